@@ -1,0 +1,20 @@
+// Byte and Ed25519 primitives for any runtime. `#platform` resolves to node.ts where node:crypto exists.
+import * as ed25519 from '@noble/ed25519'
+import { sha256 as nobleSha256, sha512 } from '@noble/hashes/sha2.js'
+import { base64, base64urlnopad } from '@scure/base'
+
+ed25519.hashes.sha512 = sha512
+
+const encoder = new TextEncoder()
+
+export const utf8 = (text: string): Uint8Array => encoder.encode(text)
+export const sha256 = (data: Uint8Array | string): Uint8Array =>
+  nobleSha256(typeof data === 'string' ? utf8(data) : data)
+export const toBase64 = (bytes: Uint8Array): string => base64.encode(bytes)
+export const toBase64url = (bytes: Uint8Array): string => base64urlnopad.encode(bytes)
+/** Callers check the alphabet first: the two platforms differ in what else they tolerate. */
+export const fromBase64url = (text: string): Uint8Array => base64urlnopad.decode(text)
+
+export function ed25519Signer(seed: Uint8Array): (message: Uint8Array) => Uint8Array {
+  return (message) => ed25519.sign(message, seed)
+}

@@ -1,0 +1,21 @@
+/** Every limit on size and nesting; docs/api.md lists them. */
+export const LIMITS = {
+  bodyBytes: 8 * 1024 * 1024,
+  jsonDepth: 64,
+  batchItems: 1000,
+  pageItems: 1000,
+  idLength: 256,
+  textLength: 4096,
+  skillsPerDelegate: 1000,
+  modelsPerDelegate: 10_000,
+  lineageHops: 32,
+  credentialBytes: 32 * 1024,
+  annexBytes: 512 * 1024,
+  /** The length prefix of a C2SP entry bundle is 16 bits. */
+  entryBytes: 65_535,
+  /** Corrections of one task by one reporter. */
+  reportsPerTask: 100,
+  voidedObservations: 200_000,
+  clockSkewMs: 5 * 60_000,
+  idempotencyMs: 24 * 3_600_000,
+} as const

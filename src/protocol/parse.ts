@@ -1,0 +1,61 @@
+// The one place where outside JSON becomes typed values, and where a refusal is put into words.
+import type { z } from 'zod'
+import { type ErrorCode, fail, quote } from './errors.ts'
+import { LIMITS } from './limits.ts'
+
+/** Parses JSON of bounded depth. `null` means absent, so members that hold it are dropped unless `keepNulls`. */
+export function parseJson(text: string, what: string, keepNulls = false): unknown {
+  let value: unknown
+  try {
+    value = JSON.parse(text)
+  } catch (error) {
+    fail('INVALID_JSON', `${what} is not JSON: ${(error as Error).message}`)
+  }
+  tidy(value, what, keepNulls, 1)
+  return value
+}
+
+// Inside a JSON Schema, `"const": null` and `"default": null` mean what they say.
+const holdsSchema = (name: string): boolean => name === 'input_schema' || name === 'output_schema'
+
+function tidy(value: unknown, what: string, keepNulls: boolean, depth: number): void {
+  if (typeof value !== 'object' || value === null) return
+  if (depth > LIMITS.jsonDepth) fail('INVALID_JSON', `${what} is nested too deep: the limit is ${LIMITS.jsonDepth} levels`)
+  if (Array.isArray(value)) {
+    for (const item of value) tidy(item, what, keepNulls, depth + 1)
+    return
+  }
+  const members = value as Record<string, unknown>
+  for (const name in members) {
+    const member = members[name]
+    if (member === null && !keepNulls) delete members[name]
+    else if (typeof member === 'object') tidy(member, what, keepNulls || holdsSchema(name), depth + 1)
+  }
+}
+
+/** Checks `value` against `schema`. The refusal names each field, what it held and what would be right. */
+export function parse<S extends z.ZodType>(
+  schema: S,
+  value: unknown,
+  what: string,
+  code: ErrorCode = 'INVALID_REQUEST',
+): z.output<S> {
+  const result = schema.safeParse(value)
+  if (result.success) return result.data
+  const { issues } = result.error
+  const named = issues.slice(0, 3).map((issue) => describe(issue, value, what))
+  if (issues.length > named.length) named.push(`and ${issues.length - named.length} more`)
+  return fail(code, named.join('; '))
+}
+
+function describe(issue: z.core.$ZodIssue, root: unknown, what: string): string {
+  const path = issue.path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step).slice(0, 64)}`))
+  const place = path.join('').replace(/^\./, '') || what
+  if (issue.code === 'unrecognized_keys') {
+    return `${place} has no field ${issue.keys.slice(0, 5).map(quote).join(', ')}: check the spelling, or leave it out`
+  }
+  const held = issue.path.reduce<unknown>((at, step) => (at as Record<PropertyKey, unknown> | undefined)?.[step], root)
+  if (held === undefined && issue.code !== 'custom') return `${place} is required`
+  const found = held === undefined || typeof held === 'object' ? '' : ` (got ${quote(held)})`
+  return `${place}: ${issue.message.replace(/^Invalid input: /, '')}${found}`
+}

@@ -1,0 +1,48 @@
+// The small values that requests, replies and entries are made of.
+import { z } from 'zod'
+import { LIMITS } from './limits.ts'
+
+/** LDP's tiers, lowest first. */
+export const CLAIM_TYPES = ['self_claimed', 'runtime_observed', 'issuer_attested', 'externally_benchmarked'] as const
+export const ATTESTED_CLAIM_TYPES = ['issuer_attested', 'externally_benchmarked'] as const
+export const ROLES = ['admin', 'issuer', 'router', 'delegate', 'auditor'] as const
+export const VERIFICATION_STATUSES = [
+  'unverified',
+  'self_verified',
+  'peer_verified',
+  'tool_verified',
+  'human_verified',
+] as const
+
+export type ClaimType = (typeof CLAIM_TYPES)[number]
+export type AttestedClaimType = (typeof ATTESTED_CLAIM_TYPES)[number]
+export type Role = (typeof ROLES)[number]
+export type VerificationStatus = (typeof VERIFICATION_STATUSES)[number]
+
+export const ClaimType = z.enum(CLAIM_TYPES)
+export const AttestedClaimType = z.enum(ATTESTED_CLAIM_TYPES)
+export const Role = z.enum(ROLES)
+export const VerificationStatus = z.enum(VERIFICATION_STATUSES)
+
+/** The model version of a delegate that has not declared one. */
+export const UNSPECIFIED_VERSION = 'unspecified'
+export const DEFAULT_TRUST_DOMAIN = 'default'
+
+/** Opaque text. Without control characters, a newline can join ids into one key. */
+export const Id = z
+  .string()
+  .min(1)
+  .max(LIMITS.idLength)
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'must not hold control characters or unpaired surrogates')
+export const Text = z.string().max(LIMITS.textLength)
+export const Score = z.number().min(0, 'must be from 0 to 1').max(1, 'must be from 0 to 1; divide a percentage by 100')
+export const SampleSize = z.int().min(1, 'must be at least 1: a score needs a task behind it').max(1e12)
+export const Amount = z.number().min(0).max(1e15)
+export const Count = z.int().min(0)
+export const LogIndex = z.int().min(0)
+export const Time = z.iso.datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2027-01-02T10:00:00Z' })
+/** Milliseconds since 1970, as entries and state hold times. */
+export const Instant = z.int()
+
+export const toInstant = (time: string): number => Date.parse(time)
+export const toTime = (instant: number): string => new Date(instant).toISOString()
