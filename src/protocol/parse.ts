@@ -20,7 +20,8 @@ const holdsSchema = (name: string): boolean => name === 'input_schema' || name =
 
 function tidy(value: unknown, what: string, keepNulls: boolean, depth: number): void {
   if (typeof value !== 'object' || value === null) return
-  if (depth > LIMITS.jsonDepth) fail('INVALID_JSON', `${what} is nested too deep: the limit is ${LIMITS.jsonDepth} levels`)
+  if (depth > LIMITS.jsonDepth)
+    fail('INVALID_JSON', `${what} is nested too deep: the limit is ${LIMITS.jsonDepth} levels`)
   if (Array.isArray(value)) {
     for (const item of value) tidy(item, what, keepNulls, depth + 1)
     return

@@ -1,0 +1,131 @@
+// Attestations in the state, and which of them count.
+import type { Claim } from '../protocol/claims.ts'
+import type { EntryOf } from '../protocol/entries.ts'
+import type { Evidence } from './evidence.ts'
+import { type Model, modelKey } from './models.ts'
+import { type Issuer, isAccredited } from './parties.ts'
+import type { State } from './state.ts'
+
+export interface Attestation extends Omit<Claim, 'model_version' | 'weights_fingerprint'> {
+  issuer: string
+  did: string
+  model: string
+  log_index: number
+  /** When it entered the log. */
+  at: number
+  status_index?: number
+  /** The log index of its revocation. */
+  revoked?: number
+  /** The id of the one before it in its series. */
+  older?: string
+}
+
+/** One issuer's attestations of one model on one benchmark, as a list from the latest: a new one costs no copying. */
+export interface Series {
+  issuer: string
+  model: string
+  benchmark?: string
+  latest: string
+}
+
+export type Exclusion =
+  'revoked' | 'key_compromised' | 'expired' | 'issuer_inactive' | 'not_accredited' | 'superseded' | 'other_model'
+
+/** A sender's date can make its evidence older, never newer. */
+export const measuredAt = (attestation: Attestation): number => Math.min(attestation.valid_from, attestation.at)
+
+export const isLater = (a: Attestation, b: Attestation): boolean =>
+  (measuredAt(a) - measuredAt(b) || a.log_index - b.log_index) > 0
+
+export function findAttestation(state: State, id: string): Attestation | undefined {
+  const skill = state.attestationSkills.get(id)
+  return skill === undefined ? undefined : state.attestations(skill).get(id)
+}
+
+export function addAttestation(state: State, entry: EntryOf<'attestation'>, index: number): void {
+  const { delegate_id, skill, issuer, did, at, status_index, claim } = entry
+  const model = modelKey(entry)
+  const table = state.attestations(skill)
+  const evidence = state.evidence(skill).get(delegate_id) as Evidence
+  const added: Attestation = { ...claim, delegate_id, skill, issuer, did, model, log_index: index, at, status_index }
+  const place = evidence.series.findIndex(
+    (series) => series.benchmark === claim.benchmark && series.issuer === issuer && series.model === model,
+  )
+
+  let newer: Attestation | undefined
+  let older = place < 0 ? undefined : table.get((evidence.series[place] as Series).latest)
+  while (older && isLater(older, added)) {
+    newer = older
+    older = older.older === undefined ? undefined : table.get(older.older)
+  }
+  added.older = older?.id
+  table.set(added.id, added)
+  state.attestationSkills.set(added.id, skill)
+
+  const series = [...evidence.series]
+  if (newer) table.set(newer.id, { ...newer, older: added.id })
+  else series[place < 0 ? series.length : place] = { issuer, model, benchmark: claim.benchmark, latest: added.id }
+  state.evidence(skill).set(delegate_id, { ...evidence, series })
+}
+
+export function revokeAttestation(state: State, entry: EntryOf<'revocation'>, index: number): void {
+  const table = state.attestations(entry.skill)
+  const attestation = table.get(entry.attestation_id) as Attestation
+  table.set(attestation.id, { ...attestation, revoked: index })
+  if (attestation.status_index !== undefined) state.revokedStatuses.set(String(attestation.status_index), index)
+  // A new row tells caches that this delegate's evidence changed.
+  const evidence = state.evidence(entry.skill)
+  evidence.set(entry.delegate_id, { ...(evidence.get(entry.delegate_id) as Evidence) })
+}
+
+/** Why an attestation is as if it had never been issued. */
+function annulment(state: State, attestation: Attestation): Exclusion | undefined {
+  if (attestation.revoked !== undefined) return 'revoked'
+  const { keys } = state.parties.get(attestation.issuer) as Issuer
+  const since = keys.find(({ did }) => did === attestation.did)?.compromised_since
+  return since !== undefined && attestation.at >= since ? 'key_compromised' : undefined
+}
+
+/** Why an attestation is not valid at `time`, apart from what else has been attested. */
+export function faultOf(state: State, attestation: Attestation, time: number): Exclusion | undefined {
+  const annulled = annulment(state, attestation)
+  if (annulled) return annulled
+  if (attestation.valid_until !== undefined && attestation.valid_until <= time) return 'expired'
+  const issuer = state.parties.get(attestation.issuer) as Issuer
+  if (issuer.status !== 'active') return 'issuer_inactive'
+  return isAccredited(issuer, attestation.claim_type, attestation.skill) ? undefined : 'not_accredited'
+}
+
+/** A series from its latest attestation to its oldest. */
+export function* walkSeries(state: State, skill: string, series: Series): Generator<Attestation> {
+  const table = state.attestations(skill)
+  for (let id: string | undefined = series.latest; id !== undefined; ) {
+    const attestation = table.get(id) as Attestation
+    yield attestation
+    id = attestation.older
+  }
+}
+
+/**
+ * For each issuer and benchmark, the latest attestation of `model` that is neither revoked nor void.
+ * It supersedes the others even when `faultOf` keeps it from counting: expiry does not bring an older claim back.
+ */
+export function standingAttestations(
+  state: State,
+  skill: string,
+  evidence: Evidence,
+  model: Pick<Model, 'keys'>,
+): Attestation[] {
+  const standing = new Map<string, Attestation>()
+  for (const series of evidence.series) {
+    if (!model.keys.includes(series.model)) continue
+    for (const attestation of walkSeries(state, skill, series)) {
+      if (annulment(state, attestation)) continue
+      const slot = `${series.issuer}\n${series.benchmark ?? ''}`
+      const rival = standing.get(slot)
+      if (!rival || isLater(attestation, rival)) standing.set(slot, attestation)
+      break
+    }
+  }
+  return [...standing.values()].sort((a, b) => a.log_index - b.log_index)
+}

@@ -1,0 +1,128 @@
+// The fold: how each kind of entry changes the state. It trusts its entries; `admit` decides which may enter.
+import type { Entry, EntryOf, Result } from '../protocol/entries.ts'
+import { addAttestation, revokeAttestation } from './attestations.ts'
+import { addContract } from './contracts.ts'
+import { changeStanding, openEvidence } from './evidence.ts'
+import { declareModel, modelKey, UNSPECIFIED_MODEL } from './models.ts'
+import type { Delegate, Issuer, Party } from './parties.ts'
+import type { State } from './state.ts'
+
+/** Applies the entry whose index is `state.size`. */
+export function fold(state: State, entry: Entry): void {
+  apply(state, entry, state.size)
+  state.size++
+  state.at = entry.at
+}
+
+/** What an observation counts as. Any error but a retryable one, and any violation of a contract, is a score of 0. */
+export function resultOf(entry: EntryOf<'observation'>, index: number): Result {
+  const { error, corrects, latency_ms, cost_usd } = entry
+  const reportedAt = corrects?.at ?? entry.at
+  return {
+    first_index: corrects?.first_index ?? index,
+    log_index: index,
+    at: Math.min(reportedAt, entry.observed_at ?? reportedAt),
+    score: entry.violations ? 0 : error ? (error.retryable ? undefined : 0) : entry.score,
+    latency_ms,
+    cost_usd,
+  }
+}
+
+function apply(state: State, entry: Entry, index: number): void {
+  switch (entry.kind) {
+    case 'observation': {
+      const key = { delegate_id: entry.delegate_id, skill: entry.skill, model: modelKey(entry), reporter: entry.by }
+      changeStanding(state, key, entry.replaces, resultOf(entry, index))
+      return
+    }
+    case 'retraction': {
+      const key = { delegate_id: entry.delegate_id, skill: entry.skill, model: modelKey(entry), reporter: entry.id }
+      for (const result of entry.results) changeStanding(state, key, result)
+      return
+    }
+    case 'attestation':
+      addAttestation(state, entry, index)
+      if (entry.status_index !== undefined)
+        state.settings = { ...state.settings, status_indexes: entry.status_index + 1 }
+      return
+    case 'revocation':
+      revokeAttestation(state, entry, index)
+      return
+    case 'genesis': {
+      const { origin, log_key, policy } = entry
+      state.settings = { origin, log_key, policy, policy_index: index, status_indexes: 0 }
+      return
+    }
+    case 'policy':
+      state.settings = { ...state.settings, policy: entry.policy, policy_index: index }
+      return
+    case 'contract':
+      addContract(state, entry, index)
+      return
+    case 'decision':
+    case 'voiding':
+    case 'erasure':
+      return
+    default:
+      saveParty(state, changeParty(state, entry, index))
+  }
+}
+
+type PartyEntry = EntryOf<'enrolment' | 'amendment' | 'api_key' | 'status' | 'rotation' | 'compromise' | 'card'>
+
+function changeParty(state: State, entry: PartyEntry, index: number): Party {
+  if (entry.kind === 'enrolment') return enrolled(entry, index)
+  const party = state.parties.get(entry.kind === 'card' ? entry.delegate_id : entry.id) as Issuer & Delegate
+  switch (entry.kind) {
+    case 'amendment':
+      return {
+        ...party,
+        owner: entry.owner ?? party.owner,
+        trust_domain: entry.trust_domain ?? party.trust_domain,
+        assigned_skills: entry.skills ?? party.assigned_skills,
+        accreditation: entry.accreditation ?? party.accreditation,
+      }
+    case 'api_key':
+      return { ...party, key_ids: [...party.key_ids, entry.key_id] }
+    case 'status':
+      return { ...party, status: entry.status }
+    case 'rotation': {
+      const retired = party.keys.map((key) => ({ ...key, retired_at: key.retired_at ?? entry.at }))
+      return { ...party, keys: [...retired, { ...entry.signing_key, log_index: index }] }
+    }
+    case 'compromise':
+      return {
+        ...party,
+        keys: party.keys.map((key) => (key.did === entry.did ? { ...key, compromised_since: entry.since } : key)),
+      }
+    case 'card':
+      return { ...party, card: { ...entry.card, log_index: index }, models: declareModel(party.models, entry.card) }
+  }
+}
+
+function enrolled(entry: EntryOf<'enrolment'>, index: number): Party {
+  const { id, role, owner, trust_domain, key_id, accreditation, signing_key } = entry
+  const isDelegate = role === 'delegate'
+  return {
+    id,
+    role,
+    owner,
+    trust_domain,
+    status: 'active',
+    log_index: index,
+    key_ids: key_id === undefined ? [] : [key_id],
+    accreditation,
+    keys: signing_key && [{ ...signing_key, log_index: index }],
+    assigned_skills: isDelegate ? (entry.skills ?? []) : undefined,
+    models: isDelegate ? [UNSPECIFIED_MODEL] : undefined,
+  }
+}
+
+function saveParty(state: State, party: Party): void {
+  state.parties.set(party.id, party)
+  for (const key of [party.key_ids.at(-1), party.keys?.at(-1)?.did]) {
+    if (key !== undefined && state.keyHolders.get(key) === undefined) state.keyHolders.set(key, party.id)
+  }
+  for (const skill of party.assigned_skills ?? []) openEvidence(state, skill, party.id)
+  for (const { name } of party.card?.capabilities ?? []) openEvidence(state, name, party.id)
+}

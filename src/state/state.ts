@@ -1,0 +1,112 @@
+import type { Policy } from '../protocol/policy.ts'
+import type { Attestation } from './attestations.ts'
+import type { ContractRecord } from './contracts.ts'
+import type { Evidence, SkillState } from './evidence.ts'
+import type { Party } from './parties.ts'
+import { Table } from './table.ts'
+
+export interface Settings {
+  origin: string
+  log_key: string
+  policy: Policy
+  /** The entry that set the policy. */
+  policy_index: number
+  /** How many status list indexes have been assigned. */
+  status_indexes: number
+}
+
+const EMPTY = new Table<never>()
+
+/** Everything that is known after the first `size` entries. */
+export class State {
+  size = 0
+  /** The time of the last entry. */
+  at = 0
+  readonly tables = new Map<string, Table<unknown>>()
+  readonly #base: State | undefined
+
+  /** With a `base`, a draft: changes stay here until `merge`. */
+  constructor(base?: State) {
+    this.#base = base
+    this.size = base?.size ?? 0
+    this.at = base?.at ?? 0
+  }
+
+  get settings(): Settings {
+    return this.table<Settings>('settings').get('') as Settings
+  }
+
+  set settings(settings: Settings) {
+    this.table<Settings>('settings').set('', settings)
+  }
+
+  get parties(): Table<Party> {
+    return this.table('parties')
+  }
+
+  /** The party of each API key id and of each signing key's DID. */
+  get keyHolders(): Table<string> {
+    return this.table('key-holders')
+  }
+
+  /** The skill of each attestation id. */
+  get attestationSkills(): Table<string> {
+    return this.table('attestation-skills')
+  }
+
+  /** The log index of the revocation, by status list index. */
+  get revokedStatuses(): Table<number> {
+    return this.table('revoked-statuses')
+  }
+
+  get contracts(): Table<ContractRecord> {
+    return this.table('contracts')
+  }
+
+  /** Every skill that a delegate has ever had. */
+  get skills(): Table<SkillState> {
+    return this.table('skills')
+  }
+
+  /** By delegate id: a row for each delegate that has ever had the skill. */
+  evidence(skill: string): Table<Evidence> {
+    return this.#skillTable('evidence', skill)
+  }
+
+  /** By attestation id. */
+  attestations(skill: string): Table<Attestation> {
+    return this.#skillTable('attestations', skill)
+  }
+
+  table<V>(name: string): Table<V> {
+    let table = this.tables.get(name)
+    if (!table) {
+      table = new Table(this.#base?.table(name))
+      this.tables.set(name, table)
+    }
+    return table as Table<V>
+  }
+
+  /** Moves a draft's changes into its base. */
+  merge(): void {
+    const base = this.#base as State
+    for (const [name, table] of this.tables) {
+      const target = base.table(name)
+      for (const [key, value] of table.rows) target.set(key, value)
+    }
+    base.size = this.size
+    base.at = this.at
+  }
+
+  // Asking about an unknown skill must not leave a table behind.
+  #skillTable<V>(kind: string, skill: string): Table<V> {
+    return this.skills.get(skill) ? this.table(skillTableName(kind, skill)) : EMPTY
+  }
+}
+
+const skillTableName = (kind: string, skill: string): string => `${kind}\n${skill}`
+
+/** The tables that a ranking for `skill` reads. */
+export function tablesForRanking(skill: string): string[] {
+  return ['settings', 'parties', 'skills', skillTableName('evidence', skill), skillTableName('attestations', skill)]
+}
