@@ -1,9 +1,7 @@
 // Byte and Ed25519 primitives for any runtime. `#platform` resolves to node.ts where node:crypto exists.
-import * as ed25519 from '@noble/ed25519'
-import { sha256 as nobleSha256, sha512 } from '@noble/hashes/sha2.js'
+import { sha256 as nobleSha256 } from '@noble/hashes/sha2.js'
 import { base64, base64urlnopad } from '@scure/base'
-
-ed25519.hashes.sha512 = sha512
+import { sign } from './ed25519.ts'
 
 const encoder = new TextEncoder()
 
@@ -16,5 +14,5 @@ export const toBase64url = (bytes: Uint8Array): string => base64urlnopad.encode(
 export const fromBase64url = (text: string): Uint8Array => base64urlnopad.decode(text)
 
 export function ed25519Signer(seed: Uint8Array): (message: Uint8Array) => Uint8Array {
-  return (message) => ed25519.sign(message, seed)
+  return (message) => sign(message, seed)
 }
