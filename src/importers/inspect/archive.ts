@@ -1,0 +1,82 @@
+// An Inspect .eval file is a zip. Only its header and its sample summaries are inflated.
+import { buffer } from 'node:stream/consumers'
+import { crc32, inflateRawSync } from 'node:zlib'
+import { Decompress } from 'fzstd'
+import yauzl, { type Entry, type ZipFile } from 'yauzl'
+import { LdpError } from '../../protocol/errors.ts'
+import { parsePythonJson } from '../json.ts'
+import { IMPORT_LIMITS, mebibytes } from '../limits.ts'
+import { isObject, refuse, refuseAsEmpty } from '../reading.ts'
+
+const MEMBER_LIMITS = new Map([
+  ['header.json', IMPORT_LIMITS.headerBytes],
+  ['_journal/start.json', IMPORT_LIMITS.headerBytes],
+  ['summaries.json', IMPORT_LIMITS.summariesBytes],
+])
+const [STORED, DEFLATE, ZSTANDARD] = [0, 8, 93]
+/** fzstd moves its whole window after every block, so a huge window costs time without yielding bytes. */
+const WINDOW_BYTES_MOVED = 2 ** 33
+
+function inflateZstandard(packed: Buffer, most: number): Buffer {
+  const blocks: Uint8Array[] = []
+  let size = 0
+  let moved = 0
+  const stream = new Decompress((block) => {
+    size += block.length
+    moved += (stream as unknown as { s?: { w?: Uint8Array } }).s?.w?.length ?? 0
+    if (size > most || moved > WINDOW_BYTES_MOVED) throw new RangeError()
+    blocks.push(block)
+  })
+  stream.push(packed, true)
+  return Buffer.concat(blocks)
+}
+
+function inflate(packed: Buffer, { fileName, compressionMethod, uncompressedSize }: Entry): Buffer {
+  try {
+    if (compressionMethod === STORED) return packed
+    if (compressionMethod === DEFLATE) return inflateRawSync(packed, { maxOutputLength: uncompressedSize || 1 })
+    if (compressionMethod === ZSTANDARD) return inflateZstandard(packed, uncompressedSize)
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error
+    refuse(`${fileName} inflates past its limit, the ${uncompressedSize} bytes that the archive declares for it`)
+  }
+  return refuse(`${fileName} is compressed by zip method ${compressionMethod}, not deflate or Zstandard`)
+}
+
+async function readMember(zip: ZipFile, entry: Entry): Promise<unknown> {
+  const size = Math.max(entry.uncompressedSize, entry.compressedSize)
+  const limit = MEMBER_LIMITS.get(entry.fileName) as number
+  if (size > limit) refuse(`${entry.fileName} inflates to ${mebibytes(size)}, past the limit of ${mebibytes(limit)}`)
+  const bytes = inflate(await buffer(await zip.openReadStreamPromise(entry, { decodeFileData: false })), entry)
+  if (crc32(bytes) !== entry.crc32) refuse(`the archive is damaged: ${entry.fileName} fails its checksum`)
+  return parsePythonJson(bytes.toString(), entry.fileName)
+}
+
+async function readLog(zip: ZipFile): Promise<unknown> {
+  if (zip.entryCount > IMPORT_LIMITS.archiveMembers) {
+    refuse(`the archive has more than the limit of ${IMPORT_LIMITS.archiveMembers} members`)
+  }
+  // Inspect appends a new copy of a member that changes, so the last one holds.
+  const entries = new Map<string, Entry>()
+  for await (const entry of zip.eachEntry()) if (MEMBER_LIMITS.has(entry.fileName)) entries.set(entry.fileName, entry)
+  const header = entries.get('header.json') ?? entries.get('_journal/start.json')
+  if (!header)
+    refuseAsEmpty('it is a zip, but not an Inspect log. Save a workbook as CSV, and unpack any other archive')
+  const log = await readMember(zip, header)
+  const summaries = entries.get('summaries.json')
+  return isObject(log) && summaries ? { ...log, samples: await readMember(zip, summaries) } : log
+}
+
+/** The archive as the one object that a .json log would be. */
+export async function readArchive(path: string): Promise<unknown> {
+  let zip: ZipFile | undefined
+  try {
+    zip = await yauzl.openPromise(path, { autoClose: false })
+    return await readLog(zip)
+  } catch (error) {
+    if (error instanceof LdpError) throw error
+    return refuse(`the archive is damaged or cut short: ${(error as Error).message}`)
+  } finally {
+    zip?.close()
+  }
+}

@@ -1,0 +1,89 @@
+// An lm-evaluation-harness samples file: one row for each document and filter.
+import { readdir } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import { z } from 'zod'
+import { quote, within } from '../../protocol/errors.ts'
+import { parse } from '../../protocol/parse.ts'
+import { type Rows, readJson } from '../json.ts'
+import { chooseMetric, type Metric, scoreOf } from '../metrics.ts'
+import { counted, type Measurement, type Reading, refuse, refuseAsEmpty } from '../reading.ts'
+import { openSource, type Source } from '../source.ts'
+import { Tally } from '../tally.ts'
+import { identify, parseRun, type Run, stampOf } from './run.ts'
+
+const Sample = z.looseObject({
+  doc_id: z.union([z.number(), z.string()]),
+  filter: z.string().default('none'),
+  metrics: z.array(z.string()).optional(),
+})
+type Sample = z.output<typeof Sample>
+
+const NOT_A_METRIC = /^(?:doc|doc_id|target|arguments|resps|filtered_resps|filter|\w+_hash)$/
+
+function metricsOf(sample: Sample): (Metric & { key: string })[] {
+  const keys = sample.metrics ?? Object.keys(sample).filter((key) => !NOT_A_METRIC.test(key))
+  return keys.map((key) => ({
+    key,
+    name: sample.filter === 'none' ? key : `${key},${sample.filter}`,
+    aliases: [key, `${key},${sample.filter}`, sample.filter],
+    value: typeof sample[key] === 'boolean' ? Number(sample[key]) : sample[key],
+  }))
+}
+
+/** The rows do not name the model; the results file that the same run wrote beside them does. */
+async function runBeside({ path, name }: Source): Promise<{ name: string; run: Run } | undefined> {
+  const stamp = stampOf(name)
+  const found = stamp && (await readdir(dirname(path))).find((other) => other.endsWith(`_${stamp}.json`))
+  if (!found) return undefined
+  return { name: found, run: parseRun(await readJson(await openSource(join(dirname(path), found), {}))) }
+}
+
+export async function readLmEvalSamples(
+  rows: Rows,
+  { source, settings, tasks, note }: Reading,
+): Promise<Measurement[]> {
+  const task = /^samples_(.+)_\d{4}-\d\d-\d\dT/.exec(source.name)?.[1]
+  if (!tasks.has(task)) return []
+  const beside = await runBeside(source)
+  const directions = beside?.run.higher_is_better[task ?? ''] ?? {}
+  const tally = new Tally()
+  let name: string | undefined
+  let objection = 'it has no rows'
+  let peak = 0
+  for await (const { place, value } of rows) {
+    const sample = within(place, () => parse(Sample, value, 'the row', 'INVALID_FILE'))
+    const offered = metricsOf(sample)
+      .filter((metric) => name === undefined || metric.name === name)
+      .map((metric) => ({ ...metric, higherIsBetter: directions[metric.key] === false ? false : undefined }))
+    if (offered.length === 0) continue
+    const metric = chooseMetric(offered, name ?? settings.metric)
+    if (typeof metric === 'string') {
+      // Until a metric is found, a later filter's rows may still have the one asked for.
+      if (name !== undefined) refuse(`${place}: ${metric}`)
+      objection = `${place}: ${metric}`
+      continue
+    }
+    name = metric.name
+    peak = Math.max(peak, metric.value)
+    tally.add(String(sample.doc_id), metric.value)
+  }
+  if (name === undefined) refuseAsEmpty(objection)
+  const { score, count } = tally.figures()
+  const reported = beside?.run['n-samples'][task ?? '']?.effective
+  if (reported !== undefined && reported !== count) {
+    note(
+      `it has ${counted(count, 'document')}, but ${quote(beside?.name)} reports ${reported}: import that for the whole run`,
+    )
+  }
+  const identity = identify(beside?.run, source.name, settings)
+  return [
+    {
+      format: 'lm-eval-samples',
+      ...identity,
+      task,
+      metric: name,
+      count,
+      ...scoreOf({ name, value: score }, settings, peak),
+    },
+  ]
+}

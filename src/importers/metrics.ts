@@ -1,0 +1,76 @@
+// Which of a tool's figures is a quality from 0 to 1.
+import { quote } from '../protocol/errors.ts'
+import { flag, type Settings } from './options.ts'
+import { listed, refuse } from './reading.ts'
+
+export interface Metric {
+  name: string
+  /** Shorter names by which --metric finds it. */
+  aliases: string[]
+  value: unknown
+  higherIsBetter?: boolean
+}
+
+const anyWord = (words: string): RegExp => new RegExp(`(?:^|[^a-z])(?:${words})(?:$|[^a-z])`, 'i')
+const NOT_A_SHARE = anyWord(
+  'perplexity|ppl|loss|nll|bits_per_byte|bpb|stderr|std|stdev|var|variance|ci|mcc|pearsonr?|spearmanr?|kappa|' +
+    'likelihood|diff|mse|rmse|mae|elo|count|tokens|latency|cost|bypass',
+)
+const LOWER_IS_BETTER = anyWord('ter|wer|cer|brier|ece|stereotype|toxicity|bias|hallucination|errors?|attack_success')
+const ACCURACY = /(?:^|[^a-z])(?:acc|accuracy)$/i
+/** sacreBLEU and SQuAD report from 0 to 100, so 0.8 is a very poor score. */
+const OFTEN_PERCENT = /^(?:bleu|chrf\+*|(?:bleu|rouge\w+)_max|exact|(?:hasans|noans|best)_\w+)(?:,|$)|pct|percent/i
+
+/** Why a metric cannot be attested, if it cannot. */
+export function objectionTo({ name, higherIsBetter }: Pick<Metric, 'name' | 'higherIsBetter'>): string | undefined {
+  const bare = name.split(',')[0] as string
+  const lower = higherIsBetter === undefined ? LOWER_IS_BETTER.test(bare) && !ACCURACY.test(bare) : !higherIsBetter
+  if (lower) return `${quote(name)} is not a 0-to-1 quality: lower is better`
+  return NOT_A_SHARE.test(bare) && !ACCURACY.test(bare) ? `${quote(name)} is not a 0-to-1 quality` : undefined
+}
+
+/** The metric asked for, else the first that is a quality; or, as text, why there is none. Headline first. */
+export function chooseMetric<M extends Metric>(
+  metrics: M[],
+  wanted: string | undefined,
+): (M & { value: number }) | string {
+  const exact = metrics.filter(({ name }) => wanted === undefined || name === wanted)
+  const offered = exact.length > 0 ? exact : metrics.filter(({ aliases }) => aliases.includes(wanted as string))
+  const chosen = offered.find((metric) => !objectionTo(metric)) ?? offered[0]
+  if (metrics.length === 0) return 'there is no score, so nothing to attest'
+  const advice = `${flag('metric')} chooses among ${listed(metrics.map(({ name }) => name))}`
+  if (!chosen) return `there is no metric ${quote(wanted)}; ${advice}`
+  const objection = objectionTo(chosen)
+  if (objection) return `${objection}; ${advice}`
+  if (typeof chosen.value === 'number') return { ...chosen, value: chosen.value }
+  return `${quote(chosen.name)} is ${quote(chosen.value ?? null)}, not a number; ${advice}`
+}
+
+/** `value` as a share of `top`. */
+export function shareOf(value: number, top: number, what: string): number {
+  if (value >= 0 && value <= top) return top === 1 ? value : Number((value / top).toPrecision(15))
+  const range = `${what} is ${value}, outside 0 to ${top}`
+  if (value < 0) refuse(`${range}, so it is not a quality: choose another with ${flag('metric')}`)
+  if (top === 1 && value <= 100) {
+    refuse(`${range}. If it is a percentage, pass ${flag('scale')} 100; for another scale, pass its top score`)
+  }
+  return refuse(`${range}. Pass the top score as ${flag('scale')}, or choose another ${flag('metric')}`)
+}
+
+/** A tool's figure as a score. `peak` is the largest of the figures that it is the mean of. */
+export function scoreOf(
+  { name, value }: { name: string; value: number },
+  { scale }: Settings,
+  peak = value,
+): { score: number; scaled: boolean } {
+  if (scale === 'count') refuse(`${flag('scale')} count is for CSV leaderboards: pass the top score of ${quote(name)}`)
+  const doubtful = OFTEN_PERCENT.test(name)
+  shareOf(peak, scale ?? 1, quote(name))
+  if (doubtful && scale === undefined && value > 0) {
+    refuse(
+      `${quote(name)} is ${value}, and is often a percentage: pass ${flag('scale')} 100 if so, ` +
+        `or ${flag('scale')} 1 if it runs from 0 to 1`,
+    )
+  }
+  return { score: shareOf(value, scale ?? 1, quote(name)), scaled: doubtful || peak > 1 }
+}

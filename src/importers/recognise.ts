@@ -1,0 +1,56 @@
+// Tells a file's format from its content, and loads only that format's reader.
+import { type Rows, readJson, readJsonLines, rowsOf } from './json.ts'
+import { flag } from './options.ts'
+import { isObject, type Measurement, type Reading, refuseAsEmpty } from './reading.ts'
+
+function refuseUnknown(): never {
+  return refuseAsEmpty('it is not lm-evaluation-harness results, an Inspect log, promptfoo output or CSV')
+}
+
+const isPromptfooRow = (row: unknown): boolean =>
+  isObject(row) && 'success' in row && ('prompt' in row || 'provider' in row)
+
+async function readRows(first: unknown, rows: Rows, reading: Reading): Promise<Measurement[]> {
+  if (isPromptfooRow(first)) return (await import('./promptfoo.ts')).readPromptfooRows(rows, reading)
+  if (isObject(first) && 'doc_id' in first)
+    return (await import('./lm-eval/samples.ts')).readLmEvalSamples(rows, reading)
+  return refuseUnknown()
+}
+
+async function readDocument(document: unknown, reading: Reading): Promise<Measurement[]> {
+  if (Array.isArray(document)) return readRows(document[0], rowsOf(document), reading)
+  if (!isObject(document)) refuseUnknown()
+  if (isObject(document.eval) && 'task' in document.eval) {
+    return (await import('./inspect/log.ts')).readInspectLog(document, reading)
+  }
+  const { results } = document
+  const rows = isObject(results) ? results.results : results
+  if (Array.isArray(rows) && (rows.length === 0 || isPromptfooRow(rows[0]))) {
+    return (await import('./promptfoo.ts')).readPromptfooOutput(document, reading)
+  }
+  if (isObject(results) && ['versions', 'config', 'configs', 'n-samples'].some((key) => key in document)) {
+    return (await import('./lm-eval/results.ts')).readLmEvalResults(document, reading)
+  }
+  return readRows(document, rowsOf([document]), reading)
+}
+
+export async function readSource(reading: Reading): Promise<Measurement[]> {
+  const { source, note } = reading
+  if (source.isZip) return readDocument(await (await import('./inspect/archive.ts')).readArchive(source.path), reading)
+  const head = source.head.trimStart()
+  if (!head) refuseAsEmpty('it is empty')
+  if (head.startsWith('version https://git-lfs')) refuseAsEmpty('it is a Git LFS pointer: fetch it with `git lfs pull`')
+  if (head.slice(0, 32).includes('\0')) {
+    refuseAsEmpty(`it is not text. Unpack it if it is compressed, or pass ${flag('encoding')} utf-16le if it is that`)
+  }
+  if (!/^utf/i.test(source.encoding) && !reading.settings.encoding) {
+    note(`it is not UTF-8, and was read as ${source.encoding}; if a name looks wrong, pass ${flag('encoding')}`)
+  }
+  if (!/^(?:\{|\[\s*[{\]])/.test(head) && !/\.json$/i.test(source.name)) {
+    return (await import('./csv/table.ts')).readCsv(reading)
+  }
+  const isLines = /^\{.*\}\s*\n\{/.test(head) || (/\.(?:jsonl|ndjson)$/i.test(source.name) && head.startsWith('{"'))
+  if (!isLines) return readDocument(await readJson(source), reading)
+  for await (const { value } of readJsonLines(source)) return readRows(value, readJsonLines(source), reading)
+  return refuseUnknown()
+}
