@@ -78,6 +78,9 @@ function inflate(compressed: Uint8Array): Uint8Array {
     for (let at = 0; at < compressed.length; at += INFLATE_STEP) {
       gunzip.push(compressed.subarray(at, at + INFLATE_STEP), at + INFLATE_STEP >= compressed.length)
     }
+    // fflate stops quietly where the input does. Gzip ends with the inflated length.
+    const stated = compressed.subarray(-4).reduceRight((sum, byte) => sum * 256 + byte, 0)
+    if (stated !== length) throw new Error('it is cut short or damaged')
   } catch (error) {
     if (error instanceof LdpError) throw error
     refuse(`encodedList is not whole gzip data: ${(error as Error).message}`)
