@@ -1,5 +1,6 @@
 // C2SP `.tlog-proof` files: an inclusion proof together with the checkpoint that it leads to.
 import { toBase64 } from '#platform'
+import { quote } from '../protocol/errors.ts'
 import { type Checkpoint, openCheckpoint } from './checkpoint.ts'
 import { leafHash, verifyInclusion } from './merkle.ts'
 import { asWritten, readBase64, readDecimal, readHash, refuse } from './text.ts'
@@ -24,7 +25,8 @@ export function formatProof({ index, hashes, checkpoint, extra }: TlogProof): st
 /** Reads a proof without checking it. */
 export function parseProof(text: string): TlogProof {
   const written = asWritten(text, 'the proof')
-  if (!written.startsWith(`${HEADER}\n`)) refuse(`the proof must begin with the line "${HEADER}"`)
+  const first = written.slice(0, written.indexOf('\n'))
+  if (first !== HEADER) refuse(`the proof must begin with exactly the line "${HEADER}" (got ${quote(first)})`)
   const blank = written.indexOf('\n\n')
   if (blank < 0) refuse('the proof is cut short: a blank line and a checkpoint must follow its hashes')
   const lines = written.slice(0, blank).split('\n').slice(1)
