@@ -75,6 +75,8 @@ function obstacleToPooling(pools: Pool[]): string | undefined {
   if (metrics.size > 1) return `they have different metrics (${listed(metrics)})`
   if (groupBy(pools, (pool) => pool.map(({ task }) => task).sort()).length > 1)
     return 'the delegates took different ones'
+  // A promptfoo description may name a rerun of the same tests.
+  if (pools.flat().some(({ format }) => format === 'promptfoo')) return 'promptfoo runs may share tests'
   const scattered = pools.some((pool) => new Set(pool.map(({ file }) => file.path)).size > IMPORT_LIMITS.filesPerClaim)
   return scattered ? `they come from over ${IMPORT_LIMITS.filesPerClaim} files` : undefined
 }

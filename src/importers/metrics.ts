@@ -11,6 +11,8 @@ export interface Metric {
   higherIsBetter?: boolean
 }
 
+type Choice = Pick<Settings, 'metric' | 'scale'>
+
 const anyWord = (words: string): RegExp => new RegExp(`(?:^|[^a-z])(?:${words})(?:$|[^a-z])`, 'i')
 const NOT_A_SHARE = anyWord(
   'perplexity|ppl|loss|nll|bits_per_byte|bpb|stderr|std|stdev|var|variance|ci|mcc|pearsonr?|spearmanr?|kappa|' +
@@ -21,29 +23,33 @@ const ACCURACY = /(?:^|[^a-z])(?:acc|accuracy)$/i
 /** sacreBLEU and SQuAD report from 0 to 100, so 0.8 is a very poor score. */
 const OFTEN_PERCENT = /^(?:bleu|chrf\+*|(?:bleu|rouge\w+)_max|exact|(?:hasans|noans|best)_\w+)(?:,|$)|pct|percent/i
 
-/** Why a metric cannot be attested, if it cannot. */
-export function objectionTo({ name, higherIsBetter }: Pick<Metric, 'name' | 'higherIsBetter'>): string | undefined {
+/** Why a metric cannot be attested, if it cannot. Choosing it under --scale 1 overrules its name, but not its file. */
+export function objectionTo(
+  { name, higherIsBetter }: Pick<Metric, 'name' | 'higherIsBetter'>,
+  { metric, scale }: Choice = {},
+): string | undefined {
+  const objection = `${quote(name)} is not a 0-to-1 quality`
+  if (higherIsBetter === false) return `${objection}: lower is better`
   const bare = name.split(',')[0] as string
-  const lower = higherIsBetter === undefined ? LOWER_IS_BETTER.test(bare) && !ACCURACY.test(bare) : !higherIsBetter
-  if (lower) return `${quote(name)} is not a 0-to-1 quality: lower is better`
-  return NOT_A_SHARE.test(bare) && !ACCURACY.test(bare) ? `${quote(name)} is not a 0-to-1 quality` : undefined
+  if (ACCURACY.test(bare) || (metric !== undefined && scale === 1)) return undefined
+  const suspect = NOT_A_SHARE.test(bare) || (!higherIsBetter && LOWER_IS_BETTER.test(bare))
+  return suspect ? `${objection}, by its name (if it is one, choose it and pass ${flag('scale')} 1)` : undefined
 }
 
 /** The metric asked for, else the first that is a quality; or, as text, why there is none. Headline first. */
-export function chooseMetric<M extends Metric>(
-  metrics: M[],
-  wanted: string | undefined,
-): (M & { value: number }) | string {
+export function chooseMetric<M extends Metric>(metrics: M[], choice: Choice): (M & { value: number }) | string {
+  if (metrics.length === 0) return 'there is no score, so nothing to attest'
+  const wanted = choice.metric
   const exact = metrics.filter(({ name }) => wanted === undefined || name === wanted)
   const offered = exact.length > 0 ? exact : metrics.filter(({ aliases }) => aliases.includes(wanted as string))
-  const chosen = offered.find((metric) => !objectionTo(metric)) ?? offered[0]
-  if (metrics.length === 0) return 'there is no score, so nothing to attest'
-  const advice = `${flag('metric')} chooses among ${listed(metrics.map(({ name }) => name))}`
-  if (!chosen) return `there is no metric ${quote(wanted)}; ${advice}`
-  const objection = objectionTo(chosen)
-  if (objection) return `${objection}; ${advice}`
+  const chosen = offered.find((metric) => !objectionTo(metric, choice)) ?? offered[0]
+  const because = (cause: string): string =>
+    `${cause}; ${flag('metric')} chooses among ${listed(metrics.map(({ name }) => name))}`
+  if (!chosen) return because(`there is no metric ${quote(wanted)}`)
+  const objection = objectionTo(chosen, choice)
+  if (objection) return because(objection)
   if (typeof chosen.value === 'number') return { ...chosen, value: chosen.value }
-  return `${quote(chosen.name)} is ${quote(chosen.value ?? null)}, not a number; ${advice}`
+  return because(`${quote(chosen.name)} is ${quote(chosen.value ?? null)}, not a number`)
 }
 
 /** `value` as a share of `top`. */

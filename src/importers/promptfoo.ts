@@ -5,6 +5,7 @@ import { parse } from '../protocol/parse.ts'
 import { runDate } from './dates.ts'
 import { type Rows, rowsOf } from './json.ts'
 import { chooseMetric, type Metric, scoreOf } from './metrics.ts'
+import type { Settings } from './options.ts'
 import { counted, Figure, isObject, type Measurement, Members, type Reading, refuseAsEmpty } from './reading.ts'
 import { Tally } from './tally.ts'
 
@@ -82,13 +83,13 @@ interface Provider {
   objection?: string
 }
 
-function addResult(provider: Provider, result: Result, wanted: string | undefined): void {
+function addResult(provider: Provider, result: Result, settings: Settings): void {
   if (isError(result)) {
     provider.errors++
     provider.firstError ??= result.error
     return
   }
-  const metric = chooseMetric(metricsOf(result), wanted)
+  const metric = chooseMetric(metricsOf(result), settings)
   if (typeof metric === 'string') {
     provider.objection ??= metric
     return
@@ -125,7 +126,7 @@ export async function readPromptfooRows(
       errors: 0,
     }
     providers.set(key, provider)
-    addResult(provider, result, settings.metric)
+    addResult(provider, result, settings)
   }
 
   const measurements: Measurement[] = []

@@ -49,7 +49,7 @@ export const isEmptyRefusal = (error: unknown): error is LdpError =>
   error instanceof LdpError && error.cause === NO_SCORES
 
 /** A path as messages show it: a file's name may hold terminal escapes. */
-export const shown = (path: string): string => path.replace(/\p{Cc}/gu, '\ufffd')
+export const shown = (path: string): string => path.replace(/\p{Cc}/gu, ' ')
 
 export function listed(names: Iterable<string>, most = 8): string {
   const all = [...new Set(names)]

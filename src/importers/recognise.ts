@@ -10,6 +10,8 @@ function refuseUnknown(): never {
 const isPromptfooRow = (row: unknown): boolean =>
   isObject(row) && 'success' in row && ('prompt' in row || 'provider' in row)
 
+const isLmEvalRow = (row: unknown): boolean => isObject(row) && Object.keys(row).some((key) => /,|_stderr$/.test(key))
+
 async function readRows(first: unknown, rows: Rows, reading: Reading): Promise<Measurement[]> {
   if (isPromptfooRow(first)) return (await import('./promptfoo.ts')).readPromptfooRows(rows, reading)
   if (isObject(first) && 'doc_id' in first)
@@ -28,7 +30,11 @@ async function readDocument(document: unknown, reading: Reading): Promise<Measur
   if (Array.isArray(rows) && (rows.length === 0 || isPromptfooRow(rows[0]))) {
     return (await import('./promptfoo.ts')).readPromptfooOutput(document, reading)
   }
-  if (isObject(results) && ['versions', 'config', 'configs', 'n-samples'].some((key) => key in document)) {
+  if (
+    isObject(results) &&
+    Object.values(results).some(isObject) &&
+    (isObject(document.versions) || Object.values(results).some(isLmEvalRow))
+  ) {
     return (await import('./lm-eval/results.ts')).readLmEvalResults(document, reading)
   }
   return readRows(document, rowsOf([document]), reading)
@@ -46,7 +52,7 @@ export async function readSource(reading: Reading): Promise<Measurement[]> {
   if (!/^utf/i.test(source.encoding) && !reading.settings.encoding) {
     note(`it is not UTF-8, and was read as ${source.encoding}; if a name looks wrong, pass ${flag('encoding')}`)
   }
-  if (!/^(?:\{|\[\s*[{\]])/.test(head) && !/\.json$/i.test(source.name)) {
+  if (!/^(?:\{|\[\s*[{\]])/.test(head) && !/\.(?:jsonl?|ndjson)$/i.test(source.name)) {
     return (await import('./csv/table.ts')).readCsv(reading)
   }
   const isLines = /^\{.*\}\s*\n\{/.test(head) || (/\.(?:jsonl|ndjson)$/i.test(source.name) && head.startsWith('{"'))

@@ -46,13 +46,17 @@ function nameAgents(measurements: Sourced[], settings: Settings): Sourced[] {
 }
 
 /** One --scale cannot be right for both percentages and fractions. */
-function checkScale(measurements: Sourced[], { scale }: Settings): void {
+function checkScale(measurements: Sourced[], { scale }: Settings, notes: string[]): void {
   if (scale === undefined || scale === 1) return
   const affected = measurements.filter(({ scaled }) => scaled !== undefined)
   const columns = groupBy(affected, ({ file, metric }) => [file.path, metric])
   const small = columns.find((column) => column.every(({ scaled }) => !scaled))?.[0]
   const large = affected.find(({ scaled }) => scaled)
-  if (!small || !large) return
+  if (!small) return
+  if (!large) {
+    notes.push(`${flag('scale')} ${scale} was applied, though no score is above 1`)
+    return
+  }
   refuse(
     `${placeOf(small)}: ${quote(small.metric)} is within 0 to 1, so ${flag('scale')} ${scale} may suit only ` +
       `${quote(large.metric)} in ${shown(large.file.path)}: import them apart, by file or with ${flag('tasks')}`,
@@ -63,6 +67,8 @@ function complete(measurement: Sourced, settings: Settings, date: number | undef
   const { format, task } = measurement
   const model = settings.delegateId ?? measurement.model
   if (!model) refuse(`${placeOf(measurement)}: it does not name the model: pass ${flag('delegateId')}`)
+  if (model.includes('\ufffd'))
+    refuse(`${placeOf(measurement)}: ${quote(model)} has bytes that are not text: pass ${flag('encoding')}`)
   const count = measurement.count ?? settings.sampleSize
   if (count === undefined) {
     const others =
@@ -96,9 +102,10 @@ function latest(all: [Result, ...Result[]], notes: string[]): Result {
       (date === undefined || date === kept.date) && (score !== kept.score || count !== kept.count),
   )
   if (rival) {
-    const advice = kept.line
-      ? `Remove one, or name the ${flag('taskColumn')} or ${flag('versionColumn')}`
-      : 'Import one of them'
+    const advice =
+      kept.line && kept.file === rival.file
+        ? `Remove one, or name the ${flag('taskColumn')} or ${flag('versionColumn')}`
+        : 'Import one of them'
     refuse(
       `${subject} scores ${kept.score} on ${kept.count} tasks (${placeOf(kept)}) and ${rival.score} on ${rival.count} ` +
         `(${placeOf(rival)}). Only one can count, and no date says which is later. ${advice}`,
@@ -115,7 +122,7 @@ export function settle(measurements: Sourced[], settings: Settings, notes: strin
   const { date, dateOrder, sampleSize } = settings
   const given = date === undefined ? undefined : within(flag('date'), () => readDate(date, dateOrder))
   const named = nameAgents(measurements, settings)
-  checkScale(named, settings)
+  checkScale(named, settings, notes)
   const uncounted = named.filter(({ count }) => count === undefined).length
   if (sampleSize !== undefined && uncounted !== 1) {
     const use =

@@ -40,19 +40,13 @@ async function survey(path: string): Promise<{ sha256: string; size: number; fir
   return { sha256: hash.digest('hex'), size, first: first ?? Buffer.alloc(0), foreign }
 }
 
-// A few accents among digits say too little about a code page, and Excel's usual one is the likeliest.
-async function encodingOf(sample: Buffer): Promise<string> {
-  const { analyse } = await import('chardet')
-  return analyse(sample).find(({ confidence }) => confidence > 50)?.name ?? 'windows-1252'
-}
-
 export async function openSource(
   path: string,
   options: Pick<ImportOptions, 'encoding' | 'onProgress'>,
 ): Promise<Source> {
   const [{ sha256, size, first, foreign }, { default: iconv }] = await Promise.all([survey(path), import('iconv-lite')])
   const isZip = first.toString('latin1', 0, 4) === 'PK\x03\x04'
-  const encoding = options.encoding ?? (foreign && !isZip ? await encodingOf(foreign) : 'utf-8')
+  const encoding = options.encoding ?? ((foreign && !isZip && (await import('chardet')).detect(foreign)) || 'utf-8')
   if (!iconv.encodingExists(encoding)) {
     refuse(`the encoding ${quote(encoding)} is unknown: give ${flag('encoding')} a name such as utf-8 or windows-1252`)
   }

@@ -146,9 +146,14 @@ export function findColumns(names: string[], settings: Settings): Columns {
   }
 
   const count = given.count ?? header.usual('count')
-  const [benchmark, name] = [header.usual('benchmark'), given.task === undefined ? header.usual('task') : undefined]
+  const [benchmark, name] = [header.usual('benchmark'), header.usual('task')]
   const id =
     given.task ?? header.usual('taskId') ?? ((name ?? count) === undefined ? header.usual('looseTaskId') : undefined)
+  if (given.task === undefined && name !== undefined && id !== undefined && id === header.find('sample_id')) {
+    refuse(
+      `${quote(names[id])} may number a task's questions or its repeats: pass it as ${flag('taskColumn')} if questions, or else ${quote(names[name])}`,
+    )
+  }
   const perTask = given.count === undefined && (id !== undefined || (name !== undefined && count === undefined))
   // On a leaderboard, a bare cost or duration may be that of the whole run.
   const ofRow = (role: keyof typeof NAMES): number | undefined => (perTask ? header.usual(role) : undefined)
@@ -162,7 +167,7 @@ export function findColumns(names: string[], settings: Settings): Columns {
     percent: PERCENT.test(names[score] as string),
     count: perTask ? undefined : count,
     version: given.version ?? header.usual('version'),
-    model: given.agent === undefined && perTask ? header.usual('model') : undefined,
+    model: given.agent === undefined ? header.usual('model') : undefined,
     metric: metricColumn === undefined ? metric : undefined,
     date: settings.date ? undefined : (given.date ?? header.usual('date')),
     cost: given.cost ?? header.usual('cost') ?? ofRow('rowCost'),

@@ -9,22 +9,16 @@ import { Tally } from '../tally.ts'
 import { Cells, textAt } from './cells.ts'
 import { type Columns, findColumns } from './columns.ts'
 import { eachRow, findLayout, type Layout } from './layout.ts'
-
-const TOTALS =
-  'totals?|sub-?total|overall|gesamt(?:ergebnis)?|summe|totale|totaal|total g[eé]n[eé]ral|total geral|итого|合計|合计|总计'
-const TOTAL = new RegExp(`^(?:grand )?(?:${TOTALS}):?$`, 'i')
-const SUMMARY = new RegExp(
-  `(?:^| )(?:${TOTALS}|sum|average|avg|mean|median|mittelwert|moyenne|m[eé]dia|promedio):?$`,
-  'i',
-)
+import { asideOf, checkShape } from './rows.ts'
 
 /** One agent's rows, or one row of a leaderboard. */
-interface Entry extends Pick<Measurement, 'line' | 'model' | 'version' | 'task'> {
+interface Entry extends Pick<Measurement, 'line' | 'version' | 'task'> {
   figures: Tally | Pick<Measurement, 'score' | 'count' | 'latencyMs' | 'costUsd'>
   /** The latest date under each order. */
   dates: DateReadings
-  /** Its cell in the column that must not vary. */
-  runsOn: string
+
+  /** How many rows spell the agent each way. */
+  spellings: Map<string, number>
 }
 
 class Table {
@@ -33,6 +27,8 @@ class Table {
   readonly #cells: Cells
   readonly #entries = new Map<string, Entry>()
   readonly #leftOut = new Map<string, { rows: number; line: number }>()
+  /** Each agent's cell in the column that must not vary. */
+  readonly #runsOn = new Map<string, string>()
   readonly #metrics = new Set<string>()
 
   constructor(layout: Layout, reading: Reading) {
@@ -41,33 +37,10 @@ class Table {
     this.#cells = new Cells(layout, this.#columns, reading.settings)
   }
 
-  /** What kind of row this is, if not a result. A task may really be called "sum", and an agent "my average". */
-  #aside(cells: string[], agent: string, task: string): string | undefined {
-    const { names, score, perTask, agent: agentAt } = this.#columns
-    if (textAt(cells, score) === names[score]) return 'repeating the header'
-    const unnamed = (agentAt !== undefined && !agent) || (perTask && !task)
-    if (unnamed && cells.some((cell) => SUMMARY.test(cell.trim()))) return 'of totals'
-    if (TOTAL.test(task) || (!perTask && SUMMARY.exec(agent)?.index === 0) || TOTAL.test(agent)) return 'of totals'
-    const remark = unnamed ? !/\d/.test(textAt(cells, score)) && !agent && !task : false
-    return remark || cells.filter((cell) => cell.trim()).length === 1 ? 'with no result' : undefined
-  }
-
   #leaveOut(reason: string, line: number): void {
     const seen = this.#leftOut.get(reason) ?? { rows: 0, line }
     seen.rows++
     this.#leftOut.set(reason, seen)
-  }
-
-  #checkShape(cells: string[], agent: string, task: string): void {
-    const { names, score, perTask, agent: agentAt } = this.#columns
-    const overflows = cells.some((cell, at) => at >= names.length && cell.trim())
-    if (overflows || cells.length <= score) {
-      const advice = overflows ? 'put quotes around a value that holds the separator' : 'it may be cut short'
-      refuse(`it has ${cells.length} cells under a header of ${names.length}: ${advice}`)
-    }
-    if (agentAt !== undefined && !agent)
-      refuse(`column ${quote(names[agentAt])} is empty: fill it, or choose another ${flag('agentColumn')}`)
-    if (perTask && !task) refuse(`it names no task: fill that in, or choose another ${flag('taskColumn')}`)
   }
 
   /** In a long table, a column says which metric each row holds. */
@@ -88,12 +61,12 @@ class Table {
     const agent = textAt(cells, columns.agent)
     const parts = columns.task.map((at) => textAt(cells, at)).filter(Boolean)
     const task = parts.length === 1 ? (parts[0] as string) : parts.join('/')
-    const aside = this.#aside(cells, agent, task)
+    const aside = asideOf(columns, cells, agent, task)
     if (aside) {
       this.#leaveOut(aside, line)
       return
     }
-    this.#checkShape(cells, agent, task)
+    checkShape(columns, cells, agent, task)
     if (!this.#hasMetric(cells) || !this.#reading.tasks.has(task, ...parts)) return
     const count = columns.perTask ? undefined : this.#cells.count(cells)
     const score = this.#cells.score(cells, columns.perTask ? undefined : (count ?? this.#reading.settings.sampleSize))
@@ -104,18 +77,35 @@ class Table {
     const [latencyMs, costUsd] = [this.#cells.latencyMs(cells), this.#cells.costUsd(cells)]
     const entry = this.#entryOf(cells, line, agent)
     if (entry.figures instanceof Tally) entry.figures.add(task, score, latencyMs, costUsd)
-    else Object.assign(entry, { line, task: task || undefined, figures: { score, count, latencyMs, costUsd } })
+    else Object.assign(entry, { task: task || undefined, figures: { score, count, latencyMs, costUsd } })
     const dates = this.#cells.date(cells, line)
     for (const order in dates) {
       entry.dates[order as DateOrder] = Math.max(entry.dates[order as DateOrder] ?? 0, dates[order as DateOrder] ?? 0)
     }
   }
 
+  #checkModel(cells: string[], who: string, agent: string): void {
+    const { names, model: at } = this.#columns
+    if (at === undefined) return
+    const model = textAt(cells, at)
+    const first = this.#runsOn.get(who) ?? model
+    this.#runsOn.set(who, first)
+    if (model === first) return
+    refuse(
+      `${quote(agent)} has both ${listed([first, model])} in column ${quote(names[at])}: ` +
+        `pass that as ${flag('versionColumn')} to keep them apart, or name the ${flag('agentColumn')}`,
+    )
+  }
+
   #entryOf(cells: string[], line: number, agent: string): Entry {
-    const { perTask, names, model: modelAt, version: versionAt } = this.#columns
+    const { perTask, version: versionAt } = this.#columns
     const version = textAt(cells, versionAt)
-    const runsOn = textAt(cells, modelAt)
-    const key = !perTask ? String(line) : version ? `${agent}\n${version}` : agent
+
+    // Typed by hand, one agent's rows may differ in case, width or a final full stop.
+    const folded = agent.normalize('NFKC').toLowerCase().replace(/\.$/, '')
+    const who = version ? `${folded}\n${version}` : folded
+    this.#checkModel(cells, who, agent)
+    const key = perTask ? who : String(line)
     let entry = this.#entries.get(key)
     if (!entry) {
       if (this.#entries.size === IMPORT_LIMITS.scoresPerFile) {
@@ -124,15 +114,10 @@ class Table {
         )
       }
       const figures = perTask ? new Tally() : { score: 0 }
-      entry = { model: agent || undefined, version: version || undefined, figures, dates: {}, runsOn }
+      entry = { line, version: version || undefined, figures, dates: {}, spellings: new Map() }
       this.#entries.set(key, entry)
     }
-    if (entry.runsOn !== runsOn) {
-      refuse(
-        `${quote(agent)} has both ${listed([entry.runsOn, runsOn])} in column ${quote(names[modelAt as number])}: ` +
-          `pass that as ${flag('versionColumn')} to keep them apart, or name the ${flag('agentColumn')}`,
-      )
-    }
+    entry.spellings.set(agent, (entry.spellings.get(agent) ?? 0) + 1)
     return entry
   }
 
@@ -141,7 +126,9 @@ class Table {
     const { names, score } = this.#columns
     const { order, scaled } = this.#cells.finish()
     const metric = (this.#metrics.size > 0 && (settings.metric ?? [...this.#metrics][0])) || (names[score] as string)
-    const objection = objectionTo({ name: settings.scale === 'count' ? '' : metric })
+    const objection =
+      settings.scale !== 'count' &&
+      objectionTo({ name: metric }, { metric: settings.scoreColumn ?? settings.metric, scale: settings.scale })
     if (objection) refuse(`${objection}; choose another ${flag('scoreColumn')} or ${flag('metric')}`)
     if (this.#entries.size === 0 && !settings.tasks) {
       const offered = this.#metrics.size > 0 ? `; ${flag('metric')} chooses among ${listed(this.#metrics)}` : ''
@@ -151,11 +138,14 @@ class Table {
       note(`left out ${counted(rows, 'row')} ${reason} (${rows > 1 ? 'the first is ' : ''}line ${line})`)
     }
     let repeats = 0
-    const measurements = [...this.#entries.values()].map(({ figures, dates, runsOn: _, ...entry }): Measurement => {
+    const measurements = [...this.#entries.values()].map(({ figures, dates, spellings, ...entry }): Measurement => {
+      const [model, ...others] = [...spellings].sort((a, b) => b[1] - a[1]).map(([name]) => name)
+      if (others.length > 0) note(`read ${listed(others)} as ${quote(model)}`)
       if (figures instanceof Tally) repeats += figures.rows - figures.tasks
       return {
         format: 'csv',
         ...entry,
+        model,
         metric,
         scaled,
         date: dates[order],
@@ -165,6 +155,12 @@ class Table {
     const task = listed(this.#columns.task.map((at) => names[at] as string))
     if (repeats > 0)
       note(`${counted(repeats, 'row')} repeated an agent's ${task}; each task counts once, at its mean score`)
+    const { count } = this.#columns
+    if (count !== undefined && task && !settings.countColumn) {
+      note(
+        `read as a leaderboard, since it has ${quote(names[count])}; if each row is one task, pass ${flag('taskColumn')}`,
+      )
+    }
     return measurements
   }
 }

@@ -23,8 +23,9 @@ function inflateZstandard(packed: Buffer, most: number): Buffer {
   let moved = 0
   const stream = new Decompress((block) => {
     size += block.length
-    moved += (stream as unknown as { s?: { w?: Uint8Array } }).s?.w?.length ?? 0
-    if (size > most || moved > WINDOW_BYTES_MOVED) throw new RangeError()
+    const window = (stream as unknown as { s?: { w?: Uint8Array } }).s?.w?.length ?? 0
+    moved += window
+    if (size > most || window > IMPORT_LIMITS.summariesBytes || moved > WINDOW_BYTES_MOVED) throw new RangeError()
     blocks.push(block)
   })
   stream.push(packed, true)

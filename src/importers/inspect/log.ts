@@ -121,9 +121,12 @@ export function readInspectLog(document: unknown, reading: Reading): Measurement
   const failures = `${counted(failed, 'sample')} did not complete${errors[0] ? ` (${quote(errors[0])})` : ''}`
   if (failed > 0 && failed >= Math.max(total, log.samples.length))
     refuseAsEmpty(`the model never answered: ${failures}`)
-  const metric = chooseMetric(metrics, settings.metric)
+  const metric = chooseMetric(metrics, settings)
   if (typeof metric === 'string') refuseAsEmpty(metric)
 
+  if (!settings.metric && metric.name !== metrics[0]?.name) {
+    note(`took ${quote(metric.name)}, since the headline ${quote(metrics[0]?.name)} is not a 0-to-1 quality`)
+  }
   if (failed > 0) note(`${failures}; a sample with no score is left out of the count`)
   if (metric.of.unscored_samples) note(`left out ${counted(metric.of.unscored_samples, 'unscored sample')}`)
   if ((config?.epochs ?? 1) > 1) note(`each question counts once, though it ran for ${config?.epochs} epochs`)

@@ -48,7 +48,7 @@ function countOf(run: Run, task: string): number | undefined {
 
 /** Tasks, and any group asked for by name in place of its members: a question is never counted twice. */
 function selectRows(run: Run, { tasks, note }: Reading): string[] {
-  const all = [...new Set([...Object.keys(run.results), ...Object.keys(run.group_subtasks)])]
+  const all = [...new Set([...Object.keys(run.results), ...Object.keys(run.group_subtasks)])].sort()
   const groups = all.filter((name) => isGroup(run, name))
   const asked = groups.filter((name) => tasks.names(name))
   const scored = asked.filter((name) => metricsOf(run, name, name).length > 0)
@@ -69,7 +69,7 @@ export function readLmEvalResults(document: unknown, reading: Reading): Measurem
   const unusable = new Map<string, string[]>()
   for (const task of selectRows(run, reading)) {
     const leaves = membersOf(run, task).filter((name) => !isGroup(run, name))
-    const metric = chooseMetric(metricsOf(run, task, leaves[0] ?? task), settings.metric)
+    const metric = chooseMetric(metricsOf(run, task, leaves[0] ?? task), settings)
     if (typeof metric === 'string') {
       if (reading.tasks.names(task)) refuse(`task ${quote(task)}: ${metric}`)
       unusable.set(metric, [...(unusable.get(metric) ?? []), task])

@@ -48,7 +48,7 @@ export function identify(
   const named = MODEL_ARGUMENTS.map((name) => args[name]).find((value) => value && typeof value === 'string')
   // With no model among its arguments, the harness may make up eight random characters.
   const recorded = /^[a-z0-9]{8}$/.test(run?.model_name ?? '') ? undefined : run?.model_name
-  const stamp = stampOf(fileName)?.replace(/-(\d\d)-(\d\d)(?!T)(?=\.|$)/, ':$1:$2')
+  const stamp = stampOf(fileName)?.replace(/-(\d\d)-(\d\d)(?=\.|$)/, ':$1:$2')
   return {
     model: named ?? (recorded || run?.config_general?.model_name),
     version: args.revision && args.revision !== 'main' ? String(args.revision) : undefined,

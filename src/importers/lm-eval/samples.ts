@@ -56,7 +56,7 @@ export async function readLmEvalSamples(
       .filter((metric) => name === undefined || metric.name === name)
       .map((metric) => ({ ...metric, higherIsBetter: directions[metric.key] === false ? false : undefined }))
     if (offered.length === 0) continue
-    const metric = chooseMetric(offered, name ?? settings.metric)
+    const metric = chooseMetric(offered, settings)
     if (typeof metric === 'string') {
       // Until a metric is found, a later filter's rows may still have the one asked for.
       if (name !== undefined) refuse(`${place}: ${metric}`)

@@ -1,0 +1,101 @@
+import { join } from 'node:path'
+import { expect, it } from 'vitest'
+import { figures, folderOf, read, reader, refusal } from './support.ts'
+
+const harness = reader('results.json')
+const STAMP = '2026-03-04T05-06-07.000001'
+
+const run = (results, rest = {}) => ({
+  results,
+  versions: {},
+  config: { model: 'hf', model_args: 'pretrained=org/base,dtype=auto' },
+  'n-samples': Object.fromEntries(Object.keys(results).map((task, at) => [task, { effective: 10 * (at + 1) }])),
+  ...rest,
+})
+const acc = (value) => ({ alias: 'x', 'acc,none': value, 'acc_stderr,none': 'N/A' })
+
+it('takes the first configured metric and filter, or the one asked for', async () => {
+  const file = run(
+    { gsm: { sample_len: 10, 'f1,strict': 0.1, 'em,loose': 0.75, 'em,strict': 0.5 } },
+    {
+      configs: {
+        gsm: {
+          metric_list: [{ metric: 'em' }, { metric: 'f1' }],
+          filter_list: [{ name: 'strict' }, { name: 'loose' }],
+        },
+      },
+    },
+  )
+  expect(figures(await harness(file))).toEqual([['org/base', 'gsm', 0.5, 10]])
+  expect(figures(await harness(file, { metric: 'em,loose' }))[0][2]).toBe(0.75)
+  expect(await refusal(harness(file, { metric: 'acc' }))).toMatch(/--metric chooses among "em,strict"/)
+})
+
+it('counts members or their group, never both', async () => {
+  const file = run(
+    { a: acc(1), b: acc(0.25), inner: acc(0.5), outer: acc(0.5) },
+    { group_subtasks: { outer: ['inner'], inner: ['a', 'b'], a: [] } },
+  )
+  expect(figures(await harness(file)).map((row) => row[1])).toEqual(['a', 'b'])
+  expect(figures(await harness(file, { tasks: 'outer, inner,a' }))).toEqual([['org/base', 'outer', 0.5, 30]])
+  expect(figures(await harness(file, { benchmark: 'suite' }))).toEqual([['org/base', 'suite', 0.5, 30]])
+  expect(await refusal(harness(file, { tasks: ['a', 'c*'] }))).toContain('"c*" matches nothing')
+})
+
+it('leaves out, and says so, tasks with no quality metric or a bare NaN', async () => {
+  const file = run(
+    {
+      good: { 'perplexity,none': 3, 'acc,none': 0.5 },
+      nan: { 'acc,none': 'HOLE', 'f1,none': 1 },
+      risk: { 'rate,none': 0.1 },
+      'say "NaN"': acc(1),
+    },
+    { higher_is_better: { risk: { rate: false } } },
+  )
+  const text = JSON.stringify(file).replace('"HOLE"', 'NaN').replace('"N/A"', '-Infinity')
+  const found = await harness(text)
+  expect(figures(found).map((row) => row[1])).toEqual(['good', 'say "NaN"'])
+  expect(found.notes.join()).toMatch(/"NaN", not a number.*lower is better/)
+  expect(await refusal(harness(text, { tasks: ['risk'], metric: 'rate', scale: 1 }))).toContain('lower is better')
+})
+
+it('asks for the scale of a metric that may be a percentage, and never applies it to fractions', async () => {
+  for (const [bleu, score] of [
+    [31.5, 0.315],
+    [0.8, 0.008],
+  ]) {
+    const file = run({ wmt: { 'bleu,none': bleu }, arc: acc(0.5) })
+    expect(await refusal(harness(file))).toMatch(/"wmt".*--scale 100/)
+    expect(await refusal(harness(file, { scale: 100 }))).toMatch(/"acc" is within 0 to 1.*--tasks/)
+    expect(figures(await harness(file, { scale: 100, tasks: ['wmt'] }))[0][2]).toBe(score)
+  }
+})
+
+it('keeps tasks apart under one benchmark when their metrics differ', async () => {
+  const found = await harness(run({ a: acc(1), b: { 'f1,none': 0.5 } }), { benchmark: 'suite' })
+  expect(figures(found).map((row) => row[1])).toEqual(['suite/a', 'suite/b'])
+})
+
+it('names an adapter rather than its base, with its revision and date', async () => {
+  const config = { model_args: { pretrained: 'org/base', peft: 'org/tuned', revision: 'step9' } }
+  const { claims } = await harness(run({ a: acc(1) }, { config, date: 1767225600.5 }))
+  expect(claims).toMatchObject([
+    { delegate_id: 'org/tuned', model_version: 'step9', valid_from: '2026-01-01T00:00:00.500Z' },
+  ])
+})
+
+it('reads one filter of a samples file, unless its results file is there too', async () => {
+  const rows = ['strict', 'loose'].flatMap((filter) =>
+    [0, 1].map((doc_id) => JSON.stringify({ doc_id, filter, metrics: ['em'], em: filter === 'loose' || doc_id === 0 })),
+  )
+  const name = `samples_gsm_${STAMP}.jsonl`
+  const samples = { [name]: rows.join('\r\n') }
+  expect(await refusal(read(folderOf(samples)))).toContain('--delegate-id')
+  const folder = folderOf({ ...samples, [`results_${STAMP}.json`]: run({ gsm: acc(0.3) }) })
+  const alone = await read(join(folder, name))
+  expect(figures(alone)).toEqual([['org/base', 'gsm', 0.5, 2]])
+  expect(alone.claims[0].valid_from).toBe('2026-03-04T05:06:07.000Z')
+  expect(alone.notes.join()).toContain('reports 10')
+  expect(figures(await read(join(folder, name), { metric: 'em,loose' }))[0][2]).toBe(1)
+  expect(figures(await read(folder))).toEqual([['org/base', 'gsm', 0.3, 10]])
+})
