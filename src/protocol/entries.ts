@@ -142,7 +142,7 @@ export const Entry = z.discriminatedUnion('kind', [
     exposure: Amount.optional(),
   }),
   entry('contract', { id: Id, digest: z.string(), terms: ContractTerms }),
-  entry('erasure', { log_index: LogIndex }),
+  entry('erasure', { erased_index: LogIndex }),
 ])
 
 export type Entry = z.infer<typeof Entry>

@@ -8,6 +8,7 @@ export const LIMITS = {
   textLength: 4096,
   skillsPerDelegate: 1000,
   modelsPerDelegate: 10_000,
+  seriesPerDelegate: 100_000,
   lineageHops: 32,
   credentialBytes: 32 * 1024,
   annexBytes: 512 * 1024,
@@ -16,6 +17,12 @@ export const LIMITS = {
   /** Corrections of one task by one reporter. */
   reportsPerTask: 100,
   voidedObservations: 200_000,
+  waitingItemsPerParty: 128_000,
+  waitingItems: 256_000,
+  /** Requests in progress count as their bodies plus this much each. */
+  requestOverheadBytes: 16 * 1024,
+  openBytesPerParty: 96 * 1024 * 1024,
+  openBytes: 192 * 1024 * 1024,
   clockSkewMs: 5 * 60_000,
   idempotencyMs: 24 * 3_600_000,
 } as const

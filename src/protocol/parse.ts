@@ -1,4 +1,5 @@
 // The one place where outside JSON becomes typed values, and where a refusal is put into words.
+import canonicalize from 'canonicalize'
 import type { z } from 'zod'
 import { type ErrorCode, fail, quote } from './errors.ts'
 import { LIMITS } from './limits.ts'
@@ -60,3 +61,6 @@ function describe(issue: z.core.$ZodIssue, root: unknown, what: string): string 
   const found = held === undefined || typeof held === 'object' ? '' : ` (got ${quote(held)})`
   return `${place}: ${issue.message.replace(/^Invalid input: /, '')}${found}`
 }
+
+/** RFC 8785: equal values give equal text, whatever the order of their members. */
+export const canonicalJson = (value: unknown): string => canonicalize(value) as string

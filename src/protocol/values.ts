@@ -46,3 +46,6 @@ export const Instant = z.int()
 
 export const toInstant = (time: string): number => Date.parse(time)
 export const toTime = (instant: number): string => new Date(instant).toISOString()
+export const optionalInstant = (time?: string): number | undefined => (time === undefined ? undefined : toInstant(time))
+export const optionalTime = (instant?: number): string | undefined =>
+  instant === undefined ? undefined : toTime(instant)

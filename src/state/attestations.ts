@@ -2,8 +2,8 @@
 import type { Claim } from '../protocol/claims.ts'
 import type { EntryOf } from '../protocol/entries.ts'
 import type { Evidence } from './evidence.ts'
-import { type Model, modelKey } from './models.ts'
-import { type Issuer, isAccredited } from './parties.ts'
+import { currentModel, type Model, modelKey } from './models.ts'
+import { type Delegate, type Issuer, isAccredited } from './parties.ts'
 import type { State } from './state.ts'
 
 export interface Attestation extends Omit<Claim, 'model_version' | 'weights_fingerprint'> {
@@ -13,6 +13,8 @@ export interface Attestation extends Omit<Claim, 'model_version' | 'weights_fing
   log_index: number
   /** When it entered the log. */
   at: number
+  /** The end of its signature, which tells a resent credential from another with the same id. */
+  seal: string
   status_index?: number
   /** The log index of its revocation. */
   revoked?: number
@@ -37,6 +39,9 @@ export const measuredAt = (attestation: Attestation): number => Math.min(attesta
 export const isLater = (a: Attestation, b: Attestation): boolean =>
   (measuredAt(a) - measuredAt(b) || a.log_index - b.log_index) > 0
 
+// Copied, since a slice would keep the whole credential alive.
+export const sealOf = (jws: string): string => JSON.parse(`"${jws.slice(-22)}"`)
+
 export function findAttestation(state: State, id: string): Attestation | undefined {
   const skill = state.attestationSkills.get(id)
   return skill === undefined ? undefined : state.attestations(skill).get(id)
@@ -47,7 +52,19 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
   const model = modelKey(entry)
   const table = state.attestations(skill)
   const evidence = state.evidence(skill).get(delegate_id) as Evidence
-  const added: Attestation = { ...claim, delegate_id, skill, issuer, did, model, log_index: index, at, status_index }
+  const seal = sealOf(entry.jws)
+  const added: Attestation = {
+    ...claim,
+    delegate_id,
+    skill,
+    issuer,
+    did,
+    model,
+    log_index: index,
+    at,
+    seal,
+    status_index,
+  }
   const place = evidence.series.findIndex(
     (series) => series.benchmark === claim.benchmark && series.issuer === issuer && series.model === model,
   )
@@ -79,7 +96,7 @@ export function revokeAttestation(state: State, entry: EntryOf<'revocation'>, in
 }
 
 /** Why an attestation is as if it had never been issued. */
-function annulment(state: State, attestation: Attestation): Exclusion | undefined {
+export function annulment(state: State, attestation: Attestation): Exclusion | undefined {
   if (attestation.revoked !== undefined) return 'revoked'
   const { keys } = state.parties.get(attestation.issuer) as Issuer
   const since = keys.find(({ did }) => did === attestation.did)?.compromised_since
@@ -128,4 +145,26 @@ export function standingAttestations(
     }
   }
   return [...standing.values()].sort((a, b) => a.log_index - b.log_index)
+}
+
+export type AttestationStatus = { status: Exclusion | 'counts'; superseded_by?: string }
+
+/** Whether an attestation counts for its delegate at `time`, and if not, why. */
+export function statusOf(state: State, attestation: Attestation, time: number): AttestationStatus {
+  const fault = faultOf(state, attestation, time)
+  if (fault) return { status: fault }
+  const standing = standingInPlaceOf(state, attestation)
+  if (standing?.id !== attestation.id) return { status: 'superseded', superseded_by: standing?.id }
+  const delegate = state.parties.get(attestation.delegate_id) as Delegate
+  return { status: currentModel(delegate).keys.includes(attestation.model) ? 'counts' : 'other_model' }
+}
+
+/** The standing attestation with the same issuer, delegate, model, skill and benchmark. */
+export function standingInPlaceOf(state: State, attestation: Attestation): Attestation | undefined {
+  const { delegate_id, skill, issuer, benchmark, model } = attestation
+  const { models } = state.parties.get(delegate_id) as Delegate
+  const evidence = state.evidence(skill).get(delegate_id) as Evidence
+  const series = evidence.series.filter((other) => other.issuer === issuer && other.benchmark === benchmark)
+  const keys = models.findLast((known) => known.keys.includes(model))?.keys ?? [model]
+  return standingAttestations(state, skill, { ...evidence, series }, { keys })[0]
 }

@@ -60,7 +60,6 @@ function apply(state: State, entry: Entry, index: number): void {
       addContract(state, entry, index)
       return
     case 'decision':
-    case 'voiding':
     case 'erasure':
       return
     default:
@@ -68,7 +67,9 @@ function apply(state: State, entry: Entry, index: number): void {
   }
 }
 
-type PartyEntry = EntryOf<'enrolment' | 'amendment' | 'api_key' | 'status' | 'rotation' | 'compromise' | 'card'>
+type PartyEntry = EntryOf<
+  'enrolment' | 'amendment' | 'api_key' | 'status' | 'rotation' | 'compromise' | 'voiding' | 'card'
+>
 
 function changeParty(state: State, entry: PartyEntry, index: number): Party {
   if (entry.kind === 'enrolment') return enrolled(entry, index)
@@ -94,6 +95,11 @@ function changeParty(state: State, entry: PartyEntry, index: number): Party {
       return {
         ...party,
         keys: party.keys.map((key) => (key.did === entry.did ? { ...key, compromised_since: entry.since } : key)),
+      }
+    case 'voiding':
+      return {
+        ...party,
+        voidings: [...(party.voidings ?? []), { since: entry.since, until: entry.until, log_index: index }],
       }
     case 'card':
       return { ...party, card: { ...entry.card, log_index: index }, models: declareModel(party.models, entry.card) }

@@ -18,6 +18,11 @@ export function modelKey({ model_version, weights_fingerprint }: Named): string 
   return weights_fingerprint === undefined ? model_version : `${model_version}\n${weights_fingerprint}`
 }
 
+export function namesOf(key: string): Named {
+  const [model_version = '', weights_fingerprint] = key.split('\n')
+  return { model_version, weights_fingerprint }
+}
+
 export const UNSPECIFIED_MODEL: Model = { version: UNSPECIFIED_VERSION, keys: [UNSPECIFIED_VERSION] }
 
 export const currentModel = (delegate: Delegate): Model => delegate.models.at(-1) as Model

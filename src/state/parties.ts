@@ -20,6 +20,8 @@ export interface Party {
   log_index: number
   /** Every API key it has had. Only the last one works. */
   key_ids: readonly string[]
+  /** Periods whose observations are void, each with the entry that said so. */
+  voidings?: readonly { since: number; until: number; log_index: number }[]
   accreditation?: Accreditation
   /** An issuer's keys. Only the last one signs. */
   keys?: readonly IssuerKey[]
@@ -92,4 +94,13 @@ export function sharesOwner(state: State, source: Party, delegate: Party): boole
 /** LDP's rule: a domain trusts itself, and its peers when it allows crossing. */
 export function acceptsWorkFrom(delegate: Delegate, domain: string): boolean {
   return delegate.trust_domain === domain || !!delegate.card?.trusted_peers?.includes(domain)
+}
+
+export function keyStatus({ compromised_since, retired_at }: IssuerKey): 'current' | 'retired' | 'compromised' {
+  return compromised_since !== undefined ? 'compromised' : retired_at !== undefined ? 'retired' : 'current'
+}
+
+/** Whether the observation that `reporter` logged at this time and index has since been voided. */
+export function isVoid(reporter: Party, at: number, index: number): boolean {
+  return !!reporter.voidings?.some(({ since, until, log_index }) => since <= at && at <= until && index < log_index)
 }

@@ -1,0 +1,26 @@
+import type { Client } from '../client/client.ts'
+import { readIfPresent } from '../hosts/node/files.ts'
+import { adminKeyPath, findLocalServer } from '../hosts/node/home.ts'
+import { fail } from '../protocol/errors.ts'
+
+/**
+ * A client for VOUCHLOG_URL with VOUCHLOG_API_KEY. With neither set it is the local server's admin,
+ * whose key goes nowhere else, and is not lent out when `lendAdminKey` is false.
+ */
+export async function connect({ lendAdminKey = true } = {}): Promise<Client> {
+  const { createClient } = await import('../client/client.ts')
+  const url = process.env.VOUCHLOG_URL || undefined
+  const apiKey = process.env.VOUCHLOG_API_KEY?.trim() || undefined
+  if (url) return createClient({ url, apiKey })
+
+  const local = await findLocalServer()
+  if (!local) {
+    fail(
+      'UNREACHABLE',
+      'no registry is running here: start one with `vouchlog serve`, or set VOUCHLOG_URL and VOUCHLOG_API_KEY',
+    )
+  }
+  if (apiKey) return createClient({ url: local.url, apiKey })
+  const adminKey = lendAdminKey ? await readIfPresent(adminKeyPath(local.keys)) : undefined
+  return createClient({ url: local.url, apiKey: adminKey?.trim() })
+}

@@ -1,0 +1,46 @@
+#!/usr/bin/env node
+// Commands load what they need when they run, so that starting stays quick.
+import { Command } from 'commander'
+import manifest from '../../package.json' with { type: 'json' }
+import { LdpError } from '../protocol/errors.ts'
+import { addAuditCommands } from './commands/audit.ts'
+import { addContractCommands } from './commands/contract.ts'
+import { addEverydayCommands } from './commands/everyday.ts'
+import { addIntegrationCommands } from './commands/integrations.ts'
+import { addServeCommands } from './commands/serve.ts'
+import { note, show } from './output.ts'
+
+const program = new Command('vouchlog')
+  .description('An attestation issuer and registry for AI agents')
+  .version(manifest.version)
+  .showHelpAfterError('Add --help for options and examples.')
+  .addHelpText(
+    'after',
+    `
+Commands reach VOUCHLOG_URL with VOUCHLOG_API_KEY. With neither set, they use the
+server that runs on this machine, as its admin. To see it all work: vouchlog demo`,
+  )
+
+addServeCommands(program)
+addEverydayCommands(program)
+addIntegrationCommands(program)
+addContractCommands(program)
+addAuditCommands(program)
+
+// A reader such as `head` has seen enough.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error
+  process.exit()
+})
+
+try {
+  await program.parseAsync()
+} catch (error) {
+  // A system error's message names the file and the cause. Anything else is a fault of ours, and keeps its stack.
+  if (!(error instanceof LdpError) && !(error instanceof Error && 'code' in error)) throw error
+  const body = error instanceof LdpError ? error.toJSON() : { code: error.code, message: error.message }
+  show({ json: process.argv.includes('--json') }, { error: body }, () => {})
+  note(`vouchlog: ${error.message}`)
+  if (body.code === 'UNAUTHENTICATED') note('Set VOUCHLOG_API_KEY to a key of this registry.')
+  process.exitCode = 1
+}

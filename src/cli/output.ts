@@ -1,0 +1,70 @@
+// What commands print. Text from users or from a server never reaches the terminal as control characters.
+import stringWidth from 'string-width'
+
+const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu
+
+const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
+
+/** One line of safe text. */
+export const printable = (text: string): string => text.replace(UNPRINTABLE, escaped)
+
+export function print(...lines: string[]): void {
+  process.stdout.write(`${lines.map(printable).join('\n')}\n`)
+}
+
+/** Notes and errors go to stderr, so that they never mix with a result. */
+export function note(...lines: string[]): void {
+  if (lines.length > 0) process.stderr.write(`${lines.map(printable).join('\n')}\n`)
+}
+
+/** JSON with `--json`, and otherwise whatever `forPeople` prints. */
+export function show(options: { json?: boolean }, value: unknown, forPeople: () => void): void {
+  if (options.json) print(...JSON.stringify(value, null, 2).split('\n'))
+  else forPeople()
+}
+
+export type Cell = string | number | null | undefined
+
+const NUMERIC = /^[-+$]?[\d,.]+%?$|^-$/
+
+/** Aligned columns, with numbers to the right. */
+export function table(header: string[], rows: Cell[][]): string[] {
+  const cells = rows.map((row) => row.map((cell) => printable(String(cell ?? '-'))))
+  const columns = header.map((title, column) => ({
+    width: cells.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? '')), stringWidth(title)),
+    numeric: cells.length > 0 && cells.every((row) => NUMERIC.test(row[column] ?? '')),
+  }))
+  const line = (row: string[]): string =>
+    columns
+      .map(({ width, numeric }, column) => {
+        const text = row[column] ?? ''
+        const padding = ' '.repeat(width - stringWidth(text))
+        return numeric ? padding + text : text + padding
+      })
+      .join('  ')
+      .trimEnd()
+  return [header, ...cells].map(line)
+}
+
+export interface Progress {
+  update(done: number, total?: number): void
+  done(): void
+}
+
+/** On a terminal, one line that is rewritten; in a log, a line every few seconds. Quick work shows nothing. */
+export function progress(label: string): Progress {
+  const { isTTY } = process.stderr
+  const interval = isTTY ? 200 : 3000
+  let shownAt = Date.now()
+  return {
+    update(done, total) {
+      if (Date.now() - shownAt < interval) return
+      shownAt = Date.now()
+      const text = `${printable(label)}: ${done.toLocaleString('en')}${total ? ` of ${total.toLocaleString('en')}` : ''}`
+      process.stderr.write(isTTY ? `\r\x1b[K${text}` : `${text}\n`)
+    },
+    done() {
+      if (isTTY) process.stderr.write('\r\x1b[K')
+    },
+  }
+}

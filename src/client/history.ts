@@ -1,0 +1,35 @@
+// Checks a page of history, trusting only the log's key.
+
+import { sha256, toBase64url } from '#platform'
+import { type Checkpoint, openCheckpoint } from '../log/checkpoint.ts'
+import { leafHash, verifyInclusion } from '../log/merkle.ts'
+import { readHash } from '../log/text.ts'
+import { viewEntry } from '../protocol/entry-view.ts'
+import { fail } from '../protocol/errors.ts'
+import { canonicalJson } from '../protocol/parse.ts'
+import type { HistoryPage } from '../protocol/routes/log.ts'
+
+/**
+ * Proves that every entry of the page is in the signed log, and is shown as it was logged.
+ * It cannot tell that none was left out: an audit does that.
+ */
+export function verifyHistory(page: HistoryPage, logKey: string): Checkpoint {
+  const checkpoint = openCheckpoint(page.checkpoint ?? fail('INVALID_PROOF', 'the page came without proofs'), logKey)
+  for (const { proof = [], annex, erased: _erased, ...shown } of page.entries) {
+    const { log_index: index, leaf } = shown
+    const hashes = proof.map((hash) => readHash(hash, `the proof of entry ${index}`))
+    if (
+      !verifyInclusion({ index, size: checkpoint.size, leaf: leafHash(leaf), proof: hashes, root: checkpoint.root })
+    ) {
+      fail('INVALID_PROOF', `entry ${index} is not in the log that the checkpoint signs`)
+    }
+    const entry = JSON.parse(leaf)
+    if (canonicalJson(viewEntry(index, entry, leaf)) !== canonicalJson(shown)) {
+      fail('INVALID_PROOF', `entry ${index} is not shown as it was logged`)
+    }
+    if (annex && toBase64url(sha256(JSON.stringify(annex))) !== entry.annex) {
+      fail('INVALID_PROOF', `the annex of entry ${index} is not the one that was logged`)
+    }
+  }
+  return checkpoint
+}

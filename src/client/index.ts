@@ -1,0 +1,8 @@
+export type { ErrorCategory, ErrorCode } from '../protocol/errors.ts'
+export { LdpError } from '../protocol/errors.ts'
+export type { RankedDelegate } from '../protocol/rankings.ts'
+export type { Observation, Verification } from '../protocol/routes/evidence.ts'
+export type { Input, Operation, Reply } from '../protocol/routes/index.ts'
+export type { Decision, Ranking } from '../protocol/routes/routing.ts'
+export { type CallOptions, type Client, type ClientOptions, createClient, pages } from './client.ts'
+export { verifyHistory } from './history.ts'

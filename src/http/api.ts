@@ -1,0 +1,48 @@
+// Every route of the table, served by the same steps: catch up, authorise, admit, read, run, answer.
+import type { Context, Hono } from 'hono'
+import { LIMITS } from '../protocol/limits.ts'
+import { OPERATIONS, type Operation, ROUTES } from '../protocol/routes/index.ts'
+import type { Route } from '../protocol/routes/route.ts'
+import { Call, Serialised } from '../registry/call.ts'
+import { HANDLERS } from '../registry/operations/index.ts'
+import type { Registry } from '../registry/registry.ts'
+import { Admission } from './admission.ts'
+import { authorise } from './authenticate.ts'
+import { COMMON_HEADERS } from './problem.ts'
+import { bodySize, idempotencyOf, inputReader, readBody } from './request.ts'
+
+export const honoPath = ({ path }: Route): string => path.replace('{path}', ':path{.+}').replace(/\{(\w+)\}/g, ':$1')
+
+export function mountApi(app: Hono, registry: Registry, isPublic: boolean): void {
+  const admission = new Admission()
+
+  function serve(operation: Operation, route: Route): (c: Context) => Promise<Response> {
+    const handler = HANDLERS[operation] as (call: Call, input: unknown) => unknown
+    const readInput = inputReader(route)
+    const hasBody = route.method !== 'GET'
+    const headers = { ...COMMON_HEADERS, 'content-type': route.media ?? 'application/json' }
+    if (operation === 'tile') headers['cache-control'] = 'private, max-age=31536000, immutable'
+
+    return async (c) => {
+      const catchingUp = registry.ledger.refresh()
+      if (catchingUp) await catchingUp
+      const caller = authorise(c, registry, operation, route, isPublic)
+      const bytes = LIMITS.requestOverheadBytes + (hasBody ? bodySize(c) : 0)
+      admission.enter(caller.id, bytes)
+      try {
+        const body = hasBody ? await readBody(c) : undefined
+        const call = new Call(registry, caller, body === undefined ? undefined : idempotencyOf(c, caller.id, body))
+        const reply = await handler(call, readInput(c, body))
+        const content = reply instanceof Serialised ? reply.bytes : route.media ? reply : JSON.stringify(reply)
+        return new Response(content as BodyInit, { status: route.status ?? 200, headers: { ...headers } })
+      } finally {
+        admission.leave(caller.id, bytes)
+      }
+    }
+  }
+
+  for (const operation of OPERATIONS) {
+    const route: Route = ROUTES[operation]
+    app.on(route.method, honoPath(route), serve(operation, route))
+  }
+}

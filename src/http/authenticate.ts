@@ -1,0 +1,50 @@
+import type { Context } from 'hono'
+import { fail } from '../protocol/errors.ts'
+import type { Operation } from '../protocol/routes/index.ts'
+import type { Route } from '../protocol/routes/route.ts'
+import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
+import { forbid } from '../registry/access.ts'
+import type { Registry } from '../registry/registry.ts'
+import type { Party } from '../state/parties.ts'
+
+/** A caller with no key. It has a delegate's narrow view, and no record of its own. */
+const VISITOR: Party = {
+  id: '',
+  role: 'delegate',
+  owner: '',
+  trust_domain: DEFAULT_TRUST_DOMAIN,
+  status: 'active',
+  log_index: 0,
+  key_ids: [],
+}
+
+/** What needs no key on a registry that its operator has made public. */
+const OPEN_WHEN_PUBLIC: readonly Operation[] = ['rank', 'listSkills', 'listDelegates', 'getCard', 'getPolicy', 'verify']
+
+function presentedKey(c: Context): string | undefined {
+  const header = c.req.header('authorization')
+  if (header === undefined) return undefined
+  return (
+    /^bearer +(\S{1,512}) *$/i.exec(header)?.[1] ??
+    fail('UNAUTHENTICATED', 'the Authorization header must be: Bearer <api key>')
+  )
+}
+
+/** The caller, if it may use this route. */
+export function authorise(
+  c: Context,
+  registry: Registry,
+  operation: Operation,
+  route: Route,
+  isPublic: boolean,
+): Party {
+  if (route.roles === 'public') return VISITOR
+  const key = presentedKey(c)
+  if (key === undefined) {
+    if (isPublic && OPEN_WHEN_PUBLIC.includes(operation)) return VISITOR
+    fail('UNAUTHENTICATED', 'this needs an API key: send Authorization: Bearer <api key>')
+  }
+  const caller = registry.authenticate(key)
+  if (route.roles.includes(caller.role)) return caller
+  return forbid(caller, `use ${route.method} ${route.path}, which is for: ${route.roles.join(', ')}`)
+}

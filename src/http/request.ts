@@ -1,0 +1,95 @@
+// From an HTTP request to an operation's input.
+import type { Context } from 'hono'
+import { bodyLimit } from 'hono/body-limit'
+import { z } from 'zod'
+import { sha256, toBase64url } from '#platform'
+import { fail, LdpError, quote } from '../protocol/errors.ts'
+import { LIMITS } from '../protocol/limits.ts'
+import { parse, parseJson } from '../protocol/parse.ts'
+import { pathParameters, type Route } from '../protocol/routes/route.ts'
+
+type Input = Record<string, unknown>
+
+const NUMBER = /^-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i
+const decoder = new TextDecoder('utf-8', { fatal: true })
+
+const tooLarge = (): never =>
+  fail('TOO_LARGE', `the body is over the limit of ${LIMITS.bodyBytes} bytes: send it in smaller batches`)
+const limitStream = bodyLimit({ maxSize: LIMITS.bodyBytes, onError: tooLarge })
+
+/** The most that the body can hold. */
+export function bodySize(c: Context): number {
+  const length = c.req.header('content-length')
+  if (length === undefined) return LIMITS.bodyBytes
+  return Number(length) <= LIMITS.bodyBytes ? Number(length) : tooLarge()
+}
+
+export async function readBody(c: Context): Promise<string> {
+  try {
+    if (c.req.header('content-length') === undefined) await limitStream(c, async () => {})
+    return decoder.decode(await c.req.arrayBuffer())
+  } catch (error) {
+    if (error instanceof LdpError) throw error
+    return fail('INVALID_JSON', 'the body is not JSON: it was cut short, or is not UTF-8')
+  }
+}
+
+/** Text in a path or a query, as the type that its schema wants. What does not fit is left for the schema to name. */
+function typed(schema: z.ZodType, name: string, values: string[]): unknown {
+  const { type } = (schema instanceof z.ZodOptional ? (schema.unwrap() as z.ZodType) : schema).def
+  if (type === 'array') return values
+  if (values.length > 1) fail('INVALID_REQUEST', `the query parameter ${quote(name)} is given more than once`)
+  const value = values[0] as string
+  if (type === 'number' && NUMBER.test(value)) return Number(value)
+  return type === 'boolean' && (value === 'true' || value === 'false') ? value === 'true' : value
+}
+
+/** A function that gathers and checks the input of `route`. */
+export function inputReader(route: Route): (c: Context, body?: string) => Input {
+  const shape: Record<string, z.ZodType> = route.input.shape
+  const inPath = pathParameters(route)
+  const inQuery = route.method === 'GET' ? Object.keys(shape).filter((name) => !inPath.includes(name)) : []
+  const takesJws = 'jws' in shape
+
+  function fromBody(c: Context, body: string): Input {
+    if (takesJws && /^application\/(vc\+)?jwt\b/i.test(c.req.header('content-type') ?? '')) return { jws: body }
+    const value = body === '' ? {} : parseJson(body, 'the body')
+    if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value as Input
+    return fail('INVALID_REQUEST', 'the body must be a JSON object')
+  }
+
+  return (c, body) => {
+    const input = body === undefined ? {} : fromBody(c, body)
+    const { url } = c.req
+    const query = url.indexOf('?')
+    const parameters = query < 0 ? undefined : new URLSearchParams(url.slice(query))
+    for (const name of parameters?.keys() ?? []) {
+      if (!inQuery.includes(name)) {
+        fail(
+          'INVALID_REQUEST',
+          `there is no query parameter ${quote(name)}: this route takes ${inQuery.join(', ') || 'none'}`,
+        )
+      }
+      input[name] ??= typed(shape[name] as z.ZodType, name, parameters?.getAll(name) as string[])
+    }
+    for (const name of inPath) {
+      const value = typed(shape[name] as z.ZodType, name, [c.req.param(name) as string])
+      if (name in input && input[name] !== value) {
+        fail('INVALID_REQUEST', `${name}: the body says ${quote(input[name])} and the path says ${quote(value)}`)
+      }
+      input[name] = value
+    }
+    return parse(route.input, input, 'the request')
+  }
+}
+
+/** Keys belong to their caller, and stand for one exact request. */
+export function idempotencyOf(c: Context, callerId: string, body: string): { key: string; digest: string } | undefined {
+  const key = c.req.header('idempotency-key')?.replace(/^"(.*)"$/, '$1')
+  if (key === undefined) return undefined
+  if (key === '' || key.length > LIMITS.idLength) {
+    fail('INVALID_REQUEST', `Idempotency-Key: must be 1 to ${LIMITS.idLength} characters`)
+  }
+  const hash = (text: string): string => toBase64url(sha256(text).subarray(0, 18))
+  return { key: hash(`${callerId}\n${key}`), digest: hash(`${c.req.method} ${c.req.path}\n${body}`) }
+}

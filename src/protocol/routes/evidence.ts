@@ -1,0 +1,202 @@
+import { z } from 'zod'
+import { Subject } from '../claims.ts'
+import { ERROR_CATEGORIES, SEVERITIES } from '../errors.ts'
+import { ErrorReport, Provenance } from '../ldp.ts'
+import { LIMITS } from '../limits.ts'
+import { Amount, AttestedClaimType, ClaimType, Count, Id, LogIndex, SampleSize, Score, Text, Time } from '../values.ts'
+import { EVERYONE, Notes, nextCursor, paging, type Routes, Written } from './route.ts'
+
+export const ErrorBody = z.object({
+  code: z.string(),
+  category: z.enum(ERROR_CATEGORIES),
+  message: z.string(),
+  severity: z.enum(SEVERITIES),
+  retryable: z.boolean(),
+})
+
+export const Observation = z.strictObject({
+  task_id: Id,
+  delegate_id: Id,
+  skill: Id,
+  score: Score.optional(),
+  success: z.boolean().optional(),
+  error: z.union([ErrorReport, z.string()], 'must be an LdpError or text').optional(),
+  model_version: Id.optional(),
+  latency_ms: Amount.optional(),
+  cost_usd: Amount.optional(),
+  tokens_used: Count.optional(),
+  provenance: Provenance.optional(),
+  parent_task_id: Id.optional(),
+  decision_id: Id.optional(),
+  contract_id: Id.optional(),
+  observed_at: Time.optional(),
+})
+export type Observation = z.infer<typeof Observation>
+
+export const ATTESTATION_STATUSES = [
+  'counts',
+  'superseded',
+  'other_model',
+  'expired',
+  'revoked',
+  'key_compromised',
+  'issuer_inactive',
+  'not_accredited',
+] as const
+
+export const AttestationView = Subject.extend({
+  id: Id,
+  issuer: Id,
+  did: Id,
+  status: z.enum(ATTESTATION_STATUSES),
+  superseded_by: Id.optional(),
+  self_claimed: z.boolean().describe("The issuer has the delegate's owner, so this weighs nothing"),
+  valid_from: Time,
+  valid_until: Time.optional(),
+  logged_at: Time,
+  log_index: LogIndex,
+  revocation_index: LogIndex.optional(),
+  jws: z.string(),
+})
+export type AttestationView = z.infer<typeof AttestationView>
+
+const Entered = Written.extend({ id: Id, self_claimed: Count, notes: Notes })
+export type Entered = z.infer<typeof Entered>
+
+export const Verification = z.object({
+  valid: z.boolean(),
+  error: ErrorBody.optional(),
+  kind: z.enum(['attestation', 'receipt']).optional(),
+  checks: z.array(z.object({ check: z.string(), result: z.enum(['passed', 'failed', 'not_checked']) })),
+  id: Id.optional(),
+  issuer: Id.optional(),
+  key_status: z.enum(['current', 'retired', 'compromised']).optional(),
+  claim_type: ClaimType.optional().describe('The tier that the registry gives it'),
+  status: z.enum([...ATTESTATION_STATUSES, 'not_logged']).optional(),
+  superseded_by: Id.optional(),
+  log_index: LogIndex.optional(),
+  payload: z.record(z.string(), z.unknown()).optional(),
+  as_of: Time,
+  log_size: Count,
+  notes: Notes,
+})
+export type Verification = z.infer<typeof Verification>
+
+const Jws = z.string().trim().min(1)
+const ISSUERS = ['admin', 'issuer'] as const
+
+export const evidenceRoutes = {
+  observe: {
+    method: 'POST',
+    path: '/v1/observations',
+    summary: 'Report how tasks went, all or nothing. Each gives one of `score`, `success` or `error`',
+    roles: ['admin', 'router', 'delegate'],
+    input: z.strictObject({ observations: z.array(Observation).min(1).max(LIMITS.batchItems) }),
+    reply: z.object({
+      accepted: Count.describe('New reports, corrections included'),
+      duplicates: Count,
+      replaced: Count.describe('How many of those accepted correct an earlier report'),
+      self_claimed: Count,
+      log_index: LogIndex.describe("The entry of the batch's last report"),
+      notes: Notes,
+    }),
+  },
+  attest: {
+    method: 'POST',
+    path: '/v1/attestations',
+    summary: "Sign a quality claim with an issuer's hosted key: a stated score, or one computed from observations",
+    roles: ISSUERS,
+    input: z.strictObject({
+      issuer: Id.optional().describe('For an admin: the hosted issuer to sign for'),
+      delegate_id: Id,
+      skill: Id,
+      claim_type: AttestedClaimType,
+      quality_score: Score.optional(),
+      sample_size: SampleSize.optional(),
+      from_observations: z
+        .strictObject({ since: Time.optional(), include_self_reported: z.boolean().optional() })
+        .optional(),
+      benchmark: Id.optional(),
+      model_version: Id.optional(),
+      latency_p50_ms: Amount.optional(),
+      cost_per_call_usd: Amount.optional(),
+      evidence: z
+        .union(
+          [z.array(z.record(z.string(), z.unknown())).max(32), z.record(z.string(), z.unknown())],
+          'must be an object, or a list of up to 32',
+        )
+        .optional()
+        .describe('Signed into the credential, and so never erasable'),
+      valid_from: Time.optional(),
+      valid_until: Time.optional(),
+    }),
+    reply: Entered.extend({ jws: z.string(), quality_score: Score, sample_size: SampleSize }),
+    status: 201,
+  },
+  submit: {
+    method: 'POST',
+    path: '/v1/credentials',
+    summary:
+      'Log credentials that an enrolled issuer signed elsewhere: one as `jws`, or a batch with a result for each',
+    roles: ISSUERS,
+    input: z.strictObject({
+      jws: Jws.optional(),
+      credentials: z
+        .array(z.union([Jws, z.strictObject({ jws: Jws })], 'must be a compact JWS'))
+        .min(1)
+        .max(LIMITS.batchItems)
+        .optional(),
+    }),
+    reply: z.union([
+      Entered,
+      z.object({
+        accepted: Count,
+        refused: Count,
+        self_claimed: Count,
+        results: z.array(
+          z.union([Entered.extend({ status: z.int() }), z.object({ status: z.int(), error: ErrorBody })]),
+        ),
+      }),
+    ]),
+    status: 201,
+  },
+  revoke: {
+    method: 'POST',
+    path: '/v1/attestations/{id}/revocation',
+    summary: 'Revoke an attestation, for good',
+    roles: ISSUERS,
+    input: z.strictObject({ id: Id, reason: Text.min(1) }),
+    reply: Written.extend({ id: Id, now_counts: Id.nullable().describe('The attestation that counts in its place') }),
+  },
+  getAttestation: {
+    method: 'GET',
+    path: '/v1/attestations/{id}',
+    summary: 'One attestation, and whether it counts',
+    roles: EVERYONE,
+    input: z.strictObject({ id: Id }),
+    reply: AttestationView,
+  },
+  listAttestations: {
+    method: 'GET',
+    path: '/v1/attestations',
+    summary: 'Attestations, oldest first. A delegate sees its own',
+    roles: EVERYONE,
+    input: z.strictObject({
+      delegate_id: Id.optional(),
+      issuer: Id.optional(),
+      skill: Id.optional(),
+      benchmark: Id.optional(),
+      status: z.enum(ATTESTATION_STATUSES).optional(),
+      ...paging,
+    }),
+    reply: z.object({ attestations: z.array(AttestationView), ...nextCursor }),
+  },
+  verify: {
+    method: 'POST',
+    path: '/v1/verifications',
+    summary: 'Check a credential or a receipt against the log, now or as of an earlier time',
+    roles: EVERYONE,
+    input: z.strictObject({ jws: Jws, as_of: Time.optional(), log_size: Count.optional() }),
+    reply: Verification,
+  },
+} as const satisfies Routes

@@ -1,0 +1,26 @@
+import type { z } from 'zod'
+import { auditRoutes } from './audit.ts'
+import { consoleRoutes } from './console.ts'
+import { contractRoutes } from './contracts.ts'
+import { evidenceRoutes } from './evidence.ts'
+import { integrationRoutes } from './integrations.ts'
+import { logRoutes } from './log.ts'
+import { partyRoutes } from './parties.ts'
+import { routingRoutes } from './routing.ts'
+
+export const ROUTES = {
+  ...partyRoutes,
+  ...evidenceRoutes,
+  ...routingRoutes,
+  ...logRoutes,
+  ...consoleRoutes,
+  ...integrationRoutes,
+  ...contractRoutes,
+  ...auditRoutes,
+}
+
+export type Operation = keyof typeof ROUTES
+export type Input<O extends Operation> = z.infer<(typeof ROUTES)[O]['input']>
+export type Reply<O extends Operation> = z.infer<(typeof ROUTES)[O]['reply']>
+
+export const OPERATIONS = Object.keys(ROUTES) as Operation[]

@@ -1,0 +1,39 @@
+import { z } from 'zod'
+import { LIMITS } from '../limits.ts'
+import { LogIndex, ROLES, type Role } from '../values.ts'
+
+/** One operation. The server, the client, the OpenAPI description and the MCP tools are all made from these. */
+export interface Route {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH'
+  /** `{name}` is a member of `input`. The other members are the query of a GET, and the body of anything else. */
+  path: string
+  summary: string
+  roles: readonly Role[] | 'public'
+  input: z.ZodObject
+  reply: z.ZodType
+  status?: 201
+  /** The reply's media type, where it is not JSON. */
+  media?: string
+}
+
+export type Routes = Record<string, Route>
+
+export const EVERYONE = ROLES
+export const ADMIN = ['admin'] as const
+export const OVERSEERS = ['admin', 'auditor'] as const
+export const WRITERS = ['admin', 'issuer', 'router', 'delegate'] as const
+export const TEXT = 'text/plain; charset=utf-8'
+
+export const NoInput = z.strictObject({})
+export const Written = z.object({ log_index: LogIndex })
+/** What the caller should know about a write that succeeded. */
+export const Notes = z.array(z.string())
+
+export const paging = {
+  limit: z.int().min(1).max(LIMITS.pageItems).optional(),
+  cursor: z.string().max(1024).optional().describe('The `next_cursor` of the page before'),
+}
+export const nextCursor = { next_cursor: z.string().nullable() }
+
+export const pathParameters = (route: Route): string[] =>
+  [...route.path.matchAll(/\{(\w+)\}/g)].map((match) => match[1] as string)

@@ -1,0 +1,79 @@
+import { z } from 'zod'
+import { Policy } from '../policy.ts'
+import { DecisionQuery, Filters, RankedDelegate } from '../rankings.ts'
+import { Amount, Count, Id, LogIndex, Time } from '../values.ts'
+import { ADMIN, EVERYONE, NoInput, Notes, nextCursor, paging, type Routes, Written } from './route.ts'
+
+export const Ranking = z.object({
+  skill: Id,
+  as_of: Time,
+  log_size: Count,
+  policy_index: LogIndex.describe('The entry that set the policy behind these scores'),
+  total: Count,
+  notes: Notes,
+  ...nextCursor,
+  delegates: z.array(RankedDelegate),
+})
+export type Ranking = z.infer<typeof Ranking>
+
+export const Decision = Written.extend({
+  id: Id,
+  router: Id,
+  at: Time,
+  delegate_id: Id,
+  endpoint: z.string().nullable(),
+  fallbacks: z.array(Id),
+  basis: z.string(),
+  reason: z.string(),
+  query: DecisionQuery,
+  log_size: Count,
+  exposure: Amount.optional(),
+  receipt: z.string(),
+})
+export type Decision = z.infer<typeof Decision>
+
+const PolicyInForce = Written.extend({ policy: Policy })
+
+export const routingRoutes = {
+  rank: {
+    method: 'GET',
+    path: '/v1/rankings',
+    summary: 'Delegates for a skill, most trusted first, each with the evidence behind its place',
+    roles: EVERYONE,
+    input: Filters.extend({ as_of: Time.optional(), log_size: Count.optional(), ...paging }),
+    reply: Ranking,
+  },
+  decide: {
+    method: 'POST',
+    path: '/v1/decisions',
+    summary: 'Pick a delegate and fallbacks for a task. The pick is logged, with a signed receipt',
+    roles: ['admin', 'router'],
+    input: DecisionQuery,
+    reply: Decision,
+    status: 201,
+  },
+  getDecision: {
+    method: 'GET',
+    path: '/v1/decisions/{id}',
+    summary: 'A logged decision, for its router and for auditors',
+    roles: ['admin', 'router', 'auditor'],
+    input: z.strictObject({ id: Id }),
+    reply: Decision,
+  },
+  getPolicy: {
+    method: 'GET',
+    path: '/v1/policy',
+    summary: 'The ranking policy in force',
+    roles: EVERYONE,
+    input: NoInput,
+    reply: PolicyInForce,
+  },
+  setPolicy: {
+    method: 'PATCH',
+    path: '/v1/policy',
+    summary: 'Change parameters of the ranking policy. The others keep their values',
+    roles: ADMIN,
+    input: z.looseObject({}),
+    reply: PolicyInForce,
+  },
+} as const satisfies Routes

@@ -1,0 +1,49 @@
+import type { Input, Operation, Reply } from '../protocol/routes/index.ts'
+import type { Party } from '../state/parties.ts'
+import type { Write } from './ledger/queue.ts'
+import type { Registry } from './registry.ts'
+
+/** One request, as a use case sees it. */
+export class Call {
+  readonly registry: Registry
+  readonly caller: Party
+  readonly #idempotency: Write<unknown>['idempotency']
+
+  constructor(registry: Registry, caller: Party, idempotency?: Write<unknown>['idempotency']) {
+    this.registry = registry
+    this.caller = caller
+    this.#idempotency = idempotency
+  }
+
+  /** Logs what `apply` appends. A request writes once, and a retry gets what `apply` first returned. */
+  write<T>(
+    apply: Write<T>['apply'],
+    { weight, turn, lookUp }: Pick<Write<T>, 'weight' | 'turn' | 'lookUp'> = {},
+  ): Promise<T> {
+    const { id, key_ids } = this.caller
+    return this.registry.ledger.write({
+      by: id,
+      keyId: key_ids.at(-1),
+      idempotency: this.#idempotency,
+      weight,
+      turn,
+      lookUp,
+      apply,
+    })
+  }
+}
+
+/** A reply that is already JSON. */
+export class Serialised {
+  readonly bytes: Uint8Array
+
+  constructor(bytes: Uint8Array) {
+    this.bytes = bytes
+  }
+}
+
+export type Handler<O extends Operation> = (
+  call: Call,
+  input: Input<O>,
+) => Promise<Reply<O> | Serialised> | Reply<O> | Serialised
+export type Handlers = { [O in Operation]: Handler<O> }

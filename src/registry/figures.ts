@@ -1,0 +1,81 @@
+// The score that an attestation will state: given by the issuer, or computed from the log's observations.
+import type { ObservationSummary } from '../protocol/claims.ts'
+import { fail } from '../protocol/errors.ts'
+import type { Input } from '../protocol/routes/index.ts'
+import { optionalInstant } from '../protocol/values.ts'
+import { requireDelegateSkill } from '../state/admit-evidence.ts'
+import { resultOf } from '../state/fold.ts'
+import { currentModel, modelKey } from '../state/models.ts'
+import { requireDelegate } from '../state/parties.ts'
+import { summariseObservations } from '../trust/index.ts'
+import { countedReports } from './counted-results.ts'
+import { sizeAtTime } from './ledger/archive.ts'
+import { presentMoment } from './moment.ts'
+import type { Registry } from './registry.ts'
+
+export interface Figures {
+  quality_score: number
+  sample_size: number
+  model_version?: string
+  weights_fingerprint?: string
+  observed?: ObservationSummary
+}
+
+export function figuresFor(registry: Registry, request: Input<'attest'>): Figures | Promise<Figures> {
+  const { quality_score, sample_size, model_version, claim_type } = request
+  if (request.from_observations) {
+    if (quality_score !== undefined || sample_size !== undefined) {
+      fail('INVALID_REQUEST', 'give from_observations, or else quality_score and sample_size, not both')
+    }
+    if (claim_type !== 'issuer_attested') {
+      fail(
+        'INVALID_REQUEST',
+        'claim_type: from_observations yields issuer_attested only, since observations are not a benchmark',
+      )
+    }
+    return fromObservations(registry, request)
+  }
+  if (quality_score === undefined || sample_size === undefined) {
+    fail(
+      'INVALID_REQUEST',
+      `${quality_score === undefined ? 'quality_score' : 'sample_size'} is required, unless you give from_observations`,
+    )
+  }
+  if (claim_type === 'externally_benchmarked' && request.benchmark === undefined) {
+    fail('INVALID_REQUEST', 'benchmark is required when claim_type is externally_benchmarked')
+  }
+  return { quality_score, sample_size, model_version }
+}
+
+async function fromObservations(registry: Registry, request: Input<'attest'>): Promise<Figures> {
+  const { store, state } = registry
+  const { time, size } = presentMoment(registry)
+  const delegate = requireDelegate(state, request.delegate_id)
+  requireDelegateSkill(delegate, request.skill)
+  const model_version = request.model_version ?? currentModel(delegate).version
+  const model = delegate.models.findLast(({ version }) => version === model_version)
+  const keys = model?.keys ?? [model_version]
+  const since = optionalInstant(request.from_observations?.since)
+
+  const sources = new Map<string, { reporter: string; count: number; sum: number }>()
+  const from = since === undefined ? 0 : await sizeAtTime(store, since - 1, size)
+  for await (const { index, entry } of countedReports(store, state, delegate.id, from, size)) {
+    if (entry.delegate_id !== delegate.id || entry.skill !== request.skill || !keys.includes(modelKey(entry))) continue
+    const { score, at } = resultOf(entry, index)
+    if (score === undefined || (since !== undefined && at < since)) continue
+    const source = sources.get(entry.by) ?? { reporter: entry.by, count: 0, sum: 0 }
+    source.count++
+    source.sum += score
+    sources.set(entry.by, source)
+  }
+
+  const includeSelfReported = request.from_observations?.include_self_reported ?? false
+  const { quality_score, sample_size, ...summary } = summariseObservations(state, {
+    delegate,
+    sources: [...sources.values()],
+    includeSelfReported,
+    time,
+  })
+  const observed = { log_size: size, since: request.from_observations?.since, ...summary }
+  return { quality_score, sample_size, model_version, weights_fingerprint: model?.fingerprint, observed }
+}

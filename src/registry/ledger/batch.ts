@@ -1,0 +1,86 @@
+// Turns waiting writes into one plan. Nothing here touches the committed state.
+import type { Frontier } from '../../log/frontier.ts'
+import { fail } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import { State } from '../../state/state.ts'
+import type { KeptAnswer, Plan, Store } from '../ports.ts'
+import { type Logged, readEntries } from './archive.ts'
+import { addToPlan, emptyPlan } from './plan.ts'
+import type { Write } from './queue.ts'
+import { type Found, Transaction } from './transaction.ts'
+
+export type Outcome = { value: unknown } | { error: unknown }
+
+export interface Batch {
+  plan: Plan
+  draft: State
+  frontier: Frontier
+  outcomes: Outcome[]
+}
+
+/** Each write sees those before it. One that is refused fails alone. */
+export async function planBatch(
+  store: Store,
+  committed: { state: State; frontier: Frontier },
+  writes: Write<unknown>[],
+  at: number,
+): Promise<Batch> {
+  const forgetAnswersBefore = at - LIMITS.idempotencyMs
+  const [found, kept] = await Promise.all([lookUp(store, writes), keptAnswers(store, writes, forgetAnswersBefore)])
+  const draft = new State(committed.state)
+  const plan = emptyPlan(draft.size, forgetAnswersBefore)
+  const batch: Batch = { plan, draft, frontier: committed.frontier.clone(), outcomes: [] }
+
+  for (const write of writes) {
+    const transaction = new Transaction(draft, write.by, at, found)
+    try {
+      if (write.keyId !== undefined && draft.parties.get(write.by)?.key_ids.at(-1) !== write.keyId) {
+        fail('UNAUTHENTICATED', 'this API key has been replaced')
+      }
+      const earlier = write.idempotency && kept.get(write.idempotency.key)
+      if (earlier) {
+        batch.outcomes.push({ value: replay(earlier, write) })
+        continue
+      }
+      const pending = write.apply(transaction)
+      const value = pending instanceof Promise ? await pending : pending
+      if (write.idempotency) {
+        const answer = { ...write.idempotency, at, answer: JSON.stringify(value) }
+        kept.set(answer.key, answer)
+        plan.answers.push(answer)
+      }
+      batch.outcomes.push({ value })
+    } catch (error) {
+      transaction.rollBack()
+      batch.outcomes.push({ error })
+      continue
+    }
+    transaction.state.merge()
+    for (const staged of transaction.staged) addToPlan(plan, batch.frontier, staged)
+  }
+  return batch
+}
+
+function replay(earlier: KeptAnswer, write: Write<unknown>): unknown {
+  if (earlier.digest === write.idempotency?.digest) return JSON.parse(earlier.answer)
+  return fail('IDEMPOTENCY_KEY_REUSED', 'this Idempotency-Key was used for a different request: use a new one for each')
+}
+
+async function lookUp(store: Store, writes: Write<unknown>[]): Promise<Found> {
+  const found: Found = new Map()
+  for (const write of writes) for (const term of write.lookUp ?? []) found.set(term, [])
+  if (found.size === 0) return found
+  const postings = (await store.lookUp([...found.keys()])).sort((a, b) => a[1] - b[1])
+  const entries = await readEntries(
+    store,
+    postings.map(([, index]) => index),
+  )
+  for (const [place, [term]] of postings.entries()) found.get(term)?.push(entries[place] as Logged)
+  return found
+}
+
+async function keptAnswers(store: Store, writes: Write<unknown>[], since: number): Promise<Map<string, KeptAnswer>> {
+  const keys = writes.flatMap(({ idempotency }) => idempotency?.key ?? [])
+  const answers = keys.length > 0 ? await store.answers(keys) : []
+  return new Map(answers.filter(({ at }) => at >= since).map((answer) => [answer.key, answer]))
+}

@@ -1,0 +1,17 @@
+import type { Frontier } from '../../log/frontier.ts'
+import { leafHash } from '../../log/merkle.ts'
+import type { Plan } from '../ports.ts'
+import type { Staged } from './transaction.ts'
+
+export function emptyPlan(from: number, forgetAnswersBefore = 0): Plan {
+  return { from, entries: [], annexes: [], erased: [], tiles: [], postings: [], answers: [], forgetAnswersBefore }
+}
+
+/** Adds an entry and everything that is derived from it, and moves `frontier` past it. */
+export function addToPlan(plan: Plan, frontier: Frontier, { index, entry, leaf, annex, terms }: Staged): void {
+  plan.entries.push(leaf)
+  if (annex) plan.annexes.push([index, annex])
+  if (entry.kind === 'erasure') plan.erased.push(entry.erased_index)
+  for (const term of terms) plan.postings.push([term, index])
+  for (const tile of frontier.append(leafHash(leaf))) plan.tiles.push(tile)
+}

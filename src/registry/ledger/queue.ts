@@ -1,0 +1,78 @@
+import { fail } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import type { Transaction } from './transaction.ts'
+
+/** A change to the log, as a use case describes it. */
+export interface Write<T> {
+  by: string
+  /** The API key that asked. If it is replaced while this waits, the write is refused. */
+  keyId?: string
+  idempotency?: { key: string; digest: string }
+  /** How many items it carries. */
+  weight?: number
+  /** `first` reads the committed log, so it goes before the rest of its batch. `alone` may also read the store. */
+  turn?: 'first' | 'alone'
+  /** Terms for `Transaction.find`, fetched for the whole batch at once. */
+  lookUp?: number[]
+  /** Its result is kept as JSON for retries. */
+  apply(transaction: Transaction): T | Promise<T>
+}
+
+export interface Waiting {
+  write: Write<unknown>
+  resolve(value: unknown): void
+  reject(error: unknown): void
+}
+
+/** Large enough to spread a commit's cost, small enough that reads are not kept waiting. */
+const BATCH_WEIGHT = 4096
+
+const weightOf = ({ write }: Waiting): number => write.weight ?? 1
+
+/** Waiting writes, in a line for each party. Batches take from the lines in turn, so no party starves another. */
+export class WriteQueue {
+  readonly #lines = new Map<string, { waiting: Waiting[]; weight: number }>()
+  #weight = 0
+
+  get weight(): number {
+    return this.#weight
+  }
+
+  add(waiting: Waiting): void {
+    const weight = weightOf(waiting)
+    const line = this.#lines.get(waiting.write.by) ?? { waiting: [], weight: 0 }
+    if (line.weight + weight > LIMITS.waitingItemsPerParty) {
+      fail(
+        'RATE_LIMITED',
+        `over ${LIMITS.waitingItemsPerParty} of your items are waiting to be logged: try again in a second`,
+      )
+    }
+    if (this.#weight + weight > LIMITS.waitingItems && line.weight > 0) {
+      fail('UNAVAILABLE', 'the registry has too many writes waiting: try again in a second')
+    }
+    line.waiting.push(waiting)
+    line.weight += weight
+    this.#weight += weight
+    this.#lines.set(waiting.write.by, line)
+  }
+
+  take(): Waiting[] {
+    const first: Waiting[] = []
+    const rest: Waiting[] = []
+    let weight = 0
+    // A line that is put back goes to the end of the map, where this loop meets it again.
+    for (const [party, line] of this.#lines) {
+      const next = line.waiting[0] as Waiting
+      if (weight >= BATCH_WEIGHT || (next.write.turn === 'alone' && weight > 0)) break
+      line.waiting.shift()
+      line.weight -= weightOf(next)
+      weight += weightOf(next)
+      this.#lines.delete(party)
+      if (line.waiting.length > 0) this.#lines.set(party, line)
+      ;(next.write.turn ? first : rest).push(next)
+      if (next.write.turn === 'alone') break
+    }
+    this.#weight -= weight
+    return first.concat(rest)
+  }
+}

@@ -1,0 +1,31 @@
+// Puts entries that were logged elsewhere into a store, byte for byte: for a restore, or a move to another database.
+import type { Entry } from '../../protocol/entries.ts'
+import { fail } from '../../protocol/errors.ts'
+import type { Store } from '../ports.ts'
+import { addToPlan, emptyPlan } from './plan.ts'
+import { termsOf } from './terms.ts'
+import { loadFrontier } from './tree.ts'
+
+export interface Run {
+  from: number
+  leaves: string[]
+  annexes: ReadonlyMap<number, string>
+}
+
+/** Appends runs that go on from the store's head, a commit for each. The caller has checked that they belong there. */
+export async function refill(store: Store, runs: AsyncIterable<Run>): Promise<void> {
+  const frontier = await loadFrontier(store, (await store.head()).size)
+  for await (const { from, leaves, annexes } of runs) {
+    await store.append(async ({ size }) => {
+      if (size !== from || size !== frontier.size)
+        fail('CONFLICT', `the database has ${size} entries where ${from} were expected: is a server using it?`)
+      const plan = emptyPlan(from)
+      for (const [place, leaf] of leaves.entries()) {
+        const entry: Entry = JSON.parse(leaf)
+        const index = from + place
+        addToPlan(plan, frontier, { index, entry, leaf, annex: annexes.get(index), terms: termsOf(entry) })
+      }
+      return plan
+    })
+  }
+}

@@ -1,0 +1,89 @@
+import { sha256, toBase64url, utf8 } from '#platform'
+import { ENTRY_VERSION, type Entry, type EntryBody } from '../../protocol/entries.ts'
+import { fail } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import { admit } from '../../state/admit.ts'
+import { fold } from '../../state/fold.ts'
+import { State } from '../../state/state.ts'
+import type { Logged } from './archive.ts'
+import { termsOf } from './terms.ts'
+
+export interface Staged extends Logged {
+  leaf: string
+  annex?: string
+  terms: number[]
+}
+
+/** Entries by term, for the terms that a batch asked for: those in the store, and those staged since. */
+export type Found = Map<number, Logged[]>
+
+const SALT_LENGTH = 22
+let salts = ''
+let saltsUsed = 0
+
+// One call to the system's generator serves many entries.
+function salt(): string {
+  if (saltsUsed + SALT_LENGTH > salts.length) {
+    salts = toBase64url(crypto.getRandomValues(new Uint8Array(12_288)))
+    saltsUsed = 0
+  }
+  saltsUsed += SALT_LENGTH
+  return salts.slice(saltsUsed - SALT_LENGTH, saltsUsed)
+}
+
+function requireWithin(text: string, limit: number, what: string): void {
+  if (text.length * 3 > limit && utf8(text).length > limit)
+    fail('TOO_LARGE', `${what} is over the limit of ${limit} bytes`)
+}
+
+/** One request's entries, on a draft of the state. If the request is refused, the draft is dropped. */
+export class Transaction {
+  readonly state: State
+  readonly by: string
+  readonly at: number
+  readonly staged: Staged[] = []
+  readonly #found: Found
+
+  constructor(base: State, by: string, at: number, found: Found) {
+    this.state = new State(base)
+    this.by = by
+    this.at = at
+    this.#found = found
+  }
+
+  /** Appends one entry and returns its index, or throws and changes nothing. It takes `body` over. */
+  append(body: EntryBody, freeText?: Record<string, unknown>): number {
+    const entry = body as Entry
+    entry.v = ENTRY_VERSION
+    entry.at = this.at
+    entry.by = this.by
+    entry.salt = salt()
+    admit(this.state, entry)
+
+    // The annex has a salt of its own, erased with it, so that its hash cannot be tested against guesses.
+    const annex = freeText && JSON.stringify({ ...freeText, salt: salt() })
+    if (annex) {
+      requireWithin(annex, LIMITS.annexBytes, `the free text of this ${entry.kind}`)
+      entry.annex = toBase64url(sha256(annex))
+    }
+    const leaf = JSON.stringify(entry)
+    requireWithin(leaf, LIMITS.entryBytes, `the log entry for this ${entry.kind}`)
+
+    const staged = { index: this.state.size, entry, leaf, annex, terms: termsOf(entry) }
+    fold(this.state, entry)
+    this.staged.push(staged)
+    for (const term of staged.terms) this.#found.get(term)?.push(staged)
+    return staged.index
+  }
+
+  /** The entries that have a term which the write named in `lookUp`, oldest first. */
+  find(term: number): readonly Logged[] {
+    return this.#found.get(term) as Logged[]
+  }
+
+  rollBack(): void {
+    for (const { terms } of this.staged) for (const term of terms) this.#found.get(term)?.pop()
+  }
+}
+
+export const annexOf = (reason: string | undefined): { reason: string } | undefined => (reason ? { reason } : undefined)

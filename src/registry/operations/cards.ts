@@ -1,0 +1,100 @@
+// LDP identity cards.
+import type { CardFacts } from '../../protocol/entries.ts'
+import { fail, quote } from '../../protocol/errors.ts'
+import type { IdentityCard } from '../../protocol/ldp.ts'
+import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
+import { requireActingFor } from '../../state/admit.ts'
+import { currentModel } from '../../state/models.ts'
+import { type Delegate, requireDelegate } from '../../state/parties.ts'
+import type { Handlers } from '../call.ts'
+import type { Store } from '../ports.ts'
+
+function factsOf(card: IdentityCard): CardFacts {
+  const { model_version, weights_fingerprint, endpoint, trust_domain } = card
+  return {
+    model_version,
+    weights_fingerprint,
+    endpoint,
+    trusted_peers: trust_domain?.allow_cross_domain ? trust_domain.trusted_peers : undefined,
+    capabilities: card.capabilities.map(({ name, quality, quality_hint }) => ({
+      name,
+      quality_score: quality?.quality_score ?? quality_hint,
+    })),
+  }
+}
+
+/** A card is the delegate's own word, whatever tier it writes beside its figures. */
+function asSelfClaimed<C extends IdentityCard>(card: C): C {
+  const capabilities = card.capabilities.map((capability) =>
+    capability.quality ? { ...capability, quality: { ...capability.quality, claim_type: 'self_claimed' } } : capability,
+  )
+  return { ...card, capabilities }
+}
+
+/** The card as it was published; or, where there is none or it has been erased, what the log knows. */
+export async function readCard(store: Store, delegate: Delegate): Promise<IdentityCard & { delegate_id: string }> {
+  const { card, id } = delegate
+  const annex = card && (await store.annexesAt([card.log_index])).get(card.log_index)
+  const { version, fingerprint } = currentModel(delegate)
+  const published: IdentityCard = annex
+    ? JSON.parse(annex).card
+    : {
+        model_version: version,
+        weights_fingerprint: fingerprint,
+        endpoint: card?.endpoint,
+        capabilities: (card?.capabilities ?? []).map(({ name, quality_score }) => ({
+          name,
+          quality: { quality_score },
+        })),
+      }
+  const assigned = delegate.assigned_skills.filter(
+    (skill) => !published.capabilities.some(({ name }) => name === skill),
+  )
+  return asSelfClaimed({
+    ...published,
+    delegate_id: id,
+    trust_domain: {
+      name: delegate.trust_domain,
+      allow_cross_domain: !!card?.trusted_peers,
+      trusted_peers: card?.trusted_peers ?? [],
+    },
+    capabilities: [...published.capabilities, ...assigned.map((name) => ({ name }))],
+  })
+}
+
+export const cardHandlers = {
+  async putCard(call, card) {
+    const { delegate_id: id } = card
+    const domain = card.trust_domain?.name
+    requireActingFor(call.caller, id)
+    const log_index = await call.write((transaction) => {
+      if (!transaction.state.parties.get(id)) {
+        transaction.append({
+          kind: 'enrolment',
+          id,
+          role: 'delegate',
+          owner: id,
+          trust_domain: domain ?? DEFAULT_TRUST_DOMAIN,
+        })
+      }
+      const { trust_domain } = requireDelegate(transaction.state, id)
+      if (domain !== undefined && domain !== trust_domain) {
+        if (call.caller.role !== 'admin') {
+          fail(
+            'FORBIDDEN',
+            `trust_domain.name: ${quote(id)} is in ${quote(trust_domain)}, and only an admin can move it to ${quote(domain)}`,
+          )
+        }
+        transaction.append({ kind: 'amendment', id, trust_domain: domain })
+      }
+      return transaction.append({ kind: 'card', delegate_id: id, card: factsOf(card) }, { card })
+    })
+    return { ...asSelfClaimed(card), log_index }
+  },
+
+  async getCard({ registry }, { id }) {
+    const delegate = requireDelegate(registry.state, id)
+    const card = await readCard(registry.store, delegate)
+    return { ...card, log_index: (delegate.card ?? delegate).log_index, status: delegate.status }
+  },
+} satisfies Partial<Handlers>

@@ -1,0 +1,69 @@
+// Routing decisions, and their receipts.
+import { signJws } from '../../credentials/jws.ts'
+import { decisionId, decisionIndex, type EntryOf } from '../../protocol/entries.ts'
+import { fail, quote } from '../../protocol/errors.ts'
+import { RECEIPT_TYPE, receiptPayload } from '../../protocol/receipts.ts'
+import type { Decision } from '../../protocol/routes/routing.ts'
+import { toTime } from '../../protocol/values.ts'
+import { makeDecision } from '../../trust/decision.ts'
+import { reasonFor } from '../../trust/index.ts'
+import { forbid, oversees } from '../access.ts'
+import type { Call, Handlers } from '../call.ts'
+import { type Logged, readEntry } from '../ledger/archive.ts'
+import type { Registry } from '../registry.ts'
+import { resolveFilters } from './rankings.ts'
+
+export type LoggedDecision = Logged<EntryOf<'decision'>>
+
+/** Ed25519 signs the same bytes the same way, so a receipt is signed when it is asked for, and never stored. */
+export function describeDecision({ state, keyring }: Registry, { index, entry }: LoggedDecision): Decision {
+  const { by, at, delegate_id, fallbacks, basis, query, log_size, exposure } = entry
+  return {
+    id: decisionId(index),
+    log_index: index,
+    router: by,
+    at: toTime(at),
+    delegate_id,
+    endpoint: state.parties.get(delegate_id)?.card?.endpoint ?? null,
+    fallbacks,
+    basis,
+    reason: reasonFor(basis),
+    query,
+    log_size,
+    exposure,
+    receipt: signJws(keyring.log, RECEIPT_TYPE, receiptPayload(entry, index, state.settings.origin)),
+  }
+}
+
+export async function readDecision({ registry, caller }: Call, id: string): Promise<LoggedDecision> {
+  const index = decisionIndex(id) ?? registry.state.size
+  const entry = index < registry.state.size ? (await readEntry(registry.store, index)).entry : undefined
+  if (entry?.kind !== 'decision') return fail('NOT_FOUND', `no decision has the id ${quote(id)}`)
+  if (!oversees(caller) && entry.by !== caller.id) forbid(caller, "read another router's decisions")
+  return { index, entry }
+}
+
+export const decisionHandlers = {
+  async decide(call, asked) {
+    const { registry } = call
+    const { ledger, ranker } = registry
+    const query = resolveFilters(registry.state, asked)
+    const decision = await call.write(
+      (transaction) => {
+        const { state, by, at } = transaction
+        const body = makeDecision(state, ranker, {
+          query,
+          by,
+          at,
+          log_size: ledger.state.size,
+          root: ledger.frontier.root(),
+        })
+        return { index: transaction.append(body), entry: body as EntryOf<'decision'> }
+      },
+      { turn: 'first' },
+    )
+    return describeDecision(registry, decision)
+  },
+
+  getDecision: async (call, { id }) => describeDecision(call.registry, await readDecision(call, id)),
+} satisfies Partial<Handlers>

@@ -1,0 +1,85 @@
+// The log and the status lists, in the formats that outside verifiers read.
+import { toBase64, utf8 } from '#platform'
+import { STATUS_LIST_SIZE, signStatusList } from '../../credentials/status-list.ts'
+import { encodeBundle, firstHashes, parseTilePath, TILE_WIDTH, tileWidth } from '../../log/tiles.ts'
+import { fail, quote } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import { annulment } from '../../state/attestations.ts'
+import type { State } from '../../state/state.ts'
+import type { Handlers } from '../call.ts'
+import { readLeaves } from '../ledger/archive.ts'
+import { readTile } from '../ledger/tree.ts'
+import type { Registry } from '../registry.ts'
+
+const ANNEXES_PER_PAGE = 256
+
+export const statusListUrl = ({ publicUrl }: Registry, list: number): string => `${publicUrl}/v1/status-lists/${list}`
+
+function* annulledStatuses(state: State): Generator<number> {
+  for (const index of state.revokedStatuses.rows.keys()) yield Number(index)
+  const compromised = [...state.parties.rows.values()].some(({ keys }) =>
+    keys?.some((key) => key.compromised_since !== undefined),
+  )
+  for (const skill of compromised ? state.skills.rows.keys() : []) {
+    for (const attestation of state.attestations(skill).rows.values()) {
+      if (attestation.status_index !== undefined && annulment(state, attestation)) yield attestation.status_index
+    }
+  }
+}
+
+export const logHandlers = {
+  async health({ registry }) {
+    await registry.ledger.readHead()
+    return { status: 'ready', log_size: registry.state.size }
+  },
+
+  checkpoint: async ({ registry }) => (await registry.checkpoints.covering()).note,
+
+  logKey: ({ registry }) => `${registry.state.settings.log_key}\n`,
+
+  async tile({ registry: { store, ledger } }, { path }) {
+    const tile = parseTilePath(`tile/${path}`)
+    if (!tile || tile.width > tileWidth(tile.level, tile.index, ledger.state.size)) {
+      return fail('NOT_FOUND', `a log of ${ledger.state.size} entries has no tile ${quote(path)}`)
+    }
+    const { level, index, width } = tile
+    if (level !== 'entries')
+      return firstHashes({ level, index, hashes: await readTile(store, ledger.frontier, level, index) }, width)
+    return encodeBundle((await readLeaves(store, index * TILE_WIDTH, index * TILE_WIDTH + width)).map(utf8))
+  },
+
+  async annexes({ registry: { store, state } }, { from, to: asked }) {
+    const end = Math.max(from, Math.min(asked, state.size))
+    const found = await store.annexes(from, end, ANNEXES_PER_PAGE)
+    const annexes = []
+    let length = 0
+    for (const [log_index, annex] of found) {
+      length += annex.length
+      if (length > LIMITS.bodyBytes) return { annexes, to: log_index }
+      annexes.push({ log_index, annex })
+    }
+    return { annexes, to: found.length === ANNEXES_PER_PAGE ? (annexes.at(-1)?.log_index as number) + 1 : end }
+  },
+
+  async consistency({ registry: { state, prover } }, { old_size, size }) {
+    if (old_size > size || size > state.size) {
+      fail('INVALID_REQUEST', `old_size must be at most size, and size at most the log's, which is ${state.size}`)
+    }
+    return { old_size, size, proof: (await prover.consistency(old_size, size)).map(toBase64) }
+  },
+
+  statusList({ registry }, { list }) {
+    const { state } = registry
+    if (list * STATUS_LIST_SIZE > state.settings.status_indexes)
+      fail('NOT_FOUND', `no credential uses status list ${list}`)
+    return registry.memo(`status list ${list}`, `${state.revokedStatuses.revision} ${state.parties.revision}`, () => {
+      const onList = [...annulledStatuses(state)].filter((index) => Math.floor(index / STATUS_LIST_SIZE) === list)
+      const revoked = onList.map((index) => index % STATUS_LIST_SIZE)
+      return signStatusList(registry.keyring.log, {
+        url: statusListUrl(registry, list),
+        revoked,
+        at: registry.ledger.now(),
+      })
+    })
+  },
+} satisfies Partial<Handlers>

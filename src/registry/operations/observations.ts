@@ -1,0 +1,158 @@
+// Reports of how tasks went.
+import { decisionIndex, type EntryBody, type EntryOf } from '../../protocol/entries.ts'
+import { CATEGORY_DEFAULTS, fail, quote, within } from '../../protocol/errors.ts'
+import type { ErrorReport, Provenance } from '../../protocol/ldp.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import type { Observation } from '../../protocol/routes/evidence.ts'
+import type { Reply } from '../../protocol/routes/index.ts'
+import { optionalInstant, type VerificationStatus } from '../../protocol/values.ts'
+import { statusAsSaidBy } from '../../state/admit-evidence.ts'
+import { resultOf } from '../../state/fold.ts'
+import { currentModel, fingerprintOf } from '../../state/models.ts'
+import { type Delegate, isVoid, type Party, requireDelegate, requireParty, sharesOwner } from '../../state/parties.ts'
+import { isSameTask, repeats } from '../../state/reports.ts'
+import type { State } from '../../state/state.ts'
+import type { Handlers } from '../call.ts'
+import type { Logged } from '../ledger/archive.ts'
+import { reportTerm } from '../ledger/terms.ts'
+import type { Transaction } from '../ledger/transaction.ts'
+
+type Report = EntryBody<'observation'>
+type Earlier = Logged<EntryOf<'observation'>>
+
+function errorOf(error: ErrorReport | string): Report['error'] {
+  // An error that says nothing of its kind must not pass for a mere outage.
+  const { code = 'UNSPECIFIED', category = 'quality', retryable }: ErrorReport = typeof error === 'string' ? {} : error
+  return { code, category, retryable: retryable ?? CATEGORY_DEFAULTS[category].retryable }
+}
+
+function addProvenance(report: Report, provenance: Provenance, state: State, reporter: Party): void {
+  const asSaid = (delegateId: string, status: VerificationStatus = 'unverified'): VerificationStatus =>
+    statusAsSaidBy(state, reporter, delegateId, status)
+  const { verification_status: stated = 'unverified', verified, lineage } = provenance
+  report.verification_status = asSaid(
+    report.delegate_id,
+    stated === 'unverified' && verified ? 'self_verified' : stated,
+  )
+  report.cost_usd ??= provenance.cost_usd
+  report.tokens_used ??= provenance.tokens_used
+  if (!lineage?.length) return
+  report.hops = lineage.map(({ delegate_id, model_version, verification_status }) => ({
+    delegate_id,
+    model_version,
+    verification_status: asSaid(delegate_id, verification_status),
+  }))
+}
+
+function reportOf(observation: Observation, delegate: Delegate, state: State, reporter: Party): Report {
+  const { score, success, error, provenance } = observation
+  // `success` may go with a score that grades it, and `success: false` with the error that explains it.
+  if (error !== undefined && (score !== undefined || success))
+    fail('INVALID_REQUEST', 'give a score or success, or else an error, not both')
+  const model_version = observation.model_version ?? currentModel(delegate).version
+  const report: Report = {
+    kind: 'observation',
+    task_id: observation.task_id,
+    delegate_id: delegate.id,
+    skill: observation.skill,
+    model_version,
+    weights_fingerprint: fingerprintOf(delegate, model_version),
+    score: error === undefined ? (score ?? (success === undefined ? undefined : Number(success))) : undefined,
+    error: error === undefined ? undefined : errorOf(error),
+    latency_ms: observation.latency_ms,
+    cost_usd: observation.cost_usd,
+    tokens_used: observation.tokens_used,
+    observed_at: optionalInstant(observation.observed_at),
+    parent_task_id: observation.parent_task_id,
+    decision_id: observation.decision_id,
+    contract_id: observation.contract_id,
+  }
+  if (provenance) addProvenance(report, provenance, state, reporter)
+  if (report.decision_id !== undefined && !((decisionIndex(report.decision_id) ?? state.size) < state.size)) {
+    fail('NOT_FOUND', `decision_id: no decision has the id ${quote(report.decision_id)}`)
+  }
+  return report
+}
+
+/** Outputs, partial ones too, are never stored. */
+function freeTextOf({ error, provenance }: Observation): Record<string, unknown> | undefined {
+  if (error === undefined && !provenance) return undefined
+  const message = (typeof error === 'string' ? error : error?.message)?.slice(0, LIMITS.textLength)
+  const evidence = provenance?.evidence?.map(({ source, kind, uri, summary }) => ({ source, kind, uri, summary }))
+  const steps = provenance?.lineage?.map(({ step }) => step ?? '')
+  if (!message && !evidence?.length && !steps?.length) return undefined
+  return { message, evidence: evidence?.length ? evidence : undefined, steps: steps?.length ? steps : undefined }
+}
+
+/** A late score takes the place of the early one, under the first report's model and time. */
+function makeCorrection(report: Report, latest: Earlier, reporter: Party): void {
+  const { entry, index } = latest
+  report.model_version = entry.model_version
+  report.weights_fingerprint = entry.weights_fingerprint
+  report.corrects = entry.corrects ?? { first_index: index, at: entry.at }
+  report.replaces = isVoid(reporter, entry.at, index) ? undefined : resultOf(entry, index)
+}
+
+function observeAll(transaction: Transaction, observations: Observation[], terms: number[]): Reply<'observe'> {
+  const { state, by } = transaction
+  const reporter = requireParty(state, by)
+  const reply = { accepted: 0, duplicates: 0, replaced: 0, self_claimed: 0, log_index: 0 }
+  let undeclared = 0
+
+  const observe = (observation: Observation, term: number): void => {
+    const delegate = requireDelegate(state, observation.delegate_id)
+    const report = reportOf(observation, delegate, state, reporter)
+    const earlier = transaction
+      .find(term)
+      .filter(
+        (found): found is Earlier =>
+          found.entry.kind === 'observation' && found.entry.by === by && isSameTask(found.entry, report),
+      )
+    const repeated = earlier.find(({ entry }) => repeats(report, entry))
+    if (repeated) {
+      reply.duplicates++
+      reply.log_index = repeated.index
+      return
+    }
+    if (earlier.length >= LIMITS.reportsPerTask) {
+      fail(
+        'TOO_LARGE',
+        `the task ${quote(report.task_id)} has been reported ${earlier.length} times: give each task its own id`,
+      )
+    }
+    if (earlier.length > 0) makeCorrection(report, earlier.at(-1) as Earlier, reporter)
+    reply.log_index = transaction.append(report, freeTextOf(observation))
+    reply.accepted++
+    if (report.replaces) reply.replaced++
+    if (sharesOwner(state, reporter, delegate)) reply.self_claimed++
+    if (
+      observation.model_version &&
+      !delegate.models.some(
+        ({ keys, version }) => version === report.model_version || keys.includes(report.model_version),
+      )
+    )
+      undeclared++
+  }
+  for (const [place, observation] of observations.entries()) {
+    within(`observations[${place}]`, () => observe(observation, terms[place] as number))
+  }
+
+  const notes = []
+  if (reply.self_claimed > 0)
+    notes.push(`${reply.self_claimed} came from the delegate or its owner, and so are self_claimed and weigh nothing.`)
+  if (undeclared > 0)
+    notes.push(
+      `${undeclared} name a model version that the delegate has not declared, and count only once its card does.`,
+    )
+  return { ...reply, notes }
+}
+
+export const observationHandlers = {
+  observe(call, { observations }) {
+    const lookUp = observations.map((observation) => reportTerm(call.caller.id, observation))
+    return call.write((transaction) => observeAll(transaction, observations, lookUp), {
+      weight: observations.length,
+      lookUp,
+    })
+  },
+} satisfies Partial<Handlers>

@@ -1,0 +1,111 @@
+// Verdicts on credentials and receipts. A bad one is an answer, not an error.
+import { readCredential } from '../../credentials/attestation.ts'
+import { parseJws } from '../../credentials/jws.ts'
+import { decisionIndex } from '../../protocol/entries.ts'
+import { fail, LdpError } from '../../protocol/errors.ts'
+import { canonicalJson } from '../../protocol/parse.ts'
+import { RECEIPT_TYPE, receiptPayload } from '../../protocol/receipts.ts'
+import type { Verification } from '../../protocol/routes/evidence.ts'
+import { toTime } from '../../protocol/values.ts'
+import { candidateKeys, findSigning } from '../../state/signers.ts'
+import { examine, STANDING_CHECKS } from '../../state/verdict.ts'
+import type { Handlers } from '../call.ts'
+import { readEntry } from '../ledger/archive.ts'
+import { findMoment, type Moment, withView } from '../moment.ts'
+import type { Registry } from '../registry.ts'
+
+const ATTESTATION_CHECKS = ['format', 'key', 'signature', ...STANDING_CHECKS]
+const RECEIPT_CHECKS = ['format', 'signature', 'logged']
+
+/** Runs named checks in order, and keeps the first refusal. */
+class Checklist {
+  readonly #results = new Map<string, 'passed' | 'failed'>()
+  error: LdpError | undefined
+
+  async run<T>(name: string, check: () => T | Promise<T>): Promise<T | undefined> {
+    try {
+      const value = await check()
+      this.#results.set(name, 'passed')
+      return value
+    } catch (error) {
+      if (!(error instanceof LdpError) || error.retryable) throw error
+      this.#results.set(name, 'failed')
+      this.error ??= error
+      return undefined
+    }
+  }
+
+  report(names: string[]): Verification['checks'] {
+    return names.map((check) => ({ check, result: this.#results.get(check) ?? 'not_checked' }))
+  }
+}
+
+async function verifyAttestation(
+  registry: Registry,
+  jws: string,
+  { size, time }: Moment,
+  list: Checklist,
+): Promise<Partial<Verification>> {
+  const credential = await list.run('format', () => readCredential(jws))
+  if (!credential) return {}
+  const { skill } = credential.claim
+  const { payload } = credential
+  if (!(await list.run('key', () => withView(registry, size, skill, ({ state }) => candidateKeys(state, credential)))))
+    return { payload }
+  const signing = await list.run('signature', () =>
+    withView(registry, size, skill, ({ state }) => findSigning(state, credential, registry.checkSignature)),
+  )
+  if (!signing) return { payload }
+  return withView(registry, size, skill, async ({ state }) => {
+    const { findings, checks } = examine(state, credential, signing.issuer.id, signing.key.did, time)
+    await Promise.all(STANDING_CHECKS.map((name) => list.run(name, checks[name])))
+    return { ...findings, payload }
+  })
+}
+
+async function verifyReceipt(
+  registry: Registry,
+  jws: string,
+  payload: Record<string, unknown>,
+  { size }: Moment,
+  list: Checklist,
+): Promise<Partial<Verification>> {
+  await list.run('signature', async () => {
+    if (await registry.checkSignature(jws, registry.keyring.log.jwk)) return
+    fail(
+      'BAD_SIGNATURE',
+      "the signature does not match this registry's key: the receipt was changed, or is another registry's",
+    )
+  })
+  if (list.error) return {}
+  const index = decisionIndex(String(payload.id)) ?? size
+  await list.run('logged', async () => {
+    const entry = index < size ? (await readEntry(registry.store, index)).entry : undefined
+    const logged = entry?.kind === 'decision' && receiptPayload(entry, index, registry.state.settings.origin)
+    if (canonicalJson(logged) !== canonicalJson(payload))
+      fail('NOT_FOUND', `the first ${size} entries of the log do not hold this decision`)
+  })
+  return { id: String(payload.id), log_index: list.error ? undefined : index, payload }
+}
+
+export const verificationHandlers = {
+  async verify({ registry }, { jws, ...asked }) {
+    const moment = await findMoment(registry, asked)
+    const list = new Checklist()
+    const parsed = await list.run('format', () => parseJws(jws))
+    const isReceipt = parsed?.header.typ === RECEIPT_TYPE
+    const findings = isReceipt
+      ? await verifyReceipt(registry, jws, parsed.payload as Record<string, unknown>, moment, list)
+      : parsed && (await verifyAttestation(registry, jws, moment, list))
+    return {
+      valid: !list.error,
+      error: list.error?.toJSON(),
+      kind: parsed && (isReceipt ? 'receipt' : 'attestation'),
+      checks: list.report(isReceipt ? RECEIPT_CHECKS : ATTESTATION_CHECKS),
+      notes: [],
+      ...findings,
+      as_of: toTime(moment.time),
+      log_size: moment.size,
+    }
+  },
+} satisfies Partial<Handlers>

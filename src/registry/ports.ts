@@ -1,0 +1,77 @@
+// What a host gives the registry.
+import type { FullTile } from '../log/frontier.ts'
+
+/** Milliseconds since 1970. */
+export type Clock = () => number
+
+/** The end of the log. Entries are salted, so the last one also tells a log from a fork of the same size. */
+export interface Head {
+  size: number
+  last?: string
+}
+
+/** A term of the search index, and an entry that has it. */
+export type Posting = [term: number, index: number]
+
+/** The answer to a request that carried an Idempotency-Key. It holds no secret and no free text. */
+export interface KeptAnswer {
+  key: string
+  digest: string
+  at: number
+  answer: string
+}
+
+/** One transaction, as plain data. */
+export interface Plan {
+  /** The index of the first entry. The commit fails if that is no longer the log's size. */
+  from: number
+  entries: string[]
+  annexes: [index: number, annex: string][]
+  erased: number[]
+  tiles: FullTile[]
+  postings: Posting[]
+  answers: KeptAnswer[]
+  forgetAnswersBefore: number
+}
+
+export interface SnapshotPart {
+  size: number
+  table: string
+  part: number
+}
+
+/** Thin queries, with no rule of the registry in them. Ranges include `from` and exclude `to`. */
+export interface Store {
+  /** Whether other processes append too, so that every request must look at the head. */
+  readonly shared: boolean
+  head(): Promise<Head>
+  /** Holds the head still, asks for a plan, and commits it. When this resolves, the plan is durable. */
+  append(plan: (head: Head) => Promise<Plan | undefined>): Promise<void>
+  entries(from: number, to: number): Promise<string[]>
+  entriesAt(indexes: number[]): Promise<Map<number, string>>
+  annexesAt(indexes: number[]): Promise<Map<number, string>>
+  /** The first `limit` annexes of a range, in order. */
+  annexes(from: number, to: number, limit: number): Promise<[index: number, annex: string][]>
+  tile(level: number, index: number): Promise<Uint8Array | undefined>
+  tileRoots(level: number, from: number, to: number): Promise<Uint8Array[]>
+  /** The postings of these terms, in any order. */
+  lookUp(terms: number[]): Promise<Posting[]>
+  /** The entries that have one term, in log order or its reverse. */
+  scan(term: number, range: { from: number; to: number; limit: number; newestFirst: boolean }): Promise<number[]>
+  /** Up to `limit` entries that have any term of a range, in any order. */
+  scanTerms(from: number, to: number, limit: number): Promise<number[]>
+  answers(keys: string[]): Promise<KeptAnswer[]>
+  /** Saving a part or a manifest that is already there changes nothing. */
+  saveSnapshotPart(part: SnapshotPart, data: Uint8Array): Promise<void>
+  snapshotPart(part: SnapshotPart): Promise<Uint8Array | undefined>
+  saveSnapshot(size: number, version: number, manifest: string): Promise<void>
+  latestSnapshot(atMost: number, version: number): Promise<{ size: number; manifest: string } | undefined>
+  close(): Promise<void>
+}
+
+/** The last checkpoint released, kept outside the database so that a restored backup is noticed. */
+export interface CheckpointRecord {
+  read(): Promise<string | undefined>
+  /** Durable when it resolves. */
+  write(note: string): Promise<void>
+}

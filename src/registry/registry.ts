@@ -1,0 +1,177 @@
+// An open registry: the parts that use cases work with, and how they start and stop.
+import { LRUCache } from 'lru-cache'
+import { checkSignature, type SignatureCheck } from '../credentials/jws.ts'
+import { verifierKey } from '../log/note.ts'
+import { Prover } from '../log/proofs.ts'
+import { FIRST_ADMIN } from '../protocol/entries.ts'
+import { fail } from '../protocol/errors.ts'
+import { DEFAULT_POLICY } from '../protocol/policy.ts'
+import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
+import { type Party, requireActive } from '../state/parties.ts'
+import type { State } from '../state/state.ts'
+import { Ranker } from '../trust/index.ts'
+import { isPresetKeyId, type Keyring, newKeyId } from './keyring.ts'
+import { Checkpoints, checkAgainstRecord } from './ledger/checkpoints.ts'
+import { Ledger } from './ledger/ledger.ts'
+import { loadState, Past } from './ledger/past.ts'
+import { Snapshotter } from './ledger/snapshots.ts'
+import type { Transaction } from './ledger/transaction.ts'
+import { loadFrontier, readTile } from './ledger/tree.ts'
+import type { CheckpointRecord, Clock, Store } from './ports.ts'
+import { RankingAnswers } from './ranking-answers.ts'
+import { StoredCredentials } from './stored-credentials.ts'
+
+export interface RegistryOptions {
+  store: Store
+  keyring: Keyring
+  record: CheckpointRecord
+  clock: Clock
+  /** The address written into credentials. */
+  publicUrl: string
+  /** The log's name, if this start creates it. */
+  origin?: string
+  /** The first admin's API key, where the operator chose it. */
+  adminKey?: string
+  checkSignature?: SignatureCheck
+  /** The fewest entries between snapshots. */
+  snapshotEvery?: number
+  /** Hears of failures that no request is waiting on. */
+  onError?: (error: unknown) => void
+  /** Hears that the state has grown. */
+  onGrowth?: (registry: Registry) => void
+}
+
+const CHECKPOINT_DELAY_MS = 500
+
+export class Registry {
+  readonly store: Store
+  readonly keyring: Keyring
+  readonly ledger: Ledger
+  readonly state: State
+  readonly ranker: Ranker
+  readonly prover: Prover
+  readonly checkpoints: Checkpoints
+  readonly past: Past
+  readonly checkSignature: SignatureCheck
+  readonly credentials: StoredCredentials
+  readonly rankings: RankingAnswers
+  readonly publicUrl: string
+  readonly #options: RegistryOptions
+  readonly #snapshotter: Snapshotter
+  readonly #memos = new LRUCache<string, { version: unknown; value: unknown }>({ max: 256 })
+  #checkpointTimer: ReturnType<typeof setTimeout> | undefined
+
+  /** Loads the log, refuses one that does not fit these keys, and founds one if there is none. */
+  static async open(options: RegistryOptions): Promise<Registry> {
+    const { store, clock, record } = options
+    const { size, last } = await store.head()
+    const ledger = new Ledger(store, clock, {
+      state: await loadState(store, size),
+      frontier: await loadFrontier(store, size),
+      last,
+    })
+    const registry = new Registry(options, ledger)
+    registry.#requireOwnLog()
+    const released = await record.read()
+    // Another replica may have released that checkpoint while this one was loading.
+    await ledger.readHead()
+    await checkAgainstRecord(released, ledger.state, registry.prover)
+    await ledger.write({ by: FIRST_ADMIN, apply: (transaction) => registry.#found(transaction) })
+    await registry.checkpoints.covering()
+    ledger.onGrowth = () => registry.#grown()
+    registry.#grown()
+    return registry
+  }
+
+  private constructor(options: RegistryOptions, ledger: Ledger) {
+    this.#options = options
+    this.store = options.store
+    this.keyring = options.keyring
+    this.publicUrl = options.publicUrl.replace(/\/+$/, '')
+    this.checkSignature = options.checkSignature ?? checkSignature
+    this.ledger = ledger
+    this.state = ledger.state
+    this.ranker = new Ranker(this.state)
+    this.prover = new Prover((level, index) => readTile(this.store, ledger.frontier, level, index))
+    this.checkpoints = new Checkpoints(ledger, this.keyring.log, options.record)
+    this.past = new Past(this.store)
+    this.credentials = new StoredCredentials(this.store, this.state, this.checkSignature)
+    this.rankings = new RankingAnswers(this.store, this.credentials)
+    this.#snapshotter = new Snapshotter(this.store, this.state, options.snapshotEvery ?? 20_000)
+  }
+
+  authenticate(apiKey: string): Party {
+    const keyId = this.keyring.keyIdOf(apiKey)
+    const party = this.state.parties.get(this.state.keyHolders.get(keyId) ?? '')
+    if (!party)
+      fail(
+        'UNAUTHENTICATED',
+        "this is not one of this registry's API keys: an admin can enrol you, or replace a lost key",
+      )
+    if (party.key_ids.at(-1) !== keyId) fail('UNAUTHENTICATED', 'this API key has been replaced: use the new one')
+    requireActive(party)
+    return party
+  }
+
+  /** The first admin's API key, unless it is one that the operator chose for an earlier start. */
+  get adminKey(): string | undefined {
+    const keyId = this.state.parties.get(FIRST_ADMIN)?.key_ids.at(-1) as string
+    if (!isPresetKeyId(keyId)) return this.memo('admin key', keyId, () => this.keyring.apiKey(keyId))
+    const { adminKey } = this.#options
+    return adminKey !== undefined && this.keyring.keyIdOf(adminKey) === keyId ? adminKey : undefined
+  }
+
+  /** Keeps `compute`'s value for as long as `version` stays the same. */
+  memo<T>(name: string, version: unknown, compute: () => T): T {
+    let memo = this.#memos.get(name)
+    if (!memo || memo.version !== version) {
+      memo = { version, value: compute() }
+      this.#memos.set(name, memo)
+    }
+    return memo.value as T
+  }
+
+  /** Finishes accepted writes, signs a last checkpoint and closes the store. */
+  async close(): Promise<void> {
+    await this.ledger.close()
+    this.ledger.onGrowth = () => {}
+    clearTimeout(this.#checkpointTimer)
+    await this.#snapshotter.stop()
+    await this.checkpoints.covering().finally(() => this.store.close())
+  }
+
+  #requireOwnLog(): void {
+    const { size, settings } = this.state
+    if (size > 0 && settings.log_key !== verifierKey(settings.origin, this.keyring.log.publicKey)) {
+      fail(
+        'LOG_INCONSISTENT',
+        "this secret is not the one that the database's log was made with: use that registry's keys folder or VOUCHLOG_SECRET",
+      )
+    }
+  }
+
+  #found(transaction: Transaction): void {
+    const { adminKey, origin = `vouchlog/${newKeyId()}` } = this.#options
+    const presetId = adminKey === undefined ? undefined : this.keyring.keyIdOf(adminKey)
+    this.#requireOwnLog()
+    if (transaction.state.size === 0) {
+      const log_key = verifierKey(origin, this.keyring.log.publicKey)
+      transaction.append({ kind: 'genesis', origin, log_key, policy: DEFAULT_POLICY })
+      const admin = { id: FIRST_ADMIN, role: 'admin', owner: FIRST_ADMIN, trust_domain: DEFAULT_TRUST_DOMAIN } as const
+      transaction.append({ kind: 'enrolment', ...admin, key_id: presetId ?? newKeyId() })
+    } else if (presetId !== undefined && transaction.state.keyHolders.get(presetId) === undefined) {
+      // A new preset replaces the admin's key. One that was replaced stays stopped, whatever the environment says.
+      transaction.append({ kind: 'api_key', id: FIRST_ADMIN, key_id: presetId })
+    }
+  }
+
+  #grown(): void {
+    const { onError = () => {}, onGrowth } = this.#options
+    this.#snapshotter.consider()?.catch(onError)
+    this.#checkpointTimer ??= setTimeout(() => {
+      this.#checkpointTimer = undefined
+      this.checkpoints.covering().catch(onError)
+    }, CHECKPOINT_DELAY_MS)
+    onGrowth?.(this)
+  }
+}

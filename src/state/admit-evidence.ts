@@ -1,0 +1,116 @@
+// What observations, attestations and revocations must satisfy to enter the log.
+import type { EntryOf } from '../protocol/entries.ts'
+import { fail, quote } from '../protocol/errors.ts'
+import { LIMITS } from '../protocol/limits.ts'
+import { type AttestedClaimType, toTime, type VerificationStatus } from '../protocol/values.ts'
+import { type Attestation, findAttestation } from './attestations.ts'
+import { fingerprintOf } from './models.ts'
+import {
+  type Delegate,
+  hasSkill,
+  type Issuer,
+  type IssuerKey,
+  isAccredited,
+  type Party,
+  requireActive,
+  requireDelegate,
+  requireIssuer,
+  sharesOwner,
+  skillsOf,
+} from './parties.ts'
+import type { State } from './state.ts'
+
+/** Nobody vouches for their own work as a peer, a tool or a human. */
+export function statusAsSaidBy(
+  state: State,
+  reporter: Party,
+  delegateId: string,
+  said: VerificationStatus,
+): VerificationStatus {
+  const delegate = state.parties.get(delegateId)
+  return said !== 'unverified' && delegate && sharesOwner(state, reporter, delegate) ? 'self_verified' : said
+}
+
+export function admitObservation(state: State, entry: EntryOf<'observation'>, reporter: Party): void {
+  const delegate = requireDelegate(state, entry.delegate_id)
+  // A skill that the delegate once had will do: it must not dodge reports by dropping the skill from its card.
+  if (!state.evidence(entry.skill).get(delegate.id)) failSkill(delegate, entry.skill)
+  if ((entry.score === undefined) === (entry.error === undefined)) {
+    fail('INVALID_REQUEST', 'give exactly one of score, success or error')
+  }
+  if (!entry.corrects && entry.weights_fingerprint !== fingerprintOf(delegate, entry.model_version)) {
+    fail('LOG_INCONSISTENT', 'its weights fingerprint is not the one that the model version had')
+  }
+  for (const { delegate_id, verification_status: said } of entry.hops ? [entry, ...entry.hops] : [entry]) {
+    if (said && statusAsSaidBy(state, reporter, delegate_id, said) !== said) {
+      fail('FORBIDDEN', `${quote(reporter.id)} may not mark its own work ${said}`)
+    }
+  }
+}
+
+export function admitAttestation(state: State, entry: EntryOf<'attestation'>): void {
+  const { claim, skill } = entry
+  const issuer = requireIssuer(state, entry.issuer)
+  const key = issuer.keys.find(({ did }) => did === entry.did)
+  requireSigningKey(key ?? fail('UNKNOWN_KEY', `${quote(entry.did)} is not a key of ${quote(issuer.id)}`))
+  requireActive(issuer)
+  requireAccredited(issuer, claim.claim_type, skill)
+  const delegate = requireDelegate(state, entry.delegate_id)
+  requireDelegateSkill(delegate, skill)
+  if (findAttestation(state, claim.id)) {
+    fail('CONFLICT', `the id ${quote(claim.id)} is already used by another credential: give this one its own`)
+  }
+  if (entry.status_index !== undefined && entry.status_index !== state.settings.status_indexes) {
+    fail('LOG_INCONSISTENT', 'its status list index is not the next one')
+  }
+  if ((state.evidence(skill).get(delegate.id)?.series.length ?? 0) >= LIMITS.seriesPerDelegate) {
+    fail('TOO_LARGE', `a delegate's skill holds at most ${LIMITS.seriesPerDelegate} pairs of issuer and benchmark`)
+  }
+}
+
+export function admitRevocation(state: State, entry: EntryOf<'revocation'>): void {
+  const { issuer, delegate_id, skill, revoked } = requireAttestation(state, entry.attestation_id)
+  if (revoked !== undefined) fail('CONFLICT', `entry ${revoked} has already revoked it`)
+  if (issuer !== entry.issuer || delegate_id !== entry.delegate_id || skill !== entry.skill) {
+    fail('LOG_INCONSISTENT', 'it names another issuer, delegate or skill than the attestation that it revokes')
+  }
+}
+
+export function requireAttestation(state: State, id: string): Attestation {
+  return findAttestation(state, id) ?? fail('NOT_FOUND', `no attestation has the id ${quote(id)}`)
+}
+
+/** Only a current, sound key puts new credentials in the log: a credential's own date proves nothing. */
+export function requireSigningKey({ did, compromised_since, retired_at }: IssuerKey): void {
+  if (compromised_since !== undefined) {
+    fail(
+      'KEY_COMPROMISED',
+      `the key ${did} was declared compromised from ${toTime(compromised_since)}: sign with a new key`,
+    )
+  }
+  if (retired_at !== undefined) {
+    fail(
+      'KEY_RETIRED',
+      `the key ${did} was retired at ${toTime(retired_at)}, before this was logged: sign with the current key`,
+    )
+  }
+}
+
+export function requireAccredited(issuer: Issuer, claimType: AttestedClaimType, skill: string): void {
+  if (isAccredited(issuer, claimType, skill)) return
+  fail(
+    'NOT_ACCREDITED',
+    `${quote(issuer.id)} is not accredited for ${claimType} claims on the skill ${quote(skill)}: an admin can widen its accreditation`,
+  )
+}
+
+export function requireDelegateSkill(delegate: Delegate, skill: string): void {
+  if (!hasSkill(delegate, skill)) failSkill(delegate, skill)
+}
+
+function failSkill(delegate: Delegate, skill: string): never {
+  return fail(
+    'UNKNOWN_SKILL',
+    `${quote(delegate.id)} has no skill ${quote(skill)}, only ${quote(skillsOf(delegate))}: add it to the card, or have an admin assign it`,
+  )
+}

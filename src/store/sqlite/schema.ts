@@ -1,0 +1,58 @@
+// Only `entries` and `annexes` are the record. Every other table can be rebuilt from them, or done without.
+import { blob, index, integer, primaryKey, sqliteTable, text } from 'drizzle-orm/sqlite-core'
+
+export const entries = sqliteTable('entries', {
+  index: integer('log_index').primaryKey(),
+  leaf: text('leaf').notNull(),
+})
+
+export const annexes = sqliteTable('annexes', {
+  index: integer('log_index').primaryKey(),
+  annex: text('annex').notNull(),
+})
+
+export const tiles = sqliteTable(
+  'tiles',
+  {
+    level: integer('level').notNull(),
+    index: integer('tile_index').notNull(),
+    root: blob('root', { mode: 'buffer' }).notNull(),
+    hashes: blob('hashes', { mode: 'buffer' }).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.level, table.index] })],
+)
+
+/** Its migration adds WITHOUT ROWID, which drizzle-kit cannot express: the key is the whole row. */
+export const postings = sqliteTable(
+  'postings',
+  { term: integer('term').notNull(), index: integer('log_index').notNull() },
+  (table) => [primaryKey({ columns: [table.term, table.index] })],
+)
+
+export const answers = sqliteTable(
+  'answers',
+  {
+    key: text('key').primaryKey(),
+    digest: text('digest').notNull(),
+    at: integer('at').notNull(),
+    answer: text('answer').notNull(),
+  },
+  (table) => [index('answers_at').on(table.at)],
+)
+
+export const snapshots = sqliteTable(
+  'snapshots',
+  { version: integer('version').notNull(), size: integer('log_size').notNull(), manifest: text('manifest').notNull() },
+  (table) => [primaryKey({ columns: [table.version, table.size] })],
+)
+
+export const snapshotParts = sqliteTable(
+  'snapshot_parts',
+  {
+    size: integer('log_size').notNull(),
+    table: text('table_name').notNull(),
+    part: integer('part').notNull(),
+    data: blob('data', { mode: 'buffer' }).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.size, table.table, table.part] })],
+)
