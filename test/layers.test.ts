@@ -39,7 +39,7 @@ test('imports point up the list of layers', () => {
 })
 
 test('the pure layers do no I/O and read no clock', () => {
-  const impure = /Date\.now\(|new Date\(\)|performance\.now|Math\.random|\bfetch\(|\bprocess\./
+  const impure = /Date\.now\(|new Date\(\)|performance\.now|Math\.random|\bfetch\(|\bprocess\.\w/
   expect(
     offenders(
       ({ layer, text, specifiers }) =>

@@ -15,7 +15,7 @@ test('a party that floods is told to wait, and a quiet one goes ahead of its bac
   const [loud, quiet] = [await registry.enrol('loud', 'router'), await registry.enrol('quiet', 'router')]
   const start = await registry.size()
 
-  let release
+  let release = () => {}
   open = new Promise((resolve) => {
     release = resolve
   })

@@ -58,8 +58,8 @@ test(`killed ${KILLS} times under concurrent writes, it loses nothing acknowledg
       for (let alive = true; alive; ) {
         const write = nextWrite(writes.length)
         writes.push(write)
-        write.reply = await send(server, write).catch((error) => expect(error.code).toBe('UNREACHABLE') ?? undefined)
-        alive = write.reply?.log_index !== undefined
+        write.reply = await send(server, write).catch((error) => void expect(error.code).toBe('UNREACHABLE'))
+        alive = write.reply !== undefined
       }
     })
     while (writes.length < start + 50) await sleep(5)
@@ -69,7 +69,7 @@ test(`killed ${KILLS} times under concurrent writes, it loses nothing acknowledg
 
     server = await cli.serve()
     const round = writes.slice(start)
-    const acknowledged = round.filter(({ reply }) => reply?.log_index !== undefined)
+    const acknowledged = round.filter(({ reply }) => reply)
     for (const { mark, reply } of acknowledged.slice(-20)) {
       expect(markOf(await server.admin.getEntry({ index: reply.log_index }))).toBe(mark)
     }
@@ -97,7 +97,7 @@ test.runIf(process.platform === 'linux')(
     limitFiles(1_000_000)
 
     const writes = []
-    let refusal
+    let refusal = null
     while (!refusal && writes.length < 2000) {
       const write = nextWrite(writes.length)
       writes.push(write)

@@ -20,10 +20,13 @@ function breakable() {
   return { fault, wrapStore }
 }
 
+const STEPS = 9
+
 /** A day's work in small, with each step retried once. It returns what the log must have gained. */
-async function work({ admin }, run) {
+async function work({ admin }, run, beforeStep) {
   let step = 0
   const attempt = (operation, input) => {
+    beforeStep(step)
     const options = { idempotencyKey: `${run} ${step++}` }
     return admin[operation](input, options).catch((error) => {
       expect([error.status >= 500, error.retryable], error.message).toEqual([true, true])
@@ -54,11 +57,13 @@ test.each(['before', 'after'])(
     await registry.issuer('i')
     const expected = (await wholeLog(registry.admin)).map(({ kind }) => kind)
     const failed = new Set()
-    for (let call = 1, misses = 0; misses < 3; call++) {
-      Object.assign(fault, { countdown: call, when, hit: undefined })
-      expected.push(...(await work(registry, call)))
-      if (fault.hit) failed.add(fault.hit)
-      else misses++
+    for (let broken = 0; broken < STEPS; broken++) {
+      for (let call = 1; call === 1 || fault.hit; call++) {
+        Object.assign(fault, { when, hit: undefined })
+        const arm = (step) => Object.assign(fault, { countdown: step === broken ? call : Number.POSITIVE_INFINITY })
+        expected.push(...(await work(registry, `${broken}.${call}`, arm)))
+        failed.add(fault.hit)
+      }
     }
     fault.countdown = Number.POSITIVE_INFINITY
     expect([...failed]).toEqual(

@@ -1,0 +1,143 @@
+// The work that a router or an issuer does all day, over HTTP on SQLite.
+import type { Baselines } from './baselines.ts'
+import { httpRequest, type Measured, runLoad } from './load.ts'
+import { type Baseline, measure, reportAmount, reportRate, SECONDS, type Trial, trial } from './report.ts'
+import { startVouchlog, type Target } from './stage.ts'
+import {
+  below,
+  claimOn,
+  credentialOn,
+  delegateId,
+  enrolParties,
+  type Keys,
+  observations,
+  oneOf,
+  type Pool,
+  populate,
+  sendAll,
+  variedQuery,
+} from './workload.ts'
+
+const THOUSAND: Pool = { skill: 'code', size: 1000 }
+
+/** A new registry with a pool of attested delegates, for the length of `work`. */
+export async function withRegistry(
+  pool: Pool,
+  work: (server: Awaited<ReturnType<typeof startVouchlog>>, keys: Keys) => Promise<unknown>,
+): Promise<void> {
+  const server = await startVouchlog()
+  const keys = await enrolParties(server)
+  await populate(server, keys, pool, 1)
+  await work(server, keys)
+  await server.stop()
+}
+
+export const submissions = ({ urls }: Target, keys: Keys, pool: Pool): Trial => ({
+  urls,
+  make: () => httpRequest('POST', '/v1/credentials', keys.outside, { jws: credentialOn(pool, below(pool.size)) }),
+})
+
+export const observationBatches = ({ urls }: Target, keys: Keys, pool: Pool): Trial => ({
+  urls,
+  items: 100,
+  make: () => observations(pool, keys, 100),
+})
+
+export const topTen = ({ urls }: Target, keys: Keys, { skill }: Pool): Trial => ({
+  urls,
+  reads: 64,
+  make: () => httpRequest('GET', `/v1/rankings?skill=${skill}`, oneOf(keys.routers)),
+})
+
+export const variedRankings = ({ urls }: Target, keys: Keys, pool: Pool): Trial => ({
+  urls,
+  reads: 50_000,
+  make: () => httpRequest('GET', variedQuery(pool), oneOf(keys.routers)),
+})
+
+export const histories = ({ urls }: Target, keys: Keys, pool: Pool, limit: number): Trial => ({
+  urls,
+  reads: 50_000,
+  make: () =>
+    httpRequest(
+      'GET',
+      `/v1/delegates/${encodeURIComponent(delegateId(pool, below(pool.size)))}/history?limit=${limit}`,
+      oneOf(keys.routers),
+    ),
+})
+
+/** Runs `work` while 1,000 observations a second arrive, in batches of 10. */
+export async function whileObserving<T>({ urls }: Target, keys: Keys, pool: Pool, work: () => Promise<T>): Promise<T> {
+  let working = true
+  const request = (): Buffer | undefined => (working ? observations(pool, keys, 10) : undefined)
+  const arriving = runLoad({ urls, connections: 8, rate: 100, seconds: SECONDS + 600, request })
+  const result = await work().finally(() => {
+    working = false
+  })
+  await arriving
+  return result
+}
+
+export async function writes({ write }: Baselines): Promise<void> {
+  const run = (
+    name: string,
+    load: (server: Target, keys: Keys, pool: Pool) => Trial,
+    target: number,
+    baseline: Baseline = write,
+  ): Promise<void> =>
+    process.env.BENCH_ONLY && !name.includes(process.env.BENCH_ONLY)
+      ? Promise.resolve()
+      : withRegistry(THOUSAND, (server, keys) => trial(name, load(server, keys, THOUSAND), baseline, target))
+
+  await run('Submit credentials, one a request', submissions, 2)
+  await run(
+    'Submit credentials, batches of 100',
+    ({ urls }, keys, pool) => ({
+      urls,
+      items: 100,
+      make: () =>
+        httpRequest('POST', '/v1/credentials', keys.outside, {
+          credentials: Array.from({ length: 100 }, () => credentialOn(pool, below(pool.size))),
+        }),
+    }),
+    3.5,
+  )
+  await run(
+    'Issue attestations, one a request',
+    ({ urls }, keys, pool) => ({
+      urls,
+      make: () => httpRequest('POST', '/v1/attestations', keys.hosted, claimOn(pool, below(pool.size))),
+    }),
+    2,
+  )
+  await run('Observations, batches of 100', observationBatches, 10)
+  await run(
+    'Logged decisions among 1,000 delegates',
+    ({ urls }, keys, { skill }) => ({
+      urls,
+      make: () => httpRequest('POST', '/v1/decisions', oneOf(keys.routers), { skill, task_id: crypto.randomUUID() }),
+    }),
+    1,
+  )
+}
+
+export function reads({ read }: Baselines): Promise<void> {
+  const pool = { skill: 'code', size: 10_000 }
+  return withRegistry(pool, async (server, keys) => {
+    await sendAll(server, 1000, () => observations(pool, keys, 100))
+    await trial('Top 10 of 10,000, with lineage', topTen(server, keys, pool), read, 100)
+    const varied = (rate?: number): Promise<Measured> =>
+      whileObserving(server, keys, pool, () => measure({ ...variedRankings(server, keys, pool), rate }))
+    const full = await varied()
+    reportRate(
+      'The same with varied filters, as 1,000 observations a second arrive',
+      full.perSecond,
+      read,
+      25,
+      full.generator,
+    )
+    reportAmount('Its p99 at half the target load', (await varied(read.perSecond * 12.5)).p99, 'ms', 13)
+    reportAmount('Its p99 at half the measured load', (await varied(full.perSecond / 2)).p99, 'ms')
+    await trial('History, 10 entries with proofs', histories(server, keys, pool, 10), read, 2)
+  })
+}

@@ -1,0 +1,21 @@
+// `npm run bench` runs every part but `scale`; `npm run bench -- reads scale` runs those named. It prints Markdown.
+import { availableParallelism, cpus } from 'node:os'
+import { type Baselines, measureBaselines } from './baselines.ts'
+import { reads, writes } from './core.ts'
+import { heading } from './report.ts'
+
+const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = { writes, reads }
+
+const named = process.argv.slice(2)
+const unknown = named.find((name) => !(name in PARTS))
+if (unknown) throw new Error(`there is no part "${unknown}": choose from ${Object.keys(PARTS).join(', ')}`)
+
+console.log(
+  `Node ${process.version}, ${availableParallelism()} cores (${cpus()[0]?.model}), 64 connections on loopback`,
+)
+heading('Baselines')
+const baselines = await measureBaselines()
+for (const name of named.length > 0 ? named : Object.keys(PARTS).filter((part) => part !== 'scale')) {
+  heading(name.replace(/^./, (letter) => letter.toUpperCase()))
+  await PARTS[name]?.(baselines)
+}
