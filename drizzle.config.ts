@@ -1,7 +1,10 @@
+// After a change of schema: npx drizzle-kit generate && DIALECT=postgres npx drizzle-kit generate
 import { defineConfig } from 'drizzle-kit'
 
+const folder = process.env.DIALECT === 'postgres' ? 'postgres' : 'sqlite'
+
 export default defineConfig({
-  dialect: 'sqlite',
-  schema: './src/store/sqlite/schema.ts',
-  out: './migrations/sqlite',
+  dialect: folder === 'postgres' ? 'postgresql' : 'sqlite',
+  schema: `./src/store/${folder}/schema.ts`,
+  out: `./migrations/${folder}`,
 })

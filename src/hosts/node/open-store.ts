@@ -1,0 +1,13 @@
+import type { Store } from '../../registry/ports.ts'
+
+export interface StoreLocation {
+  /** The folder of the SQLite database, used where there is no `databaseUrl`. */
+  data: string
+  databaseUrl?: string
+}
+
+/** Opens and migrates the database. Only the driver in use is loaded. */
+export async function openStore({ data, databaseUrl }: StoreLocation): Promise<Store> {
+  if (databaseUrl) return (await import('../../store/postgres/open.ts')).openPostgresStore(databaseUrl)
+  return (await import('../../store/sqlite/file.ts')).openSqliteStore(data)
+}

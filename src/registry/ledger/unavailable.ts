@@ -1,0 +1,11 @@
+import { LdpError, ldpError } from '../../protocol/errors.ts'
+
+/** A failure of storage, as its caller hears of it. */
+export function unavailable(error: unknown): LdpError {
+  if (error instanceof LdpError) return error
+  return ldpError(
+    'UNAVAILABLE',
+    'the registry cannot use its database just now: try again, with the same Idempotency-Key if you sent one',
+    { cause: error },
+  )
+}

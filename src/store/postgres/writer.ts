@@ -1,0 +1,75 @@
+// A commit in two round trips: lock the head and read it, then send the whole plan with its COMMIT.
+import type pg from 'pg'
+import type { Head, Plan } from '../../registry/ports.ts'
+import { orUnavailable, SILENCE_MS } from './connections.ts'
+
+/** Advisory locks, under "vlog". PostgreSQL grants these in order of arrival, which it does not promise for a row. */
+export const LOCKS = { migration: '1986817895, 0', head: '1986817895, 1' }
+
+// The head is read by a statement of its own, whose snapshot is taken after the lock is won.
+const LOCK_HEAD = `begin;
+  select pg_advisory_xact_lock(${LOCKS.head});
+  select log_index as index, leaf from vouchlog.entries order by log_index desc limit 1`
+
+/** JSON cannot hold this character raw, and splitting at it saves escaping every quote of every entry. */
+const SEPARATOR = '\x1e'
+
+// If the head has moved, the first entry breaks the primary key.
+const STATEMENTS = {
+  entries: `with logged as (
+      insert into vouchlog.entries
+      select $1::bigint + place - 1, leaf from unnest(string_to_array($2, chr(30))) with ordinality as _(leaf, place)
+    )
+    insert into vouchlog.postings select distinct * from unnest($3::bigint[], $4::bigint[])`,
+  annexes: 'insert into vouchlog.annexes select * from unnest($1::bigint[], $2::text[])',
+  erase: 'delete from vouchlog.annexes where log_index = any($1::bigint[])',
+  tiles: 'insert into vouchlog.tiles select * from unnest($1::integer[], $2::bigint[], $3::bytea[], $4::bytea[])',
+  forget: 'delete from vouchlog.answers where at < $1',
+  answers: 'insert into vouchlog.answers select * from unnest($1::text[], $2::text[], $3::bigint[], $4::text[])',
+}
+
+const columns = <Row>(rows: Row[], ...names: (keyof Row)[]): unknown[][] =>
+  names.map((name) => rows.map((row) => row[name]))
+
+function statementsOf(plan: Plan): pg.QueryConfig[] {
+  const { from, entries, postings, annexes, erased, tiles, answers } = plan
+  const statements: pg.QueryConfig[] = []
+  const add = (name: keyof typeof STATEMENTS, values: unknown[]): unknown =>
+    statements.push({ name, text: STATEMENTS[name], values })
+  if (entries.length > 0) {
+    add('entries', [from, entries.join(SEPARATOR), ...columns(postings, 0, 1).map((numbers) => `{${numbers}}`)])
+  }
+  if (annexes.length > 0) add('annexes', columns(annexes, 0, 1))
+  if (erased.length > 0) add('erase', [erased])
+  if (tiles.length > 0) add('tiles', columns(tiles, 'level', 'index', 'root', 'hashes'))
+  if (answers.length > 0) {
+    add('forget', [plan.forgetAnswersBefore])
+    add('answers', columns(answers, 'key', 'digest', 'at', 'answer'))
+  }
+  return statements
+}
+
+export const headOf = (row?: { index: number | string; leaf: string }): Head =>
+  row ? { size: Number(row.index) + 1, last: row.leaf } : { size: 0 }
+
+/** `pool` must pipeline. After a statement fails, the COMMIT behind it rolls back. */
+export async function append(pool: pg.Pool, makePlan: (head: Head) => Promise<Plan | undefined>): Promise<void> {
+  const client = await orUnavailable(pool.connect())
+  let heartbeat: ReturnType<typeof setInterval> | undefined
+  try {
+    const results = (await orUnavailable(client.query(LOCK_HEAD))) as unknown as pg.QueryResult[]
+    // A long plan keeps the lock, and a frozen process loses it.
+    heartbeat = setInterval(() => client.query('select').catch(() => {}), SILENCE_MS / 4)
+    const plan = await makePlan(headOf(results.at(-1)?.rows[0]))
+    clearInterval(heartbeat)
+    const sent = [...(plan ? statementsOf(plan) : []), { text: 'commit' }].map((query) => client.query(query))
+    const { command } = (await orUnavailable(Promise.all(sent))).at(-1) as pg.QueryResult
+    if (command !== 'COMMIT') throw new Error('PostgreSQL rolled the transaction back')
+    client.release()
+  } catch (error) {
+    clearInterval(heartbeat)
+    // Closing the connection rolls back, and needs no answer from a server that may be gone.
+    client.release(true)
+    throw error
+  }
+}
