@@ -1,6 +1,6 @@
-// The part of a contract that the registry enforces and logs. It holds no free text, and its size is bounded.
+// Contracts as LDP sends them, and the part of any contract that the registry enforces and logs.
 import { z } from 'zod'
-import { Amount, Count, Id, Instant } from './values.ts'
+import { Amount, Count, Id, Instant, Text, Time } from './values.ts'
 
 /** The delegatee of a contract that any delegate may take. */
 export const ANYONE = '*'
@@ -24,7 +24,7 @@ export const ExposureBounds = z.object({
 })
 export type ExposureBounds = z.infer<typeof ExposureBounds>
 
-/** A bound that is absent does not bind. A party that is absent is anyone. */
+/** Holds no free text, so it can go in the log. A bound that is absent does not bind; a party that is absent is anyone. */
 export const ContractTerms = z.object({
   delegator: Id.optional(),
   delegatee: Id.optional(),
@@ -78,3 +78,23 @@ export const Violation = z.object({
   actual: z.number().optional(),
 })
 export type Violation = z.infer<typeof Violation>
+
+/** Prose, or a CEL expression after `cel:`. */
+export const Conditions = z.array(Text).max(1000)
+
+export const LdpContract = z.looseObject({
+  contract_id: Id.optional(),
+  objective: Text,
+  success_criteria: Conditions.optional(),
+  policy: z
+    .looseObject({
+      failure_policy: FailurePolicy.optional(),
+      budget: z.looseObject({ max_tokens: Count.optional(), max_cost_usd: Amount.optional() }).optional(),
+      safety_constraints: Conditions.optional(),
+      max_delegation_depth: Count.optional(),
+    })
+    .optional(),
+  deadline: Time.optional(),
+  created_at: Time.optional(),
+})
+export type LdpContract = z.infer<typeof LdpContract>

@@ -1,0 +1,105 @@
+// One message to a delegate and its reply. Every way that this can go wrong becomes a typed LdpError.
+import { type ErrorCategory, fail, LdpError, ldpError, quote } from '../protocol/errors.ts'
+import { type Envelope, readEnvelope } from '../protocol/ldp-messages.ts'
+
+export interface Transport {
+  fetch: typeof fetch
+  headers?: Record<string, string>
+  maxReplyBytes: number
+}
+
+export const badReply = (message: string): LdpError =>
+  new LdpError({ code: 'INVALID_REPLY', category: 'runtime', message, retryable: false })
+
+/** Where a delegate with this card's `endpoint` takes messages. */
+export function messagesUrl(endpoint: string): URL {
+  const url = URL.canParse(endpoint) ? new URL(endpoint) : undefined
+  if (!url || !['http:', 'https:'].includes(url.protocol) || url.username || url.password) {
+    const message = 'the endpoint must be an http or https address, with no user name or password'
+    throw new LdpError({ code: 'INVALID_ENDPOINT', category: 'identity', message })
+  }
+  url.pathname = `${url.pathname.replace(/\/$/, '')}/ldp/messages`
+  return url
+}
+
+function statusError(status: number, host: string): LdpError {
+  const error = (code: string, category: ErrorCategory, retryable: boolean, note = ''): LdpError =>
+    new LdpError({ code, category, retryable, message: `${host} answered HTTP ${status}${note}` })
+  // A browser hides a redirect's status as 0.
+  if (status < 400) return error('REDIRECTED', 'transport', false, ', a redirect, which is not followed')
+  if (status === 401 || status === 403) return error('UNAUTHENTICATED', 'identity', false)
+  return error('HTTP_ERROR', 'transport', status >= 500 || status === 408 || status === 429)
+}
+
+async function readBounded(response: Response, limit: number): Promise<string> {
+  let size = 0
+  const counter = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk: Uint8Array, controller: TransformStreamDefaultController<Uint8Array>): void {
+      size += chunk.length
+      if (size > limit) throw badReply(`the reply is too large: the limit is ${limit} bytes`)
+      controller.enqueue(chunk)
+    },
+  })
+  return new Response(response.body?.pipeThrough(counter)).text()
+}
+
+function serialise(message: Envelope): string {
+  try {
+    return JSON.stringify(message)
+  } catch (cause) {
+    return fail('INVALID_REQUEST', `the task's input is not plain JSON: ${(cause as Error).message}`, { cause })
+  }
+}
+
+/** An aborted `signal` must hold an LdpError as its reason. */
+export async function post(url: URL, message: Envelope, transport: Transport, signal: AbortSignal): Promise<Envelope> {
+  const { fetch: send, maxReplyBytes } = transport
+  const headers = { ...transport.headers, 'content-type': 'application/json' }
+  const body = serialise(message)
+  let text: string
+  try {
+    const response = await send(url, { method: 'POST', headers, body, redirect: 'manual', signal })
+    if (!response.ok) {
+      await response.body?.cancel()
+      throw statusError(response.status, url.host)
+    }
+    text = await readBounded(response, maxReplyBytes)
+  } catch (cause) {
+    signal.throwIfAborted()
+    if (cause instanceof LdpError) throw cause
+    const { code } = ((cause as Error).cause ?? {}) as { code?: string }
+    throw ldpError('UNREACHABLE', `${url.host} could not be reached${code ? `: ${quote(code)}` : ''}`, { cause })
+  }
+  try {
+    return readEnvelope(text, 'the reply')
+  } catch (error) {
+    throw badReply(`${url.host} did not answer in LDP: ${(error as Error).message}`)
+  }
+}
+
+/** Runs `work` under a signal that ends with TIMEOUT after `ms`, or with ABORTED when the caller's does. */
+export async function timed<T>(
+  ms: number,
+  outer: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const controller = new AbortController()
+  const end = (code: string, message: string, retryable: boolean): void =>
+    controller.abort(new LdpError({ code, category: 'transport', message, retryable }, { cause: outer?.reason }))
+  const abort = (): void => end('ABORTED', 'the caller gave up', false)
+  // A longer delay overflows, and fires at once.
+  const timer = setTimeout(() => end('TIMEOUT', `no answer within ${ms} ms`, true), Math.min(ms, 2 ** 31 - 1))
+  if (outer?.aborted) abort()
+  outer?.addEventListener('abort', abort)
+  try {
+    controller.signal.throwIfAborted()
+    // The work may be waiting on something shared, which this signal does not cancel.
+    const ended = new Promise<never>((_, reject) => {
+      controller.signal.addEventListener('abort', () => reject(controller.signal.reason))
+    })
+    return await Promise.race([ended, work(controller.signal)])
+  } finally {
+    clearTimeout(timer)
+    outer?.removeEventListener('abort', abort)
+  }
+}

@@ -1,0 +1,22 @@
+// Places in a document, written as `policy.budget.max_tokens`.
+import { quote } from '../protocol/errors.ts'
+
+type Members = Record<string, unknown>
+
+export const valueAt = (document: unknown, place: string): unknown =>
+  place.split('.').reduce((at, name) => (at as Members | undefined)?.[name], document)
+
+/** Makes the sections on the way, unless there is nothing to put in them. */
+export function setAt(document: Members, place: string, value: unknown): void {
+  if (value === undefined) return
+  const [name = '', ...rest] = place.split('.')
+  if (rest.length === 0) {
+    document[name] = value
+    return
+  }
+  document[name] ??= {}
+  setAt(document[name] as Members, rest.join('.'), value)
+}
+
+/** A name of the user's choosing, inside a place. */
+export const label = (name: string): string => (/^[\w$-]{1,64}$/.test(name) ? name : quote(name))
