@@ -1,3 +1,5 @@
 import type { Handlers } from '../call.ts'
+import { explanationHandlers } from './explanations.ts'
+import { impactHandlers } from './impact.ts'
 
-export const auditHandlers = {} satisfies Partial<Handlers>
+export const auditHandlers = { ...explanationHandlers, ...impactHandlers } satisfies Partial<Handlers>

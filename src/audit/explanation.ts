@@ -1,0 +1,99 @@
+// Why a task went where it did. The registry and an offline auditor find the entries; this makes sense of them.
+import { decisionId } from '../protocol/entries.ts'
+import type { Candidate, DecisionExplanation, Outcome, TaskExplanation } from '../protocol/routes/audit.ts'
+import { toTime } from '../protocol/values.ts'
+import { resultOf } from '../state/fold.ts'
+import { isVoid, requireParty } from '../state/parties.ts'
+import type { State } from '../state/state.ts'
+import type { Ranker } from '../trust/index.ts'
+import type { LoggedAs, Report } from './logged.ts'
+import { decisionInWords, taskInWords } from './plain-words.ts'
+
+type Decided = LoggedAs<'decision'>
+export type Field = Pick<DecisionExplanation, 'candidates' | 'total'>
+
+const CANDIDATES_SHOWN = 10
+/** Each needs the state as it then was. */
+export const DECISIONS_EXPLAINED = 20
+
+/** `state` and `ranker` are those at the decision's `log_size`. */
+export function fieldOf(state: State, ranker: Ranker, { entry }: Decided): Field {
+  const { query, delegate_id, fallbacks } = entry
+  const context = { time: entry.at, asker: requireParty(state, entry.by), offset: 0, limit: CANDIDATES_SHOWN }
+  const { delegates: head, total } = ranker.rank(query, context)
+  const unseen = [delegate_id, ...fallbacks].filter((id) => !head.some((placing) => placing.delegate_id === id))
+  const rest = unseen.length > 0 ? ranker.rank({ ...query, delegates: unseen }, context).delegates : []
+  const partOf = (id: string): Candidate['part'] => {
+    if (id === delegate_id) return 'picked'
+    return fallbacks.includes(id) ? 'fallback' : query.exclude?.includes(id) ? 'excluded' : 'passed_over'
+  }
+  const placings = [...head, ...rest.map((placing) => ({ ...placing, rank: null }))]
+  return { candidates: placings.map((placing) => ({ ...placing, part: partOf(placing.delegate_id) })), total }
+}
+
+/** The decision that a report follows from: the one it names, or else its router's latest for the task and skill. */
+export function decisionBehind({ index, entry }: Report, decisions: Decided[]): Decided | undefined {
+  return decisions.findLast(({ index: decidedAt, entry: { by, query } }) => {
+    if (by !== entry.by || decidedAt > index) return false
+    if (entry.decision_id !== undefined) return entry.decision_id === decisionId(decidedAt)
+    return query.task_id === entry.task_id && query.skill === entry.skill
+  })
+}
+
+/** Each report with the decision behind it. A correction stays with its first report's. Both lists are oldest first. */
+function attribute(reports: Report[], decisions: Decided[]): Map<number, Decided | undefined> {
+  const behind = new Map<number, Decided | undefined>()
+  for (const report of reports) {
+    const first = report.entry.corrects?.first_index ?? report.index
+    behind.set(report.index, behind.get(first) ?? decisionBehind(report, decisions))
+  }
+  return behind
+}
+
+/** The entries about one task or decision, oldest first, and the present state, which knows what is void. */
+export interface Trail {
+  state: State
+  decisions: Decided[]
+  reports: Report[]
+}
+
+/** What was reported after `decided` or, without it, after no decision. */
+function outcomesOf({ state, decisions, reports }: Trail, decided?: Decided): Outcome[] {
+  const behind = attribute(reports, decisions)
+  const corrected = new Set(reports.map(({ entry }) => entry.replaces?.log_index))
+  return reports
+    .filter(({ index }) => behind.get(index)?.index === decided?.index)
+    .map(({ index, entry }) => {
+      const voided = isVoid(requireParty(state, entry.by), entry.at, index)
+      return {
+        log_index: index,
+        at: toTime(entry.at),
+        reporter: entry.by,
+        task_id: entry.task_id,
+        delegate_id: entry.delegate_id,
+        score: resultOf(entry, index).score ?? null,
+        error: entry.error?.code ?? null,
+        violations: entry.violations ?? [],
+        status: corrected.has(index) ? 'corrected' : voided ? 'void' : 'counts',
+      }
+    })
+}
+
+export function explainDecision(
+  trail: Trail,
+  decided: Decided,
+  decision: DecisionExplanation['decision'],
+  field: Field,
+): DecisionExplanation {
+  const outcomes = outcomesOf(trail, decided)
+  const fallback_ran = outcomes.some(({ delegate_id }) => decision.fallbacks.includes(delegate_id))
+  const facts = { decision, reason: decision.reason, ...field, outcomes, fallback_ran }
+  return { ...facts, summary: decisionInWords(facts) }
+}
+
+/** `decisions` explains the last `DECISIONS_EXPLAINED` of the trail's. */
+export function explainTask(task_id: string, trail: Trail, decisions: DecisionExplanation[]): TaskExplanation {
+  const fallback_ran = decisions.some((one) => one.fallback_ran)
+  const facts = { task_id, decisions, undecided: outcomesOf(trail), fallback_ran }
+  return { ...facts, summary: taskInWords(facts, trail.decisions.length) }
+}

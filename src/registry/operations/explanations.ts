@@ -1,0 +1,92 @@
+// Explanations of decisions and tasks: finding their entries, and the state that each decision saw.
+import { DECISIONS_EXPLAINED, explainDecision, explainTask, fieldOf, type Trail } from '../../audit/explanation.ts'
+import type { Report } from '../../audit/logged.ts'
+import { decisionId, decisionIndex } from '../../protocol/entries.ts'
+import { fail, quote } from '../../protocol/errors.ts'
+import type { DecisionExplanation } from '../../protocol/routes/audit.ts'
+import { requireParty } from '../../state/parties.ts'
+import { forbid, oversees } from '../access.ts'
+import type { Handlers } from '../call.ts'
+import { type Logged, readEntries, search } from '../ledger/archive.ts'
+import { taskTerms, topicTerm } from '../ledger/terms.ts'
+import { withView } from '../moment.ts'
+import type { Registry } from '../registry.ts'
+import { describeDecision, type LoggedDecision, readDecision } from './decisions.ts'
+
+const ENTRIES_PER_TASK = 10_000
+/** Reports are indexed by task. For a decision that names none, this many of its router's next reports are read. */
+const REPORTS_SEARCHED = 50_000
+
+const isDecision = (logged: Logged): logged is LoggedDecision => logged.entry.kind === 'decision'
+const isReport = (logged: Logged): logged is Report => logged.entry.kind === 'observation'
+const inOrder = (indexes: number[]): number[] => [...new Set(indexes)].sort((a, b) => a - b)
+
+async function trailOf({ store, state }: Registry, taskId: string, router?: string): Promise<Trail> {
+  const indexes = await store.scanTerms(...taskTerms(taskId), ENTRIES_PER_TASK + 1)
+  if (indexes.length > ENTRIES_PER_TASK) {
+    fail('TOO_LARGE', `over ${ENTRIES_PER_TASK} entries name the task ${quote(taskId)}: explain it from an export`)
+  }
+  const read = async (some: number[]): Promise<Logged[]> =>
+    (await readEntries(store, inOrder(some.filter((index) => index < state.size)))).filter(
+      ({ entry }) => router === undefined || entry.by === router,
+    )
+  const found = await read(indexes)
+  const reports = found.filter(isReport).filter(({ entry }) => entry.task_id === taskId)
+  const asked = found.filter(isDecision).filter(({ entry }) => entry.query.task_id === taskId)
+  const named = reports.flatMap(({ entry }) => decisionIndex(entry.decision_id ?? '') ?? [])
+  const decisions = (await read([...asked.map(({ index }) => index), ...named])).filter(isDecision)
+  return { state, decisions, reports }
+}
+
+/** The task of the first report that names the decision; null if the search was given up. */
+async function taskNaming({ store, state }: Registry, decided: LoggedDecision): Promise<string | undefined | null> {
+  const { by } = decided.entry
+  const id = decisionId(decided.index)
+  let searched = 0
+  for await (const found of search(
+    store,
+    [topicTerm('observation', by)],
+    { from: decided.index, to: state.size },
+    64,
+  )) {
+    for (const { entry } of found) {
+      if (entry.kind === 'observation' && entry.by === by && entry.decision_id === id) return entry.task_id
+    }
+    searched += found.length
+    if (searched >= REPORTS_SEARCHED) return null
+  }
+  return undefined
+}
+
+async function explained(registry: Registry, trail: Trail, decided: LoggedDecision): Promise<DecisionExplanation> {
+  const { log_size, query } = decided.entry
+  const field = await withView(registry, log_size, query.skill, ({ state, ranker }) => fieldOf(state, ranker, decided))
+  return explainDecision(trail, decided, describeDecision(registry, decided), field)
+}
+
+export const explanationHandlers = {
+  async explainDecision(call, { id }) {
+    const { registry } = call
+    const decided = await readDecision(call, id)
+    const taskId = decided.entry.query.task_id ?? (await taskNaming(registry, decided))
+    const trail = taskId
+      ? await trailOf(registry, taskId, decided.entry.by)
+      : { state: registry.state, decisions: [decided], reports: [] }
+    const explanation = await explained(registry, trail, decided)
+    if (taskId === null) {
+      explanation.summary.push(`It names no task, so only its router's next ${REPORTS_SEARCHED} reports were searched.`)
+    }
+    return explanation
+  },
+
+  async explainTask({ registry, caller }, { id, router = oversees(caller) ? undefined : caller.id }) {
+    if (!oversees(caller) && router !== caller.id) forbid(caller, "read another router's tasks")
+    if (router !== undefined) requireParty(registry.state, router)
+    const trail = await trailOf(registry, id, router)
+    const decisions = []
+    for (const decided of trail.decisions.slice(-DECISIONS_EXPLAINED)) {
+      decisions.push(await explained(registry, trail, decided))
+    }
+    return explainTask(id, trail, decisions)
+  },
+} satisfies Partial<Handlers>
