@@ -52,18 +52,28 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
   const model = modelKey(entry)
   const table = state.attestations(skill)
   const evidence = state.evidence(skill).get(delegate_id) as Evidence
-  const seal = sealOf(entry.jws)
+  // Written out in full: one fixed shape is several times quicker to build and to read than a spread.
   const added: Attestation = {
-    ...claim,
+    id: claim.id,
     delegate_id,
     skill,
     issuer,
     did,
     model,
+    claim_type: claim.claim_type,
+    benchmark: claim.benchmark,
+    quality_score: claim.quality_score,
+    sample_size: claim.sample_size,
+    latency_p50_ms: claim.latency_p50_ms,
+    cost_per_call_usd: claim.cost_per_call_usd,
+    valid_from: claim.valid_from,
+    valid_until: claim.valid_until,
+    observed: claim.observed,
     log_index: index,
     at,
-    seal,
+    seal: sealOf(entry.jws),
     status_index,
+    older: undefined,
   }
   const place = evidence.series.findIndex(
     (series) => series.benchmark === claim.benchmark && series.issuer === issuer && series.model === model,

@@ -45,7 +45,12 @@ export async function planBatch(
       const pending = write.apply(transaction)
       const value = pending instanceof Promise ? await pending : pending
       if (write.idempotency) {
-        const answer = { ...write.idempotency, at, answer: JSON.stringify(value) }
+        const answer = {
+          key: write.idempotency.key,
+          digest: write.idempotency.digest,
+          at,
+          answer: JSON.stringify(value),
+        }
         kept.set(answer.key, answer)
         plan.answers.push(answer)
       }

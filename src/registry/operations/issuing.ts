@@ -70,13 +70,11 @@ function issue(
     cost_per_call_usd,
   }
   const id = `urn:uuid:${crypto.randomUUID()}`
-  const claim: Claim = {
-    ...subject,
-    id,
-    valid_from: optionalInstant(request.valid_from) ?? at,
-    valid_until: optionalInstant(request.valid_until),
-    observed,
-  }
+  const valid_from = optionalInstant(request.valid_from) ?? at
+  const claim: Claim = Object.assign(
+    { id, valid_from, valid_until: optionalInstant(request.valid_until), observed },
+    subject,
+  )
   checkTimes({ claim }, at)
 
   const status_index = state.settings.status_indexes
@@ -96,7 +94,7 @@ function issue(
   const body = attestationBody(state, { jws, claim }, { issuer: issuerId, did })
   body.status_index = status_index
   transaction.append(body)
-  return { ...entered(state, id, at), jws, quality_score, sample_size }
+  return Object.assign(entered(state, id, at), { jws, quality_score, sample_size })
 }
 
 type Verified = Signing & { credential: Credential }

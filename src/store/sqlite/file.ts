@@ -7,19 +7,9 @@ import { migrate } from 'drizzle-orm/better-sqlite3/migrator'
 import { fail } from '../../protocol/errors.ts'
 import { migrationsFolder } from '../migrations-folder.ts'
 import { SqliteStore } from './store.ts'
+import { DURABLE, WriterThread } from './writer-thread.ts'
 
 export const databasePath = (folder: string): string => join(folder, 'vouchlog.db')
-
-const PRAGMAS = [
-  'journal_mode = WAL',
-  // A reopened WAL database comes up with NORMAL, which can lose the last commits in a power cut.
-  'synchronous = FULL',
-  'cache_size = -98304',
-  'wal_autocheckpoint = 16384',
-  'journal_size_limit = 134217728',
-  // So that an erased annex leaves the file, and not only the table.
-  'secure_delete = ON',
-]
 
 /** Holds a lock that the system releases however the process ends. A second server would answer from stale memory. */
 function lockFolder(folder: string): Sqlite.Database {
@@ -41,12 +31,14 @@ export function openSqliteStore(folder: string): SqliteStore {
   const lock = lockFolder(folder)
   try {
     const sqlite = new Sqlite(databasePath(folder))
-    for (const pragma of PRAGMAS) sqlite.pragma(pragma)
+    for (const pragma of DURABLE) sqlite.pragma(pragma)
     const db = drizzle(sqlite)
     migrate(db, { migrationsFolder: migrationsFolder('sqlite') })
+    const writer = new WriterThread(databasePath(folder))
     return new SqliteStore(db, {
-      afterErasure: () => sqlite.pragma('wal_checkpoint(TRUNCATE)'),
-      close() {
+      commit: (steps, erases) => writer.commit(steps, erases),
+      async close() {
+        await writer.close()
         sqlite.close()
         lock.close()
       },

@@ -39,7 +39,10 @@ export function prepareQueries(db: Database) {
       .insert(annexes)
       .values({ index: p('index'), annex: p('annex') })
       .prepare(),
-    eraseAnnexes: db.delete(annexes).where(inList(annexes.index)).prepare(),
+    eraseAnnex: db
+      .delete(annexes)
+      .where(eq(annexes.index, p('index')))
+      .prepare(),
 
     tile: db
       .select({ hashes: tiles.hashes })

@@ -1,4 +1,5 @@
 // One synchronous store for better-sqlite3 and for a Durable Object.
+import type { PreparedQueryConfig, SQLitePreparedQuery } from 'drizzle-orm/sqlite-core'
 import type { Head, KeptAnswer, Plan, Posting, SnapshotPart, Store } from '../../registry/ports.ts'
 import { type Database, prepareQueries } from './queries.ts'
 
@@ -7,22 +8,45 @@ const POSTINGS_PER_STATEMENT = 20_000
 
 const list = (values: unknown[]): { list: string } => ({ list: JSON.stringify(values) })
 
-export interface SqliteHooks {
-  /** Called after a commit that erased annexes, to clear the copies that the engine keeps. */
-  afterErasure?(): void
-  close?(): void
+/** One statement, and its parameters for each time that it runs. */
+export interface Step {
+  query: Pick<SQLitePreparedQuery<PreparedQueryConfig & { type: 'sync' }>, 'run' | 'getQuery'>
+  rows: Record<string, unknown>[]
+}
+
+/** Runs steps as one durable transaction. After an erasure it also clears the copies that the engine keeps. */
+export interface Writer {
+  commit(steps: Step[], erases: boolean): void | Promise<void>
+  close(): void | Promise<void>
+}
+
+function sameThreadWriter(db: Database): Writer {
+  return {
+    // Synchronous on purpose: these drivers would commit at the first `await`.
+    commit: (steps) =>
+      db.transaction(() => {
+        for (const { query, rows } of steps) for (const row of rows) query.run(row)
+      }),
+    close() {},
+  }
+}
+
+function postingsRows(postings: Posting[]): { postings: string }[] {
+  return Array.from({ length: Math.ceil(postings.length / POSTINGS_PER_STATEMENT) }, (_, n) => {
+    const some = postings.slice(n * POSTINGS_PER_STATEMENT, (n + 1) * POSTINGS_PER_STATEMENT)
+    // A JSON object may repeat a name, and SQLite walks one several times faster than a list of pairs.
+    return { postings: `{${some.map(([term, index]) => `"${term}":${index}`)}}` }
+  })
 }
 
 export class SqliteStore implements Store {
   readonly shared = false
-  readonly #db: Database
   readonly #queries: ReturnType<typeof prepareQueries>
-  readonly #hooks: SqliteHooks
+  readonly #writer: Writer
 
-  constructor(db: Database, hooks: SqliteHooks = {}) {
-    this.#db = db
+  constructor(db: Database, writer: Writer = sameThreadWriter(db)) {
     this.#queries = prepareQueries(db)
-    this.#hooks = hooks
+    this.#writer = writer
   }
 
   async head(): Promise<Head> {
@@ -33,27 +57,22 @@ export class SqliteStore implements Store {
   async append(makePlan: (head: Head) => Promise<Plan | undefined>): Promise<void> {
     const plan = await makePlan(await this.head())
     if (!plan) return
-    // Synchronous on purpose: this driver would commit at the first `await`.
-    this.#db.transaction(() => this.#apply(plan), { behavior: 'immediate' })
-    if (plan.erased.length > 0) this.#hooks.afterErasure?.()
-  }
-
-  #apply(plan: Plan): void {
+    const { from, entries, erased, answers } = plan
     const queries = this.#queries
-    // If the head has moved, the first insert breaks the primary key.
-    for (const [place, leaf] of plan.entries.entries()) queries.addEntry.run({ index: plan.from + place, leaf })
-    for (const [index, annex] of plan.annexes) queries.addAnnex.run({ index, annex })
-    if (plan.erased.length > 0) queries.eraseAnnexes.run(list(plan.erased))
-    for (const tile of plan.tiles) queries.addTile.run({ ...tile })
-    for (let start = 0; start < plan.postings.length; start += POSTINGS_PER_STATEMENT) {
-      // A JSON object may repeat a name, and SQLite walks one several times faster than a list of pairs.
-      const members = plan.postings
-        .slice(start, start + POSTINGS_PER_STATEMENT)
-        .map(([term, index]) => `"${term}":${index}`)
-      queries.addPostings.run({ postings: `{${members}}` })
-    }
-    if (plan.answers.length > 0) queries.forgetAnswers.run({ before: plan.forgetAnswersBefore })
-    for (const answer of plan.answers) queries.addAnswer.run({ ...answer })
+    const steps: Step[] = [
+      // If the head has moved, the first insert breaks the primary key.
+      { query: queries.addEntry, rows: entries.map((leaf, place) => ({ index: from + place, leaf })) },
+      { query: queries.addAnnex, rows: plan.annexes.map(([index, annex]) => ({ index, annex })) },
+      { query: queries.eraseAnnex, rows: erased.map((index) => ({ index })) },
+      { query: queries.addTile, rows: plan.tiles.map((tile) => ({ ...tile })) },
+      { query: queries.addPostings, rows: postingsRows(plan.postings) },
+      { query: queries.forgetAnswers, rows: answers.length > 0 ? [{ before: plan.forgetAnswersBefore }] : [] },
+      { query: queries.addAnswer, rows: answers.map((answer) => ({ ...answer })) },
+    ]
+    await this.#writer.commit(
+      steps.filter(({ rows }) => rows.length > 0),
+      erased.length > 0,
+    )
   }
 
   async entries(from: number, to: number): Promise<string[]> {
@@ -98,7 +117,7 @@ export class SqliteStore implements Store {
   }
 
   async saveSnapshotPart(part: SnapshotPart, data: Uint8Array): Promise<void> {
-    this.#queries.addSnapshotPart.run({ ...part, data })
+    await this.#writer.commit([{ query: this.#queries.addSnapshotPart, rows: [{ ...part, data }] }], false)
   }
 
   async snapshotPart(part: SnapshotPart): Promise<Uint8Array | undefined> {
@@ -106,7 +125,7 @@ export class SqliteStore implements Store {
   }
 
   async saveSnapshot(size: number, version: number, manifest: string): Promise<void> {
-    this.#queries.addSnapshot.run({ size, version, manifest })
+    await this.#writer.commit([{ query: this.#queries.addSnapshot, rows: [{ size, version, manifest }] }], false)
   }
 
   async latestSnapshot(size: number, version: number): Promise<{ size: number; manifest: string } | undefined> {
@@ -114,6 +133,6 @@ export class SqliteStore implements Store {
   }
 
   async close(): Promise<void> {
-    this.#hooks.close?.()
+    await this.#writer.close()
   }
 }
