@@ -8,36 +8,52 @@ import { HANDLERS } from '../registry/operations/index.ts'
 import type { Registry } from '../registry/registry.ts'
 import { Admission } from './admission.ts'
 import { authorise } from './authenticate.ts'
+import { type Monitor, REQUEST_ID, type Trace } from './monitor.ts'
 import { COMMON_HEADERS } from './problem.ts'
 import { bodySize, idempotencyOf, inputReader, readBody } from './request.ts'
 
 export const honoPath = ({ path }: Route): string => path.replace('{path}', ':path{.+}').replace(/\{(\w+)\}/g, ':$1')
 
-export function mountApi(app: Hono, registry: Registry, isPublic: boolean): void {
+export function mountApi(app: Hono, registry: Registry, isPublic: boolean, monitor: Monitor): void {
   const admission = new Admission()
 
   function serve(operation: Operation, route: Route): (c: Context) => Promise<Response> {
     const handler = HANDLERS[operation] as (call: Call, input: unknown) => unknown
     const readInput = inputReader(route)
     const hasBody = route.method !== 'GET'
+    const status = route.status ?? 200
     const headers = { ...COMMON_HEADERS, 'content-type': route.media ?? 'application/json' }
     if (operation === 'tile') headers['cache-control'] = 'private, max-age=31536000, immutable'
+    // Liveness must not depend on the database, and readiness reads the head itself.
+    const catchesUp = operation !== 'live' && operation !== 'health'
 
-    return async (c) => {
-      const catchingUp = registry.ledger.refresh()
+    async function answer(c: Context, trace: Trace): Promise<unknown> {
+      const catchingUp = catchesUp && registry.ledger.refresh()
       if (catchingUp) await catchingUp
       const caller = authorise(c, registry, operation, route, isPublic)
+      trace.party = caller.id
       const bytes = LIMITS.requestOverheadBytes + (hasBody ? bodySize(c) : 0)
       admission.enter(caller.id, bytes)
       try {
         const body = hasBody ? await readBody(c) : undefined
         const call = new Call(registry, caller, body === undefined ? undefined : idempotencyOf(c, caller.id, body))
         const reply = await handler(call, readInput(c, body))
-        const content = reply instanceof Serialised ? reply.bytes : route.media ? reply : JSON.stringify(reply)
-        return new Response(content as BodyInit, { status: route.status ?? 200, headers: { ...headers } })
+        if (operation === 'metrics') return reply + monitor.metrics.render()
+        return reply instanceof Serialised ? reply.bytes : route.media ? reply : JSON.stringify(reply)
       } finally {
         admission.leave(caller.id, bytes)
       }
+    }
+
+    return (c) => {
+      const trace = monitor.begin(c, operation)
+      return answer(c, trace).then(
+        (content) => {
+          monitor.end(trace, status)
+          return new Response(content as BodyInit, { status, headers: { ...headers, [REQUEST_ID]: trace.id } })
+        },
+        (error) => monitor.refuse(trace, error),
+      )
     }
   }
 

@@ -93,7 +93,12 @@ export class Registry {
     this.state = ledger.state
     this.ranker = new Ranker(this.state)
     this.prover = new Prover((level, index) => readTile(this.store, ledger.frontier, level, index))
-    this.checkpoints = new Checkpoints(ledger, this.keyring.log, options.record)
+    this.checkpoints = new Checkpoints(
+      ledger,
+      this.keyring.log,
+      options.record,
+      this.store.shared ? this.prover : undefined,
+    )
     this.past = new Past(this.store)
     this.credentials = new StoredCredentials(this.store, this.state, this.checkSignature)
     this.rankings = new RankingAnswers(this.store, this.credentials)
@@ -137,7 +142,9 @@ export class Registry {
     this.ledger.onGrowth = () => {}
     clearTimeout(this.#checkpointTimer)
     await this.#snapshotter.stop()
-    await this.checkpoints.covering().finally(() => this.store.close())
+    // With the database gone there is nothing safe to sign, and the next start signs it instead.
+    await this.checkpoints.covering().catch((error) => this.#options.onError?.(error))
+    await this.store.close()
   }
 
   #requireOwnLog(): void {

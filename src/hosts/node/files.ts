@@ -1,14 +1,16 @@
 import { type FileHandle, mkdir, open, readFile, rename } from 'node:fs/promises'
 import { dirname } from 'node:path'
 
-export async function readIfPresent(path: string): Promise<string | undefined> {
+export async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefined> {
   try {
-    return await readFile(path, 'utf8')
+    return await reading
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined
     throw error
   }
 }
+
+export const readIfPresent = (path: string): Promise<string | undefined> => unlessMissing(readFile(path, 'utf8'))
 
 /** Replaces a file whole, durably, for its owner's eyes only. A crash leaves the old contents or the new. */
 export async function writePrivately(path: string, contents: string): Promise<void> {

@@ -11,3 +11,8 @@ export async function openStore({ data, databaseUrl }: StoreLocation): Promise<S
   if (databaseUrl) return (await import('../../store/postgres/open.ts')).openPostgresStore(databaseUrl)
   return (await import('../../store/sqlite/file.ts')).openSqliteStore(data)
 }
+
+/** Where the data is, with no password in it. */
+export async function describeStore({ data, databaseUrl }: StoreLocation): Promise<string> {
+  return databaseUrl ? (await import('../../store/postgres/open.ts')).describeDatabase(databaseUrl) : data
+}

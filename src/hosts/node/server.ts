@@ -4,32 +4,35 @@ import { createServer, type Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import { signatureCheckWith } from '../../credentials/jws.ts'
-import { createApp } from '../../http/app.ts'
+import { type AppOptions, createApp } from '../../http/app.ts'
+import { describeError } from '../../http/logger.ts'
 import { problem } from '../../http/problem.ts'
 import { sodiumSigner, startVerifierPool } from '../../platform/sodium.ts'
 import { fail, ldpError } from '../../protocol/errors.ts'
+import { ROUTES } from '../../protocol/routes/index.ts'
 import { Keyring } from '../../registry/keyring.ts'
+import { ALIVE } from '../../registry/operations/operations.ts'
 import type { Clock, Store } from '../../registry/ports.ts'
 import { Registry } from '../../registry/registry.ts'
-import { openSqliteStore } from '../../store/sqlite/file.ts'
+import { originOf, readAdminKey, readPublicUrl } from '../settings.ts'
 import { writePrivately } from './files.ts'
 import { adminKeyPath } from './home.ts'
 import { checkpointFile, loadSecret } from './keys-folder.ts'
+import { openStore, type StoreLocation } from './open-store.ts'
 
-export interface ServerOptions {
+export interface ServerOptions extends StoreLocation, AppOptions {
   host: string
   port: number
-  data: string
   keys: string
   secret?: string
   adminKey?: string
   publicUrl?: string
-  public?: boolean
   clock?: Clock
   snapshotEvery?: number
   /** Wraps the store, as tests of storage faults do. */
   wrapStore?: (store: Store) => Store
-  onError?: (error: unknown) => void
+  /** How long a request's headers and body may take to arrive. */
+  requestTimeoutMs?: number
 }
 
 export interface RunningServer {
@@ -40,34 +43,49 @@ export interface RunningServer {
 }
 
 const DRAIN_MS = 10_000
+const REQUEST_MS = 60_000
+
+const isLoopback = (address: string): boolean => /^(::ffff:)?127\.|^::1$/.test(address)
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
-  let answer = (_request: Request): Response | Promise<Response> =>
-    problem(ldpError('UNAVAILABLE', 'the registry is starting'))
-  const server = createServer(getRequestListener((request) => answer(request)))
-  // Longer than load balancers keep an idle connection, so that they never reuse one that is closing.
-  server.keepAliveTimeout = 65_000
-  const url = await listen(server, options)
+  const publicUrl = readPublicUrl(options.publicUrl)
+  let answer: (request: Request) => Response | Promise<Response> = whileStarting
+  const requestTimeout = options.requestTimeoutMs ?? REQUEST_MS
+  const server = createServer(
+    {
+      requestTimeout,
+      headersTimeout: requestTimeout / 2,
+      connectionsCheckingInterval: requestTimeout / 10,
+      // Longer than load balancers keep an idle connection, so that they never reuse one that is closing.
+      keepAliveTimeout: 65_000,
+    },
+    getRequestListener((request) => answer(request)),
+  )
+  const { url, exposed } = await listen(server, options)
+  const onError = (error: unknown): void => {
+    options.logger?.log('error', 'background work failed', () => describeError(error))
+    options.onError?.(error)
+  }
   const verifiers = startVerifierPool()
   let store: Store | undefined
   try {
-    store = openSqliteStore(options.data)
+    const adminKey = readAdminKey(options.adminKey, { exposed })
+    store = await openStore(options)
     store = options.wrapStore?.(store) ?? store
-    const keyring = new Keyring(
-      await loadSecret(options.keys, options.secret, (await store.head()).size > 0),
-      sodiumSigner,
-    )
+    const keyring = new Keyring(await secretFor(store, options), sodiumSigner)
     const saveAdminKey = adminKeySaver(options.keys)
     const registry = await Registry.open({
-      ...options,
       store,
       keyring,
+      adminKey,
       record: checkpointFile(options.keys, keyring),
       clock: options.clock ?? Date.now,
-      publicUrl: options.publicUrl ?? url,
-      origin: options.publicUrl && `${options.publicUrl.replace(/^\w+:\/\/|\/+$/g, '')}/log`,
+      publicUrl: publicUrl ?? url,
+      origin: originOf(publicUrl),
       checkSignature: signatureCheckWith(verifiers.check),
-      onGrowth: (grown) => saveAdminKey(grown).catch(options.onError),
+      snapshotEvery: options.snapshotEvery,
+      onError,
+      onGrowth: (grown) => saveAdminKey(grown).catch(onError),
     })
     await saveAdminKey(registry)
     answer = createApp(registry, options).fetch
@@ -82,7 +100,23 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   }
 }
 
-async function listen(server: Server, { host, port }: ServerOptions): Promise<string> {
+/** Loading a long log takes a while, and a supervisor must not take that for a hang. */
+function whileStarting({ url }: Request): Response {
+  if (new URL(url).pathname === ROUTES.live.path) return Response.json(ALIVE)
+  return problem(ldpError('UNAVAILABLE', 'the registry is starting'))
+}
+
+/** With the head held, so that replicas which start together on one keys folder make one secret. */
+async function secretFor(store: Store, { keys, secret: preset }: ServerOptions): Promise<Uint8Array> {
+  let secret: Uint8Array | undefined
+  await store.append(async ({ size }) => {
+    secret = await loadSecret(keys, preset, size > 0)
+    return undefined
+  })
+  return secret as Uint8Array
+}
+
+async function listen(server: Server, { host, port }: ServerOptions): Promise<{ url: string; exposed: boolean }> {
   try {
     await once(server.listen(port, host), 'listening')
   } catch (error) {
@@ -93,7 +127,8 @@ async function listen(server: Server, { host, port }: ServerOptions): Promise<st
   }
   const { address, port: bound } = server.address() as AddressInfo
   const reachable = address === '0.0.0.0' || address === '::' ? '127.0.0.1' : address
-  return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${bound}`
+  const url = `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${bound}`
+  return { url, exposed: !isLoopback(address) }
 }
 
 async function drain(server: Server): Promise<void> {

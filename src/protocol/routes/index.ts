@@ -5,6 +5,7 @@ import { contractRoutes } from './contracts.ts'
 import { evidenceRoutes } from './evidence.ts'
 import { integrationRoutes } from './integrations.ts'
 import { logRoutes } from './log.ts'
+import { operationRoutes } from './operations.ts'
 import { partyRoutes } from './parties.ts'
 import { routingRoutes } from './routing.ts'
 
@@ -13,6 +14,7 @@ export const ROUTES = {
   ...evidenceRoutes,
   ...routingRoutes,
   ...logRoutes,
+  ...operationRoutes,
   ...consoleRoutes,
   ...integrationRoutes,
   ...contractRoutes,

@@ -2,7 +2,7 @@ import { equalBytes } from '@noble/curves/utils.js'
 import type { Signer } from '../../credentials/keys.ts'
 import { openCheckpoint, signCheckpoint } from '../../log/checkpoint.ts'
 import type { Prover } from '../../log/proofs.ts'
-import { fail } from '../../protocol/errors.ts'
+import { fail, LdpError } from '../../protocol/errors.ts'
 import type { State } from '../../state/state.ts'
 import type { CheckpointRecord } from '../ports.ts'
 import type { Ledger } from './ledger.ts'
@@ -14,6 +14,9 @@ export interface Released {
 
 const WAYS_OUT =
   'Serving it would fork the log. Fill the gap from an export with `vouchlog restore DIR`, or start a new registry with new data and keys folders'
+
+/** The size that one of our own checkpoints states, for a record that must never move backwards. */
+export const statedSize = (note: string): number => Number(note.split('\n')[1])
 
 /** Refuses a database that does not extend the last checkpoint released. */
 export async function checkAgainstRecord(note: string | undefined, state: State, prover: Prover): Promise<void> {
@@ -41,13 +44,21 @@ export class Checkpoints {
   readonly #ledger: Ledger
   readonly #signer: Signer
   readonly #record: CheckpointRecord
+  /** Given where other replicas append too, and may share the record. */
+  readonly #prover: Prover | undefined
   #released: Released | undefined
   #releasing: Promise<void> | undefined
 
-  constructor(ledger: Ledger, signer: Signer, record: CheckpointRecord) {
+  constructor(ledger: Ledger, signer: Signer, record: CheckpointRecord, prover?: Prover) {
     this.#ledger = ledger
     this.#signer = signer
     this.#record = record
+    this.#prover = prover
+  }
+
+  /** The size of the last checkpoint that this process released. */
+  get size(): number {
+    return this.#released?.size ?? 0
   }
 
   /** A checkpoint of at least `size` entries. Concurrent callers share one. */
@@ -61,7 +72,19 @@ export class Checkpoints {
     return this.#released
   }
 
+  /** Before signing: the database must still hold our log, and that must extend whatever a sibling has released. */
+  async #checkShared(prover: Prover): Promise<void> {
+    const recorded = await this.#record.read()
+    await this.#ledger.readHead()
+    if (recorded === this.#released?.note) return
+    await checkAgainstRecord(recorded, this.#ledger.state, prover).catch((error) => {
+      if (error instanceof LdpError && error.code === 'LOG_INCONSISTENT') this.#ledger.halt(error)
+      throw error
+    })
+  }
+
   async #release(): Promise<void> {
+    if (this.#prover) await this.#checkShared(this.#prover)
     const { state, frontier } = this.#ledger
     const { size } = frontier
     const note = signCheckpoint({ origin: state.settings.origin, size, root: frontier.root() }, this.#signer)

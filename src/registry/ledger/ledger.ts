@@ -1,16 +1,18 @@
 // The one write path, and the committed state that it keeps. The order of its steps is the argument for its safety.
 import type { Frontier } from '../../log/frontier.ts'
 import { leafHash } from '../../log/merkle.ts'
-import { fail, LdpError, ldpError } from '../../protocol/errors.ts'
+import { fail, type LdpError, ldpError } from '../../protocol/errors.ts'
 import { fold } from '../../state/fold.ts'
 import type { State } from '../../state/state.ts'
 import type { Clock, Head, Plan, Store } from '../ports.ts'
 import { breathe, leavesOf } from './archive.ts'
 import { type Batch, planBatch } from './batch.ts'
 import { type Waiting, type Write, WriteQueue } from './queue.ts'
+import { unavailable } from './unavailable.ts'
 
 /** How far log time may run ahead of the clock to keep a new entry after an answer already given. */
 const MAX_LEAD_MS = 1000
+const FIRST_SLICE = 1000
 
 export class Ledger {
   readonly state: State
@@ -69,19 +71,29 @@ export class Ledger {
 
   /** Callers share a read of the head, but only one that begins after they arrive. */
   readHead(): Promise<void> {
-    this.#nextHeadRead ??= this.#headRead.then(async () => {
+    this.#nextHeadRead ??= this.#headRead.then(breathe).then(async () => {
       this.#nextHeadRead = undefined
+      if (this.#halted) throw this.#halted
+      const [size, last] = [this.state.size, this.#last]
       const reading = this.#store.head()
       this.#headRead = reading.catch(() => {})
       try {
         const head = await reading
-        if (head.last !== this.#last) await this.#inTurn(async () => this.#catchUp(await this.#store.head()))
-        else this.#inDoubt = false
+        // A commit or another catch-up may overtake this read, and then there is nothing to wait for.
+        const isHeld = (): boolean => head.last === last || (size < head.size && head.size <= this.state.size)
+        if (isHeld()) this.#inDoubt = false
+        else await this.#inTurn(() => (isHeld() ? undefined : this.#catchUp(head)))
       } catch (error) {
         throw unavailable(error)
       }
     })
     return this.#nextHeadRead
+  }
+
+  /** Stops all answers for good: the database is not the log that was published. */
+  halt(error: LdpError): never {
+    this.#halted = error
+    throw error
   }
 
   /** Finishes the writes already accepted. */
@@ -94,7 +106,7 @@ export class Ledger {
     do {
       // No timer: only the requests that have already arrived get to join the batch.
       await breathe()
-      await this.#inTurn(() => this.#commit())
+      await this.#commit()
     } while (this.#queue.weight > 0)
     this.#sequencing = undefined
   }
@@ -102,28 +114,29 @@ export class Ledger {
   async #commit(): Promise<void> {
     let taken: Waiting[] | undefined
     let batch: Batch | undefined
+    let endTurn: (() => void) | undefined
     try {
-      await this.#store.append(async (head) => {
-        await this.#catchUp(head)
-        taken = this.#queue.take()
-        batch = await planBatch(
-          this.#store,
-          this,
-          taken.map(({ write }) => write),
-          this.#nextTime(),
-        )
-        return batch.plan.entries.length + batch.plan.answers.length > 0 ? batch.plan : undefined
-      })
+      await this.#store
+        .append(async (head) => {
+          // Only now, so that reads go on catching up while another replica holds the head.
+          endTurn = await this.#takeTurn()
+          await this.#catchUp(head)
+          taken = this.#queue.take()
+          const writes = taken.map(({ write }) => write)
+          batch = await planBatch(this.#store, this, writes, this.#nextTime())
+          return batch.plan.entries.length + batch.plan.answers.length > 0 ? batch.plan : undefined
+        })
+        .catch(async (error) => {
+          if (!batch || !(await this.#landed(batch.plan))) throw error
+        })
+      this.#adopt(batch as Batch, taken as Waiting[])
     } catch (error) {
-      if (!batch || !(await this.#landed(batch.plan))) {
-        this.#inDoubt = true
-        for (const { reject } of taken ?? this.#queue.take()) reject(unavailable(error))
-        return
-      }
+      this.#inDoubt = true
+      for (const { reject } of taken ?? this.#queue.take()) reject(unavailable(error))
     } finally {
       this.#committingAt = Number.POSITIVE_INFINITY
+      endTurn?.()
     }
-    this.#adopt(batch as Batch, taken as Waiting[])
   }
 
   /** Only after the commit: update memory, then answer. */
@@ -139,34 +152,45 @@ export class Ledger {
     if (plan.entries.length > 0) this.onGrowth()
   }
 
-  /** A commit whose reply was lost is found, not repeated. */
+  /** A commit whose reply was lost is found, not repeated. Holding the head means that it has ended, either way. */
   async #landed({ from, entries }: Plan): Promise<boolean> {
-    const stored = await this.#store.entries(from, from + 1).catch(() => [])
-    return entries.length > 0 && stored[0] === entries[0]
+    let stored: string | undefined
+    const look = async (): Promise<undefined> => {
+      stored = (await this.#store.entries(from, from + 1))[0]
+    }
+    if (entries.length > 0) await this.#store.append(look).catch(() => {})
+    return stored !== undefined && stored === entries[0]
   }
 
   async #catchUp(head: Head): Promise<void> {
     if (this.#halted) throw this.#halted
     const { state } = this
     if (head.last !== this.#last) {
-      const [ours] = state.size > 0 ? await this.#store.entries(state.size - 1, state.size) : []
-      if (ours !== this.#last) {
-        this.#halted = ldpError(
-          'LOG_INCONSISTENT',
-          `the database no longer holds entry ${state.size - 1} as this process saw it: it was rolled back or replaced`,
+      // The first slice begins with our own last entry, to show that the database still holds it.
+      const overlap = Math.min(state.size, 1)
+      const firstEnd = Math.max(state.size, Math.min(head.size, state.size + FIRST_SLICE))
+      const first = await this.#store.entries(state.size - overlap, firstEnd)
+      if (first.length !== firstEnd - state.size + overlap || (overlap > 0 && first[0] !== this.#last)) {
+        this.halt(
+          ldpError(
+            'LOG_INCONSISTENT',
+            `the database no longer holds entry ${state.size - 1} as this process saw it: it was rolled back or replaced`,
+          ),
         )
-        throw this.#halted
       }
-      for await (const leaves of leavesOf(this.#store, state.size, head.size)) {
-        for (const leaf of leaves) {
-          fold(state, JSON.parse(leaf))
-          this.frontier.append(leafHash(leaf))
-          this.#last = leaf
-        }
-      }
+      this.#fold(first.slice(overlap))
+      for await (const leaves of leavesOf(this.#store, state.size, head.size)) this.#fold(leaves)
       this.onGrowth()
     }
     this.#inDoubt = false
+  }
+
+  #fold(leaves: string[]): void {
+    for (const leaf of leaves) {
+      fold(this.state, JSON.parse(leaf))
+      this.frontier.append(leafHash(leaf))
+      this.#last = leaf
+    }
   }
 
   #nextTime(): number {
@@ -175,18 +199,20 @@ export class Ledger {
     return this.#committingAt
   }
 
-  #inTurn(work: () => Promise<void>): Promise<void> {
-    const done = this.#turn.then(work)
-    this.#turn = done.catch(() => {})
-    return done
+  /** Resolves, once every earlier turn has ended, with the function that ends this one. */
+  #takeTurn(): Promise<() => void> {
+    const earlier = this.#turn
+    return new Promise((begin) => {
+      this.#turn = new Promise<void>((end) => earlier.then(() => begin(end)))
+    })
   }
-}
 
-function unavailable(error: unknown): LdpError {
-  if (error instanceof LdpError) return error
-  return ldpError(
-    'UNAVAILABLE',
-    'the registry cannot use its database just now: try again, with the same Idempotency-Key if you sent one',
-    { cause: error },
-  )
+  async #inTurn(work: () => Promise<void> | undefined): Promise<void> {
+    const endTurn = await this.#takeTurn()
+    try {
+      await work()
+    } finally {
+      endTurn()
+    }
+  }
 }

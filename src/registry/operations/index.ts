@@ -12,6 +12,7 @@ import { issuingHandlers } from './issuing.ts'
 import { keyHandlers } from './keys.ts'
 import { logHandlers } from './log.ts'
 import { observationHandlers } from './observations.ts'
+import { operationHandlers } from './operations.ts'
 import { partyHandlers } from './parties.ts'
 import { rankingHandlers } from './rankings.ts'
 import { verificationHandlers } from './verifications.ts'
@@ -32,6 +33,7 @@ export const HANDLERS: Handlers = {
   ...decisionHandlers,
   ...historyHandlers,
   ...logHandlers,
+  ...operationHandlers,
   ...consoleHandlers,
   ...integrationHandlers,
   ...contractHandlers,

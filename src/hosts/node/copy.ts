@@ -1,0 +1,73 @@
+// Moves a registry from SQLite to PostgreSQL. API keys and checkpoints follow from the log and the secret.
+import { existsSync } from 'node:fs'
+import { toBase64 } from '#platform'
+import { fail } from '../../protocol/errors.ts'
+import { leavesOf } from '../../registry/ledger/archive.ts'
+import { type Run, refill } from '../../registry/ledger/refill.ts'
+import { loadFrontier } from '../../registry/ledger/tree.ts'
+import type { Store } from '../../registry/ports.ts'
+import { describeDatabase, openPostgresStore } from '../../store/postgres/open.ts'
+import { databasePath, openSqliteStore } from '../../store/sqlite/file.ts'
+
+export interface Copied {
+  database: string
+  copied: number
+  log_size: number
+  root: string
+}
+
+type OnProgress = (done: number, total: number) => void
+
+export async function copyToPostgres(data: string, databaseUrl: string, onProgress: OnProgress): Promise<Copied> {
+  const database = describeDatabase(databaseUrl)
+  if (!existsSync(databasePath(data))) fail('NOT_FOUND', `there is no registry in ${data}: name its folder with --data`)
+  const source = openSource(data)
+  try {
+    const target = await openPostgresStore(databaseUrl)
+    return { database, ...(await copyLog(source, target, onProgress).finally(() => target.close())) }
+  } finally {
+    await source.close()
+  }
+}
+
+/** Opening takes the server's own lock, so nothing is written there until the copy ends. */
+function openSource(data: string): Store {
+  try {
+    return openSqliteStore(data)
+  } catch (error) {
+    if ((error as { code?: string }).code !== 'CONFLICT') throw error
+    return fail('CONFLICT', `${data} is being served: stop that server first, or its later writes would be left behind`)
+  }
+}
+
+async function copyLog(source: Store, target: Store, onProgress: OnProgress): Promise<Omit<Copied, 'database'>> {
+  const { size } = await source.head()
+  const held = (await target.head()).size
+  const shared = Math.min(size, held)
+  if ((await rootAt(source, shared)) !== (await rootAt(target, shared))) {
+    fail('CONFLICT', 'the PostgreSQL database holds another log, or a fork of this one: copy into an empty database')
+  }
+  if (held > size) fail('CONFLICT', `the PostgreSQL database already has all ${size} entries, and ${held - size} more`)
+
+  async function* runs(): AsyncGenerator<Run> {
+    let from = held
+    for await (const leaves of leavesOf(source, held, size)) {
+      yield { from, leaves, annexes: new Map(await source.annexes(from, from + leaves.length, leaves.length)) }
+      from += leaves.length
+      onProgress(from, size)
+    }
+  }
+  await refill(target, runs())
+
+  // The target's tree was built from the entries as they were read, and the source's when they were written.
+  const root = await rootAt(target, size)
+  if (root !== (await rootAt(source, size))) {
+    fail(
+      'LOG_INCONSISTENT',
+      'the SQLite entries do not match their own tree: do not serve the copy, and restore a backup',
+    )
+  }
+  return { copied: size - held, log_size: size, root }
+}
+
+const rootAt = async (store: Store, size: number): Promise<string> => toBase64((await loadFrontier(store, size)).root())

@@ -1,0 +1,38 @@
+// Settings that every host takes from its environment. No message repeats a value, in case it is a secret.
+import { fail } from '../protocol/errors.ts'
+
+const ADMIN_KEY_LENGTH = 24
+
+/** `exposed` is whether other machines can reach this server, and so guess at the key. */
+export function readAdminKey(text: string | undefined, { exposed }: { exposed: boolean }): string | undefined {
+  const key = text?.trim()
+  if (key === undefined) return undefined
+  if (!/^[!-~]{1,512}$/.test(key)) {
+    fail('INVALID_KEY', 'VOUCHLOG_ADMIN_KEY must fit in a header: up to 512 ASCII characters, with no spaces')
+  }
+  if (exposed && key.length < ADMIN_KEY_LENGTH) {
+    fail(
+      'WEAK_KEY',
+      `VOUCHLOG_ADMIN_KEY must have at least ${ADMIN_KEY_LENGTH} characters on a server that others can reach, as from: openssl rand -hex 24`,
+    )
+  }
+  return key
+}
+
+/** It is signed into credentials for good, so a slip is refused before the first one. */
+export function readPublicUrl(text: string | undefined): string | undefined {
+  const given = text?.trim()
+  if (!given) return undefined
+  const url = /^https?:\/\/[^/\s?#+@][^\s?#+@]*$/i.test(given) && URL.canParse(given) ? new URL(given) : undefined
+  return (
+    url?.href.replace(/\/+$/, '') ??
+    fail(
+      'INVALID_REQUEST',
+      'VOUCHLOG_PUBLIC_URL must be an address like https://trust.example.com, with no user name, query, fragment, space or "+"',
+    )
+  )
+}
+
+/** The name of a log that is founded at this address. */
+export const originOf = (publicUrl: string | undefined): string | undefined =>
+  publicUrl && `${publicUrl.replace(/^\w+:\/\//, '')}/log`

@@ -1,0 +1,81 @@
+// The whole registry in one SQLite Durable Object, which is its one sequencer.
+import { drizzle } from 'drizzle-orm/durable-sqlite'
+import { migrate } from 'drizzle-orm/durable-sqlite/migrator'
+import type { Hono } from 'hono'
+import migrations from '../../../migrations/sqlite/migrations.js'
+import { createApp } from '../../http/app.ts'
+import { describeError, Logger, readLevel } from '../../http/logger.ts'
+import { problem } from '../../http/problem.ts'
+import { fail, LdpError, ldpError } from '../../protocol/errors.ts'
+import { Keyring, readSecret } from '../../registry/keyring.ts'
+import { Registry } from '../../registry/registry.ts'
+import { SqliteStore } from '../../store/sqlite/store.ts'
+import { originOf, readAdminKey, readPublicUrl } from '../settings.ts'
+import type { Env, ObjectState } from './bindings.ts'
+import { checkpointRecord } from './checkpoint-object.ts'
+
+function toConsole(line: string): boolean {
+  console.log(line)
+  return true
+}
+
+function secretOf(env: Env, name: 'VOUCHLOG_SECRET' | 'VOUCHLOG_ADMIN_KEY'): string {
+  return env[name] || fail('INVALID_KEY', `${name} is not set: openssl rand -hex 32 | npx wrangler secret put ${name}`)
+}
+
+/** Whatever is wrong, it is not the caller's request. */
+export function cannotServe(thrown: unknown): Response {
+  new Logger('error', toConsole).log('error', 'cannot serve', () => describeError(thrown))
+  if (thrown instanceof LdpError && thrown.status >= 500) return problem(thrown)
+  const cause = thrown instanceof LdpError ? thrown.message : "try again; the Worker's log has the cause"
+  return problem(ldpError('UNAVAILABLE', `the registry cannot serve: ${cause}`))
+}
+
+export class RegistryObject {
+  readonly #state: ObjectState
+  readonly #env: Env
+  #app: Promise<Hono> | undefined
+
+  constructor(state: ObjectState, env: Env) {
+    this.#state = state
+    this.#env = env
+  }
+
+  async fetch(request: Request): Promise<Response> {
+    // Every request waits for the one opening, and a failed one is tried again by the next.
+    this.#app ??= this.#open(new URL(request.url).origin)
+    const response = await this.#app.then(
+      (app) => app.fetch(request),
+      (error) => {
+        this.#app = undefined
+        return cannotServe(error)
+      },
+    )
+    // The runtime drops the connection if a refusal leaves the forwarded body unread.
+    if (!request.bodyUsed) await request.body?.pipeTo(new WritableStream()).catch(() => {})
+    return response
+  }
+
+  async #open(reachedAt: string): Promise<Hono> {
+    const env = this.#env
+    const keyring = new Keyring(readSecret(secretOf(env, 'VOUCHLOG_SECRET'), 'VOUCHLOG_SECRET'))
+    const adminKey = readAdminKey(secretOf(env, 'VOUCHLOG_ADMIN_KEY'), { exposed: true })
+    const publicUrl = readPublicUrl(env.VOUCHLOG_PUBLIC_URL)
+    const logger = new Logger(readLevel(env.VOUCHLOG_LOG_LEVEL), toConsole)
+    const db = drizzle(this.#state.storage)
+    await migrate(db, migrations)
+    const registry = await Registry.open({
+      store: new SqliteStore(db),
+      keyring,
+      adminKey,
+      record: checkpointRecord(env.CHECKPOINTS, keyring),
+      clock: Date.now,
+      publicUrl: publicUrl ?? reachedAt,
+      origin: originOf(publicUrl),
+      // An idle object is evicted within minutes, so it starts often and its tail is kept short.
+      snapshotEvery: 5000,
+      onError: (error) => logger.log('error', 'background work failed', () => describeError(error)),
+    })
+    return createApp(registry, { logger, public: String(env.VOUCHLOG_PUBLIC) === 'true' })
+  }
+}

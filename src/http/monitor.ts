@@ -1,0 +1,68 @@
+// Gives each request an id, and accounts for it once it is answered.
+import type { Context } from 'hono'
+import { describeError, type Logger } from './logger.ts'
+import { RequestMetrics } from './metrics.ts'
+import { asLdpError, problem } from './problem.ts'
+
+export const REQUEST_ID = 'x-request-id'
+
+const SLOW_MS = 1000
+const USABLE_ID = /^[\w.:-]{1,64}$/
+
+export interface MonitorOptions {
+  logger?: Logger
+  /** Hears of every answer with a status of 500 or more. */
+  onError?: (error: unknown) => void
+}
+
+/** All that is logged of a request. Its address, headers and body may hold secrets, and are not. */
+export interface Trace {
+  id: string
+  method: string
+  operation: string
+  party?: string
+  began: number
+}
+
+export class Monitor {
+  readonly metrics = new RequestMetrics()
+  readonly #options: MonitorOptions
+  readonly #prefix = `${crypto.randomUUID().slice(-12)}-`
+  #count = 0
+
+  constructor(options: MonitorOptions) {
+    this.#options = options
+  }
+
+  /** A proxy's own id is kept, so that its log and ours can be joined. */
+  begin(c: Context, operation: string): Trace {
+    const given = c.req.header(REQUEST_ID)
+    const id = given !== undefined && USABLE_ID.test(given) ? given : this.#prefix + (this.#count++).toString(36)
+    return { id, method: c.req.method, operation, party: undefined, began: performance.now() }
+  }
+
+  end(trace: Trace, status: number, error?: { code: string }): void {
+    const ms = performance.now() - trace.began
+    this.metrics.count(trace.operation, status, ms)
+    const level = status >= 500 ? 'error' : status >= 400 || ms > SLOW_MS ? 'warn' : 'debug'
+    this.#options.logger?.log(level, 'request', () => ({
+      request_id: trace.id,
+      method: trace.method,
+      operation: trace.operation,
+      party: trace.party || undefined,
+      status,
+      ms: Math.round(ms * 10) / 10,
+      code: error?.code,
+      // A refusal's message quotes the request, and goes to its sender alone.
+      ...(status >= 500 ? describeError(error) : undefined),
+    }))
+  }
+
+  /** The answer to a request that failed. */
+  refuse(trace: Trace, thrown: unknown, headers?: Record<string, string>): Response {
+    const error = asLdpError(thrown)
+    if (error.status >= 500) this.#options.onError?.(error)
+    this.end(trace, error.status, error)
+    return problem(error, { ...headers, [REQUEST_ID]: trace.id })
+  }
+}
