@@ -1,29 +1,92 @@
 // Bundles the command and the two libraries. `tsx scripts/build.ts [DIR]` writes to DIR, by default dist.
-import { readFileSync, rmSync } from 'node:fs'
-import { resolve } from 'node:path'
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { build } from 'esbuild'
+import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild'
 import { buildConsole } from './build-console.ts'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
-const { dependencies } = JSON.parse(readFileSync(resolve(root, 'package.json'), 'utf8'))
+
+/** esbuild can drop the unused parts of zod, such as its sixty locales, only from a namespace import. */
+const shakeZod: Plugin = {
+  name: 'shake-zod',
+  setup({ onLoad }) {
+    onLoad({ filter: /[\\/]src[\\/].*\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace("import { z } from 'zod'", "import * as z from 'zod'"),
+      loader: 'ts',
+    }))
+  },
+}
+
+/** Compiling string-width's Unicode tables takes longer than the rest of start-up, so it waits for text that needs them. */
+const deferStringWidth: Plugin = {
+  name: 'defer-string-width',
+  setup({ onResolve, onLoad }) {
+    const namespace = 'deferred'
+    onResolve({ filter: /^string-width$/, namespace: 'file' }, ({ path }) => ({ path, namespace }))
+    onLoad({ filter: /./, namespace }, () => ({
+      contents: "export default (text) => /^[ -~]*$/.test(text) ? text.length : require('string-width').default(text)",
+      resolveDir: root,
+    }))
+  },
+}
+
+const COMMON = {
+  absWorkingDir: root,
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  legalComments: 'eof',
+  // Names stay, for readable stack traces.
+  minifySyntax: true,
+  minifyWhitespace: true,
+  lineLimit: 200,
+  plugins: [shakeZod],
+  metafile: true,
+  logLevel: 'error',
+} satisfies BuildOptions
+
+// Loading one chunk is several times quicker than resolving a package's files, so few stay outside: addons, the
+// PostgreSQL driver, and CommonJS packages loaded by `import()`, whose named exports a chunk would lose.
+const COMMAND = {
+  entryPoints: { cli: 'src/cli/main.ts' },
+  chunkNames: 'chunks/[name]-[hash]',
+  platform: 'node',
+  target: 'node20',
+  external: ['better-sqlite3', 'sodium-native', 'pg', 'chardet', 'iconv-lite'],
+  plugins: [shakeZod, deferStringWidth],
+  // As a literal, a pattern is compiled when its file is parsed, whether it is used or not.
+  supported: { 'regexp-set-notation': false },
+  // Bundled CommonJS packages require Node's own modules.
+  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+} satisfies BuildOptions
+
+// For the browser, so that an import of a `node:` module fails the build.
+const LIBRARIES = {
+  entryPoints: { client: 'src/client/index.ts' },
+  chunkNames: 'shared/[name]-[hash]',
+  platform: 'browser',
+  target: 'es2023',
+} satisfies BuildOptions
+
+/** The licence of each package whose code is in a bundle. */
+function licences(metafiles: Metafile[]): string {
+  const inputs = metafiles.flatMap(({ inputs }) => Object.keys(inputs))
+  const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []))
+  const notices = [...folders].sort().map((folder) => {
+    const read = (file: string): string => readFileSync(resolve(root, folder, file), 'utf8')
+    const { name, version, license } = JSON.parse(read('package.json'))
+    const files = readdirSync(resolve(root, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file))
+    return [`${name} ${version} (${license})`, ...files.map(read)].join('\n\n')
+  })
+  return notices.join(`\n${'-'.repeat(80)}\n`)
+}
 
 export async function buildPackage(outdir: string): Promise<void> {
   rmSync(outdir, { recursive: true, force: true })
   await buildConsole()
-  await build({
-    absWorkingDir: root,
-    entryPoints: { cli: 'src/cli/main.ts' },
-    outdir,
-    chunkNames: 'chunks/[name]-[hash]',
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20',
-    external: Object.keys(dependencies),
-    logLevel: 'error',
-  })
+  const results = await Promise.all([COMMAND, LIBRARIES].map((options) => build({ ...COMMON, ...options, outdir })))
+  writeFileSync(join(outdir, 'THIRD-PARTY-LICENSES.txt'), licences(results.map(({ metafile }) => metafile)))
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) await buildPackage(resolve(process.argv[2] ?? 'dist'))

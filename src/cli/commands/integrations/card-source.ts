@@ -1,0 +1,75 @@
+// The text of a card, from a file or from an address. No key is ever sent to that address.
+import { stat } from 'node:fs/promises'
+import { openSource } from '../../../importers/source.ts'
+import { fail, LdpError, quote } from '../../../protocol/errors.ts'
+
+const MAX_BYTES = 256 * 1024
+const TIMEOUT_MS = 10_000
+const MAX_REDIRECTS = 5
+/** A2A from v0.3, A2A v0.2, and LDP. */
+const WELL_KNOWN = ['/.well-known/agent-card.json', '/.well-known/agent.json', '/.well-known/ldp-identity']
+
+export const isUrl = (place: string): boolean => /^https?:\/\//i.test(place)
+
+const tooLarge = (): never => fail('TOO_LARGE', `it is over the limit of ${MAX_BYTES / 1024} KiB for a card or a key`)
+
+export async function readText(path: string): Promise<string> {
+  const found = await stat(path).catch(() => undefined)
+  if (!found?.isFile()) fail('INVALID_FILE', 'there is no such file (an address starts with https://)')
+  if (found.size > MAX_BYTES) tooLarge()
+  const { encoding, head } = await openSource(path, {})
+  // A guessed code page could misspell the name, which becomes the id.
+  return /^utf/i.test(encoding) ? head : fail('INVALID_FILE', 'it is not Unicode text: save it as UTF-8')
+}
+
+async function get(url: URL, signal: AbortSignal, redirects = 0): Promise<Response> {
+  const headers = { accept: 'application/json', 'a2a-version': '1.0' }
+  const response = await fetch(url, { headers, signal, redirect: 'manual' })
+  const location = response.headers.get('location')
+  if (response.ok || location === null) return response
+  await response.body?.cancel()
+  // Whoever serves a card must not steer this machine to other services that it can reach.
+  const next = new URL(location, url)
+  if (next.origin !== url.origin && next.origin !== `https://${url.host}`) {
+    fail(
+      'INVALID_FILE',
+      `it redirects to another site, ${quote(next.href)}: if you trust that address, give it instead`,
+    )
+  }
+  return redirects < MAX_REDIRECTS ? get(next, signal, redirects + 1) : fail('INVALID_FILE', 'it redirects too often')
+}
+
+async function readBody({ body }: Response): Promise<string> {
+  const decoder = new TextDecoder('utf-8', { fatal: true })
+  let text = ''
+  let size = 0
+  for await (const chunk of body ?? []) {
+    size += chunk.length
+    if (size > MAX_BYTES) tooLarge()
+    text += decoder.decode(chunk, { stream: true })
+  }
+  return text + decoder.decode()
+}
+
+export async function fetchText(address: string): Promise<string> {
+  const signal = AbortSignal.timeout(TIMEOUT_MS)
+  const answers: string[] = []
+  try {
+    const url = new URL(address)
+    if (url.username || url.password) fail('INVALID_REQUEST', 'it holds a login: download the card, and give the file')
+    const candidates = url.pathname === '/' && !url.search ? WELL_KNOWN.map((path) => new URL(path, url)) : [url]
+    for (const candidate of candidates) {
+      const response = await get(candidate, signal)
+      const isPage = response.headers.get('content-type')?.startsWith('text/html')
+      if (response.ok && !isPage) return await readBody(response)
+      await response.body?.cancel()
+      answers.push(`${candidate.pathname} answered ${response.ok ? 'with a web page' : response.status}`)
+    }
+  } catch (error) {
+    if (error instanceof LdpError) throw error
+    const { message, cause } = error as Error & { cause?: Error }
+    const why = signal.aborted ? `no whole answer in ${TIMEOUT_MS / 1000} seconds` : cause?.message || message
+    fail('UNREACHABLE', `it could not be fetched: ${why}`)
+  }
+  return fail('NOT_FOUND', `no card is there: ${answers.join(', ')}`)
+}

@@ -1,0 +1,162 @@
+// Every card is read and checked before the first is published.
+import { addsNothing, planRegistration, type Registration, readOffer } from '../../../a2a/registration.ts'
+import type { Client } from '../../../client/client.ts'
+import { DID_KEY_PREFIX, didKey, didKeyToJwk, pinKey } from '../../../credentials/keys.ts'
+import { fail, LdpError, quote, within } from '../../../protocol/errors.ts'
+import type { IdentityCard } from '../../../protocol/ldp.ts'
+import { parse } from '../../../protocol/parse.ts'
+import { ROUTES } from '../../../protocol/routes/index.ts'
+import type { Principal } from '../../../protocol/routes/parties.ts'
+import { Id } from '../../../protocol/values.ts'
+import type { JsonOption } from '../../command.ts'
+import { connect } from '../../connect.ts'
+import { note, print, show, table } from '../../output.ts'
+import { fetchText, isUrl, readText } from './card-source.ts'
+
+export interface RegisterOptions extends JsonOption {
+  id?: string
+  modelVersion?: string
+  skill?: string[]
+  owner?: string
+  key?: string
+  replace?: boolean
+}
+
+interface Plan extends Registration {
+  delegate_id: string
+  source: string
+  held?: IdentityCard
+  party?: Principal
+}
+
+/** `within`, for work that waits. */
+const about = <T>(place: string, work: Promise<T>): Promise<T> =>
+  work.catch((error) =>
+    within(place, () => {
+      throw error
+    }),
+  )
+
+async function readKey(key: string): Promise<string> {
+  if (key.startsWith(DID_KEY_PREFIX)) return didKey(didKeyToJwk(key))
+  const text = await readText(key)
+  try {
+    return pinKey(JSON.parse(text)).did
+  } catch (error) {
+    // The parser's message would repeat part of the file, which may be a secret.
+    throw error instanceof SyntaxError ? fail('INVALID_KEY', 'it must hold a public JWK, as JSON') : error
+  }
+}
+
+async function lookUp(client: Client, id: string): Promise<Pick<Plan, 'held' | 'party'>> {
+  try {
+    const party = await client.getPrincipal({ id })
+    if (party.role === 'delegate') return { party, held: await client.getCard({ id }) }
+    return fail(
+      'CONFLICT',
+      `the id ${quote(id)} belongs to a party whose role is ${party.role}: choose another with --id`,
+    )
+  } catch (error) {
+    if (error instanceof LdpError && error.status === 404) return {}
+    throw error
+  }
+}
+
+async function plan(
+  client: Client,
+  me: Principal,
+  source: string,
+  options: RegisterOptions,
+  earlier: Plan[],
+): Promise<Plan> {
+  const offer = readOffer(await (isUrl(source) ? fetchText(source) : readText(source)))
+  const delegate_id = parse(Id, options.id ?? offer.id, "--id, or the card's name,")
+  const isOwn = me.role === 'delegate'
+  if (isOwn && delegate_id !== me.id) {
+    fail(
+      'FORBIDDEN',
+      `this key may publish only the card of ${quote(me.id)}, not ${quote(delegate_id)}: give that as --id`,
+    )
+  }
+  const twin = earlier.find((other) => other.delegate_id === delegate_id)
+  if (twin) fail('CONFLICT', `${twin.source} has the id ${quote(delegate_id)} too: register each with its own --id`)
+  const { held, party } = await lookUp(client, delegate_id)
+  const idIsChosen =
+    isOwn ||
+    options.id !== undefined ||
+    (!isUrl(source) && offer.members.delegate_id === delegate_id && offer.format === 'ldp')
+  const { card, ...found } = await planRegistration(offer, delegate_id, { ...options, idIsChosen }, held)
+  // Only an admin assigns skills; a delegate lists them on its card.
+  const unlisted = [...new Set(options.skill)].filter((skill) => !card.capabilities.some(({ name }) => name === skill))
+  if (isOwn) card.capabilities.push(...unlisted.map((name) => ({ name })))
+  const domain = card.trust_domain?.name
+  if (party && domain !== undefined && domain !== party.trust_domain && !isOwn && !options.replace) {
+    fail(
+      'CONFLICT',
+      `it would move ${quote(delegate_id)} from the trust domain ${quote(party.trust_domain)} to ${quote(domain)}: add --replace to allow that`,
+    )
+  }
+  return {
+    ...found,
+    card: parse(ROUTES.putCard.input, { ...card, delegate_id }, 'the card'),
+    delegate_id,
+    source,
+    held,
+    party,
+  }
+}
+
+async function publish(
+  client: Client,
+  me: Principal,
+  { delegate_id: id, card, held, party }: Plan,
+  options: RegisterOptions,
+): Promise<string> {
+  const assigned = party?.assigned_skills ?? []
+  const isStale = !held || !addsNothing(card, held, assigned)
+  if (isStale) await client.putCard({ ...card, delegate_id: id })
+  const skills = [...new Set([...assigned, ...(me.role === 'admin' ? (options.skill ?? []) : [])])]
+  const amends = skills.length > assigned.length || (options.owner !== undefined && options.owner !== party?.owner)
+  if (amends) await client.amend({ id, skills, owner: options.owner })
+  return !held ? 'registered' : isStale || amends ? 'updated' : 'unchanged'
+}
+
+export async function register(sources: string[], given: RegisterOptions): Promise<void> {
+  if (given.id !== undefined && sources.length > 1)
+    fail('INVALID_REQUEST', '--id names one agent: give one card with it')
+  for (const skill of given.skill ?? []) parse(Id, skill, '--skill')
+  parse(Id.optional(), given.owner, '--owner')
+  const options = { ...given, key: given.key === undefined ? undefined : await about('--key', readKey(given.key)) }
+  const client = await connect()
+  const me = await client.whoami()
+  if (me.role !== 'admin' && (me.role !== 'delegate' || options.owner !== undefined)) {
+    fail(
+      'FORBIDDEN',
+      `an admin registers delegates and sets their owners, and a delegate publishes its own card; this key's role is ${me.role}`,
+    )
+  }
+  const plans: Plan[] = []
+  for (const source of new Set(sources)) {
+    const place = source.replace(/^(https?:\/\/)[^/]*@/i, '$1')
+    plans.push(await about(place, plan(client, me, source, options, plans)))
+  }
+
+  const results = []
+  for (const planned of plans) {
+    const { delegate_id, source, signature, notes } = planned
+    const result = await about(source, publish(client, me, planned, options))
+    const { model_version, skills = [], endpoint, trust_domain } = await client.getPrincipal({ id: delegate_id })
+    if (skills.length === 0) notes.push('it has no skills, so it is in no ranking: add --skill')
+    results.push({ delegate_id, result, model_version, skills, endpoint, trust_domain, signature, source, notes })
+  }
+  const rows = results.map((item) => [
+    item.delegate_id,
+    item.result,
+    item.model_version,
+    item.trust_domain,
+    item.signature.replace('_', ' '),
+    item.skills.join(', '),
+  ])
+  show(options, results, () => print(...table(['DELEGATE', 'RESULT', 'MODEL', 'DOMAIN', 'SIGNATURE', 'SKILLS'], rows)))
+  note(...results.flatMap(({ delegate_id, notes }) => notes.map((text) => `${delegate_id}: ${text}`)))
+}

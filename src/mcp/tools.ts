@@ -1,0 +1,102 @@
+// The operations that an agent gets as tools. Answers leave out proofs and credentials, which would fill its context.
+import { z } from 'zod'
+import type { Client } from '../client/client.ts'
+import { type Input, type Operation, type Reply, ROUTES } from '../protocol/routes/index.ts'
+import type { EntryView } from '../protocol/routes/log.ts'
+import type { Route } from '../protocol/routes/route.ts'
+
+export interface Tool {
+  route: Route
+  description: string
+  input: z.ZodObject
+  readOnly: boolean
+  run(client: Client, input: object, signal: AbortSignal): Promise<unknown>
+}
+
+interface Shaping<O extends Operation> {
+  advice?: string
+  input?: z.ZodObject
+  defaults?: Partial<Input<O>>
+  compact?(reply: Reply<O>): unknown
+  readOnly?: boolean
+}
+
+function tool<O extends Operation>(operation: O, { advice, input, defaults, compact, readOnly }: Shaping<O>): Tool {
+  const route: Route = ROUTES[operation]
+  return {
+    route,
+    description: `${route.summary}. ${advice ?? ''}`.trim(),
+    input: input ?? route.input,
+    readOnly: readOnly ?? route.method === 'GET',
+    async run(client, given, signal) {
+      const call = client[operation] as (input: object, options: object) => Promise<Reply<O>>
+      const reply = await call({ ...defaults, ...given }, { signal })
+      return compact ? compact(reply) : reply
+    },
+  }
+}
+
+const limit = z.int().min(1).max(50).optional()
+const SOURCES_SHOWN = 3
+const ANNEX_CHARACTERS = 300
+const LIST_ITEMS = 10
+
+const rounded = (_name: string, value: unknown): unknown =>
+  typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(4)) : value
+
+function compactRanking({ delegates, ...ranking }: Reply<'rank'>): unknown {
+  const brief = delegates.map(({ lineage: { attestations, observations, omitted }, ...placing }) => {
+    const sources = [
+      ...attestations.map(({ id, issuer, benchmark, quality_score, sample_size, weight }) => {
+        return { attestation_id: id, issuer, benchmark, quality_score, sample_size, weight }
+      }),
+      ...observations.map(({ source, count, mean, weight }) => ({ observed_by: source, count, mean, weight })),
+    ].sort((a, b) => b.weight - a.weight)
+    const more = omitted + Math.max(sources.length - SOURCES_SHOWN, 0)
+    return { ...placing, evidence: sources.slice(0, SOURCES_SHOWN), more_evidence: more || undefined }
+  })
+  return { ...ranking, delegates: JSON.parse(JSON.stringify(brief, rounded)) }
+}
+
+function compactEntry({ leaf: _leaf, jws: _jws, did: _did, annex, ...entry }: EntryView): unknown {
+  const { salt: _salt, card: _card, ...said } = annex ?? {}
+  const text = JSON.stringify(said)
+  const clipped = text.length > ANNEX_CHARACTERS ? `${text.slice(0, ANNEX_CHARACTERS)}…` : said
+  const shortened = (_name: string, value: unknown): unknown =>
+    Array.isArray(value) && value.length > LIST_ITEMS
+      ? [...value.slice(0, LIST_ITEMS), `… ${value.length - LIST_ITEMS} more`]
+      : value
+  return { ...JSON.parse(JSON.stringify(entry, shortened)), annex: text === '{}' ? undefined : clipped }
+}
+
+export const TOOLS: Record<string, Tool> = {
+  list_skills: tool('listSkills', { input: ROUTES.listSkills.input.extend({ limit }), defaults: { limit: 50 } }),
+  rank: tool('rank', {
+    advice:
+      'Compare by trust_score (0 to 1; null means no independent evidence, not a bad record). claimed_quality is only what the delegate says of itself. Gives 5 unless `limit` says otherwise.',
+    input: ROUTES.rank.input.extend({ limit }),
+    defaults: { limit: 5 },
+    compact: compactRanking,
+  }),
+  decide: tool('decide', {
+    advice: "Call the delegate at `endpoint`, then `report` how it went, with this answer's `id` as decision_id.",
+    compact: ({ query: _query, router: _router, log_size: _size, ...decision }) => decision,
+  }),
+  report: tool('observe', {
+    advice: 'Scores are 0 to 1. Report only what you saw. A second report on the same task replaces the first.',
+  }),
+  verify: tool('verify', {
+    advice: '`valid` is the verdict, and `error` says why not.',
+    readOnly: true,
+    compact: ({ payload, ...verdict }) => ({ ...verdict, says: payload?.credentialSubject ?? payload }),
+  }),
+  get_attestation: tool('getAttestation', {
+    advice: 'Takes an attestation_id from `rank`, and gives its signed `jws`.',
+  }),
+  history: tool('delegateHistory', {
+    advice: 'Gives the newest 20 unless `order` and `limit` say otherwise. A delegate may read only its own.',
+    input: ROUTES.delegateHistory.input.omit({ proofs: true }).extend({ limit }),
+    defaults: { order: 'newest', limit: 20, proofs: false },
+    compact: ({ entries, next_cursor }) => ({ entries: entries.map(compactEntry), next_cursor }),
+  }),
+}
