@@ -57,7 +57,10 @@ async function copyLog(source: Store, target: Store, onProgress: OnProgress): Pr
       onProgress(from, size)
     }
   }
-  await refill(target, runs())
+  await refill(target, runs()).catch((error) => {
+    if (error.code !== 'UNAVAILABLE') throw error
+    fail('UNAVAILABLE', `PostgreSQL failed during the copy (${error.cause.message}): run the command again to resume`)
+  })
 
   // The target's tree was built from the entries as they were read, and the source's when they were written.
   const root = await rootAt(target, size)

@@ -1,0 +1,66 @@
+import { expect, test } from 'vitest'
+import { expectAuditToPass } from '../durability/checks.ts'
+import { commandLine } from '../support/cli.ts'
+import { PASSWORD, query } from '../support/postgres.ts'
+import { claim, reports, scratchFolder, startRegistry } from '../support/registry.ts'
+import { playHistory } from './conformance.ts'
+import { describePostgres, faultyLink, firstTime, replica } from './support.ts'
+
+const copy = (data, VOUCHLOG_DATABASE_URL) =>
+  commandLine().run(['copy', '--data', data, '--json'], { env: { VOUCHLOG_DATABASE_URL } })
+
+const refusal = (cause) => ({ code: 1, stderr: expect.stringMatching(cause) })
+
+describePostgres('vouchlog copy', (postgres) => {
+  test('moves the log, its annexes, checkpoints and API keys, and resumes after a failure', async () => {
+    const registry = await startRegistry()
+    const { admin, settings } = registry
+    const { lab, revocation } = await playHistory(registry)
+    await admin.observe({ observations: reports('strong', 1000, 1, { score: undefined, error: 'kept' }) })
+    await admin.observe({ observations: reports('strong', 1000, 1) })
+    await admin.erase({ index: revocation.log_index })
+    const state = async () => [await admin.checkpoint(), await admin.annexes({ from: 0, to: 3000 })]
+    const [before, ranking] = [await state(), await admin.rank({ skill: 'code' })]
+    const { as_of, log_size } = ranking
+
+    const databaseUrl = await postgres.createDatabase()
+    expect(await copy(settings.data, databaseUrl)).toMatchObject(refusal(/is being served/))
+    await registry.stop()
+    const link = await faultyLink(databaseUrl)
+    link.fault = firstTime('"kind":"erasure"', 'drop')
+    expect(await copy(settings.data, link.url)).toMatchObject(refusal(/run the command again/))
+    await expect(registry.restart({ databaseUrl })).rejects.toThrow(/older copy/)
+
+    const resumed = await copy(settings.data, databaseUrl)
+    expect(JSON.parse(resumed.stdout)).toMatchObject({
+      copied: log_size - 2000,
+      log_size,
+      root: before[0].split('\n')[2],
+    })
+    expect(resumed.stdout).not.toContain(PASSWORD)
+    expect(JSON.parse((await copy(settings.data, databaseUrl)).stdout)).toMatchObject({ copied: 0 })
+    expect(await query(databaseUrl, "select from vouchlog.annexes where annex ~ 'kept|names a person'")).toHaveLength(
+      1000,
+    )
+
+    await registry.restart({ databaseUrl })
+    expect(await state()).toEqual(before)
+    expect(await lab.rank({ skill: 'code', as_of, log_size })).toEqual(ranking)
+    await lab.attest(claim('strong', 0.9))
+    await expectAuditToPass(registry.url(), admin.apiKey)
+    expect(await copy(settings.data, databaseUrl)).toMatchObject(refusal(/and 1 more/))
+    await expect(registry.restart({ databaseUrl: undefined })).rejects.toThrow(/older copy/)
+  })
+
+  test('refuses a target with another log, a missing source and a missing target', async () => {
+    const source = await startRegistry()
+    await source.delegate('a')
+    await source.stop()
+    const databaseUrl = await postgres.createDatabase()
+    const other = await replica(databaseUrl)
+    expect(await copy(source.settings.data, databaseUrl)).toMatchObject(refusal(/holds another log/))
+    expect(await copy(scratchFolder(), databaseUrl)).toMatchObject(refusal(/no registry in/))
+    expect(await copy(source.settings.data, '')).toMatchObject(refusal(/set VOUCHLOG_DATABASE_URL/))
+    expect(await other.size()).toBe(2)
+  })
+})
