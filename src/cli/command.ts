@@ -1,14 +1,20 @@
 // What commands share in how they are declared.
-import { type Command, InvalidArgumentError } from 'commander'
+import { type Command, type CommandOptions, InvalidArgumentError } from 'commander'
 
 export interface JsonOption {
   json?: boolean
 }
 
 /** A subcommand with `--json`, and examples under its help. */
-export function addCommand(parent: Command, usage: string, summary: string, examples: string[]): Command {
+export function addCommand(
+  parent: Command,
+  usage: string,
+  summary: string,
+  examples: string[],
+  options?: CommandOptions,
+): Command {
   return parent
-    .command(usage)
+    .command(usage, options)
     .description(summary)
     .option('--json', 'print JSON instead of text')
     .addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`)
@@ -17,6 +23,29 @@ export function addCommand(parent: Command, usage: string, summary: string, exam
 export function asNumber(text: string): number {
   if (/^-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text)) return Number(text)
   throw new InvalidArgumentError('It must be a number, such as 0.85.')
+}
+
+/** A date alone stands for that time of its day, in UTC. The registry checks the rest. */
+function timeParser(timeOfDay: string): (text: string) => string {
+  return (text) => {
+    const time = /^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T${timeOfDay}Z` : text
+    if (/^\d{4}-\d\d-\d\dT.+(Z|[+-]\d\d:\d\d)$/.test(time) && !Number.isNaN(Date.parse(time))) return time
+    throw new InvalidArgumentError('It must be a date or an RFC 3339 time, such as 2027-01-02 or 2027-01-02T10:00:00Z.')
+  }
+}
+
+export const asTime = timeParser('00:00:00')
+export const asEndTime = timeParser('23:59:59.999')
+
+export function asCount(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text)
+  throw new InvalidArgumentError('It must be a whole number, from 1.')
+}
+
+/** Options as the fields of a request: `--min-trust` is `min_trust`. The registry checks their values. */
+export function fieldsOf<Input>({ json: _json, ...options }: JsonOption): Input {
+  const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)
+  return Object.fromEntries(Object.entries(options).map(([name, value]) => [snakeCase(name), value])) as Input
 }
 
 /** For an option that may be given several times. */

@@ -2,6 +2,22 @@ import type { Client } from '../client/client.ts'
 import { readIfPresent } from '../hosts/node/files.ts'
 import { adminKeyPath, findLocalServer } from '../hosts/node/home.ts'
 import { fail } from '../protocol/errors.ts'
+import { LIMITS } from '../protocol/limits.ts'
+
+/** Every item of a list, page after page. */
+export async function listAll<
+  I extends { cursor?: string; limit?: number },
+  P extends { next_cursor: string | null },
+  T,
+>(list: (input: I) => Promise<P>, input: I, itemsOf: (page: P) => T[]): Promise<T[]> {
+  const { pages } = await import('../client/client.ts')
+  const { limit = Number.POSITIVE_INFINITY } = input
+  const items: T[] = []
+  for await (const page of pages(list, { ...input, limit: Math.min(limit, LIMITS.pageItems) })) {
+    if (items.push(...itemsOf(page)) >= limit) break
+  }
+  return items.slice(0, limit)
+}
 
 /**
  * A client for VOUCHLOG_URL with VOUCHLOG_API_KEY. With neither set it is the local server's admin,

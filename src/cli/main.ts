@@ -10,6 +10,18 @@ import { addIntegrationCommands } from './commands/integrations.ts'
 import { addServeCommands } from './commands/serve.ts'
 import { note, show } from './output.ts'
 
+/** The registry's messages speak of the API. These say which command helps. */
+const NEXT_STEPS = new Map<unknown, string>([
+  ['UNAUTHENTICATED', 'Set VOUCHLOG_API_KEY to a key of this registry.'],
+  ['UNKNOWN_PARTY', '`vouchlog parties` lists who is enrolled, and `vouchlog enrol` adds a party.'],
+  ['UNKNOWN_DELEGATE', '`vouchlog parties --role delegate` lists the delegates, and `vouchlog register` adds one.'],
+  [
+    'UNKNOWN_SKILL',
+    '`vouchlog skills` lists the skills, and `vouchlog parties amend ID --add-skill SKILL` assigns one.',
+  ],
+  ['NOT_ACCREDITED', '`vouchlog parties amend ID --add-tier TIER --add-skill SKILL` widens an accreditation.'],
+])
+
 const program = new Command('vouchlog')
   .description('An attestation issuer and registry for AI agents')
   .version(manifest.version)
@@ -41,6 +53,7 @@ try {
   const body = error instanceof LdpError ? error.toJSON() : { code: error.code, message: error.message }
   show({ json: process.argv.includes('--json') }, { error: body }, () => {})
   note(`vouchlog: ${error.message}`)
-  if (body.code === 'UNAUTHENTICATED') note('Set VOUCHLOG_API_KEY to a key of this registry.')
+  const nextStep = NEXT_STEPS.get(body.code)
+  if (nextStep) note(nextStep)
   process.exitCode = 1
 }

@@ -8,8 +8,13 @@ const escaped = (character: string): string => `\\u${character.charCodeAt(0).toS
 /** One line of safe text. */
 export const printable = (text: string): string => text.replace(UNPRINTABLE, escaped)
 
-export function print(...lines: string[]): void {
+/** For more lines than a call can take as arguments. */
+export function printLines(lines: string[]): void {
   process.stdout.write(`${lines.map(printable).join('\n')}\n`)
+}
+
+export function print(...lines: string[]): void {
+  printLines(lines)
 }
 
 /** Notes and errors go to stderr, so that they never mix with a result. */
@@ -19,7 +24,7 @@ export function note(...lines: string[]): void {
 
 /** JSON with `--json`, and otherwise whatever `forPeople` prints. */
 export function show(options: { json?: boolean }, value: unknown, forPeople: () => void): void {
-  if (options.json) print(...JSON.stringify(value, null, 2).split('\n'))
+  if (options.json) printLines(JSON.stringify(value, null, 2).split('\n'))
   else forPeople()
 }
 
@@ -45,6 +50,25 @@ export function table(header: string[], rows: Cell[][]): string[] {
       .trimEnd()
   return [header, ...cells].map(line)
 }
+
+/** Names beside their values. A row without a value is left out. */
+export function details(rows: [name: string, value: Cell][]): string[] {
+  const given = rows.filter(([, value]) => value !== undefined && value !== null && value !== '')
+  const width = Math.max(...given.map(([name]) => name.length))
+  return given.map(([name, value]) => `${name.padEnd(width)}  ${value}`)
+}
+
+export const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`)
+
+/** A table, or the sentence that says why there is none. */
+export function printTable(header: string[], rows: Cell[][], whenEmpty: string): void {
+  printLines(rows.length === 0 ? [whenEmpty] : table(header, rows))
+}
+
+export const asScore = (score: number | null | undefined): string | undefined => score?.toFixed(3)
+
+export const plural = (count: number, one: string, many = `${one}s`): string =>
+  `${count.toLocaleString('en')} ${count === 1 ? one : many}`
 
 export interface Progress {
   update(done: number, total?: number): void

@@ -1,6 +1,7 @@
 // Dates as tools and spreadsheets spell them. One without a zone is UTC, so every machine reads it alike.
 import { quote } from '../protocol/errors.ts'
-import { flag, type Settings } from './options.ts'
+import { flag } from './flags.ts'
+import type { Settings } from './options.ts'
 import { refuse } from './reading.ts'
 
 export type DateOrder = NonNullable<Settings['dateOrder']>

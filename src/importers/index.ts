@@ -12,7 +12,7 @@ import { settle } from './settle.ts'
 import { openSource } from './source.ts'
 
 export type { ImportedClaim, ResultsFile } from './claims.ts'
-export { IMPORT_FLAGS, type ImportOptions, type ImportProgress } from './options.ts'
+export type { ImportOptions } from './options.ts'
 
 /** lm-evaluation-harness's samples repeat its results, and may be partial. */
 function withoutSamples(files: FoundFile[], notes: string[]): FoundFile[] {

@@ -13,7 +13,7 @@ export const IMPORT_LIMITS = {
   headerBytes: 64 * MIB,
   summariesBytes: 256 * MIB,
   /** Each file is an item of evidence, and they must fit in one credential. */
-  filesPerClaim: 64,
+  filesPerClaim: 32,
 } as const
 
 export const mebibytes = (bytes: number): string => `${Math.ceil(bytes / MIB)} MiB`

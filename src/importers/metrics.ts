@@ -1,6 +1,7 @@
 // Which of a tool's figures is a quality from 0 to 1.
 import { quote } from '../protocol/errors.ts'
-import { flag, type Settings } from './options.ts'
+import { flag } from './flags.ts'
+import type { Settings } from './options.ts'
 import { listed, refuse } from './reading.ts'
 
 export interface Metric {

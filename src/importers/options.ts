@@ -1,7 +1,8 @@
-// The options of an import, and the flags that name them in the command and in messages.
+// The options of an import.
 import { z } from 'zod'
 import { parse } from '../protocol/parse.ts'
 import { Id, SampleSize } from '../protocol/values.ts'
+import { flag, IMPORT_FLAGS } from './flags.ts'
 
 const Name = z.string().trim().min(1)
 const Names = z.union([z.array(Name), Name.transform((text) => text.split(',').map((name) => name.trim()))])
@@ -36,7 +37,7 @@ const Settings = z.object({
 })
 export type Settings = z.output<typeof Settings>
 
-export interface ImportProgress {
+interface ImportProgress {
   path: string
   /** Of this file. */
   bytesRead: number
@@ -44,43 +45,9 @@ export interface ImportProgress {
 }
 export type ImportOptions = z.input<typeof Settings> & { onProgress?: (progress: ImportProgress) => void }
 
-const HELP: Record<keyof Settings, [argument: string, description: string]> = {
-  skill: ['<skill>', 'the skill that the results measure'],
-  benchmark: ['<name>', 'name the benchmark, which makes the claims externally_benchmarked'],
-  delegateId: ['<id>', 'the delegate that was measured, in place of the name in the file'],
-  modelVersion: ['<version>', 'the model version that was measured'],
-  agents: ['<names>', 'only these agents, models or providers (comma-separated; * matches any text)'],
-  tasks: ['<names>', 'only these tasks or groups (comma-separated; * matches any text)'],
-  metric: ['<name>', "the metric to attest (default: the tool's headline metric)"],
-  scale: ['<top>', 'the top score: 100 for percentages, 1 for fractions, or "count" for tasks passed'],
-  sampleSize: ['<n>', 'the number of tasks behind each score that has no count'],
-  date: ['<date>', 'when the run was made, in place of the date in the file'],
-  dateOrder: ['<order>', 'how to read a date such as 01/02/2026: dmy, mdy or ymd'],
-  allowIncomplete: ['', 'accept the scores of a run that failed or was cancelled'],
-  agentColumn: ['<name>', 'the CSV column that names the agent'],
-  taskColumn: ['<name>', 'the CSV column that identifies a task'],
-  scoreColumn: ['<name>', 'the CSV column of scores'],
-  countColumn: ['<name>', "the CSV column with a leaderboard's number of tasks"],
-  versionColumn: ['<name>', 'the CSV column of model versions'],
-  dateColumn: ['<name>', 'the CSV column of run dates'],
-  costColumn: ['<name>', 'the CSV column with the cost of one task, in US dollars'],
-  latencyColumn: ['<name>', 'the CSV column with the time of one task, in milliseconds'],
-  decimal: ['<mark>', 'how to read a number such as 1,234: its decimal mark is a point or a comma'],
-  encoding: ['<name>', 'the text encoding, such as windows-1251 or shift_jis'],
-}
-
-export const flag = (key: keyof Settings): string => `--${key.replace(/[A-Z]/g, (first) => `-${first.toLowerCase()}`)}`
-
-/** One row for each option. `key` is its name in ImportOptions, and the camel case of its flag. */
-export const IMPORT_FLAGS = (Object.keys(HELP) as (keyof Settings)[]).map((key) => ({
-  key,
-  flags: `${flag(key)} ${HELP[key][0]}`.trim(),
-  description: HELP[key][1],
-  required: key === 'skill',
-}))
-
-export function settingsOf(options: ImportOptions): Settings {
-  const checked = IMPORT_FLAGS.map(({ key }) => {
+/** Checks the options that were given. The command sees to those that are required. */
+export function settingsOf(options: Partial<ImportOptions>): Settings {
+  const checked = IMPORT_FLAGS.filter(({ key }) => key in options).map(({ key }) => {
     const name = flag(key)
     return [key, parse(z.object({ [name]: Settings.shape[key] }), { [name]: options[key] }, 'options')[name]]
   })

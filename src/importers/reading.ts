@@ -38,6 +38,11 @@ export function refuse(message: string): never {
   return fail('INVALID_FILE', message)
 }
 
+/** Throws a refusal again in other words, and any other error as it is. */
+export function reword(error: unknown, words: (message: string) => string): never {
+  throw error instanceof LdpError ? new LdpError({ ...error.toJSON(), message: words(error.message) }) : error
+}
+
 const NO_SCORES = Symbol('no scores')
 
 /** Refuses a file that holds nothing to attest. In a folder, such a file is passed over with a note. */

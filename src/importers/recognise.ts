@@ -1,6 +1,7 @@
 // Tells a file's format from its content, and loads only that format's reader.
+
+import { flag } from './flags.ts'
 import { type Rows, readJson, readJsonLines, rowsOf } from './json.ts'
-import { flag } from './options.ts'
 import { isObject, type Measurement, type Reading, refuseAsEmpty } from './reading.ts'
 
 function refuseUnknown(): never {
@@ -40,23 +41,27 @@ async function readDocument(document: unknown, reading: Reading): Promise<Measur
   return readRows(document, rowsOf([document]), reading)
 }
 
-export async function readSource(reading: Reading): Promise<Measurement[]> {
-  const { source, note } = reading
-  if (source.isZip) return readDocument(await (await import('./inspect/archive.ts')).readArchive(source.path), reading)
+export function syntaxOf({ source, settings, note }: Omit<Reading, 'tasks'>): 'csv' | 'json' | 'json-lines' {
   const head = source.head.trimStart()
   if (!head) refuseAsEmpty('it is empty')
   if (head.startsWith('version https://git-lfs')) refuseAsEmpty('it is a Git LFS pointer: fetch it with `git lfs pull`')
   if (head.slice(0, 32).includes('\0')) {
     refuseAsEmpty(`it is not text. Unpack it if it is compressed, or pass ${flag('encoding')} utf-16le if it is that`)
   }
-  if (!/^utf/i.test(source.encoding) && !reading.settings.encoding) {
+  if (!/^utf/i.test(source.encoding) && !settings.encoding) {
     note(`it is not UTF-8, and was read as ${source.encoding}; if a name looks wrong, pass ${flag('encoding')}`)
   }
-  if (!/^(?:\{|\[\s*[{\]])/.test(head) && !/\.(?:jsonl?|ndjson)$/i.test(source.name)) {
-    return (await import('./csv/table.ts')).readCsv(reading)
-  }
+  if (!/^(?:\{|\[\s*[{\]])/.test(head) && !/\.(?:jsonl?|ndjson)$/i.test(source.name)) return 'csv'
   const isLines = /^\{.*\}\s*\n\{/.test(head) || (/\.(?:jsonl|ndjson)$/i.test(source.name) && head.startsWith('{"'))
-  if (!isLines) return readDocument(await readJson(source), reading)
+  return isLines ? 'json-lines' : 'json'
+}
+
+export async function readSource(reading: Reading): Promise<Measurement[]> {
+  const { source } = reading
+  if (source.isZip) return readDocument(await (await import('./inspect/archive.ts')).readArchive(source.path), reading)
+  const syntax = syntaxOf(reading)
+  if (syntax === 'csv') return (await import('./csv/table.ts')).readCsv(reading)
+  if (syntax === 'json') return readDocument(await readJson(source), reading)
   for await (const { value } of readJsonLines(source)) return readRows(value, readJsonLines(source), reading)
   return refuseUnknown()
 }

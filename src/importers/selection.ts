@@ -1,5 +1,5 @@
 import { quote } from '../protocol/errors.ts'
-import { flag } from './options.ts'
+import { flag } from './flags.ts'
 import { listed, refuse } from './reading.ts'
 
 function matches(parts: string[], name: string): boolean {

@@ -2,7 +2,8 @@
 import { quote, within } from '../protocol/errors.ts'
 import { toTime } from '../protocol/values.ts'
 import { readDate } from './dates.ts'
-import { flag, type Settings } from './options.ts'
+import { flag } from './flags.ts'
+import type { Settings } from './options.ts'
 import { counted, listed, refuse, type Sourced, shown } from './reading.ts'
 import { Selection } from './selection.ts'
 

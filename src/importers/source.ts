@@ -3,7 +3,8 @@ import { createHash } from 'node:crypto'
 import { createReadStream } from 'node:fs'
 import { basename } from 'node:path'
 import { quote } from '../protocol/errors.ts'
-import { flag, type ImportOptions } from './options.ts'
+import { flag } from './flags.ts'
+import type { ImportOptions } from './options.ts'
 import { refuse } from './reading.ts'
 
 export interface Source {

@@ -1,8 +1,9 @@
 // The typed values in a table's rows. Some are settled only by the whole column: its scale, and its order of dates.
 import { quote, within } from '../../protocol/errors.ts'
 import { type DateOrder, type DateReadings, dateReadings, refuseAmbiguousDate } from '../dates.ts'
+import { flag } from '../flags.ts'
 import { shareOf } from '../metrics.ts'
-import { flag, type Settings } from '../options.ts'
+import type { Settings } from '../options.ts'
 import { refuse } from '../reading.ts'
 import type { Columns } from './columns.ts'
 import type { Layout } from './layout.ts'
@@ -80,6 +81,10 @@ export class Cells {
 
   costUsd(cells: string[]): number | undefined {
     return this.#amount(cells, this.#columns.cost, UNITS.cost, 'a cost in US dollars')
+  }
+
+  tokens(cells: string[], at: number | undefined): number | undefined {
+    return this.#amount(cells, at, /\stokens$/i, 'a number of tokens')
   }
 
   latencyMs(cells: string[]): number | undefined {

@@ -1,6 +1,7 @@
 // What each column of a table means, from its name.
 import { quote } from '../../protocol/errors.ts'
-import { flag, type Settings } from '../options.ts'
+import { flag } from '../flags.ts'
+import type { Settings } from '../options.ts'
 import { listed, refuse, refuseAsEmpty } from '../reading.ts'
 
 /** Each role's usual names, most telling first, with case, accents, spaces and punctuation removed. */
@@ -70,7 +71,7 @@ export function headerLikeness(cells: string[], settings: Settings): number {
   return 2 * given.length + known.length + Number([...names].some((name) => OTHER_SCORE.test(name)))
 }
 
-class Header {
+export class Header {
   readonly names: string[]
   readonly #plain: string[]
   readonly #taken = new Set<number>()

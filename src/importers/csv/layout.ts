@@ -49,10 +49,11 @@ export function findLayout({ head }: Source, settings: Settings): Layout {
   return layouts[0] ?? refuse('line 1 opens a quote that is never closed')
 }
 
+/** Reading pauses for a promise that `visit` returns. */
 export async function eachRow(
   source: Source,
   layout: Layout,
-  visit: (cells: string[], line: number) => void,
+  visit: (cells: string[], line: number) => unknown,
 ): Promise<void> {
   let rows = 0
   let line = 1
@@ -61,10 +62,11 @@ export async function eachRow(
     write(cells: string[], _, done): void {
       try {
         if (rows > IMPORT_LIMITS.rows) refuse(`it has more than the limit of ${IMPORT_LIMITS.rows} rows`)
-        if (rows++ > layout.above) visit(cells, line)
+        const visited = rows++ > layout.above && visit(cells, line)
         line++
         for (const cell of cells) if (cell.includes('\n')) line += cell.split('\n').length - 1
-        done()
+        if (visited instanceof Promise) visited.then(() => done(), done)
+        else done()
       } catch (error) {
         done(error as Error)
       }

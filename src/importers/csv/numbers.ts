@@ -1,6 +1,7 @@
 // Numbers and verdicts as spreadsheets write them in any locale.
 import { quote } from '../../protocol/errors.ts'
-import { flag, type Settings } from '../options.ts'
+import { flag } from '../flags.ts'
+import type { Settings } from '../options.ts'
 import { refuse } from '../reading.ts'
 
 export type DecimalMark = Settings['decimal']

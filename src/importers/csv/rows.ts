@@ -1,7 +1,7 @@
 // Which rows below the header are results, and whether they are whole.
 import { quote } from '../../protocol/errors.ts'
-import { flag } from '../options.ts'
-import { refuse } from '../reading.ts'
+import { flag } from '../flags.ts'
+import { counted, refuse } from '../reading.ts'
 import { textAt } from './cells.ts'
 import type { Columns } from './columns.ts'
 
@@ -34,4 +34,21 @@ export function checkShape(columns: Columns, cells: string[], agent: string, tas
   if (agentAt !== undefined && !agent)
     refuse(`column ${quote(names[agentAt])} is empty: fill it, or choose another ${flag('agentColumn')}`)
   if (perTask && !task) refuse(`it names no task: fill that in, or choose another ${flag('taskColumn')}`)
+}
+
+/** The rows that were not read, by reason. */
+export class LeftOut {
+  readonly #reasons = new Map<string, { rows: number; line: number }>()
+
+  add(reason: string, line: number): void {
+    const seen = this.#reasons.get(reason) ?? { rows: 0, line }
+    seen.rows++
+    this.#reasons.set(reason, seen)
+  }
+
+  report(note: (text: string) => void): void {
+    for (const [reason, { rows, line }] of this.#reasons) {
+      note(`left out ${counted(rows, 'row')} ${reason} (${rows > 1 ? 'the first is ' : ''}line ${line})`)
+    }
+  }
 }

@@ -1,15 +1,15 @@
 // A CSV file: one row for each agent and task, or a leaderboard with a score and a count.
 import { quote, within } from '../../protocol/errors.ts'
 import type { DateOrder, DateReadings } from '../dates.ts'
+import { flag } from '../flags.ts'
 import { IMPORT_LIMITS } from '../limits.ts'
 import { objectionTo } from '../metrics.ts'
-import { flag } from '../options.ts'
 import { counted, listed, type Measurement, type Reading, refuse, refuseAsEmpty } from '../reading.ts'
 import { Tally } from '../tally.ts'
 import { Cells, textAt } from './cells.ts'
 import { type Columns, findColumns } from './columns.ts'
 import { eachRow, findLayout, type Layout } from './layout.ts'
-import { asideOf, checkShape } from './rows.ts'
+import { asideOf, checkShape, LeftOut } from './rows.ts'
 
 /** One agent's rows, or one row of a leaderboard. */
 interface Entry extends Pick<Measurement, 'line' | 'version' | 'task'> {
@@ -26,7 +26,7 @@ class Table {
   readonly #columns: Columns
   readonly #cells: Cells
   readonly #entries = new Map<string, Entry>()
-  readonly #leftOut = new Map<string, { rows: number; line: number }>()
+  readonly #leftOut = new LeftOut()
   /** Each agent's cell in the column that must not vary. */
   readonly #runsOn = new Map<string, string>()
   readonly #metrics = new Set<string>()
@@ -35,12 +35,6 @@ class Table {
     this.#reading = reading
     this.#columns = findColumns(layout.header, reading.settings)
     this.#cells = new Cells(layout, this.#columns, reading.settings)
-  }
-
-  #leaveOut(reason: string, line: number): void {
-    const seen = this.#leftOut.get(reason) ?? { rows: 0, line }
-    seen.rows++
-    this.#leftOut.set(reason, seen)
   }
 
   /** In a long table, a column says which metric each row holds. */
@@ -63,7 +57,7 @@ class Table {
     const task = parts.length === 1 ? (parts[0] as string) : parts.join('/')
     const aside = asideOf(columns, cells, agent, task)
     if (aside) {
-      this.#leaveOut(aside, line)
+      this.#leftOut.add(aside, line)
       return
     }
     checkShape(columns, cells, agent, task)
@@ -71,7 +65,7 @@ class Table {
     const count = columns.perTask ? undefined : this.#cells.count(cells)
     const score = this.#cells.score(cells, columns.perTask ? undefined : (count ?? this.#reading.settings.sampleSize))
     if (score === undefined) {
-      this.#leaveOut('with no score', line)
+      this.#leftOut.add('with no score', line)
       return
     }
     const [latencyMs, costUsd] = [this.#cells.latencyMs(cells), this.#cells.costUsd(cells)]
@@ -134,9 +128,7 @@ class Table {
       const offered = this.#metrics.size > 0 ? `; ${flag('metric')} chooses among ${listed(this.#metrics)}` : ''
       refuseAsEmpty(`no row has a score for ${quote(metric)}${offered}`)
     }
-    for (const [reason, { rows, line }] of this.#leftOut) {
-      note(`left out ${counted(rows, 'row')} ${reason} (${rows > 1 ? 'the first is ' : ''}line ${line})`)
-    }
+    this.#leftOut.report(note)
     let repeats = 0
     const measurements = [...this.#entries.values()].map(({ figures, dates, spellings, ...entry }): Measurement => {
       const [model, ...others] = [...spellings].sort((a, b) => b[1] - a[1]).map(([name]) => name)

@@ -1,7 +1,7 @@
 // An lm-evaluation-harness results file: one measurement for each task.
 import { quote, within } from '../../protocol/errors.ts'
+import { flag } from '../flags.ts'
 import { chooseMetric, type Metric, scoreOf } from '../metrics.ts'
-import { flag } from '../options.ts'
 import { listed, type Measurement, type Reading, refuse, refuseAsEmpty } from '../reading.ts'
 import { identify, parseRun, type Run } from './run.ts'
 

@@ -1,0 +1,88 @@
+// Attestations that are in the log.
+import type { Command } from 'commander'
+import type { AttestationView } from '../../protocol/routes/evidence.ts'
+import type { Input } from '../../protocol/routes/index.ts'
+import { addCommand, asCount, fieldsOf, type JsonOption } from '../command.ts'
+import { connect, listAll } from '../connect.ts'
+import { asScore, details, plural, print, printTable, show } from '../output.ts'
+
+function describe(found: AttestationView): string[] {
+  return details([
+    ['id', found.id],
+    ['status', found.superseded_by ? `superseded by ${found.superseded_by}` : found.status],
+    ['delegate', `${found.delegate_id}, model ${found.model_version}`],
+    ['skill', found.skill],
+    ['score', `${found.quality_score} on ${plural(found.sample_size, 'task')}`],
+    ['tier', found.self_claimed ? "self_claimed: the issuer has the delegate's owner" : found.claim_type],
+    ['benchmark', found.benchmark],
+    ['median latency', found.latency_p50_ms && `${found.latency_p50_ms} ms`],
+    ['cost per call', found.cost_per_call_usd && `$${found.cost_per_call_usd}`],
+    ['issuer', `${found.issuer} (${found.did})`],
+    ['valid from', found.valid_from],
+    ['valid until', found.valid_until],
+    ['logged', `${found.logged_at}, in entry ${found.log_index}`],
+    ['revoked', found.revocation_index && `in entry ${found.revocation_index}`],
+    ['credential', found.jws],
+  ])
+}
+
+async function list(id: string | undefined, options: JsonOption): Promise<void> {
+  const client = await connect()
+  if (id !== undefined) {
+    const one = await client.getAttestation({ id })
+    return show(options, one, () => print(...describe(one)))
+  }
+  const all = await listAll(
+    client.listAttestations,
+    fieldsOf<Input<'listAttestations'>>(options),
+    (page) => page.attestations,
+  )
+  show(options, all, () =>
+    printTable(
+      ['ID', 'DELEGATE', 'SKILL', 'ISSUER', 'BENCHMARK', 'SCORE', 'TASKS', 'DATE', 'STATUS'],
+      all.map(({ id, delegate_id, skill, issuer, benchmark, quality_score, sample_size, valid_from, status }) => {
+        return [
+          id,
+          delegate_id,
+          skill,
+          issuer,
+          benchmark,
+          asScore(quality_score),
+          sample_size,
+          valid_from.slice(0, 10),
+          status,
+        ]
+      }),
+      'No attestation matches.',
+    ),
+  )
+}
+
+async function revoke(id: string, options: JsonOption & { reason: string }): Promise<void> {
+  const revoked = await (await connect()).revoke({ id, reason: options.reason })
+  show(options, revoked, () =>
+    print(
+      `Revoked ${id} (entry ${revoked.log_index}).`,
+      `${revoked.now_counts ?? 'No other attestation'} counts in its place.`,
+    ),
+  )
+}
+
+export function addAttestationCommands(program: Command): void {
+  addCommand(program, 'attestations [id]', 'list attestations and whether each counts, or show one', [
+    'vouchlog attestations --delegate fixer --status counts',
+    'vouchlog attestations urn:uuid:5c1f…',
+  ])
+    .option('--delegate, --delegate-id <id>', 'only those about this delegate')
+    .option('--issuer <id>', 'only those by this issuer')
+    .option('--skill <skill>', 'only those on this skill')
+    .option('--benchmark <name>', 'only those on this benchmark')
+    .option('--status <status>', 'only those that have this status, such as counts, superseded, expired or revoked')
+    .option('--limit <n>', 'at most this many, oldest first', asCount)
+    .action(list)
+  addCommand(program, 'revoke <attestation-id>', 'revoke an attestation, for good', [
+    'vouchlog revoke urn:uuid:5c1f… --reason "the test set had leaked"',
+  ])
+    .requiredOption('--reason <text>', 'why, for the history')
+    .action(revoke)
+}

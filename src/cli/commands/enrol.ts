@@ -1,0 +1,77 @@
+// Parties joining and leaving.
+import type { Command } from 'commander'
+import type { PartyStatus } from '../../protocol/entries.ts'
+import { fail } from '../../protocol/errors.ts'
+import type { AttestedClaimType, Role } from '../../protocol/values.ts'
+import { addCommand, collect, type JsonOption } from '../command.ts'
+import { connect } from '../connect.ts'
+import { details, indented, print, show } from '../output.ts'
+
+interface EnrolOptions extends JsonOption {
+  role: Role
+  owner?: string
+  trustDomain?: string
+  skill?: string[]
+  tier?: AttestedClaimType[]
+  publicKey?: string
+}
+
+export const SHOWN_ONCE = 'The API key is shown only now. Its holder sets VOUCHLOG_API_KEY to it.'
+
+async function enrol(id: string, options: EnrolOptions): Promise<void> {
+  const { role, owner, trustDomain, skill, tier, publicKey } = options
+  const isIssuer = role === 'issuer'
+  if (isIssuer && !skill)
+    fail('INVALID_REQUEST', "say what this issuer may attest: --skill SKILL, or --skill '*' for any")
+  if (!isIssuer && (tier || publicKey)) fail('INVALID_REQUEST', '--tier and --public-key are for --role issuer')
+  const public_jwk =
+    publicKey === undefined ? undefined : await (await import('../key-files.ts')).readPublicKey(publicKey)
+  const claim_types = [...new Set(tier ?? (['issuer_attested'] as const))]
+  const scope = isIssuer ? { accreditation: { claim_types, skills: accreditedSkills(skill ?? []) } } : { skills: skill }
+  const enrolled = await (await connect()).enrol({ id, role, owner, trust_domain: trustDomain, public_jwk, ...scope })
+  show(options, enrolled, () => {
+    const facts = details([
+      ['API key', enrolled.api_key],
+      ['signs as', enrolled.did && `${enrolled.did} (${public_jwk ? 'its own key' : 'a key that the registry hosts'})`],
+      ['may attest', isIssuer ? `${claim_types.join(' and ')} claims on ${skill?.join(', ')}` : undefined],
+    ])
+    print(`Enrolled ${id} as ${role} (entry ${enrolled.log_index}).`, ...indented(facts), SHOWN_ONCE)
+  })
+}
+
+export const accreditedSkills = (skills: string[]): string[] | '*' => (skills.includes('*') ? '*' : skills)
+
+const STATUS_COMMANDS: [name: string, status: PartyStatus, summary: string][] = [
+  ['suspend', 'suspended', 'stop a party for now: its key, its evidence and its place in rankings'],
+  ['reinstate', 'active', 'make a suspended or withdrawn party active again'],
+  ['withdraw', 'withdrawn', 'take a party out of the registry; its history stays'],
+]
+
+export function addEnrolmentCommands(program: Command): void {
+  addCommand(program, 'enrol <id>', 'add a party, and print its API key once', [
+    'vouchlog enrol router-eu --role router',
+    'vouchlog enrol fixer --role delegate --owner acme --skill code-repair',
+    "vouchlog enrol lab --role issuer --tier externally_benchmarked --skill '*' --public-key lab.pub.json",
+  ])
+    .alias('enroll')
+    .requiredOption('--role <role>', 'admin, issuer, router, delegate or auditor')
+    .option('--owner <name>', "who gains when it does well; an owner's word on its own delegates weighs nothing")
+    .option('--trust-domain <name>', 'its trust domain (default: default)')
+    .option('--skill <skill>', "a delegate's skill, or one that an issuer may attest ('*' is any); repeatable", collect)
+    .option(
+      '--tier <tier>',
+      'what an issuer may sign: issuer_attested (default) or externally_benchmarked; repeatable',
+      collect,
+    )
+    .option('--public-key <key>', "an issuer's own public key: a JWK or PEM file, or its text (default: a hosted key)")
+    .action(enrol)
+
+  for (const [name, status, summary] of STATUS_COMMANDS) {
+    addCommand(program, `${name} <id>`, summary, [`vouchlog ${name} router-eu --reason "ticket 4711"`])
+      .option('--reason <text>', 'why, for its history')
+      .action(async (id: string, options: JsonOption & { reason?: string }) => {
+        const changed = await (await connect()).setStatus({ id, status, reason: options.reason })
+        show(options, changed, () => print(`${id} is now ${status} (entry ${changed.log_index}).`))
+      })
+  }
+}

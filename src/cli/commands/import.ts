@@ -1,0 +1,105 @@
+import type { Command } from 'commander'
+import { IMPORT_FLAGS } from '../../importers/flags.ts'
+import type { ImportedClaim, ImportOptions } from '../../importers/index.ts'
+import type { Publication } from '../../importers/publish/index.ts'
+import { addCommand, type JsonOption } from '../command.ts'
+import { connect } from '../connect.ts'
+import { asScore, type Cell, note, plural, print, printLines, progress, show, table } from '../output.ts'
+
+interface Options extends JsonOption, ImportOptions {
+  issuer?: string
+  key?: string
+  register?: boolean
+  reissue?: boolean
+  dryRun?: boolean
+}
+
+/** After an import, the table is a glimpse; a dry run shows every claim. */
+const ROWS_SHOWN = 10
+const HEADER = ['DELEGATE', 'MODEL', 'BENCHMARK', 'SCORE', 'TASKS', 'DATE']
+
+function rowOf({
+  delegate_id,
+  model_version,
+  benchmark,
+  quality_score,
+  sample_size,
+  valid_from,
+}: ImportedClaim): Cell[] {
+  return [delegate_id, model_version, benchmark, asScore(quality_score), sample_size, valid_from?.slice(0, 10)]
+}
+
+function summarise(
+  { issuer, attested, unchanged, held_back, registered, claims }: Publication,
+  options: Options,
+): void {
+  const best = claims.toSorted((a, b) => b.quality_score - a.quality_score).slice(0, ROWS_SHOWN)
+  print(
+    ...table(
+      [...HEADER, 'OUTCOME'],
+      best.map((claim) => [...rowOf(claim), claim.outcome]),
+    ),
+  )
+  if (claims.length > best.length)
+    print(`and ${(claims.length - best.length).toLocaleString('en')} more; --json lists them all`)
+  print('')
+  const added = [
+    registered.issuer ? `the issuer ${issuer}` : registered.accreditation && `a wider accreditation for ${issuer}`,
+    registered.delegates > 0 && plural(registered.delegates, 'delegate'),
+    registered.skills > 0 && `the skill for ${plural(registered.skills, 'known delegate')}`,
+  ].filter(Boolean)
+  if (added.length > 0) print(`Registered ${added.join(' and ')}.`)
+  if (registered.issuer) print(`For an API key of the issuer's own: vouchlog keys replace-api-key ${issuer}`)
+  const rest = [unchanged > 0 && `${unchanged} already in the log`, held_back > 0 && `${held_back} held back`]
+  print(`${[`${plural(attested, 'claim')} attested by ${issuer}`, ...rest].filter(Boolean).join('; ')}.`)
+  if (attested > 0) print(`To see the ranking: vouchlog rank ${options.skill}`)
+}
+
+async function importResults(files: string[], options: Options): Promise<void> {
+  // What is quick to check comes before a long read.
+  const signer = options.key === undefined ? undefined : await (await import('../key-files.ts')).readSigner(options.key)
+  const client = options.dryRun ? undefined : await connect()
+  const { readResults } = await import('../../importers/index.ts')
+  const reading = progress('Bytes read')
+  const { claims, notes } = await readResults(files, {
+    ...options,
+    onProgress: ({ bytesRead, totalBytes }) => reading.update(bytesRead, totalBytes),
+  }).finally(reading.done)
+  note(...notes)
+  if (!client) {
+    const ending = `${plural(claims.length, `${claims[0]?.claim_type} claim`)} on ${options.skill}. Nothing was signed or sent.`
+    return show(options, claims, () => printLines([...table(HEADER, claims.map(rowOf)), '', ending]))
+  }
+
+  const { publish } = await import('../../importers/publish/index.ts')
+  const steps = { Registering: progress('Registering'), Attesting: progress('Attesting') }
+  const publication = await publish(client, claims, {
+    ...options,
+    signer,
+    onProgress: (step, done, total) => steps[step].update(done, total),
+  }).finally(steps.Attesting.done)
+  show(options, publication, () => summarise(publication, options))
+  note(...publication.notes)
+}
+
+export function addImportCommand(program: Command): void {
+  const command = addCommand(
+    program,
+    'import <files...>',
+    'attest benchmark results: CSV, lm-eval, Inspect or promptfoo',
+    [
+      'vouchlog import results.csv --issuer our-lab --skill code-repair --benchmark bugs-20 --register',
+      'vouchlog import logs/ --skill reasoning --dry-run',
+      'vouchlog import results.json --issuer our-lab --skill reasoning --key lab.key',
+    ],
+  )
+    .option('--issuer <id>', "the issuer that attests (default: the API key's own)")
+    .option('--key <file>', "sign on this machine, with the issuer's own private key")
+    .option('--register', 'as an admin, add the issuer, accreditation, delegates and skills that are missing')
+    .option('--reissue', 'sign claims again even though they were revoked or superseded')
+    .option('--dry-run', 'show the claims, and stop; needs no server or issuer')
+    .action(importResults)
+  for (const { flags, description, required } of IMPORT_FLAGS) {
+    command[required ? 'requiredOption' : 'option'](flags, description)
+  }
+}

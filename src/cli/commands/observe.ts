@@ -1,0 +1,127 @@
+// Reporting how tasks went, and taking a reporter's word back.
+import { type Command, Option } from 'commander'
+import { IMPORT_FLAGS } from '../../importers/flags.ts'
+import type { ImportOptions } from '../../importers/index.ts'
+import { fail } from '../../protocol/errors.ts'
+import type { Input, Reply } from '../../protocol/routes/index.ts'
+import { addCommand, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } from '../command.ts'
+import { connect } from '../connect.ts'
+import { note, plural, print, progress, show } from '../output.ts'
+
+type Options = JsonOption & Partial<ImportOptions> & Record<string, unknown>
+
+const ONE_TASK = [
+  new Option('--task, --task-id <id>', 'your id for the task; reporting it again corrects the first report'),
+  new Option('--score <score>', 'how well it went, from 0 to 1').argParser(asNumber),
+  new Option('--success', 'it succeeded'),
+  new Option('--failure', 'it failed').conflicts('success'),
+  new Option('--error <message>', 'it failed with this error, which is a score of 0'),
+  new Option('--retryable', 'the error was an outage, which tells of availability and not of quality'),
+  new Option('--latency-ms <ms>', 'how long it took').argParser(asNumber),
+  new Option('--cost-usd <usd>', 'what it cost').argParser(asNumber),
+  new Option('--tokens-used <n>', 'how many tokens it took').argParser(asNumber),
+  new Option('--decision-id <id>', 'the decision that chose the delegate'),
+  new Option('--parent-task-id <id>', 'the task that this one was part of'),
+  new Option('--contract-id <id>', 'the contract that it ran under'),
+]
+const FILE_FLAGS = IMPORT_FLAGS.filter(({ key }) =>
+  /^(?:scale|dateOrder|decimal|encoding|(?!count)\w+Column)$/.test(key),
+)
+
+async function observeOne(stated: Options, options: Options): Promise<Reply<'observe'>> {
+  const { failure, retryable, error, ...rest } = stated
+  if (rest.taskId === undefined || options.delegateId === undefined) {
+    fail('INVALID_REQUEST', 'name a file, or give --delegate, --skill, --task and an outcome such as --score')
+  }
+  if (retryable && error === undefined) fail('INVALID_REQUEST', '--retryable goes with --error')
+  const { observationReader } = await import('../../importers/observations/read.ts')
+  const { settingsOf } = await import('../../importers/options.ts')
+  const observation = observationReader(settingsOf(options))({
+    ...fieldsOf<object>(rest),
+    ...(failure ? { success: false } : {}),
+    error: retryable ? { category: 'runtime', retryable, message: error } : error,
+  })
+  const { reword } = await import('../../importers/reading.ts')
+  return (await connect())
+    .observe({ observations: [observation] })
+    .catch((refusal) => reword(refusal, (cause) => cause.replace('observations[0]: ', '')))
+}
+
+async function observeFile(file: string, options: Options): Promise<Reply<'observe'>> {
+  const client = await connect()
+  const [{ nameOf, rereadable }, { openObservations }, { checkObservations, sendObservations }, { reword }] =
+    await Promise.all([
+      import('../input.ts'),
+      import('../../importers/observations/read.ts'),
+      import('../../importers/observations/send.ts'),
+      import('../../importers/reading.ts'),
+    ])
+  const path = await rereadable(file)
+  const [checking, sending] = [progress('Checking'), progress('Sending')]
+  let ending = '. Nothing was sent.'
+  try {
+    const each = await openObservations(path, options, (text) => note(`${nameOf(file)}: ${text}`))
+    const total = await checkObservations(client, each, checking.update)
+    ending = ''
+    return await sendObservations(client, each, (sent) => sending.update(sent, total))
+  } catch (error) {
+    return reword(error, (cause) => `${nameOf(file)}: ${cause}${ending}`)
+  } finally {
+    sending.done()
+  }
+}
+
+async function observe(file: string | undefined, options: Options): Promise<void> {
+  const given = ONE_TASK.filter((option) => option.attributeName() in options)
+  if (file !== undefined && given[0])
+    fail('INVALID_REQUEST', `${given[0].long} is for one task: leave it out, or the file`)
+  const stated = Object.fromEntries(given.map((option) => [option.attributeName(), options[option.attributeName()]]))
+  const source = file ?? (given.length === 0 && !process.stdin.isTTY ? '-' : undefined)
+  const reply = await (source === undefined ? observeOne(stated, options) : observeFile(source, options))
+  show(options, reply, () => {
+    const corrections = reply.replaced > 0 ? `, with ${plural(reply.replaced, 'correction')}` : ''
+    const repeats = reply.duplicates > 0 ? `; ${reply.duplicates.toLocaleString('en')} already in the log` : ''
+    print(`Logged ${plural(reply.accepted, 'observation')}${corrections}${repeats}.`)
+    note(...reply.notes)
+  })
+}
+
+async function voidObservations(id: string, options: JsonOption): Promise<void> {
+  const voiding = await (await connect()).voidObservations({ ...fieldsOf<Input<'voidObservations'>>(options), id })
+  show(options, voiding, () =>
+    print(`Voided ${plural(voiding.voided, 'observation')} by ${id} (entry ${voiding.log_index}).`),
+  )
+}
+
+export function addObserveCommands(program: Command): void {
+  const command = addCommand(
+    program,
+    'observe [file]',
+    'report how tasks went: one, or a JSON, JSON Lines or CSV file',
+    [
+      'vouchlog observe --delegate fixer --skill code-repair --task t-981 --score 0.9 --latency-ms 4200',
+      'vouchlog observe outcomes.csv --skill code-repair',
+      'cat outcomes.jsonl | vouchlog observe -',
+    ],
+  )
+    .option('--delegate, --delegate-id <id>', 'the delegate, where a file does not say')
+    .option('--skill <skill>', 'the skill, where a file does not say')
+    .option('--model-version <version>', "the model version, where a file does not say (default: the card's)")
+    .option('--observed-at, --date <time>', "when it happened, in place of a file's dates (default: now)")
+    .action(observe)
+  command.optionsGroup('One task:')
+  for (const option of ONE_TASK) command.addOption(option)
+  command.optionsGroup('A CSV file:')
+  for (const { flags, description } of FILE_FLAGS) command.option(flags, description)
+
+  addCommand(
+    program,
+    'void <reporter>',
+    'void the observations that a reporter logged in a period; this cannot be undone',
+    ['vouchlog void router-eu --since 2026-12-20 --until 2026-12-24 --reason "its grader was broken"'],
+  )
+    .requiredOption('--since <time>', 'the start of the period', asTime)
+    .option('--until <time>', 'its end (default: now)', asEndTime)
+    .option('--reason <text>', 'why, for the history')
+    .action(voidObservations)
+}

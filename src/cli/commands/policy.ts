@@ -1,0 +1,53 @@
+import type { Command } from 'commander'
+import { fail } from '../../protocol/errors.ts'
+import type { Reply } from '../../protocol/routes/index.ts'
+import { addCommand, type JsonOption } from '../command.ts'
+import { connect } from '../connect.ts'
+import { print, show, table } from '../output.ts'
+
+/** Each is `name=value`, a JSON object, or a file that holds one, such as the output of `policy --json`. */
+export async function readPolicyChanges(given: string[]): Promise<Record<string, unknown>> {
+  const { parseJson } = await import('../../protocol/parse.ts')
+  const changes = {}
+  for (const item of given) {
+    const [, name, value = ''] = /^(\w+)=(.*)$/.exec(item) ?? []
+    if (name) {
+      // What is not a number is left for the policy's schema to name.
+      Object.assign(changes, { [name]: Number.isFinite(Number(value.trim() || undefined)) ? Number(value) : value })
+      continue
+    }
+    if (/^[a-z]+_[a-z_]+$/.test(item)) fail('INVALID_REQUEST', `give the parameter a value: ${item}=VALUE`)
+    const text = item.startsWith('{') ? item : await (await import('../input.ts')).readText(item)
+    if (!text.startsWith('{')) fail('INVALID_FILE', `${item} must hold a JSON object, such as {"half_life_days": 30}`)
+    const document = parseJson(text, item) as { policy?: object }
+    Object.assign(changes, document.policy ?? document)
+  }
+  return changes
+}
+
+async function showPolicy(inForce: Reply<'getPolicy'>, options: JsonOption): Promise<void> {
+  const { DEFAULT_POLICY, Policy } = await import('../../protocol/policy.ts')
+  const names = Object.keys(inForce.policy) as (keyof typeof DEFAULT_POLICY)[]
+  const rows = names.map((name) => [name, inForce.policy[name], DEFAULT_POLICY[name], Policy.shape[name]?.description])
+  show(options, inForce, () =>
+    print(
+      `The policy in force, since entry ${inForce.log_index}:`,
+      '',
+      ...table(['PARAMETER', 'VALUE', 'DEFAULT', 'MEANING'], rows),
+    ),
+  )
+}
+
+export function addPolicyCommands(program: Command): void {
+  const policy = program.command('policy').description('show or change the ranking policy')
+  addCommand(policy, 'show', 'show the policy in force (the default)', ['vouchlog policy'], { isDefault: true }).action(
+    async (options: JsonOption) => showPolicy(await (await connect()).getPolicy(), options),
+  )
+  addCommand(policy, 'set <changes...>', 'change parameters, as NAME=VALUE or in a JSON file; the others stay', [
+    'vouchlog simulate --policy half_life_days=30    # try it first',
+    'vouchlog policy set half_life_days=30 exploration_budget=0.01',
+  ]).action(async (given: string[], options: JsonOption) => {
+    const changes = await readPolicyChanges(given)
+    await showPolicy(await (await connect()).setPolicy(changes), options)
+  })
+}

@@ -1,0 +1,94 @@
+// Asking who is best, and having the registry choose.
+import type { Command } from 'commander'
+import type { Input } from '../../protocol/routes/index.ts'
+import type { Ranking } from '../../protocol/routes/routing.ts'
+import { addCommand, asCount, asNumber, asTime, collect, fieldsOf, type JsonOption } from '../command.ts'
+import { connect, listAll } from '../connect.ts'
+import { details, indented, note, plural, print, printLines, show } from '../output.ts'
+import { explainPlacing, rankingTable } from '../views/ranking.ts'
+
+async function rank(skill: string, { why, ...options }: JsonOption & { why?: boolean }): Promise<void> {
+  const query = { ...fieldsOf<Input<'rank'>>(options), skill }
+  const answers: Ranking[] = []
+  const delegates = await listAll((await connect()).rank, query, (page) => {
+    answers.push(page)
+    return page.delegates
+  })
+  const [first] = answers as [Ranking]
+  // A cursor would pass over the rest of a page that was cut short.
+  const ranking = { ...first, delegates, next_cursor: answers.length === 1 ? first.next_cursor : null }
+  show(options, ranking, () => {
+    const { total, as_of, log_size, notes } = ranking
+    const shown = delegates.length < total ? `the first ${delegates.length} of ` : ''
+    print(`${skill}: ${shown}${plural(total, 'delegate')}, as of ${as_of} (log size ${log_size})`)
+    if (delegates.length > 0)
+      printLines(['', ...rankingTable(delegates), ...(why ? delegates.flatMap(explainPlacing) : [])])
+    if (notes.length > 0) print('', ...notes)
+    if (!why && delegates.length > 0 && process.stdout.isTTY) {
+      note('', 'TRUST is the low end of the interval. Add --why for the evidence behind each place.')
+    }
+  })
+}
+
+async function decide(skill: string, options: JsonOption): Promise<void> {
+  const decision = await (await connect()).decide({ ...fieldsOf<Input<'decide'>>(options), skill })
+  show(options, decision, () => {
+    const facts = details([
+      ['why', decision.reason],
+      ['endpoint', decision.endpoint],
+      ['fallbacks', decision.fallbacks.join(', ')],
+      ['exposure', decision.exposure],
+      ['decision', `${decision.id}; pass it to \`observe --decision-id\`. --json has its signed receipt`],
+    ])
+    print(decision.delegate_id, ...indented(facts))
+  })
+}
+
+function withFilters(command: Command): Command {
+  return command
+    .option('--strategy <name>', 'quality (the default), cost, latency or balanced')
+    .option(
+      '--min-tier, --min-claim-type <tier>',
+      'needs evidence that is runtime_observed, issuer_attested or externally_benchmarked, or higher',
+    )
+    .option('--min-trust <score>', 'needs at least this trust, from 0 to 1', asNumber)
+    .option('--max-cost-usd <usd>', 'needs a measured cost per call of at most this', asNumber)
+    .option('--max-latency-ms <ms>', 'needs a measured latency of at most this', asNumber)
+    .option('--trust-domain <name>', 'only delegates that take work from this trust domain')
+    .option('--issuer <id>', 'only delegates that this issuer has attested')
+    .option('--benchmark <name>', 'only delegates that are attested on this benchmark')
+    .option('--delegate, --delegates <id>', 'only these delegates; repeatable', collect)
+}
+
+export function addRankCommands(program: Command): void {
+  const ranking = addCommand(program, 'rank <skill>', 'rank the delegates for a skill by independent evidence', [
+    'vouchlog rank code-repair',
+    'vouchlog rank code-repair --strategy cost --min-trust 0.7',
+    'vouchlog rank code-repair --delegate fixer --why',
+    'vouchlog rank code-repair --as-of 2027-01-02T10:00:00Z',
+  ])
+  withFilters(ranking)
+    .option('--why', 'show the sources behind each place, their weights, and what was discounted')
+    .option('--as-of <time>', 'the ranking as it stood at this time', asTime)
+    .option('--log-size <n>', 'the ranking as it stood when the log had this many entries', asCount)
+    .option('--limit <n>', 'how many to show', asCount, 10)
+    .action(rank)
+
+  const deciding = addCommand(
+    program,
+    'decide <skill>',
+    'pick a delegate and fallbacks for a task; the pick is logged',
+    [
+      'vouchlog decide code-repair --task t-981',
+      'vouchlog decide code-repair --strategy latency --exclude fixer --no-explore --json',
+    ],
+  )
+  withFilters(deciding)
+    .option('--task, --task-id <id>', 'your id for the task, which ties the decision to its lineage')
+    .option('--exclude <id>', 'not this delegate; repeatable', collect)
+    .option('--explore', 'now and then try a delegate that may be better (the default)')
+    .option('--no-explore', 'always take the best that is known')
+    .option('--contract-id <id>', 'only delegates that meet this contract')
+    .option('--damage <amount>', 'what a failure of this task would cost, for the contract to weigh', asNumber)
+    .action(decide)
+}

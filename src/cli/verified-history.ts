@@ -1,0 +1,58 @@
+// History, a page at a time, with nothing passed on before it is proved.
+import { type Client, pages } from '../client/client.ts'
+import { verifyHistory } from '../client/history.ts'
+import type { Checkpoint } from '../log/checkpoint.ts'
+import { verifyConsistency } from '../log/merkle.ts'
+import { readHash } from '../log/text.ts'
+import { fail } from '../protocol/errors.ts'
+import { LIMITS } from '../protocol/limits.ts'
+import type { EntryView, HistoryPage, HistoryQuery } from '../protocol/routes/log.ts'
+
+export interface Proved {
+  entries: number
+  log_key: string
+  /** The size of the latest checkpoint, which extends those of all the pages. */
+  log_size: number
+}
+
+/** The later of two checkpoints, once it is shown to extend the other. */
+async function laterOf(client: Client, one: Checkpoint, other: Checkpoint): Promise<Checkpoint> {
+  const [old, next] = one.size <= other.size ? [one, other] : [other, one]
+  const { proof } =
+    old.size === next.size ? { proof: [] } : await client.consistency({ old_size: old.size, size: next.size })
+  const hashes = proof.map((hash) => readHash(hash, 'the consistency proof'))
+  if (
+    verifyConsistency({ oldSize: old.size, newSize: next.size, oldRoot: old.root, newRoot: next.root, proof: hashes })
+  ) {
+    return next
+  }
+  return fail(
+    'LOG_INCONSISTENT',
+    `the registry signed two different logs, at sizes ${old.size} and ${next.size}: run \`vouchlog audit\``,
+  )
+}
+
+/** Without an `id`, the whole registry's. `limit` is for all the pages together. */
+export async function readVerifiedHistory(
+  client: Client,
+  { id, limit = Number.POSITIVE_INFINITY, ...query }: HistoryQuery & { id?: string },
+  pinnedKey: string | undefined,
+  onPage: (entries: EntryView[]) => unknown,
+): Promise<Proved> {
+  const log_key = pinnedKey ?? (await client.logKey()).trim()
+  // On a busy registry, the pages would otherwise never end.
+  const { log_size: end } = await client.health()
+  const list = (input: HistoryQuery): Promise<HistoryPage> =>
+    id === undefined ? client.history(input) : client.principalHistory({ ...input, id })
+  let latest: Checkpoint | undefined
+  let entries = 0
+  for await (const page of pages(list, { ...query, limit: Math.min(limit, LIMITS.pageItems) })) {
+    const checkpoint = verifyHistory(page, log_key)
+    latest = latest ? await laterOf(client, latest, checkpoint) : checkpoint
+    const wanted = page.entries.slice(0, limit - entries)
+    entries += wanted.length
+    if (wanted.length > 0) await onPage(wanted)
+    if (entries === limit || (query.order !== 'newest' && (wanted.at(-1)?.log_index ?? 0) >= end)) break
+  }
+  return { entries, log_key, log_size: (latest as Checkpoint).size }
+}

@@ -1,0 +1,75 @@
+// Log entries for people, and for spreadsheets.
+import type { Entry, EntryKind, EntryOf } from '../../protocol/entries.ts'
+import type { EntryView } from '../../protocol/routes/log.ts'
+import { asScore, plural, table } from '../output.ts'
+
+/** An entry as a view shows it: times are text, and an attestation's claim is among its members. */
+type Shown<K extends EntryKind> = EntryOf<K> & (K extends 'attestation' ? EntryOf<'attestation'>['claim'] : unknown)
+
+function settingsOf({ owner, trust_domain, skills, accreditation, id }: Shown<'amendment' | 'enrolment'>): string[] {
+  return [
+    owner && owner !== id && `owner ${owner}`,
+    trust_domain && trust_domain !== 'default' && `trust domain ${trust_domain}`,
+    skills && `skills ${skills.join(', ') || 'none'}`,
+    accreditation && `${accreditation.claim_types.join(' and ')} on ${[accreditation.skills].flat().join(', ')}`,
+  ].filter((part) => typeof part === 'string')
+}
+
+const SUMMARIES: { [K in EntryKind]: (entry: Shown<K>) => string } = {
+  genesis: ({ origin }) => `the log ${origin} begins`,
+  enrolment: (entry) => [`${entry.id} as ${entry.role}`, ...settingsOf(entry)].join('; '),
+  amendment: (entry) => `${entry.id}: ${settingsOf(entry).join('; ') || 'back to its default owner or trust domain'}`,
+  api_key: ({ id }) => `${id} has a new API key`,
+  status: ({ id, status }) => `${id} is ${status}`,
+  rotation: ({ id, signing_key }) => `${id} signs as ${signing_key.did}`,
+  compromise: ({ id, did, since }) => `${id}: ${did} is void from ${since}`,
+  card: ({ delegate_id, card }) => {
+    const claims = card.capabilities.map(({ name, quality_score: score }) =>
+      score ? `${name} (claims ${score})` : name,
+    )
+    return [`${delegate_id}, model ${card.model_version}`, ...claims].join('; ')
+  },
+  observation: ({ delegate_id, skill, task_id, score, error, corrects }) =>
+    `${delegate_id}, ${skill}: ${error ? `${error.category} error` : asScore(score)} on task ${task_id}${corrects ? ', a correction' : ''}`,
+  attestation: ({ delegate_id, skill, quality_score, sample_size, benchmark, issuer, id }) =>
+    `${delegate_id}, ${skill}: ${asScore(quality_score)} on ${plural(sample_size, 'task')}${benchmark ? ` of ${benchmark}` : ''}, says ${issuer} (${id})`,
+  revocation: ({ delegate_id, skill, attestation_id }) => `${delegate_id}, ${skill}: ${attestation_id}`,
+  voiding: ({ id, count, since, until }) => `${plural(count, 'observation')} by ${id}, from ${since} to ${until}`,
+  retraction: ({ delegate_id, skill, id, results }) =>
+    `${delegate_id}, ${skill}: ${plural(results.length, 'result')} by ${id}`,
+  policy: ({ policy }) =>
+    Object.entries(policy)
+      .map((parameter) => parameter.join('='))
+      .join(' '),
+  decision: ({ delegate_id, query, basis }) =>
+    `${delegate_id} for ${query.skill}${query.task_id ? `, task ${query.task_id}` : ''} (${basis})`,
+  contract: ({ id }) => id,
+  erasure: ({ erased_index }) => `the annex of entry ${erased_index}`,
+}
+
+function summaryOf(view: EntryView): string {
+  const summary = (SUMMARIES[view.kind] as (entry: Entry) => string)(view as unknown as Entry)
+  const said = view.annex?.reason ?? view.annex?.message
+  return `${summary}${said ? `: "${said}"` : ''}${view.erased ? ' (annex erased)' : ''}`
+}
+
+export const entryTable = (entries: EntryView[]): string[] =>
+  table(
+    ['ENTRY', 'TIME (UTC)', 'KIND', 'BY', 'WHAT'],
+    entries.map((view) => [
+      view.log_index,
+      view.at.slice(0, 19).replace('T', ' '),
+      view.kind,
+      view.by,
+      summaryOf(view),
+    ]),
+  )
+
+const MEMBERS =
+  'log_index at kind by id delegate_id skill model_version issuer benchmark claim_type quality_score sample_size task_id score latency_ms cost_usd'.split(
+    ' ',
+  )
+
+export const ENTRY_COLUMNS = [...MEMBERS, 'summary']
+
+export const entryCells = (view: EntryView): unknown[] => [...MEMBERS.map((name) => view[name]), summaryOf(view)]

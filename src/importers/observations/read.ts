@@ -1,0 +1,67 @@
+// Observations from a JSON, JSON Lines or CSV file, as often as they are wanted: once to check, and once to send.
+import { fail, within } from '../../protocol/errors.ts'
+import { parse } from '../../protocol/parse.ts'
+import { Observation } from '../../protocol/routes/evidence.ts'
+import { toTime } from '../../protocol/values.ts'
+import { readDate } from '../dates.ts'
+import { flag } from '../flags.ts'
+import { readJson, readJsonLines, rowsOf } from '../json.ts'
+import { type ImportOptions, type Settings, settingsOf } from '../options.ts'
+import { isObject, type Reading, refuse } from '../reading.ts'
+import { syntaxOf } from '../recognise.ts'
+import { openSource } from '../source.ts'
+import { csvRows, type EachRow } from './csv.ts'
+
+/** Reading pauses for a promise that `visit` returns. */
+export type EachObservation = (visit: (observation: Observation, place: string) => unknown) => Promise<void>
+
+/** Makes observations of outside values. The options stand in for what one leaves out. */
+export function observationReader(settings: Settings): (value: unknown) => Observation {
+  const observed_at = settings.date && toTime(readDate(settings.date, settings.dateOrder))
+  return (value) => {
+    if (!isObject(value)) refuse('an observation must be a JSON object')
+    const filled = {
+      ...value,
+      delegate_id: value.delegate_id ?? settings.delegateId,
+      skill: value.skill ?? settings.skill ?? fail('INVALID_REQUEST', `no skill is named: pass ${flag('skill')}`),
+      model_version: value.model_version ?? settings.modelVersion,
+      observed_at: observed_at ?? value.observed_at,
+    }
+    const observation = parse(Observation, filled, 'the observation')
+    const { score, success, error } = observation
+    if (error === undefined ? (score ?? success) === undefined : score !== undefined || success) {
+      fail('INVALID_REQUEST', 'give a score or success, or else an error')
+    }
+    return observation
+  }
+}
+
+async function rowsIn(reading: Omit<Reading, 'tasks'>): Promise<EachRow> {
+  const { source, settings } = reading
+  if (source.isZip) refuse('it is a workbook or an archive: save it as CSV')
+  const syntax = syntaxOf(reading)
+  if (syntax === 'csv') return csvRows(reading)
+  if (settings.scale !== undefined) refuse(`${flag('scale')} is for CSV: in JSON, a score is from 0 to 1`)
+  const document = syntax === 'json' ? await readJson(source) : undefined
+  const listed = isObject(document) ? (document.observations ?? document) : document
+  return async (visit) => {
+    for await (const row of syntax === 'json' ? rowsOf([listed].flat()) : readJsonLines(source)) await visit(row)
+  }
+}
+
+export async function openObservations(
+  path: string,
+  options: Partial<ImportOptions>,
+  note: (text: string) => void,
+): Promise<EachObservation> {
+  const settings = settingsOf(options)
+  const read = observationReader(settings)
+  const eachRow = await rowsIn({ source: await openSource(path, options), settings, note })
+  return (visit) =>
+    eachRow(({ place, value }) =>
+      visit(
+        within(place, () => read(value)),
+        place,
+      ),
+    )
+}

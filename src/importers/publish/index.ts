@@ -1,0 +1,130 @@
+// Claims into a registry. Every check comes before the first write, and each step can be taken again.
+import type { Client } from '../../client/client.ts'
+import { checkTimes } from '../../credentials/attestation.ts'
+import type { Claim } from '../../protocol/claims.ts'
+import { fail, LdpError, quote, within } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import type { Entered } from '../../protocol/routes/evidence.ts'
+import { optionalInstant } from '../../protocol/values.ts'
+import type { ImportedClaim } from '../claims.ts'
+import { inParallel } from '../parallel.ts'
+import { listed, reword } from '../reading.ts'
+import { signClaim, submitEach } from './own-key.ts'
+import { type Publisher, planRegistration, type Registration, type VersionedClaim } from './registration.ts'
+import { findRepeats, type Repeat } from './repeats.ts'
+
+export interface PublishOptions extends Publisher {
+  /** Sign again what was revoked or superseded. */
+  reissue?: boolean
+  onProgress?: (step: 'Registering' | 'Attesting', done: number, total: number) => void
+}
+
+type Outcome = Repeat | { outcome: 'attested'; id: string }
+
+export interface Publication {
+  issuer: string
+  attested: number
+  unchanged: number
+  held_back: number
+  registered: { issuer: boolean; accreditation: boolean; delegates: number; skills: number }
+  claims: (VersionedClaim & Outcome)[]
+  notes: string[]
+}
+
+function checkClaim(claim: ImportedClaim, now: number): void {
+  checkTimes({ claim: { valid_from: optionalInstant(claim.valid_from) ?? now } as Claim }, now)
+  // Base64 and the credential's own members take the rest.
+  if (Buffer.byteLength(JSON.stringify(claim)) > LIMITS.credentialBytes * 0.7) {
+    fail('TOO_LARGE', 'its evidence would not fit in a credential: import fewer files at once')
+  }
+}
+
+async function register(client: Client, registration: Registration, options: PublishOptions): Promise<void> {
+  const { issuer: id, isNewIssuer, accreditation, newDelegates, assignments } = registration
+  if (isNewIssuer) await client.enrol({ id, role: 'issuer', accreditation, public_jwk: options.signer?.jwk })
+  else if (accreditation) await client.amend({ id, accreditation })
+  let done = 0
+  await inParallel([...assignments], async ([delegate_id, skills]) => {
+    const model_version = newDelegates.get(delegate_id)
+    if (model_version) await client.putCard({ delegate_id, model_version, capabilities: [] })
+    // Assigned, and not put on the card, so that the skill outlasts the card that the delegate publishes later.
+    await client.amend({ id: delegate_id, skills })
+    options.onProgress?.('Registering', ++done, assignments.size)
+  })
+}
+
+async function attest(
+  client: Client,
+  issuer: string,
+  claims: VersionedClaim[],
+  { signer, onProgress }: PublishOptions,
+): Promise<Map<VersionedClaim, Entered>> {
+  const entered = new Map<VersionedClaim, Entered>()
+  const keep = (claim: VersionedClaim, { id, log_index, self_claimed, notes }: Entered): void => {
+    entered.set(claim, { id, log_index, self_claimed, notes })
+    onProgress?.('Attesting', entered.size, claims.length)
+  }
+  if (!signer) await inParallel(claims, async (claim) => keep(claim, await client.attest({ issuer, ...claim })))
+  else {
+    for await (const [claim, result] of submitEach(client, claims, (claim) => signClaim(signer, claim))) {
+      if ('error' in result) throw new LdpError(result.error)
+      keep(claim, result)
+    }
+  }
+  return entered
+}
+
+const HELD_BACK = {
+  revoked: 'was revoked, and is not brought back',
+  superseded: 'was imported before and has been superseded since',
+}
+
+/** Each remark once, with the delegates that it is about. */
+function notesOn(repeats: Map<VersionedClaim, Repeat>, entered: Map<VersionedClaim, Entered>): string[] {
+  const remarks = new Map<string, string[]>()
+  const remark = (text: string, { delegate_id }: VersionedClaim): void => {
+    if (!remarks.get(text)?.push(delegate_id)) remarks.set(text, [delegate_id])
+  }
+  for (const [claim, { outcome }] of repeats) {
+    if (outcome !== 'unchanged') remark(`This claim ${HELD_BACK[outcome]}. To sign it again, pass --reissue.`, claim)
+  }
+  for (const [claim, { notes }] of entered) {
+    for (const text of notes) remark(text.replace(/since \S+ is later/, 'since another attestation is later'), claim)
+  }
+  return [...remarks].map(([text, ids]) => `${listed(ids)}: ${text}`)
+}
+
+export async function publish(
+  client: Client,
+  imported: ImportedClaim[],
+  options: PublishOptions,
+): Promise<Publication> {
+  for (const claim of imported) within(quote(claim.delegate_id), () => checkClaim(claim, Date.now()))
+  const registration = await planRegistration(client, imported, options)
+  const { issuer, claims, isNewIssuer, accreditation, newDelegates, assignments } = registration
+  const found = await findRepeats(client, registration)
+  const repeats = new Map([...found].filter(([, { outcome }]) => outcome === 'unchanged' || !options.reissue))
+  const fresh = claims.filter((claim) => !repeats.has(claim))
+
+  const entered = await register(client, registration, options)
+    .then(() => attest(client, issuer, fresh, options))
+    .catch((error) => reword(error, (cause) => `${cause}. Run the import again, and it adds only what is not in yet`))
+  const unchanged = [...repeats.values()].filter(({ outcome }) => outcome === 'unchanged').length
+  return {
+    issuer,
+    attested: entered.size,
+    unchanged,
+    held_back: repeats.size - unchanged,
+    registered: {
+      issuer: isNewIssuer,
+      accreditation: accreditation !== undefined,
+      delegates: newDelegates.size,
+      skills: assignments.size - newDelegates.size,
+    },
+    claims: claims.map((claim) => ({
+      ...claim,
+      ...(repeats.get(claim) ?? { outcome: 'attested', id: (entered.get(claim) as Entered).id }),
+    })),
+    notes: notesOn(repeats, entered),
+  }
+}

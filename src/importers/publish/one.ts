@@ -1,0 +1,17 @@
+// A single claim, with the same checks on its issuer as an import.
+import type { Client } from '../../client/client.ts'
+import type { Signer } from '../../credentials/keys.ts'
+import type { Entered } from '../../protocol/routes/evidence.ts'
+import type { Input, Reply } from '../../protocol/routes/index.ts'
+import { signClaim } from './own-key.ts'
+import { checkIssuer, issuerFor } from './registration.ts'
+
+export async function attestOne(client: Client, claim: Input<'attest'>, signer?: Signer): Promise<Reply<'attest'>> {
+  const issuer = issuerFor(await client.whoami(), claim.issuer)
+  checkIssuer(await client.getPrincipal({ id: issuer }), signer)
+  if (!signer) return client.attest(claim)
+  const model_version = claim.model_version ?? (await client.getCard({ id: claim.delegate_id })).model_version
+  const jws = signClaim(signer, { ...claim, model_version })
+  const { quality_score, sample_size } = claim as Required<typeof claim>
+  return { ...((await client.submit({ jws })) as Entered), jws, quality_score, sample_size }
+}
