@@ -7,6 +7,8 @@ import { buildConsole } from './build-console.ts'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 
+const EXTERNAL = ['better-sqlite3', 'sodium-native', 'pg']
+
 /** esbuild can drop the unused parts of zod, such as its sixty locales, only from a namespace import. */
 const shakeZod: Plugin = {
   name: 'shake-zod',
@@ -31,6 +33,22 @@ const deferStringWidth: Plugin = {
   },
 }
 
+/** A CommonJS package loaded by `import()` would become a chunk with only a default export. */
+const keepNamedExports: Plugin = {
+  name: 'keep-named-exports',
+  setup({ onResolve, onLoad }) {
+    const namespace = 'named'
+    onResolve({ filter: /^[@\w][^:]*$/ }, ({ path, kind, importer }) => {
+      const isLazyPackage = kind === 'dynamic-import' && !EXTERNAL.includes(path)
+      return isLazyPackage && importer.startsWith(join(root, 'src')) ? { path, namespace } : undefined
+    })
+    onLoad({ filter: /./, namespace }, async ({ path }) => {
+      const names = Object.keys(await import(path)).filter((name) => /^[a-z]\w*$/i.test(name))
+      return { contents: `export { ${names.join(', ')} } from '${path}'`, resolveDir: root }
+    })
+  },
+}
+
 const COMMON = {
   absWorkingDir: root,
   bundle: true,
@@ -46,15 +64,14 @@ const COMMON = {
   logLevel: 'error',
 } satisfies BuildOptions
 
-// Loading one chunk is several times quicker than resolving a package's files, so few stay outside: addons, the
-// PostgreSQL driver, and CommonJS packages loaded by `import()`, whose named exports a chunk would lose.
+// Loading one chunk is several times quicker than resolving a package's files, so only addons and drivers stay outside.
 const COMMAND = {
   entryPoints: { cli: 'src/cli/main.ts' },
   chunkNames: 'chunks/[name]-[hash]',
   platform: 'node',
   target: 'node20',
-  external: ['better-sqlite3', 'sodium-native', 'pg', 'chardet', 'iconv-lite'],
-  plugins: [shakeZod, deferStringWidth],
+  external: EXTERNAL,
+  plugins: [shakeZod, deferStringWidth, keepNamedExports],
   // As a literal, a pattern is compiled when its file is parsed, whether it is used or not.
   supported: { 'regexp-set-notation': false },
   // Bundled CommonJS packages require Node's own modules.
