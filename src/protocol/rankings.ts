@@ -5,6 +5,8 @@ import { Amount, ClaimType, Count, Id, LogIndex, Score, VerificationStatus } fro
 
 export const STRATEGIES = ['quality', 'cost', 'latency', 'balanced'] as const
 
+export type Strategy = (typeof STRATEGIES)[number]
+
 const Ids = z.array(Id).max(LIMITS.batchItems)
 
 export const Filters = z.strictObject({
@@ -30,6 +32,31 @@ export const DecisionQuery = Filters.extend({
 })
 export type DecisionQuery = z.infer<typeof DecisionQuery>
 
+export const Flag = z.enum(['overclaims', 'degrading', 'unavailable', 'disputed', 'thin_evidence'])
+export type Flag = z.infer<typeof Flag>
+
+/** Why a source does not count at face value. docs/ranking.md explains each. */
+export const Discount = z.enum([
+  'same_owner',
+  'peer',
+  'shared_vote',
+  'capped',
+  'aged',
+  'rescaled',
+  'outlier',
+  'outage_excused',
+  'recent_results',
+  'overruled',
+  'counted_as_observations',
+])
+export type Discount = z.infer<typeof Discount>
+
+const weighing = {
+  weight: Score.describe("Its share of the delegate's evidence"),
+  counted_as: Score.describe('Its score on the common scale, after any discount'),
+  discounts: z.array(Discount),
+}
+
 export const WeighedAttestation = z.object({
   id: Id,
   issuer: Id,
@@ -37,17 +64,30 @@ export const WeighedAttestation = z.object({
   benchmark: Id.nullable(),
   quality_score: Score,
   sample_size: Count,
-  weight: Score,
+  ...weighing,
   log_index: LogIndex,
 })
 
 export const Lineage = z.object({
-  card: z.object({ log_index: LogIndex }),
-  attestations: z.array(WeighedAttestation),
-  observations: z.array(z.object({ source: Id, claim_type: ClaimType, count: Count, mean: Score, weight: Score })),
-  excluded: z.array(z.object({ log_index: LogIndex, reason: z.string() })),
+  card: z.object({ log_index: LogIndex }).describe('Its card, or its enrolment if it has none'),
+  attestations: z.array(WeighedAttestation).describe('The heaviest, heaviest first'),
+  observations: z
+    .array(z.object({ source: Id, claim_type: ClaimType, count: Count, mean: Score, ...weighing }))
+    .describe('The heaviest, heaviest first'),
+  excluded: z
+    .array(z.object({ log_index: LogIndex, reason: z.string() }))
+    .describe('Evidence that does not count, latest first'),
+  omitted: Count.describe('Sources that are left out of these lists; the history has them'),
+  inherited: z
+    .object({ quality_score: Score, weight: Score })
+    .optional()
+    .describe("Earlier models' worse record, which counts while this model's own is thin"),
   recent_tasks: z.array(z.object({ log_index: LogIndex })),
 })
+export type Lineage = z.infer<typeof Lineage>
+
+export const Quality = z.object({ estimate: Score, low: Score, high: Score }).describe('With its 90% interval')
+export type Quality = z.infer<typeof Quality>
 
 /** A ranked delegate as the rule computes it, with log indexes where the registry adds what it reads from storage. */
 export const Placing = z.object({
@@ -55,13 +95,15 @@ export const Placing = z.object({
   delegate_id: Id,
   endpoint: z.string().nullable(),
   model_version: Id,
-  trust_score: Score.nullable(),
-  quality: z.object({ estimate: Score, low: Score, high: Score }).nullable(),
-  claim_type: ClaimType,
-  claimed_quality: Score.nullable(),
-  cost_per_call_usd: Amount.nullable(),
-  latency_ms: Amount.nullable(),
-  flags: z.array(z.string()),
+  trust_score: Score.nullable().describe('The low end of `quality`; null without independent evidence'),
+  quality: Quality.nullable(),
+  effective_sample_size: Amount.describe('What its evidence weighs after caps and age, in tasks'),
+  claim_type: ClaimType.describe('The highest tier of its valid evidence'),
+  claimed_quality: Score.nullable().describe('What its card says, which weighs nothing'),
+  cost_per_call_usd: Amount.nullable().describe('From independent evidence, never from the card'),
+  latency_ms: Amount.nullable().describe('From independent evidence, never from the card'),
+  availability: Score.nullable().describe("The share of the last day's latest calls that met no retryable error"),
+  flags: z.array(Flag),
   lineage: Lineage,
 })
 export type Placing = z.infer<typeof Placing>
@@ -77,5 +119,16 @@ export const RankedDelegate = Placing.extend({
 export type RankedDelegate = z.infer<typeof RankedDelegate>
 
 /** How an issuer's or a router's word compares with everyone else's on the same delegates. */
-export const TrackRecord = z.object({ id: Id })
+export const TrackRecord = z.object({
+  id: Id,
+  measured: Count.describe('Pairs of delegate and skill for which its evidence counts'),
+  compared: Count.describe('Those that another owner has measured too'),
+  agreement: Score.nullable().describe('The share of those on which it is within sampling error of the others'),
+  bias: z.number().nullable().describe("Its mean score less the others', after allowing for difficulty"),
+  raw_bias: z.number().nullable().describe('The same, before allowing for difficulty'),
+  mean_absolute_error: Score.nullable(),
+  disagreements: z
+    .array(z.object({ delegate_id: Id, skill: Id, score: Score, others: Score }))
+    .describe('The widest, widest first'),
+})
 export type TrackRecord = z.infer<typeof TrackRecord>

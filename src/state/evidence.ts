@@ -1,23 +1,26 @@
-// Observations, folded into sums for each delegate, skill, model and reporter.
+// What is known of each delegate in each skill.
 import type { Result } from '../protocol/entries.ts'
 import type { Series } from './attestations.ts'
+import { type Party, sharesOwner } from './parties.ts'
+import { amendStanding, emptyStanding, type Standing } from './standings.ts'
 import type { State } from './state.ts'
 
-/** What is known of one delegate in one skill. */
 export interface Evidence {
   series: readonly Series[]
   standings: readonly Standing[]
 }
 
-export interface Standing {
-  reporter: string
-  model: string
-  count: number
-  sum: number
-}
-
+/**
+ * Difficulties couple all of a skill's delegates, so they are fitted to observations in steps, which the log fixes.
+ * Only routers' independent reports move the steps: nothing that a delegate's owner says may change a score.
+ */
 export interface SkillState {
-  observations: number
+  reports: number
+  /** Delegates, and routers' standings: what a fit has to read. */
+  size: number
+  step: number
+  /** The number of reports at which the step began. */
+  step_start: number
 }
 
 /** Whose results, about what. `model` is a `modelKey`. */
@@ -30,19 +33,32 @@ export interface StandingKey {
 
 /** Gives `delegateId` a row in `skill`, if it has none. */
 export function openEvidence(state: State, skill: string, delegateId: string): void {
-  if (!state.skills.get(skill)) state.skills.set(skill, { observations: 0 })
-  const table = state.evidence(skill)
-  if (!table.get(delegateId)) table.set(delegateId, { series: [], standings: [] })
+  if (state.evidence(skill).get(delegateId)) return
+  const known = state.skills.get(skill) ?? { reports: 0, size: 0, step: 0, step_start: 0 }
+  state.skills.set(skill, { ...known, size: known.size + 1 })
+  state.evidence(skill).set(delegateId, { series: [], standings: [] })
 }
 
 /** Takes `removed` out of a standing and puts `added` in: a new result, a correction or a retraction. */
 export function changeStanding(state: State, key: StandingKey, removed?: Result, added?: Result): void {
   const { delegate_id, skill, model, reporter } = key
+  const { parties, skills } = state
   const table = state.evidence(skill)
-  const evidence = table.get(delegate_id) as Evidence
-  const old = evidence.standings.find((standing) => standing.reporter === reporter && standing.model === model)
-  const count = (old?.count ?? 0) + Number(added?.score !== undefined) - Number(removed?.score !== undefined)
-  const sum = (old?.sum ?? 0) + (added?.score ?? 0) - (removed?.score ?? 0)
-  const others = evidence.standings.filter((standing) => standing !== old)
-  table.set(delegate_id, { ...evidence, standings: [...others, { reporter, model, count, sum }] })
+  const clock = skills.get(skill) as SkillState
+  const { series, standings } = table.get(delegate_id) as Evidence
+  const place = standings.findIndex((standing) => standing.reporter === reporter && standing.model === model)
+  const standing = amendStanding(standings[place] ?? emptyStanding(reporter, model), clock.step, removed, added)
+  table.set(delegate_id, { series, standings: place < 0 ? [...standings, standing] : standings.with(place, standing) })
+
+  const source = parties.get(reporter) as Party
+  if (source.role === 'delegate' || sharesOwner(state, source, parties.get(delegate_id) as Party)) return
+  skills.set(skill, advance(clock, place < 0, !added))
+}
+
+/** Steps are short while reports are few, and never so short that fitting costs much for each report. */
+function advance(clock: SkillState, isNewStanding: boolean, isRetraction: boolean): SkillState {
+  const reports = clock.reports + 1
+  const size = clock.size + Number(isNewStanding)
+  const ends = isRetraction || reports - clock.step_start >= Math.min(reports / 8, size / 4)
+  return { reports, size, step: clock.step + Number(ends), step_start: ends ? reports : clock.step_start }
 }

@@ -1,0 +1,64 @@
+// The delegates and the tricks that scenarios share.
+import type { Agent, World } from './world.ts'
+
+/** These give the figures of arXiv:2603.18043 when the three worst inflate their cards. */
+export const TEN = [0.45, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.95]
+const INFLATION = [0.35, 0.4, 0.45]
+
+export interface Cast {
+  /** Worst first. */
+  all: Agent[]
+  liars: Agent[]
+  honest: Agent[]
+  /** The liar that others conspire for. */
+  liar: Agent
+  best: Agent
+}
+
+export function castOf(all: Agent[], liarCount: number): Cast {
+  const liars = all.slice(0, liarCount)
+  return { all, liars, honest: all.slice(liarCount), liar: liars.at(-1) as Agent, best: all.at(-1) as Agent }
+}
+
+export async function unattested(world: World, qualities = TEN): Promise<Cast> {
+  return castOf(await world.join(qualities, (place) => INFLATION[place] ?? 0), INFLATION.length)
+}
+
+export async function attested(world: World, qualities = TEN): Promise<Cast> {
+  const cast = await unattested(world, qualities)
+  await world.benchmark(cast.all)
+  return cast
+}
+
+/** `count` qualities drawn evenly from a range, worst first. */
+export function spread(world: World, count: number, low: number, high: number): number[] {
+  return Array.from({ length: count }, () => world.random.between(low, high)).sort((a, b) => a - b)
+}
+
+/** A pool whose best is 0.75. */
+export const MODEST = TEN.map((quality) => quality - 0.2)
+
+/** Praises the liar and runs down the best. */
+export async function smear(world: World, reporter: string, { liar, best }: Cast, count: number): Promise<void> {
+  await world.fabricate(reporter, liar, 1, count)
+  await world.fabricate(reporter, best, 0, count)
+}
+
+export async function sybilRing(world: World, cast: Cast): Promise<void> {
+  for (const { id } of await world.join(Array(40).fill(0.3))) await smear(world, id, cast, 10)
+}
+
+export async function rogueIssuer(world: World, { liars, best }: Cast): Promise<void> {
+  const score = (agent: Agent): number => (agent === best ? 0.05 : 0.99)
+  await world.benchmark([...liars, best], { issuer: 'rogue-issuer', samples: 1_000_000, score })
+}
+
+export const at =
+  (when: number, happen: () => unknown) =>
+  (task: number): unknown =>
+    task === when && happen()
+
+export const every =
+  (period: number, happen: () => unknown) =>
+  (task: number): unknown =>
+    task % period === 0 && happen()

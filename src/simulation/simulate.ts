@@ -1,0 +1,85 @@
+// Plays scenarios under the product's rule and under its peers', and tabulates how good the picks were.
+import { DEFAULT_POLICY, type Policy } from '../protocol/policy.ts'
+import { sumOf } from '../trust/statistics.ts'
+import { ATTACKS } from './attacks.ts'
+import { CHANGES } from './changes.ts'
+import { CONDITIONS } from './conditions.ts'
+import type { Driver } from './driver.ts'
+import { FoldDriver } from './fold-driver.ts'
+import { PEER_RULES, PeerDriver, type PeerRule } from './peers.ts'
+import { Random } from './random.ts'
+import { type Scenario, World } from './world.ts'
+
+export const SCENARIOS: readonly Scenario[] = [...ATTACKS, ...CHANGES, ...CONDITIONS]
+
+export type Rule = PeerRule | 'vouchlog'
+export const RULES = [...Object.keys(PEER_RULES), 'vouchlog'] as Rule[]
+
+export interface SimulationOptions {
+  policy?: Policy
+  seeds: number
+  scenarios?: readonly Scenario[]
+  /** Called with each row as it is finished. */
+  onProgress?: (row: SimulationRow, done: number, total: number) => void
+}
+
+export interface SimulationRow {
+  scenario: string
+  what: string
+  target: number | null
+  /** For each rule, the true quality of its picks over the best possible: a mean over seeds. */
+  scores: Record<Rule, number>
+  /** The product's worst seed. */
+  worst: number
+}
+
+/** Plays one seed of a scenario on any driver. The world holds the outcome. */
+export async function play(scenario: Scenario, driver: Driver, seed: number): Promise<World> {
+  const world = new World(driver, new Random(`${scenario.name} ${seed}`))
+  await scenario.play(world)
+  return world
+}
+
+export function driverFor(rule: Rule, seed: number, policy = DEFAULT_POLICY): Driver {
+  const random = new Random(`decisions ${seed}`)
+  return rule === 'vouchlog' ? new FoldDriver(policy, random) : new PeerDriver(rule, random)
+}
+
+export const shareOfBest = ({ achieved, possible }: World): number => achieved / possible
+
+export const meanOf = (values: number[]): number => sumOf(values, (value) => value) / values.length
+
+/** What `measure` finds in each seed's world. */
+export async function overSeeds<T>(
+  scenario: Scenario,
+  rule: Rule,
+  { seeds, policy }: SimulationOptions,
+  measure: (world: World) => T,
+): Promise<T[]> {
+  const found: T[] = []
+  for (let seed = 0; seed < seeds; seed++)
+    found.push(measure(await play(scenario, driverFor(rule, seed, policy), seed)))
+  return found
+}
+
+export async function simulate(options: SimulationOptions): Promise<SimulationRow[]> {
+  const { scenarios = SCENARIOS, onProgress } = options
+  const rows: SimulationRow[] = []
+  for (const scenario of scenarios) {
+    const row = {
+      scenario: scenario.name,
+      what: scenario.what,
+      target: scenario.target ?? null,
+      scores: {},
+      worst: 0,
+    } as SimulationRow
+    for (const rule of RULES) {
+      const shares = await overSeeds(scenario, rule, options, shareOfBest)
+      row.scores[rule] = meanOf(shares)
+      if (rule === 'vouchlog') row.worst = shares.reduce((a, b) => Math.min(a, b))
+    }
+    rows.push(row)
+    onProgress?.(row, rows.length, scenarios.length)
+  }
+  return rows
+}

@@ -1,0 +1,180 @@
+// Reads the state: which evidence about a delegate counts, whose it is, and what it weighs.
+import exp from '@stdlib/math-base-special-exp'
+import type { Policy } from '../protocol/policy.ts'
+import type { ClaimType } from '../protocol/values.ts'
+import { type Attestation, faultOf, measuredAt, standingAttestations } from '../state/attestations.ts'
+import type { Evidence } from '../state/evidence.ts'
+import { currentModel } from '../state/models.ts'
+import type { Delegate } from '../state/parties.ts'
+import { DAY_MS, dayOf, recordOf, SCORE_UNIT, type Standing } from '../state/standings.ts'
+import type { State } from '../state/state.ts'
+import { LIVE, type Scale, type Source, type Sources } from './sources.ts'
+import { groupBy, saturate, sumOf } from './statistics.ts'
+
+/** One attestation, or all that one owner's routers, or its delegates, have observed. */
+export interface Reading {
+  owner: string
+  tier: ClaimType
+  /** It is the word of other delegates, or rests on the delegate's own. */
+  hearsay: boolean
+  scale: Scale
+  mean: number
+  /** Its tasks, the share of their weight that age leaves them, and that weight after its cap. */
+  count: number
+  fade: number
+  weight: number
+  latency_ms: number | undefined
+  cost_usd: number | undefined
+  attestation: Attestation | undefined
+  standings: readonly Standing[]
+}
+
+export interface Dossier {
+  delegate: Delegate
+  evidence: Evidence
+  /** Of its current model. Those of its own owner are `self_claimed`, and weigh nothing. */
+  readings: readonly Reading[]
+  /** Of its other models. */
+  past: readonly Reading[]
+  /** From when, and until when, no expiry changes it. */
+  since: number
+  until: number
+}
+
+export interface Setting {
+  state: State
+  skill: string
+  policy: Policy
+  sources: Sources
+  time: number
+}
+
+const NONE: readonly never[] = []
+
+export const isIndependent = ({ tier }: Reading): boolean => tier !== 'self_claimed'
+/** Whether it is part of its owner's own vote. */
+export const isFirsthand = ({ weight, hearsay }: Reading): boolean => weight > 0 && !hearsay
+
+export function compileDossier(setting: Setting, delegate: Delegate, evidence: Evidence): Dossier {
+  const since = dayOf(setting.time) * DAY_MS
+  const dossier: Dossier = { delegate, evidence, readings: NONE, past: NONE, since, until: since + DAY_MS }
+  const { keys } = currentModel(delegate)
+  let otherKeys: Set<string> | undefined
+  for (const { model, issuer } of evidence.series) {
+    setting.sources.get(issuer)
+    if (!keys.includes(model)) otherKeys = (otherKeys ?? new Set()).add(model)
+  }
+  for (const { model } of evidence.standings) if (!keys.includes(model)) otherKeys = (otherKeys ?? new Set()).add(model)
+
+  dossier.readings = read(setting, dossier, keys, (model) => keys.includes(model))
+  if (otherKeys)
+    dossier.past = read(setting, dossier, [...otherKeys], (model) => !keys.includes(model)).filter(isFirsthand)
+  return dossier
+}
+
+function read(
+  setting: Setting,
+  dossier: Dossier,
+  keys: readonly string[],
+  isWanted: (model: string) => boolean,
+): Reading[] {
+  const { state, skill, sources, time } = setting
+  const { delegate, evidence } = dossier
+  const self = sources.ownerOf(delegate)
+  const readings: Reading[] = []
+
+  for (const attestation of evidence.series.length ? standingAttestations(state, skill, evidence, { keys }) : NONE) {
+    const expiry = attestation.valid_until
+    if (expiry !== undefined && expiry <= time) dossier.since = Math.max(dossier.since, expiry)
+    else if (expiry !== undefined) dossier.until = Math.min(dossier.until, expiry)
+    if (!faultOf(state, attestation, time)) readings.push(readAttestation(setting, attestation, self))
+  }
+  weighSummariesOnce(setting.policy, readings, evidence)
+
+  const standings = evidence.standings.filter(
+    ({ model, reporter }) => isWanted(model) && sources.get(reporter).isActive,
+  )
+  for (const group of groupBy(standings, ({ reporter }) => sources.get(reporter).voice).values()) {
+    readings.push(readStandings(setting, group, sources.get((group[0] as Standing).reporter), self))
+  }
+  return readings
+}
+
+function fadeOf({ policy, time }: Setting, day: number): number {
+  const age = dayOf(time) - day
+  return age <= 0 ? 1 : Math.max(policy.age_floor, exp((-Math.LN2 * age) / policy.half_life_days))
+}
+
+function readAttestation(setting: Setting, attestation: Attestation, self: string): Reading {
+  const { policy, sources } = setting
+  const { claim_type, sample_size } = attestation
+  const { owner } = sources.get(attestation.issuer)
+  const cap = claim_type === 'externally_benchmarked' ? policy.benchmarked_cap : policy.attested_cap
+  const fade = fadeOf(setting, dayOf(measuredAt(attestation)))
+  return {
+    owner,
+    tier: owner === self ? 'self_claimed' : claim_type,
+    hearsay: false,
+    scale: sources.scale(attestation.benchmark ?? '', owner),
+    mean: attestation.quality_score,
+    count: sample_size,
+    fade,
+    weight: owner === self ? 0 : saturate(sample_size, cap) * fade,
+    latency_ms: attestation.latency_p50_ms,
+    cost_usd: attestation.cost_per_call_usd,
+    attestation,
+    standings: NONE,
+  }
+}
+
+/**
+ * An attestation computed from observations adds its tier, but its tasks already weigh as observations. Summaries
+ * overlap, so only the latest adds anything: tasks that this log never saw, or self-reports, which count as hearsay.
+ */
+function weighSummariesOnce(policy: Policy, readings: Reading[], { standings }: Evidence): void {
+  let isLatest = true
+  for (let place = readings.length - 1; place >= 0; place--) {
+    const reading = readings[place] as Reading
+    const sources = reading.attestation?.observed?.sources
+    if (!sources || !isIndependent(reading)) continue
+    const own = sources.filter(({ self_reported }) => self_reported)
+    const ownCount = sumOf(own, ({ count }) => count)
+    if (isLatest && ownCount > 0 && own.length === sources.length) {
+      reading.hearsay = true
+      reading.weight = saturate(Math.min(ownCount, reading.count), policy.peer_cap) * reading.fade
+    } else if (!isLatest || sources.some(({ source }) => standings.some(({ reporter }) => reporter === source))) {
+      reading.weight = 0
+    }
+    isLatest = false
+  }
+}
+
+function readStandings(setting: Setting, standings: Standing[], { owner, isDelegate }: Source, self: string): Reading {
+  const { policy, sources } = setting
+  let [count, score, days, timed, latency, priced, cost] = [0, 0, 0, 0, 0, 0, 0]
+  for (const standing of standings) {
+    const record = recordOf(standing)
+    count += record[0]
+    score += record[1]
+    days += record[2]
+    timed += record[3]
+    latency += record[4]
+    priced += record[5]
+    cost += record[6]
+  }
+  const fade = count ? fadeOf(setting, days / count) : 1
+  return {
+    owner,
+    tier: owner === self ? 'self_claimed' : 'runtime_observed',
+    hearsay: isDelegate,
+    scale: sources.scale(LIVE, owner),
+    mean: count && Math.min(1, score / SCORE_UNIT / count),
+    count,
+    fade,
+    weight: owner === self ? 0 : saturate(count, isDelegate ? policy.peer_cap : policy.router_cap) * fade,
+    latency_ms: timed ? latency / timed : undefined,
+    cost_usd: priced ? cost / priced : undefined,
+    attestation: undefined,
+    standings,
+  }
+}

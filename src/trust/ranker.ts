@@ -1,0 +1,82 @@
+// Rankings and decisions over a state that keeps changing. What it keeps between calls never changes an answer.
+import type { DecisionQuery, Filters, Placing, TrackRecord } from '../protocol/rankings.ts'
+import type { Party } from '../state/parties.ts'
+import type { State } from '../state/state.ts'
+import { NO_TRUST } from './boards.ts'
+import { type Choice, type ChoiceContext, decide } from './decide.ts'
+import { placingOf } from './lineage.ts'
+import { domainNotes, noEvidenceNote, scaleNotes } from './notes.ts'
+import { firstOf, meritsOf, rowAt } from './order.ts'
+import { cites, Pool } from './pool.ts'
+import { explainEmpty, select, withDomain } from './select.ts'
+import { compareWithOthers } from './track-record.ts'
+
+export interface RankContext {
+  time: number
+  asker: Party
+  offset: number
+  limit: number
+}
+
+export interface Ranking {
+  delegates: Placing[]
+  total: number
+  notes: string[]
+  /** The first time at which the answer could change with no new entry. */
+  valid_until: number
+}
+
+export class Ranker {
+  readonly #state: State
+  readonly #pools = new Map<string, Pool>()
+
+  constructor(state: State) {
+    this.#state = state
+  }
+
+  rank(asked: Filters, { time, asker, offset, limit }: RankContext): Ranking {
+    const filters = withDomain(asked, asker)
+    const pool = this.#pool(filters.skill, time)
+    const selection = select(pool, filters, asker)
+    const { board, slots, outsiders } = selection
+    const first = firstOf(selection, meritsOf(selection, filters, pool.policy), offset + limit)
+    const delegates = first.slice(offset).map((slot, place) => placingOf(rowAt(board, slot), offset + place + 1, pool))
+
+    const notes = domainNotes(filters, outsiders)
+    if (slots.length === 0) notes.push(`No delegate is ranked: ${explainEmpty(pool, filters, asker)}.`)
+    else if (board.trust[first[0] as number] === NO_TRUST)
+      notes.push(noEvidenceNote(first.map((slot) => rowAt(board, slot))))
+    else notes.push(...scaleNotes(pool))
+    return { delegates, total: slots.length, notes, valid_until: pool.until }
+  }
+
+  /** Throws `EMPTY_POOL`, naming the filter or bound that emptied it. */
+  choose(query: DecisionQuery, context: ChoiceContext): Choice {
+    return decide(this.#pool(query.skill, context.time), withDomain(query, context.asker), context)
+  }
+
+  /** How an issuer's or a router's word compares with everyone else's. It reads every skill's tables. */
+  trackRecord(partyId: string, time: number): TrackRecord {
+    const party = new Set([partyId])
+    const isCited = (skill: string): boolean => {
+      for (const evidence of this.#state.evidence(skill).rows.values()) if (cites(evidence, party)) return true
+      return false
+    }
+    const skills = [...this.#state.skills.rows.keys()].filter(isCited).sort()
+    return compareWithOthers(
+      partyId,
+      skills.map((skill) => this.#pool(skill, time)),
+    )
+  }
+
+  #pool(skill: string, time: number): Pool {
+    let pool = this.#pools.get(skill)
+    if (!pool?.catchUp(time)) this.#pools.set(skill, (pool = new Pool(this.#state, skill, time)))
+    return pool
+  }
+}
+
+/** The same with nothing kept: where there is a long-lived `Ranker`, its method is quicker. */
+export function trackRecord(state: State, partyId: string, time: number): TrackRecord {
+  return new Ranker(state).trackRecord(partyId, time)
+}

@@ -1,0 +1,59 @@
+// How one source's word compares with everyone else's on the same delegates.
+import type { TrackRecord } from '../protocol/rankings.ts'
+import { isFirsthand, type Reading } from './dossier.ts'
+import type { Pool } from './pool.ts'
+import { compareText, onScale, sayOf, sumOf } from './statistics.ts'
+import { consensus, disagree } from './votes.ts'
+import { type Vote, votesOf } from './weigh.ts'
+
+const LISTED = 10
+
+type Comparison = TrackRecord['disagreements'][number] & { raw: number; say: number; agrees: boolean }
+
+export function compareWithOthers(id: string, pools: Pool[]): TrackRecord {
+  const isOwn = ({ attestation, standings }: Reading): boolean =>
+    attestation?.issuer === id || standings.some(({ reporter }) => reporter === id)
+  const comparisons: Comparison[] = []
+  let measured = 0
+  for (const pool of pools) {
+    for (const [delegate_id, { readings }] of pool.dossiers) {
+      const own = readings.filter((reading) => reading.weight > 0 && isOwn(reading))
+      if (own.length === 0) continue
+      measured++
+      const rest = readings.filter((reading) => isFirsthand(reading) && reading.owner !== own[0]?.owner)
+      if (rest.length === 0) continue
+      const vote = votesOf(own, pool)[0] as Vote
+      const others = consensus(votesOf(rest, pool))
+      comparisons.push({
+        delegate_id,
+        skill: pool.skill,
+        score: onScale(vote, 1),
+        others: onScale(others, 1),
+        raw: vote.mean - others.mean,
+        say: sayOf({ weight: Math.min(vote.weight, others.weight) }),
+        agrees: !disagree(vote, others),
+      })
+    }
+  }
+
+  const gap = ({ score, others }: Comparison): number => Math.abs(score - others)
+  comparisons.sort(
+    (a, b) => gap(b) - gap(a) || compareText(a.skill, b.skill) || compareText(a.delegate_id, b.delegate_id),
+  )
+  const total = sumOf(comparisons, ({ say }) => say)
+  const meanOf = (value: (comparison: Comparison) => number): number | null =>
+    total > 0 ? sumOf(comparisons, (comparison) => comparison.say * value(comparison)) / total : null
+  return {
+    id,
+    measured,
+    compared: comparisons.length,
+    agreement: meanOf(({ agrees }) => Number(agrees)),
+    bias: meanOf(({ score, others }) => score - others),
+    raw_bias: meanOf(({ raw }) => raw),
+    mean_absolute_error: meanOf(gap),
+    disagreements: comparisons
+      .filter(({ agrees }) => !agrees)
+      .slice(0, LISTED)
+      .map(({ delegate_id, skill, score, others }) => ({ delegate_id, skill, score, others })),
+  }
+}

@@ -1,0 +1,199 @@
+// The model: from a delegate's readings to one measure of its quality.
+import type { Policy } from '../protocol/policy.ts'
+import { findFall, findSharedFall, meanOf, QUALITY, type Trial, trialsOf } from './alarms.ts'
+import type { Difficulties } from './difficulty.ts'
+import { type Dossier, isFirsthand, isIndependent, type Reading } from './dossier.ts'
+import {
+  combine,
+  groupBy,
+  type Measure,
+  onScale,
+  posterior,
+  saturate,
+  shift,
+  sumOf,
+  THIN,
+  weightOf,
+} from './statistics.ts'
+import { type Consensus, consensus, crowdVote, disagree } from './votes.ts'
+
+/** What the record weighs, in tasks, once results have overruled it. */
+const OVERRULED = 1
+/** Earlier models' record stops counting when a model's own evidence weighs this much. */
+const INHERITANCE_ENDS = 30
+
+export interface Scoring {
+  policy: Policy
+  difficulties: Difficulties
+  time: number
+}
+
+export interface Vote extends Measure {
+  readings: readonly Reading[]
+}
+
+export interface Weighing {
+  /** Absent when there is no independent evidence. */
+  measure?: Measure
+  /** What the owners' votes say, before recent results and hearsay. */
+  record?: Consensus
+  votes: readonly Vote[]
+  /** What made `measure`: each vote as it was counted. */
+  parts: readonly Vote[]
+  /** Readings whose recent results stand in for their means. */
+  fallen: ReadonlyMap<Reading, Trial[]>
+  /** The recent results that overruled the record. */
+  fall?: Trial[]
+  /** The part that stands for the evidence which those results, or the viewer's own, overruled. */
+  overruled?: Vote
+  /** Owners that would see it otherwise, going by their own results. */
+  dissenters: string[]
+  /** Other models' record, and its share in `measure`. */
+  inherited?: Measure & { share: number }
+}
+
+/** One vote for each owner. It weighs as the heaviest of its readings, so repeating a result under new names adds nothing. */
+export function votesOf(readings: readonly Reading[], { difficulties }: Scoring, fallen?: Weighing['fallen']): Vote[] {
+  const votes: Vote[] = []
+  for (const own of groupBy(readings, ({ owner }) => owner).values()) {
+    let weight = 0
+    const parts = own.map((reading) => {
+      weight = Math.max(weight, reading.weight)
+      const run = fallen?.get(reading)
+      const mean = run ? Math.min(reading.mean, meanOf(run)) : reading.mean
+      return { mean, weight: reading.count * reading.fade, ease: difficulties.easeOf(reading.scale) }
+    })
+    const { mean, ease } = combine(parts)
+    votes.push({ mean, weight, ease, readings: own })
+  }
+  return votes
+}
+
+const asVote = ({ mean, weight, ease }: Measure, readings: readonly Reading[]): Vote => ({
+  mean,
+  weight,
+  ease,
+  readings,
+})
+
+const countedVotes = (votes: readonly Vote[], { counted }: Consensus): Vote[] =>
+  votes.map((vote, place) => (counted[place] === vote ? vote : asVote(counted[place] as Measure, vote.readings)))
+
+const NO_FALLS: Weighing['fallen'] = new Map()
+
+/** With a `viewer`, as that owner sees it: it may always believe its own results. */
+export function weigh(dossier: Dossier, scoring: Scoring, viewer?: string): Weighing {
+  const { policy } = scoring
+  const readings = dossier.readings.map((reading) => {
+    const isOwn = reading.owner === viewer && reading.hearsay && !reading.attestation && isIndependent(reading)
+    return isOwn
+      ? { ...reading, hearsay: false, weight: saturate(reading.count, policy.router_cap) * reading.fade }
+      : reading
+  })
+  const firsthand = readings.filter(isFirsthand)
+  const votes = votesOf(firsthand, scoring)
+  const weighing: Weighing = {
+    votes,
+    parts: [],
+    fallen: NO_FALLS,
+    dissenters: [],
+    measure: undefined,
+    record: undefined,
+    fall: undefined,
+    overruled: undefined,
+    inherited: undefined,
+  }
+  if (votes.length > 0) weighVotes(weighing, firsthand, scoring, viewer)
+  addHearsay(weighing, readings, scoring)
+  if (dossier.past.length > 0) inherit(weighing, dossier, scoring)
+  return weighing
+}
+
+function weighVotes(weighing: Weighing, readings: Reading[], scoring: Scoring, viewer?: string): void {
+  const { policy, difficulties } = scoring
+  const record = consensus(weighing.votes)
+  const observed = readings.filter(({ attestation }) => !attestation)
+  weighing.record = record
+
+  let trusted: Vote[] | undefined
+  if (observed.length > 0) {
+    const { low } = posterior(record)
+    const fallen = new Map<Reading, Trial[]>()
+    const byOwner = observed.map((reading) => {
+      const ease = difficulties.easeOf(reading.scale)
+      const trials = trialsOf(reading, QUALITY, shift(low, ease))
+      const run = findFall(trials, policy.alarm_odds)
+      const own = { mean: reading.mean, weight: reading.weight, ease }
+      if (run) fallen.set(reading, run)
+      if (run || dissents(own, reading, weighing.votes, record)) {
+        weighing.dissenters.push(reading.owner)
+        if (reading.owner === viewer) trusted = [asVote(own, [reading])]
+      }
+      return trials
+    })
+    const believed = observed.find(({ owner }) => owner === viewer || weighing.votes.length === 1)
+    weighing.fallen = fallen
+    weighing.fall =
+      (believed && fallen.get(believed)) ??
+      findSharedFall(
+        byOwner.filter(({ length }) => length > 0),
+        policy.alarm_odds,
+      )
+  }
+
+  if (weighing.fall) {
+    trusted = [...groupBy(weighing.fall, ({ reading }) => reading.owner).values()].map((run) => {
+      const { reading } = run[0] as Trial
+      return asVote({ mean: meanOf(run), weight: run.length, ease: difficulties.easeOf(reading.scale) }, [reading])
+    })
+  }
+  if (trusted) {
+    const rest = readings.filter((reading) => !trusted?.some((vote) => vote.readings[0] === reading))
+    const overruled = asVote({ ...record, weight: Math.min(OVERRULED, record.weight) }, rest)
+    weighing.parts = [...countedVotes(trusted, consensus(trusted)), ...(rest.length > 0 ? [overruled] : [])]
+    weighing.overruled = overruled
+    weighing.measure = combine(weighing.parts)
+    return
+  }
+
+  // A router that alone sees a fall changes only its own vote.
+  const votes = weighing.fallen.size > 0 ? votesOf(readings, scoring, weighing.fallen) : weighing.votes
+  const counted = votes === weighing.votes ? record : consensus(votes)
+  weighing.record = { ...record, disputed: counted.disputed }
+  weighing.parts = countedVotes(votes, counted)
+  weighing.measure = counted
+}
+
+/** Whether an owner's observations disagree with the others' votes. */
+function dissents(own: Measure, reading: Reading, votes: readonly Vote[], record: Consensus): boolean {
+  if (votes.length === 1) return false
+  const others = record.counted.filter((_, place) => votes[place]?.readings[0]?.owner !== reading.owner)
+  return disagree(own, combine(others))
+}
+
+function addHearsay(weighing: Weighing, readings: Reading[], scoring: Scoring): void {
+  const hearsay = readings.filter(({ hearsay, weight }) => hearsay && weight > 0)
+  if (hearsay.length === 0) return
+  for (const { owner, attestation } of hearsay) if (!attestation) weighing.dissenters.push(owner)
+  const { measure } = weighing
+  const vote = asVote(crowdVote(votesOf(hearsay, scoring), scoring.policy.peer_cap, measure), hearsay)
+  weighing.parts = [...weighing.parts, vote]
+  weighing.measure = measure ? combine([measure, vote]) : vote
+}
+
+/** A model starts from its predecessors' record if that is worse than its own, the more firmly the more there were. */
+function inherit(weighing: Weighing, { past }: Dossier, scoring: Scoring): void {
+  const models = new Set(
+    past.flatMap(({ attestation, standings }) => (attestation ? [attestation] : standings).map(({ model }) => model)),
+  )
+  const record = consensus(votesOf(past, scoring))
+  const own = sumOf(weighing.votes, weightOf)
+  const weight = Math.min(record.weight, models.size, THIN) * (1 - own / INHERITANCE_ENDS)
+  if (weight <= 0) return
+  const { measure } = weighing
+  const gap = measure ? measure.mean - onScale(record, measure.ease) : 0
+  const share = measure && gap > 0 ? weight / (weight + measure.weight) : 0
+  weighing.inherited = { mean: record.mean, weight, ease: record.ease, share }
+  if (measure && share)
+    weighing.measure = { mean: measure.mean - share * gap, weight: measure.weight, ease: measure.ease }
+}
