@@ -1,5 +1,5 @@
 // Bundles the command and the two libraries. `tsx scripts/build.ts [DIR]` writes to DIR, by default dist.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild'
@@ -80,7 +80,7 @@ const COMMAND = {
 
 // For the browser, so that an import of a `node:` module fails the build.
 const LIBRARIES = {
-  entryPoints: { client: 'src/client/index.ts' },
+  entryPoints: { client: 'src/client/index.ts', verify: 'src/audit/index.ts' },
   chunkNames: 'shared/[name]-[hash]',
   platform: 'browser',
   target: 'es2023',
@@ -104,6 +104,10 @@ export async function buildPackage(outdir: string): Promise<void> {
   await buildConsole()
   const results = await Promise.all([COMMAND, LIBRARIES].map((options) => build({ ...COMMON, ...options, outdir })))
   writeFileSync(join(outdir, 'THIRD-PARTY-LICENSES.txt'), licences(results.map(({ metafile }) => metafile)))
+  // tsc writes the declarations here. They name `#platform`, which the package's own manifest maps to unshipped source.
+  const scope = { type: 'module', imports: { '#platform': './platform/portable.js' } }
+  mkdirSync(join(outdir, 'types'))
+  writeFileSync(join(outdir, 'types/package.json'), JSON.stringify(scope))
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) await buildPackage(resolve(process.argv[2] ?? 'dist'))
