@@ -20,7 +20,7 @@ describePostgres('vouchlog copy', (postgres) => {
     await admin.observe({ observations: reports('strong', 1000, 1) })
     await admin.erase({ index: revocation.log_index })
     const state = async () => [await admin.checkpoint(), await admin.annexes({ from: 0, to: 3000 })]
-    const [before, ranking] = [await state(), await admin.rank({ skill: 'code' })]
+    const [before, ranking] = [await state(), await lab.rank({ skill: 'code' })]
     const { as_of, log_size } = ranking
 
     const databaseUrl = await postgres.createDatabase()

@@ -8,8 +8,7 @@ export function metricFamily(name: string, type: string, help: string, samples: 
   return `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n${samples.map((sample) => `${name}${sample}\n`).join('')}`
 }
 
-export const gauge = (name: string, help: string, value: number): string =>
-  metricFamily(name, 'gauge', help, [` ${value}`])
+const gauge = (name: string, help: string, value: number): string => metricFamily(name, 'gauge', help, [` ${value}`])
 
 export const operationHandlers = {
   live: () => ALIVE,
