@@ -1,0 +1,101 @@
+// An audit: the checkpoint, the tree, and every entry in turn.
+import { checkSignature, type SignatureCheck } from '../credentials/jws.ts'
+import { parseVerifierKey, verifierKey } from '../log/note.ts'
+import type { Entry, EntryKind } from '../protocol/entries.ts'
+import type { State } from '../state/state.ts'
+import type { Ranker } from '../trust/index.ts'
+import { type Bundle, readBundles } from './bundles.ts'
+import { BadEntry, blame, inconsistent } from './fault.ts'
+import { followLog, latestCheckpoint, type Signed } from './follow.ts'
+import type { LogSource, Scratch } from './ports.ts'
+import { Replay } from './replay.ts'
+import { leafText } from './strict-entry.ts'
+import { TreeCheck, type Witnessed } from './tree-check.ts'
+
+/** The replay, after `state.size` entries. */
+export interface Replayed {
+  state: State
+  ranker: Ranker
+}
+
+export interface AuditOptions {
+  source: LogSource
+  /** The log's verifier key: the one thing that is trusted. */
+  logKey: string
+  scratch: Scratch
+  /** Earlier checkpoints, which the log must extend. */
+  witnessed?: Witnessed[]
+  checkSignature?: SignatureCheck
+  /** Called after each entry is folded. What it throws fails the audit. */
+  onEntry?(entry: Entry, replayed: Replayed): void
+  /** Called now and then. Waiting on it lets concurrent reads and signature checks move on. */
+  onProgress?(done: number, total: number): Promise<void>
+}
+
+export interface Audited extends Replayed, Signed {
+  counts: Partial<Record<EntryKind, number>>
+}
+
+const CREDENTIALS_PER_PAUSE = 32
+const CREDENTIALS_RUNNING = 512
+
+/** The one spelling of a verifier key, as entry 0 has it. */
+export function normalLogKey(text: string): string {
+  const { name, publicKey } = parseVerifierKey(text)
+  return verifierKey(name, publicKey)
+}
+
+/** Resolves only if the whole log is sound. Where an entry is at fault, it throws a `BadEntry` for the first. */
+export async function auditLog(options: AuditOptions): Promise<Audited> {
+  const { source, scratch, witnessed = [] } = options
+  const logKey = normalLogKey(options.logKey)
+  const replay = new Replay({ logKey, scratch, checkSignature: options.checkSignature ?? checkSignature })
+  const tree = new TreeCheck(source, witnessed)
+  let signed = await latestCheckpoint(source, logKey)
+  if (signed.checkpoint.size < 2) inconsistent('the log is empty: every registry begins with two entries')
+  tree.requireNoRollback(signed.checkpoint)
+
+  let fault: BadEntry | undefined
+  try {
+    signed = await followLog(source, logKey, signed, async ({ checkpoint }) => {
+      for await (const bundle of readBundles(source, tree.frontier.size, checkpoint.size)) {
+        await replayBundle(options, replay, tree, bundle, checkpoint.size)
+      }
+      await tree.checkEnd(checkpoint)
+      return replay.unsettled
+    })
+  } catch (error) {
+    if (!(error instanceof BadEntry)) throw (await replay.firstBad()) ?? error
+    fault = error
+  }
+  fault = await replay.firstBad(fault)
+  if (fault) throw fault
+  return { state: replay.state, ranker: replay.ranker, counts: replay.counts, ...signed }
+}
+
+async function replayBundle(
+  { onEntry, onProgress }: AuditOptions,
+  replay: Replay,
+  tree: TreeCheck,
+  bundle: Bundle,
+  total: number,
+): Promise<void> {
+  const { first, leaves, annexes } = bundle
+  let credentials = 0
+  for (let index = tree.frontier.size; index < first + leaves.length; index++) {
+    let hash: Uint8Array
+    let entry: Entry
+    try {
+      hash = tree.hashOf(bundle, index - first)
+      entry = replay.step(leafText(leaves[index - first] as Uint8Array), annexes.get(index), tree.frontier)
+    } catch (error) {
+      throw blame(index, error)
+    }
+    tree.append(hash)
+    onEntry?.(entry, replay)
+    if (entry.kind === 'attestation' && ++credentials % CREDENTIALS_PER_PAUSE === 0) await onProgress?.(index, total)
+  }
+  await tree.checkBundleEnd(bundle)
+  await replay.credentials.settle(CREDENTIALS_RUNNING)
+  await onProgress?.(tree.frontier.size, total)
+}

@@ -1,0 +1,71 @@
+// Reads a log's entries and annexes from a source, a bundle at a time.
+import { sha256, toBase64url } from '#platform'
+import { decodeBundle, TILE_WIDTH, type TileAddress, tilePath, tileWidth } from '../log/tiles.ts'
+import { BadEntry, blame, inconsistent } from './fault.ts'
+import type { LogSource } from './ports.ts'
+
+export interface Bundle {
+  address: TileAddress
+  /** The log index of its first entry. */
+  first: number
+  bytes: Uint8Array
+  leaves: Uint8Array[]
+  annexes: ReadonlyMap<number, string>
+  /** Its tile of leaf hashes, as the source has it. */
+  hashes: Uint8Array
+}
+
+const READ_AHEAD = 4
+
+async function readBundle(source: LogSource, index: number, size: number): Promise<Bundle> {
+  const first = index * TILE_WIDTH
+  const address: TileAddress = { level: 'entries', index, width: tileWidth('entries', index, size) }
+  try {
+    const [bytes, hashes, annexes] = await Promise.all([
+      source.tile(address),
+      source.tile({ ...address, level: 0 }),
+      source.annexes(first, first + address.width),
+    ])
+    return { address, first, bytes, leaves: decodeBundle(bytes), annexes, hashes }
+  } catch (error) {
+    throw blame(first, error, `the first of ${tilePath(address)}`)
+  }
+}
+
+/** The bundles of a log of `size` entries, from the one that holds entry `from`. */
+export async function* readBundles(source: LogSource, from: number, size: number): AsyncGenerator<Bundle> {
+  const ahead: Promise<Bundle>[] = []
+  for (let next = Math.floor(from / TILE_WIDTH); next * TILE_WIDTH < size || ahead.length > 0; ) {
+    while (ahead.length < READ_AHEAD && next * TILE_WIDTH < size) {
+      const reading = readBundle(source, next++, size)
+      // Its failure is thrown in its turn.
+      reading.catch(() => {})
+      ahead.push(reading)
+    }
+    const bundle = await (ahead.shift() as Promise<Bundle>)
+    const { address, first, leaves } = bundle
+    // The entries that it does hold go first, since one of them may be the first bad one.
+    yield { ...bundle, leaves: leaves.slice(0, address.width) }
+    if (leaves.length === address.width) continue
+    const wrong = `${tilePath(address)} holds ${leaves.length} entries, where the checkpoint requires ${address.width}`
+    throw new BadEntry(first + Math.min(leaves.length, address.width), wrong)
+  }
+}
+
+/** Annexes that a source lacks. Each needs an erasure, which comes later in the log. */
+export class AnnexWatch {
+  readonly #missing = new Set<number>()
+
+  /** Called in log order. */
+  see(index: number, entry: { annex?: string; erased_index?: number }, annex: string | undefined): void {
+    if (entry.erased_index !== undefined) this.#missing.delete(entry.erased_index)
+    if (annex !== undefined) {
+      if (toBase64url(sha256(annex)) !== entry.annex) inconsistent('its annex is not the text that was logged')
+    } else if (entry.annex !== undefined) this.#missing.add(index)
+  }
+
+  get unsettled(): BadEntry | undefined {
+    const [first] = this.#missing
+    return first === undefined ? undefined : new BadEntry(first, 'its annex is missing, and no entry erases it')
+  }
+}

@@ -1,0 +1,40 @@
+import { fail, LdpError, type LdpErrorBody, quote } from '../protocol/errors.ts'
+import { canonicalJson } from '../protocol/parse.ts'
+
+/** What is wrong with one entry of a log. */
+export class BadEntry extends LdpError {
+  readonly log_index: number
+
+  constructor(index: number, cause: unknown, kind?: string) {
+    const message = `entry ${index}${kind ? ` (${kind})` : ''}: ${cause instanceof Error ? cause.message : cause}`
+    super({ code: 'LOG_INCONSISTENT', category: 'security', message }, { cause })
+    this.log_index = index
+  }
+
+  override toJSON(): LdpErrorBody & { log_index: number } {
+    return { ...super.toJSON(), log_index: this.log_index }
+  }
+}
+
+/** Blames an entry for a refusal, or for data so odd that the rules broke on it. An outage is not its fault. */
+export function blame(index: number, error: unknown, kind?: string): unknown {
+  if (error instanceof BadEntry) return error
+  const isItsFault =
+    error instanceof LdpError ? !error.retryable : error instanceof TypeError || error instanceof RangeError
+  return isItsFault ? new BadEntry(index, error, kind) : error
+}
+
+export const earliest = (a: BadEntry | undefined, b: BadEntry): BadEntry => (a && a.log_index <= b.log_index ? a : b)
+
+export function inconsistent(message: string): never {
+  fail('LOG_INCONSISTENT', message)
+}
+
+/** Each member of `expected` must be the same in `found`. `basis` says where `expected` comes from. */
+export function requireMembers(found: object, expected: object, basis: string): void {
+  for (const [name, value] of Object.entries(expected)) {
+    const held = (found as Record<string, unknown>)[name]
+    if (held === value || canonicalJson(held) === canonicalJson(value)) continue
+    inconsistent(`its ${name} is ${quote(held ?? null)}, but ${basis} ${quote(value ?? null)}`)
+  }
+}

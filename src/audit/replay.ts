@@ -1,0 +1,108 @@
+// Each entry against the state before it, by the registry's own rules, and then by what those rules take on trust.
+import type { SignatureCheck } from '../credentials/jws.ts'
+import type { Frontier } from '../log/frontier.ts'
+import { parseVerifierKey } from '../log/note.ts'
+import type { Entry, EntryKind, EntryOf } from '../protocol/entries.ts'
+import { admit } from '../state/admit.ts'
+import { fold } from '../state/fold.ts'
+import { State } from '../state/state.ts'
+import { makeDecision, type Occasion } from '../trust/decision.ts'
+import { Ranker } from '../trust/index.ts'
+import { AnnexWatch } from './bundles.ts'
+import { BadEntry, blame, earliest, inconsistent, requireMembers } from './fault.ts'
+import type { Scratch } from './ports.ts'
+import { firstMiscount, scratchReport } from './reports.ts'
+import { RetractionCheck } from './retractions.ts'
+import { CredentialChecks, checkSigningKey, isHosted } from './signatures.ts'
+import { readStrictly } from './strict-entry.ts'
+import { SummaryCheck } from './summaries.ts'
+
+export interface ReplayOptions {
+  logKey: string
+  scratch: Scratch
+  checkSignature: SignatureCheck
+}
+
+export class Replay {
+  readonly state = new State()
+  readonly ranker = new Ranker(this.state)
+  readonly counts: Partial<Record<EntryKind, number>> = {}
+  readonly credentials: CredentialChecks
+  readonly #options: ReplayOptions
+  readonly #annexes = new AnnexWatch()
+  readonly #retractions: RetractionCheck
+  readonly #summaries: SummaryCheck
+  /** The log that the entry before was decided on, if it was a decision. */
+  #decidedOn: Pick<Occasion, 'log_size' | 'root' | 'at'> | undefined
+
+  constructor(options: ReplayOptions) {
+    this.#options = options
+    this.credentials = new CredentialChecks(options.checkSignature)
+    this.#retractions = new RetractionCheck(options.scratch)
+    this.#summaries = new SummaryCheck(options.scratch)
+  }
+
+  /** Checks the next entry and folds it. `tree` holds the entries before it. */
+  step(leaf: string, annex: string | undefined, tree: Frontier): Entry {
+    const { state } = this
+    const index = state.size
+    const entry = readStrictly(leaf)
+    try {
+      this.#annexes.see(index, entry, annex)
+      this.#retractions.see(state, entry)
+      admit(state, entry)
+      this.#summaries.see(state, entry)
+      if (entry.kind !== 'decision') this.#decidedOn = undefined
+      this.#check(entry, leaf, tree)
+      fold(state, entry)
+    } catch (error) {
+      throw blame(index, error, entry.kind)
+    }
+    this.counts[entry.kind] = (this.counts[entry.kind] ?? 0) + 1
+    return entry
+  }
+
+  /** A fault that later entries could still put right. */
+  get unsettled(): BadEntry | undefined {
+    return this.#retractions.unsettled ?? this.#annexes.unsettled
+  }
+
+  /** Finishes the checks that were put off, and returns the first bad entry of all. */
+  async firstBad(known?: BadEntry): Promise<BadEntry | undefined> {
+    let first = known
+    try {
+      await this.credentials.settle()
+    } catch (error) {
+      if (!(error instanceof BadEntry)) throw error
+      first = first && first.log_index < error.log_index ? first : error
+    }
+    const miscount = firstMiscount(this.#options.scratch, this.state)
+    return miscount ? earliest(first, miscount) : first
+  }
+
+  #check(entry: Entry, leaf: string, tree: Frontier): void {
+    const { state } = this
+    const { scratch, logKey } = this.#options
+    if (entry.kind === 'observation') scratch.add(scratchReport(state.size, entry, leaf))
+    else if (entry.kind === 'decision') this.#decideAgain(entry, tree)
+    else if (entry.kind === 'attestation') {
+      this.credentials.start(state, entry)
+      // An outside issuer's summary is its own word, as its score is.
+      if (entry.claim.observed && isHosted(state, entry)) this.#summaries.check(state, entry, entry.claim.observed)
+    } else if (entry.kind === 'genesis') {
+      requireMembers(entry, { origin: parseVerifierKey(logKey).name, log_key: logKey }, 'the pinned log key gives')
+    } else if ('signing_key' in entry && entry.signing_key) checkSigningKey(entry.signing_key)
+  }
+
+  #decideAgain(entry: EntryOf<'decision'>, tree: Frontier): void {
+    const { query, by, at, log_size } = entry
+    if (log_size === tree.size) this.#decidedOn = { log_size, root: tree.root(), at }
+    const occasion = this.#decidedOn
+    if (occasion?.log_size !== log_size || occasion.at !== at) {
+      inconsistent(`its log_size is ${log_size}, but only decisions made with it may lie between that and itself`)
+    }
+    const { delegate_id, ...decision } = makeDecision(this.state, this.ranker, { query, by, ...occasion })
+    const expected = { seed: decision.seed, delegate_id, exposure: undefined }
+    requireMembers(entry, Object.assign(expected, decision), 'the rule, run again, gives')
+  }
+}

@@ -1,0 +1,61 @@
+// A voiding must be followed at once by retractions of exactly the results that it voids.
+import type { Entry, EntryOf } from '../protocol/entries.ts'
+import { LIMITS } from '../protocol/limits.ts'
+import { canonicalJson } from '../protocol/parse.ts'
+import { resultOf } from '../state/fold.ts'
+import { modelKey } from '../state/models.ts'
+import type { State } from '../state/state.ts'
+import { BadEntry, inconsistent, requireMembers } from './fault.ts'
+import type { LoggedAs } from './logged.ts'
+import type { Scratch } from './ports.ts'
+import { reportsThatCount } from './reports.ts'
+
+const described = (target: EntryOf<'observation' | 'retraction'>, result: object): string =>
+  canonicalJson([target.delegate_id, target.skill, modelKey(target), result])
+
+export class RetractionCheck {
+  readonly #scratch: Scratch
+  /** What the open voiding has yet to take back, by the log index of each report. */
+  readonly #owed = new Map<number, string>()
+  #voiding: LoggedAs<'voiding'> | undefined
+
+  constructor(scratch: Scratch) {
+    this.#scratch = scratch
+  }
+
+  /** Called for every entry, with the state before it. */
+  see(state: State, entry: Entry): void {
+    if (entry.kind === 'retraction') this.#retract(entry)
+    else if (this.#owed.size > 0) throw this.unsettled
+    else if (entry.kind === 'voiding') this.#open(state, entry)
+  }
+
+  get unsettled(): BadEntry | undefined {
+    const [owed] = this.#owed.keys()
+    if (owed === undefined || !this.#voiding) return undefined
+    return new BadEntry(this.#voiding.index, `it voids entry ${owed}, but no retraction takes that back`, 'voiding')
+  }
+
+  #open(state: State, voiding: EntryOf<'voiding'>): void {
+    const range = { before: state.size, since: voiding.since }
+    for (const { index, entry } of reportsThatCount(this.#scratch, state, ['reporter', voiding.id], range)) {
+      if (entry.at <= voiding.until) this.#owed.set(index, described(entry, resultOf(entry, index)))
+      if (this.#owed.size > LIMITS.voidedObservations) inconsistent('it voids more observations than one voiding may')
+    }
+    requireMembers(voiding, { count: this.#owed.size }, 'the observations of its period number')
+    this.#voiding = { index: state.size, entry: voiding }
+  }
+
+  #retract(retraction: EntryOf<'retraction'>): void {
+    if (this.#owed.size === 0 || !this.#voiding) inconsistent('no voiding calls for it')
+    const { index, entry } = this.#voiding
+    requireMembers(retraction, { voiding: index, id: entry.id, by: entry.by, at: entry.at }, 'its voiding requires')
+    if (retraction.results.length === 0) inconsistent('it takes nothing back')
+    for (const result of retraction.results) {
+      if (this.#owed.get(result.log_index) !== described(retraction, result)) {
+        inconsistent(`what it takes back for entry ${result.log_index} is not a result that its voiding voids`)
+      }
+      this.#owed.delete(result.log_index)
+    }
+  }
+}

@@ -1,0 +1,90 @@
+// An attestation that the registry computed from observations is computed again.
+import type { ObservationSummary } from '../protocol/claims.ts'
+import type { Entry, EntryOf } from '../protocol/entries.ts'
+import { LdpError } from '../protocol/errors.ts'
+import { optionalInstant } from '../protocol/values.ts'
+import { resultOf } from '../state/fold.ts'
+import { modelKey } from '../state/models.ts'
+import { requireDelegate } from '../state/parties.ts'
+import { State } from '../state/state.ts'
+import { type SummaryRequest, summariseObservations } from '../trust/index.ts'
+import { inconsistent, requireMembers } from './fault.ts'
+import type { Scratch } from './ports.ts'
+import { reportsThatCount } from './reports.ts'
+
+type Attested = EntryOf<'attestation'>
+
+/** Far more than can be logged while one request is being answered. */
+const CHANGES_KEPT = 65_536
+
+export class SummaryCheck {
+  readonly #scratch: Scratch
+  /** The latest changes to parties and policy, each as the way to undo it on a draft of the state. */
+  readonly #changes: { index: number; undo(draft: State): void }[] = []
+
+  constructor(scratch: Scratch) {
+    this.#scratch = scratch
+  }
+
+  /** Called for every entry, with the state before it. */
+  see(state: State, entry: Entry): void {
+    const { kind } = entry
+    if (kind !== 'policy' && kind !== 'card' && kind !== 'amendment' && kind !== 'status' && kind !== 'voiding') return
+    const { settings, size: index } = state
+    const party = kind === 'policy' ? undefined : state.parties.get(kind === 'card' ? entry.delegate_id : entry.id)
+    if (this.#changes.length === 2 * CHANGES_KEPT) this.#changes.splice(0, CHANGES_KEPT)
+    this.#changes.push({
+      index,
+      undo(draft) {
+        draft.settings = settings
+        if (party) draft.parties.set(party.id, party)
+      },
+    })
+  }
+
+  /** Other writes go on while a summary is made, so any state from its `log_size` up to its entry will do. */
+  check(state: State, entry: Attested, observed: ObservationSummary): void {
+    if (observed.log_size > state.size) inconsistent('its observation summary is of entries that come after it')
+    requireMembers(entry.claim, { claim_type: 'issuer_attested' }, 'observations yield only')
+    const first = this.#changes.findLastIndex(({ index }) => index < observed.log_size) + 1
+    const drafts = [state]
+    for (const { undo } of this.#changes.slice(first).reverse()) {
+      const draft = new State(drafts[0])
+      undo(draft)
+      drafts.unshift(draft)
+    }
+    const { models } = requireDelegate(drafts[0] as State, entry.delegate_id)
+    const keys = models.findLast(({ version }) => version === entry.model_version)?.keys ?? [entry.model_version]
+    let refusal: unknown
+    for (const draft of drafts) {
+      try {
+        this.#recompute(draft, entry, observed, keys)
+        return
+      } catch (error) {
+        if (!(error instanceof LdpError)) throw error
+        refusal ??= error
+      }
+    }
+    throw refusal
+  }
+
+  #recompute(state: State, attested: Attested, observed: ObservationSummary, modelKeys: readonly string[]): void {
+    const delegate = requireDelegate(state, attested.delegate_id)
+    const range = { before: observed.log_size, since: optionalInstant(observed.since) ?? -Infinity }
+    const tallies = new Map<string, SummaryRequest['sources'][number]>()
+    for (const { index, entry } of reportsThatCount(this.#scratch, state, ['delegate', delegate.id], range)) {
+      const { score, at } = resultOf(entry, index)
+      const fits = entry.skill === attested.skill && modelKeys.includes(modelKey(entry))
+      if (!fits || score === undefined || at < range.since) continue
+      const { count = 0, sum = 0 } = tallies.get(entry.by) ?? {}
+      tallies.set(entry.by, { reporter: entry.by, count: count + 1, sum: sum + score })
+    }
+    const summary = summariseObservations(state, {
+      delegate,
+      sources: [...tallies.values()],
+      includeSelfReported: observed.self_reported_share > 0,
+      time: attested.at,
+    })
+    requireMembers({ ...attested.claim, ...observed }, summary, 'the observations that it sums up give')
+  }
+}

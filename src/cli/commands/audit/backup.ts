@@ -1,0 +1,65 @@
+import { isAbsolute, resolve } from 'node:path'
+import type { Command } from 'commander'
+import { findLocalServer, homePath } from '../../../hosts/node/home.ts'
+import { fail } from '../../../protocol/errors.ts'
+import { addCommand, type JsonOption } from '../../command.ts'
+import { plural, print, show } from '../../output.ts'
+import { withProgress } from './shared.ts'
+
+const databaseUrl = process.env.VOUCHLOG_DATABASE_URL?.trim() || undefined
+
+interface Folders extends JsonOption {
+  data?: string
+  keys?: string
+}
+
+async function backup(dir: string, options: Folders): Promise<void> {
+  const { backUp } = await import('../../../store/sqlite/backup.ts')
+  const server = options.data === undefined ? await findLocalServer() : undefined
+  if (options.data === undefined && (server ? !isAbsolute(server.data) : databaseUrl)) {
+    fail('INVALID_REQUEST', 'this registry is on PostgreSQL: back it up with pg_dump, or with `vouchlog export`')
+  }
+  const data = resolve(options.data ?? server?.data ?? homePath('data'))
+  const keys = server?.keys ?? (options.data === undefined ? homePath('keys') : undefined)
+  const result = { dir: resolve(dir), data, keys, log_size: await backUp(data, resolve(dir)) }
+  show(options, result, () =>
+    print(
+      `Copied ${plural(result.log_size, 'entry', 'entries')} from ${data} to ${result.dir}.`,
+      `Also keep the keys folder${keys ? `, ${keys}` : ''}, somewhere safer: without its secret the log cannot go on.`,
+      'Run `vouchlog export` often. A restore needs an export for the entries that come after this copy.',
+    ),
+  )
+}
+
+async function restoreFrom(dir: string, options: Folders): Promise<void> {
+  const { restore } = await import('../../../hosts/auditor/restore.ts')
+  const request = {
+    dir,
+    data: resolve(options.data ?? homePath('data')),
+    keys: resolve(options.keys ?? homePath('keys')),
+    databaseUrl,
+    secret: process.env.VOUCHLOG_SECRET || undefined,
+  }
+  const result = await withProgress((onProgress) => restore({ ...request, onProgress }))
+  show(options, result, () =>
+    print(
+      `The export passed its audit. Added ${plural(result.added, 'entry', 'entries')}; the database now holds ${result.log_size}.`,
+      'Start it with `vouchlog serve` and the same folders.',
+    ),
+  )
+}
+
+export function addBackupCommands(program: Command): void {
+  addCommand(program, 'backup <dir>', "copy this machine's SQLite database into a new data folder, while it serves", [
+    'vouchlog backup /backups/2027-01-02',
+  ])
+    .option('--data <dir>', "the folder of the database (default: the running server's, or $VOUCHLOG_HOME/data)")
+    .action(backup)
+
+  addCommand(program, 'restore <dir>', "fill a stopped registry's database from an export, once that passes an audit", [
+    'vouchlog restore export --data /backups/2027-01-02',
+  ])
+    .option('--data <dir>', 'the folder of the database, which may be new (default: $VOUCHLOG_HOME/data)')
+    .option('--keys <dir>', 'the folder of the secret (default: $VOUCHLOG_HOME/keys)')
+    .action(restoreFrom)
+}

@@ -1,0 +1,86 @@
+import type { Command } from 'commander'
+import type { AuditReport } from '../../../hosts/auditor/run.ts'
+import { fail } from '../../../protocol/errors.ts'
+import { addCommand, collect, type JsonOption } from '../../command.ts'
+import { connect } from '../../connect.ts'
+import { details, indented, note, plural, print, show } from '../../output.ts'
+import { logKeyOption, readLogKey, withProgress } from './shared.ts'
+
+interface AuditOptions extends JsonOption {
+  dir?: string
+  logKey?: string
+  checkpoint?: string[]
+  older?: boolean
+}
+
+const PINNED = { option: 'as given', memory: 'as pinned earlier', first_use: 'first seen now' }
+
+function printAudit(report: AuditReport): void {
+  const { entries, rankings, status_lists = 0 } = report
+  const answers = `${plural(rankings ?? 0, 'ranking')} and ${plural(status_lists, 'status list')} follow from the log`
+  print(
+    `The audit passed: ${plural(report.log_size, 'entry', 'entries')} of ${report.source}`,
+    ...indented(
+      details([
+        ['log key', `${report.log_key} (${PINNED[report.log_key_from]})`],
+        ['root', report.root],
+        ['extends', report.extends && `the ${plural(report.extends, 'entry', 'entries')} last audited`],
+        [
+          'checked',
+          `${plural(entries.attestation ?? 0, 'credential')}, ${plural(entries.observation ?? 0, 'observation')}`,
+        ],
+        ['recomputed', plural(entries.decision ?? 0, 'decision')],
+        ['erasures', entries.erasure],
+        ['today', rankings === undefined ? undefined : answers],
+      ]),
+    ),
+  )
+  note(...report.notes)
+}
+
+async function audit({ dir, older, checkpoint: checkpoints = [], ...options }: AuditOptions): Promise<void> {
+  const { auditExport, auditRegistry } = await import('../../../hosts/auditor/run.ts')
+  if (older && dir === undefined) fail('INVALID_REQUEST', '--older goes with --dir: a live registry may never go back')
+  const logKey = await readLogKey(options.logKey)
+  const report = await withProgress(async (onProgress) => {
+    const request = { logKey, checkpoints, older, onProgress }
+    return dir === undefined ? auditRegistry(await connect(), request) : auditExport(dir, request)
+  })
+  show(options, report, () => printAudit(report))
+}
+
+async function exportTo(dir: string, options: JsonOption & { logKey?: string }): Promise<void> {
+  const { exportLog } = await import('../../../hosts/auditor/export.ts')
+  const [client, logKey] = [await connect(), await readLogKey(options.logKey)]
+  const result = await withProgress((onProgress) => exportLog(client, dir, onProgress, logKey))
+  const erased =
+    result.annexes_erased > 0 ? `, and removed ${plural(result.annexes_erased, 'erased annex', 'erased annexes')}` : ''
+  show(options, result, () =>
+    print(
+      `Added ${plural(result.added, 'entry', 'entries')}${erased}. ${result.dir} now holds ${result.log_size.toLocaleString('en')}.`,
+      `Check it with: vouchlog audit --dir ${dir}`,
+    ),
+  )
+}
+
+export function addReplayCommands(program: Command): void {
+  addCommand(program, 'audit', 'replay the whole log: every hash, signature, authority and routing decision', [
+    'vouchlog audit',
+    'vouchlog audit --dir export --log-key log.key',
+  ])
+    .option('--dir <dir>', 'audit an export, with no network')
+    .addOption(logKeyOption('the key to trust, instead of the first one seen'))
+    .option(
+      '--checkpoint <file>',
+      'a checkpoint that someone else was given, which the log must extend (repeatable)',
+      collect,
+    )
+    .option('--older', 'the export is known to be older than the log last audited here')
+    .action(audit)
+
+  addCommand(program, 'export <dir>', 'write the log as static files, adding only what is new', [
+    'vouchlog export export',
+  ])
+    .addOption(logKeyOption('refuse any log but this'))
+    .action(exportTo)
+}

@@ -1,0 +1,109 @@
+import { writeFile } from 'node:fs/promises'
+import type { Command } from 'commander'
+import type { OfflineVerdict } from '../../../audit/offline.ts'
+import { fail } from '../../../protocol/errors.ts'
+import type { Verification } from '../../../protocol/routes/evidence.ts'
+import { addCommand, asEndTime, type JsonOption } from '../../command.ts'
+import { connect } from '../../connect.ts'
+import { details, indented, note, print, show } from '../../output.ts'
+import { logKeyOption, readLogKey } from './shared.ts'
+
+interface VerifyOptions extends JsonOption {
+  proof?: string
+  logKey?: string
+  saveProof?: string
+  asOf?: string
+}
+
+async function readJws(given: string): Promise<string> {
+  if (/^eyJ[\w-]*\.[\w-]{20,}\.[\w-]*$/.test(given)) return given
+  const text = await (await import('../../input.ts')).readText(given)
+  if (!text.startsWith('{')) return text || fail('INVALID_FILE', `${given} is empty`)
+  // As `attest --json` and the API give them.
+  const { parseJson } = await import('../../../protocol/parse.ts')
+  const { jws, receipt } = parseJson(text, given) as Record<string, unknown>
+  const held = jws ?? receipt
+  return typeof held === 'string' ? held : fail('INVALID_FILE', `${given} is JSON with no "jws" or "receipt" to verify`)
+}
+
+async function offline(jws: string, options: VerifyOptions): Promise<OfflineVerdict> {
+  const logKey = await readLogKey(options.logKey)
+  if (options.proof === undefined || logKey === undefined || options.saveProof !== undefined) {
+    fail(
+      'INVALID_REQUEST',
+      'to verify offline, give both --proof and --log-key. To get a proof, verify through the registry with --save-proof alone',
+    )
+  }
+  const [{ verifyOffline }, { readText }] = await Promise.all([
+    import('../../../audit/offline.ts'),
+    import('../../input.ts'),
+  ])
+  const now = options.asOf === undefined ? Date.now() : Date.parse(options.asOf)
+  return verifyOffline(jws, { proof: await readText(options.proof), logKey, now })
+}
+
+async function online(jws: string, { asOf, saveProof }: VerifyOptions): Promise<Verification> {
+  const client = await connect()
+  const verdict = await client.verify({ jws, as_of: asOf })
+  if (saveProof === undefined) return verdict
+  if (verdict.log_index === undefined) {
+    note('It is not in the log, so there is no proof to save.')
+    process.exitCode = 1
+  } else {
+    await writeFile(saveProof, await client.getProof({ index: verdict.log_index }))
+    note(`Saved its proof as ${saveProof}.`)
+  }
+  return verdict
+}
+
+function printVerdict(verdict: Partial<Verification & OfflineVerdict>): void {
+  const { valid, error, cannot_know = [], checks = [] } = verdict
+  const subject = valid ? (verdict.payload?.credentialSubject as Record<string, unknown> | undefined) : undefined
+  const named = (result: string): string => checks.flatMap((one) => (one.result === result ? one.check : [])).join(', ')
+  const what = verdict.kind === 'receipt' ? 'receipt' : 'credential'
+  const scope = cannot_know.length > 0 ? ', as far as can be known offline' : ''
+  print(
+    valid ? `The ${what} is valid${scope}.` : `The ${what} is NOT valid (${error?.code}): ${error?.message}`,
+    ...indented(
+      details([
+        ['id', verdict.id],
+        ['issuer', verdict.issuer],
+        ['claim', subject?.skill ? `${subject.delegate_id} scores ${subject.quality_score} in ${subject.skill}` : null],
+        ['tier', verdict.claim_type],
+        ['key', verdict.key_status],
+        ['status', verdict.status],
+        ['entry', verdict.log_index],
+        ['passed', named('passed')],
+        ['failed', named('failed')],
+        ['not checked', named('not_checked')],
+      ]),
+    ),
+    ...(verdict.notes ?? []),
+    ...(cannot_know.length > 0 ? ['Offline, it cannot be known:', ...indented(cannot_know)] : []),
+  )
+}
+
+async function verify(file: string, options: VerifyOptions): Promise<void> {
+  const jws = await readJws(file)
+  const isOffline = options.proof !== undefined || options.logKey !== undefined
+  const verdict = await (isOffline ? offline : online)(jws, options)
+  show(options, verdict, () => printVerdict(verdict))
+  if (!verdict.valid) process.exitCode = 1
+}
+
+export function addVerifyCommand(program: Command): void {
+  addCommand(
+    program,
+    'verify <file>',
+    'check a credential or a receipt: a file, - for standard input, or the JWS itself',
+    [
+      'vouchlog verify fixer.jwt --save-proof fixer.tlog-proof',
+      'vouchlog verify fixer.jwt --proof fixer.tlog-proof --log-key log.key',
+    ],
+  )
+    .option('--as-of <time>', 'the verdict at that time', asEndTime)
+    .option('--save-proof <file>', 'also save the proof that it is in the log')
+    .option('--proof <file>', 'verify offline, with this proof')
+    .addOption(logKeyOption('with --proof'))
+    .action(verify)
+}

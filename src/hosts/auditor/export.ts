@@ -1,0 +1,131 @@
+// `vouchlog export`. The checkpoint is written last, so a folder is a whole export however a run ends.
+import { mkdir, readdir } from 'node:fs/promises'
+import { normalLogKey } from '../../audit/audit.ts'
+import { AnnexWatch, type Bundle, readBundles } from '../../audit/bundles.ts'
+import { blame, inconsistent } from '../../audit/fault.ts'
+import { followLog, latestCheckpoint } from '../../audit/follow.ts'
+import { leafText } from '../../audit/strict-entry.ts'
+import { partialTiles } from '../../audit/tree-check.ts'
+import type { Client } from '../../client/client.ts'
+import type { Checkpoint } from '../../log/checkpoint.ts'
+import { Frontier } from '../../log/frontier.ts'
+import { equalBytes, leafHash, verifyConsistency } from '../../log/merkle.ts'
+import { readHash } from '../../log/text.ts'
+import { TILE_WIDTH, tileWidth } from '../../log/tiles.ts'
+import { fail } from '../../protocol/errors.ts'
+import { parseJson } from '../../protocol/parse.ts'
+import type { ShowProgress } from './equipment.ts'
+import { ExportFolder } from './export-folder.ts'
+import { ExportWriter } from './export-writer.ts'
+import { liveSource, requireOverseer } from './live.ts'
+
+export interface Exported {
+  dir: string
+  log_key: string
+  log_size: number
+  added: number
+  annexes_erased: number
+}
+
+async function requireSameLog(folder: ExportFolder, logKey: string): Promise<void> {
+  await mkdir(folder.path, { recursive: true, mode: 0o700 })
+  if (folder.has('key')) {
+    const held = normalLogKey(await folder.logKey())
+    if (held !== logKey)
+      fail('CONFLICT', `${folder.path} holds another log, whose key is ${held}: choose another folder`)
+  } else if ((await readdir(folder.path)).some((name) => !/^(\.|key\..*\.tmp$|lost\+found$)/.test(name))) {
+    fail('CONFLICT', `${folder.path} holds other files, and no export: choose an empty folder or a new one`)
+  }
+}
+
+async function requireExtension(client: Client, old: Checkpoint, latest: Checkpoint, dir: string): Promise<void> {
+  const kept = 'The export is unchanged: keep it, as evidence and to restore from'
+  if (old.size > latest.size)
+    inconsistent(`rollback: the registry has ${latest.size} entries, and ${dir} ${old.size}. ${kept}`)
+  const { proof } = await client.consistency({ old_size: old.size, size: latest.size })
+  const hashes = proof.map((hash) => readHash(hash, 'the consistency proof'))
+  if (
+    verifyConsistency({
+      oldSize: old.size,
+      newSize: latest.size,
+      oldRoot: old.root,
+      newRoot: latest.root,
+      proof: hashes,
+    })
+  )
+    return
+  inconsistent(`fork: the registry's first ${old.size} entries are not those in ${dir}. ${kept}`)
+}
+
+async function frontierOf(folder: ExportFolder, { size, root }: Checkpoint): Promise<Frontier> {
+  const partials = []
+  for (let level = 0, row = size; row > 0; level++) {
+    row = Math.floor(row / TILE_WIDTH)
+    const width = tileWidth(level, row, size)
+    partials.push(width > 0 ? await folder.tile({ level, index: row, width }) : undefined)
+  }
+  const frontier = Frontier.restore(size, partials)
+  if (equalBytes(frontier.root(), root)) return frontier
+  return fail('INVALID_FILE', `the tiles in ${folder.path} are damaged: export to a new folder`)
+}
+
+/** Takes in the entries of a bundle that the export lacks. */
+async function copyBundle(bundle: Bundle, frontier: Frontier, watch: AnnexWatch, writer: ExportWriter): Promise<void> {
+  const { first, leaves, annexes, address, bytes } = bundle
+  const from = frontier.size
+  for (const [place, leaf] of leaves.entries()) {
+    const index = first + place
+    const hash = leafHash(leaf)
+    if (index < from) {
+      const held = frontier.partial(0).subarray(place * hash.length, (place + 1) * hash.length)
+      if (!equalBytes(hash, held)) inconsistent(`the registry's entry ${index} is not the one that was exported`)
+      continue
+    }
+    try {
+      const text = leafText(leaf)
+      // Few entries have to do with annexes, and looking is several times quicker than parsing.
+      const entry: Parameters<AnnexWatch['see']>[1] = /"(annex|erased_index)":/.test(text)
+        ? (parseJson(text, 'it') as object)
+        : {}
+      watch.see(index, entry, annexes.get(index))
+      if (entry.erased_index !== undefined) writer.erased.add(entry.erased_index)
+    } catch (error) {
+      throw blame(index, error)
+    }
+    for (const tile of frontier.append(hash)) await writer.addHashes(tile)
+  }
+  await writer.addTile(address, bytes)
+  await writer.addAnnexes(from, annexes)
+}
+
+export async function exportLog(
+  client: Client,
+  dir: string,
+  onProgress: ShowProgress,
+  pinned?: string,
+): Promise<Exported> {
+  await requireOverseer(client)
+  const source = liveSource(client)
+  const logKey = normalLogKey(pinned ?? (await client.logKey()))
+  const folder = new ExportFolder(dir)
+  const first = await latestCheckpoint(source, logKey)
+  await requireSameLog(folder, logKey)
+  const old = folder.has('checkpoint') ? (await latestCheckpoint(folder, logKey)).checkpoint : undefined
+  if (old) await requireExtension(client, old, first.checkpoint, folder.path)
+  const frontier = old ? await frontierOf(folder, old) : new Frontier()
+  const oldSize = frontier.size
+
+  const writer = await ExportWriter.open(folder, logKey, oldSize)
+  const watch = new AnnexWatch()
+  const signed = await followLog(source, logKey, first, async ({ checkpoint: { size, root } }) => {
+    for await (const bundle of size > frontier.size ? readBundles(source, frontier.size, size) : []) {
+      await copyBundle(bundle, frontier, watch, writer)
+      onProgress(frontier.size, size)
+    }
+    if (!equalBytes(frontier.root(), root)) inconsistent("the registry's entries do not have its checkpoint's root")
+    return watch.unsettled
+  })
+  for (const tile of partialTiles(frontier)) await writer.addHashes(tile)
+  const annexes_erased = await writer.commit(signed)
+  return { dir: folder.path, log_key: logKey, log_size: frontier.size, added: frontier.size - oldSize, annexes_erased }
+}

@@ -1,0 +1,95 @@
+// `vouchlog audit`: a registry or an export, against the key and the checkpoints that this machine knows.
+import { readFile } from 'node:fs/promises'
+import { toBase64 } from '#platform'
+import { type Audited, auditLog } from '../../audit/audit.ts'
+import { latestCheckpoint } from '../../audit/follow.ts'
+import type { Witnessed } from '../../audit/tree-check.ts'
+import type { Client } from '../../client/client.ts'
+import { openCheckpoint } from '../../log/checkpoint.ts'
+import { within } from '../../protocol/errors.ts'
+import { type ShowProgress, withEquipment } from './equipment.ts'
+import { ExportFolder } from './export-folder.ts'
+import { gatherAnswers, liveSource } from './live.ts'
+import { lastAudited, type Pin, pinLogKey, remember } from './memory.ts'
+
+export interface AuditRequest {
+  logKey?: string
+  /** Files of checkpoints that others were given. */
+  checkpoints: string[]
+  /** The export is known to be older than the checkpoint last audited. */
+  older?: boolean
+  onProgress: ShowProgress
+}
+
+export interface AuditReport {
+  ok: true
+  source: string
+  log_key: string
+  log_key_from: Pin['from']
+  log_size: number
+  root: string
+  /** The size of the checkpoint last audited, which this log extends. */
+  extends: number | null
+  entries: Audited['counts']
+  rankings?: number
+  status_lists?: number
+  notes: string[]
+}
+
+async function witnessedBy(files: string[], logKey: string): Promise<Witnessed[]> {
+  const read = async (file: string): Promise<Witnessed> => {
+    const note = await readFile(file, 'utf8')
+    return { ...within(file, () => openCheckpoint(note, logKey)), name: `the checkpoint in ${file}` }
+  }
+  return Promise.all(files.map(read))
+}
+
+async function passed(source: string, pin: Pin, audited: Audited, last?: Witnessed): Promise<AuditReport> {
+  await remember(source, pin.logKey, audited)
+  const firstUse =
+    'This log key is the first one seen, and is now pinned. Compare it with one that you got another way.'
+  return {
+    ok: true,
+    source,
+    log_key: pin.logKey,
+    log_key_from: pin.from,
+    log_size: audited.checkpoint.size,
+    root: toBase64(audited.checkpoint.root),
+    extends: last?.size ?? null,
+    entries: audited.counts,
+    notes: pin.from === 'first_use' ? [firstUse] : [],
+  }
+}
+
+export async function auditExport(dir: string, request: AuditRequest): Promise<AuditReport> {
+  const source = new ExportFolder(dir)
+  const pin = await pinLogKey(source.path, () => source.logKey(), request.logKey)
+  const { logKey } = pin
+  const { size } = (await latestCheckpoint(source, logKey)).checkpoint
+  const known = await lastAudited(logKey)
+  const last = known && request.older && known.size > size ? undefined : known
+  const witnessed = await witnessedBy(request.checkpoints, logKey)
+  if (last) witnessed.push(last.size > size ? { ...last, name: `${last.name}, which --older sets aside,` } : last)
+  const audited = await withEquipment(request.onProgress, (kit) => auditLog({ ...kit, source, logKey, witnessed }))
+  const report = await passed(source.path, pin, audited, last)
+  if (last !== known)
+    report.notes.push(`It was not compared with the checkpoint last audited, of ${known?.size} entries.`)
+  return report
+}
+
+export async function auditRegistry(client: Client, request: AuditRequest): Promise<AuditReport> {
+  const source = liveSource(client)
+  const pin = await pinLogKey(client.url, client.logKey, request.logKey)
+  const { logKey } = pin
+  const last = await lastAudited(logKey)
+  const witnessed = await witnessedBy(request.checkpoints, logKey)
+  const { checkpoint: before } = await latestCheckpoint(source, logKey)
+  witnessed.push(...(last ? [last] : []), { ...before, name: 'the checkpoint that it gave a moment ago' })
+  const { answers, notes } = await gatherAnswers(client, logKey, before.size)
+  const audited = await withEquipment(request.onProgress, (kit) =>
+    auditLog({ ...kit, source, logKey, witnessed, onEntry: (_, replayed) => answers.see(replayed) }),
+  )
+  answers.finish(audited.state)
+  const report = await passed(client.url, pin, audited, last)
+  return { ...report, ...answers.checked, notes: [...report.notes, ...notes] }
+}
