@@ -6,16 +6,17 @@ import { BOTH_TIERS, startRegistry } from '../support/registry.ts'
 const ANYONE = ['no key', 'admin', 'issuer', 'router', 'delegate', 'auditor']
 const KEYED = ANYONE.slice(1)
 const ALLOWED = [
-  [ANYONE, 'health checkpoint logKey statusList jwks'],
+  [ANYONE, 'health checkpoint logKey statusList jwks live openapi'],
   [KEYED, 'whoami listPrincipals getPrincipal getCard listDelegates listSkills getAttestation listAttestations verify'],
   [KEYED, 'rank getPolicy delegateHistory principalHistory getEntry getProof consistency'],
+  [KEYED, 'getAgentCard leaderboard trustHistory'],
   [['admin'], 'enrol amend voidObservations setPolicy erase'],
-  [['admin', 'auditor'], 'history tile annexes'],
+  [['admin', 'auditor'], 'history tile annexes metrics impact searchLog'],
   [['admin', 'issuer'], 'attest submit revoke rotateKey declareCompromise'],
   [['admin', 'router'], 'decide'],
   [['admin', 'delegate'], 'putCard'],
   [['admin', 'router', 'delegate'], 'observe'],
-  [['admin', 'router', 'auditor'], 'getDecision'],
+  [['admin', 'router', 'auditor'], 'getDecision explainDecision explainTask'],
   [['admin', 'issuer', 'router', 'auditor'], 'trackRecord'],
   [['admin', 'issuer', 'router', 'delegate'], 'replaceApiKey setStatus'],
 ]
@@ -52,5 +53,13 @@ test('every role, and no key, on every route', async () => {
 test('a public registry opens only rankings, cards and verifications', async () => {
   const [closed, open] = [await whoGetsIn(), await whoGetsIn({ public: true })]
   const opened = Object.keys(open).filter((name) => open[name].length > closed[name].length)
-  expect(opened.sort()).toEqual(['getCard', 'getPolicy', 'listDelegates', 'listSkills', 'rank', 'verify'])
+  expect(opened.sort()).toEqual([
+    'getCard',
+    'getPolicy',
+    'leaderboard',
+    'listDelegates',
+    'listSkills',
+    'rank',
+    'verify',
+  ])
 })

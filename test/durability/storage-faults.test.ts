@@ -4,29 +4,27 @@ import { expectAuditToPass, wholeLog } from './checks.ts'
 
 /** A store that fails one chosen call, before it takes effect or after. */
 function breakable() {
-  const fault = { countdown: Number.POSITIVE_INFINITY, when: 'before', hit: undefined }
+  const fault = { method: undefined, countdown: 0, when: 'before' }
+  const used = new Set()
   const wrapStore = (store) =>
     new Proxy(store, {
       get(target, name) {
         if (typeof target[name] !== 'function') return target[name]
         return async (...args) => {
-          if (name === 'close' || --fault.countdown !== 0) return target[name](...args)
-          fault.hit = name
+          used.add(name)
+          if (name !== fault.method || --fault.countdown !== 0) return target[name](...args)
           if (fault.when === 'after') await target[name](...args)
           throw new Error(`${name} failed`)
         }
       },
     })
-  return { fault, wrapStore }
+  return { fault, used, wrapStore }
 }
 
-const STEPS = 9
-
 /** A day's work in small, with each step retried once. It returns what the log must have gained. */
-async function work({ admin }, run, beforeStep) {
+async function work({ admin }, run) {
   let step = 0
   const attempt = (operation, input) => {
-    beforeStep(step)
     const options = { idempotencyKey: `${run} ${step++}` }
     return admin[operation](input, options).catch((error) => {
       expect([error.status >= 500, error.retryable], error.message).toEqual([true, true])
@@ -52,23 +50,20 @@ test.each(['before', 'after'])(
   'each storage call fails in turn, %s it takes effect',
   { timeout: 180_000 },
   async (when) => {
-    const { fault, wrapStore } = breakable()
+    const { fault, used, wrapStore } = breakable()
     const registry = await startRegistry({ wrapStore, snapshotEvery: 10, clock: manualClock(), onError: () => {} })
     await registry.issuer('i')
     const expected = (await wholeLog(registry.admin)).map(({ kind }) => kind)
-    const failed = new Set()
-    for (let broken = 0; broken < STEPS; broken++) {
-      for (let call = 1; call === 1 || fault.hit; call++) {
-        Object.assign(fault, { when, hit: undefined })
-        const arm = (step) => Object.assign(fault, { countdown: step === broken ? call : Number.POSITIVE_INFINITY })
-        expected.push(...(await work(registry, `${broken}.${call}`, arm)))
-        failed.add(fault.hit)
+    expected.push(...(await work(registry, 'unbroken')))
+    expect([...used]).toEqual(expect.arrayContaining(['append', 'lookUp', 'entriesAt', 'scan', 'saveSnapshotPart']))
+    for (const method of used) {
+      // Until a run makes fewer calls of this method than the one that was to fail.
+      for (let call = 1; call === 1 || fault.countdown <= 0; call++) {
+        Object.assign(fault, { method, countdown: call, when })
+        expected.push(...(await work(registry, `${method} ${call}`)))
       }
     }
-    fault.countdown = Number.POSITIVE_INFINITY
-    expect([...failed]).toEqual(
-      expect.arrayContaining(['append', 'answers', 'lookUp', 'entriesAt', 'scan', 'latestSnapshot']),
-    )
+    fault.method = undefined
 
     const ranking = await registry.admin.rank({ skill: 'code', limit: 1000 })
     await registry.restart()
