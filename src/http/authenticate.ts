@@ -6,9 +6,10 @@ import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
 import { forbid } from '../registry/access.ts'
 import type { Registry } from '../registry/registry.ts'
 import type { Party } from '../state/parties.ts'
+import { requireSameOrigin, signedIn } from './session.ts'
 
 /** A caller with no key. It has a delegate's narrow view, and no record of its own. */
-const VISITOR: Party = {
+export const VISITOR: Party = {
   id: '',
   role: 'delegate',
   owner: '',
@@ -19,7 +20,15 @@ const VISITOR: Party = {
 }
 
 /** What needs no key on a registry that its operator has made public. */
-const OPEN_WHEN_PUBLIC: readonly Operation[] = ['rank', 'listSkills', 'listDelegates', 'getCard', 'getPolicy', 'verify']
+const OPEN_WHEN_PUBLIC: readonly Operation[] = [
+  'rank',
+  'leaderboard',
+  'listSkills',
+  'listDelegates',
+  'getCard',
+  'getPolicy',
+  'verify',
+]
 
 function presentedKey(c: Context): string | undefined {
   const header = c.req.header('authorization')
@@ -40,11 +49,12 @@ export function authorise(
 ): Party {
   if (route.roles === 'public') return VISITOR
   const key = presentedKey(c)
-  if (key === undefined) {
+  const caller = key === undefined ? signedIn(c, registry) : registry.authenticate(key)
+  if (!caller) {
     if (isPublic && OPEN_WHEN_PUBLIC.includes(operation)) return VISITOR
     fail('UNAUTHENTICATED', 'this needs an API key: send Authorization: Bearer <api key>')
   }
-  const caller = registry.authenticate(key)
+  if (key === undefined && route.method !== 'GET') requireSameOrigin(c, registry)
   if (route.roles.includes(caller.role)) return caller
   return forbid(caller, `use ${route.method} ${route.path}, which is for: ${route.roles.join(', ')}`)
 }

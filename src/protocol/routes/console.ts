@@ -1,3 +1,69 @@
-import type { Routes } from './route.ts'
+// Views that are made for people to look at.
+import { z } from 'zod'
+import { ENTRY_KINDS } from '../entries.ts'
+import { Filters, Placing, Quality } from '../rankings.ts'
+import { Count, Id, LogIndex, Time } from '../values.ts'
+import { EntryView } from './log.ts'
+import { EVERYONE, Notes, nextCursor, OVERSEERS, paging, type Routes } from './route.ts'
 
-export const consoleRoutes = {} as const satisfies Routes
+export const LeaderboardRow = Placing.omit({ lineage: true })
+export type LeaderboardRow = z.infer<typeof LeaderboardRow>
+
+export const TrustPoint = z.object({
+  at: Time,
+  log_size: Count,
+  quality: Quality.nullable().describe('Null while it was not ranked, or had no independent evidence'),
+})
+export type TrustPoint = z.infer<typeof TrustPoint>
+
+export const TrustEvent = z.object({
+  at: Time,
+  log_index: LogIndex,
+  kind: z.enum(['version', 'attestation', 'revocation', 'status']),
+  detail: z.string().describe('The new model version, the issuer, or the new status'),
+})
+export type TrustEvent = z.infer<typeof TrustEvent>
+
+export const consoleRoutes = {
+  leaderboard: {
+    method: 'GET',
+    path: '/v1/leaderboard',
+    summary: 'A ranking without its lineage. A search keeps the rank that each delegate has among all of them',
+    roles: EVERYONE,
+    input: Filters.omit({ delegates: true }).extend({
+      search: Id.optional().describe('Part of the id, in any case'),
+      delegate_id: Id.optional().describe('Only this delegate'),
+      as_of: Time.optional(),
+      offset: Count.optional(),
+      limit: paging.limit,
+    }),
+    reply: z.object({
+      as_of: Time,
+      log_size: Count,
+      total: Count.describe('How many pass the filters'),
+      matches: Count.describe('How many of those the search finds'),
+      notes: Notes,
+      delegates: z.array(LeaderboardRow),
+    }),
+  },
+  trustHistory: {
+    method: 'GET',
+    path: '/v1/delegates/{id}/trust',
+    summary: "A delegate's quality in a skill at a sample of past moments, and the latest events that moved it",
+    roles: EVERYONE,
+    input: z.strictObject({ id: Id, skill: Id }),
+    reply: z.object({ points: z.array(TrustPoint), events: z.array(TrustEvent) }),
+  },
+  searchLog: {
+    method: 'GET',
+    path: '/v1/feed',
+    summary: 'Entries, newest first, without annexes or proofs. A search that finds little returns short pages',
+    roles: OVERSEERS,
+    input: z.strictObject({
+      search: Id.optional().describe('Part of any id in the entry, in any case'),
+      kind: z.enum(ENTRY_KINDS).optional(),
+      ...paging,
+    }),
+    reply: z.object({ entries: z.array(EntryView), ...nextCursor }),
+  },
+} as const satisfies Routes

@@ -1,0 +1,2 @@
+export { costChart } from './cost.ts'
+export { trustChart } from './trust.ts'

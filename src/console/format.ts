@@ -1,0 +1,26 @@
+// Numbers and names as people read them. Unknown is a dash, never zero.
+type Maybe = number | null | undefined
+
+const UNKNOWN = '–'
+
+const known =
+  (format: (value: number) => string) =>
+  (value: Maybe): string =>
+    value === null || value === undefined ? UNKNOWN : format(value)
+
+const dollars = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD' })
+const cents = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD', maximumSignificantDigits: 2 })
+const moments = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'short', timeZone: 'UTC' })
+
+export const score = known((value) => value.toFixed(3))
+export const signed = known((value) => (value >= 0 ? '+' : '−') + Math.abs(value).toFixed(3))
+export const share = known((value) => (value > 0 && value < 0.01 ? '<1%' : `${Math.round(value * 100)}%`))
+export const count = known((value) => Math.round(value).toLocaleString('en'))
+export const cost = known((usd) => (usd > 0 && usd < 0.1 ? cents : dollars).format(usd))
+export const latency = known((ms) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`))
+
+export const moment = (time: string): string => `${moments.format(new Date(time))} UTC`
+export const plural = (many: number, noun: string): string => `${count(many)} ${noun}${many === 1 ? '' : 's'}`
+
+/** One of the protocol's own names: `self_claimed` reads "Self claimed". */
+export const label = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ')

@@ -1,0 +1,64 @@
+// What the protocol's terms mean, for someone who has not read its manual.
+import type { Discount, Flag } from '../protocol/rankings.ts'
+import type { ClaimType, Role } from '../protocol/values.ts'
+
+export const TIERS: Record<ClaimType, [name: string, meaning: string]> = {
+  externally_benchmarked: ['Benchmarked', 'An accredited issuer ran a named benchmark'],
+  issuer_attested: ['Attested', 'An accredited issuer signed a score'],
+  runtime_observed: ['Observed', 'Parties with another owner reported how its tasks went'],
+  self_claimed: ['Self-claimed', 'Only the word of the delegate or its owner, which weighs nothing'],
+}
+
+export const FLAGS: Record<Flag, string> = {
+  overclaims: 'Its card claims more than the evidence allows',
+  degrading: 'Recent results are worse than its record',
+  unavailable: 'Recent calls have been going unanswered',
+  disputed: 'Its sources disagree',
+  thin_evidence: 'Few tasks stand behind its score',
+}
+
+export const DISCOUNTS: Record<Discount, string> = {
+  same_owner: 'Has the same owner as the delegate',
+  peer: 'Reported by another delegate, so it weighs little',
+  shared_vote: 'Shares one vote with related sources',
+  capped: 'Capped, so that no one source decides',
+  aged: 'Faded with age',
+  rescaled: 'Adjusted for how hard its tasks are',
+  outlier: 'Far from the other sources, and pulled towards them',
+  outage_excused: 'Failures during a shared outage are excused',
+  recent_results: 'Judged on its recent results',
+  overruled: 'Overruled by recent results',
+  counted_as_observations: 'Its tasks already count as observations',
+}
+
+export const STANDINGS: Record<string, string> = {
+  superseded: 'A later attestation from the same issuer counts in its place',
+  other_model: 'It is about another version of the model',
+  expired: 'Its period of validity is over',
+  revoked: 'It was revoked',
+  key_compromised: 'Its key was declared compromised',
+  issuer_inactive: 'Its issuer is suspended or withdrawn',
+  reporter_inactive: 'Its reporter is suspended or withdrawn',
+  not_accredited: 'Its issuer is no longer accredited for it',
+}
+
+export const CHECKS: Record<string, string> = {
+  format: 'It is well formed',
+  key: 'Its key belongs to an enrolled issuer',
+  signature: 'The signature matches',
+  key_status: 'The key was in good standing',
+  revocation: 'It has not been revoked',
+  time: 'It is within its period of validity',
+  issuer: 'The issuer is active',
+  accreditation: 'The issuer is accredited for this claim',
+  identity: 'No other credential has its id',
+  logged: 'The log holds this decision',
+}
+
+export const POWERS: Record<Role, string> = {
+  admin: 'do everything, including signing for hosted issuers',
+  issuer: 'sign and revoke attestations, within its accreditation',
+  router: 'report observations, ask for decisions and register contracts',
+  delegate: 'publish its own card, and report on itself and on delegates that it calls',
+  auditor: 'read everything, and change nothing',
+}

@@ -1,0 +1,85 @@
+import type { VNode } from 'preact'
+import type { AttestationView } from '../../protocol/routes/evidence.ts'
+import { Revoke } from '../actions/attest.tsx'
+import { to } from '../addresses.ts'
+import { api } from '../api.ts'
+import { cost, count, latency, moment, score } from '../format.ts'
+import { STANDINGS } from '../glossary.ts'
+import { useLoad } from '../load.ts'
+import { Code, Folded, Json } from '../parts/code.tsx'
+import { Card, Facts, Page } from '../parts/layout.tsx'
+import { DelegateLink, EntryLink, PartyLink } from '../parts/links.tsx'
+import { Term, Tier } from '../parts/pills.tsx'
+import { Loaded } from '../parts/states.tsx'
+import { Verdict } from '../parts/verdict.tsx'
+
+function Claim({ of }: { of: AttestationView }): VNode {
+  return (
+    <Card title="The claim" actions={<Tier of={of.self_claimed ? 'self_claimed' : of.claim_type} />}>
+      <Facts
+        figures
+        of={{
+          Score: score(of.quality_score),
+          Tasks: count(of.sample_size),
+          'Cost per call': cost(of.cost_per_call_usd),
+          Latency: latency(of.latency_p50_ms),
+        }}
+      />
+      <Facts
+        of={{
+          Status: (
+            <>
+              <Term of={of.status} /> {STANDINGS[of.status]}
+            </>
+          ),
+          Weight: of.self_claimed && "None: its issuer has the delegate's owner",
+          Delegate: <DelegateLink id={of.delegate_id} skill={of.skill} />,
+          Model: of.model_version,
+          Skill: of.skill,
+          Benchmark: of.benchmark,
+          Issuer: <PartyLink id={of.issuer} isIssuer />,
+          'Valid from': moment(of.valid_from),
+          'Valid until': of.valid_until && moment(of.valid_until),
+          'Logged as': <EntryLink index={of.log_index} />,
+          'Revoked by': of.revocation_index !== undefined && <EntryLink index={of.revocation_index} />,
+          'Superseded by': of.superseded_by && <a href={to.attestation(of.superseded_by)}>{of.superseded_by}</a>,
+        }}
+      />
+    </Card>
+  )
+}
+
+export function AttestationPage({ id }: { id: string }): VNode {
+  const load = useLoad(async () => {
+    const attestation = await api.getAttestation({ id })
+    return { attestation, verdict: await api.verify({ jws: attestation.jws }) }
+  }, [id])
+  const found = load.data?.attestation
+  return (
+    <Page
+      kind="Attestation"
+      title={found ? `${found.issuer} on ${found.delegate_id}` : id}
+      about={found && id}
+      actions={found && <Revoke attestation={found} />}
+    >
+      <Loaded load={load}>
+        {({ attestation, verdict }) => (
+          <>
+            <div class="columns">
+              <Claim of={attestation} />
+              <Card title="Checks">
+                <Verdict of={verdict} />
+              </Card>
+            </div>
+            <Card title="The credential">
+              <Json name="the decoded credential" value={verdict.payload} />
+              <Folded title="As it was signed">
+                <Code name="the signed credential" text={attestation.jws} />
+              </Folded>
+            </Card>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  )
+}

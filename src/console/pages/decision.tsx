@@ -1,0 +1,99 @@
+import type { VNode } from 'preact'
+import { decisionIndex } from '../../protocol/entries.ts'
+import type { Candidate, DecisionExplanation, Outcome } from '../../protocol/routes/audit.ts'
+import { to } from '../addresses.ts'
+import { api } from '../api.ts'
+import { count, label, moment, score } from '../format.ts'
+import { useLoad } from '../load.ts'
+import { Code, Folded, Json } from '../parts/code.tsx'
+import { IntervalLegend } from '../parts/interval.tsx'
+import { Card, Facts, Page } from '../parts/layout.tsx'
+import { DelegateLink, EntryLink, PartyLink } from '../parts/links.tsx'
+import { Pill, Term } from '../parts/pills.tsx'
+import { Empty, Loaded } from '../parts/states.tsx'
+import { Table } from '../parts/table.tsx'
+import { RankingTable } from '../sections/ranking-table.tsx'
+
+const partOf = ({ part }: Candidate): VNode | false => part !== 'passed_over' && <Term of={part} />
+
+function Outcomes({ of, skill }: { of: Outcome[]; skill: string }): VNode {
+  if (of.length === 0) return <Empty title="Its router has reported nothing yet" />
+  return (
+    <Table
+      name="Outcomes"
+      rows={of}
+      columns={[
+        ['Delegate', ({ delegate_id }) => <DelegateLink id={delegate_id} skill={skill} />, 'lead'],
+        ['Task', ({ task_id }) => <a href={to.task(task_id)}>{task_id}</a>],
+        [
+          'Result',
+          (row) => (
+            <>
+              {row.error ?? score(row.score)}{' '}
+              {row.violations.map((code) => (
+                <Pill key={code} tone="bad">
+                  {code}
+                </Pill>
+              ))}
+            </>
+          ),
+        ],
+        ['Status', ({ status }) => <Term of={status} />, 'tight'],
+        ['Entry', ({ log_index }) => <EntryLink index={log_index} />, 'tight'],
+      ]}
+    />
+  )
+}
+
+function Explanation({ of: { decision, reason, candidates, total, outcomes } }: { of: DecisionExplanation }): VNode {
+  const { skill, task_id, contract_id, strategy = 'quality' } = decision.query
+  return (
+    <>
+      <div class="summary">
+        <Facts
+          of={{
+            Router: <PartyLink id={decision.router} />,
+            Skill: <a href={to.rankings({ skill })}>{skill}</a>,
+            Strategy: label(strategy),
+            Task: task_id && <a href={to.task(task_id)}>{task_id}</a>,
+            Contract: contract_id,
+            When: moment(decision.at),
+            'Logged as': <EntryLink index={decision.log_index} />,
+          }}
+        />
+      </div>
+      <Card title={`Why ${decision.delegate_id} won`}>
+        <p class="lede">{reason}</p>
+      </Card>
+      <Card
+        title="Candidates"
+        about={`${count(candidates.length)} of ${count(total)}, as the router saw them then.`}
+        actions={<IntervalLegend />}
+      >
+        <RankingTable skill={skill} rows={candidates} remark={partOf} />
+      </Card>
+      <Card title="What happened next">
+        <Outcomes of={outcomes} skill={skill} />
+      </Card>
+      <Card title="The record">
+        <Folded title="What the router asked">
+          <Json name="the query" value={decision.query} />
+        </Folded>
+        {decision.receipt && (
+          <Folded title="The signed receipt">
+            <Code name="the receipt" text={decision.receipt} />
+          </Folded>
+        )}
+      </Card>
+    </>
+  )
+}
+
+export function DecisionPage({ id }: { id: string }): VNode {
+  const load = useLoad(() => api.explainDecision({ id }), [id])
+  return (
+    <Page kind="Routing" title={`Decision ${decisionIndex(id) ?? id}`}>
+      <Loaded load={load}>{(explanation) => <Explanation of={explanation} />}</Loaded>
+    </Page>
+  )
+}

@@ -1,0 +1,136 @@
+import type { VNode } from 'preact'
+import { pages } from '../../client/client.ts'
+import { fail, quote } from '../../protocol/errors.ts'
+import type { RankedDelegate } from '../../protocol/rankings.ts'
+import type { Input } from '../../protocol/routes/index.ts'
+import type { Principal } from '../../protocol/routes/parties.ts'
+import { Issue } from '../actions/attest.tsx'
+import { PartyActions } from '../actions/party.tsx'
+import { to, useQuery } from '../addresses.ts'
+import { api } from '../api.ts'
+import { cost, count, latency, score, share } from '../format.ts'
+import { FLAGS } from '../glossary.ts'
+import { useLoad } from '../load.ts'
+import { History } from '../parts/feed.tsx'
+import { Filter } from '../parts/fields.tsx'
+import { Interval, IntervalLegend } from '../parts/interval.tsx'
+import { Card, Facts, Page } from '../parts/layout.tsx'
+import { Flags, Term, Tier } from '../parts/pills.tsx'
+import { Empty, Loaded } from '../parts/states.tsx'
+import { Badge } from '../sections/badge.tsx'
+import { Excluded, Sources } from '../sections/sources.tsx'
+import { TrustOverTime } from '../sections/trust-over-time.tsx'
+import { useViewer } from '../viewer.ts'
+
+function Rank({ id, skill }: { id: string; skill: string }): VNode {
+  const { data } = useLoad(() => api.leaderboard({ skill, delegate_id: id }), [id, skill])
+  return (
+    <a href={to.rankings({ skill })}>
+      {count(data?.delegates[0]?.rank)} {data && <small>of {count(data.total)}</small>}
+    </a>
+  )
+}
+
+function Summary({ of, skill }: { of: RankedDelegate; skill: string }): VNode {
+  return (
+    <Card title={`Standing in ${skill}`} actions={<Tier of={of.claim_type} />}>
+      <Facts
+        figures
+        of={{
+          Trust: score(of.trust_score),
+          Rank: <Rank id={of.delegate_id} skill={skill} />,
+          Quality: score(of.quality?.estimate),
+          'Its own claim': score(of.claimed_quality),
+          'Cost per call': cost(of.cost_per_call_usd),
+          Latency: latency(of.latency_ms),
+          Availability: share(of.availability),
+        }}
+      />
+      <Interval quality={of.quality} claimed={of.claimed_quality} />
+      <IntervalLegend />
+      {of.flags.map((flag) => (
+        <p key={flag}>
+          <Flags of={[flag]} /> {FLAGS[flag]}.
+        </p>
+      ))}
+    </Card>
+  )
+}
+
+function InSkill({ id, skill }: { id: string; skill: string }): VNode {
+  const { follows } = useViewer()
+  const load = useLoad(() => api.rank({ skill, delegates: [id] }), [id, skill])
+  return (
+    <Loaded load={load}>
+      {({ delegates: [placing], notes }) => (
+        <>
+          {placing ? (
+            <Summary of={placing} skill={skill} />
+          ) : (
+            <Empty title={`Not ranked in ${skill}`}>{notes.join(' ')}</Empty>
+          )}
+          {follows(id) && <TrustOverTime id={id} skill={skill} />}
+          {placing && <Sources of={placing} />}
+          {placing && <Excluded of={placing} />}
+          <Badge id={id} skill={skill} />
+        </>
+      )}
+    </Loaded>
+  )
+}
+
+/** Visitors may not look a party up, but may list the delegates. */
+async function findListed(id: string): Promise<Principal> {
+  for await (const { delegates } of pages((input: Input<'listDelegates'>) => api.listDelegates(input), {
+    search: id,
+    limit: 1000,
+  })) {
+    const found = delegates.find((delegate) => delegate.id === id)
+    if (found) return found
+  }
+  return fail('UNKNOWN_DELEGATE', `no delegate has the id ${quote(id)}`)
+}
+
+export function DelegatePage({ id }: { id: string }): VNode {
+  const { query } = useQuery()
+  const { party, follows } = useViewer()
+  const load = useLoad(() => (party ? api.getPrincipal({ id }) : findListed(id)), [id])
+  const { data: delegate } = load
+  const skill = query.skill || delegate?.skills?.[0]
+  const actions = delegate && (
+    <>
+      <Issue initial={{ delegate_id: id, skill }} />
+      <PartyActions party={delegate} />
+    </>
+  )
+  return (
+    <Page kind="Delegate" title={id} actions={actions}>
+      <Loaded load={load}>
+        {({ status, model_version, owner, trust_domain, endpoint, skills = [] }) => (
+          <>
+            <div class="summary">
+              <Facts
+                of={{
+                  Status: <Term of={status} />,
+                  Model: model_version,
+                  Owner: owner === id ? 'Itself' : owner,
+                  'Trust domain': trust_domain,
+                  Endpoint: endpoint,
+                }}
+              />
+              {skills.length > 1 && (
+                <Filter name="skill" title="Skill" preset={skill} options={skills.map((name) => [name, name])} />
+              )}
+            </div>
+            {skill ? (
+              <InSkill key={skill} id={id} skill={skill} />
+            ) : (
+              <Empty title="It has no skills yet">Its card names them, or an admin assigns them.</Empty>
+            )}
+            {follows(id) && <History id={id} />}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  )
+}

@@ -1,0 +1,53 @@
+import type { VNode } from 'preact'
+import { fail } from '../../protocol/errors.ts'
+import type { EntryView } from '../../protocol/routes/log.ts'
+import { api } from '../api.ts'
+import { moment } from '../format.ts'
+import { useLoad } from '../load.ts'
+import { Json } from '../parts/code.tsx'
+import { EntrySummary } from '../parts/entry-summary.tsx'
+import { Card, Facts, Page } from '../parts/layout.tsx'
+import { PartyLink } from '../parts/links.tsx'
+import { Term } from '../parts/pills.tsx'
+import { Loaded } from '../parts/states.tsx'
+import { Impact } from '../sections/impact.tsx'
+import { Proof } from '../sections/proof.tsx'
+import { useViewer } from '../viewer.ts'
+
+const undoes = ({ kind, status }: EntryView): boolean =>
+  ['compromise', 'voiding', 'revocation'].includes(kind) || (kind === 'status' && status !== 'active')
+
+export function EntryPage({ id }: { id: string }): VNode {
+  const { may } = useViewer()
+  const load = useLoad(async () => {
+    const index = /^\d+$/.test(id) ? Number(id) : fail('NOT_FOUND', 'entries are numbered from 0')
+    // The proof is then checked for the entry that was asked for, whichever the server says it sent.
+    return { ...(await api.getEntry({ index })), log_index: index }
+  }, [id])
+  return (
+    <Page kind="The log" title={`Entry ${id}`} about={load.data && <EntrySummary of={load.data} />}>
+      <Loaded load={load}>
+        {(entry) => (
+          <>
+            <div class="columns">
+              <Card title="As it was logged" actions={<Term of={entry.kind} />}>
+                <Facts
+                  of={{
+                    When: moment(entry.at),
+                    By: <PartyLink id={entry.by} />,
+                    'Free text': entry.erased && 'Erased',
+                  }}
+                />
+                <Json name="the entry" value={JSON.parse(entry.leaf)} />
+                {entry.annex && <h3>Its free text</h3>}
+                {entry.annex && <Json name="the annex" value={entry.annex} />}
+              </Card>
+              <Proof entry={entry} />
+            </div>
+            {undoes(entry) && may('impact') && <Impact index={entry.log_index} />}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  )
+}

@@ -1,0 +1,70 @@
+import type { VNode } from 'preact'
+import { toBase64 } from '#platform'
+import { openCheckpoint } from '../../log/checkpoint.ts'
+import type { EntryKind } from '../../protocol/entries.ts'
+import { useQuery } from '../addresses.ts'
+import { api } from '../api.ts'
+import { count } from '../format.ts'
+import { useLoad } from '../load.ts'
+import { Code, Folded } from '../parts/code.tsx'
+import { FEED_PAGE, Feed, History, KindFilter } from '../parts/feed.tsx'
+import { SearchFilter } from '../parts/fields.tsx'
+import { Card, Facts, Page } from '../parts/layout.tsx'
+import { Pill } from '../parts/pills.tsx'
+import { Loaded } from '../parts/states.tsx'
+import { useViewer } from '../viewer.ts'
+
+function Checkpoint(): VNode {
+  const load = useLoad(async () => {
+    const [note, key] = await Promise.all([api.checkpoint(), api.logKey()])
+    return { note, key, ...openCheckpoint(note, key.trim()) }
+  }, [])
+  return (
+    <Card title="Checkpoint" actions={load.data && <Pill tone="good">Signature checked in this browser</Pill>}>
+      <Loaded load={load}>
+        {({ note, key, origin, size, root }) => (
+          <>
+            <Facts
+              of={{
+                Entries: count(size),
+                Origin: origin,
+                Root: <code>{toBase64(root)}</code>,
+                Key: <code>{key}</code>,
+              }}
+            />
+            <Folded title="The signed note">
+              <Code name="the checkpoint" text={note} />
+            </Folded>
+          </>
+        )}
+      </Loaded>
+    </Card>
+  )
+}
+
+function WholeLog(): VNode {
+  const { search, kind, cursor } = useQuery().query
+  const load = useLoad(
+    () => api.searchLog({ search, kind: kind as EntryKind, cursor, limit: FEED_PAGE }),
+    [search, kind, cursor],
+  )
+  return (
+    <Card title="Entries" about="Newest first. Open one to check its proof.">
+      <div class="filters">
+        <SearchFilter placeholder="A party, skill, task or attestation" />
+        <KindFilter />
+      </div>
+      <Feed load={load} />
+    </Card>
+  )
+}
+
+export function LogPage(): VNode {
+  const { party, may } = useViewer()
+  return (
+    <Page title="The log" about="Everything that the registry knows, in an order that cannot change unnoticed.">
+      <Checkpoint />
+      {may('searchLog') ? <WholeLog /> : party && <History id={party.id} title="Your entries" />}
+    </Page>
+  )
+}

@@ -1,0 +1,83 @@
+import type { VNode } from 'preact'
+import { useState } from 'preact/hooks'
+import type { Verification } from '../../protocol/routes/evidence.ts'
+import { to } from '../addresses.ts'
+import { api } from '../api.ts'
+import { label } from '../format.ts'
+import { STANDINGS } from '../glossary.ts'
+import { useAttempt } from '../load.ts'
+import { Json } from '../parts/code.tsx'
+import { onSubmit } from '../parts/fields.tsx'
+import { Card, Facts, Page } from '../parts/layout.tsx'
+import { LinkIf, PartyLink } from '../parts/links.tsx'
+import { Term, Tier } from '../parts/pills.tsx'
+import { Problem } from '../parts/states.tsx'
+import { Verdict } from '../parts/verdict.tsx'
+import { useViewer } from '../viewer.ts'
+
+function Findings({ of }: { of: Verification }): VNode {
+  const { may } = useViewer()
+  const { id, kind, issuer, claim_type, status, log_index, payload } = of
+  const isReceipt = kind === 'receipt'
+  const isReadable = log_index !== undefined && may(isReceipt ? 'getDecision' : 'getAttestation')
+  return (
+    <div class="columns">
+      <Card title="Checks">
+        <Verdict of={of} />
+      </Card>
+      {payload && (
+        <Card title="What it says">
+          <Facts
+            of={{
+              [label(kind ?? 'id')]: id && (
+                <LinkIf may={isReadable} href={(isReceipt ? to.decision : to.attestation)(id)} text={id} />
+              ),
+              Issuer: issuer && <PartyLink id={issuer} isIssuer />,
+              Tier: claim_type && <Tier of={claim_type} />,
+              Status: status && (
+                <>
+                  <Term of={status} /> {STANDINGS[status]}
+                </>
+              ),
+            }}
+          />
+          <Json name="the decoded payload" value={payload} />
+        </Card>
+      )}
+    </div>
+  )
+}
+
+export function VerifyPage(): VNode {
+  const [text, setText] = useState('')
+  // A JWS holds no white space, but mail and terminals wrap it.
+  const { data, error, busy, attempt } = useAttempt(async (pasted: string) => ({
+    pasted,
+    verdict: await api.verify({ jws: pasted.replace(/\s/g, '') }),
+  }))
+  return (
+    <Page title="Verify" about="Check any credential or routing receipt against this registry's log.">
+      <form class="card" onSubmit={onSubmit(() => attempt(text))}>
+        <div class="field">
+          <label for="jws">Credential or receipt</label>
+          <textarea
+            id="jws"
+            required
+            rows={6}
+            spellcheck={false}
+            placeholder="eyJhbGciOi…"
+            value={text}
+            onInput={(event) => setText(event.currentTarget.value)}
+          />
+        </div>
+        <div>
+          <button type="submit" class="primary" aria-busy={busy}>
+            Verify
+          </button>
+        </div>
+      </form>
+      {error && <Problem error={error} />}
+      {data?.pasted === text && <Findings of={data.verdict} />}
+    </Page>
+  )
+}

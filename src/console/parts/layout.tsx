@@ -1,0 +1,77 @@
+import type { ComponentChildren, VNode } from 'preact'
+import { useEffect } from 'preact/hooks'
+
+interface Titled {
+  title: string
+  about?: ComponentChildren
+  actions?: ComponentChildren
+  children?: ComponentChildren
+}
+
+export function Page({ kind, title, about, actions, children }: Titled & { kind?: string }): VNode {
+  useEffect(() => {
+    document.title = `${title} · Vouchlog`
+  }, [title])
+  return (
+    <>
+      <div class="heading">
+        <div>
+          {kind && <p class="kind">{kind}</p>}
+          <h1>{title}</h1>
+          {about && <p class="about">{about}</p>}
+        </div>
+        {actions && <div class="actions">{actions}</div>}
+      </div>
+      {children}
+    </>
+  )
+}
+
+export function Card({ title, about, actions, children }: Titled): VNode {
+  return (
+    <section class="card">
+      <div class="heading">
+        <div>
+          <h2>{title}</h2>
+          {about && <p class="about">{about}</p>}
+        </div>
+        {actions && <div class="actions">{actions}</div>}
+      </div>
+      {children}
+    </section>
+  )
+}
+
+/** Named values, without those that are absent. `figures` are set large, in a row. */
+export function Facts({ of, figures }: { of: Record<string, ComponentChildren>; figures?: boolean }): VNode {
+  return (
+    <dl class={figures ? 'figures' : 'facts'}>
+      {Object.entries(of)
+        .filter(([, value]) => value !== undefined && value !== null && value !== false && value !== '')
+        .map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  )
+}
+
+export function Tabs({
+  name,
+  tabs,
+}: {
+  name: string
+  tabs: [text: string, href: string, isCurrent: boolean][]
+}): VNode {
+  return (
+    <nav class="tabs" aria-label={name}>
+      {tabs.map(([text, href, isCurrent]) => (
+        <a key={href} href={href} aria-current={isCurrent ? 'true' : undefined}>
+          {text}
+        </a>
+      ))}
+    </nav>
+  )
+}

@@ -1,0 +1,53 @@
+// Loading, empty and failed.
+import type { ComponentChildren, VNode } from 'preact'
+import { LdpError } from '../../protocol/errors.ts'
+import { label } from '../format.ts'
+import type { Load } from '../load.ts'
+
+export function Problem({ error, retry }: { error: Error; retry?: () => void }): VNode {
+  const known = error instanceof LdpError ? error : undefined
+  return (
+    <div class="notice bad" role="alert">
+      <div>
+        <strong>{known ? label(known.code.toLowerCase()) : 'Something went wrong'}</strong>
+        <p>{error.message}</p>
+      </div>
+      {retry && known?.retryable !== false && (
+        <button type="button" onClick={retry}>
+          Try again
+        </button>
+      )}
+    </div>
+  )
+}
+
+export function Loaded<T>({ load, children }: { load: Load<T>; children: (data: T) => ComponentChildren }): VNode {
+  if (load.error) return <Problem error={load.error} retry={load.reload} />
+  if (load.data === undefined) return <div class="skeleton" role="status" aria-label="Loading" aria-busy="true" />
+  return (
+    <div class="stack" aria-busy={load.busy}>
+      {children(load.data)}
+    </div>
+  )
+}
+
+export function Empty({ title, children }: { title: string; children?: ComponentChildren }): VNode {
+  return (
+    <div class="empty">
+      <strong>{title}</strong>
+      {children && <p>{children}</p>}
+    </div>
+  )
+}
+
+export function Notes({ notes }: { notes: string[] }): VNode {
+  return (
+    <>
+      {notes.map((note) => (
+        <p key={note} class="notice">
+          {note}
+        </p>
+      ))}
+    </>
+  )
+}

@@ -1,0 +1,43 @@
+// The registry's verdict on a credential or a receipt.
+import type { ComponentChildren, VNode } from 'preact'
+import type { Verification } from '../../protocol/routes/evidence.ts'
+import { label } from '../format.ts'
+import { CHECKS } from '../glossary.ts'
+import { Icon } from './icon.tsx'
+import { Notes } from './states.tsx'
+
+export function Outcome(props: { passed: boolean; title: string; children?: ComponentChildren }): VNode {
+  return (
+    <div class={`notice outcome ${props.passed ? 'good' : 'bad'}`} role="status">
+      <Icon name={props.passed ? 'passed' : 'failed'} />
+      <div>
+        <strong>{props.title}</strong>
+        {props.children && <p>{props.children}</p>}
+      </div>
+    </div>
+  )
+}
+
+export function Verdict({ of: { valid, error, checks, notes } }: { of: Verification }): VNode {
+  return (
+    <>
+      <Outcome passed={valid} title={valid ? 'Valid' : 'Not valid'}>
+        {error && (
+          <>
+            <code>{error.code}</code> {error.message}
+          </>
+        )}
+      </Outcome>
+      <ul class="checks">
+        {checks.map(({ check, result }) => (
+          <li key={check}>
+            <Icon name={result} />
+            <span>{CHECKS[check] ?? label(check)}</span>
+            <small class={result}>{label(result)}</small>
+          </li>
+        ))}
+      </ul>
+      <Notes notes={notes} />
+    </>
+  )
+}

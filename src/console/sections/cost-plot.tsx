@@ -1,0 +1,79 @@
+import type { VNode } from 'preact'
+import { useLocation } from 'preact-iso/router'
+import type { LeaderboardRow } from '../../protocol/routes/console.ts'
+import type { Input } from '../../protocol/routes/index.ts'
+import { to } from '../addresses.ts'
+import { api } from '../api.ts'
+import type { Offer } from '../charts/cost.ts'
+import { count, plural } from '../format.ts'
+import { useLoad } from '../load.ts'
+import { Chart } from '../parts/chart.tsx'
+import { Legend } from '../parts/interval.tsx'
+import { Empty, Loaded } from '../parts/states.tsx'
+import { RankingTable } from './ranking-table.tsx'
+
+const PLOTTED = 300
+
+/** Cheapest first. */
+function offersOf(rows: LeaderboardRow[]): Offer[] {
+  let best = -1
+  return rows
+    .flatMap(({ delegate_id: id, quality, cost_per_call_usd: usd }) =>
+      quality && usd !== null ? { id, usd, ...quality } : [],
+    )
+    .sort((a, b) => a.usd - b.usd || b.estimate - a.estimate)
+    .map((offer) => {
+      const isEfficient = offer.estimate > best
+      best = Math.max(best, offer.estimate)
+      return { ...offer, isEfficient }
+    })
+}
+
+export function CostPlot({ filters }: { filters: Input<'leaderboard'> }): VNode {
+  const { route } = useLocation()
+  const { skill } = filters
+  // Any ceiling on cost leaves out the delegates whose cost is unknown.
+  const load = useLoad(
+    () => api.leaderboard({ ...filters, max_cost_usd: filters.max_cost_usd ?? 1e15, limit: PLOTTED }),
+    [filters],
+  )
+  return (
+    <Loaded load={load}>
+      {({ delegates, matches }) => {
+        const offers = offersOf(delegates)
+        if (offers.length === 0) {
+          return (
+            <Empty title="No delegate here has a known cost">
+              Costs come from observations and attestations, never from a delegate's own card.
+            </Empty>
+          )
+        }
+        const efficient = new Set(offers.filter(({ isEfficient }) => isEfficient).map(({ id }) => id))
+        return (
+          <>
+            <Chart
+              name={`Quality against cost for ${plural(offers.length, 'delegate')}; the best for their cost are listed below`}
+              data={delegates}
+              draw={({ costChart }, width) => costChart(offers, width, (id) => route(to.delegate(id, { skill })))}
+            />
+            <Legend
+              items={[
+                ['efficient', 'None is both cheaper and better'],
+                [
+                  'other',
+                  matches > PLOTTED
+                    ? `Others of the first ${PLOTTED}, of ${count(matches)} with a known cost`
+                    : 'Others with a known cost',
+                ],
+              ]}
+            />
+            <h2>
+              The best for their cost <small>ranked among those whose cost is known</small>
+            </h2>
+            <RankingTable skill={skill} rows={delegates.filter(({ delegate_id }) => efficient.has(delegate_id))} />
+          </>
+        )
+      }}
+    </Loaded>
+  )
+}

@@ -1,0 +1,61 @@
+// What an entry that withdrew evidence did to ranks and decisions.
+import type { VNode } from 'preact'
+import type { Impact as Report } from '../../protocol/routes/audit.ts'
+import { to, useQuery } from '../addresses.ts'
+import { api } from '../api.ts'
+import { count, moment, score } from '../format.ts'
+import { useLoad } from '../load.ts'
+import { Card, Facts } from '../parts/layout.tsx'
+import { DelegateLink } from '../parts/links.tsx'
+import { Loaded, Notes } from '../parts/states.tsx'
+import { CursorPager, Table } from '../parts/table.tsx'
+
+const place = (at: Report['ranks'][number]['before']): string =>
+  at ? `#${at.rank}, trust ${score(at.trust_score)}` : '–'
+
+export function Impact({ index }: { index: number }): VNode {
+  const { cursor } = useQuery().query
+  const load = useLoad(() => api.impact({ index, cursor, limit: 20 }), [index, cursor])
+  return (
+    <Card title="Impact" about="What this entry undid, and the decisions that had relied on it.">
+      <Loaded load={load}>
+        {({ attestations_voided, observations_voided, ranks, decisions, notes, next_cursor }) => (
+          <>
+            <Facts
+              figures
+              of={{
+                'Attestations undone': count(attestations_voided),
+                'Observations undone': count(observations_voided),
+              }}
+            />
+            {ranks.length > 0 && (
+              <Table
+                name="Ranks that changed"
+                rows={ranks}
+                columns={[
+                  ['Delegate', ({ delegate_id, skill }) => <DelegateLink id={delegate_id} skill={skill} />, 'lead'],
+                  ['Skill', ({ skill }) => skill],
+                  ['Before', ({ before }) => place(before), 'tight'],
+                  ['After', ({ after }) => place(after), 'tight'],
+                ]}
+              />
+            )}
+            {decisions.length > 0 && (
+              <Table
+                name="Decisions that relied on it"
+                rows={decisions}
+                columns={[
+                  ['Decision', ({ id }) => <a href={to.decision(id)}>{id}</a>, 'lead'],
+                  ['Chose', ({ delegate_id, skill }) => <DelegateLink id={delegate_id} skill={skill} />],
+                  ['When', ({ at }) => moment(at), 'tight muted'],
+                ]}
+              />
+            )}
+            <Notes notes={notes} />
+            <CursorPager next={next_cursor} />
+          </>
+        )}
+      </Loaded>
+    </Card>
+  )
+}

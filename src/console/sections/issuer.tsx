@@ -1,0 +1,105 @@
+// What is known of a source of evidence.
+import type { VNode } from 'preact'
+import type { Principal } from '../../protocol/routes/parties.ts'
+import { to, useQuery } from '../addresses.ts'
+import { api } from '../api.ts'
+import { count, moment, score, share, signed } from '../format.ts'
+import { useLoad } from '../load.ts'
+import { Card, Facts } from '../parts/layout.tsx'
+import { DelegateLink } from '../parts/links.tsx'
+import { Term } from '../parts/pills.tsx'
+import { Empty, Loaded } from '../parts/states.tsx'
+import { CursorPager, Table } from '../parts/table.tsx'
+
+type Key = NonNullable<Principal['keys']>[number]
+
+function endOf({ compromised_since, retired_at }: Key): string {
+  if (compromised_since) return `Void from ${moment(compromised_since)}`
+  return retired_at ? moment(retired_at) : '–'
+}
+
+export const Keys = ({ of }: { of: Key[] }): VNode => (
+  <Card title="Signing keys">
+    <Table
+      name="Signing keys"
+      rows={of.toReversed()}
+      columns={[
+        ['Key', ({ did }) => <code>{did}</code>, 'lead'],
+        ['Status', ({ status }) => <Term of={status} />, 'tight'],
+        ['Held by', ({ hosted }) => (hosted ? 'The registry' : 'The issuer'), 'tight'],
+        ['Retired', endOf, 'tight muted'],
+      ]}
+    />
+  </Card>
+)
+
+export function TrackRecord({ id }: { id: string }): VNode {
+  const load = useLoad(() => api.trackRecord({ id }), [id])
+  return (
+    <Card title="Track record" about="How its word compares with other owners' on the same delegates.">
+      <Loaded load={load}>
+        {(record) => (
+          <>
+            <Facts
+              figures
+              of={{
+                Measured: count(record.measured),
+                'Also measured by others': count(record.compared),
+                Agreement: share(record.agreement),
+                Bias: signed(record.bias),
+                'Mean difference': score(record.mean_absolute_error),
+              }}
+            />
+            {record.disagreements.length > 0 && (
+              <Table
+                name="Widest disagreements"
+                rows={record.disagreements}
+                columns={[
+                  [
+                    'Widest disagreements',
+                    ({ delegate_id, skill }) => <DelegateLink id={delegate_id} skill={skill} />,
+                    'lead',
+                  ],
+                  ['Skill', ({ skill }) => skill],
+                  ['It says', (row) => score(row.score), 'number'],
+                  ['Others say', ({ others }) => score(others), 'number'],
+                ]}
+              />
+            )}
+          </>
+        )}
+      </Loaded>
+    </Card>
+  )
+}
+
+export function Issued({ issuer }: { issuer: string }): VNode {
+  const cursor = useQuery().query.issued
+  const load = useLoad(() => api.listAttestations({ issuer, cursor, limit: 10 }), [issuer, cursor])
+  return (
+    <Card title="Attestations" about="Oldest first. Open one to check it or revoke it.">
+      <Loaded load={load}>
+        {({ attestations, next_cursor }) => (
+          <>
+            {attestations.length === 0 ? (
+              <Empty title="It has signed none yet" />
+            ) : (
+              <Table
+                name="Attestations"
+                rows={attestations}
+                columns={[
+                  ['About', ({ id, delegate_id }) => <a href={to.attestation(id)}>{delegate_id}</a>, 'lead'],
+                  ['Skill', ({ skill }) => skill],
+                  ['Score', ({ quality_score }) => score(quality_score), 'number'],
+                  ['Tasks', ({ sample_size }) => count(sample_size), 'number'],
+                  ['Status', ({ status }) => <Term of={status} />, 'tight'],
+                ]}
+              />
+            )}
+            <CursorPager name="issued" next={next_cursor} />
+          </>
+        )}
+      </Loaded>
+    </Card>
+  )
+}

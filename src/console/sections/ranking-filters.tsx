@@ -1,0 +1,73 @@
+// A ranking's filters, which the address holds under the API's own names.
+import type { VNode } from 'preact'
+import { useState } from 'preact/hooks'
+import type { Input } from '../../protocol/routes/index.ts'
+import { CLAIM_TYPES } from '../../protocol/values.ts'
+import { type Query, to, useQuery } from '../addresses.ts'
+import { count } from '../format.ts'
+import { TIERS } from '../glossary.ts'
+import { AMOUNT, type FieldSpec, Filter, type Option, SCORE, SearchFilter } from '../parts/fields.tsx'
+
+const ORDERS: Option[] = [
+  ['', 'Most trusted'],
+  ['cost', 'Cheapest that is good enough'],
+  ['latency', 'Fastest that is good enough'],
+  ['balanced', 'Balanced'],
+]
+
+const TIER_OPTIONS = CLAIM_TYPES.map((tier, place): Option => (place === 0 ? ['', 'Any'] : [tier, TIERS[tier][0]]))
+
+const MORE: FieldSpec[] = [
+  { name: 'strategy', title: 'Order', options: ORDERS },
+  { name: 'min_claim_type', title: 'Evidence at least', options: TIER_OPTIONS },
+  { name: 'min_trust', title: 'Trust at least', input: SCORE },
+  { name: 'max_cost_usd', title: 'Cost at most ($)', input: AMOUNT },
+  { name: 'max_latency_ms', title: 'Latency at most (ms)', input: AMOUNT },
+  { name: 'issuer', title: 'Issuer' },
+  { name: 'benchmark', title: 'Benchmark' },
+  { name: 'trust_domain', title: 'Trust domain' },
+]
+
+/** A day means its end, in UTC. Today has not ended, so it means now. */
+function asOf(text?: string): string | undefined {
+  if (!text || text === new Date().toISOString().slice(0, 10)) return undefined
+  return text.length === 10 ? `${text}T23:59:59.999Z` : text
+}
+
+/** Values go as they stand in the address, and the registry names any that is wrong. */
+export function filtersOf(skill: string, query: Query): Input<'leaderboard'> {
+  const given = [...MORE.map(({ name }) => name), 'search'].map((name) => [name, query[name] || undefined])
+  return { ...Object.fromEntries(given), skill, as_of: asOf(query.as_of) }
+}
+
+export function RankingFilters(props: { skill: string; skills: { skill: string; delegates: number }[] }): VNode {
+  const { query } = useQuery()
+  const active = MORE.filter(({ name }) => query[name]).length
+  const [isOpen, setOpen] = useState(active > 0)
+  const options = props.skills.map(({ skill, delegates }): Option => [skill, `${skill} (${count(delegates)})`])
+  if (!options.some(([skill]) => skill === props.skill)) options.push([props.skill, props.skill])
+  return (
+    <div class="stack">
+      <div class="filters">
+        <Filter name="skill" title="Skill" options={options} preset={props.skill} />
+        <SearchFilter placeholder="Part of a delegate's id" />
+        <Filter name="as_of" title="As of (UTC)" input={{ type: 'date' }} />
+        <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          Filters{active > 0 && ` (${active})`}
+        </button>
+        {(active > 0 || query.search || query.as_of) && (
+          <a class="button quiet" href={to.rankings({ skill: props.skill, view: query.view })}>
+            Clear
+          </a>
+        )}
+      </div>
+      {isOpen && (
+        <div class="fields more">
+          {MORE.map((field) => (
+            <Filter key={field.name} {...field} />
+          ))}
+        </div>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,93 @@
+// Why a delegate has its score: what each source weighs, and what does not count.
+import type { VNode } from 'preact'
+import type { Discount, RankedDelegate } from '../../protocol/rankings.ts'
+import { to } from '../addresses.ts'
+import { count, label, plural, score, share } from '../format.ts'
+import { DISCOUNTS, STANDINGS } from '../glossary.ts'
+import { Card } from '../parts/layout.tsx'
+import { EntryLink, LinkIf, PartyLink } from '../parts/links.tsx'
+import { Term, Tier } from '../parts/pills.tsx'
+import { Empty, Notes } from '../parts/states.tsx'
+import { Table } from '../parts/table.tsx'
+import { useViewer } from '../viewer.ts'
+
+const Weight = ({ of }: { of: number }): VNode => (
+  <span class="weight">
+    <span>
+      <i style={{ width: `${of * 100}%` }} />
+    </span>
+    {share(of)}
+  </span>
+)
+
+const reasons = (discounts: Discount[]): VNode[] | string =>
+  discounts.length > 0 ? discounts.map((discount) => <div key={discount}>{DISCOUNTS[discount]}</div>) : 'None'
+
+export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }): VNode {
+  const may = useViewer().follows(delegate_id)
+  const { attestations, observations, inherited, omitted } = lineage
+  const rows = [
+    ...attestations.map((item) => ({
+      ...item,
+      who: <PartyLink id={item.issuer} isIssuer />,
+      what: <LinkIf may={may} href={to.attestation(item.id)} text={item.benchmark ?? 'Attestation'} />,
+      mean: item.quality_score,
+      count: item.sample_size,
+    })),
+    ...observations.map((item) => ({ ...item, who: <PartyLink id={item.source} />, what: 'Observations' })),
+  ].sort((a, b) => b.weight - a.weight)
+  const notes = [
+    inherited &&
+      `Its earlier models scored ${score(inherited.quality_score)}. That record weighs ${share(inherited.weight)} while this model's own is thin.`,
+    omitted > 0 && `Not listed: ${plural(omitted, 'lighter source')}. The history has them.`,
+  ]
+  return (
+    <Card title="Sources" about="What each one weighs in the score, and why it is not taken at face value.">
+      {rows.length === 0 ? (
+        <Empty title="Nobody has measured this model yet" />
+      ) : (
+        <Table
+          name="Sources"
+          rows={rows}
+          columns={[
+            [
+              'Source',
+              ({ who, what }) => (
+                <>
+                  {who}
+                  <div class="muted">{what}</div>
+                </>
+              ),
+              'lead',
+            ],
+            ['Tier', ({ claim_type }) => <Tier of={claim_type} />, 'tight'],
+            ['Tasks', (row) => count(row.count), 'number'],
+            ['Says', ({ mean }) => score(mean), 'number'],
+            ['Counted as', ({ counted_as, weight }) => score(weight > 0 ? counted_as : null), 'number'],
+            ['Weight', ({ weight }) => <Weight of={weight} />, 'tight'],
+            ['Discounts', ({ discounts }) => reasons(discounts), 'muted'],
+          ]}
+        />
+      )}
+      <Notes notes={notes.filter((note) => typeof note === 'string')} />
+    </Card>
+  )
+}
+
+export function Excluded({ of: { delegate_id, lineage } }: { of: RankedDelegate }): VNode | null {
+  const may = useViewer().follows(delegate_id)
+  if (lineage.excluded.length === 0) return null
+  return (
+    <Card title="Evidence that does not count">
+      <Table
+        name="Evidence that does not count"
+        rows={lineage.excluded}
+        columns={[
+          ['Entry', ({ log_index }) => <EntryLink index={log_index} may={may} />, 'tight'],
+          ['Status', ({ reason }) => <Term of={reason} />, 'tight'],
+          ['Why', ({ reason }) => STANDINGS[reason] ?? label(reason), 'lead'],
+        ]}
+      />
+    </Card>
+  )
+}

@@ -1,0 +1,60 @@
+import type { VNode } from 'preact'
+import { api } from '../api.ts'
+import { label, moment, plural, score } from '../format.ts'
+import { useLoad } from '../load.ts'
+import { Chart } from '../parts/chart.tsx'
+import { Folded } from '../parts/code.tsx'
+import { Legend } from '../parts/interval.tsx'
+import { Card } from '../parts/layout.tsx'
+import { EntryLink } from '../parts/links.tsx'
+import { Empty, Loaded } from '../parts/states.tsx'
+import { Table } from '../parts/table.tsx'
+
+export function TrustOverTime({ id, skill }: { id: string; skill: string }): VNode {
+  const load = useLoad(() => api.trustHistory({ id, skill }), [id, skill])
+  return (
+    <Card title="Trust over time" about="As the registry ranked it at a sample of moments. Times are UTC.">
+      <Loaded load={load}>
+        {(history) => {
+          const { points, events } = history
+          if (points.every(({ quality }) => !quality)) return <Empty title="No independent evidence so far" />
+          const happened = new Map(
+            events.map(({ log_index, kind, detail }) => [log_index + 1, `${label(kind)}: ${detail}`]),
+          )
+          return (
+            <>
+              <Chart
+                name={`Trust at ${plural(points.length, 'moment')}; the figures follow`}
+                data={history}
+                draw={({ trustChart }, width) => trustChart(history, width)}
+              />
+              <Legend
+                items={[
+                  ['line', 'Trust'],
+                  ['band', '90% interval'],
+                  ['attestation', 'Attestation'],
+                  ['version', 'New version'],
+                  ['revocation', 'Revocation'],
+                  ['status', 'Change of status'],
+                ]}
+              />
+              <Folded title="Show as a table">
+                <Table
+                  name="Trust over time"
+                  rows={points}
+                  columns={[
+                    ['When', ({ at }) => moment(at), 'lead'],
+                    ['After entry', ({ log_size }) => <EntryLink index={log_size - 1} may={happened.has(log_size)} />],
+                    ['Event', ({ log_size }) => happened.get(log_size)],
+                    ['Trust', ({ quality }) => score(quality?.low), 'number'],
+                    ['Quality', ({ quality }) => score(quality?.estimate), 'number'],
+                  ]}
+                />
+              </Folded>
+            </>
+          )
+        }}
+      </Loaded>
+    </Card>
+  )
+}

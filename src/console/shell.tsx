@@ -1,0 +1,103 @@
+// What surrounds every page.
+import type { ComponentChildren, VNode } from 'preact'
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { useLocation } from 'preact-iso/router'
+import { announce, signOut } from './api.ts'
+import { useAttempt } from './load.ts'
+import { Icon } from './parts/icon.tsx'
+import { Problem } from './parts/states.tsx'
+import { useViewer } from './viewer.ts'
+
+function Navigation(): VNode {
+  const { path } = useLocation()
+  const { party, public_url, may } = useViewer()
+  const isOpen = !!(party ?? public_url)
+  const sections: [name: string, href: string, isShown: boolean, covers?: RegExp][] = [
+    ['Rankings', '/', isOpen, /^\/console(\/delegates|$)/],
+    ['Decisions', '/console/decisions', may('getDecision'), /^\/console\/(decisions|tasks)/],
+    ['Parties', '/console/parties', !!party, /^\/console\/parties/],
+    ['Log', '/console/log', !!party, /^\/console\/log/],
+    ['Verify', '/console/verify', isOpen, /^\/console\/attestations/],
+    ['Admin', '/console/admin', may('attest')],
+  ]
+  return (
+    <nav aria-label="Sections">
+      {sections
+        .filter(([, , isShown]) => isShown)
+        .map(([name, href, , covers]) => (
+          <a key={href} href={href} aria-current={path === href || covers?.test(path) ? 'page' : undefined}>
+            {name}
+          </a>
+        ))}
+    </nav>
+  )
+}
+
+/** Follows the system until it is pressed. */
+function ThemeSwitch(): VNode {
+  const [chosen, setChosen] = useState(localStorage.getItem('theme'))
+  const isDark = chosen ? chosen === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches
+  const other = isDark ? 'light' : 'dark'
+  useLayoutEffect(() => {
+    if (!chosen) return
+    localStorage.setItem('theme', chosen)
+    document.documentElement.style.colorScheme = chosen
+  }, [chosen])
+  return (
+    <button type="button" class="quiet" aria-label={`Use the ${other} theme`} onClick={() => setChosen(other)}>
+      <Icon name="moon" />
+    </button>
+  )
+}
+
+export function Shell({ children }: { children: ComponentChildren }): VNode {
+  const { party, public_url } = useViewer()
+  const { path } = useLocation()
+  const main = useRef<HTMLElement>(null)
+  const shown = useRef(path)
+  const leaving = useAttempt(() => signOut().then(() => announce('session')))
+
+  // Keyboards and screen readers start a new page from its top, as they would after a full load.
+  useEffect(() => {
+    if (shown.current === path) return
+    shown.current = path
+    main.current?.focus({ preventScroll: true })
+    scrollTo(0, 0)
+  }, [path])
+
+  return (
+    <>
+      <header class="top">
+        <a class="skip button" href="#main">
+          Skip to content
+        </a>
+        <a class="brand" href="/">
+          Vouchlog
+        </a>
+        <Navigation />
+        <div class="account">
+          {party && (
+            <span class="who" title={`Role: ${party.role}`}>
+              {party.id}
+            </span>
+          )}
+          <ThemeSwitch />
+          {party && (
+            <button type="button" onClick={leaving.attempt}>
+              Sign out
+            </button>
+          )}
+          {!party && public_url && (
+            <a class="button" href="/console/sign-in">
+              Sign in
+            </a>
+          )}
+        </div>
+      </header>
+      <main id="main" tabIndex={-1} ref={main}>
+        {leaving.error && <Problem error={leaving.error} />}
+        {children}
+      </main>
+    </>
+  )
+}

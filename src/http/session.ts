@@ -1,0 +1,60 @@
+// The console's cookie: a key's public id and an expiry, under a MAC that every replica can check.
+import { equalBytes } from '@noble/curves/utils.js'
+import { hmac } from '@noble/hashes/hmac.js'
+import { sha256 } from '@noble/hashes/sha2.js'
+import type { Context } from 'hono'
+import { deleteCookie, getCookie, setCookie } from 'hono/cookie'
+import { toBase64url, utf8 } from '#platform'
+import { fail } from '../protocol/errors.ts'
+import type { Registry } from '../registry/registry.ts'
+import type { Party } from '../state/parties.ts'
+
+const SESSION_SECONDS = 12 * 3600
+
+/** The id is not hexadecimal, so this derived secret is no party's API key. */
+const seal = ({ keyring }: Registry, text: string): string =>
+  toBase64url(hmac(sha256, utf8(keyring.apiKey('console sessions')), utf8(text)))
+
+/** Browsers share cookies between the ports of a host, so each registry has a name of its own. */
+const cookieName = (registry: Registry): string => `vouchlog-${seal(registry, 'name').slice(0, 8)}`
+
+/** Behind a proxy that ends TLS, only the browser's own word or the proxy's shows the scheme. */
+function isHttps({ req }: Context): boolean {
+  return [req.url, req.header('origin'), req.header('x-forwarded-proto')].some((text) => text?.startsWith('https'))
+}
+
+export function startSession(c: Context, registry: Registry, party: Party): void {
+  const text = `${party.key_ids.at(-1)}.${registry.ledger.now() + SESSION_SECONDS * 1000}`
+  setCookie(c, cookieName(registry), `${text}.${seal(registry, text)}`, {
+    httpOnly: true,
+    sameSite: 'Strict',
+    secure: isHttps(c),
+    maxAge: SESSION_SECONDS,
+  })
+}
+
+export function endSession(c: Context, registry: Registry): void {
+  deleteCookie(c, cookieName(registry), { secure: isHttps(c) })
+}
+
+/** Who is signed in. A session ends when it expires, when its key is replaced, and while its party is not active. */
+export function signedIn(c: Context, registry: Registry): Party | undefined {
+  if (c.req.header('cookie') === undefined) return undefined
+  const [keyId = '', expiry, mac = ''] = getCookie(c, cookieName(registry))?.split('.') ?? []
+  if (!equalBytes(utf8(mac), utf8(seal(registry, `${keyId}.${expiry}`)))) return undefined
+  const { state, ledger } = registry
+  const party = state.parties.get(state.keyHolders.get(keyId) ?? '')
+  const holds = ledger.now() < Number(expiry) && party?.key_ids.at(-1) === keyId && party.status === 'active'
+  return holds ? party : undefined
+}
+
+/** SameSite lets sibling subdomains and other ports through. Browsers omit Sec-Fetch-Site over plain HTTP. */
+export function requireSameOrigin({ req }: Context, { publicUrl }: Registry): void {
+  const site = req.header('sec-fetch-site')
+  const own = [req.url, publicUrl].map((url) => new URL(url).origin)
+  if (site === undefined ? own.includes(req.header('origin') ?? '') : site === 'same-origin') return
+  fail(
+    'FORBIDDEN',
+    "this request did not come from the console's own pages: programs send Authorization: Bearer <api key>",
+  )
+}

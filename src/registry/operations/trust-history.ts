@@ -1,0 +1,104 @@
+// Trust over time: the ranking rule, run at a bounded sample of past sizes of the log.
+import type { Entry } from '../../protocol/entries.ts'
+import { quote } from '../../protocol/errors.ts'
+import type { TrustEvent, TrustPoint } from '../../protocol/routes/console.ts'
+import type { Input, Reply } from '../../protocol/routes/index.ts'
+import { toTime } from '../../protocol/values.ts'
+import { type Party, requireDelegate } from '../../state/parties.ts'
+import { requireSkill } from '../../state/skills.ts'
+import { Ranker } from '../../trust/index.ts'
+import { forbid, mayReadHistory } from '../access.ts'
+import type { Call } from '../call.ts'
+import { breathe } from '../ledger/archive.ts'
+import { loadState, replay, type View } from '../ledger/past.ts'
+import { topicTerm } from '../ledger/terms.ts'
+import { pageOfEntries } from '../paging.ts'
+import type { Store } from '../ports.ts'
+
+type Subject = Input<'trustHistory'>
+
+const MAX_EVENTS = 100
+const MAX_POINTS = 48
+const MIN_POINTS = 6
+/** Each point may assess every delegate of the skill, so a larger skill gets fewer points. */
+const ASSESSMENTS = 60_000
+/** A longer gap is crossed by loading a snapshot. */
+const MAX_REPLAY = 50_000
+
+function eventOf(entry: Entry, { id, skill }: Subject): Pick<TrustEvent, 'kind' | 'detail'> | undefined {
+  if (entry.kind === 'status' && entry.id === id) return { kind: 'status', detail: entry.status }
+  if (entry.kind === 'card' && entry.delegate_id === id) return { kind: 'version', detail: entry.card.model_version }
+  if (entry.kind !== 'attestation' && entry.kind !== 'revocation') return undefined
+  return entry.delegate_id === id && entry.skill === skill ? { kind: entry.kind, detail: entry.issuer } : undefined
+}
+
+async function latestEvents(store: Store, subject: Subject, size: number): Promise<TrustEvent[]> {
+  const { page } = await pageOfEntries(
+    store,
+    [topicTerm('other', subject.id), topicTerm('attestation', subject.id)],
+    { from: 0, to: size, newestFirst: true },
+    { limit: MAX_EVENTS },
+    (entry) => eventOf(entry, subject) !== undefined,
+  )
+  let version: string | undefined
+  return page.reverse().flatMap(({ index, entry }) => {
+    const event = { at: toTime(entry.at), log_index: index, ...eventOf(entry, subject) } as TrustEvent
+    if (event.kind !== 'version') return event
+    const isChange = version !== undefined && version !== event.detail
+    version = event.detail
+    return isChange ? event : []
+  })
+}
+
+/** The sizes just after the latest events, and an even spread over the part of the log that observes the delegate. */
+async function sampleSizes(
+  store: Store,
+  id: string,
+  events: TrustEvent[],
+  size: number,
+  count: number,
+): Promise<number[]> {
+  const end = (newestFirst: boolean): Promise<number[]> =>
+    store.scan(topicTerm('observation', id), { from: 0, to: size, limit: 1, newestFirst })
+  const [[first], [last]] = await Promise.all([end(false), end(true)])
+  const indexes = events.slice(first === undefined ? -count : -count / 2).map(({ log_index }) => log_index)
+  if (first !== undefined && last !== undefined) {
+    const steps = count - indexes.length - 1
+    for (let step = 0; step <= steps; step++) indexes.push(first + Math.round(((last - first) * step) / steps))
+  }
+  return [...new Set(indexes)].sort((a, b) => a - b).map((index) => index + 1)
+}
+
+function pointAt({ state, ranker }: View, time: number, { id, skill }: Subject, caller: Party): TrustPoint {
+  const context = { time, asker: state.parties.get(caller.id) ?? caller, offset: 0, limit: 1 }
+  const placing = state.skills.get(skill) && ranker.rank({ skill, delegates: [id] }, context).delegates[0]
+  return { at: toTime(time), log_size: state.size, quality: placing?.quality ?? null }
+}
+
+export async function trustHistory({ registry, caller }: Call, subject: Subject): Promise<Reply<'trustHistory'>> {
+  const { store, state, past, ledger } = registry
+  const { id, skill } = subject
+  if (!mayReadHistory(caller, requireDelegate(state, id))) forbid(caller, `read the history of ${quote(id)}`)
+  requireSkill(state, skill)
+
+  const present = pointAt(registry, ledger.now(), subject, caller)
+  const affordable = Math.floor(ASSESSMENTS / state.evidence(skill).rows.size)
+  const count = Math.max(MIN_POINTS, Math.min(MAX_POINTS, affordable))
+  const events = await latestEvents(store, subject, present.log_size)
+  const sizes = await sampleSizes(store, id, events, present.log_size, count)
+  const points = await past.inTurn(async () => {
+    const sampled: TrustPoint[] = []
+    let view: View | undefined
+    for (const size of sizes) {
+      if (view && size - view.state.size <= MAX_REPLAY) await replay(store, view.state, size, skill)
+      else {
+        const loaded = await loadState(store, size, skill)
+        view = { state: loaded, ranker: new Ranker(loaded) }
+      }
+      sampled.push(pointAt(view, view.state.at, subject, caller))
+      await breathe()
+    }
+    return sampled
+  })
+  return { points: [...points, present], events }
+}
