@@ -1,5 +1,4 @@
 // The one place where outside JSON becomes typed values, and where a refusal is put into words.
-import canonicalize from 'canonicalize'
 import type { z } from 'zod'
 import { type ErrorCode, fail, quote } from './errors.ts'
 import { LIMITS } from './limits.ts'
@@ -62,5 +61,10 @@ function describe(issue: z.core.$ZodIssue, root: unknown, what: string): string 
   return `${place}: ${issue.message.replace(/^Invalid input: /, '')}${found}`
 }
 
-/** RFC 8785: equal values give equal text, whatever the order of their members. */
-export const canonicalJson = (value: unknown): string => canonicalize(value) as string
+/** Equal values give equal text, whatever the order of their members. Unlike RFC 8785, it takes any JSON. */
+export const canonicalJson = (value: unknown): string => JSON.stringify(value, withSortedMembers)
+
+function withSortedMembers(_name: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+}
