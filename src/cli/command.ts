@@ -5,6 +5,14 @@ export interface JsonOption {
   json?: boolean
 }
 
+const exampleText = (examples: string[]): string =>
+  `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`
+
+/** A command that only holds subcommands. */
+export function addGroup(parent: Command, name: string, summary: string, examples: string[]): Command {
+  return parent.command(name).description(summary).addHelpText('after', exampleText(examples))
+}
+
 /** A subcommand with `--json`, and examples under its help. */
 export function addCommand(
   parent: Command,
@@ -17,7 +25,7 @@ export function addCommand(
     .command(usage, options)
     .description(summary)
     .option('--json', 'print JSON instead of text')
-    .addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`)
+    .addHelpText('after', exampleText(examples))
 }
 
 export function asNumber(text: string): number {

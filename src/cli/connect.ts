@@ -19,15 +19,22 @@ export async function listAll<
   return items.slice(0, limit)
 }
 
+export async function clientFor(url: string, apiKey: string | undefined): Promise<Client> {
+  const [{ createClient }, { transportFor }] = await Promise.all([
+    import('../client/client.ts'),
+    import('./transport.ts'),
+  ])
+  return createClient({ url, apiKey, fetch: await transportFor(url) })
+}
+
 /**
  * A client for VOUCHLOG_URL with VOUCHLOG_API_KEY. With neither set it is the local server's admin,
  * whose key goes nowhere else, and is not lent out when `lendAdminKey` is false.
  */
 export async function connect({ lendAdminKey = true } = {}): Promise<Client> {
-  const { createClient } = await import('../client/client.ts')
   const url = process.env.VOUCHLOG_URL || undefined
   const apiKey = process.env.VOUCHLOG_API_KEY?.trim() || undefined
-  if (url) return createClient({ url, apiKey })
+  if (url) return clientFor(url, apiKey)
 
   const local = await findLocalServer()
   if (!local) {
@@ -36,7 +43,7 @@ export async function connect({ lendAdminKey = true } = {}): Promise<Client> {
       'no registry is running here: start one with `vouchlog serve`, or set VOUCHLOG_URL and VOUCHLOG_API_KEY',
     )
   }
-  if (apiKey) return createClient({ url: local.url, apiKey })
+  if (apiKey) return clientFor(local.url, apiKey)
   const adminKey = lendAdminKey ? await readIfPresent(adminKeyPath(local.keys)) : undefined
-  return createClient({ url: local.url, apiKey: adminKey?.trim() })
+  return clientFor(local.url, adminKey?.trim())
 }

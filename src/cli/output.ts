@@ -37,7 +37,7 @@ export function table(header: string[], rows: Cell[][]): string[] {
   const cells = rows.map((row) => row.map((cell) => printable(String(cell ?? '-'))))
   const columns = header.map((title, column) => ({
     width: cells.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? '')), stringWidth(title)),
-    numeric: cells.length > 0 && cells.every((row) => NUMERIC.test(row[column] ?? '')),
+    numeric: cells.some((row) => row[column] !== '-') && cells.every((row) => NUMERIC.test(row[column] ?? '')),
   }))
   const line = (row: string[]): string =>
     columns

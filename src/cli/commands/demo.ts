@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import type { Command } from 'commander'
 import { addCommand, asNumber, type JsonOption } from '../command.ts'
+import { clientFor } from '../connect.ts'
 import { details, indented, print, progress, show } from '../output.ts'
 import { untilStopped } from './serve.ts'
 
@@ -27,7 +28,7 @@ async function demo(options: Options): Promise<void> {
   })
   try {
     const api_key = registry.adminKey as string
-    const stage = new Stage(url, api_key)
+    const stage = new Stage(await clientFor(url, api_key))
     if (!options.serve) {
       const figures = await (await import('../demo/story.ts')).tellStory(stage, options.json ? () => {} : print)
       return show(options, figures, () => {})

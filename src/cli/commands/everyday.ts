@@ -10,6 +10,7 @@ import { addObserveCommands } from './observe.ts'
 import { addPartyCommands } from './parties.ts'
 import { addPolicyCommands } from './policy.ts'
 import { addRankCommands } from './rank.ts'
+import { addSimulateCommand } from './simulate.ts'
 
 export function addEverydayCommands(program: Command): void {
   addDemoCommand(program)
@@ -26,5 +27,6 @@ export function addEverydayCommands(program: Command): void {
   program.commandsGroup('Routing:')
   addRankCommands(program)
   addPolicyCommands(program)
+  addSimulateCommand(program)
   program.commandsGroup('Integrations, contracts and audits:')
 }

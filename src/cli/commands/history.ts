@@ -45,9 +45,9 @@ async function csvWriter(): Promise<Writer> {
   }
 }
 
-const WRITERS: Record<Options['format'], () => Writer | Promise<Writer>> = {
-  table: () => ({
-    page: (entries) => printLines([...entryTable(entries), '']),
+const WRITERS: Record<Options['format'], (id?: string) => Writer | Promise<Writer>> = {
+  table: (id) => ({
+    page: (entries) => printLines([...entryTable(entries, id), '']),
     end: (_, verdict) => print(...verdict),
   }),
   json: () => ({
@@ -82,7 +82,7 @@ async function history(id: string | undefined, { format, logKey, newest, ...opti
     logKey === undefined || /\+[0-9a-f]{8}\+/.test(logKey)
       ? logKey?.trim()
       : await (await import('../input.ts')).readText(logKey)
-  const writer = await WRITERS[options.json ? 'json' : format]()
+  const writer = await WRITERS[options.json ? 'json' : format](id)
   const query = { ...fieldsOf<HistoryQuery>(options), id, order: newest ? ('newest' as const) : undefined }
   const verifying = progress('Entries verified')
   let count = 0

@@ -2,7 +2,7 @@
 import type { Command } from 'commander'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Input } from '../../protocol/routes/index.ts'
-import { addCommand, asTime, fieldsOf, type JsonOption } from '../command.ts'
+import { addCommand, addGroup, asTime, fieldsOf, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
 import { note, print, show, table } from '../output.ts'
 import { SHOWN_ONCE } from './enrol.ts'
@@ -78,7 +78,11 @@ async function replaceApiKey(id: string, options: JsonOption): Promise<void> {
 }
 
 export function addKeyCommands(program: Command): void {
-  const keys = program.command('keys').description("make, list, rotate and void issuers' keys; replace an API key")
+  const keys = addGroup(program, 'keys', "make, list, rotate and void issuers' keys; replace an API key", [
+    'vouchlog keys new lab.key > lab.pub.json',
+    'vouchlog keys rotate lab',
+    'vouchlog keys replace-api-key router-eu',
+  ])
   addCommand(keys, 'new <file>', "make an issuer's own Ed25519 key, and print its public half; needs no server", [
     'vouchlog keys new lab.key > lab.pub.json',
   ]).action(makeKey)

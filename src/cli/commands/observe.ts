@@ -79,7 +79,8 @@ async function observe(file: string | undefined, options: Options): Promise<void
   const source = file ?? (given.length === 0 && !process.stdin.isTTY ? '-' : undefined)
   const reply = await (source === undefined ? observeOne(stated, options) : observeFile(source, options))
   show(options, reply, () => {
-    const corrections = reply.replaced > 0 ? `, with ${plural(reply.replaced, 'correction')}` : ''
+    const corrections =
+      reply.replaced > 0 ? ` (${reply.replaced.toLocaleString('en')} in place of an earlier report)` : ''
     const repeats = reply.duplicates > 0 ? `; ${reply.duplicates.toLocaleString('en')} already in the log` : ''
     print(`Logged ${plural(reply.accepted, 'observation')}${corrections}${repeats}.`)
     note(...reply.notes)

@@ -4,7 +4,7 @@ import { fail, quote } from '../../protocol/errors.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import type { Principal } from '../../protocol/routes/parties.ts'
 import type { AttestedClaimType } from '../../protocol/values.ts'
-import { addCommand, asCount, collect, fieldsOf, type JsonOption } from '../command.ts'
+import { addCommand, addGroup, asCount, collect, fieldsOf, type JsonOption } from '../command.ts'
 import { connect, listAll } from '../connect.ts'
 import { asScore, details, plural, print, printTable, show, table } from '../output.ts'
 import { accreditedSkills } from './enrol.ts'
@@ -110,7 +110,11 @@ async function trackRecord(id: string, options: JsonOption): Promise<void> {
 }
 
 export function addPartyCommands(program: Command): void {
-  const parties = program.command('parties').description("list, show and amend parties; a reporter's track record")
+  const parties = addGroup(program, 'parties', "list, show and amend parties; a reporter's track record", [
+    'vouchlog parties --role issuer',
+    'vouchlog parties show fixer',
+    'vouchlog parties list --help',
+  ])
   const examples = ['vouchlog parties --role issuer', 'vouchlog parties --skill code-repair --search gpt']
   addCommand(parties, 'list', 'list parties (the default)', examples, { isDefault: true })
     .option('--role <role>', 'only admin, issuer, router, delegate or auditor')

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { fail } from '../../protocol/errors.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
-import { addCommand, type JsonOption } from '../command.ts'
+import { addCommand, addGroup, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
 import { print, show, table } from '../output.ts'
 
@@ -39,7 +39,10 @@ async function showPolicy(inForce: Reply<'getPolicy'>, options: JsonOption): Pro
 }
 
 export function addPolicyCommands(program: Command): void {
-  const policy = program.command('policy').description('show or change the ranking policy')
+  const policy = addGroup(program, 'policy', 'show or change the ranking policy', [
+    'vouchlog policy',
+    'vouchlog policy set half_life_days=30',
+  ])
   addCommand(policy, 'show', 'show the policy in force (the default)', ['vouchlog policy'], { isDefault: true }).action(
     async (options: JsonOption) => showPolicy(await (await connect()).getPolicy(), options),
   )

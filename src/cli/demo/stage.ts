@@ -1,6 +1,7 @@
 // What the demo's made-up parties share: clients for a real registry, and tasks that go as each delegate's quality says.
-import { type Client, createClient } from '../../client/client.ts'
+import type { Client } from '../../client/client.ts'
 import type { Input } from '../../protocol/routes/index.ts'
+import { clientFor } from '../connect.ts'
 
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2
 
@@ -8,13 +9,13 @@ export class Stage {
   readonly admin: Client
   readonly #draws = new Map<string, number>()
 
-  constructor(url: string, adminKey: string) {
-    this.admin = createClient({ url, apiKey: adminKey })
+  constructor(admin: Client) {
+    this.admin = admin
   }
 
   /** A client that holds the new party's own key. */
   async enrol(party: Input<'enrol'>): Promise<Client> {
-    return createClient({ url: this.admin.url, apiKey: (await this.admin.enrol(party)).api_key })
+    return clientFor(this.admin.url, (await this.admin.enrol(party)).api_key)
   }
 
   issuer(id: string): Promise<Client> {

@@ -53,17 +53,20 @@ function summaryOf(view: EntryView): string {
   return `${summary}${said ? `: "${said}"` : ''}${view.erased ? ' (annex erased)' : ''}`
 }
 
-export const entryTable = (entries: EntryView[]): string[] =>
-  table(
-    ['ENTRY', 'TIME (UTC)', 'KIND', 'BY', 'WHAT'],
-    entries.map((view) => [
-      view.log_index,
-      view.at.slice(0, 19).replace('T', ' '),
-      view.kind,
-      view.by,
-      summaryOf(view),
-    ]),
-  )
+/** In one party's history, its id would start nearly every line. */
+function withoutSubject(summary: string, id: string | undefined): string {
+  const opening =
+    id !== undefined && [', ', ': ', ' '].map((mark) => id + mark).find((start) => summary.startsWith(start))
+  return opening ? summary.slice(opening.length) : summary
+}
+
+export function entryTable(entries: EntryView[], subject: string | undefined): string[] {
+  const rows = entries.map((view) => {
+    const { log_index, at, kind, by } = view
+    return [log_index, at.slice(0, 19).replace('T', ' '), kind, by, withoutSubject(summaryOf(view), subject)]
+  })
+  return table(['ENTRY', 'TIME (UTC)', 'KIND', 'BY', 'WHAT'], rows)
+}
 
 const MEMBERS =
   'log_index at kind by id delegate_id skill model_version issuer benchmark claim_type quality_score sample_size task_id score latency_ms cost_usd'.split(

@@ -1,0 +1,88 @@
+import { basename } from 'node:path'
+import type { Command } from 'commander'
+import { fail, quote } from '../../protocol/errors.ts'
+import type { Scenario, SimulationRow } from '../../simulation/index.ts'
+import { addCommand, asCount, collect, type JsonOption } from '../command.ts'
+import { asScore, note, plural, print, progress, show, table } from '../output.ts'
+import { readPolicyChanges } from './policy.ts'
+
+interface Options extends JsonOption {
+  policy?: string[]
+  seeds: number
+  scenario?: string[]
+  matrix?: string[]
+  list?: boolean
+}
+
+const plain = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '')
+
+function named(all: readonly Scenario[], wanted: string): Scenario[] {
+  const exact = all.filter(({ name }) => plain(name) === plain(wanted))
+  const found = exact.length > 0 ? exact : all.filter(({ name }) => plain(name).includes(plain(wanted)))
+  return found.length > 0 ? found : fail('NOT_FOUND', `no scenario is named ${quote(wanted)}: --list shows them`)
+}
+
+async function replayOf(file: string): Promise<Scenario> {
+  const [{ realReplay }, { readMatrix }, { reword }, { nameOf, rereadable }] = await Promise.all([
+    import('../../simulation/index.ts'),
+    import('../../importers/matrix.ts'),
+    import('../../importers/reading.ts'),
+    import('../input.ts'),
+  ])
+  const about = (text: string): string => `${nameOf(file)}: ${text}`
+  const matrix = await readMatrix(await rereadable(file), (text) => note(about(text))).catch((error) =>
+    reword(error, about),
+  )
+  return realReplay(matrix, `Replay of ${basename(nameOf(file))}`)
+}
+
+function resultsTable(rows: SimulationRow[]): string[] {
+  const rules = Object.keys(rows[0]?.scores ?? {}).map((rule) => rule.replaceAll('_', ' ').toUpperCase())
+  return table(
+    ['SCENARIO', ...rules, 'WORST SEED', 'TARGET', ''],
+    rows.map(({ scenario, scores, worst, target }) => {
+      const isShort = target !== null && scores.vouchlog < target
+      return [scenario, ...Object.values(scores).map(asScore), asScore(worst), target, isShort ? 'below target' : '']
+    }),
+  )
+}
+
+async function run(options: Options): Promise<void> {
+  const [{ SCENARIOS, simulate }, { DEFAULT_POLICY, Policy }, { parse }] = await Promise.all([
+    import('../../simulation/index.ts'),
+    import('../../protocol/policy.ts'),
+    import('../../protocol/parse.ts'),
+  ])
+  if (options.list) {
+    const listed = SCENARIOS.map(({ name, what }) => ({ name, what }))
+    return show(options, listed, () => print(...table(['SCENARIO', 'WHAT HAPPENS'], listed.map(Object.values))))
+  }
+  const { seeds, scenario, matrix } = options
+  const policy = parse(Policy, { ...DEFAULT_POLICY, ...(await readPolicyChanges(options.policy ?? [])) }, 'the policy')
+  const scenarios = [...new Set(scenario?.flatMap((wanted) => named(SCENARIOS, wanted)) ?? (matrix ? [] : SCENARIOS))]
+  for (const file of matrix ?? []) scenarios.push(await replayOf(file))
+  const playing = progress('Scenarios played')
+  const rows = await simulate({ policy, seeds, scenarios, onProgress: (_, done, total) => playing.update(done, total) })
+  playing.done()
+  show(options, { policy, seeds, rows }, () =>
+    print(
+      `The true quality of each rule's picks over the best possible: a mean of ${plural(seeds, 'seed')}.`,
+      '',
+      ...resultsTable(rows),
+    ),
+  )
+}
+
+export function addSimulateCommand(program: Command): void {
+  addCommand(program, 'simulate', 'try the ranking rule against attacks, beside other rules; needs no server', [
+    'vouchlog simulate',
+    'vouchlog simulate --scenario rogue --seeds 20 --policy router_cap=100',
+    'vouchlog simulate --matrix results.csv',
+  ])
+    .option('--policy <change>', 'change the default policy: NAME=VALUE, or a JSON file; repeatable', collect)
+    .option('--seeds <n>', 'how many times to play each scenario', asCount, 3)
+    .option('--scenario <name>', 'only scenarios whose name holds this; repeatable', collect)
+    .option('--matrix <file>', 'replay real results: a row for each agent and task; repeatable', collect)
+    .option('--list', 'describe the scenarios, and stop')
+    .action(run)
+}

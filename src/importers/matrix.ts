@@ -1,0 +1,28 @@
+// Per-task results as a matrix, for the simulator to replay.
+import { openObservations } from './observations/read.ts'
+import { counted, refuse } from './reading.ts'
+
+/** With fewer, a fifth of them is no sample to attest on. */
+const FEWEST_TASKS = 10
+
+/** A row for each agent, over the tasks that all of them took. A repeated task counts at its mean. */
+export async function readMatrix(path: string, note: (text: string) => void): Promise<number[][]> {
+  const agents = new Map<string, Map<string, { sum: number; count: number }>>()
+  const tasks = new Set<string>()
+  const each = await openObservations(path, { skill: 'replay' }, note)
+  await each(({ delegate_id, task_id, score, success }) => {
+    const results = agents.get(delegate_id) ?? new Map()
+    const { sum, count } = results.get(task_id) ?? { sum: 0, count: 0 }
+    agents.set(delegate_id, results.set(task_id, { sum: sum + (score ?? Number(success ?? 0)), count: count + 1 }))
+    tasks.add(task_id)
+  })
+  const rows = [...agents.values()]
+  const shared = [...tasks].filter((task) => rows.every((results) => results.has(task)))
+  if (rows.length < 2 || shared.length < FEWEST_TASKS) {
+    const found = `${counted(rows.length, 'agent')} and ${counted(shared.length, 'task')} that all took`
+    refuse(`a replay needs at least 2 agents on the same ${FEWEST_TASKS} tasks, and it has ${found}`)
+  }
+  if (shared.length < tasks.size)
+    note(`left out ${counted(tasks.size - shared.length, 'task')} that some agent did not take`)
+  return rows.map((results) => shared.flatMap((task) => results.get(task) ?? []).map(({ sum, count }) => sum / count))
+}

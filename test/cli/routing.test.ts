@@ -1,0 +1,54 @@
+import { expect, it } from 'vitest'
+import { claim, order, reports } from '../support/registry.ts'
+import { session, terminal } from './support.ts'
+
+it('ranks with reasons, decides, and follows a revocation', async () => {
+  const s = await session()
+  const lab = await s.issuer('lab')
+  for (const id of ['good', 'cheap']) await s.delegate(id, { claims: 0.99 })
+  await lab.attest(claim('cheap', 0.6, { cost_per_call_usd: 0.01 }))
+  await s.admin.observe({ observations: reports('cheap', 50, 0.6) })
+  const { id } = await s.json(
+    'attest good --issuer lab --skill code --benchmark bench --score 0.9 --sample-size 500 --cost-per-call-usd 1',
+  )
+  const size = await s.size()
+
+  const text = await s.text('rank code --why')
+  expect(text).toMatch(/^2 +cheap .* 0\.600 on 500 +0\.600 on 50 +0\.990 .*overclaims$/m)
+  expect(text).toMatch(/lab: bench +externally_benchmarked +0\.900 +500/)
+  expect(order(await s.json('rank code --strategy cost --min-trust 0.3'))).toEqual(['cheap', 'good'])
+  expect(await s.json('decide code --task t1 --exclude good --no-explore')).toMatchObject({
+    delegate_id: 'cheap',
+    query: { task_id: 't1', explore: false },
+  })
+  expect(await s.json('attest cheap --issuer lab --skill code --from-observations')).toMatchObject({
+    quality_score: 0.6,
+  })
+  expect(await s.text('parties track-record lab')).toContain('has measured 2 pairs')
+
+  await s.text(`revoke ${id} --reason leaked`)
+  expect(order(await s.json('rank code'))).toEqual(['cheap', 'good'])
+  expect(order(await s.json(`rank code --log-size ${size}`))).toEqual(['good', 'cheap'])
+  expect(await s.refusal('rank cod')).toContain('vouchlog skills')
+})
+
+it('changes the policy, and refuses a mistyped parameter', async () => {
+  const s = await session()
+  await s.text('policy set half_life_days=30')
+  expect((await s.json('policy')).policy.half_life_days).toBe(30)
+  expect(await s.refusal('policy set halflife=3')).toContain('has no field "halflife"')
+})
+
+it('simulates a chosen scenario and a file of results under a changed policy', async () => {
+  const t = terminal()
+  const rows = [0.2, 0.5, 0.9].flatMap((rate) =>
+    reports(`a${rate}`, 100, rate).map((row, n) => `${row.delegate_id},t${n},${row.score}`),
+  )
+  t.write('results.csv', `agent,task,score\n${rows.join('\n')}`)
+  const result = await t.json(
+    'simulate --scenario inflated-cards --matrix results.csv --seeds 1 --policy half_life_days=30',
+  )
+  expect(result.policy.half_life_days).toBe(30)
+  expect(result.rows.map((row) => row.scenario)).toEqual(['Inflated cards', 'Replay of results.csv'])
+  for (const { scores } of result.rows) expect(scores.vouchlog).toBeGreaterThan(scores.blind)
+})
