@@ -53,7 +53,9 @@ function fromLdp({ members }: Offer, { modelVersion, key }: Terms): Registration
     'the card',
     'INVALID_FILE',
   )
-  return { card, signature: 'none', notes: [] }
+  // A card cannot pin a key for itself.
+  const origin = originOf(card)
+  return { card: { ...card, a2a: origin && { card: origin.card } }, signature: 'none', notes: [] }
 }
 
 async function fromA2a(
@@ -80,7 +82,7 @@ const address = (endpoint?: string): string | undefined =>
 /** A2A has no agent identifier, so an agent is known by its pinned key, or else by where it answers. */
 function isSameAgent(offer: Offer, { card }: Registration, held: IdentityCard, { idIsChosen }: Terms): boolean {
   const origin = originOf(held)
-  if (origin?.key) return origin.key === originOf(card)?.key && offer.format === 'a2a'
+  if (origin?.key) return origin.key === originOf(card)?.key
   if (!origin && idIsChosen && (offer.format === 'ldp' || held.endpoint === undefined)) return true
   if (held.endpoint !== undefined) return address(held.endpoint) === address(card.endpoint)
   return held.name !== undefined && held.name === card.name && (idIsChosen || card.endpoint === undefined)

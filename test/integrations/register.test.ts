@@ -7,6 +7,7 @@ import { DefaultAgentCardResolver } from '@a2a-js/sdk/client'
 import canonicalize from 'canonicalize'
 import { exportJWK, FlattenedSign, generateKeyPair } from 'jose'
 import { describe, expect, it, onTestFinished } from 'vitest'
+import { didKey } from '../../src/credentials/keys.ts'
 import { commandLine } from '../support/cli.ts'
 import { claim, scratchFolder, startRegistry } from '../support/registry.ts'
 import { describeShared, sharedJson, sharedPath } from '../support/shared.ts'
@@ -219,10 +220,18 @@ describe('a signed card', () => {
     const { register, refused } = await setUp()
     const [ours, theirs] = [await signer(), await signer()]
     const signed = await ours.bySdk(agent())
+    const selfPinned = {
+      name: ID,
+      model_version: 'm',
+      capabilities: [],
+      endpoint: 'https://planner.example/a2a',
+      a2a: { card: agent(), key: didKey(ours.jwk) },
+    }
+    await register([selfPinned])
     expect(await register([signed])).toMatchObject([{ signature: 'not_checked' }])
     await refused([signed, '--key', theirs.jwk], /no signature on it is by/)
-    expect(await refused([signed, '--key', ours.secret], /the key is private/)).not.toContain(ours.secret.d)
-    await register([signed, '--key', ours.jwk])
+    expect(await refused([signed, '--key', ours.secret], /is a private key/)).not.toContain(ours.secret.d)
+    await register([signed, '--key', didKey(ours.jwk)])
 
     await refused([{ ...signed, description: 'changed' }], /the card has changed/)
     await refused([agent()], /it is not signed/)

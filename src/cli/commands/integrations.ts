@@ -34,7 +34,7 @@ export function addIntegrationCommands(program: Command): void {
     .option('--model-version <version>', "the model behind it (default: an LDP card's, else the one it has now)")
     .option('--skill <skill>', 'also put it in this pool; may be repeated', collect)
     .option('--owner <owner>', 'who gains when it does well (default: itself)')
-    .option('--key <key>', 'the key that must have signed this card and later ones: a public JWK file or a did:key')
+    .option('--key <key>', 'the key that must have signed this card and later ones: a JWK or PEM file, or a did:key')
     .option('--replace', 'let the card take over its id although its endpoint, key or trust domain differs')
     .action(async (cards, options) => (await import('./integrations/register.ts')).register(cards, options))
 

@@ -1,7 +1,9 @@
 // The text of a card, from a file or from an address. No key is ever sent to that address.
 import { stat } from 'node:fs/promises'
+import { text as wholeText } from 'node:stream/consumers'
 import { openSource } from '../../../importers/source.ts'
 import { fail, LdpError, quote } from '../../../protocol/errors.ts'
+import { rereadable } from '../../input.ts'
 
 const MAX_BYTES = 256 * 1024
 const TIMEOUT_MS = 10_000
@@ -11,15 +13,14 @@ const WELL_KNOWN = ['/.well-known/agent-card.json', '/.well-known/agent.json', '
 
 export const isUrl = (place: string): boolean => /^https?:\/\//i.test(place)
 
-const tooLarge = (): never => fail('TOO_LARGE', `it is over the limit of ${MAX_BYTES / 1024} KiB for a card or a key`)
+const tooLarge = (): never => fail('TOO_LARGE', `it is over the limit of ${MAX_BYTES / 1024} KiB for a card`)
 
-export async function readText(path: string): Promise<string> {
-  const found = await stat(path).catch(() => undefined)
-  if (!found?.isFile()) fail('INVALID_FILE', 'there is no such file (an address starts with https://)')
-  if (found.size > MAX_BYTES) tooLarge()
-  const { encoding, head } = await openSource(path, {})
+export async function readCardFile(given: string): Promise<string> {
+  const path = await rereadable(given)
+  if ((await stat(path)).size > MAX_BYTES) tooLarge()
+  const { encoding, text } = await openSource(path, {})
   // A guessed code page could misspell the name, which becomes the id.
-  return /^utf/i.test(encoding) ? head : fail('INVALID_FILE', 'it is not Unicode text: save it as UTF-8')
+  return /^utf/i.test(encoding) ? wholeText(text()) : fail('INVALID_FILE', 'it is not Unicode text: save it as UTF-8')
 }
 
 async function get(url: URL, signal: AbortSignal, redirects = 0): Promise<Response> {
@@ -51,7 +52,7 @@ async function readBody({ body }: Response): Promise<string> {
   return text + decoder.decode()
 }
 
-export async function fetchText(address: string): Promise<string> {
+export async function fetchCard(address: string): Promise<string> {
   const signal = AbortSignal.timeout(TIMEOUT_MS)
   const answers: string[] = []
   try {

@@ -1,7 +1,8 @@
 // Every card is read and checked before the first is published.
 import { addsNothing, planRegistration, type Registration, readOffer } from '../../../a2a/registration.ts'
 import type { Client } from '../../../client/client.ts'
-import { DID_KEY_PREFIX, didKey, didKeyToJwk, pinKey } from '../../../credentials/keys.ts'
+import { DID_KEY_PREFIX, didKey, didKeyToJwk } from '../../../credentials/keys.ts'
+import type { PublicJwk } from '../../../protocol/claims.ts'
 import { fail, LdpError, quote, within } from '../../../protocol/errors.ts'
 import type { IdentityCard } from '../../../protocol/ldp.ts'
 import { parse } from '../../../protocol/parse.ts'
@@ -10,8 +11,9 @@ import type { Principal } from '../../../protocol/routes/parties.ts'
 import { Id } from '../../../protocol/values.ts'
 import type { JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
+import { readPublicKey } from '../../key-files.ts'
 import { note, print, show, table } from '../../output.ts'
-import { fetchText, isUrl, readText } from './card-source.ts'
+import { fetchCard, isUrl, readCardFile } from './card-source.ts'
 
 export interface RegisterOptions extends JsonOption {
   id?: string
@@ -38,14 +40,7 @@ const about = <T>(place: string, work: Promise<T>): Promise<T> =>
   )
 
 async function readKey(key: string): Promise<string> {
-  if (key.startsWith(DID_KEY_PREFIX)) return didKey(didKeyToJwk(key))
-  const text = await readText(key)
-  try {
-    return pinKey(JSON.parse(text)).did
-  } catch (error) {
-    // The parser's message would repeat part of the file, which may be a secret.
-    throw error instanceof SyntaxError ? fail('INVALID_KEY', 'it must hold a public JWK, as JSON') : error
-  }
+  return didKey(key.startsWith(DID_KEY_PREFIX) ? didKeyToJwk(key) : ((await readPublicKey(key)) as PublicJwk))
 }
 
 async function lookUp(client: Client, id: string): Promise<Pick<Plan, 'held' | 'party'>> {
@@ -69,8 +64,8 @@ async function plan(
   options: RegisterOptions,
   earlier: Plan[],
 ): Promise<Plan> {
-  const offer = readOffer(await (isUrl(source) ? fetchText(source) : readText(source)))
-  const delegate_id = parse(Id, options.id ?? offer.id, "--id, or the card's name,")
+  const offer = readOffer(await (isUrl(source) ? fetchCard(source) : readCardFile(source)))
+  const delegate_id = parse(Id, options.id ?? offer.id, "the id (--id, else the card's name)")
   const isOwn = me.role === 'delegate'
   if (isOwn && delegate_id !== me.id) {
     fail(

@@ -1,0 +1,33 @@
+// Follows a guide as its reader would: a block with a title is saved as that file, and the other `sh` blocks run in one shell.
+import { execFile } from 'node:child_process'
+import { cpSync, readFileSync, writeFileSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
+import { commandLine } from '../support/cli.ts'
+import { projectWithPackage } from '../support/installed.ts'
+
+const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url))
+
+export async function follow(name) {
+  const cli = commandLine()
+  const registry = await cli.serve()
+  const cwd = projectWithPackage()
+  cpSync(inRepository('examples'), join(cwd, 'examples'), { recursive: true })
+  let script = ''
+  const guide = readFileSync(inRepository(`docs/guides/${name}.md`), 'utf8')
+  for (const [, language, title, code] of guide.matchAll(/^```(\w+)(?: title="(.+?)")?\n(.*?)^```$/gms)) {
+    if (title) writeFileSync(join(cwd, title), code)
+    else if (language === 'sh') script += code
+  }
+  const PATH = [join(cwd, 'node_modules/.bin'), inRepository('node_modules/.bin'), process.env.PATH].join(delimiter)
+  const env = {
+    PATH,
+    HOME: process.env.HOME,
+    VOUCHLOG_HOME: cli.home,
+    VOUCHLOG_URL: registry.url,
+    VOUCHLOG_API_KEY: registry.admin.apiKey,
+  }
+  const { stdout, stderr } = await promisify(execFile)('bash', ['-euo', 'pipefail', '-c', script], { cwd, env })
+  return { ...registry, stdout, stderr, read: (file) => readFileSync(join(cwd, file), 'utf8') }
+}

@@ -1,0 +1,37 @@
+import { expect, it } from 'vitest'
+import { order } from '../support/registry.ts'
+import { follow } from './follow.ts'
+
+const observations = async (admin) => (await admin.history({ kind: 'observation' })).entries
+
+it('a benchmark operator publishes from CI, with its own key', async () => {
+  const { admin } = await follow('publish-from-ci')
+  const { attestations } = await admin.listAttestations()
+  expect(attestations.map(({ delegate_id, quality_score, status }) => [delegate_id, quality_score, status])).toEqual([
+    ['patchwright', 0.85, 'counts'],
+    ['bugsweeper', 0.65, 'counts'],
+    ['quickfix', 0.4, 'revoked'],
+  ])
+  expect((await admin.getPrincipal({ id: 'lab' })).keys).toMatchObject([{ hosted: false, did: attestations[0].did }])
+})
+
+it('a router in Python falls back, and reports both calls', async () => {
+  const { admin, stdout } = await follow('router-python')
+  expect(await observations(admin)).toMatchObject([
+    { by: 'py-router', error: { retryable: true } },
+    { by: 'py-router', delegate_id: /^(\w+) gave a patch for bug 17$/m.exec(stdout)[1], score: 1 },
+  ])
+})
+
+it("a delegate's owner sees and shows its record", async () => {
+  const { admin, read } = await follow('delegate-owner')
+  const { params } = JSON.parse(read('agent-card.json')).capabilities.extensions[0]
+  expect(params).toMatchObject({ model_version: '2027.01', attestations: [{ jws: read('patchwright.jwt').trim() }] })
+  expect(order(await admin.rank({ skill: 'code-repair' }))[0]).toBe('patchwright')
+})
+
+it('an auditor checks a registry', async () => {
+  const { stdout, read } = await follow('auditor')
+  expect(stdout).toMatch(/task-981/)
+  expect(read('lab.csv').trim().split('\n')).toHaveLength(4)
+})
