@@ -11,6 +11,7 @@ export const adminKeyPath = (keys: string): string => join(keys, 'admin.key')
 
 export interface LocalServer {
   url: string
+  /** The folder of the SQLite database, or the address of the PostgreSQL one. */
   data: string
   keys: string
   pid: number
