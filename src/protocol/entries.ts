@@ -1,7 +1,7 @@
 // The log's entries. docs/log-format.md specifies them for other implementations.
 import { z } from 'zod'
 import { Claim, PublicJwk } from './claims.ts'
-import { ContractTerms } from './contracts.ts'
+import { ContractTerms, ViolationCode } from './contracts.ts'
 import { ERROR_CATEGORIES } from './errors.ts'
 import { LIMITS } from './limits.ts'
 import { Policy } from './policy.ts'
@@ -49,6 +49,8 @@ export const Result = z.strictObject({
   score: Score.optional(),
   latency_ms: Amount.optional(),
   cost_usd: Amount.optional(),
+  /** The delegator's input broke the contract, so the task says nothing of the delegate. */
+  excused: z.literal(true).optional(),
 })
 export type Result = z.infer<typeof Result>
 
@@ -103,13 +105,15 @@ export const Entry = z.discriminatedUnion('kind', [
     latency_ms: Amount.optional(),
     cost_usd: Amount.optional(),
     tokens_used: Count.optional(),
+    memory_mb: Amount.optional(),
+    compute_flops: z.number().min(0).optional(),
     observed_at: Instant.optional(),
     parent_task_id: Id.optional(),
     decision_id: Id.optional(),
     contract_id: Id.optional(),
     /** Codes: those that the reporter states, and those that the registry finds in the reported usage. */
-    reported_violations: z.array(Id).optional(),
-    violations: z.array(Id).optional(),
+    reported_violations: z.array(ViolationCode).min(1).optional(),
+    violations: z.array(ViolationCode).min(1).optional(),
     verification_status: VerificationStatus.optional(),
     hops: z
       .array(z.strictObject({ delegate_id: Id, model_version: Id.optional(), verification_status: VerificationStatus }))

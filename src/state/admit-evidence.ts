@@ -1,9 +1,10 @@
 // What observations, attestations and revocations must satisfy to enter the log.
-import type { EntryOf } from '../protocol/entries.ts'
+import { decisionIndex, type EntryOf } from '../protocol/entries.ts'
 import { fail, quote } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { type AttestedClaimType, toTime, type VerificationStatus } from '../protocol/values.ts'
 import { type Attestation, findAttestation } from './attestations.ts'
+import { violationsOf } from './contracts.ts'
 import { fingerprintOf } from './models.ts'
 import {
   type Delegate,
@@ -40,6 +41,12 @@ export function admitObservation(state: State, entry: EntryOf<'observation'>, re
   }
   if (!entry.corrects && entry.weights_fingerprint !== fingerprintOf(delegate, entry.model_version)) {
     fail('LOG_INCONSISTENT', 'its weights fingerprint is not the one that the model version had')
+  }
+  if (entry.decision_id !== undefined && (decisionIndex(entry.decision_id) ?? state.size) >= state.size) {
+    fail('NOT_FOUND', `decision_id: no decision has the id ${quote(entry.decision_id)}`)
+  }
+  if (entry.violations?.join() !== violationsOf(state, entry, reporter.id, entry.at)?.join()) {
+    fail('LOG_INCONSISTENT', 'its violations are not those that its contract finds in the reported usage')
   }
   for (const { delegate_id, verification_status: said } of entry.hops ? [entry, ...entry.hops] : [entry]) {
     if (said && statusAsSaidBy(state, reporter, delegate_id, said) !== said) {

@@ -5,6 +5,7 @@ import { LIMITS } from '../protocol/limits.ts'
 import { type Role, toTime } from '../protocol/values.ts'
 import { admitAttestation, admitObservation, admitRevocation } from './admit-evidence.ts'
 import { findAttestation } from './attestations.ts'
+import { admitContract } from './contracts.ts'
 import { type Party, requireActive, requireDelegate, requireIssuer, requireParty } from './parties.ts'
 import type { State } from './state.ts'
 
@@ -101,8 +102,7 @@ function admitContent(state: State, entry: Entry, author: Party): unknown {
       if (entry.since <= entry.until && entry.until <= entry.at) return
       return fail('INVALID_REQUEST', 'the period must run forward from since to until, and may not end in the future')
     case 'contract':
-      if (!state.contracts.get(entry.id)) return
-      return fail('CONFLICT', `the contract id ${quote(entry.id)} is taken by another contract`)
+      return admitContract(state, entry, author)
     case 'erasure':
       if (entry.erased_index < state.size) return
       return fail('NOT_FOUND', `the log has no entry ${entry.erased_index}`)

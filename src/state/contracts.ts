@@ -1,5 +1,13 @@
-import type { ContractTerms } from '../protocol/contracts.ts'
-import type { EntryOf } from '../protocol/entries.ts'
+// Registered contracts: who may use one, what it has reserved, and what it finds in a report.
+import { sha256, toBase64url } from '#platform'
+import { depthOf } from '../contracts/blame.ts'
+import { type Reserved, reserve } from '../contracts/exposure.ts'
+import { checkUsable, checkUsage } from '../contracts/usage.ts'
+import type { ContractTerms, ViolationCode } from '../protocol/contracts.ts'
+import type { EntryBody, EntryOf } from '../protocol/entries.ts'
+import { fail, quote } from '../protocol/errors.ts'
+import { toTime } from '../protocol/values.ts'
+import type { Party } from './parties.ts'
 import type { State } from './state.ts'
 
 export interface ContractRecord {
@@ -8,8 +16,91 @@ export interface ContractRecord {
   log_index: number
   digest: string
   terms: ContractTerms
+  /** Exposure in the latest hour, day and month. */
+  reserved: Reserved
+}
+
+export const ASSIGNED_PREFIX = 'urn:vouchlog:contract:'
+
+/** The id of a party's contract that has none, or whose own is another party's. Nobody else can take it. */
+export const assignedId = (partyId: string, name: string): string =>
+  ASSIGNED_PREFIX + toBase64url(sha256(`${partyId}\n${name}`).subarray(0, 18))
+
+export const holds = (partyId: string, { registered_by, terms }: ContractRecord): boolean =>
+  partyId === registered_by || partyId === terms.delegator
+
+/** The contract that a party means by `id`. To that party, one that it does not hold does not exist. */
+export function findContract(state: State, id: string, partyId: string): ContractRecord | undefined {
+  const named = state.contracts.get(id)
+  if (named?.registered_by === partyId) return named
+  return state.contracts.get(assignedId(partyId, id)) ?? (named && holds(partyId, named) ? named : undefined)
+}
+
+function requireHeld(state: State, id: string, partyId: string): ContractRecord {
+  const contract = state.contracts.get(id)
+  if (contract && holds(partyId, contract)) return contract
+  return fail(
+    'NOT_FOUND',
+    `contract_id: ${quote(partyId)} is not the registrant or the delegator of any contract ${quote(id)}: register it first`,
+  )
+}
+
+/** The contract, if `partyId` may start a task under it at `at`. */
+export function requireUsable(state: State, id: string, partyId: string, at: number): ContractRecord {
+  const contract = requireHeld(state, id, partyId)
+  const [lapsed] = checkUsable(contract.terms, at)
+  if (!lapsed) return contract
+  const what = lapsed.code === 'contract_expired' ? 'expired' : 'had its deadline'
+  return fail(
+    'CONTRACT_EXPIRED',
+    `the contract ${quote(id)} ${what} at ${toTime(lapsed.limit as number)}: register a new one`,
+  )
+}
+
+export function admitContract(state: State, { id, terms }: EntryOf<'contract'>, author: Party): void {
+  if (state.contracts.get(id)) {
+    fail('CONFLICT', 'its id is that of a different contract, and a contract never changes: give this one its own id')
+  }
+  // Otherwise one router could plant terms on another, and draw on the exposure that they share.
+  const delegator = state.parties.get(terms.delegator ?? author.id)
+  if (author.role !== 'admin' && delegator && delegator.id !== author.id && delegator.role !== 'delegate') {
+    fail('FORBIDDEN', `parties.delegator: only ${quote(delegator.id)} or an admin may register a contract in its name`)
+  }
 }
 
 export function addContract(state: State, { id, by, digest, terms }: EntryOf<'contract'>, index: number): void {
-  state.contracts.set(id, { id, registered_by: by, log_index: index, digest, terms })
+  state.contracts.set(id, { id, registered_by: by, log_index: index, digest, terms, reserved: {} })
+}
+
+export function reserveExposure(state: State, { query, exposure, at }: EntryOf<'decision'>): void {
+  if (!exposure) return
+  // A past state that was loaded for a ranking has no contracts.
+  const contract = state.contracts.get(query.contract_id as string)
+  const bounds = contract?.terms.max_ete
+  if (bounds)
+    state.contracts.set(contract.id, { ...contract, reserved: reserve(bounds, contract.reserved, at, exposure) })
+}
+
+/** What the report's contract finds in its usage. `at` is the time of its entry. */
+export function violationsOf(
+  state: State,
+  report: EntryBody<'observation'>,
+  reporter: string,
+  at: number,
+): ViolationCode[] | undefined {
+  if (report.contract_id === undefined) return undefined
+  const { terms } = requireHeld(state, report.contract_id, reporter)
+  const { delegate_id, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, hops } = report
+  const finished_at = Math.min(report.corrects?.at ?? at, report.observed_at ?? at)
+  // A delegate is not held to a contract that was another's, or that had expired when the task began.
+  const unbound = checkUsable(terms, finished_at - (latency_ms ?? 0), { delegatee: delegate_id })
+    .map(({ code }) => code)
+    .filter((code) => code !== 'deadline_exceeded')
+  if (unbound.length > 0) return unbound
+
+  const depth = hops && depthOf(delegate_id, hops)
+  const found = checkUsage(terms, { finished_at, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, depth })
+  // A call that failed has no usage to report, and an outage must not become a verdict on quality.
+  const codes = found.filter(({ actual }) => actual !== undefined || !report.error).map(({ code }) => code)
+  return codes.length > 0 ? codes : undefined
 }

@@ -1,7 +1,8 @@
 // The fold: how each kind of entry changes the state. It trusts its entries; `admit` decides which may enter.
+import { blameFor } from '../contracts/blame.ts'
 import type { Entry, EntryOf, Result } from '../protocol/entries.ts'
 import { addAttestation, revokeAttestation } from './attestations.ts'
-import { addContract } from './contracts.ts'
+import { addContract, reserveExposure } from './contracts.ts'
 import { changeStanding, openEvidence } from './evidence.ts'
 import { declareModel, modelKey, UNSPECIFIED_MODEL } from './models.ts'
 import type { Delegate, Issuer, Party } from './parties.ts'
@@ -14,30 +15,39 @@ export function fold(state: State, entry: Entry): void {
   state.at = entry.at
 }
 
-/** What an observation counts as. Any error but a retryable one, and any violation of a contract, is a score of 0. */
+/** What an observation counts as. Any error but a retryable one, and any violation by the delegate, is a score of 0. */
 export function resultOf(entry: EntryOf<'observation'>, index: number): Result {
   const { error, corrects, latency_ms, cost_usd } = entry
   const reportedAt = corrects?.at ?? entry.at
-  return {
+  const result: Result = {
     first_index: corrects?.first_index ?? index,
     log_index: index,
     at: Math.min(reportedAt, entry.observed_at ?? reportedAt),
-    score: entry.violations ? 0 : error ? (error.retryable ? undefined : 0) : entry.score,
+    score: error ? (error.retryable ? undefined : 0) : entry.score,
     latency_ms,
     cost_usd,
   }
+  if (!entry.violations && !entry.reported_violations) return result
+  const { against, excused } = blameFor([...(entry.violations ?? []), ...(entry.reported_violations ?? [])])
+  if (excused) return { first_index: result.first_index, log_index: index, at: result.at, excused }
+  if (against.length > 0) result.score = 0
+  return result
 }
+
+const counted = (result: Result | undefined): Result | undefined => (result?.excused ? undefined : result)
 
 function apply(state: State, entry: Entry, index: number): void {
   switch (entry.kind) {
     case 'observation': {
       const key = { delegate_id: entry.delegate_id, skill: entry.skill, model: modelKey(entry), reporter: entry.by }
-      changeStanding(state, key, entry.replaces, resultOf(entry, index))
+      const removed = counted(entry.replaces)
+      const added = counted(resultOf(entry, index))
+      if (removed || added) changeStanding(state, key, removed, added)
       return
     }
     case 'retraction': {
       const key = { delegate_id: entry.delegate_id, skill: entry.skill, model: modelKey(entry), reporter: entry.id }
-      for (const result of entry.results) changeStanding(state, key, result)
+      for (const result of entry.results) if (counted(result)) changeStanding(state, key, result)
       return
     }
     case 'attestation':
@@ -60,6 +70,8 @@ function apply(state: State, entry: Entry, index: number): void {
       addContract(state, entry, index)
       return
     case 'decision':
+      reserveExposure(state, entry)
+      return
     case 'erasure':
       return
     default:

@@ -1,3 +1,4 @@
+import { lineageRoutes } from './lineage.ts'
 import type { Routes } from './route.ts'
 
-export const contractRoutes = {} as const satisfies Routes
+export const contractRoutes = { ...lineageRoutes } as const satisfies Routes

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Subject } from '../claims.ts'
+import { ViolationCode } from '../contracts.ts'
 import { ERROR_CATEGORIES, SEVERITIES } from '../errors.ts'
 import { ErrorReport, Provenance } from '../ldp.ts'
 import { LIMITS } from '../limits.ts'
@@ -25,11 +26,14 @@ export const Observation = z.strictObject({
   latency_ms: Amount.optional(),
   cost_usd: Amount.optional(),
   tokens_used: Count.optional(),
+  memory_mb: Amount.optional(),
+  compute_flops: z.number().min(0).optional(),
   provenance: Provenance.optional(),
   parent_task_id: Id.optional(),
   decision_id: Id.optional(),
-  contract_id: Id.optional(),
-  observed_at: Time.optional(),
+  contract_id: Id.optional().describe("A registered contract; by default, the decision's"),
+  violations: z.array(ViolationCode).max(100).optional().describe("What the reporter's own checks found"),
+  observed_at: Time.optional().describe('When the result arrived; by default, when the task was first reported'),
 })
 export type Observation = z.infer<typeof Observation>
 

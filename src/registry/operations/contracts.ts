@@ -1,3 +1,4 @@
 import type { Handlers } from '../call.ts'
+import { lineage } from './lineage.ts'
 
-export const contractHandlers = {} satisfies Partial<Handlers>
+export const contractHandlers = { lineage } satisfies Partial<Handlers>

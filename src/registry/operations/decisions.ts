@@ -5,6 +5,7 @@ import { fail, quote } from '../../protocol/errors.ts'
 import { RECEIPT_TYPE, receiptPayload } from '../../protocol/receipts.ts'
 import type { Decision } from '../../protocol/routes/routing.ts'
 import { toTime } from '../../protocol/values.ts'
+import { findContract } from '../../state/contracts.ts'
 import { makeDecision } from '../../trust/decision.ts'
 import { reasonFor } from '../../trust/index.ts'
 import { forbid, oversees } from '../access.ts'
@@ -48,6 +49,9 @@ export const decisionHandlers = {
     const { registry } = call
     const { ledger, ranker } = registry
     const query = resolveFilters(registry.state, asked)
+    if (query.contract_id !== undefined) {
+      query.contract_id = findContract(registry.state, query.contract_id, call.caller.id)?.id ?? query.contract_id
+    }
     const decision = await call.write(
       (transaction) => {
         const { state, by, at } = transaction

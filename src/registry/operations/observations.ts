@@ -1,5 +1,5 @@
 // Reports of how tasks went.
-import { decisionIndex, type EntryBody, type EntryOf } from '../../protocol/entries.ts'
+import type { EntryBody, EntryOf } from '../../protocol/entries.ts'
 import { CATEGORY_DEFAULTS, fail, quote, within } from '../../protocol/errors.ts'
 import type { ErrorReport, Provenance } from '../../protocol/ldp.ts'
 import { LIMITS } from '../../protocol/limits.ts'
@@ -7,15 +7,17 @@ import type { Observation } from '../../protocol/routes/evidence.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
 import { optionalInstant, type VerificationStatus } from '../../protocol/values.ts'
 import { statusAsSaidBy } from '../../state/admit-evidence.ts'
+import { violationsOf } from '../../state/contracts.ts'
 import { resultOf } from '../../state/fold.ts'
 import { currentModel, fingerprintOf } from '../../state/models.ts'
 import { type Delegate, isVoid, type Party, requireDelegate, requireParty, sharesOwner } from '../../state/parties.ts'
-import { isSameTask, repeats } from '../../state/reports.ts'
+import { isSameTask, readAfter, repeats } from '../../state/reports.ts'
 import type { State } from '../../state/state.ts'
 import type { Handlers } from '../call.ts'
 import type { Logged } from '../ledger/archive.ts'
 import { reportTerm } from '../ledger/terms.ts'
 import type { Transaction } from '../ledger/transaction.ts'
+import { addTerms, type Decided, decisionsNamed, violationNotes } from './report-terms.ts'
 
 type Report = EntryBody<'observation'>
 type Earlier = Logged<EntryOf<'observation'>>
@@ -62,15 +64,13 @@ function reportOf(observation: Observation, delegate: Delegate, state: State, re
     latency_ms: observation.latency_ms,
     cost_usd: observation.cost_usd,
     tokens_used: observation.tokens_used,
+    memory_mb: observation.memory_mb,
+    compute_flops: observation.compute_flops,
     observed_at: optionalInstant(observation.observed_at),
     parent_task_id: observation.parent_task_id,
     decision_id: observation.decision_id,
-    contract_id: observation.contract_id,
   }
   if (provenance) addProvenance(report, provenance, state, reporter)
-  if (report.decision_id !== undefined && !((decisionIndex(report.decision_id) ?? state.size) < state.size)) {
-    fail('NOT_FOUND', `decision_id: no decision has the id ${quote(report.decision_id)}`)
-  }
   return report
 }
 
@@ -93,22 +93,29 @@ function makeCorrection(report: Report, latest: Earlier, reporter: Party): void 
   report.replaces = isVoid(reporter, entry.at, index) ? undefined : resultOf(entry, index)
 }
 
-function observeAll(transaction: Transaction, observations: Observation[], terms: number[]): Reply<'observe'> {
+function observeAll(
+  transaction: Transaction,
+  observations: Observation[],
+  terms: number[],
+  decided?: Decided,
+): Reply<'observe'> {
   const { state, by } = transaction
   const reporter = requireParty(state, by)
   const reply = { accepted: 0, duplicates: 0, replaced: 0, self_claimed: 0, log_index: 0 }
+  const broken: Report[] = []
   let undeclared = 0
 
   const observe = (observation: Observation, term: number): void => {
     const delegate = requireDelegate(state, observation.delegate_id)
-    const report = reportOf(observation, delegate, state, reporter)
+    const said = reportOf(observation, delegate, state, reporter)
+    addTerms(said, observation, state, by, decided)
     const earlier = transaction
       .find(term)
       .filter(
         (found): found is Earlier =>
-          found.entry.kind === 'observation' && found.entry.by === by && isSameTask(found.entry, report),
+          found.entry.kind === 'observation' && found.entry.by === by && isSameTask(found.entry, said),
       )
-    const repeated = earlier.find(({ entry }) => repeats(report, entry))
+    const repeated = earlier.find(({ entry }) => repeats(readAfter(said, entry), entry))
     if (repeated) {
       reply.duplicates++
       reply.log_index = repeated.index
@@ -117,10 +124,14 @@ function observeAll(transaction: Transaction, observations: Observation[], terms
     if (earlier.length >= LIMITS.reportsPerTask) {
       fail(
         'TOO_LARGE',
-        `the task ${quote(report.task_id)} has been reported ${earlier.length} times: give each task its own id`,
+        `the task ${quote(said.task_id)} has been reported ${earlier.length} times: give each task its own id`,
       )
     }
-    if (earlier.length > 0) makeCorrection(report, earlier.at(-1) as Earlier, reporter)
+    const latest = earlier.at(-1)
+    const report = readAfter(said, latest?.entry)
+    if (latest) makeCorrection(report, latest, reporter)
+    const violations = violationsOf(state, report, by, transaction.at)
+    if (violations) broken.push(Object.assign(report, { violations }))
     reply.log_index = transaction.append(report, freeTextOf(observation))
     reply.accepted++
     if (report.replaces) reply.replaced++
@@ -137,7 +148,7 @@ function observeAll(transaction: Transaction, observations: Observation[], terms
     within(`observations[${place}]`, () => observe(observation, terms[place] as number))
   }
 
-  const notes = []
+  const notes = violationNotes(broken)
   if (reply.self_claimed > 0)
     notes.push(`${reply.self_claimed} came from the delegate or its owner, and so are self_claimed and weigh nothing.`)
   if (undeclared > 0)
@@ -148,9 +159,11 @@ function observeAll(transaction: Transaction, observations: Observation[], terms
 }
 
 export const observationHandlers = {
-  observe(call, { observations }) {
+  async observe(call, { observations }) {
+    const named = observations.some(({ decision_id }) => decision_id !== undefined)
+    const decided = named ? await decisionsNamed(call, observations) : undefined
     const lookUp = observations.map((observation) => reportTerm(call.caller.id, observation))
-    return call.write((transaction) => observeAll(transaction, observations, lookUp), {
+    return call.write((transaction) => observeAll(transaction, observations, lookUp, decided), {
       weight: observations.length,
       lookUp,
     })
