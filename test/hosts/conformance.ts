@@ -148,7 +148,7 @@ export function conformance(start) {
       .toContain(`\nvouchlog_checkpoint_entries ${log_index + 1}\n`)
     expect(await admin.metrics()).toContain('vouchlog_requests_total{operation="enrol",status="201"} 1\n')
     expect([await admin.live(), await admin.health()]).toMatchObject([{ status: 'alive' }, { status: 'ready' }])
-    expect((await raw('GET', '/')).headers.get('content-type')).toContain('text/html')
+    expect((await raw('GET', '/')).body).toContain('<title>Vouchlog</title>')
 
     const large = JSON.stringify({ observations: reports('a', 1000, 1) })
     const refused = await raw('POST', '/v1/observations', large, { authorization: 'Bearer no', 'x-request-id': 'r-1' })
