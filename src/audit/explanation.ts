@@ -32,7 +32,7 @@ export function fieldOf(state: State, ranker: Ranker, { entry }: Decided): Field
 }
 
 /** The decision that a report follows from: the one it names, or else its router's latest for the task and skill. */
-export function decisionBehind({ index, entry }: Report, decisions: Decided[]): Decided | undefined {
+function decisionBehind({ index, entry }: Report, decisions: Decided[]): Decided | undefined {
   return decisions.findLast(({ index: decidedAt, entry: { by, query } }) => {
     if (by !== entry.by || decidedAt > index) return false
     if (entry.decision_id !== undefined) return entry.decision_id === decisionId(decidedAt)
@@ -73,7 +73,7 @@ function outcomesOf({ state, decisions, reports }: Trail, decided?: Decided): Ou
         delegate_id: entry.delegate_id,
         score: resultOf(entry, index).score ?? null,
         error: entry.error?.code ?? null,
-        violations: entry.violations ?? [],
+        violations: [...new Set([...(entry.violations ?? []), ...(entry.reported_violations ?? [])])],
         status: corrected.has(index) ? 'corrected' : voided ? 'void' : 'counts',
       }
     })

@@ -4,7 +4,7 @@ import type { Candidate, DecisionExplanation, Outcome, TaskExplanation } from '.
 
 type Facts<T> = Omit<T, 'summary'>
 
-export const counted = (count: number, one: string, many = `${one}s`): string =>
+const counted = (count: number, one: string, many = `${one}s`): string =>
   `${count.toLocaleString('en')} ${count === 1 ? one : many}`
 
 function standingInWords({ rank, trust_score, lineage }: Candidate, total: number): string {
@@ -19,8 +19,8 @@ function standingInWords({ rank, trust_score, lineage }: Candidate, total: numbe
 }
 
 function outcomeInWords({ reporter, delegate_id, score, error, violations, status, log_index }: Outcome): string {
-  const result = error === null ? `scored ${score}` : `failed with ${quote(error)}`
-  const broken = violations.length > 0 ? `, breaking its contract (${violations.join(', ')})` : ''
+  const result = error === null ? (score === null ? 'was excused' : `scored ${score}`) : `failed with ${quote(error)}`
+  const broken = violations.length > 0 ? `, and that the contract was broken (${violations.join(', ')})` : ''
   const since = { counts: '', corrected: ', since corrected', void: ', since voided' }[status]
   return `${quote(reporter)} reported that ${quote(delegate_id)} ${result}${broken} (entry ${log_index}${since}).`
 }

@@ -1,5 +1,6 @@
 // What a host gives the auditor.
 import type { TileAddress } from '../log/tiles.ts'
+import type { EntryOf } from '../protocol/entries.ts'
 
 /** A log to read: a registry, or an export. Nothing that it returns is trusted. */
 export interface LogSource {
@@ -10,24 +11,20 @@ export interface LogSource {
   annexes(from: number, to: number): Promise<ReadonlyMap<number, string>>
 }
 
-export interface ScratchReport {
+export interface ScratchRow {
   index: number
-  /** The same for the reports of one task, and for no others. */
-  task: string
-  reporter: string
-  delegate: string
-  isCorrection: boolean
   leaf: string
 }
-
-export type ScratchRow = Pick<ScratchReport, 'index' | 'task' | 'leaf'>
 
 /** The observations replayed so far, kept out of memory. */
 export interface Scratch {
   /** Called in log order. */
-  add(report: ScratchReport): void
-  /** The reports before entry `before` with this reporter, or about this delegate. */
-  newestFirst(side: 'reporter' | 'delegate', id: string, before: number): Iterable<ScratchRow>
-  /** The reports of every task that has several, or a correction: a task at a time, each in log order. */
+  add(index: number, entry: EntryOf<'observation'>, leaf: string): void
+  /** The reports before entry `before` in which `member` is `id`. */
+  newestFirst(member: 'by' | 'delegate_id', id: string, before: number): Iterable<ScratchRow>
+  /**
+   * At least the reports of every task that has several, or a correction: a task at a time, each in log order.
+   * A task is the same `by`, `task_id`, `delegate_id` and `skill`.
+   */
   repeatedTasks(): Iterable<ScratchRow>
 }

@@ -11,7 +11,7 @@ import { Ranker } from '../trust/index.ts'
 import { AnnexWatch } from './bundles.ts'
 import { BadEntry, blame, earliest, inconsistent, requireMembers } from './fault.ts'
 import type { Scratch } from './ports.ts'
-import { firstMiscount, scratchReport } from './reports.ts'
+import { firstMiscount } from './reports.ts'
 import { RetractionCheck } from './retractions.ts'
 import { CredentialChecks, checkSigningKey, isHosted } from './signatures.ts'
 import { readStrictly } from './strict-entry.ts'
@@ -83,7 +83,7 @@ export class Replay {
   #check(entry: Entry, leaf: string, tree: Frontier): void {
     const { state } = this
     const { scratch, logKey } = this.#options
-    if (entry.kind === 'observation') scratch.add(scratchReport(state.size, entry, leaf))
+    if (entry.kind === 'observation') scratch.add(state.size, entry, leaf)
     else if (entry.kind === 'decision') this.#decideAgain(entry, tree)
     else if (entry.kind === 'attestation') {
       this.credentials.start(state, entry)

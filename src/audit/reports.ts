@@ -1,35 +1,22 @@
 // The observations behind corrections, retractions and summaries. The fold takes those at their word; an audit does not.
-import type { EntryOf } from '../protocol/entries.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { resultOf } from '../state/fold.ts'
 import { isVoid, type Party, requireParty } from '../state/parties.ts'
-import { repeats } from '../state/reports.ts'
+import { isSameTask, repeats } from '../state/reports.ts'
 import type { State } from '../state/state.ts'
 import { BadEntry, earliest, inconsistent, requireMembers } from './fault.ts'
 import type { Report } from './logged.ts'
-import type { Scratch, ScratchReport } from './ports.ts'
-
-export function scratchReport(index: number, entry: EntryOf<'observation'>, leaf: string): ScratchReport {
-  const { task_id, by, delegate_id, skill } = entry
-  return {
-    index,
-    task: `${task_id}\n${by}\n${delegate_id}\n${skill}`,
-    reporter: by,
-    delegate: delegate_id,
-    isCorrection: entry.corrects !== undefined || entry.replaces !== undefined,
-    leaf,
-  }
-}
+import type { Scratch } from './ports.ts'
 
 /** The reports before entry `before`, logged from `since` on, that were neither corrected nor void. Newest first. */
 export function* reportsThatCount(
   scratch: Scratch,
   state: State,
-  [side, id]: ['reporter' | 'delegate', string],
+  [member, id]: ['by' | 'delegate_id', string],
   { before, since }: { before: number; since: number },
 ): Generator<Report> {
   const corrected = new Set<number | undefined>()
-  for (const { index, leaf } of scratch.newestFirst(side, id, before)) {
+  for (const { index, leaf } of scratch.newestFirst(member, id, before)) {
     const entry: Report['entry'] = JSON.parse(leaf)
     if (entry.at < since) return
     corrected.add(entry.replaces?.log_index)
@@ -66,12 +53,12 @@ function checkReport(state: State, { index, entry }: Report, earlier: Report[]):
  */
 export function firstMiscount(scratch: Scratch, state: State): BadEntry | undefined {
   let first: BadEntry | undefined
-  let current: string | undefined
   let earlier: Report[] = []
-  for (const { index, task, leaf } of scratch.repeatedTasks()) {
-    if (task !== current) [current, earlier] = [task, []]
+  for (const { index, leaf } of scratch.repeatedTasks()) {
     if (first && first.log_index < index) continue
-    const report = { index, entry: JSON.parse(leaf) }
+    const report: Report = { index, entry: JSON.parse(leaf) }
+    const [opening] = earlier
+    if (opening && !(opening.entry.by === report.entry.by && isSameTask(opening.entry, report.entry))) earlier = []
     try {
       checkReport(state, report, earlier)
     } catch (error) {

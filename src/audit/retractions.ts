@@ -38,7 +38,7 @@ export class RetractionCheck {
 
   #open(state: State, voiding: EntryOf<'voiding'>): void {
     const range = { before: state.size, since: voiding.since }
-    for (const { index, entry } of reportsThatCount(this.#scratch, state, ['reporter', voiding.id], range)) {
+    for (const { index, entry } of reportsThatCount(this.#scratch, state, ['by', voiding.id], range)) {
       if (entry.at <= voiding.until) this.#owed.set(index, described(entry, resultOf(entry, index)))
       if (this.#owed.size > LIMITS.voidedObservations) inconsistent('it voids more observations than one voiding may')
     }

@@ -72,7 +72,7 @@ export class SummaryCheck {
     const delegate = requireDelegate(state, attested.delegate_id)
     const range = { before: observed.log_size, since: optionalInstant(observed.since) ?? -Infinity }
     const tallies = new Map<string, SummaryRequest['sources'][number]>()
-    for (const { index, entry } of reportsThatCount(this.#scratch, state, ['delegate', delegate.id], range)) {
+    for (const { index, entry } of reportsThatCount(this.#scratch, state, ['delegate_id', delegate.id], range)) {
       const { score, at } = resultOf(entry, index)
       const fits = entry.skill === attested.skill && modelKeys.includes(modelKey(entry))
       if (!fits || score === undefined || at < range.since) continue

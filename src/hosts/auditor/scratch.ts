@@ -1,11 +1,13 @@
 // The auditor's scratch index, in a temporary SQLite file that the system removes however the process ends.
 import Sqlite from 'better-sqlite3'
-import type { Scratch, ScratchReport, ScratchRow } from '../../audit/ports.ts'
+import type { Scratch, ScratchRow } from '../../audit/ports.ts'
+import type { EntryOf } from '../../protocol/entries.ts'
+import { reportTerm } from '../../registry/ledger/terms.ts'
 
-const COLUMNS = 6
+const COLUMNS = 4
 const ROWS_PER_INSERT = 64
 
-const insertOf = (rows: number): string => `insert into reports values ${Array(rows).fill('(?, ?, ?, ?, ?, ?)')}`
+const insertOf = (rows: number): string => `insert into reports values ${Array(rows).fill('(?, ?, ?, ?)')}`
 
 export class SqliteScratch implements Scratch {
   readonly #db = new Sqlite('').exec(`
@@ -14,29 +16,29 @@ export class SqliteScratch implements Scratch {
     pragma temp_store = file;
     pragma cache_size = -16384;
     pragma threads = 1;
-    create table reports (
-      log_index integer primary key, task text, is_correction integer, reporter text, delegate text, leaf text
-    );
+    create table reports (log_index integer primary key, term integer, is_correction integer, leaf text);
     begin`)
   readonly #insertMany = this.#db.prepare(insertOf(ROWS_PER_INSERT))
   readonly #waiting: (string | number)[] = []
 
-  add({ index, task, isCorrection, reporter, delegate, leaf }: ScratchReport): void {
-    if (this.#waiting.push(index, task, Number(isCorrection), reporter, delegate, leaf) < ROWS_PER_INSERT * COLUMNS)
-      return
-    this.#insertMany.run(this.#waiting.splice(0))
+  add(index: number, entry: EntryOf<'observation'>, leaf: string): void {
+    const isCorrection = entry.corrects !== undefined || entry.replaces !== undefined
+    const length = this.#waiting.push(index, reportTerm(entry.by, entry), Number(isCorrection), leaf)
+    if (length === ROWS_PER_INSERT * COLUMNS) this.#insertMany.run(this.#waiting.splice(0))
   }
 
-  newestFirst(side: 'reporter' | 'delegate', id: string, before: number): Iterable<ScratchRow> {
+  newestFirst(member: 'by' | 'delegate_id', id: string, before: number): Iterable<ScratchRow> {
+    const value = `leaf ->> '${member}'`
     // Made when first needed: a log with no voiding and no computed attestation never pays for it.
-    this.#db.exec(`create index if not exists by_${side} on reports (${side})`)
-    return this.#rows(`where ${side} = ? and log_index < ? order by log_index desc`, id, before)
+    this.#db.exec(`create index if not exists reports_${member} on reports (${value})`)
+    return this.#rows(`where ${value} = ? and log_index < ? order by log_index desc`, id, before)
   }
 
   repeatedTasks(): Iterable<ScratchRow> {
+    // Terms can collide, so the order is by the task itself.
     return this.#rows(`
-      where task in (select task from reports group by task having count(*) > 1 or max(is_correction))
-      order by task, log_index`)
+      where term in (select term from reports group by term having count(*) > 1 or max(is_correction))
+      order by json_extract(leaf, '$.by', '$.task_id', '$.delegate_id', '$.skill'), log_index`)
   }
 
   close(): void {
@@ -46,7 +48,7 @@ export class SqliteScratch implements Scratch {
   #rows(clauses: string, ...parameters: unknown[]): Iterable<ScratchRow> {
     const waiting = this.#waiting.splice(0)
     if (waiting.length > 0) this.#db.prepare(insertOf(waiting.length / COLUMNS)).run(waiting)
-    const select = `select log_index as "index", task, leaf from reports ${clauses}`
+    const select = `select log_index as "index", leaf from reports ${clauses}`
     return this.#db.prepare<unknown[], ScratchRow>(select).iterate(...parameters)
   }
 }

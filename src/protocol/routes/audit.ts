@@ -12,7 +12,7 @@ export const Outcome = z.object({
   reporter: Id,
   task_id: Id,
   delegate_id: Id,
-  score: Score.nullable().describe('As it counts; null for a retryable error'),
+  score: Score.nullable().describe('As it counts; null for a retryable error, or a task that the delegator spoiled'),
   error: Id.nullable().describe("The error's code"),
   violations: z.array(Id),
   status: z.enum(['counts', 'corrected', 'void']),
