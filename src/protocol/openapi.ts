@@ -13,7 +13,9 @@ import * as auditRoutes from './routes/audit.ts'
 import * as consoleRoutes from './routes/console.ts'
 import * as contractRoutes from './routes/contracts.ts'
 import * as evidence from './routes/evidence.ts'
+import * as identities from './routes/identities.ts'
 import { ROUTES } from './routes/index.ts'
+import * as lineage from './routes/lineage.ts'
 import * as log from './routes/log.ts'
 import * as parties from './routes/parties.ts'
 import { pathParameters, type Route } from './routes/route.ts'
@@ -25,7 +27,7 @@ const Problem = evidence.ErrorBody.extend({ type: z.string(), title: z.string(),
 /** Each schema that these modules export becomes a component of the same name, if a route uses it. */
 function componentNames(): Map<z.core.$ZodType, string> {
   const vocabulary = [ldp, { CardQuality: ldp.Quality }, claims, contracts, entries, rankings]
-  const routes = [parties, evidence, routing, log, consoleRoutes, contractRoutes, auditRoutes]
+  const routes = [parties, evidence, routing, log, consoleRoutes, contractRoutes, lineage, identities, auditRoutes]
   const others = { Id, Score, Role, ClaimType, VerificationStatus, Policy }
   const exported = Object.entries(Object.assign({}, ...vocabulary, ...routes, others))
   return new Map(exported.flatMap(([name, value]) => (value instanceof z.ZodType ? [[value, name]] : [])))

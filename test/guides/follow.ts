@@ -1,6 +1,6 @@
 // Follows a guide as its reader would: a block with a title is saved as that file, and the other `sh` blocks run in one shell.
 import { execFile } from 'node:child_process'
-import { cpSync, readFileSync, writeFileSync } from 'node:fs'
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
@@ -14,13 +14,14 @@ export async function follow(name) {
   const registry = await cli.serve()
   const cwd = projectWithPackage()
   cpSync(inRepository('examples'), join(cwd, 'examples'), { recursive: true })
+  symlinkSync(inRepository('node_modules/.bin/tsx'), join(cwd, 'node_modules/.bin/tsx'))
   let script = ''
   const guide = readFileSync(inRepository(`docs/guides/${name}.md`), 'utf8')
   for (const [, language, title, code] of guide.matchAll(/^```(\w+)(?: title="(.+?)")?\n(.*?)^```$/gms)) {
     if (title) writeFileSync(join(cwd, title), code)
     else if (language === 'sh') script += code
   }
-  const PATH = [join(cwd, 'node_modules/.bin'), inRepository('node_modules/.bin'), process.env.PATH].join(delimiter)
+  const PATH = [join(cwd, 'node_modules/.bin'), process.env.PATH].join(delimiter)
   const env = {
     PATH,
     HOME: process.env.HOME,

@@ -35,3 +35,11 @@ it('an auditor checks a registry', async () => {
   expect(stdout).toMatch(/task-981/)
   expect(read('lab.csv').trim().split('\n')).toHaveLength(4)
 })
+
+it('a router in TypeScript falls back, and reports every call', async () => {
+  const { admin, stdout } = await follow('router-typescript')
+  const reported = await observations(admin)
+  const delegate_id = /^(\w+) gave a patch for bug 17$/m.exec(stdout)[1]
+  expect(reported[0]).toMatchObject({ by: 'ts-router', task_id: 'bug-17', error: { retryable: true } })
+  expect(reported.at(-1)).toMatchObject({ delegate_id, score: 1, cost_usd: 0.12 })
+})

@@ -1,4 +1,5 @@
 // One registry's life, in which every operation succeeds at least once. A new route needs a line here.
+import { trustDocument, usd } from '../contracts/documents.ts'
 import { credential, kidOf, outsideKey } from '../support/outside-issuer.ts'
 import { BOTH_TIERS, claim, reports } from '../support/registry.ts'
 
@@ -58,6 +59,40 @@ export async function useEveryOperation(as) {
   await admin.getPrincipal({ id: 'outside' })
   await own.getAgentCard({ id: 'a' })
   await own.getCard({ id: 'a' })
+
+  const bounds = { max_ete: usd(500), max_duration_seconds: 1 }
+  const terms = (delegator, delegatee) =>
+    trustDocument({
+      parties: { delegator, delegatee },
+      trust_bounds: bounds,
+      meta: { created: since, expires: '2099-01-01T00:00:00Z' },
+    })
+  await router.composeContracts({ contracts: [terms('router', 'a'), terms('a', 'b/1')] })
+  const budget = { objective: 'Fix it', deadline: '2099-01-01T00:00:00Z', policy: { budget: { max_tokens: 10 } } }
+  for (const document of [terms('router', 'a'), budget]) {
+    const { id } = await router.registerContract(document)
+    const bound = await router.decide({ skill: 'code', task_id: id, contract_id: id, damage: 10 })
+    const usage = { tokens_used: 20, latency_ms: 5000, provenance }
+    await router.observe({
+      observations: [
+        {
+          task_id: id,
+          delegate_id: bound.delegate_id,
+          skill: 'code',
+          decision_id: bound.id,
+          contract_id: id,
+          score: 1,
+          ...usage,
+        },
+      ],
+    })
+    await router.getContract({ id })
+    await router.contractReport({ id })
+    await router.lineage({ id })
+  }
+  await router.listContracts()
+  await router.ldpIdentity({ id: 'a' })
+  await router.ldpIdentities({ skill: 'code' })
 
   const compromise = await admin.declareCompromise({ id: 'lab', did: lab.did, since })
   const voiding = await admin.voidObservations({ id: 'router', since })
