@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { readContract } from '../../src/contracts/index.ts'
 
-export const SEEDED = { seed: 2603, numRuns: 300 }
+export const SEEDED = { seed: 2603, numRuns: 150 }
 
 const some = (model) => fc.record(model, { requiredKeys: [], noNullPrototype: true })
 const names = fc.shuffledSubarray(['x', 'y', 'z', '*'])

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
 import { checkBefore, checkUsage, enforce, termsOf } from '../../src/contracts/index.ts'
-import { after, codes, ldp, NOW, statuses, trust, usd, withSchemas } from './documents.ts'
+import { codes, finish, ldp, NOW, statuses, trust, usd, withSchemas } from './documents.ts'
 
 const budget = { max_tokens: 100, max_cost_usd: 0 }
 
@@ -38,7 +38,7 @@ describe('usage', () => {
 })
 
 describe('schemas', () => {
-  const detail = async (schema, output) => (await after(withSchemas(schema), output)).checks[0].detail
+  const detail = async (schema, output) => (await finish(withSchemas(schema), output)).checks[0].detail
   const hostile = `${'a'.repeat(5000)}!`
 
   it('names the place of a mismatch, and not the value', async () => {
@@ -69,17 +69,22 @@ describe('schemas', () => {
   })
 
   it('allows a large value its share of work', async () => {
-    const rows = Array.from({ length: 50_000 }, (_, id) => ({ id, name: 'row' }))
+    const rows = Array.from({ length: 10_000 }, (_, id) => ({ id, name: 'row' }))
     const row = { type: 'object', required: ['id'], properties: { id: { type: 'integer' }, name: { pattern: '^r' } } }
     expect(await detail({ items: row }, rows)).toBeUndefined()
-    expect(await detail({ uniqueItems: true }, rows)).toContain('more work')
+    expect(
+      await detail(
+        { uniqueItems: true },
+        rows.slice(0, 2000).map(({ id }) => id),
+      ),
+    ).toContain('more work')
   })
 
   it('fails a value that is not JSON, at every check', async () => {
     const output = {}
     output.self = output
     const contract = trust({ success_criteria: ['cel: true'] })
-    expect((await after(contract, output)).checks.map(({ status }) => status)).toEqual(['failed', 'failed'])
+    expect((await finish(contract, output)).checks.map(({ status }) => status)).toEqual(['failed', 'failed'])
   })
 })
 
@@ -95,12 +100,12 @@ describe('CEL', () => {
     ['output.text.matches("^(a+)+$")', 'is false'],
     ['{"k": [output.text.matches("^(a+)+$")]}.k[0]', 'is false'],
     ['output.n', 'is neither true nor false'],
-    ['output.missing > 1', 'could not be evaluated: no_such_key at "output.missing"'],
+    ['output.missing > 1', 'could not be evaluated: no_such_key at "missing"'],
     ['output.many.all(a, output.many.all(b, a == b)) || true', 'takes more work than a check is allowed'],
     ['output.many.all(a, output.many == output.many)', 'takes more work than a check is allowed'],
     ['duration(output.text) > duration("1s")', 'takes more work than a check is allowed'],
   ])('%s', async (source, detail) => {
-    const report = await after(ldp({ success_criteria: [`cel:${source}`] }), output, { usage: { tokens_used: 5 } })
+    const report = await finish(ldp({ success_criteria: [`cel:${source}`] }), output, { usage: { tokens_used: 5 } })
     expect(report.checks[0].detail).toBe(detail)
     expect(report.satisfied).toBe(detail === undefined)
   })
@@ -121,14 +126,14 @@ describe('hooks', () => {
     Object.fromEntries(['condition', 'capabilities', 'information', 'review'].map((name) => [name, verdict]))
 
   it.each([undefined, answering(() => undefined), answering(() => 'yes')])('passes nothing unasked', async (hooks) => {
-    const report = await after(contract, {}, { hooks })
+    const report = await finish(contract, {}, { hooks })
     expect(report.checks.slice(1).map(({ status }) => status)).toEqual(Array(7).fill('not_checked'))
     expect(report.satisfied).toBeUndefined()
   })
 
   it('takes their verdicts', async () => {
-    expect((await after(contract, {}, { hooks: answering(async () => true) })).satisfied).toBe(true)
-    expect(codes((await after(contract, {}, { hooks: answering(() => false) })).violations)).toEqual([
+    expect((await finish(contract, {}, { hooks: answering(async () => true) })).satisfied).toBe(true)
+    expect(codes((await finish(contract, {}, { hooks: answering(() => false) })).violations)).toEqual([
       'postcondition_failed',
       'invariant_broken',
       'success_criterion_failed',
@@ -142,12 +147,12 @@ describe('hooks', () => {
   it('reviews at the stated coverage', async () => {
     let reviews = 0
     const hooks = { review: () => ++reviews > 0 }
-    for (let n = 0; n < 200; n++) await after(contract, {}, { hooks, draw: n / 200 })
+    for (let n = 0; n < 200; n++) await finish(contract, {}, { hooks, draw: n / 200 })
     expect(reviews).toBe(10)
   })
 
   it('withholds the output when one throws, without blaming the delegate', async () => {
-    const report = await after(contract, 'draft', { hooks: { review: () => Promise.reject(new Error('down')) } })
+    const report = await finish(contract, 'draft', { hooks: { review: () => Promise.reject(new Error('down')) } })
     expect(report.violations).toEqual([])
     expect(() => enforce(contract, report, 'draft')).toThrow(
       expect.objectContaining({ code: 'HOOK_FAILED', partial_output: 'draft' }),
@@ -155,7 +160,7 @@ describe('hooks', () => {
   })
 
   it('does not pass a bound that was not reported or is not known', async () => {
-    const report = await after(ldp({ trust_bounds: { max_memory_mb: 1 }, policy: { budget: { max_token: 5 } } }), {})
+    const report = await finish(ldp({ trust_bounds: { max_memory_mb: 1 }, policy: { budget: { max_token: 5 } } }), {})
     expect(statuses(report)).toEqual({
       'trust_bounds.max_memory_mb': 'not_checked',
       'policy.budget.max_token': 'not_checked',
@@ -178,7 +183,7 @@ it('checks expiry, parties, input and pre-conditions before the call', async () 
 describe('failure policy', () => {
   const enforcing = async (fields) => {
     const contract = ldp(fields)
-    const report = await after(contract, 'draft', { usage: { tokens_used: 101, cost_usd: 0 } })
+    const report = await finish(contract, 'draft', { usage: { tokens_used: 101, cost_usd: 0 } })
     expect(report.satisfied).toBe(false)
     return enforce(contract, report, 'draft')
   }

@@ -18,7 +18,7 @@ export const ldp = (fields) => readContract({ objective: 'Summarise', ...fields 
 export const withSchemas = (output_schema, input_schema = {}) =>
   ldp({ task_specification: { input_schema, output_schema } })
 
-export const after = (contract, output, { usage, draw = 0, hooks } = {}) =>
+export const finish = (contract, output, { usage, draw = 0, hooks } = {}) =>
   checkAfter(contract, { input: {}, output, usage: { finished_at: NOW, ...usage }, draw }, hooks)
 export const statuses = ({ checks }) => Object.fromEntries(checks.map(({ place, status }) => [place, status]))
 export const codes = (violations) => violations.map(({ code }) => code)

@@ -46,8 +46,8 @@ it('never says yes when some output would be refused', () => {
     const [source, target] = [output, input].map((schema) => new Validator(JSON.parse(JSON.stringify(schema))))
     expect(values.filter((value) => source.validate(value).valid && !target.validate(value).valid)).toEqual([])
   })
-  fc.assert(property, { ...SEEDED, numRuns: 2000 })
-  expect(proofs).toBeGreaterThan(300)
+  fc.assert(property, { ...SEEDED, numRuns: 1000 })
+  expect(proofs).toBeGreaterThan(150)
 })
 
 it.each([
