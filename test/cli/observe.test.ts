@@ -25,10 +25,10 @@ it('reads the same reports from CSV as a spreadsheet saves it, JSON and JSON Lin
   const s = await withDelegate()
   const rows = [
     { task_id: 't1', delegate_id: 'fixer', score: 0.85, cost_usd: 0.5, observed_at: '2026-02-01T00:00:00Z' },
-    { task_id: 't2', delegate_id: 'fixer', error: 'boom', observed_at: '2026-02-13T00:00:00Z' },
+    { task_id: 't2', delegate_id: 'fixer', error: { category: 'runtime' }, observed_at: '2026-02-13 00:00:00' },
   ]
   const csv =
-    'Last month\r\n\r\nTask ID;Delegate;Score;Cost USD;Error;Date\r\nt1;fixer;85%;0,5;;01/02/2026\r\nt2;fixer;;;boom;13/02/2026\r\n'
+    'Last month\r\n\r\nTask ID;Delegate;Score;Cost USD;Error;Retryable;Date\r\nt1;fixer;85%;0,5;;;01/02/2026\r\nt2;fixer;;;boom;WAHR;13/02/2026\r\n'
   s.write('a.csv', Buffer.from(`\ufeff${csv}`, 'utf16le'))
   s.write('a.json', JSON.stringify({ observations: rows }))
   expect(await s.json('observe a.csv --skill code')).toMatchObject({ accepted: 2 })

@@ -6,6 +6,7 @@ import { connect } from '../connect.ts'
 import { note, plural, print, printable, printLines, progress } from '../output.ts'
 import type { Proved } from '../verified-history.ts'
 import { ENTRY_COLUMNS, entryCells, entryTable } from '../views/entries.ts'
+import { logKeyOption, readLogKey } from './audit/shared.ts'
 
 const FORMATS = ['table', 'json', 'jsonl', 'csv'] as const
 
@@ -78,10 +79,7 @@ function verdictOn({ entries, log_size, log_key }: Proved, isPinned: boolean): s
 
 async function history(id: string | undefined, { format, logKey, newest, ...options }: Options): Promise<void> {
   const { readVerifiedHistory } = await import('../verified-history.ts')
-  const pinned =
-    logKey === undefined || /\+[0-9a-f]{8}\+/.test(logKey)
-      ? logKey?.trim()
-      : await (await import('../input.ts')).readText(logKey)
+  const pinned = await readLogKey(logKey)
   const writer = await WRITERS[options.json ? 'json' : format](id)
   const query = { ...fieldsOf<HistoryQuery>(options), id, order: newest ? ('newest' as const) : undefined }
   const verifying = progress('Entries verified')
@@ -109,6 +107,6 @@ export function addHistoryCommand(program: Command): void {
     .option('--newest', 'newest first')
     .option('--limit <n>', 'at most this many (default: all)', asCount)
     .addOption(new Option('--format <format>', 'how to print them').choices(FORMATS).default('table').conflicts('json'))
-    .option('--log-key <key>', "the log's verifier key, or a file that holds it (default: ask the registry)")
+    .addOption(logKeyOption('trust only this key, and not the one that the registry supplies'))
     .action(history)
 }

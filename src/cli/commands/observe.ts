@@ -35,11 +35,12 @@ async function observeOne(stated: Options, options: Options): Promise<Reply<'obs
   }
   if (retryable && error === undefined) fail('INVALID_REQUEST', '--retryable goes with --error')
   const { observationReader } = await import('../../importers/observations/read.ts')
+  const { outage } = await import('../../importers/observations/csv.ts')
   const { settingsOf } = await import('../../importers/options.ts')
   const observation = observationReader(settingsOf(options))({
     ...fieldsOf<object>(rest),
     ...(failure ? { success: false } : {}),
-    error: retryable ? { category: 'runtime', retryable, message: error } : error,
+    error: retryable ? outage(String(error)) : error,
   })
   const { reword } = await import('../../importers/reading.ts')
   return (await connect())

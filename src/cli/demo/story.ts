@@ -29,9 +29,7 @@ async function enrolCast(stage: Stage, say: Say): Promise<Client> {
     await delegate.putCard({ delegate_id: id, model_version: '1.0', capabilities })
     clients.set(id, delegate)
   }
-  say(
-    `1. ${CAST.length} made-up agents ("delegates") enrol for ${skill}. Each one's card says how good it is. Some boast.`,
-  )
+  say(`1. ${CAST.length} made-up agents ("delegates") enrol for ${skill}, each with a card that says how good it is.`)
   return clients.get(BOASTER) as Client
 }
 

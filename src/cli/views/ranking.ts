@@ -30,7 +30,7 @@ const COLUMNS: [title: string, cell: (delegate: RankedDelegate) => Cell, always?
   ['ATTESTED', attested, true],
   ['OBSERVED', observed],
   ['CLAIMS', ({ claimed_quality }) => asScore(claimed_quality), true],
-  ['COST', ({ cost_per_call_usd: cost }) => (cost === null ? null : `$${cost.toFixed(cost < 0.01 ? 5 : 3)}`)],
+  ['COST', ({ cost_per_call_usd: cost }) => (cost === null ? null : `$${cost.toFixed(cost < 0.001 ? 6 : 4)}`)],
   ['MS', ({ latency_ms }) => latency_ms && Math.round(latency_ms)],
   ['TIER', ({ claim_type }) => claim_type],
   ['FLAGS', ({ flags }) => flags.join(', ') || undefined, true],

@@ -1,5 +1,6 @@
 // A table of observations. Columns, numbers and dates are read as in a table of results.
 import { quote, within } from '../../protocol/errors.ts'
+import type { ErrorReport } from '../../protocol/ldp.ts'
 import { toTime } from '../../protocol/values.ts'
 import { Cells, textAt } from '../csv/cells.ts'
 import { findColumns, Header } from '../csv/columns.ts'
@@ -17,17 +18,20 @@ const OWN_COLUMNS = [
   'skill',
   'success',
   'error',
+  'retryable',
   'tokens_used',
   'parent_task_id',
   'decision_id',
   'contract_id',
 ] as const
 
-function readSuccess(text: string): number | undefined {
+function readVerdict(text: string): number | undefined {
   if (isBlank(text)) return undefined
   if (text === '0' || text === '1') return Number(text)
-  return verdictOf(text) ?? refuse(`${quote(text)} is not a success or a failure: write true or false`)
+  return verdictOf(text) ?? refuse(`${quote(text)} is neither true nor false`)
 }
+
+export const outage = (message: string): ErrorReport => ({ category: 'runtime', retryable: true, message })
 
 /** The first reading settles what only a whole column can, such as the order of day and month. */
 export function csvRows({ source, settings, note }: Omit<Reading, 'tasks'>): EachRow {
@@ -53,7 +57,7 @@ export function csvRows({ source, settings, note }: Omit<Reading, 'tasks'>): Eac
     const aside = asideOf(columns, cells, textAt(cells, agent), task_id)
     if (aside) return void leftOut.add(aside, line)
     checkShape(columns, cells, textAt(cells, agent), task_id)
-    const outcome = values.score(cells, undefined) ?? readSuccess(textAt(cells, own.success))
+    const outcome = values.score(cells, undefined) ?? readVerdict(textAt(cells, own.success))
     const said = textAt(cells, own.error)
     const error = /^(?:|[-–—0]|false|n\/?a|nan|null|none)$/i.test(said) ? undefined : said
     if (outcome === undefined && !error) return void leftOut.add('with no score', line)
@@ -64,7 +68,7 @@ export function csvRows({ source, settings, note }: Omit<Reading, 'tasks'>): Eac
       skill: text(own.skill),
       // An error is a score of 0 already, and says why.
       score: error && outcome === 0 ? undefined : outcome,
-      error,
+      error: error && readVerdict(textAt(cells, own.retryable)) ? outage(error) : error,
       model_version: text(version),
       latency_ms: values.latencyMs(cells),
       cost_usd: values.costUsd(cells),

@@ -2,7 +2,7 @@
 import { fail, within } from '../../protocol/errors.ts'
 import { parse } from '../../protocol/parse.ts'
 import { Observation } from '../../protocol/routes/evidence.ts'
-import { toTime } from '../../protocol/values.ts'
+import { Time, toTime } from '../../protocol/values.ts'
 import { readDate } from '../dates.ts'
 import { flag } from '../flags.ts'
 import { readJson, readJsonLines, rowsOf } from '../json.ts'
@@ -17,7 +17,11 @@ export type EachObservation = (visit: (observation: Observation, place: string) 
 
 /** Makes observations of outside values. The options stand in for what one leaves out. */
 export function observationReader(settings: Settings): (value: unknown) => Observation {
-  const observed_at = settings.date && toTime(readDate(settings.date, settings.dateOrder))
+  const timeOf = (written: unknown): unknown =>
+    typeof written !== 'string' || Time.safeParse(written).success
+      ? written
+      : toTime(readDate(written, settings.dateOrder))
+  const observed_at = timeOf(settings.date)
   return (value) => {
     if (!isObject(value)) refuse('an observation must be a JSON object')
     const filled = {
@@ -25,7 +29,7 @@ export function observationReader(settings: Settings): (value: unknown) => Obser
       delegate_id: value.delegate_id ?? settings.delegateId,
       skill: value.skill ?? settings.skill ?? fail('INVALID_REQUEST', `no skill is named: pass ${flag('skill')}`),
       model_version: value.model_version ?? settings.modelVersion,
-      observed_at: observed_at ?? value.observed_at,
+      observed_at: observed_at ?? timeOf(value.observed_at),
     }
     const observation = parse(Observation, filled, 'the observation')
     const { score, success, error } = observation
