@@ -1,7 +1,7 @@
 // Numbers and names as people read them. Unknown is a dash, never zero.
 type Maybe = number | null | undefined
 
-const UNKNOWN = '–'
+export const UNKNOWN = '–'
 
 const known =
   (format: (value: number) => string) =>

@@ -35,7 +35,7 @@ export const STANDINGS: Record<string, string> = {
   superseded: 'A later attestation from the same issuer counts in its place',
   other_model: 'It is about another version of the model',
   expired: 'Its period of validity is over',
-  revoked: 'It was revoked',
+  revoked: 'Its issuer, or an admin, took it back for good',
   key_compromised: 'Its key was declared compromised',
   issuer_inactive: 'Its issuer is suspended or withdrawn',
   reporter_inactive: 'Its reporter is suspended or withdrawn',

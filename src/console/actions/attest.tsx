@@ -44,7 +44,7 @@ export function Issue({ initial }: { initial?: Values }): VNode | null {
   const isAdmin = party.role === 'admin'
   return (
     <Action
-      name="Issue an attestation"
+      name="Issue attestation"
       initial={initial}
       fields={() => [isAdmin && { name: 'issuer', title: 'Issuer', input: REQUIRED }, ...FIELDS]}
       effect={({

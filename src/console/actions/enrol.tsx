@@ -18,7 +18,7 @@ export const pastedKey = ({ public_jwk }: Values): Record<string, unknown> | und
 const fields = ({ role }: Values): (FieldSpec | false)[] => [
   { name: 'id', title: 'Id', input: REQUIRED },
   { name: 'role', title: 'Role', options: optionsOf(ROLES) },
-  { name: 'owner', title: 'Owner', hint: 'Who gains when it does well; by default itself' },
+  { name: 'owner', title: 'Owner', hint: 'Who gains when it does well', input: { placeholder: 'itself' } },
   { name: 'trust_domain', title: 'Trust domain', input: { placeholder: 'default' } },
   role === 'delegate' && { name: 'skills', title: 'Skills', hint: 'Separated by commas' },
   role === 'issuer' && { name: 'skills', title: 'Skills', hint: 'Separated by commas; * is any', input: REQUIRED },

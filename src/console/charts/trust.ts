@@ -16,6 +16,13 @@ const COLOURS: Record<TrustEvent['kind'], string> = {
   attestation: 'var(--accent)',
 }
 
+/** A score holds until the moment at which it is lost, and a line would end at the point before. */
+const heldUntilLost = (points: TrustPoint[]): TrustPoint[] =>
+  points.flatMap((point, place) => {
+    const before = points[place - 1]?.quality
+    return before && !point.quality ? [{ ...point, quality: before }, point] : point
+  })
+
 export function trustChart({ points, events }: Reply<'trustHistory'>, width: number): Element {
   const marked = events.filter(({ kind }) => kind !== 'attestation')
   const colour = ({ kind }: TrustEvent): string => COLOURS[kind]
@@ -24,14 +31,15 @@ export function trustChart({ points, events }: Reply<'trustHistory'>, width: num
     const standing = quality ? `Trust ${score(quality.low)}, quality ${score(quality.estimate)}` : 'No trust score'
     return [moment(at), standing, ...(event ? [`${label(event.kind)}: ${event.detail}`] : [])].join('\n')
   }
+  const held = heldUntilLost(points)
   const step = { x, curve: 'step-after' } as const
   const latestVersion = events.findLast(({ kind }) => kind === 'version')
   return frame(width, {
     x: { type: 'utc', label: null, ticks: width / 130, inset: 8 },
     y: { domain: [0, 1], label: 'Quality', grid: true, ticks: 5 },
     marks: [
-      areaY(points, { ...step, y1: low, y2: high, fill: 'var(--accent)', fillOpacity: 0.18 }),
-      lineY(points, { ...step, y: low, stroke: 'var(--accent)', strokeWidth: 2.5 }),
+      areaY(held, { ...step, y1: low, y2: high, fill: 'var(--accent)', fillOpacity: 0.18 }),
+      lineY(held, { ...step, y: low, stroke: 'var(--accent)', strokeWidth: 2.5 }),
       dot(points.slice(-1), { x, y: low, fill: 'var(--accent)', r: 4.5 }),
       ruleX(marked, { x, stroke: colour, strokeDasharray: '4 3', strokeWidth: 1.5 }),
       dot(events, { x, y: 0, fill: colour, symbol: 'triangle', r: 4, dy: -4 }),

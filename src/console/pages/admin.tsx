@@ -3,9 +3,10 @@ import type { Principal } from '../../protocol/routes/parties.ts'
 import { Issue } from '../actions/attest.tsx'
 import { Enrol } from '../actions/enrol.tsx'
 import { PartyActions } from '../actions/party.tsx'
-import { Page } from '../parts/layout.tsx'
+import { useQuery } from '../addresses.ts'
+import { Page, Tabs } from '../parts/layout.tsx'
 import { Empty } from '../parts/states.tsx'
-import { Issued } from '../sections/issuer.tsx'
+import { Issued } from '../sections/issued.tsx'
 import { useViewer } from '../viewer.ts'
 import { Directory } from './parties.tsx'
 
@@ -14,6 +15,22 @@ const changes = (party: Principal): VNode => (
     <PartyActions key={party.id} party={party} />
   </div>
 )
+
+function Everything(): VNode {
+  const showsAttestations = useQuery().query.view === 'attestations'
+  return (
+    <>
+      <Tabs
+        name="What to change"
+        tabs={[
+          ['Parties', '/console/admin', !showsAttestations],
+          ['Attestations', '/console/admin?view=attestations', showsAttestations],
+        ]}
+      />
+      {showsAttestations ? <Issued /> : <Directory more={['Change', changes, 'controls']} />}
+    </>
+  )
+}
 
 export function AdminPage(): VNode {
   const { party, may } = useViewer()
@@ -24,13 +41,9 @@ export function AdminPage(): VNode {
     </>
   )
   return (
-    <Page
-      title="Administration"
-      about="Every change is logged under your name. An attestation is revoked on its own page."
-      actions={actions}
-    >
+    <Page title="Administration" about="Every change is logged under your name." actions={actions}>
       {may('enrol') ? (
-        <Directory more={['Change', changes, 'controls']} />
+        <Everything />
       ) : party && may('attest') ? (
         <Issued issuer={party.id} />
       ) : (

@@ -3,7 +3,7 @@ import { decisionIndex } from '../../protocol/entries.ts'
 import type { Candidate, DecisionExplanation, Outcome } from '../../protocol/routes/audit.ts'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
-import { count, label, moment, score } from '../format.ts'
+import { cost, count, label, latency, moment, score } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { Code, Folded, Json } from '../parts/code.tsx'
 import { IntervalLegend } from '../parts/interval.tsx'
@@ -47,6 +47,7 @@ function Outcomes({ of, skill }: { of: Outcome[]; skill: string }): VNode {
 
 function Explanation({ of: { decision, reason, candidates, total, outcomes } }: { of: DecisionExplanation }): VNode {
   const { skill, task_id, contract_id, strategy = 'quality' } = decision.query
+  const pick = candidates.find(({ part }) => part === 'picked')
   return (
     <>
       <div class="summary">
@@ -64,6 +65,15 @@ function Explanation({ of: { decision, reason, candidates, total, outcomes } }: 
       </div>
       <Card title={`Why ${decision.delegate_id} won`}>
         <p class="lede">{reason}</p>
+        <Facts
+          figures
+          of={{
+            Trust: score(pick?.trust_score),
+            Rank: count(pick?.rank),
+            'Cost per call': cost(pick?.cost_per_call_usd),
+            Latency: latency(pick?.latency_ms),
+          }}
+        />
       </Card>
       <Card
         title="Candidates"

@@ -37,7 +37,7 @@ function Summary({ of, skill }: { of: RankedDelegate; skill: string }): VNode {
       <Facts
         figures
         of={{
-          Trust: score(of.trust_score),
+          Trust: of.trust_score === null ? 'Unknown' : score(of.trust_score),
           Rank: <Rank id={of.delegate_id} skill={skill} />,
           Quality: score(of.quality?.estimate),
           'Its own claim': score(of.claimed_quality),

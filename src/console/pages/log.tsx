@@ -51,7 +51,7 @@ function WholeLog(): VNode {
   return (
     <Card title="Entries" about="Newest first. Open one to check its proof.">
       <div class="filters">
-        <SearchFilter placeholder="A party, skill, task or attestation" />
+        <SearchFilter placeholder="Part of any id" />
         <KindFilter />
       </div>
       <Feed load={load} />

@@ -6,12 +6,12 @@ export function Code({ text, name }: { text: string; name: string }): VNode {
   const copying = useAttempt(() => navigator.clipboard.writeText(text).then(() => text))
   return (
     <div class="code">
-      <pre>{text}</pre>
       {isSecureContext && (
         <button type="button" aria-label={`Copy ${name}`} onClick={copying.attempt}>
           {copying.error ? 'Not copied' : copying.data === text ? 'Copied' : 'Copy'}
         </button>
       )}
+      <pre>{text}</pre>
     </div>
   )
 }

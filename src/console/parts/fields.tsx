@@ -65,7 +65,7 @@ export function Filter({ preset = '', ...spec }: FieldSpec & { preset?: string }
     if (typed === undefined) return
     const timer = setTimeout(
       () => {
-        latest.current.change({ [spec.name]: typed, cursor: undefined, page: undefined })
+        latest.current.change({ [spec.name]: typed, cursor: undefined, issued: undefined, page: undefined })
         setTyped(undefined)
       },
       spec.options ? 0 : TYPING_PAUSE_MS,

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact'
 import { useEffect } from 'preact/hooks'
+import { UNKNOWN } from '../format.ts'
 
 interface Titled {
   title: string
@@ -42,12 +43,14 @@ export function Card({ title, about, actions, children }: Titled): VNode {
   )
 }
 
+const ABSENT: unknown[] = [undefined, null, false, '', UNKNOWN]
+
 /** Named values, without those that are absent. `figures` are set large, in a row. */
 export function Facts({ of, figures }: { of: Record<string, ComponentChildren>; figures?: boolean }): VNode {
   return (
     <dl class={figures ? 'figures' : 'facts'}>
       {Object.entries(of)
-        .filter(([, value]) => value !== undefined && value !== null && value !== false && value !== '')
+        .filter(([, value]) => !ABSENT.includes(value))
         .map(([name, value]) => (
           <div key={name}>
             <dt>{name}</dt>

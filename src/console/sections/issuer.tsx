@@ -1,21 +1,20 @@
 // What is known of a source of evidence.
 import type { VNode } from 'preact'
 import type { Principal } from '../../protocol/routes/parties.ts'
-import { to, useQuery } from '../addresses.ts'
 import { api } from '../api.ts'
 import { count, moment, score, share, signed } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { Card, Facts } from '../parts/layout.tsx'
 import { DelegateLink } from '../parts/links.tsx'
 import { Term } from '../parts/pills.tsx'
-import { Empty, Loaded } from '../parts/states.tsx'
-import { CursorPager, Table } from '../parts/table.tsx'
+import { Loaded } from '../parts/states.tsx'
+import { Table } from '../parts/table.tsx'
 
 type Key = NonNullable<Principal['keys']>[number]
 
 function endOf({ compromised_since, retired_at }: Key): string {
   if (compromised_since) return `Void from ${moment(compromised_since)}`
-  return retired_at ? moment(retired_at) : '–'
+  return retired_at ? moment(retired_at) : ''
 }
 
 export const Keys = ({ of }: { of: Key[] }): VNode => (
@@ -66,37 +65,6 @@ export function TrackRecord({ id }: { id: string }): VNode {
                 ]}
               />
             )}
-          </>
-        )}
-      </Loaded>
-    </Card>
-  )
-}
-
-export function Issued({ issuer }: { issuer: string }): VNode {
-  const cursor = useQuery().query.issued
-  const load = useLoad(() => api.listAttestations({ issuer, cursor, limit: 10 }), [issuer, cursor])
-  return (
-    <Card title="Attestations" about="Oldest first. Open one to check it or revoke it.">
-      <Loaded load={load}>
-        {({ attestations, next_cursor }) => (
-          <>
-            {attestations.length === 0 ? (
-              <Empty title="It has signed none yet" />
-            ) : (
-              <Table
-                name="Attestations"
-                rows={attestations}
-                columns={[
-                  ['About', ({ id, delegate_id }) => <a href={to.attestation(id)}>{delegate_id}</a>, 'lead'],
-                  ['Skill', ({ skill }) => skill],
-                  ['Score', ({ quality_score }) => score(quality_score), 'number'],
-                  ['Tasks', ({ sample_size }) => count(sample_size), 'number'],
-                  ['Status', ({ status }) => <Term of={status} />, 'tight'],
-                ]}
-              />
-            )}
-            <CursorPager name="issued" next={next_cursor} />
           </>
         )}
       </Loaded>

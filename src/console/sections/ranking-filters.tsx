@@ -50,7 +50,7 @@ export function RankingFilters(props: { skill: string; skills: { skill: string; 
     <div class="stack">
       <div class="filters">
         <Filter name="skill" title="Skill" options={options} preset={props.skill} />
-        <SearchFilter placeholder="Part of a delegate's id" />
+        <SearchFilter placeholder="Part of an id" />
         <Filter name="as_of" title="As of (UTC)" input={{ type: 'date' }} />
         <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
           Filters{active > 0 && ` (${active})`}
