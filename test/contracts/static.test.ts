@@ -6,7 +6,7 @@ import { SEEDED, schemas } from './arbitraries.ts'
 import { ldp, trust, usd, withSchemas } from './documents.ts'
 
 const findings = (check, chain, options) => checkChain(chain, options).findings.filter((one) => one.check === check)
-const fit = (output, input) => findings('output_fits_input', [withSchemas(output), withSchemas({}, input)])[0]
+const compare = (output, input) => findings('output_fits_input', [withSchemas(output), withSchemas({}, input)])[0]
 const object = (properties, rest) => ({ type: 'object', properties, required: Object.keys(properties), ...rest })
 const list = (type) => ({ type: 'object', properties: { value: { type }, next: { $ref: '#' } } })
 
@@ -30,7 +30,7 @@ it.each([
   [{ not: { type: 'string' } }, { maxLength: 1 }, 'cannot_tell', 'output'],
   [{ $schema: 'http://json-schema.org/draft-04/schema#', const: 1 }, { type: 'number' }, 'cannot_tell', 'output'],
 ])('compares schema pair %#', (output, input, answer, place = undefined) => {
-  const found = fit(output, input)
+  const found = compare(output, input)
   expect([found.answer, found.place]).toEqual([answer, place])
 })
 
@@ -41,7 +41,7 @@ it('never says yes when some output would be refused', () => {
   let proofs = 0
   const property = fc.property(schemas, schemas, fc.boolean(), (output, other, related) => {
     const input = related ? { ...output, ...other } : other
-    if (fit(output, input).answer !== 'yes') return
+    if (compare(output, input).answer !== 'yes') return
     proofs++
     const [source, target] = [output, input].map((schema) => new Validator(JSON.parse(JSON.stringify(schema))))
     expect(values.filter((value) => source.validate(value).valid && !target.validate(value).valid)).toEqual([])
