@@ -1,0 +1,65 @@
+// What the registry is told of an attempt: figures, codes and ids. No message goes, since one may quote the task.
+import { depthOf } from '../contracts/blame.ts'
+import type { Usage } from '../contracts/usage.ts'
+import type { LdpError } from '../protocol/errors.ts'
+import { type ErrorReport, LineageHop, type Provenance } from '../protocol/ldp.ts'
+import { LIMITS } from '../protocol/limits.ts'
+import { Observation } from '../protocol/routes/evidence.ts'
+import type { VerificationStatus } from '../protocol/values.ts'
+import type { Work } from './task.ts'
+
+type Figure = 'tokens_used' | 'cost_usd' | 'memory_mb' | 'compute_flops'
+
+/** A figure that the registry would refuse is no report, or a delegate could have its own record thrown out. */
+function figure(name: Figure, { usage, provenance }: Work): number | undefined {
+  const value = usage?.[name] ?? provenance?.[name] ?? undefined
+  return value === undefined ? undefined : Observation.shape[name].safeParse(value).data
+}
+
+function lineageOf({ provenance }: Work): Provenance['lineage'] {
+  if (!Array.isArray(provenance?.lineage)) return undefined
+  const { delegate_id: Id, model_version: Version } = LineageHop.shape
+  return provenance.lineage
+    .filter((hop) => Id.safeParse(hop?.delegate_id).success)
+    .slice(0, LIMITS.lineageHops)
+    .map(({ delegate_id, model_version, verification_status }) => ({
+      delegate_id,
+      model_version: Version.safeParse(model_version).data,
+      verification_status,
+    }))
+}
+
+export function usageOf(work: Work, delegateId: string, latency_ms: number): Usage {
+  const lineage = lineageOf(work)
+  return {
+    finished_at: Date.now(),
+    latency_ms,
+    tokens_used: figure('tokens_used', work),
+    cost_usd: figure('cost_usd', work),
+    memory_mb: figure('memory_mb', work),
+    compute_flops: figure('compute_flops', work),
+    depth: lineage && depthOf(delegateId, lineage),
+  }
+}
+
+/** The registry takes a status as its reporter's word, and a delegate's word is good only for `self_verified`. */
+export function ownWord({ provenance }: Work): VerificationStatus {
+  return (provenance?.verification_status ?? 'unverified') !== 'unverified' || provenance?.verified
+    ? 'self_verified'
+    : 'unverified'
+}
+
+export function provenanceOf(work: Work, delegateId: string, verification_status: VerificationStatus): Provenance {
+  const lineage = lineageOf(work)?.map((hop) => {
+    const said = hop.verification_status ?? 'unverified'
+    const isOwn = said === 'self_verified' || (hop.delegate_id === delegateId && said !== 'unverified')
+    return { ...hop, verification_status: isOwn ? ('self_verified' as const) : ('unverified' as const) }
+  })
+  return { verification_status, lineage }
+}
+
+export function errorReportOf({ code, category, retryable }: LdpError): ErrorReport {
+  // A delegate that was never reached, or that turned the session down, did no work to judge.
+  const isOutage = ['transport', 'session', 'identity'].includes(category) || code === 'SESSION_REJECTED'
+  return { code: /^[A-Za-z_]{1,64}$/.test(code) ? code : 'TASK_FAILED', category, retryable: retryable || isOutage }
+}

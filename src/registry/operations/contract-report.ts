@@ -1,0 +1,132 @@
+// After the fact: what was broken under a contract, and what was really at stake.
+import type { Report } from '../../audit/logged.ts'
+import { expectedExposure, exposureByWindow } from '../../contracts/exposure.ts'
+import { VIOLATION_CODES } from '../../protocol/contracts.ts'
+import { decisionId, type EntryOf } from '../../protocol/entries.ts'
+import { fail } from '../../protocol/errors.ts'
+import type { ContractReport } from '../../protocol/routes/contracts.ts'
+import type { Input } from '../../protocol/routes/index.ts'
+import { toInstant, toTime } from '../../protocol/values.ts'
+import type { ContractRecord } from '../../state/contracts.ts'
+import { resultOf } from '../../state/fold.ts'
+import { isVoid, requireParty } from '../../state/parties.ts'
+import { search, sizeAtTime } from '../ledger/archive.ts'
+import { contractTopic, topicTerm } from '../ledger/terms.ts'
+import { DEFAULT_PAGE } from '../paging.ts'
+import type { Registry } from '../registry.ts'
+import { violationsIn } from './hops.ts'
+
+const MAX_ENTRIES = 500_000
+
+interface Stake {
+  at: number
+  reserved: number
+  /** Absent until a score follows. */
+  realised?: number
+}
+
+/** Adds up a contract's entries, newest first, so that a correction is met before what it corrects. */
+class Tally {
+  reports = 0
+  violated = 0
+  readonly codes = new Map<string, number>()
+  readonly violations: ContractReport['violations'] = []
+  readonly stakes: Stake[] = []
+  readonly #limit: number
+  /** The last score of each decision, by its id or else by its router, task and delegate. */
+  readonly #scores = new Map<string, number>()
+
+  constructor(limit: number) {
+    this.#limit = limit
+  }
+
+  score({ index, entry }: Report): void {
+    const { score } = resultOf(entry, index)
+    const key = entry.decision_id ?? `${entry.by}\n${entry.task_id}\n${entry.delegate_id}`
+    if (score !== undefined && !this.#scores.has(key)) this.#scores.set(key, score)
+  }
+
+  report({ index, entry }: Report): void {
+    this.reports++
+    const violations = violationsIn(entry)
+    if (violations.length === 0) return
+    for (const { code } of violations) this.codes.set(code, (this.codes.get(code) ?? 0) + 1)
+    if (++this.violated > this.#limit) return
+    const { task_id, delegate_id, by, at } = entry
+    this.violations.push({ task_id, delegate_id, reported_by: by, log_index: index, at: toTime(at), violations })
+  }
+
+  decision(index: number, { by, at, query, delegate_id, exposure = 0 }: EntryOf<'decision'>): void {
+    const key = [decisionId(index), `${by}\n${query.task_id}\n${delegate_id}`].find((one) => this.#scores.has(one))
+    const realised = key === undefined ? undefined : expectedExposure(query.damage ?? 0, this.#scores.get(key))
+    this.#scores.delete(key ?? '')
+    this.stakes.push({ at, reserved: exposure, realised })
+  }
+}
+
+function exposureOf({ terms }: ContractRecord, stakes: Stake[]): ContractReport['exposure'] {
+  const bounds = terms.max_ete
+  if (!bounds) return []
+  const windows = (amountOf: (stake: Stake) => number): ReturnType<typeof exposureByWindow> =>
+    exposureByWindow(
+      bounds,
+      stakes.map((stake) => ({ at: stake.at, amount: amountOf(stake) })),
+    )
+  const expected = windows(({ reserved }) => reserved)
+  return windows(({ realised, reserved }) => realised ?? reserved).map(
+    ({ period, window = null, limit, amount, exceeded }, place) => ({
+      period,
+      window,
+      limit,
+      reserved: expected[place]?.amount as number,
+      realised: amount,
+      exceeded,
+    }),
+  )
+}
+
+export async function reportOn(
+  { store, state }: Registry,
+  contract: ContractRecord,
+  { since, until, limit = DEFAULT_PAGE }: Input<'contractReport'>,
+): Promise<ContractReport> {
+  const { id } = contract
+  const { size } = state
+  const from = since === undefined ? contract.log_index : await sizeAtTime(store, toInstant(since) - 1, size)
+  const to = until === undefined ? size : await sizeAtTime(store, toInstant(until), size)
+  const tally = new Tally(limit)
+  const corrected = new Set<number>()
+  const terms = [topicTerm('decision', contractTopic(id)), topicTerm('observation', contractTopic(id))]
+  let read = 0
+  // Scores come late, so reports are read past `until`.
+  for await (const found of search(store, terms, { from, to: size, newestFirst: true })) {
+    read += found.length
+    if (read > MAX_ENTRIES) fail('TOO_LARGE', `over ${MAX_ENTRIES} entries are under this contract: give a later since`)
+    for (const { index, entry } of found) {
+      if (entry.kind === 'decision' && entry.query.contract_id === id && index < to) tally.decision(index, entry)
+      if (entry.kind !== 'observation' || entry.contract_id !== id) continue
+      const first = entry.corrects?.first_index ?? index
+      const isCorrected = corrected.has(first)
+      if (entry.corrects) corrected.add(first)
+      if (isCorrected || isVoid(requireParty(state, entry.by), entry.at, index)) continue
+      tally.score({ index, entry })
+      if (from <= first && first < to) tally.report({ index, entry })
+    }
+  }
+  const { reports, violated, violations, codes, stakes } = tally
+  return {
+    id,
+    decisions: stakes.length,
+    reports,
+    violated,
+    by_code: VIOLATION_CODES.filter((code) => codes.has(code)).map((code) => ({
+      code,
+      count: codes.get(code) as number,
+    })),
+    violations,
+    currency: contract.terms.max_ete?.currency ?? null,
+    exposure: exposureOf(contract, stakes.reverse()),
+    unscored: stakes.filter(({ realised }) => realised === undefined).length,
+    log_size: size,
+  }
+}
