@@ -58,7 +58,7 @@ export async function auditLog(options: AuditOptions): Promise<Audited> {
   let fault: BadEntry | undefined
   try {
     signed = await followLog(source, logKey, signed, async ({ checkpoint }) => {
-      for await (const bundle of readBundles(source, tree.frontier.size, checkpoint.size)) {
+      for await (const bundle of readBundles(source, tree.frontier.size, checkpoint.size, { withHashes: true })) {
         await replayBundle(options, replay, tree, bundle, checkpoint.size)
       }
       await tree.checkEnd(checkpoint)

@@ -11,19 +11,19 @@ export interface Bundle {
   bytes: Uint8Array
   leaves: Uint8Array[]
   annexes: ReadonlyMap<number, string>
-  /** Its tile of leaf hashes, as the source has it. */
-  hashes: Uint8Array
+  /** Its tile of leaf hashes as the source has it, where that was asked for. */
+  hashes?: Uint8Array
 }
 
 const READ_AHEAD = 4
 
-async function readBundle(source: LogSource, index: number, size: number): Promise<Bundle> {
+async function readBundle(source: LogSource, index: number, size: number, withHashes: boolean): Promise<Bundle> {
   const first = index * TILE_WIDTH
   const address: TileAddress = { level: 'entries', index, width: tileWidth('entries', index, size) }
   try {
     const [bytes, hashes, annexes] = await Promise.all([
       source.tile(address),
-      source.tile({ ...address, level: 0 }),
+      withHashes ? source.tile({ ...address, level: 0 }) : undefined,
       source.annexes(first, first + address.width),
     ])
     return { address, first, bytes, leaves: decodeBundle(bytes), annexes, hashes }
@@ -33,11 +33,16 @@ async function readBundle(source: LogSource, index: number, size: number): Promi
 }
 
 /** The bundles of a log of `size` entries, from the one that holds entry `from`. */
-export async function* readBundles(source: LogSource, from: number, size: number): AsyncGenerator<Bundle> {
+export async function* readBundles(
+  source: LogSource,
+  from: number,
+  size: number,
+  { withHashes = false } = {},
+): AsyncGenerator<Bundle> {
   const ahead: Promise<Bundle>[] = []
   for (let next = Math.floor(from / TILE_WIDTH); next * TILE_WIDTH < size || ahead.length > 0; ) {
     while (ahead.length < READ_AHEAD && next * TILE_WIDTH < size) {
-      const reading = readBundle(source, next++, size)
+      const reading = readBundle(source, next++, size, withHashes)
       // Its failure is thrown in its turn.
       reading.catch(() => {})
       ahead.push(reading)

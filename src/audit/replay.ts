@@ -101,8 +101,10 @@ export class Replay {
     if (occasion?.log_size !== log_size || occasion.at !== at) {
       inconsistent(`its log_size is ${log_size}, but only decisions made with it may lie between that and itself`)
     }
-    const { delegate_id, ...decision } = makeDecision(this.state, this.ranker, { query, by, ...occasion })
-    const expected = { seed: decision.seed, delegate_id, exposure: undefined }
-    requireMembers(entry, Object.assign(expected, decision), 'the rule, run again, gives')
+    const decision = makeDecision(this.state, this.ranker, { query, by, ...occasion })
+    if (entry.seed !== decision.seed) {
+      inconsistent('its seed is not that of the entries before it: it is made up, or one of them was changed or moved')
+    }
+    requireMembers(entry, { exposure: undefined, ...decision }, 'the rule, run again, gives')
   }
 }

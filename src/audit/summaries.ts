@@ -20,7 +20,7 @@ const CHANGES_KEPT = 65_536
 export class SummaryCheck {
   readonly #scratch: Scratch
   /** The latest changes to parties and policy, each as the way to undo it on a draft of the state. */
-  readonly #changes: { index: number; undo(draft: State): void }[] = []
+  readonly #changes: { index: number; cardOf?: string; undo(draft: State): void }[] = []
 
   constructor(scratch: Scratch) {
     this.#scratch = scratch
@@ -35,6 +35,7 @@ export class SummaryCheck {
     if (this.#changes.length === 2 * CHANGES_KEPT) this.#changes.splice(0, CHANGES_KEPT)
     this.#changes.push({
       index,
+      cardOf: kind === 'card' ? entry.delegate_id : undefined,
       undo(draft) {
         draft.settings = settings
         if (party) draft.parties.set(party.id, party)
@@ -48,7 +49,8 @@ export class SummaryCheck {
     requireMembers(entry.claim, { claim_type: 'issuer_attested' }, 'observations yield only')
     const first = this.#changes.findLastIndex(({ index }) => index < observed.log_size) + 1
     const drafts = [state]
-    for (const { undo } of this.#changes.slice(first).reverse()) {
+    for (const { undo, cardOf = entry.delegate_id } of this.#changes.slice(first).reverse()) {
+      if (cardOf !== entry.delegate_id) continue
       const draft = new State(drafts[0])
       undo(draft)
       drafts.unshift(draft)

@@ -12,6 +12,8 @@ export interface Witnessed extends Checkpoint {
   name: string
 }
 
+const NO_HASHES = new Uint8Array()
+
 export class TreeCheck {
   readonly frontier = new Frontier()
   readonly #source: LogSource
@@ -29,7 +31,7 @@ export class TreeCheck {
   }
 
   /** The hash of an entry of a bundle, which must be the one in its tile. */
-  hashOf({ leaves, hashes, address }: Bundle, place: number): Uint8Array {
+  hashOf({ leaves, hashes = NO_HASHES, address }: Bundle, place: number): Uint8Array {
     const hash = leafHash(leaves[place] as Uint8Array)
     if (equalBytes(hash, hashAt(hashes, place))) return hash
     const tile = tilePath({ ...address, level: 0 })
@@ -49,7 +51,7 @@ export class TreeCheck {
     }
   }
 
-  async checkBundleEnd({ address, hashes }: Bundle): Promise<void> {
+  async checkBundleEnd({ address, hashes = NO_HASHES }: Bundle): Promise<void> {
     if (hashes.length > address.width * HASH_SIZE) inconsistent(`${tilePath({ ...address, level: 0 })} is too long`)
     for (const tile of this.#completed.splice(0)) await this.#checkTile(tile)
   }

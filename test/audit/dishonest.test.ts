@@ -47,7 +47,7 @@ test('an honest log passes, also when it is signed again as it is', async () => 
   expect(await cli.json(['audit'])).toMatchObject({ ok: true, log_size: entries.length, rankings: 2, status_lists: 1 })
   expect(await cli.json(['audit', '--dir', signed(entries)])).toMatchObject({
     extends: entries.length,
-    entries: { decision: 7, attestation: 6, retraction: 1 },
+    entries: { decision: 8, attestation: 6, retraction: 1 },
   })
 })
 
@@ -124,7 +124,7 @@ test('a forged credential, an unaccredited issuer and a decision that favours a 
   await expectCaught(cli, favoured, /its delegate_id is "friend", but the rule, run again, gives "a"/, index)
 })
 
-test('every part of a decision is recomputed', async () => {
+test("every part of a decision is recomputed, and so are a contract's violations", async () => {
   const { find, changed, entries, signed } = await honestLog()
   const at = find('decision')
   await expectBad(changed(at, { fallbacks: ['friend', 'b'] }), /its fallbacks is/)
@@ -132,6 +132,20 @@ test('every part of a decision is recomputed', async () => {
   await expectBad(changed(at, { policy_index: 3 }), /its policy_index is/)
   await expectBad(changed(at, { exposure: 0 }), /its exposure is/)
   await expectBad(changed(at, { log_size: at - 1 }), /only decisions made with it/)
+  await expectBad(
+    changed(
+      find('decision', ({ exposure }) => exposure),
+      { exposure: 1 },
+    ),
+    /its exposure is 1/,
+  )
+  await expectBad(
+    changed(
+      find('observation', ({ violations }) => violations),
+      { violations: undefined },
+    ),
+    /its violations/,
+  )
   await expectBad(changed(at, { by: 'lab' }), /may not write an entry of kind decision/)
   const later = { ...entries[at], at: entries[at].at + 1 }
   await expectBad([signed([...entries.slice(0, at + 1), later]), at + 1], /only decisions made with it/)

@@ -36,7 +36,7 @@ test('an erased annex leaves the database files and the export, and audits still
   const { registry, revocation, cli } = await livedRegistry()
   const dir = await exported(registry)
   expect([holds(dir, PRIVATE_REASON), holds(registry.settings.data, PRIVATE_REASON)]).toEqual([true, true])
-  await registry.admin.erase({ index: revocation.log_index, reason: 'a name' })
+  await cli.json(['erase', String(revocation.log_index), '--reason', 'a name'])
   expect(await cli.json(['export', dir])).toMatchObject({ added: 1, annexes_erased: 1 })
   expect([holds(dir, PRIVATE_REASON), holds(registry.settings.data, PRIVATE_REASON)]).toEqual([false, false])
   expect(await cli.json(['audit'])).toMatchObject({ entries: { erasure: 2 } })

@@ -4,6 +4,11 @@ import { outsideIssuer } from '../support/outside-issuer.ts'
 import { claim, reports } from '../support/registry.ts'
 
 export const PRIVATE_REASON = 'Ada Quillfeather mislabelled the run'
+export const CONTRACT = {
+  contract_id: 'repairs',
+  objective: 'Repair the build',
+  trust_bounds: { max_duration_seconds: 60, max_ete: { value: 150, currency: 'USD', period: 'per_hour' } },
+}
 const MINUTE = 60_000
 
 export async function liveThrough(registry, clock) {
@@ -57,6 +62,10 @@ export async function liveThrough(registry, clock) {
   })
   await admin.erase({ index: suspension.log_index })
   await admin.setPolicy({ half_life_days: 60 })
+  const { id: contract_id } = await router.registerContract(CONTRACT)
+  const bounded = await router.decide({ skill: 'code', task_id: 'bounded', contract_id, damage: 100 })
+  const slow = { task_id: 'bounded', delegate_id: bounded.delegate_id, skill: 'code', score: 1, latency_ms: 90_000 }
+  await router.observe({ observations: [{ ...slow, decision_id: bounded.id }] })
   await router.decide({ skill: 'code', task_id: 'last', exclude: ['a'] })
   const parties = { lab, leaky, outside, router, auditor }
   return { ...parties, best, computed, forged, mistaken, first, misled, compromise, voiding, revocation, suspension }

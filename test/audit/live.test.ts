@@ -1,8 +1,10 @@
 // A registry whose log is sound, and whose answers or identity are not.
 import { once } from 'node:events'
 import { createServer } from 'node:http'
+import Sqlite from 'better-sqlite3'
 import { expect, onTestFinished, test } from 'vitest'
 import { signStatusList } from '../../src/credentials/status-list.ts'
+import { databasePath } from '../../src/store/sqlite/file.ts'
 import { claim, reports, startRegistry } from '../support/registry.ts'
 import { commandFor, livedRegistry } from './support.ts'
 
@@ -36,6 +38,16 @@ test('a revoked credential that is still ranked is caught', async () => {
   const { code, stderr } = await cli.run(['audit'])
   expect(code).toBe(1)
   expect(stderr).toContain(`it counts "${mistaken.id}", which entry ${revocation.log_index} revoked`)
+})
+
+test('a credential changed in the database of a running registry is named', async () => {
+  const { registry, best, cli } = await livedRegistry()
+  await registry.restart()
+  const database = new Sqlite(databasePath(registry.settings.data))
+  database.prepare("update entries set leaf = replace(leaf, '0.9', '1') where log_index = ?").run(best.log_index)
+  database.close()
+  const { error } = JSON.parse((await cli.run(['audit', '--json'])).stdout)
+  expect(error).toMatchObject({ log_index: best.log_index, message: expect.stringMatching(/does not match its hash/) })
 })
 
 test('the order, scores, lineage and completeness of every ranking are held to the log', async () => {

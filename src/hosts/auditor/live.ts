@@ -39,10 +39,11 @@ export async function requireOverseer(client: Client): Promise<string> {
 /** Every ranking and status list, as they are now. `size` is that of the log before anything was asked. */
 export async function gatherAnswers(
   client: Client,
+  asker: string,
   logKey: string,
   size: number,
 ): Promise<{ answers: AnswerCheck; notes: string[] }> {
-  const answers = new AnswerCheck(await requireOverseer(client), size)
+  const answers = new AnswerCheck(asker, size)
   const limit = LIMITS.pageItems
   let skewed: number | undefined
   for await (const { skills } of pages((input: Input<'listSkills'>) => client.listSkills(input), { limit })) {

@@ -1,7 +1,7 @@
 // `vouchlog audit`: a registry or an export, against the key and the checkpoints that this machine knows.
 import { readFile } from 'node:fs/promises'
 import { toBase64 } from '#platform'
-import { type Audited, auditLog } from '../../audit/audit.ts'
+import { type Audited, type AuditOptions, auditLog } from '../../audit/audit.ts'
 import { latestCheckpoint } from '../../audit/follow.ts'
 import type { Witnessed } from '../../audit/tree-check.ts'
 import type { Client } from '../../client/client.ts'
@@ -9,7 +9,7 @@ import { openCheckpoint } from '../../log/checkpoint.ts'
 import { within } from '../../protocol/errors.ts'
 import { type ShowProgress, withEquipment } from './equipment.ts'
 import { ExportFolder } from './export-folder.ts'
-import { gatherAnswers, liveSource } from './live.ts'
+import { gatherAnswers, liveSource, requireOverseer } from './live.ts'
 import { lastAudited, type Pin, pinLogKey, remember } from './memory.ts'
 
 export interface AuditRequest {
@@ -85,10 +85,15 @@ export async function auditRegistry(client: Client, request: AuditRequest): Prom
   const witnessed = await witnessedBy(request.checkpoints, logKey)
   const { checkpoint: before } = await latestCheckpoint(source, logKey)
   witnessed.push(...(last ? [last] : []), { ...before, name: 'the checkpoint that it gave a moment ago' })
-  const { answers, notes } = await gatherAnswers(client, logKey, before.size)
-  const audited = await withEquipment(request.onProgress, (kit) =>
-    auditLog({ ...kit, source, logKey, witnessed, onEntry: (_, replayed) => answers.see(replayed) }),
-  )
+  const asker = await requireOverseer(client)
+  const audit = (onEntry?: AuditOptions['onEntry']): Promise<Audited> =>
+    withEquipment(request.onProgress, (kit) => auditLog({ ...kit, source, logKey, witnessed, onEntry }))
+  const { answers, notes } = await gatherAnswers(client, asker, logKey, before.size).catch(async (error) => {
+    // A bad entry may be why the registry cannot answer, and is the more useful finding.
+    if (!error.retryable) await audit()
+    throw error
+  })
+  const audited = await audit((_, replayed) => answers.see(replayed))
   answers.finish(audited.state)
   const report = await passed(client.url, pin, audited, last)
   return { ...report, ...answers.checked, notes: [...report.notes, ...notes] }
