@@ -43,11 +43,11 @@ export function createClient(options: ClientOptions): Client {
 }
 
 /** Every page of a list: `for await (const page of pages(client.history, { kind: 'card' }))`. */
-export async function* pages<I extends { cursor?: string }, P extends { next_cursor: string | null }>(
+export async function* pages<I extends { cursor?: string } | undefined, P extends { next_cursor: string | null }>(
   list: (input: I) => Promise<P>,
   input: NoInfer<I>,
 ): AsyncGenerator<P> {
-  for (let cursor: string | null | undefined = input.cursor; cursor !== null; ) {
+  for (let cursor: string | null | undefined = input?.cursor; cursor !== null; ) {
     const page: P = await list({ ...input, cursor })
     yield page
     cursor = page.next_cursor

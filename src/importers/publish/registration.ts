@@ -4,7 +4,6 @@ import type { Signer } from '../../credentials/keys.ts'
 import type { Accreditation } from '../../protocol/entries.ts'
 import { type ErrorCode, fail, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
-import type { Input, Reply } from '../../protocol/routes/index.ts'
 import type { Principal } from '../../protocol/routes/parties.ts'
 import { UNSPECIFIED_VERSION } from '../../protocol/values.ts'
 import type { ImportedClaim } from '../claims.ts'
@@ -119,7 +118,7 @@ export async function planRegistration(
   const issuer = issuerFor(caller, publisher.issuer)
   const wanted = new Set([issuer, ...claims.map((claim) => claim.delegate_id)])
   const parties = new Map<string, Principal>()
-  for await (const { principals } of pages<Input<'listPrincipals'>, Reply<'listPrincipals'>>(client.listPrincipals, {
+  for await (const { principals } of pages(client.listPrincipals, {
     limit: LIMITS.pageItems,
   })) {
     for (const party of principals) if (wanted.has(party.id)) parties.set(party.id, party)

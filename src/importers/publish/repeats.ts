@@ -3,7 +3,6 @@ import { type Client, pages } from '../../client/client.ts'
 import { parseJws } from '../../credentials/jws.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { AttestationView } from '../../protocol/routes/evidence.ts'
-import type { Input, Reply } from '../../protocol/routes/index.ts'
 import { toInstant, UNSPECIFIED_VERSION } from '../../protocol/values.ts'
 import { inParallel } from '../parallel.ts'
 import type { Registration, VersionedClaim } from './registration.ts'
@@ -48,7 +47,7 @@ export async function findRepeats(client: Client, registration: Registration): P
   const known = isNewIssuer ? [] : [...parties.keys()].filter((id) => id !== issuer)
   await inParallel(known.length > ASKED_SINGLY ? [undefined] : known, async (delegate_id) => {
     // The skill is not a filter here, since the registry refuses one that --register has yet to add.
-    for await (const page of pages<Input<'listAttestations'>, Reply<'listAttestations'>>(client.listAttestations, {
+    for await (const page of pages(client.listAttestations, {
       issuer,
       delegate_id,
       limit: LIMITS.pageItems,
