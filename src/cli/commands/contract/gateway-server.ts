@@ -1,0 +1,68 @@
+// LDP's SDKs read a card, with no key, from the address that they then send tasks to. This is such an address for each
+// delegate: the card comes from the registry, and messages go on to the delegate, so the registry never sees a task.
+import { once } from 'node:events'
+import type { Server } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { serve } from '@hono/node-server'
+import { Hono } from 'hono'
+import { bodyLimit } from 'hono/body-limit'
+import { LRUCache } from 'lru-cache'
+import type { Client } from '../../../client/client.ts'
+import { messagesUrl } from '../../../client/ldp-transport.ts'
+import { fail, LdpError, ldpError } from '../../../protocol/errors.ts'
+import { LIMITS } from '../../../protocol/limits.ts'
+
+export interface Gateway {
+  url: string
+  addressOf(delegateId: string): string
+  close(): void
+}
+
+const ENDPOINT_LIFE_MS = 5000
+
+export async function startGateway(client: Client, port: number): Promise<Gateway> {
+  // A session outlives a short outage of the registry.
+  const endpoints = new LRUCache<string, string>({
+    max: 10_000,
+    ttl: ENDPOINT_LIFE_MS,
+    allowStaleOnFetchRejection: true,
+    noDeleteOnFetchRejection: true,
+    fetchMethod: async (id) => (await client.ldpIdentity({ id })).endpoint,
+  })
+  const limit = bodyLimit({
+    maxSize: LIMITS.bodyBytes,
+    onError: () => fail('TOO_LARGE', `a message is over the limit of ${LIMITS.bodyBytes} bytes`),
+  })
+  const app = new Hono()
+    .use((c, next) => {
+      // It has no key of its own, so a web page must not reach it.
+      const isLocal = ['127.0.0.1', 'localhost'].includes(new URL(c.req.url).hostname)
+      return isLocal && !c.req.header('origin')
+        ? next()
+        : fail('FORBIDDEN', 'the gateway serves programs on this machine only')
+    })
+    .on('GET', ['/:id/ldp/identity', '/:id/.well-known/ldp-identity'], async (c) => {
+      const id = c.req.param('id') as string
+      return c.json({ ...(await client.ldpIdentity({ id })), endpoint: addressOf(id) })
+    })
+    .post('/:id/ldp/messages', limit, async (c) => {
+      const target = messagesUrl((await endpoints.fetch(c.req.param('id'))) as string)
+      const headers = { 'content-type': 'application/json' }
+      const { signal } = c.req.raw
+      const body = await c.req.arrayBuffer()
+      const answer = await fetch(target, { method: 'POST', headers, body, signal, redirect: 'error' }).catch(() =>
+        fail('UNREACHABLE', `${target.host} could not be reached`),
+      )
+      return new Response(answer.body, { status: answer.status, headers })
+    })
+    .onError((thrown) => {
+      const error = thrown instanceof LdpError ? thrown : ldpError('INTERNAL', thrown.message)
+      return Response.json(error, { status: error.status })
+    })
+
+  const server = serve({ fetch: app.fetch, hostname: '127.0.0.1', port, overrideGlobalObjects: false }) as Server
+  await once(server, 'listening')
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  const addressOf = (id: string): string => `${url}/${encodeURIComponent(id)}`
+  return { url, addressOf, close: () => server.close().closeAllConnections() }
+}

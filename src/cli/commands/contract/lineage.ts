@@ -1,0 +1,46 @@
+import type { Command } from 'commander'
+import type { FoundViolation, TaskLineage } from '../../../protocol/routes/lineage.ts'
+import { addCommand, type JsonOption } from '../../command.ts'
+import { connect } from '../../connect.ts'
+import { asScore, note, plural, print, show, table } from '../../output.ts'
+
+export const violationsInWords = (violations: FoundViolation[]): string =>
+  violations
+    .map(({ code, found_by, counts }) => `${code} (by the ${found_by}${counts ? '' : "; not the delegate's fault"})`)
+    .join(', ')
+
+const SOURCES = { report: '', self_report: ', of its own work', provenance: ', from a provenance' }
+
+function printLineage({ task_id, decisions, hops, problems, truncated }: TaskLineage): void {
+  print(`${task_id}: ${plural(decisions.length, 'decision')}, ${plural(hops.length, 'hop')}`)
+  if (decisions.length > 0) {
+    const rows = decisions.map((one) => [one.id, one.router, one.delegate_id, one.exposure, one.query.contract_id])
+    print('', ...table(['DECISION', 'ROUTER', 'PICKED', 'EXPOSURE', 'CONTRACT'], rows))
+  }
+  if (hops.length > 0) {
+    const rows = hops.map((hop) => [
+      `${'· '.repeat(hop.depth)}${hop.delegate_id}`,
+      hop.model_version,
+      hop.task_id,
+      hop.void ? 'void' : (hop.error ?? asScore(hop.score)),
+      hop.verification_status,
+      hop.reported_by + SOURCES[hop.source],
+      violationsInWords(hop.violations),
+    ])
+    print('', ...table(['DELEGATE', 'MODEL', 'TASK', 'RESULT', 'VERIFICATION', 'SAYS WHO', 'VIOLATIONS'], rows))
+  }
+  if (problems.length > 0) print('', ...problems.map(({ code, message }) => `${code}: ${message}`))
+  if (truncated) note('The task is larger than one answer holds, so part of it is left out.')
+}
+
+export function addLineageCommand(program: Command): void {
+  addCommand(program, 'lineage <task>', "show a task's decisions and every hop, with who says so", [
+    'vouchlog lineage t-981',
+    'vouchlog lineage t-981 --reporter router-eu --json',
+  ])
+    .option('--reporter <id>', 'whose task, where several use this id')
+    .action(async (id: string, options: JsonOption & { reporter?: string }) => {
+      const found = await (await connect()).lineage({ id, reporter: options.reporter })
+      show(options, found, () => printLineage(found))
+    })
+}
