@@ -1,11 +1,12 @@
 // An agent card's detached signatures, checked against a key that the caller pinned. `kid` and `jku` confer nothing.
 import { canonicalizeAgentCard } from '@a2a-js/sdk'
+import canonicalize from 'canonicalize'
 import { errors, flattenedVerify } from 'jose'
 import { z } from 'zod'
 import { toBase64url, utf8 } from '#platform'
 import { didKeyToJwk } from '../credentials/keys.ts'
 import { fail } from '../protocol/errors.ts'
-import { canonicalJson, parse, parseJson } from '../protocol/parse.ts'
+import { parse, parseJson } from '../protocol/parse.ts'
 
 type Members = Record<string, unknown>
 
@@ -36,8 +37,8 @@ function withoutDefaults(value: unknown, path = ''): unknown {
 
 /** What a signer may have signed, fullest first: the card as written, the specification's form, and the SDKs'. */
 const FORMS: ((card: Members) => string)[] = [
-  canonicalJson,
-  (card) => canonicalJson(withoutDefaults(card)),
+  (card) => canonicalize(card) as string,
+  (card) => canonicalize(withoutDefaults(card)) as string,
   (card) => canonicalizeAgentCard(card as never),
 ]
 

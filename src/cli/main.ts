@@ -8,6 +8,7 @@ import { addContractCommands } from './commands/contract.ts'
 import { addEverydayCommands } from './commands/everyday.ts'
 import { addIntegrationCommands } from './commands/integrations.ts'
 import { addServeCommands } from './commands/serve.ts'
+import { explainMissingAddon } from './missing-addon.ts'
 import { note, show } from './output.ts'
 
 /** The registry's messages speak of the API. These say which command helps. */
@@ -47,7 +48,8 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 
 try {
   await program.parseAsync()
-} catch (error) {
+} catch (thrown) {
+  const error = explainMissingAddon(thrown)
   // A system error's message names the file and the cause. Anything else is a fault of ours, and keeps its stack.
   if (!(error instanceof LdpError) && !(error instanceof Error && 'code' in error)) throw error
   const body = error instanceof LdpError ? error.toJSON() : { code: error.code, message: error.message }
