@@ -8,13 +8,15 @@ export const isDelegatesFault = (code: ViolationCode): boolean =>
 
 /**
  * Which of one task's violations count against the delegate. A bad input excuses a bad output or an error, though not
- * a broken budget or grant.
+ * a broken budget or grant, and a late start excuses a missed deadline.
  */
 export function blameFor(codes: readonly ViolationCode[]): { against: ViolationCode[]; excused: boolean } {
   const badInput = codes.includes('input_invalid') || codes.includes('precondition_failed')
-  const against = codes.filter(
-    (code) => isDelegatesFault(code) && !(badInput && triggerOf(code) === 'on_invalid_output'),
-  )
+  const isExcused = (code: ViolationCode): boolean =>
+    code === 'deadline_exceeded'
+      ? codes.includes('contract_expired')
+      : badInput && triggerOf(code) === 'on_invalid_output'
+  const against = codes.filter((code) => isDelegatesFault(code) && !isExcused(code))
   return { against, excused: badInput && against.length === 0 }
 }
 

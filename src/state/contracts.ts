@@ -92,8 +92,9 @@ export function violationsOf(
   const { terms } = requireHeld(state, report.contract_id, reporter)
   const { delegate_id, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, hops } = report
   const finished_at = Math.min(report.corrects?.at ?? at, report.observed_at ?? at)
+  const started_at = finished_at - (latency_ms ?? 0)
   // A delegate is not held to a contract that was another's, or that had expired when the task began.
-  const unbound = checkUsable(terms, finished_at - (latency_ms ?? 0), { delegatee: delegate_id })
+  const unbound = checkUsable(terms, started_at, { delegatee: delegate_id })
     .map(({ code }) => code)
     .filter((code) => code !== 'deadline_exceeded')
   if (unbound.length > 0) return unbound
@@ -102,5 +103,7 @@ export function violationsOf(
   const found = checkUsage(terms, { finished_at, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, depth })
   // A call that failed has no usage to report, and an outage must not become a verdict on quality.
   const codes = found.filter(({ actual }) => actual !== undefined || !report.error).map(({ code }) => code)
+  // A task that began after its deadline is the delegator's fault.
+  if (latency_ms !== undefined && started_at > (terms.deadline ?? started_at)) codes.push('contract_expired')
   return codes.length > 0 ? codes : undefined
 }
