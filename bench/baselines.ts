@@ -1,13 +1,16 @@
+import { createPublicKey, verify } from 'node:crypto'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
 import { httpRequest } from './load.ts'
-import { type Baseline, trial } from './report.ts'
+import { type Baseline, inTurn, reportRate, trial } from './report.ts'
 import { newFolder, type Process, startProcess } from './stage.ts'
 import { below, credentialOn, ISSUER, sendAll } from './workload.ts'
 
 export interface Baselines {
   write: Baseline
   read: Baseline
+  verify: Baseline
 }
 
 const submission = (skill: string): Buffer =>
@@ -32,5 +35,16 @@ export async function measureBaselines(): Promise<Baselines> {
     make: () => httpRequest('GET', '/v1/rankings?skill=read', 'none'),
   })
   await plain.stop()
-  return { write, read }
+  return { write, read, verify: await ed25519OnEveryCore() }
+}
+
+/** node:crypto's own rate on its thread pool. */
+async function ed25519OnEveryCore(): Promise<Baseline> {
+  const message = Buffer.alloc(1000)
+  const signature = ISSUER.sign(message)
+  const key = createPublicKey({ key: ISSUER.jwk, format: 'jwk' })
+  const check = (): Promise<boolean> => promisify(verify)(null, message, key, signature)
+  const perSecond = 256 * (await inTurn(() => Promise.all(Array.from({ length: 256 }, check))))
+  reportRate('Ed25519 verifications on every core', perSecond)
+  return { name: 'Ed25519', perSecond }
 }

@@ -1,11 +1,12 @@
 // The work that a router or an issuer does all day, over HTTP on SQLite.
 import type { Baselines } from './baselines.ts'
 import { httpRequest, type Measured, runLoad } from './load.ts'
-import { type Baseline, measure, reportAmount, reportRate, SECONDS, type Trial, trial } from './report.ts'
-import { startVouchlog, type Target } from './stage.ts'
+import { measure, reportAmount, reportRate, SECONDS, type Trial, trial } from './report.ts'
+import { startVouchlog, type Target, type Vouchlog } from './stage.ts'
 import {
   below,
   claimOn,
+  credentialBatch,
   credentialOn,
   delegateId,
   enrolParties,
@@ -23,7 +24,7 @@ const THOUSAND: Pool = { skill: 'code', size: 1000 }
 /** A new registry with a pool of attested delegates, for the length of `work`. */
 export async function withRegistry(
   pool: Pool,
-  work: (server: Awaited<ReturnType<typeof startVouchlog>>, keys: Keys) => Promise<unknown>,
+  work: (server: Vouchlog, keys: Keys) => Promise<unknown>,
 ): Promise<void> {
   const server = await startVouchlog()
   const keys = await enrolParties(server)
@@ -78,47 +79,36 @@ export async function whileObserving<T>({ urls }: Target, keys: Keys, pool: Pool
   return result
 }
 
-export async function writes({ write }: Baselines): Promise<void> {
-  const run = (
-    name: string,
-    load: (server: Target, keys: Keys, pool: Pool) => Trial,
-    target: number,
-    baseline: Baseline = write,
-  ): Promise<void> =>
-    process.env.BENCH_ONLY && !name.includes(process.env.BENCH_ONLY)
-      ? Promise.resolve()
-      : withRegistry(THOUSAND, (server, keys) => trial(name, load(server, keys, THOUSAND), baseline, target))
-
-  await run('Submit credentials, one a request', submissions, 2)
-  await run(
+const WRITES: [name: string, target: number, load: (server: Target, keys: Keys, pool: Pool) => Trial][] = [
+  ['Submit credentials, one a request', 2, submissions],
+  [
     'Submit credentials, batches of 100',
-    ({ urls }, keys, pool) => ({
-      urls,
-      items: 100,
-      make: () =>
-        httpRequest('POST', '/v1/credentials', keys.outside, {
-          credentials: Array.from({ length: 100 }, () => credentialOn(pool, below(pool.size))),
-        }),
-    }),
     3.5,
-  )
-  await run(
+    ({ urls }, keys, pool) => ({ urls, items: 100, make: () => credentialBatch(pool, keys) }),
+  ],
+  [
     'Issue attestations, one a request',
+    2,
     ({ urls }, keys, pool) => ({
       urls,
       make: () => httpRequest('POST', '/v1/attestations', keys.hosted, claimOn(pool, below(pool.size))),
     }),
-    2,
-  )
-  await run('Observations, batches of 100', observationBatches, 10)
-  await run(
+  ],
+  ['Observations, batches of 100', 10, observationBatches],
+  [
     'Logged decisions among 1,000 delegates',
+    1,
     ({ urls }, keys, { skill }) => ({
       urls,
       make: () => httpRequest('POST', '/v1/decisions', oneOf(keys.routers), { skill, task_id: crypto.randomUUID() }),
     }),
-    1,
-  )
+  ],
+]
+
+export async function writes({ write }: Baselines): Promise<void> {
+  for (const [name, target, load] of WRITES.filter(([name]) => name.includes(process.env.BENCH_ONLY ?? ''))) {
+    await withRegistry(THOUSAND, (server, keys) => trial(name, load(server, keys, THOUSAND), write, target))
+  }
 }
 
 export function reads({ read }: Baselines): Promise<void> {
@@ -138,6 +128,5 @@ export function reads({ read }: Baselines): Promise<void> {
     )
     reportAmount('Its p99 at half the target load', (await varied(read.perSecond * 12.5)).p99, 'ms', 13)
     reportAmount('Its p99 at half the measured load', (await varied(full.perSecond / 2)).p99, 'ms')
-    await trial('History, 10 entries with proofs', histories(server, keys, pool, 10), read, 2)
   })
 }

@@ -7,7 +7,12 @@ import { trial } from './report.ts'
 import { ADMIN_KEY, newFolder, SECRET, startVouchlog, type Target, targetAt } from './stage.ts'
 import { enrolParties, populate } from './workload.ts'
 
-async function everydayWork(host: string, target: Target, { write, read }: Baselines, goal?: number): Promise<void> {
+async function everydayWork(
+  host: string,
+  target: Target,
+  { write, read }: Omit<Baselines, 'verify'>,
+  goal?: number,
+): Promise<void> {
   const pool = { skill: 'code', size: 1000 }
   const keys = await enrolParties(target)
   await populate(target, keys, pool, 1)

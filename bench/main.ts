@@ -3,10 +3,20 @@ import { availableParallelism, cpus } from 'node:os'
 import { type Baselines, measureBaselines } from './baselines.ts'
 import { reads, writes } from './core.ts'
 import { hosts } from './hosts.ts'
+import { library } from './library.ts'
 import { heading } from './report.ts'
 import { scale } from './scale.ts'
+import { audit, tools } from './tools.ts'
 
-const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = { writes, reads, hosts, scale }
+const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
+  writes,
+  reads,
+  audit,
+  tools,
+  library,
+  hosts,
+  scale,
+}
 
 const named = process.argv.slice(2)
 const unknown = named.find((name) => !(name in PARTS))

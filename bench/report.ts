@@ -59,3 +59,15 @@ export async function trial(work: string, load: Trial, baseline?: Baseline, targ
   reportRate(work, perSecond, baseline, target, generator)
   return { name: work.toLowerCase(), perSecond }
 }
+
+/** How many times a second `work` runs, one after another, after a warm-up. */
+export async function inTurn(work: () => unknown): Promise<number> {
+  let perSecond = 0
+  for (const seconds of [1, SECONDS / 2]) {
+    const start = performance.now()
+    let count = 0
+    for (; performance.now() - start < seconds * 1000; count++) await work()
+    perSecond = (count * 1000) / (performance.now() - start)
+  }
+  return perSecond
+}

@@ -96,7 +96,7 @@ export async function scale({ write, read }: Baselines): Promise<void> {
     },
     2,
   )
-  await besideRouting('Backup', full, () => full.server.command('backup', join(newFolder(), 'backup.db')))
+  await besideRouting('Backup', full, () => full.server.command('backup', join(newFolder(), 'backup')))
   await besideRouting('Export', full, () => full.server.command('export', newFolder()))
   reportAmount('Most resident memory', full.server.peakMemory(), 'MB', 1000)
 

@@ -81,4 +81,8 @@ export async function timed(work: () => unknown): Promise<number> {
   return (performance.now() - start) / 1000
 }
 
-export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] as number
+export async function medianTime(work: () => unknown): Promise<number> {
+  const times = []
+  for (let run = 0; run < 9; run++) times.push(await timed(work))
+  return times.sort((a, b) => a - b)[4] as number
+}

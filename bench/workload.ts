@@ -48,6 +48,11 @@ export function credentialOn(pool: Pool, n: number, benchmark?: string): string 
   return signAttestation(ISSUER, { subject, id: `urn:uuid:${crypto.randomUUID()}`, issuedAt: now, validFrom: now })
 }
 
+export function credentialBatch(pool: Pool, keys: Keys): Buffer {
+  const credentials = Array.from({ length: 100 }, () => credentialOn(pool, below(pool.size)))
+  return httpRequest('POST', '/v1/credentials', keys.outside, { credentials })
+}
+
 export function observations(pool: Pool, keys: Keys, count: number): Buffer {
   const batch = Array.from({ length: count }, () => {
     const n = below(pool.size)
