@@ -23,4 +23,5 @@ export const moment = (time: string): string => `${moments.format(new Date(time)
 export const plural = (many: number, noun: string): string => `${count(many)} ${noun}${many === 1 ? '' : 's'}`
 
 /** One of the protocol's own names: `self_claimed` reads "Self claimed". */
-export const label = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ')
+export const label = (name: string): string =>
+  name.replace(/^api(?=_)|^./, (start) => start.toUpperCase()).replaceAll('_', ' ')

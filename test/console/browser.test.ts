@@ -98,6 +98,10 @@ describeInChromium('the console', (open) => {
         await tab.press('Verify')
         await tab.page.locator('.outcome').waitFor()
       }
+      if (path.endsWith('=cost')) {
+        await tab.page.locator('.chart circle').first().hover({ force: true })
+        await tab.page.locator('.chart [aria-label=tip]', { hasText: 'javascript:' }).waitFor({ state: 'attached' })
+      }
       expect(await tab.text(), path).toContain(markup)
       const foreign =
         'body script, [onerror], [href]:not([href^="/"], [href^="#"]), [src]:not([src^="/"]), [role=alert]'
@@ -142,7 +146,7 @@ describeInChromium('the console', (open) => {
     await tab.expectSound()
   })
 
-  test('takes an empty registry to a first ranking, and rotates and suspends', async () => {
+  test('gives an empty registry commands that work, then enrols, issues, rotates and suspends', async () => {
     const registry = await startRegistry()
     const tab = await open(registry.url())
     const confirm = async (action, values = {}) => {
@@ -154,8 +158,15 @@ describeInChromium('the console', (open) => {
       await tab.press('Done')
     }
     await tab.signIn(registry.admin.apiKey)
-    expect(await tab.texts('.steps pre')).toEqual(Array(3).fill(expect.stringMatching(/^vouchlog /)))
     await tab.expectSound()
+    const command = commandLine()
+    const env = { VOUCHLOG_URL: registry.url(), VOUCHLOG_API_KEY: registry.admin.apiKey }
+    writeFileSync(join(command.home, 'results.csv'), 'agent,task,score\na,t1,1\na,t2,0\n')
+    for (const line of await tab.texts('.steps pre')) {
+      expect(await command.run(line.split(' ').slice(1), { env, cwd: command.home })).toMatchObject({ code: 0 })
+    }
+    await tab.visit('/')
+    expect(await tab.texts(RANKED)).toEqual(['a'])
 
     await tab.follow('Admin', 'Administration')
     await tab.press('Enrol a party')
@@ -165,15 +176,15 @@ describeInChromium('the console', (open) => {
     const key = await tab.text('dialog pre')
     await tab.expectSound()
     await tab.press('Done')
-    await tab.page.getByRole('link', { name: 'lab' }).waitFor()
+    await tab.page.getByRole('link', { name: 'lab', exact: true }).waitFor()
     expect(await tab.page.content()).not.toContain(key)
     const enrolled = await registry.as(key).whoami()
     expect(enrolled.accreditation.skills).toEqual(['code', 'prose'])
 
-    await registry.delegate('a')
     await tab.follow('lab', 'lab')
     await confirm('Issue attestation', { Delegate: 'a', Skill: 'code', Score: '0.8', 'Tasks behind it': '200' })
-    expect((await registry.admin.rank({ skill: 'code' })).delegates[0].claim_type).toBe('issuer_attested')
+    const { attestations } = await registry.admin.listAttestations({ issuer: 'lab' })
+    expect(attestations).toMatchObject([{ claim_type: 'issuer_attested', quality_score: 0.8, status: 'counts' }])
     await confirm('Rotate signing key')
     expect((await registry.as(key).whoami()).did).not.toBe(enrolled.did)
 
@@ -248,6 +259,27 @@ describeInChromium('the console', (open) => {
 
     await scene.admin.replaceApiKey({ id: 'router' })
     await tab.follow('Parties', 'Sign in')
+  })
+
+  test('works by keyboard, and remembers a theme', async () => {
+    const scene = await startScene({ public: true })
+    const tab = await open(scene.url())
+    const focused = () => tab.page.evaluate(() => document.activeElement.id || document.activeElement.textContent)
+    await tab.visit('/')
+    await tab.page.keyboard.press('Tab')
+    expect(await focused()).toBe('Skip to content')
+    for (let presses = 0; presses < 30 && (await focused()) !== 'leader'; presses++)
+      await tab.page.keyboard.press('Tab')
+    await tab.page.keyboard.press('Enter')
+    await tab.ready('leader')
+    expect([await focused(), await tab.page.title()]).toEqual(['main', 'leader · Vouchlog'])
+
+    const background = () => tab.page.evaluate(() => getComputedStyle(document.body).backgroundColor)
+    const light = await background()
+    await tab.press('Use the dark theme')
+    await tab.visit('/')
+    expect(await background()).not.toBe(light)
+    await tab.expectSound()
   })
 
   test('stays small with 10,000 delegates in a skill', async () => {
