@@ -28,7 +28,7 @@ export function readStrictly(leaf: string): Entry {
   const checked = parse(CompiledEntry, value, 'it', 'LOG_INCONSISTENT')
   // Schemas shared with requests pass over unknown members. The frequent kinds have none, or are compared whole later.
   const isFrequent = checked.kind === 'observation' || checked.kind === 'attestation' || checked.kind === 'decision'
-  if ((!isFrequent && canonicalJson(checked) !== canonicalJson(value)) || leaf.includes('"__proto__":')) {
+  if (!isFrequent && canonicalJson(checked) !== canonicalJson(value)) {
     inconsistent('it holds a member that the format does not have')
   }
   return value as Entry

@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { describePostgres } from '../hosts/support.ts'
 import { commandLine } from '../support/cli.ts'
 import { reports, scratchFolder, startRegistry } from '../support/registry.ts'
 import { PRIVATE_REASON } from './history.ts'
@@ -99,4 +100,20 @@ test('missing keys beside a database are an error, and no new ones are made', as
   rmSync(join(registry.settings.keys, 'secret'))
   await expect(registry.restart()).rejects.toThrow(/secret is missing/)
   expect((await restore(dir)).stderr).toMatch(/secret is missing/)
+})
+
+describePostgres('a restore into PostgreSQL', (postgres) => {
+  test('rebuilds the registry from its keys and an export', async () => {
+    const { registry, router, cli } = await livedRegistry()
+    const [dir, ranking] = [await exported(registry), await router.rank({ skill: 'code' })]
+    await registry.stop()
+    const databaseUrl = await postgres.createDatabase()
+    const env = { VOUCHLOG_DATABASE_URL: databaseUrl }
+    expect(await cli.json(['restore', dir, '--keys', registry.settings.keys], { env })).toMatchObject({
+      added: ranking.log_size,
+    })
+    expect((await cli.run(['backup', scratchFolder()], { env })).stderr).toMatch(/pg_dump/)
+    await registry.restart({ databaseUrl })
+    expect(await router.rank({ skill: 'code' })).toEqual(ranking)
+  })
 })

@@ -17,6 +17,7 @@ import type { Registry } from '../registry.ts'
 
 const SKILLS_COMPARED = 25
 const PLACES_COMPARED = 1000
+const PLACES_PER_SLICE = 100
 const ATTESTATIONS_LISTED = 10_000
 const REPORTS_SEARCHED = 100_000
 
@@ -96,9 +97,19 @@ async function skillsTouched({ registry: { state }, entry, impact, spans }: Inqu
   return skills
 }
 
+async function rankInSlices(ranker: Ranker, skill: string, time: number, asker: Party): Promise<Placing[]> {
+  const placings: Placing[] = []
+  for (let offset = 0; offset < PLACES_COMPARED && offset === placings.length; offset += PLACES_PER_SLICE) {
+    await breathe()
+    placings.push(...ranker.rank({ skill }, { time, asker, offset, limit: PLACES_PER_SLICE }).delegates)
+  }
+  return placings
+}
+
 async function compareSkill({ registry, entry, asker, impact, spans, end }: Inquiry, skill: string): Promise<void> {
   const state = await loadState(registry.store, impact.log_index, skill)
   if (!state.skills.get(skill)) return
+  await breathe()
   for (const [attestation, span] of attestationsUndone(state, entry, skill)) {
     const { id, delegate_id, quality_score, log_index } = attestation
     addSpan(spans, skill, span)
@@ -110,10 +121,7 @@ async function compareSkill({ registry, entry, asker, impact, spans, end }: Inqu
   }
 
   const ranker = new Ranker(state)
-  const rank = async (): Promise<Placing[]> => {
-    await breathe()
-    return ranker.rank({ skill }, { time: entry.at, asker, offset: 0, limit: PLACES_COMPARED }).delegates
-  }
+  const rank = (): Promise<Placing[]> => rankInSlices(ranker, skill, entry.at, asker)
   const before = await rank()
   await replay(registry.store, state, end, skill)
   impact.ranks.push(...ranksMoved(skill, { before, after: await rank() }, (id) => !!spans.get(skill)?.has(id)))
