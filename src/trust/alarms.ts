@@ -10,6 +10,8 @@ const FALL_WEIGHT = 2
 const CEILING = 20
 /** How much lower the odds may be once the gloomiest witnesses are left out. */
 const CONFIRMATION = 8
+/** Reports no further apart than this in the log are taken for one batch. */
+const BATCH_GAP = 2
 
 /** A recent result, as a value from 0 to 1, with the value that the record promises on that reporter's work. */
 export interface Trial {
@@ -24,64 +26,115 @@ export type Aspect = (score: number) => number | undefined
 export const QUALITY: Aspect = (score) => (score === UNANSWERED ? undefined : score)
 export const AVAILABILITY: Aspect = (score) => (score === UNANSWERED ? 0 : 1)
 
-export const latestOf = ({ standings }: Reading): number =>
-  standings.reduce((at, standing) => Math.max(at, standing.at), 0)
+/** A run of results that contradicts the record. */
+export interface Fall {
+  run: Trial[]
+  mean: number
+  /** The occasions on which it has fallen short again since the alarm. A batch is one occasion, whatever its size. */
+  strikes: number
+}
+
+export function latestOf({ standings }: Reading): number {
+  let latest = 0
+  for (const { at } of standings) if (at > latest) latest = at
+  return latest
+}
 
 const inOrder = (trials: Trial[]): Trial[] => trials.sort((a, b) => a.index - b.index)
 
-export function trialsOf(reading: Reading, aspect: Aspect, promised: number): Trial[] {
-  const expected = clamp(promised, 0.001, 0.999)
+/** One owner's recent results, and what the record promises on its work. */
+export interface Testimony {
+  reading: Reading
+  aspect: Aspect
+  expected: number
+}
+
+export const testimonyOf = (reading: Reading, aspect: Aspect, promised: number): Testimony => ({
+  reading,
+  aspect,
+  expected: clamp(promised, 0.001, 0.999),
+})
+
+export function trialsOf(testimonies: readonly Testimony[]): Trial[] {
   const trials: Trial[] = []
-  for (const { recent } of reading.standings) {
-    for (let place = 0; place < recent.length; place += STRIDE) {
-      const value = aspect(recent[place + SCORE] as number)
-      if (value !== undefined) trials.push({ index: recent[place] as number, value, expected, reading })
+  let lists = 0
+  for (const { reading, aspect, expected } of testimonies) {
+    for (const { recent } of reading.standings) {
+      lists++
+      for (let place = 0; place < recent.length; place += STRIDE) {
+        const value = aspect(recent[place + SCORE] as number)
+        if (value !== undefined) trials.push({ index: recent[place] as number, value, expected, reading })
+      }
     }
   }
-  return reading.standings.length > 1 ? inOrder(trials) : trials
+  return lists > 1 ? inOrder(trials) : trials
 }
+
+/**
+ * Whether a fall is conceivable, found without sorting. A run takes a tail of each standing, and no result raises the
+ * odds by more than it would if the delegate had fallen to nothing, or lowers them less than the first guess does.
+ */
+function mayHaveFallen(testimonies: readonly Testimony[], odds: number): boolean {
+  let most = 1
+  for (const { reading, aspect, expected } of testimonies) {
+    const guess = shift(expected, FALL)
+    for (const { recent } of reading.standings) {
+      let ratio = 1
+      for (let place = 0; place < recent.length; place += STRIDE) {
+        const value = aspect(recent[place + SCORE] as number)
+        if (value !== undefined) ratio = Math.max(1, ratio * stakeOn(value, expected, value < expected ? 0 : guess))
+      }
+      most *= ratio
+    }
+  }
+  return most >= odds
+}
+
+/** The likelihood ratio of a pass or a failure. It is a fair bet on any score between them too. */
+const stakeOn = (value: number, expected: number, fallen: number): number =>
+  (value * fallen) / expected + ((1 - value) * (1 - fallen)) / (1 - expected)
 
 /**
  * The run of results, up to the latest, that is `odds` times likelier after a fall than under the record, if there is
  * one. This is Page's CUSUM test, with the size of the fall learnt from the run so far.
  */
-export function findFall(trials: readonly Trial[], odds: number, fullOdds = odds): Trial[] | undefined {
-  let ratio = 1
-  let start = 0
-  let sum = 0
+export function findFall(testimonies: readonly Testimony[], odds: number, fullOdds = odds): Fall | undefined {
+  if (!mayHaveFallen(testimonies, odds)) return undefined
+  const trials = trialsOf(testimonies)
+  let [ratio, start, sum, strikes, lastShort] = [1, 0, 0, 0, 0]
   for (let place = 0; place < trials.length; place++) {
-    const { value, expected } = trials[place] as Trial
+    const { index, value, expected } = trials[place] as Trial
     const guess = shift(expected, FALL)
     const fallen = Math.min(guess, (sum + guess * FALL_WEIGHT) / (place - start + FALL_WEIGHT))
-    ratio = Math.min(
-      fullOdds * CEILING,
-      ratio * ((value * fallen) / expected + ((1 - value) * (1 - fallen)) / (1 - expected)),
-    )
+    if (value < expected) {
+      if (ratio >= odds && index - lastShort > BATCH_GAP) strikes++
+      lastShort = index
+    }
+    ratio = Math.min(fullOdds * CEILING, ratio * stakeOn(value, expected, fallen))
     sum += value
     if (ratio > 1) continue
     ratio = 1
     start = place + 1
-    sum = 0
+    sum = strikes = 0
   }
-  return ratio >= odds ? trials.slice(start) : undefined
+  return ratio >= odds ? { run: trials.slice(start), mean: sum / (trials.length - start), strikes } : undefined
 }
 
 /**
  * A fall that no minority can fake: it must still show, if less strongly, without the gloomiest of the owners that have
  * used the delegate lately. That leaves out one at least, and otherwise just under half of them.
  */
-export function findSharedFall(byOwner: readonly Trial[][], odds: number): Trial[] | undefined {
-  if (byOwner.length < 2) return undefined
-  const run = findFall(inOrder(byOwner.flat()), odds)
-  if (!run) return undefined
-  const start = (run[0] as Trial).index
-  const times = byOwner.map((trials) => latestOf((trials[0] as Trial).reading))
+export function findSharedFall(testimonies: readonly Testimony[], odds: number): Fall | undefined {
+  const fall = testimonies.length > 1 && findFall(testimonies, odds)
+  if (!fall) return undefined
+  const times = testimonies.map(({ reading }) => latestOf(reading))
   const lately = times.reduce((a, b) => Math.max(a, b)) - DAY_MS
   const minority = Math.max(1, Math.ceil(times.filter((at) => at >= lately).length / 2) - 1)
-  const gloom = (trials: Trial[]): number =>
-    sumOf(trials, ({ index, value, expected }) => (index < start ? 0 : expected - value))
-  const rest = byOwner.toSorted((a, b) => gloom(b) - gloom(a)).slice(minority)
-  return findFall(inOrder(rest.flat()), odds / CONFIRMATION, odds)
+  const gloom = new Map<Reading, number>()
+  for (const { reading, value, expected } of fall.run) gloom.set(reading, (gloom.get(reading) ?? 0) + expected - value)
+  const rest = testimonies.toSorted((a, b) => (gloom.get(b.reading) ?? 0) - (gloom.get(a.reading) ?? 0)).slice(minority)
+  const confirmed = findFall(rest, odds / CONFIRMATION, odds)
+  return confirmed && { ...confirmed, strikes: Math.min(fall.strikes, 2 * confirmed.strikes) }
 }
 
 export const meanOf = (run: readonly Trial[]): number => sumOf(run, ({ value }) => value) / run.length

@@ -1,97 +1,45 @@
 // Assessments laid out in columns, so that a query reads a few flat arrays and no objects.
 import { LRUCache } from 'lru-cache'
+import { CLAIM_TYPES, type ClaimType } from '../protocol/values.ts'
 import { acceptsWorkFrom } from '../state/parties.ts'
 import { Table } from '../state/table.ts'
 import type { Assessment } from './assess.ts'
+import { Board, type Columns, Mask } from './columns.ts'
 import { isIndependent } from './dossier.ts'
 
-/** In a column, where a value is not known. It fails any bound, and sorts last. */
-export const NO_TRUST = -1
-export const NO_AMOUNT = Number.MAX_VALUE
-
 /** The filters that a delegate passes or fails whoever asks. */
-export const LABELS = {
+const LABELS = {
   trust_domain: ({ dossier }: Assessment, domain: string): boolean => acceptsWorkFrom(dossier.delegate, domain),
+  min_claim_type: ({ tier }: Assessment, least: string): boolean => tier >= CLAIM_TYPES.indexOf(least as ClaimType),
   issuer: ({ dossier }: Assessment, issuer: string): boolean =>
     dossier.readings.some((reading) => reading.attestation?.issuer === issuer && isIndependent(reading)),
   benchmark: ({ dossier }: Assessment, benchmark: string): boolean =>
     dossier.readings.some((reading) => reading.attestation?.benchmark === benchmark && isIndependent(reading)),
 }
+export type Label = keyof typeof LABELS
 
-interface Viewing {
-  viewOf(shared: Assessment, viewer: string): Assessment
-}
+/** With more changes than this, filling the columns again is quicker. */
+const PATCHES = 2000
+/** For all of a skill's boards together, at about 60 bytes a slot. */
+const BOARD_SLOTS = 2_000_000
 
-/** Something with a value in each delegate's slot, which catches up when it is next read. */
-abstract class Columns {
-  revision = -1
-  capacity = 0
-  abstract allocate(capacity: number): void
-  abstract write(slot: number, shared: Assessment | undefined): void
-}
-
-/** The pool as one owner sees it. */
-export class Board extends Columns {
-  rows: (Assessment | undefined)[] = []
-  trust = new Float64Array()
-  cost = new Float64Array()
-  latency = new Float64Array()
-  /** The tier, or -1 where the slot's delegate is not ranked. */
-  tier = new Int8Array()
-  readonly #view: (shared: Assessment) => Assessment
-
-  constructor(view: (shared: Assessment) => Assessment) {
-    super()
-    this.#view = view
-  }
-
-  allocate(capacity: number): void {
-    this.trust = new Float64Array(capacity)
-    this.cost = new Float64Array(capacity)
-    this.latency = new Float64Array(capacity)
-    this.tier = new Int8Array(capacity)
-  }
-
-  write(slot: number, shared: Assessment | undefined): void {
-    const row = shared && this.#view(shared)
-    this.rows[slot] = row
-    this.trust[slot] = row?.quality?.low ?? NO_TRUST
-    this.cost[slot] = row?.cost_per_call_usd ?? NO_AMOUNT
-    this.latency[slot] = row?.latency_ms ?? NO_AMOUNT
-    this.tier[slot] = row?.tier ?? -1
-  }
-}
-
-class Mask extends Columns {
-  passes = new Uint8Array()
-  readonly #test: (row: Assessment) => boolean
-
-  constructor(test: (row: Assessment) => boolean) {
-    super()
-    this.#test = test
-  }
-
-  allocate(capacity: number): void {
-    this.passes = new Uint8Array(capacity)
-  }
-
-  write(slot: number, shared: Assessment | undefined): void {
-    this.passes[slot] = Number(!!shared && this.#test(shared))
-  }
-}
+type View = (shared: Assessment, viewer: string) => Assessment
 
 export class Boards {
-  readonly #viewing: Viewing
+  readonly #view: View
   /** Each delegate's slot. Setting it again records that the slot's assessment has changed. */
   readonly #slots = new Table<number>()
   readonly #shared: (Assessment | undefined)[] = []
   /** The owners that have ever had a view of their own. The others share one board. */
   readonly #dissenters = new Set<string>()
-  readonly #boards = new LRUCache<string, Board>({ max: 32 })
-  readonly #masks = new LRUCache<string, Mask>({ max: 256 })
+  readonly #boards = new LRUCache<string, Board>({
+    maxSize: BOARD_SLOTS,
+    sizeCalculation: ({ capacity }) => capacity + 1000,
+  })
+  readonly #masks = new LRUCache<string, Mask>({ max: 128 })
 
-  constructor(viewing: Viewing) {
-    this.#viewing = viewing
+  constructor(view: View) {
+    this.#view = view
   }
 
   put(id: string, assessment: Assessment | undefined): void {
@@ -107,31 +55,30 @@ export class Boards {
 
   board(owner: string): Board {
     const viewer = this.#dissenters.has(owner) ? owner : ''
-    return this.#current(this.#boards, viewer, () => new Board((shared) => this.#viewing.viewOf(shared, viewer)))
+    return this.#current(this.#boards, viewer, () => new Board((shared) => this.#view(shared, viewer)))
   }
 
-  /** 1 in the slot of each ranked delegate that passes the filter; of every one, without a value. */
-  mask(label: keyof typeof LABELS, value: string | undefined): Uint8Array {
-    const key = value === undefined ? '' : `${label}\n${value}`
-    return this.#current(this.#masks, key, () => new Mask((row) => value === undefined || LABELS[label](row, value)))
-      .passes
+  /** The ranked delegates that pass the filter. */
+  mask(label: Label, value: string): Mask {
+    return this.#current(this.#masks, `${label}\n${value}`, () => new Mask((row) => LABELS[label](row, value)))
   }
 
   #current<C extends Columns>(cache: LRUCache<string, C>, key: string, create: () => C): C {
-    let columns = cache.get(key)
-    if (!columns) cache.set(key, (columns = create()))
+    const columns = cache.get(key) ?? create()
     const { revision } = this.#slots
     if (columns.revision === revision) return columns
 
     const { length } = this.#shared
     const isPatchable = columns.capacity >= length && revision - columns.revision < length
     const changed = isPatchable && this.#slots.changedSince(columns.revision)
-    if (columns.capacity < length) {
+    if (changed && changed.length <= PATCHES) {
+      for (const slot of changed.map((id) => this.#slots.get(id) as number)) columns.write(slot, this.#shared[slot])
+    } else {
       columns.capacity = length + (length >> 2)
-      columns.allocate(columns.capacity)
-    }
-    for (const slot of changed ? changed.map((id) => this.#slots.get(id) as number) : this.#shared.keys()) {
-      columns.write(slot, this.#shared[slot])
+      columns.fill(this.#shared)
+      // The cache measures only what is new to it.
+      cache.delete(key)
+      cache.set(key, columns)
     }
     columns.revision = revision
     return columns

@@ -1,11 +1,14 @@
 // A decision: narrows the pool, picks, and names fallbacks.
 import { fail, quote } from '../protocol/errors.ts'
 import type { DecisionQuery } from '../protocol/rankings.ts'
+import { CLAIM_TYPES } from '../protocol/values.ts'
 import type { SkillState } from '../state/evidence.ts'
 import type { Party } from '../state/parties.ts'
 import type { Assessment } from './assess.ts'
-import { drawOne, type Pick, pickFrom, reasonFor } from './choose.ts'
-import { firstOf, meritsOf, rowAt } from './order.ts'
+import { type Pick, pickFrom, reasonFor } from './choose.ts'
+import type { Field } from './contenders.ts'
+import { drawOne } from './draw.ts'
+import { type Order, orderOf } from './order.ts'
 import type { Pool } from './pool.ts'
 import { explainEmpty, type Selection, select, theLast } from './select.ts'
 import { LIVE } from './sources.ts'
@@ -41,35 +44,23 @@ export interface Choice {
 
 export function decide(pool: Pool, query: DecisionQuery, context: ChoiceContext): Choice {
   const selection = admit(pool, query, context)
-  const { board } = selection
-  const candidates = Array.from(selection.slots, (slot) => rowAt(board, slot))
-  const { order, merits } = orderOf(pool, selection, query, candidates)
-  const leader = order[0] as Assessment
-  const meritOf = ({ delegate_id }: Assessment): number => merits[pool.boards.slotOf(delegate_id) as number] as number
-  const { strategy = 'quality' } = query
-  const bargain = meritOf(leader) - SAME_PRICE * Math.abs(meritOf(leader))
-
+  const { board, slots } = selection
+  const order = orderAvailableFirst(pool, selection, query)
+  const leader = order.first[0] as Assessment
   let pick: Pick = { row: leader, basis: 'best' }
-  if (candidates.every(({ quality, uptime }) => !quality && uptime === 1)) {
-    pick = { row: drawOne(candidates, context.seed) as Assessment, basis: 'even' }
-  } else if (query.explore !== false) {
-    pick = pickFrom({
-      candidates,
-      leader,
-      strategy,
-      isAsThrifty: (row) => strategy === 'quality' || meritOf(row) >= bargain,
-      ease: pool.difficulties.easeOf(pool.sources.scale(LIVE, pool.sources.ownerOf(context.asker))),
-      isWatched: (pool.state.skills.get(pool.skill) as SkillState).reports > 0,
-      owner: pool.sources.ownerOf(context.asker),
-      isUnlinked: (family) =>
-        pool.difficulties.unlinked.families.length > 0 &&
-        pool.difficulties.islandOf(family) !== pool.difficulties.islandOf(leader.prospect.family ?? LIVE),
-      policy: pool.policy,
-      seed: context.seed,
-    })
+  if (!leader.quality && (board.down === 0 || !slots.some((slot) => board.rowAt(slot).isDown))) {
+    pick = {
+      row: drawOne(
+        Array.from(slots, (slot) => board.rowAt(slot)),
+        context.seed,
+      ) as Assessment,
+      basis: 'even',
+    }
+  } else if (query.explore !== false && pool.policy.exploration_budget > 0) {
+    pick = pickFrom(fieldOf(pool, context.asker, selection, order), context.seed)
   }
   const { row, basis } = pick
-  const fallbacks = order.filter((other) => other !== row).slice(0, FALLBACKS)
+  const fallbacks = order.first.filter((other) => other !== row).slice(0, FALLBACKS)
   return {
     delegate_id: row.delegate_id,
     fallbacks: fallbacks.map(({ delegate_id }) => delegate_id),
@@ -79,16 +70,37 @@ export function decide(pool: Pool, query: DecisionQuery, context: ChoiceContext)
   }
 }
 
+function fieldOf(pool: Pool, asker: Party, { board, slots }: Selection, { first, meritOf }: Order): Field {
+  const { difficulties, sources, policy, state, skill } = pool
+  const [leader, runnerUp = leader] = first as [Assessment, Assessment?]
+  const owner = sources.ownerOf(asker)
+  const island = difficulties.islandOf(leader.prospect.family ?? LIVE)
+  const merit = meritOf?.(pool.boards.slotOf(leader.delegate_id) as number) ?? 0
+  const hasIslands = difficulties.unlinked.families.length > 0
+  return {
+    board,
+    slots,
+    leader,
+    runnerUp,
+    isColdStart: Math.max(leader.tier, runnerUp.tier) < CLAIM_TYPES.indexOf('issuer_attested'),
+    owner,
+    ease: difficulties.easeOf(sources.scale(LIVE, owner)),
+    isAsThrifty: meritOf && ((slot) => meritOf(slot) >= merit - SAME_PRICE * Math.abs(merit)),
+    isUnlinked: hasIslands ? (family) => difficulties.islandOf(family) !== island : undefined,
+    isWatched: (state.skills.get(skill) as SkillState).reports > 0,
+    policy,
+  }
+}
+
 function admit(pool: Pool, query: DecisionQuery, { asker, excludes }: ChoiceContext): Selection {
   const selection = select(pool, query, asker)
   const { board } = selection
   if (selection.slots.length === 0) fail('EMPTY_POOL', explainEmpty(pool, query, asker))
   const narrow = (isKept: (row: Assessment) => boolean, blame: () => string): void => {
-    const { slots } = selection
-    let kept = 0
-    for (const slot of slots) if (isKept(rowAt(board, slot))) slots[kept++] = slot
-    if (kept === 0) fail('EMPTY_POOL', `${blame()} rules out ${theLast(slots.length)} for ${quote(query.skill)}`)
-    selection.slots = slots.subarray(0, kept)
+    const kept = selection.slots.filter((slot) => isKept(board.rowAt(slot)))
+    if (kept.length === 0)
+      fail('EMPTY_POOL', `${blame()} rules out ${theLast(selection.slots.length)} for ${quote(query.skill)}`)
+    selection.slots = kept
   }
   if (query.exclude) {
     const excluded = new Set(query.exclude)
@@ -98,7 +110,7 @@ function admit(pool: Pool, query: DecisionQuery, { asker, excludes }: ChoiceCont
     )
   }
   if (excludes) {
-    const bounds = (): Set<unknown> => new Set(Array.from(selection.slots, (slot) => excludes(rowAt(board, slot))))
+    const bounds = (): Set<unknown> => new Set(Array.from(selection.slots, (slot) => excludes(board.rowAt(slot))))
     narrow(
       (row) => excludes(row) === undefined,
       () => `the contract (${[...bounds()].sort().slice(0, 5).join('; ')})`,
@@ -108,23 +120,12 @@ function admit(pool: Pool, query: DecisionQuery, { asker, excludes }: ChoiceCont
 }
 
 /** The ranking's first few, but with the unavailable after all the others. */
-function orderOf(
-  pool: Pool,
-  selection: Selection,
-  query: DecisionQuery,
-  candidates: Assessment[],
-): { order: Assessment[]; merits: Float64Array } {
-  const { board, slots } = selection
-  const isUp = (slot: number): boolean => rowAt(board, slot).uptime === 1
-  const groups = candidates.every(({ uptime }) => uptime === 1)
-    ? [slots]
-    : [slots.filter((slot) => !isUp(slot)), slots.filter(isUp)]
-  let order: number[] = []
-  let merits: Float64Array = board.trust
-  for (const group of groups) {
-    const part = { ...selection, slots: group }
-    merits = meritsOf(part, query, pool.policy)
-    order = [...firstOf(part, merits, FALLBACKS + 1), ...order]
-  }
-  return { order: order.map((slot) => rowAt(board, slot)), merits }
+function orderAvailableFirst({ policy }: Pool, { board, slots }: Selection, query: DecisionQuery): Order {
+  const order = (some: Int32Array): Order => orderOf(board, some, query, policy, FALLBACKS + 1)
+  const isDown = (slot: number): boolean => board.rowAt(slot).isDown
+  const up = board.down === 0 ? slots : slots.filter((slot) => !isDown(slot))
+  if (up.length === slots.length || up.length === 0) return order(slots)
+  const last = order(slots.filter(isDown)).first
+  const { first, meritOf } = order(up)
+  return { first: [...first, ...last], meritOf }
 }

@@ -7,11 +7,15 @@ import { consensus } from './votes.ts'
 
 /** What it costs an owner to keep to the common scale while the rest of its family moves. */
 const STAY = 1.5
+/** What a move costs where one delegate is enough. */
+const STEP = 2
 /** The weight, in tasks, that a delegate needs on two scales for them to count as linked. */
 const FIRM = 4
 
 type Members = Panel['members']
 type Group = [key: string, cells: Cell[]]
+
+const isFirm = ({ weight }: Cell): boolean => weight >= FIRM
 
 export class Difficulties {
   readonly #families = new Map<string, number>()
@@ -80,7 +84,6 @@ export class Difficulties {
   #placeFamilies(families: Group[]): void {
     const cellsOf = new Map(families)
     const islands = this.#islands
-    const isFirm = ({ weight }: Cell): boolean => weight >= FIRM
     for (const [root] of families) {
       if (islands.has(root)) continue
       const island = islands.size
@@ -107,10 +110,11 @@ export class Difficulties {
     const links = this.#links(delegates, (all) =>
       all.filter(({ scale }) => scale.family !== family && this.#families.has(scale.family)),
     )
-    // One shared delegate cannot tell a hard scale from a wrong result. It is believed only where nothing else could
-    // compare a benchmark's other delegates with the rest.
-    const isSoleBridge = links.length === 1 && family !== LIVE && delegates.size > 1
-    const leap = isSoleBridge ? 1 : LEAP
+    // One shared delegate cannot tell a hard scale from a wrong result. It is believed only where a benchmark has
+    // delegates that took no other, since they must be compared with the rest somehow.
+    const tookNoOther = ({ delegate }: Cell): boolean =>
+      (this.#members.get(delegate) as Cell[]).every(({ scale }) => scale.family === family || scale.family === LIVE)
+    const leap = family !== LIVE && delegates.size > 1 && cells.some(tookNoOther) ? STEP : LEAP
     this.#families.set(family, links.length > 0 ? bestOffset(links, (offset) => (offset === 0 ? 0 : leap)) : 0)
   }
 
@@ -129,7 +133,7 @@ export class Difficulties {
     const { scale } = cells[0] as Cell
     const isLive = scale.family === LIVE
     const links = this.#links(
-      groupBy(cells, ({ delegate }) => delegate),
+      groupBy(cells.filter(isFirm), ({ delegate }) => delegate),
       (all) => {
         const others = all.filter((cell) => cell.scale !== scale)
         const attested = others.filter((cell) => cell.scale.family !== LIVE)

@@ -9,7 +9,7 @@ import type { Delegate } from '../state/parties.ts'
 import { DAY_MS, dayOf, recordOf, SCORE_UNIT, type Standing } from '../state/standings.ts'
 import type { State } from '../state/state.ts'
 import { LIVE, type Scale, type Source, type Sources } from './sources.ts'
-import { groupBy, saturate, sumOf } from './statistics.ts'
+import { groupsOf, saturate, sumOf } from './statistics.ts'
 
 /** One attestation, or all that one owner's routers, or its delegates, have observed. */
 export interface Reading {
@@ -94,7 +94,7 @@ function read(
   const standings = evidence.standings.filter(
     ({ model, reporter }) => isWanted(model) && sources.get(reporter).isActive,
   )
-  for (const group of groupBy(standings, ({ reporter }) => sources.get(reporter).voice).values()) {
+  for (const group of groupsOf(standings, ({ reporter }) => sources.get(reporter).voice)) {
     readings.push(readStandings(setting, group, sources.get((group[0] as Standing).reporter), self))
   }
   return readings

@@ -7,13 +7,27 @@ function mix(value: number): number {
   return b ^ (b >>> 16)
 }
 
-/** The number from 0 to below 1 that `seed` gives for one of eight purposes, and for one subject of it. */
-export function draw(seed: Uint8Array, purpose: number, subject = 0): number {
-  const at = purpose * 4
-  const word =
-    (seed[at] as number) |
-    ((seed[at + 1] as number) << 8) |
-    ((seed[at + 2] as number) << 16) |
-    ((seed[at + 3] as number) << 24)
-  return (mix(word ^ mix(subject)) >>> 0) / 0x1_0000_0000
+function wordOf(seed: Uint8Array, place: number): number {
+  let word = 0
+  for (let byte = 0; byte < 4; byte++) word = (word << 8) | (seed[4 * place + byte] as number)
+  return word
+}
+
+/** The number from 0 to below 1 that one of the seed's eight words gives for `subject`. */
+export function draw(seed: Uint8Array, place: number, subject = 0): number {
+  return (mix(wordOf(seed, place) ^ mix(subject)) >>> 0) / 0x1_0000_0000
+}
+
+/** Draws one evenly. Each draws its own lot, so their order does not matter. */
+export function drawOne<T extends { lot: number }>(rows: readonly T[], seed: Uint8Array): T | undefined {
+  const word = wordOf(seed, 1)
+  let drawn: T | undefined
+  let lowest = Number.POSITIVE_INFINITY
+  for (const row of rows) {
+    const lot = mix(word ^ mix(row.lot))
+    if (lot >= lowest) continue
+    lowest = lot
+    drawn = row
+  }
+  return drawn
 }

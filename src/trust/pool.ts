@@ -17,7 +17,7 @@ export class Pool implements Setting, Scoring {
   readonly skill: string
   readonly policy: Policy
   readonly sources: Sources
-  readonly boards = new Boards(this)
+  readonly boards = new Boards((shared, viewer) => this.#viewOf(shared, viewer))
   difficulties = new Difficulties()
   time: number
   /** From when, and until when, no expiry or change of day alters an assessment. */
@@ -75,7 +75,7 @@ export class Pool implements Setting, Scoring {
   }
 
   /** As `viewer` sees it, which differs only where that owner's own results disagree with the rest. */
-  viewOf(shared: Assessment, viewer: string): Assessment {
+  #viewOf(shared: Assessment, viewer: string): Assessment {
     if (!shared.dissenters.includes(viewer)) return shared
     shared.views ??= new Map()
     let view = shared.views.get(viewer)

@@ -2,11 +2,10 @@
 import type { DecisionQuery, Filters, Placing, TrackRecord } from '../protocol/rankings.ts'
 import type { Party } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
-import { NO_TRUST } from './boards.ts'
 import { type Choice, type ChoiceContext, decide } from './decide.ts'
 import { placingOf } from './lineage.ts'
 import { domainNotes, noEvidenceNote, scaleNotes } from './notes.ts'
-import { firstOf, meritsOf, rowAt } from './order.ts'
+import { orderOf } from './order.ts'
 import { cites, Pool } from './pool.ts'
 import { explainEmpty, select, withDomain } from './select.ts'
 import { compareWithOthers } from './track-record.ts'
@@ -37,16 +36,14 @@ export class Ranker {
   rank(asked: Filters, { time, asker, offset, limit }: RankContext): Ranking {
     const filters = withDomain(asked, asker)
     const pool = this.#pool(filters.skill, time)
-    const selection = select(pool, filters, asker)
-    const { board, slots, outsiders } = selection
-    const first = firstOf(selection, meritsOf(selection, filters, pool.policy), offset + limit)
-    const delegates = first.slice(offset).map((slot, place) => placingOf(rowAt(board, slot), offset + place + 1, pool))
+    const { board, slots, outsiders } = select(pool, filters, asker)
+    const { first } = orderOf(board, slots, filters, pool.policy, offset + Math.max(1, limit))
+    const delegates = first.slice(offset, offset + limit).map((row, place) => placingOf(row, offset + place + 1, pool))
 
     const notes = domainNotes(filters, outsiders)
     if (slots.length === 0) notes.push(`No delegate is ranked: ${explainEmpty(pool, filters, asker)}.`)
-    else if (board.trust[first[0] as number] === NO_TRUST)
-      notes.push(noEvidenceNote(first.map((slot) => rowAt(board, slot))))
-    else notes.push(...scaleNotes(pool))
+    else if (first[0]?.quality) notes.push(...scaleNotes(pool))
+    else notes.push(noEvidenceNote(Array.from(slots, (slot) => board.rowAt(slot))))
     return { delegates, total: slots.length, notes, valid_until: pool.until }
   }
 

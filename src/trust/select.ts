@@ -1,9 +1,10 @@
 // Which delegates pass a query's filters.
 import { quote } from '../protocol/errors.ts'
 import type { Filters } from '../protocol/rankings.ts'
-import { CLAIM_TYPES } from '../protocol/values.ts'
 import type { Party } from '../state/parties.ts'
-import { type Board, NO_AMOUNT, NO_TRUST } from './boards.ts'
+import type { Label } from './boards.ts'
+import type { Board } from './columns.ts'
+import { keepAtMost, keepMasked } from './passes.ts'
 import type { Pool } from './pool.ts'
 
 /** In the order in which they are blamed for an empty pool. */
@@ -20,13 +21,11 @@ const FILTERS = [
 
 export interface Selection {
   board: Board
-  /** In no meaningful order, and overwritten by the next selection. */
+  /** By trust, then id. It must not be changed, and holds until the next selection. */
   slots: Int32Array
   /** How many more would pass in any trust domain. */
   outsiders: number
 }
-
-let scratch = new Int32Array(1024)
 
 /** Routers and delegates work in their own trust domain unless they name another. */
 export function withDomain<F extends Filters>(filters: F, asker: Party): F {
@@ -36,36 +35,24 @@ export function withDomain<F extends Filters>(filters: F, asker: Party): F {
 
 export function select({ boards, sources }: Pool, filters: Filters, asker: Party): Selection {
   const board = boards.board(sources.ownerOf(asker))
-  const { trust, cost, latency, tier } = board
-  const domain = boards.mask('trust_domain', filters.trust_domain)
-  const issuer = boards.mask('issuer', filters.issuer)
-  const benchmark = boards.mask('benchmark', filters.benchmark)
-  const minTier = CLAIM_TYPES.indexOf(filters.min_claim_type ?? 'self_claimed')
-  const minTrust = filters.min_trust ?? NO_TRUST
-  const maxCost = filters.max_cost_usd ?? NO_AMOUNT
-  const maxLatency = filters.max_latency_ms ?? NO_AMOUNT
-  const only = filters.delegates && [...new Set(filters.delegates)].flatMap((id) => boards.slotOf(id) ?? [])
-  const length = only?.length ?? board.rows.length
-  if (scratch.length <= length) scratch = new Int32Array(2 * length)
-
-  const slots = scratch
-  let count = 0
-  let anywhere = 0
-  for (let place = 0; place < length; place++) {
-    const slot = only ? (only[place] as number) : place
-    // Without branches, since which delegates pass is unpredictable.
-    const passes =
-      (issuer[slot] as number) &
-      (benchmark[slot] as number) &
-      +((tier[slot] as number) >= minTier) &
-      +((trust[slot] as number) >= minTrust) &
-      +((cost[slot] as number) <= maxCost) &
-      +((latency[slot] as number) <= maxLatency)
-    slots[count] = slot
-    count += passes & (domain[slot] as number)
-    anywhere += passes
+  const { delegates, min_trust, max_cost_usd, max_latency_ms } = filters
+  const { ladder } = board
+  const named = delegates && [...new Set(delegates)].flatMap((id) => boards.slotOf(id) ?? [])
+  let slots = named ? Int32Array.from(named.filter((slot) => board.rowAt(slot)).sort(board.compare)) : ladder
+  const narrowBy = (label: Label): void => {
+    const value = filters[label]
+    const mask = value === undefined ? undefined : boards.mask(label, value)
+    if (mask && mask.count < ladder.length) slots = keepMasked(slots, mask)
   }
-  return { board, slots: slots.subarray(0, count), outsiders: anywhere - count }
+  if (min_trust !== undefined) slots = board.atLeast(slots, min_trust)
+  narrowBy('issuer')
+  narrowBy('benchmark')
+  narrowBy('min_claim_type')
+  if (max_cost_usd !== undefined) slots = keepAtMost(slots, board.cost, max_cost_usd)
+  if (max_latency_ms !== undefined) slots = keepAtMost(slots, board.latency, max_latency_ms)
+  const anywhere = slots.length
+  narrowBy('trust_domain')
+  return { board, slots, outsiders: anywhere - slots.length }
 }
 
 /** Names the filter that left no delegate, given that none passes them all. */

@@ -48,11 +48,32 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<
   return groups
 }
 
+/** The groups alone. A delegate has few sources as a rule, and for few a search is quicker than a map. */
+export function groupsOf<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
+  if (items.length > 16) return [...groupBy(items, keyOf).values()]
+  const keys: string[] = []
+  const groups: T[][] = []
+  for (const item of items) {
+    const key = keyOf(item)
+    const place = keys.indexOf(key)
+    if (place < 0) groups[keys.push(key) - 1] = [item]
+    else (groups[place] as T[]).push(item)
+  }
+  return groups
+}
+
 export type Weighted = readonly [value: number, weight: number]
 
 /** Sorts `points`. Where the weight splits evenly, it is midway between the two sides. */
 export function weightedMedian(points: Weighted[]): number {
-  points.sort((a, b) => a[0] - b[0])
+  // Insertion, while there are few: the built-in sort has a high fixed cost.
+  if (points.length > 16) points.sort((a, b) => a[0] - b[0])
+  for (let place = 1; place < points.length; place++) {
+    const point = points[place] as Weighted
+    let at = place
+    for (; at > 0 && (points[at - 1] as Weighted)[0] > point[0]; at--) points[at] = points[at - 1] as Weighted
+    points[at] = point
+  }
   let rest = sumOf(points, (point) => point[1])
   const tie = rest * 1e-9
   for (let place = 0; ; place++) {

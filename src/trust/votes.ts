@@ -31,7 +31,7 @@ function pullTowards(measure: Measure, anchor: Measure): Measure {
   const centre = onScale(anchor, measure.ease)
   const joint = saturate(measure.weight, anchor.weight)
   // The second term leaves room for one or two tasks, whose mean can only be extreme.
-  const margin = standardError(centre, joint) + 1.5 / joint
+  const margin = 2 * standardError(centre, joint) + 1 / joint
   const mean = clamp(measure.mean, centre - margin, centre + margin)
   return mean === measure.mean ? measure : { mean, weight: measure.weight, ease: measure.ease }
 }

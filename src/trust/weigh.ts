@@ -1,16 +1,17 @@
 // The model: from a delegate's readings to one measure of its quality.
 import type { Policy } from '../protocol/policy.ts'
-import { findFall, findSharedFall, meanOf, QUALITY, type Trial, trialsOf } from './alarms.ts'
+import { type Fall, findFall, findSharedFall, meanOf, QUALITY, type Trial, testimonyOf } from './alarms.ts'
 import type { Difficulties } from './difficulty.ts'
 import { type Dossier, isFirsthand, isIndependent, type Reading } from './dossier.ts'
 import {
   combine,
-  groupBy,
+  groupsOf,
   type Measure,
   onScale,
   posterior,
   saturate,
   shift,
+  standardError,
   sumOf,
   THIN,
   weightOf,
@@ -37,13 +38,14 @@ export interface Weighing {
   measure?: Measure
   /** What the owners' votes say, before recent results and hearsay. */
   record?: Consensus
+  disputed: boolean
   votes: readonly Vote[]
   /** What made `measure`: each vote as it was counted. */
   parts: readonly Vote[]
   /** Readings whose recent results stand in for their means. */
-  fallen: ReadonlyMap<Reading, Trial[]>
+  fallen: ReadonlyMap<Reading, Fall>
   /** The recent results that overruled the record. */
-  fall?: Trial[]
+  fall?: Fall
   /** The part that stands for the evidence which those results, or the viewer's own, overruled. */
   overruled?: Vote
   /** Owners that would see it otherwise, going by their own results. */
@@ -55,12 +57,11 @@ export interface Weighing {
 /** One vote for each owner. It weighs as the heaviest of its readings, so repeating a result under new names adds nothing. */
 export function votesOf(readings: readonly Reading[], { difficulties }: Scoring, fallen?: Weighing['fallen']): Vote[] {
   const votes: Vote[] = []
-  for (const own of groupBy(readings, ({ owner }) => owner).values()) {
+  for (const own of groupsOf(readings, ({ owner }) => owner)) {
     let weight = 0
     const parts = own.map((reading) => {
       weight = Math.max(weight, reading.weight)
-      const run = fallen?.get(reading)
-      const mean = run ? Math.min(reading.mean, meanOf(run)) : reading.mean
+      const mean = Math.min(reading.mean, fallen?.get(reading)?.mean ?? 1)
       return { mean, weight: reading.count * reading.fade, ease: difficulties.easeOf(reading.scale) }
     })
     const { mean, ease } = combine(parts)
@@ -99,6 +100,7 @@ export function weigh(dossier: Dossier, scoring: Scoring, viewer?: string): Weig
     dissenters: [],
     measure: undefined,
     record: undefined,
+    disputed: false,
     fall: undefined,
     overruled: undefined,
     inherited: undefined,
@@ -114,35 +116,31 @@ function weighVotes(weighing: Weighing, readings: Reading[], scoring: Scoring, v
   const record = consensus(weighing.votes)
   const observed = readings.filter(({ attestation }) => !attestation)
   weighing.record = record
+  weighing.disputed = record.disputed
 
   let trusted: Vote[] | undefined
   if (observed.length > 0) {
     const { low } = posterior(record)
-    const fallen = new Map<Reading, Trial[]>()
+    let fallen: Map<Reading, Fall> | undefined
     const byOwner = observed.map((reading) => {
       const ease = difficulties.easeOf(reading.scale)
-      const trials = trialsOf(reading, QUALITY, shift(low, ease))
-      const run = findFall(trials, policy.alarm_odds)
+      const testimony = testimonyOf(reading, QUALITY, shift(low, ease))
+      const run = findFall([testimony], policy.alarm_odds)
       const own = { mean: reading.mean, weight: reading.weight, ease }
-      if (run) fallen.set(reading, run)
+      if (run) fallen = (fallen ?? new Map()).set(reading, run)
       if (run || dissents(own, reading, weighing.votes, record)) {
         weighing.dissenters.push(reading.owner)
         if (reading.owner === viewer) trusted = [asVote(own, [reading])]
       }
-      return trials
+      return testimony
     })
     const believed = observed.find(({ owner }) => owner === viewer || weighing.votes.length === 1)
-    weighing.fallen = fallen
-    weighing.fall =
-      (believed && fallen.get(believed)) ??
-      findSharedFall(
-        byOwner.filter(({ length }) => length > 0),
-        policy.alarm_odds,
-      )
+    weighing.fallen = fallen ?? NO_FALLS
+    weighing.fall = findSharedFall(byOwner, policy.alarm_odds) ?? (believed && weighing.fallen.get(believed))
   }
 
   if (weighing.fall) {
-    trusted = [...groupBy(weighing.fall, ({ reading }) => reading.owner).values()].map((run) => {
+    trusted = groupsOf(weighing.fall.run, ({ reading }) => reading.owner).map((run) => {
       const { reading } = run[0] as Trial
       return asVote({ mean: meanOf(run), weight: run.length, ease: difficulties.easeOf(reading.scale) }, [reading])
     })
@@ -159,7 +157,7 @@ function weighVotes(weighing: Weighing, readings: Reading[], scoring: Scoring, v
   // A router that alone sees a fall changes only its own vote.
   const votes = weighing.fallen.size > 0 ? votesOf(readings, scoring, weighing.fallen) : weighing.votes
   const counted = votes === weighing.votes ? record : consensus(votes)
-  weighing.record = { ...record, disputed: counted.disputed }
+  weighing.disputed = counted.disputed
   weighing.parts = countedVotes(votes, counted)
   weighing.measure = counted
 }
@@ -167,8 +165,13 @@ function weighVotes(weighing: Weighing, readings: Reading[], scoring: Scoring, v
 /** Whether an owner's observations disagree with the others' votes. */
 function dissents(own: Measure, reading: Reading, votes: readonly Vote[], record: Consensus): boolean {
   if (votes.length === 1) return false
+  // Most are too light or too close to the record to need the test.
+  const centre = onScale(record, own.ease)
+  if (own.weight < record.weight / 2 && Math.abs(own.mean - centre) < standardError(centre, own.weight)) return false
   const others = record.counted.filter((_, place) => votes[place]?.readings[0]?.owner !== reading.owner)
-  return disagree(own, combine(others))
+  const rest = combine(others)
+  // A few bad results are the alarm's business, since it also sees to retries.
+  return (own.weight >= 2 * THIN || own.mean > onScale(rest, own.ease)) && disagree(own, rest)
 }
 
 function addHearsay(weighing: Weighing, readings: Reading[], scoring: Scoring): void {

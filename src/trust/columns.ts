@@ -1,0 +1,139 @@
+// Flat arrays with a slot for each delegate.
+import type { Assessment } from './assess.ts'
+import { compareText } from './statistics.ts'
+
+/** In a column, where a value is not known. It fails any bound, and sorts last. */
+export const NO_TRUST = -1
+export const NO_AMOUNT = 2e15
+
+/** Columns catch up with the pool when they are next read. */
+export abstract class Columns {
+  revision = -1
+  capacity = 0
+  /** Starts again, with room for `capacity` slots. */
+  abstract fill(shared: readonly (Assessment | undefined)[]): void
+  abstract write(slot: number, shared: Assessment | undefined): void
+}
+
+const NO_NUMBERS = new Float64Array()
+
+/** The pool as one owner sees it. */
+export class Board extends Columns {
+  #rows: (Assessment | undefined)[] = []
+  #ladder = new Int32Array()
+  #length = 0
+  trust = NO_NUMBERS
+  cost = NO_NUMBERS
+  latency = NO_NUMBERS
+  /** Of the prospect. */
+  mean = NO_NUMBERS
+  weight = NO_NUMBERS
+  declared = NO_NUMBERS
+  /** 1 where the prospect's mean and weight do not tell a decision all that it needs to know. */
+  irregular = new Uint8Array()
+  /** How many are unavailable. */
+  down = 0
+  readonly #view: (shared: Assessment) => Assessment
+
+  constructor(view: (shared: Assessment) => Assessment) {
+    super()
+    this.#view = view
+  }
+
+  /** The ranked delegates' slots: by trust, then id. */
+  get ladder(): Int32Array {
+    return this.#ladder.subarray(0, this.#length)
+  }
+
+  readonly compare = (a: number, b: number): number =>
+    (this.trust[b] as number) - (this.trust[a] as number) ||
+    compareText(this.rowAt(a).delegate_id, this.rowAt(b).delegate_id)
+
+  rowAt(slot: number): Assessment {
+    return this.#rows[slot] as Assessment
+  }
+
+  /** Those of `slots`, which are in the ladder's order, with at least this trust. */
+  atLeast(slots: Int32Array, trust: number): Int32Array {
+    return slots.subarray(
+      0,
+      countWhile(slots, slots.length, (slot) => (this.trust[slot] as number) >= trust),
+    )
+  }
+
+  fill(shared: readonly (Assessment | undefined)[]): void {
+    for (const name of ['trust', 'cost', 'latency', 'mean', 'weight', 'declared'] as const)
+      this[name] = new Float64Array(this.capacity)
+    this.irregular = new Uint8Array(this.capacity)
+    this.#rows = []
+    this.down = 0
+    for (let slot = 0; slot < shared.length; slot++) this.#set(slot, shared[slot])
+    const ranked = [...shared.keys()].filter((slot) => shared[slot]).sort(this.compare)
+    this.#ladder = new Int32Array(this.capacity)
+    this.#ladder.set(ranked)
+    this.#length = ranked.length
+  }
+
+  write(slot: number, shared: Assessment | undefined): void {
+    const ladder = this.#ladder
+    const rung = (): number => countWhile(ladder, this.#length, (other) => this.compare(other, slot) < 0)
+    if (this.#rows[slot]) {
+      const from = rung()
+      ladder.copyWithin(from, from + 1, this.#length--)
+    }
+    this.#set(slot, shared)
+    if (!shared) return
+    const to = rung()
+    ladder.copyWithin(to + 1, to, this.#length++)
+    ladder[to] = slot
+  }
+
+  #set(slot: number, shared: Assessment | undefined): void {
+    const row = shared && this.#view(shared)
+    this.down += Number(!!row?.isDown) - Number(!!this.#rows[slot]?.isDown)
+    this.#rows[slot] = row
+    if (!row) return
+    const { mean, weight, declared, lapse, ceiling, prior } = row.prospect
+    this.trust[slot] = row.quality?.low ?? NO_TRUST
+    this.cost[slot] = row.cost_per_call_usd ?? NO_AMOUNT
+    this.latency[slot] = row.latency_ms ?? NO_AMOUNT
+    this.mean[slot] = mean
+    this.weight[slot] = weight
+    this.declared[slot] = declared
+    this.irregular[slot] = Number(!!lapse || ceiling > 0 || prior !== undefined)
+  }
+}
+
+/** How many of the first `length` pass `test`, given that those come before the rest. */
+function countWhile(slots: Int32Array, length: number, test: (slot: number) => boolean): number {
+  let [low, high] = [0, length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if (test(slots[middle] as number)) low = middle + 1
+    else high = middle
+  }
+  return low
+}
+
+export class Mask extends Columns {
+  passes = new Uint8Array()
+  count = 0
+  readonly #test: (row: Assessment) => boolean
+
+  constructor(test: (row: Assessment) => boolean) {
+    super()
+    this.#test = test
+  }
+
+  fill(shared: readonly (Assessment | undefined)[]): void {
+    this.passes = new Uint8Array(this.capacity)
+    this.count = 0
+    for (let slot = 0; slot < shared.length; slot++) this.write(slot, shared[slot])
+  }
+
+  write(slot: number, shared: Assessment | undefined): void {
+    const passes = Number(!!shared && this.#test(shared))
+    this.count += passes - (this.passes[slot] as number)
+    this.passes[slot] = passes
+  }
+}
