@@ -35,27 +35,11 @@ const CLOSE_MS = 10_000
 
 const retryId = (taskId: string, attempt: number): string => `${[...taskId].slice(0, 120).join('')}#attempt-${attempt}`
 
-/** Keeps a promise unless it fails, so that tasks which start together share one request. */
-function once<K, V>(
-  cache: { get(key: K): Promise<V> | undefined; set(key: K, value: Promise<V>): unknown; delete(key: K): unknown },
-  key: K,
-  make: () => Promise<V>,
-): Promise<V> {
-  let kept = cache.get(key)
-  if (!kept) {
-    kept = make()
-    cache.set(key, kept)
-    kept.catch(() => cache.delete(key))
-  }
-  return kept
-}
-
 export class Router {
   readonly #client: Client
   readonly #options: RouterOptions
   readonly #outbox: Outbox
-  readonly #registered = new WeakMap<object, Promise<Agreement>>()
-  readonly #fetched = new LRUCache<string, Promise<Agreement>>({ max: 1000 })
+  readonly #agreements = new LRUCache<string, Promise<Agreement>>({ max: 256 })
   #ldp: Promise<LdpCaller> | undefined
 
   constructor(client: Client, options: RouterOptions = {}) {
@@ -148,22 +132,19 @@ export class Router {
     }
   }
 
+  /** Tasks that start together share one request, and a failed request is not remembered. */
   #agree(document: object | undefined, id: string | undefined): Promise<Agreement> | undefined {
     if (document && id !== undefined) fail('INVALID_REQUEST', 'give contract or contract_id, not both')
-    if (document) {
-      return once(this.#registered, document, async () => {
-        const contract = await readContract(document)
-        return { id: (await this.#client.registerContract(contract)).id, contract, terms: termsOf(contract) }
-      })
+    if (!document && id === undefined) return undefined
+    // By its text, so that an object which is changed between tasks is another contract.
+    const key = JSON.stringify(document ?? id)
+    let agreement = this.#agreements.get(key)
+    if (!agreement) {
+      agreement = document ? register(this.#client, document) : lookUp(this.#client, id as string)
+      this.#agreements.set(key, agreement)
+      agreement.catch(() => this.#agreements.delete(key))
     }
-    if (id === undefined) return undefined
-    return once(this.#fetched, id, async () => {
-      const found = await this.#client.getContract({ id })
-      const contract = await readContract(
-        found.contract ?? fail('NOT_FOUND', `the contract ${quote(id)} has been erased: give it as contract instead`),
-      )
-      return { id: found.id, contract, terms: termsOf(contract) }
-    })
+    return agreement
   }
 
   async #overLdp(): Promise<Job['call']> {
@@ -185,6 +166,19 @@ export class Router {
       return { output, provenance }
     }
   }
+}
+
+async function register(client: Client, document: object): Promise<Agreement> {
+  const contract = await readContract(document)
+  return { id: (await client.registerContract(contract)).id, contract, terms: termsOf(contract) }
+}
+
+async function lookUp(client: Client, id: string): Promise<Agreement> {
+  const found = await client.getContract({ id })
+  const contract = await readContract(
+    found.contract ?? fail('NOT_FOUND', `the contract ${quote(id)} has been erased: give it as contract instead`),
+  )
+  return { id: found.id, contract, terms: termsOf(contract) }
 }
 
 async function checkStart({ contract, terms }: Agreement, { input, hooks }: Job): Promise<Report> {

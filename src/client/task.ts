@@ -47,7 +47,7 @@ export interface Handling<I = unknown, O = unknown> {
 /** The filters are those of a decision. With `contract_id`, the registered contract is fetched and checked. */
 export interface RoutedTask<I = unknown, O = unknown> extends DecisionQuery, Handling<I, O> {
   input: I
-  /** A contract of either kind. It is read and registered once for each object, so treat that as immutable. */
+  /** A contract of either kind. It is read and registered when it is first used. */
   contract?: object
   parent_task_id?: string
   signal?: AbortSignal

@@ -35,7 +35,9 @@ function requireOneKind(contract: Contract): void {
   if (contract.objective !== undefined) return
   const missing = TRUST_REQUIRED.find((path) => valueAt(contract, path) === undefined)
   if (!missing) return
-  if (TRUST_SECTIONS.some((section) => section in contract)) fail('INVALID_CONTRACT', `${missing} is required`)
+  if (TRUST_SECTIONS.some((section) => section in contract)) {
+    fail('INVALID_CONTRACT', `${missing} is required in a trust contract; for an LDP contract, give objective`)
+  }
   fail('INVALID_CONTRACT', `an LDP contract needs objective, and a trust contract ${TRUST_SECTIONS.join(', ')}`)
 }
 

@@ -94,5 +94,5 @@ it.each([
 })
 
 it.each(Object.keys(trustDocument()))('needs the section %s of a trust contract', (section) => {
-  expect(refusal(() => trust({ [section]: null }))).toBe(`INVALID_CONTRACT ${section} is required`)
+  expect(refusal(() => trust({ [section]: null }))).toContain(`INVALID_CONTRACT ${section} is required`)
 })

@@ -92,6 +92,14 @@ describe('recovery', () => {
 })
 
 describe('checks', () => {
+  test('a contract that is changed between tasks is another contract', async () => {
+    const routing = (await live()).loop({ call: () => ({ output: 1, usage: { tokens_used: 50 } }) })
+    const contract = closed({ policy: { budget: { max_tokens: 100 } } })
+    await routing.route({ ...task, contract })
+    contract.policy.budget.max_tokens = 10
+    await expect(routing.route({ ...task, task_id: 'u', contract })).rejects.toMatchObject(refusal('CONTRACT_VIOLATED'))
+  })
+
   test('a bad input is refused before anything is decided or called', async () => {
     const { loop, router } = await live()
     const call = vi.fn()
