@@ -1,5 +1,5 @@
 import { fail, quote } from '../protocol/errors.ts'
-import { groupBy } from '../trust/statistics.ts'
+import { groupBy } from '../trust/collections.ts'
 
 /** A row of scores for each agent, with the same tasks in the same order in every row. */
 export type Matrix = readonly (readonly number[])[]

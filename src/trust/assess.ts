@@ -1,11 +1,13 @@
 // Everything that rankings and decisions need to know of one delegate.
+
 import type { Flag, Lineage, Quality } from '../protocol/rankings.ts'
 import { CLAIM_TYPES } from '../protocol/values.ts'
 import { dayOf, UNANSWERED } from '../state/standings.ts'
 import { AVAILABILITY, type Fall, findFall, findSharedFall, latestOf, meanOf, testimonyOf, trialsOf } from './alarms.ts'
+import { groupsOf } from './collections.ts'
 import { type Dossier, isFirsthand, isIndependent, type Reading } from './dossier.ts'
 import { type Prospect, prospectOf } from './prospect.ts'
-import { groupsOf, posterior, sayOf, THIN, type Weighted, weightedMedian } from './statistics.ts'
+import { posterior, sayOf, THIN, type Weighted, weightedMedian } from './statistics.ts'
 import { type Scoring, weigh } from './weigh.ts'
 
 /** The share of calls that a healthy delegate answers. */

@@ -1,6 +1,7 @@
 // Flat arrays with a slot for each delegate.
+
 import type { Assessment } from './assess.ts'
-import { compareText } from './statistics.ts'
+import { compareText } from './collections.ts'
 
 /** In a column, where a value is not known. It fails any bound, and sorts last. */
 export const NO_TRUST = -1

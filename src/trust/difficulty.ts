@@ -1,8 +1,9 @@
 // Puts benchmarks and routers' work on one scale: first each family as a whole, then each owner within its family.
+import { compareText, groupBy, remembered } from './collections.ts'
 import { bestOffset, easeOf, LEAP, type Link } from './offset.ts'
 import type { Cell, Panel } from './panel.ts'
 import { LIVE, type Scale } from './sources.ts'
-import { compareText, groupBy, sayOf, sumOf, type Weighted, weightedMedian } from './statistics.ts'
+import { sayOf, sumOf, type Weighted, weightedMedian } from './statistics.ts'
 import { consensus } from './votes.ts'
 
 /** What it costs an owner to keep to the common scale while the rest of its family moves. */
@@ -63,9 +64,7 @@ export class Difficulties {
 
   /** The odds of success on `scale`, over those on the common scale. */
   easeOf(scale: Scale): number {
-    let ease = this.#eases.get(scale)
-    if (ease === undefined) this.#eases.set(scale, (ease = easeOf(this.#offsetOf(scale))))
-    return ease
+    return remembered(this.#eases, scale, () => easeOf(this.#offsetOf(scale)))
   }
 
   /** Whether every scale has the same ease in both. */

@@ -1,4 +1,5 @@
 // Reads the state: which evidence about a delegate counts, whose it is, and what it weighs.
+
 import exp from '@stdlib/math-base-special-exp'
 import type { Policy } from '../protocol/policy.ts'
 import type { ClaimType } from '../protocol/values.ts'
@@ -8,8 +9,9 @@ import { currentModel } from '../state/models.ts'
 import type { Delegate } from '../state/parties.ts'
 import { DAY_MS, dayOf, recordOf, SCORE_UNIT, type Standing } from '../state/standings.ts'
 import type { State } from '../state/state.ts'
+import { groupsOf } from './collections.ts'
 import { LIVE, type Scale, type Source, type Sources } from './sources.ts'
-import { groupsOf, saturate, sumOf } from './statistics.ts'
+import { saturate, sumOf } from './statistics.ts'
 
 /** One attestation, or all that one owner's routers, or its delegates, have observed. */
 export interface Reading {

@@ -1,12 +1,14 @@
 // Says why a delegate stands where it does.
+
 import type { Discount, Lineage, Placing } from '../protocol/rankings.ts'
 import { CLAIM_TYPES, type ClaimType } from '../protocol/values.ts'
 import { annulment, faultOf, standingAttestations, walkSeries } from '../state/attestations.ts'
 import { currentModel } from '../state/models.ts'
 import { CORRECTION, SCORE_UNIT, STRIDE } from '../state/standings.ts'
 import { type Assessment, flagsOf } from './assess.ts'
+import { groupBy } from './collections.ts'
 import { type Dossier, isIndependent, type Reading, type Setting } from './dossier.ts'
-import { groupBy, onScale, shift, sumOf, weightOf } from './statistics.ts'
+import { onScale, shift, sumOf, weightOf } from './statistics.ts'
 import { disagree } from './votes.ts'
 import { type Scoring, type Vote, type Weighing, weigh } from './weigh.ts'
 

@@ -1,9 +1,11 @@
 // The delegates on which difficulties are fitted: a bounded number for each scale, however large the pool.
+
 import type { Policy } from '../protocol/policy.ts'
 import { SCORE_UNIT, settledRecord } from '../state/standings.ts'
+import { compareText, groupBy, remembered } from './collections.ts'
 import { type Dossier, isFirsthand } from './dossier.ts'
 import type { Scale } from './sources.ts'
-import { compareText, groupBy, saturate } from './statistics.ts'
+import { saturate } from './statistics.ts'
 
 const SEATS = 32
 /** Bounds on one delegate's cells, so that a flood of benchmark names neither slows the fit nor crowds others out. */
@@ -65,8 +67,7 @@ export class Panel {
     for (const cells of delegates.values()) {
       const benches = this.#benchesFor(cells)
       for (const cell of cells) {
-        let bench = benches.get(cell.scale)
-        if (!bench) benches.set(cell.scale, (bench = []))
+        const bench = remembered(benches, cell.scale, (): Cell[] => [])
         if (!earnsSeat(bench, cell)) continue
         bench.splice(bench.findLastIndex((seated) => heavierFirst(seated, cell) <= 0) + 1, 0, cell)
         if (bench.length > SEATS) bench.pop()

@@ -1,4 +1,5 @@
 // One skill's delegates, assessed, and kept in step with the state by assessing again only what has changed.
+
 import type { Policy } from '../protocol/policy.ts'
 import type { Evidence, SkillState } from '../state/evidence.ts'
 import { type Delegate, hasSkill, type Party } from '../state/parties.ts'
@@ -6,6 +7,7 @@ import { DAY_MS, dayOf } from '../state/standings.ts'
 import type { State } from '../state/state.ts'
 import { type Assessment, assess } from './assess.ts'
 import { Boards } from './boards.ts'
+import { remembered } from './collections.ts'
 import { Difficulties } from './difficulty.ts'
 import { compileDossier, type Dossier, type Setting } from './dossier.ts'
 import { type Cell, cellsOf, Panel, sameCells } from './panel.ts'
@@ -78,9 +80,7 @@ export class Pool implements Setting, Scoring {
   #viewOf(shared: Assessment, viewer: string): Assessment {
     if (!shared.dissenters.includes(viewer)) return shared
     shared.views ??= new Map()
-    let view = shared.views.get(viewer)
-    if (!view) shared.views.set(viewer, (view = assess(shared.dossier, this, viewer)))
-    return view
+    return remembered(shared.views, viewer, () => assess(shared.dossier, this, viewer))
   }
 
   /** Every delegate that has had the skill, ranked or not. */

@@ -67,8 +67,10 @@ export class Ranker {
   }
 
   #pool(skill: string, time: number): Pool {
-    let pool = this.#pools.get(skill)
-    if (!pool?.catchUp(time)) this.#pools.set(skill, (pool = new Pool(this.#state, skill, time)))
+    const known = this.#pools.get(skill)
+    if (known?.catchUp(time)) return known
+    const pool = new Pool(this.#state, skill, time)
+    this.#pools.set(skill, pool)
     return pool
   }
 }

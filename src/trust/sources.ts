@@ -1,15 +1,19 @@
 // Who is behind each piece of evidence, remembered so that a change to a party can be traced to what it affects.
+
 import { ownerOf, type Party } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
+import { remembered } from './collections.ts'
 
 /** The family of all routers' work. No benchmark has this name, since ids hold no control characters. */
 export const LIVE = '\n'
 
-/** One owner's way of measuring. Its family is a benchmark's name, `LIVE`, or empty for attestations without one. */
+/**
+ * One owner's way of measuring: always the same object, so that it can be a key.
+ * Its family is a benchmark's name, `LIVE`, or empty for attestations without one.
+ */
 export interface Scale {
   family: string
   owner: string
-  key: string
 }
 
 export interface Source {
@@ -59,11 +63,8 @@ export class Sources {
   }
 
   scale(family: string, owner: string): Scale {
-    let members = this.#scales.get(family)
-    if (!members) this.#scales.set(family, (members = new Map()))
-    let scale = members.get(owner)
-    if (!scale) members.set(owner, (scale = { family, owner, key: `${family}\n${owner}` }))
-    return scale
+    const members = remembered(this.#scales, family, () => new Map<string, Scale>())
+    return remembered(members, owner, () => ({ family, owner }))
   }
 
   /** Whether `party` now has another owner, and so have the parties that it owns. */

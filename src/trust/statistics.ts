@@ -35,33 +35,6 @@ export function sumOf<T>(items: readonly T[], of: (item: T) => number): number {
 
 export const weightOf = ({ weight }: { weight: number }): number => weight
 
-export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0)
-
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>()
-  for (const item of items) {
-    const key = keyOf(item)
-    const group = groups.get(key)
-    if (group) group.push(item)
-    else groups.set(key, [item])
-  }
-  return groups
-}
-
-/** The groups alone. A delegate has few sources as a rule, and for few a search is quicker than a map. */
-export function groupsOf<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
-  if (items.length > 16) return [...groupBy(items, keyOf).values()]
-  const keys: string[] = []
-  const groups: T[][] = []
-  for (const item of items) {
-    const key = keyOf(item)
-    const place = keys.indexOf(key)
-    if (place < 0) groups[keys.push(key) - 1] = [item]
-    else (groups[place] as T[]).push(item)
-  }
-  return groups
-}
-
 export type Weighted = readonly [value: number, weight: number]
 
 /** Sorts `points`. Where the weight splits evenly, it is midway between the two sides. */

@@ -1,10 +1,12 @@
 // The figures of an attestation that is computed from observations.
+
 import type { ObservationSummary } from '../protocol/claims.ts'
 import { fail, quote } from '../protocol/errors.ts'
 import type { Delegate } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
+import { compareText, groupBy } from './collections.ts'
 import { Sources } from './sources.ts'
-import { combine, compareText, groupBy, type Measure, saturate, sumOf } from './statistics.ts'
+import { combine, type Measure, saturate, sumOf } from './statistics.ts'
 import { consensus, crowdVote } from './votes.ts'
 
 /** A credential has a size limit, so it names only the sources with the most tasks. */

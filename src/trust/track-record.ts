@@ -1,8 +1,10 @@
 // How one source's word compares with everyone else's on the same delegates.
+
 import type { TrackRecord } from '../protocol/rankings.ts'
+import { compareText } from './collections.ts'
 import { isFirsthand, type Reading } from './dossier.ts'
 import type { Pool } from './pool.ts'
-import { compareText, onScale, sayOf, sumOf } from './statistics.ts'
+import { onScale, sayOf, sumOf } from './statistics.ts'
 import { consensus, disagree } from './votes.ts'
 import { type Vote, votesOf } from './weigh.ts'
 

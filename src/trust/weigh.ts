@@ -1,11 +1,12 @@
 // The model: from a delegate's readings to one measure of its quality.
+
 import type { Policy } from '../protocol/policy.ts'
 import { type Fall, findFall, findSharedFall, meanOf, QUALITY, type Trial, testimonyOf } from './alarms.ts'
+import { groupsOf } from './collections.ts'
 import type { Difficulties } from './difficulty.ts'
 import { type Dossier, isFirsthand, isIndependent, type Reading } from './dossier.ts'
 import {
   combine,
-  groupsOf,
   type Measure,
   onScale,
   posterior,

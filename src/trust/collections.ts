@@ -1,0 +1,32 @@
+// Small helpers for lists and maps.
+
+export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0)
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>()
+  for (const item of items) remembered(groups, keyOf(item), (): T[] => []).push(item)
+  return groups
+}
+
+/** The groups alone. A delegate has few sources as a rule, and for few a search is quicker than a map. */
+export function groupsOf<T>(items: readonly T[], keyOf: (item: T) => string): T[][] {
+  if (items.length > 16) return [...groupBy(items, keyOf).values()]
+  const keys: string[] = []
+  const groups: T[][] = []
+  for (const item of items) {
+    const key = keyOf(item)
+    const place = keys.indexOf(key)
+    if (place < 0) groups[keys.push(key) - 1] = [item]
+    else (groups[place] as T[]).push(item)
+  }
+  return groups
+}
+
+/** The value of `key`, which `create` makes the first time. */
+export function remembered<K, V>(map: Map<K, V>, key: K, create: () => V): V {
+  const known = map.get(key)
+  if (known !== undefined) return known
+  const value = create()
+  map.set(key, value)
+  return value
+}

@@ -1,0 +1,167 @@
+import { describe, expect, it } from 'vitest'
+import { reasonFor, summariseObservations } from '../../src/trust/index.ts'
+import { Bench, mixed, SKILL, times } from './support.ts'
+
+function market() {
+  const bench = new Bench(['best', 'cheap', 'fast', 'poor', 'unpriced', 'unknown'])
+  bench.score('best', 0.9, { cost_per_call_usd: 1, latency_p50_ms: 900 })
+  bench.score('cheap', 0.86, { cost_per_call_usd: 0.1, latency_p50_ms: 500, issuer: 'i2' })
+  bench.score('fast', 0.85, {
+    cost_per_call_usd: 0.15,
+    latency_p50_ms: 100,
+    claim_type: 'issuer_attested',
+    benchmark: undefined,
+  })
+  bench.report('r1', 'poor', mixed(100, 0.3), { cost_usd: 0.01, latency_ms: 10 })
+  bench.score('unpriced', 0.88)
+  bench.report('unpriced', 'unpriced', times(100, 1), { cost_usd: 0, latency_ms: 0 })
+  return bench
+}
+
+describe('a ranking', () => {
+  it.each([
+    [{}, 'best unpriced cheap fast poor unknown'],
+    [{ strategy: 'cost' }, 'cheap fast best unpriced poor unknown'],
+    [{ strategy: 'latency' }, 'fast cheap best unpriced poor unknown'],
+    [{ strategy: 'balanced' }, 'fast cheap best unpriced poor unknown'],
+    [{ strategy: 'cost', min_trust: 0 }, 'poor cheap fast best unpriced'],
+    [{ min_trust: 0.82 }, 'best unpriced'],
+    [{ max_cost_usd: 0.15 }, 'cheap fast poor'],
+    [{ max_latency_ms: 100 }, 'fast poor'],
+    [{ min_claim_type: 'issuer_attested' }, 'best unpriced cheap fast'],
+    [{ min_claim_type: 'externally_benchmarked', max_cost_usd: 0.5 }, 'cheap'],
+    [{ issuer: 'i2' }, 'cheap'],
+    [{ benchmark: 'main' }, 'best unpriced cheap'],
+    [{ delegates: ['unknown', 'fast', 'fast', 'r1'] }, 'fast unknown'],
+  ])('with %o is %s', (filters, order) => expect(market().order(filters).join(' ')).toBe(order))
+
+  it('pages through a large pool under any strategy, with the best registered last', () => {
+    const ids = Array.from({ length: 400 }, (_, place) => `d${place}`)
+    const bench = new Bench(ids)
+    for (const [place, id] of ids.entries())
+      bench.score(id, id === 'd399' ? 0.9 : 0.7 + (place % 7) / 50, { cost_per_call_usd: place % 5 })
+    expect(bench.order()[0]).toBe('d399')
+    for (const strategy of ['quality', 'cost']) {
+      const page = (offset) =>
+        bench.ranker.rank({ skill: SKILL, strategy }, { ...bench.context(), offset, limit: 40 }).delegates
+      expect(Array.from({ length: 10 }, (_, place) => page(40 * place)).flat()).toEqual(
+        bench.rank({ strategy }).delegates,
+      )
+    }
+  })
+
+  it("keeps a router to its trust domain and its delegates' peers", () => {
+    const bench = new Bench()
+    for (const id of ['b', 'c']) bench.append({ kind: 'amendment', id, trust_domain: 'lab' })
+    bench.append({
+      kind: 'card',
+      delegate_id: 'c',
+      card: { model_version: 'v1', trusted_peers: ['default'], capabilities: [{ name: SKILL }] },
+    })
+    expect([bench.order({}, 'r1'), bench.order({ trust_domain: 'lab' }, 'r1'), bench.order()]).toEqual([
+      ['a', 'c'],
+      ['b', 'c'],
+      ['a', 'b', 'c'],
+    ])
+    expect(bench.rank({}, 'r1').notes[0]).toMatch(/^1 delegate is left out/)
+  })
+
+  it('returns the same lineage object while a delegate is unchanged', () => {
+    const bench = market()
+    const { lineage } = bench.placing('best')
+    bench.report('r1', 'poor', [1])
+    bench.join('late')
+    expect(bench.placing('best').lineage).toBe(lineage)
+  })
+})
+
+describe('a decision', () => {
+  it('takes the first in the ranking when it may not explore', () => {
+    expect(market().choose({ explore: false, exclude: ['best'] })).toEqual({
+      delegate_id: 'unpriced',
+      fallbacks: ['cheap', 'fast', 'poor'],
+      basis: 'best',
+      reason: reasonFor('best'),
+      low: market().placing('unpriced').trust_score,
+    })
+    expect(market().shares({ strategy: 'cost' }).cheap).toBeGreaterThan(0.9)
+  })
+
+  it('draws evenly with no evidence, whatever the cards say', () => {
+    const bench = new Bench()
+    bench.card('a', 'v1', 1)
+    expect(bench.choose().basis).toBe('even')
+    for (const share of Object.values(bench.shares())) expect(share).toBeCloseTo(1 / 3, 1)
+  })
+
+  it('shares the load among equals', () => {
+    const bench = new Bench(['a', 'b', 'c', 'd'])
+    for (const id of ['a', 'b', 'c']) bench.score(id, 0.8)
+    bench.score('d', 0.7)
+    const { d, ...equals } = bench.shares()
+    for (const share of Object.values(equals)) expect(share).toBeCloseTo(1 / 3, 1)
+    expect(d).toBe(0)
+  })
+
+  it('spends no more on a thousand unknowns than on ten', () => {
+    for (const count of [10, 1000]) {
+      const bench = new Bench(['a', ...Array.from({ length: count }, (_, place) => `u${place}`)])
+      bench.score('a', 0.8)
+      expect(bench.shares().a).toBeGreaterThan(0.96)
+    }
+  })
+
+  it.each([
+    [{ min_trust: 0.99 }, /min_trust 0.99 rules out the last 6 delegates/],
+    [{ issuer: 'i2', max_latency_ms: 1 }, /max_latency_ms 1 rules out the last delegate/],
+    [{ trust_domain: 'lab' }, /trust_domain "lab"/],
+    [{ issuer: 'i2', exclude: ['cheap'] }, /^exclude rules out/],
+    [{}, /the contract \(max_cost_usd\) rules out/],
+  ])('names what emptied the pool, given %o', (query, message) => {
+    expect(() => market().choose(query, 'r1', () => 'max_cost_usd')).toThrow(
+      expect.objectContaining({ code: 'EMPTY_POOL', message: expect.stringMatching(message) }),
+    )
+  })
+})
+
+describe('a summary of observations', () => {
+  const summarise = (sources, includeSelfReported = false) => {
+    const { state, time } = new Bench()
+    const tallies = sources.map(([reporter, count, sum]) => ({ reporter, count, sum }))
+    return summariseObservations(state, {
+      delegate: state.parties.get('a'),
+      sources: tallies,
+      includeSelfReported,
+      time,
+    })
+  }
+
+  it("is one router's plain mean", () => {
+    expect(
+      summarise([
+        ['r1', 40, 30],
+        ['a', 900, 900],
+      ]),
+    ).toMatchObject({ quality_score: 0.75, sample_size: 40, self_reported_share: 0 })
+  })
+
+  it('caps a flood, from a router or from the delegate', () => {
+    const summary = summarise(
+      [
+        ['r1', 100, 50],
+        ['r2', 100, 50],
+        ['r3', 1e5, 1e5],
+        ['a', 1e5, 1e5],
+      ],
+      true,
+    )
+    expect(summary.quality_score).toBeLessThan(0.6)
+    expect(summary.sample_size).toBe(353)
+    expect(summary.self_reported_share).toBeCloseTo(0.5)
+  })
+
+  it('says why there is nothing to attest', () => {
+    expect(() => summarise([['a', 9, 9]])).toThrow(/all 9 observations of "a" are self-reported/)
+    expect(() => summarise([])).toThrow(/no scored observations/)
+  })
+})
