@@ -54,13 +54,24 @@ export function emptyStanding(reporter: string, model: string): Standing {
   return { reporter, model, at: 0, tally: NOTHING, recent: [], settled: [-1, 0, 0] }
 }
 
+const startOf = ({ marks }: Standing): Mark | undefined => (marks?.length === MARKS ? marks[0] : undefined)
+
+/** An outage that began before the record did, or is the whole of it, is no exception any more. */
+export function excusesOutage(standing: Standing): standing is Standing & { outage: Outage } {
+  const { outage, tally } = standing
+  const start = startOf(standing)
+  return !!outage && outage[0] > (start?.[0] ?? -1) && outage[2] < tally[0] - (start?.[1][0] ?? 0)
+}
+
 /** What counts towards quality: the results since the oldest mark, without the latest outage. */
-export function recordOf({ tally, marks, outage }: Standing): Tally {
-  const start = marks?.length === MARKS ? marks[0] : undefined
-  const record = start ? (tally.map((sum, place) => Math.max(0, sum - (start[1][place] as number))) as never) : tally
-  if (!outage || (start && outage[0] <= start[0]) || outage[2] >= record[0]) return record
-  const [count, score, days, ...usage] = record
-  return [count - outage[2], score, (days * (count - outage[2])) / count, ...usage]
+export function recordOf(standing: Standing): Tally {
+  const { tally } = standing
+  const before = startOf(standing)?.[1]
+  const record = before ? (tally.map((sum, place) => Math.max(0, sum - (before[place] as number))) as never) : tally
+  if (!excusesOutage(standing)) return record
+  const [all, score, days, ...usage] = record
+  const count = all - standing.outage[2]
+  return [count, score, (days * count) / all, ...usage]
 }
 
 /** The count and score of the record as it stood when `step` began. */

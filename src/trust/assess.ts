@@ -8,7 +8,8 @@ import { groupsOf } from './collections.ts'
 import { type Dossier, isFirsthand, isIndependent, type Reading } from './dossier.ts'
 import { type Prospect, prospectOf } from './prospect.ts'
 import { posterior, sayOf, THIN, type Weighted, weightedMedian } from './statistics.ts'
-import { type Scoring, weigh } from './weigh.ts'
+import type { Scoring } from './votes.ts'
+import { weigh } from './weigh.ts'
 
 /** The share of calls that a healthy delegate answers. */
 const HEALTHY = 0.95
@@ -81,7 +82,7 @@ export function flagsOf(assessment: Assessment, claimed: number | null): Flag[] 
   return flags
 }
 
-/** The median over owners, each with the mean of its readings. Hearsay counts only where there is nothing else. */
+/** The median over owners, each by its heaviest reading. Hearsay counts only where there is nothing else. */
 function usageOf(readings: Reading[], field: 'cost_usd' | 'latency_ms'): number | null {
   const known = readings.filter((reading) => reading[field] !== undefined && reading.weight > 0)
   if (known.length < 2) return known[0]?.[field] ?? null

@@ -1,10 +1,10 @@
 // Puts benchmarks and routers' work on one scale: first each family as a whole, then each owner within its family.
 import { compareText, groupBy, remembered } from './collections.ts'
+import { consensus } from './consensus.ts'
 import { bestOffset, easeOf, LEAP, type Link } from './offset.ts'
 import type { Cell, Panel } from './panel.ts'
 import { LIVE, type Scale } from './sources.ts'
 import { sayOf, sumOf, type Weighted, weightedMedian } from './statistics.ts'
-import { consensus } from './votes.ts'
 
 /** What it costs an owner to keep to the common scale while the rest of its family moves. */
 const STAY = 1.5

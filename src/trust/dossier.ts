@@ -51,6 +51,8 @@ export interface Setting {
   time: number
 }
 
+/** How far back the attestations of other models are read. */
+const PAST_SERIES = 64
 const NONE: readonly never[] = []
 
 export const isIndependent = ({ tier }: Reading): boolean => tier !== 'self_claimed'
@@ -61,25 +63,25 @@ export function compileDossier(setting: Setting, delegate: Delegate, evidence: E
   const since = dayOf(setting.time) * DAY_MS
   const dossier: Dossier = { delegate, evidence, readings: NONE, past: NONE, since, until: since + DAY_MS }
   const { keys } = currentModel(delegate)
-  let otherKeys: Set<string> | undefined
-  for (const { model, issuer } of evidence.series) {
-    setting.sources.get(issuer)
-    if (!keys.includes(model)) otherKeys = (otherKeys ?? new Set()).add(model)
-  }
-  for (const { model } of evidence.standings) if (!keys.includes(model)) otherKeys = (otherKeys ?? new Set()).add(model)
+  const isCurrent = ({ model }: { model: string }): boolean => keys.includes(model)
+  // Every issuer is looked up, so that a change to one that does not count now is noticed too.
+  for (const { issuer } of evidence.series) setting.sources.get(issuer)
+  dossier.readings = read(setting, dossier, keys, evidence.standings.filter(isCurrent))
 
-  dossier.readings = read(setting, dossier, keys, (model) => keys.includes(model))
-  if (otherKeys)
-    dossier.past = read(setting, dossier, [...otherKeys], (model) => !keys.includes(model)).filter(isFirsthand)
+  if (!evidence.series.every(isCurrent) || !evidence.standings.every(isCurrent)) {
+    const attested = evidence.series.filter((series) => !isCurrent(series)).slice(-PAST_SERIES)
+    const observed = evidence.standings.filter((standing) => !isCurrent(standing))
+    dossier.past = read(
+      setting,
+      dossier,
+      attested.map(({ model }) => model),
+      observed,
+    ).filter(isFirsthand)
+  }
   return dossier
 }
 
-function read(
-  setting: Setting,
-  dossier: Dossier,
-  keys: readonly string[],
-  isWanted: (model: string) => boolean,
-): Reading[] {
+function read(setting: Setting, dossier: Dossier, keys: readonly string[], observed: Standing[]): Reading[] {
   const { state, skill, sources, time } = setting
   const { delegate, evidence } = dossier
   const self = sources.ownerOf(delegate)
@@ -93,9 +95,7 @@ function read(
   }
   weighSummariesOnce(setting.policy, readings, evidence)
 
-  const standings = evidence.standings.filter(
-    ({ model, reporter }) => isWanted(model) && sources.get(reporter).isActive,
-  )
+  const standings = observed.filter(({ reporter }) => sources.get(reporter).isActive)
   for (const group of groupsOf(standings, ({ reporter }) => sources.get(reporter).voice)) {
     readings.push(readStandings(setting, group, sources.get((group[0] as Standing).reporter), self))
   }

@@ -4,13 +4,14 @@ import type { Discount, Lineage, Placing } from '../protocol/rankings.ts'
 import { CLAIM_TYPES, type ClaimType } from '../protocol/values.ts'
 import { annulment, faultOf, standingAttestations, walkSeries } from '../state/attestations.ts'
 import { currentModel } from '../state/models.ts'
-import { CORRECTION, SCORE_UNIT, STRIDE } from '../state/standings.ts'
+import { CORRECTION, excusesOutage, SCORE_UNIT, STRIDE } from '../state/standings.ts'
 import { type Assessment, flagsOf } from './assess.ts'
 import { groupBy } from './collections.ts'
+import { disagree } from './consensus.ts'
 import { type Dossier, isIndependent, type Reading, type Setting } from './dossier.ts'
 import { onScale, shift, sumOf, weightOf } from './statistics.ts'
-import { disagree } from './votes.ts'
-import { type Scoring, type Vote, type Weighing, weigh } from './weigh.ts'
+import type { Scoring, Vote } from './votes.ts'
+import { type Weighing, weigh } from './weigh.ts'
 
 const LISTED = 10
 const RECENT_TASKS = 5
@@ -86,13 +87,14 @@ function unweighed(reading: Reading): Weighed {
 function explainVotes(weighing: Weighing, scoring: Scoring): Map<unknown, Weighed> {
   const total = sumOf(weighing.parts, weightOf) / (1 - (weighing.inherited?.share ?? 0))
   const explained = new Map<unknown, Weighed>()
+  const cast = new Map(weighing.votes.map((vote) => [vote.readings[0], vote]))
   for (const part of weighing.parts) {
     const tasks = sumOf(part.readings, (reading) => stakeOf(reading, part))
     for (const reading of part.readings) {
       explained.set(reading.attestation ?? reading.standings, {
         weight: Math.min(1, (part.weight / total) * (stakeOf(reading, part) / tasks)),
         counted_as: rounded(onScale(part, 1)),
-        discounts: discountsOf(reading, part, weighing, scoring),
+        discounts: discountsOf(reading, part, cast.get(part.readings[0]), weighing, scoring),
       })
     }
   }
@@ -104,12 +106,17 @@ const isOneOwner = ({ readings }: Vote): boolean => readings[0]?.owner === readi
 const stakeOf = (reading: Reading, part: Vote): number =>
   isOneOwner(part) ? reading.count * reading.fade : reading.weight
 
-function discountsOf(reading: Reading, part: Vote, weighing: Weighing, { difficulties }: Scoring): Discount[] {
+function discountsOf(
+  reading: Reading,
+  part: Vote,
+  vote: Vote | undefined,
+  weighing: Weighing,
+  { difficulties }: Scoring,
+): Discount[] {
   const { hearsay, standings, fade, count, weight } = reading
   const ease = difficulties.easeOf(reading.scale)
   const isOverruled = part === weighing.overruled
   const isRecent = !isOverruled && (weighing.fallen.has(reading) || (!!weighing.fall && !hearsay))
-  const vote = weighing.votes.find(({ readings }) => readings.includes(reading))
   const wasPulled =
     !!vote && !isRecent && !isOverruled && vote !== part && shift(vote.mean, part.ease / vote.ease) !== part.mean
   const reasons: [Discount, boolean][] = [
@@ -127,7 +134,7 @@ function discountsOf(reading: Reading, part: Vote, weighing: Weighing, { difficu
       wasPulled &&
         disagree(vote, { ...part, weight: Math.max(part.weight, (weighing.record?.weight ?? 0) - part.weight) }),
     ],
-    ['outage_excused', standings.some(({ outage }) => outage)],
+    ['outage_excused', standings.some(excusesOutage)],
     ['recent_results', isRecent],
     ['overruled', isOverruled],
   ]

@@ -12,7 +12,7 @@ import { Difficulties } from './difficulty.ts'
 import { compileDossier, type Dossier, type Setting } from './dossier.ts'
 import { type Cell, cellsOf, Panel, sameCells } from './panel.ts'
 import { Sources } from './sources.ts'
-import type { Scoring } from './weigh.ts'
+import type { Scoring } from './votes.ts'
 
 export class Pool implements Setting, Scoring {
   readonly state: State
@@ -107,7 +107,7 @@ export class Pool implements Setting, Scoring {
       [readings, past].some((some) =>
         some.some(({ scale }) => before.easeOf(scale) !== this.difficulties.easeOf(scale)),
       )
-    if (before !== this.difficulties && !before.equals(this.difficulties)) {
+    if (stale.size < this.#dossiers.size && before !== this.difficulties && !before.equals(this.difficulties)) {
       for (const [id, dossier] of this.#dossiers) if (isRescaled(dossier)) stale.add(id)
     }
     for (const id of stale) {

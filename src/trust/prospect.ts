@@ -1,9 +1,10 @@
 // What a decision may hope of a delegate.
 import type { Fall } from './alarms.ts'
+import { disagree } from './consensus.ts'
 import type { Dossier, Reading } from './dossier.ts'
 import { combine, type Measure, onScale, posterior, sumOf, THIN } from './statistics.ts'
-import { disagree } from './votes.ts'
-import type { Vote, Weighing } from './weigh.ts'
+import type { Vote } from './votes.ts'
+import type { Weighing } from './weigh.ts'
 
 /** The mean score above which a trial is going well. */
 const UNBEATEN = 0.85

@@ -5,9 +5,9 @@ import { fail, quote } from '../protocol/errors.ts'
 import type { Delegate } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
 import { compareText, groupBy } from './collections.ts'
+import { consensus, crowdVote } from './consensus.ts'
 import { Sources } from './sources.ts'
 import { combine, type Measure, saturate, sumOf } from './statistics.ts'
-import { consensus, crowdVote } from './votes.ts'
 
 /** A credential has a size limit, so it names only the sources with the most tasks. */
 const NAMED_SOURCES = 32

@@ -2,11 +2,11 @@
 
 import type { TrackRecord } from '../protocol/rankings.ts'
 import { compareText } from './collections.ts'
+import { consensus, disagree } from './consensus.ts'
 import { isFirsthand, type Reading } from './dossier.ts'
 import type { Pool } from './pool.ts'
 import { onScale, sayOf, sumOf } from './statistics.ts'
-import { consensus, disagree } from './votes.ts'
-import { type Vote, votesOf } from './weigh.ts'
+import { type Vote, votesOf } from './votes.ts'
 
 const LISTED = 10
 

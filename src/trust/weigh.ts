@@ -1,9 +1,8 @@
 // The model: from a delegate's readings to one measure of its quality.
 
-import type { Policy } from '../protocol/policy.ts'
 import { type Fall, findFall, findSharedFall, meanOf, QUALITY, type Trial, testimonyOf } from './alarms.ts'
 import { groupsOf } from './collections.ts'
-import type { Difficulties } from './difficulty.ts'
+import { type Consensus, consensus, crowdVote, disagree } from './consensus.ts'
 import { type Dossier, isFirsthand, isIndependent, type Reading } from './dossier.ts'
 import {
   combine,
@@ -17,22 +16,13 @@ import {
   THIN,
   weightOf,
 } from './statistics.ts'
-import { type Consensus, consensus, crowdVote, disagree } from './votes.ts'
+import { asVote, countedVotes, type Scoring, type Vote, votesOf } from './votes.ts'
 
 /** What the record weighs, in tasks, once results have overruled it. */
 const OVERRULED = 1
 /** Earlier models' record stops counting when a model's own evidence weighs this much. */
 const INHERITANCE_ENDS = 30
-
-export interface Scoring {
-  policy: Policy
-  difficulties: Difficulties
-  time: number
-}
-
-export interface Vote extends Measure {
-  readings: readonly Reading[]
-}
+const MANY = 16
 
 export interface Weighing {
   /** Absent when there is no independent evidence. */
@@ -55,43 +45,18 @@ export interface Weighing {
   inherited?: Measure & { share: number }
 }
 
-/** One vote for each owner. It weighs as the heaviest of its readings, so repeating a result under new names adds nothing. */
-export function votesOf(readings: readonly Reading[], { difficulties }: Scoring, fallen?: Weighing['fallen']): Vote[] {
-  const votes: Vote[] = []
-  for (const own of groupsOf(readings, ({ owner }) => owner)) {
-    let weight = 0
-    const parts = own.map((reading) => {
-      weight = Math.max(weight, reading.weight)
-      const mean = Math.min(reading.mean, fallen?.get(reading)?.mean ?? 1)
-      return { mean, weight: reading.count * reading.fade, ease: difficulties.easeOf(reading.scale) }
-    })
-    const { mean, ease } = combine(parts)
-    votes.push({ mean, weight, ease, readings: own })
-  }
-  return votes
-}
-
-const asVote = ({ mean, weight, ease }: Measure, readings: readonly Reading[]): Vote => ({
-  mean,
-  weight,
-  ease,
-  readings,
-})
-
-const countedVotes = (votes: readonly Vote[], { counted }: Consensus): Vote[] =>
-  votes.map((vote, place) => (counted[place] === vote ? vote : asVote(counted[place] as Measure, vote.readings)))
-
 const NO_FALLS: Weighing['fallen'] = new Map()
+
+/** To its own owner, a delegate's report is no hearsay. */
+function asSeenBy(viewer: string, reading: Reading, { policy }: Scoring): Reading {
+  if (reading.owner !== viewer || !reading.hearsay || reading.attestation || !isIndependent(reading)) return reading
+  return { ...reading, hearsay: false, weight: saturate(reading.count, policy.router_cap) * reading.fade }
+}
 
 /** With a `viewer`, as that owner sees it: it may always believe its own results. */
 export function weigh(dossier: Dossier, scoring: Scoring, viewer?: string): Weighing {
-  const { policy } = scoring
-  const readings = dossier.readings.map((reading) => {
-    const isOwn = reading.owner === viewer && reading.hearsay && !reading.attestation && isIndependent(reading)
-    return isOwn
-      ? { ...reading, hearsay: false, weight: saturate(reading.count, policy.router_cap) * reading.fade }
-      : reading
-  })
+  const readings =
+    viewer === undefined ? dossier.readings : dossier.readings.map((reading) => asSeenBy(viewer, reading, scoring))
   const firsthand = readings.filter(isFirsthand)
   const votes = votesOf(firsthand, scoring)
   const weighing: Weighing = {
@@ -169,13 +134,14 @@ function dissents(own: Measure, reading: Reading, votes: readonly Vote[], record
   // Most are too light or too close to the record to need the test.
   const centre = onScale(record, own.ease)
   if (own.weight < record.weight / 2 && Math.abs(own.mean - centre) < standardError(centre, own.weight)) return false
-  const others = record.counted.filter((_, place) => votes[place]?.readings[0]?.owner !== reading.owner)
-  const rest = combine(others)
+  // Among many votes one makes little difference, and leaving each out in turn would be slow.
+  const isOthers = (_vote: Measure, place: number): boolean => votes[place]?.readings[0]?.owner !== reading.owner
+  const rest = votes.length > MANY ? record : combine(record.counted.filter(isOthers))
   // A few bad results are the alarm's business, since it also sees to retries.
   return (own.weight >= 2 * THIN || own.mean > onScale(rest, own.ease)) && disagree(own, rest)
 }
 
-function addHearsay(weighing: Weighing, readings: Reading[], scoring: Scoring): void {
+function addHearsay(weighing: Weighing, readings: readonly Reading[], scoring: Scoring): void {
   const hearsay = readings.filter(({ hearsay, weight }) => hearsay && weight > 0)
   if (hearsay.length === 0) return
   for (const { owner, attestation } of hearsay) if (!attestation) weighing.dissenters.push(owner)
