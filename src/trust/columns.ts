@@ -4,7 +4,7 @@ import type { Assessment } from './assess.ts'
 import { compareText } from './collections.ts'
 
 /** In a column, where a value is not known. It fails any bound, and sorts last. */
-export const NO_TRUST = -1
+const NO_TRUST = -1
 export const NO_AMOUNT = 2e15
 
 /** Columns catch up with the pool when they are next read. */
