@@ -2,8 +2,8 @@
 // Usage: npx tsx scripts/simulation-figures.ts [SEEDS] [MATRIX.csv …]
 import { readFileSync, writeFileSync } from 'node:fs'
 import { basename } from 'node:path'
-import { parse } from 'csv-parse/sync'
-import { matrixOf, RULES, realReplay, SCENARIOS, type Scenario, simulate } from '../src/simulation/index.ts'
+import { readMatrix } from '../src/importers/matrix.ts'
+import { RULES, realReplay, SCENARIOS, type Scenario, simulate } from '../src/simulation/index.ts'
 import {
   busiestOfEquals,
   intervalCoverage,
@@ -79,8 +79,10 @@ function heatMap(cells: SweepCell[], rule: 'highest_card' | 'vouchlog', title: s
   ].join('\n')
 }
 
-const replays = matrices.map((path) =>
-  realReplay(matrixOf(parse(readFileSync(path), { columns: true })), `Real replay: ${basename(path, '.csv')}`),
+const replays = await Promise.all(
+  matrices.map(async (path) =>
+    realReplay(await readMatrix(path, console.warn), `Real replay: ${basename(path, '.csv')}`),
+  ),
 )
 await tabulate('targets', [...SCENARIOS.filter(({ target }) => target), ...replays], seeds)
 await tabulate(

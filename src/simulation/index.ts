@@ -1,5 +1,4 @@
 export { type Benchmarked, type Driver, type Report, SKILL } from './driver.ts'
-export { type Matrix, matrixOf } from './matrix.ts'
 export { realReplay } from './replay.ts'
 export {
   driverFor,

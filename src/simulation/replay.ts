@@ -1,7 +1,9 @@
 // Real results, replayed: each pick scores what that agent really scored on that task.
 import { sumOf } from '../trust/statistics.ts'
-import type { Matrix } from './matrix.ts'
 import { type Agent, ROUTERS, type Scenario } from './world.ts'
+
+/** A row of scores for each agent, with the same tasks in the same order in every row. */
+type Matrix = readonly (readonly number[])[]
 
 const meanOn = (row: readonly number[], tasks: number[]): number =>
   sumOf(tasks, (task) => row[task] as number) / tasks.length

@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs'
-import { parse } from 'csv-parse/sync'
 import { describe, expect, it } from 'vitest'
+import { readMatrix } from '../../src/importers/matrix.ts'
 import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
-import { matrixOf, realReplay, SCENARIOS, shareOfBest, simulate } from '../../src/simulation/index.ts'
+import { realReplay, SCENARIOS, shareOfBest, simulate } from '../../src/simulation/index.ts'
 import { meanOf, overSeeds } from '../../src/simulation/simulate.ts'
 import { intervalCoverage, paperFigures, paperSweep } from '../../src/simulation/studies.ts'
 import { describeShared, sharedPath } from '../support/shared.ts'
@@ -56,21 +55,9 @@ describe('studies', { timeout: 120_000 }, () => {
   })
 })
 
-it('refuses a matrix with a gap or a percentage', () => {
-  const records = [
-    { agent: 'a', task: 't1', score: '1' },
-    { agent: 'a', task: 't2', score: '0' },
-  ]
-  expect(matrixOf(records)).toEqual([[1, 0]])
-  expect(() => matrixOf([...records, { agent: 'b', task: 't2', score: '1' }])).toThrow(
-    '"b" has no score from 0 to 1 for the task "t1"',
-  )
-  expect(() => matrixOf([...records, { agent: 'a', task: 't3', score: '85' }])).toThrow(/"t3"/)
-})
-
 describeShared('real results', () => {
   it('replay to within 0.02 of the best agent', { timeout: 120_000 }, async () => {
-    const matrix = matrixOf(parse(readFileSync(sharedPath('real/matrix/swebench_verified.csv')), { columns: true }))
+    const matrix = await readMatrix(sharedPath('real/matrix/swebench_verified.csv'), console.warn)
     expect(meanOf(await overSeeds(realReplay(matrix), 'vouchlog', { seeds: 20 }, shareOfBest))).toBeGreaterThan(0.98)
   })
 })
