@@ -1,24 +1,15 @@
 // Bundles the command and the two libraries. `tsx scripts/build.ts [DIR]` writes to DIR, by default dist.
+
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { type BuildOptions, build, type Metafile, type Plugin } from 'esbuild'
 import { buildConsole } from './build-console.ts'
+import { shakeZod } from './shake-zod.ts'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 
 const EXTERNAL = ['better-sqlite3', 'sodium-native', 'pg']
-
-/** esbuild can drop the unused parts of zod, such as its sixty locales, only from a namespace import. */
-const shakeZod: Plugin = {
-  name: 'shake-zod',
-  setup({ onLoad }) {
-    onLoad({ filter: /[\\/]src[\\/].*\.ts$/ }, ({ path }) => ({
-      contents: readFileSync(path, 'utf8').replace("import { z } from 'zod'", "import * as z from 'zod'"),
-      loader: 'ts',
-    }))
-  },
-}
 
 /** Compiling string-width's Unicode tables takes longer than the rest of start-up, so it waits for text that needs them. */
 const deferStringWidth: Plugin = {
@@ -101,9 +92,10 @@ function licences(metafiles: Metafile[]): string {
 
 export async function buildPackage(outdir: string): Promise<void> {
   rmSync(outdir, { recursive: true, force: true })
-  await buildConsole()
+  const consoleInputs = await buildConsole()
   const results = await Promise.all([COMMAND, LIBRARIES].map((options) => build({ ...COMMON, ...options, outdir })))
-  writeFileSync(join(outdir, 'THIRD-PARTY-LICENSES.txt'), licences(results.map(({ metafile }) => metafile)))
+  const notices = licences([consoleInputs, ...results.map(({ metafile }) => metafile)])
+  writeFileSync(join(outdir, 'THIRD-PARTY-LICENSES.txt'), notices)
   // tsc writes the declarations here. They name `#platform`, which the package's own manifest maps to unshipped source.
   const scope = { type: 'module', imports: { '#platform': './platform/portable.js' } }
   mkdirSync(join(outdir, 'types'))
