@@ -1,18 +1,17 @@
 // Explanations as sentences.
+
 import { quote } from '../protocol/errors.ts'
 import type { Candidate, DecisionExplanation, Outcome, TaskExplanation } from '../protocol/routes/audit.ts'
+import { plural } from '../protocol/words.ts'
 
 type Facts<T> = Omit<T, 'summary'>
-
-const counted = (count: number, one: string, many = `${one}s`): string =>
-  `${count.toLocaleString('en')} ${count === 1 ? one : many}`
 
 function standingInWords({ rank, trust_score, lineage }: Candidate, total: number): string {
   const place = rank === null ? `It was far down a ranking of ${total}` : `It ranked ${rank} of ${total}`
   if (trust_score === null) return `${place}, with no independent evidence.`
   const sources = [
     ...lineage.attestations.map(({ issuer, log_index }) => `an attestation by ${quote(issuer)} (entry ${log_index})`),
-    ...lineage.observations.map(({ source, count }) => `${counted(count, 'observation')} by ${quote(source)}`),
+    ...lineage.observations.map(({ source, count }) => `${plural(count, 'observation')} by ${quote(source)}`),
   ]
   const more = sources.length > 3 ? ', and more' : ''
   return `${place}, with a trust score of ${trust_score.toFixed(3)}, from ${sources.slice(0, 3).join(', ')}${more}.`
@@ -61,7 +60,7 @@ export function taskInWords({ task_id, decisions, undecided }: Facts<TaskExplana
   return [
     logged === 0
       ? `No decision was logged for ${task}, so the log cannot tell why its delegate was picked.`
-      : `The log has ${counted(logged, 'decision')} for ${task}${shown}.`,
+      : `The log has ${plural(logged, 'decision')} for ${task}${shown}.`,
     ...decisions.flatMap(({ summary }) => summary),
     ...undecided.map((outcome) => `Without a decision, ${outcomeInWords(outcome)}`),
   ]

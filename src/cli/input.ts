@@ -2,6 +2,7 @@
 import { createReadStream, createWriteStream } from 'node:fs'
 import { stat } from 'node:fs/promises'
 import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
 import { IMPORT_LIMITS, mebibytes } from '../importers/limits.ts'
 import { openSource } from '../importers/source.ts'
@@ -27,7 +28,5 @@ export async function readText(path: string): Promise<string> {
   if (source.size > IMPORT_LIMITS.jsonBytes) {
     fail('TOO_LARGE', `${nameOf(path)} is over the limit of ${mebibytes(IMPORT_LIMITS.jsonBytes)}: split it`)
   }
-  let text = ''
-  for await (const chunk of source.text()) text += chunk
-  return text.trim()
+  return (await text(source.text())).trim()
 }

@@ -1,13 +1,9 @@
 #!/usr/bin/env node
-// Commands load what they need when they run, so that starting stays quick.
 import { Command } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { LdpError } from '../protocol/errors.ts'
-import { addAuditCommands } from './commands/audit.ts'
-import { addContractCommands } from './commands/contract.ts'
-import { addEverydayCommands } from './commands/everyday.ts'
-import { addIntegrationCommands } from './commands/integrations.ts'
-import { addServeCommands } from './commands/serve.ts'
+// Commands load what they need when they run, so that starting stays quick.
+import { addCommands } from './commands/index.ts'
 import { explainMissingAddon } from './missing-addon.ts'
 import { note, show } from './output.ts'
 
@@ -34,11 +30,7 @@ Commands reach VOUCHLOG_URL with VOUCHLOG_API_KEY. With neither set, they use th
 server that runs on this machine, as its admin. To see it all work: vouchlog demo`,
   )
 
-addServeCommands(program)
-addEverydayCommands(program)
-addIntegrationCommands(program)
-addContractCommands(program)
-addAuditCommands(program)
+addCommands(program)
 
 // A reader such as `head` has seen enough.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

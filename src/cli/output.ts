@@ -1,6 +1,8 @@
 // What commands print. Text from users or from a server never reaches the terminal as control characters.
 import stringWidth from 'string-width'
 
+export { plural } from '../protocol/words.ts'
+
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu
 
 const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
@@ -67,9 +69,6 @@ export function printTable(header: string[], rows: Cell[][], whenEmpty: string):
 
 export const asScore = (score: number | null | undefined): string | undefined => score?.toFixed(3)
 
-export const plural = (count: number, one: string, many = `${one}s`): string =>
-  `${count.toLocaleString('en')} ${count === 1 ? one : many}`
-
 export interface Progress {
   update(done: number, total?: number): void
   done(): void
@@ -91,4 +90,9 @@ export function progress(label: string): Progress {
       if (isTTY) process.stderr.write('\r\x1b[K')
     },
   }
+}
+
+export function withProgress<T>(label: string, work: (update: Progress['update']) => Promise<T>): Promise<T> {
+  const bar = progress(label)
+  return work(bar.update).finally(bar.done)
 }

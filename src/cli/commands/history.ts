@@ -6,7 +6,7 @@ import { connect } from '../connect.ts'
 import { note, plural, print, printable, printLines, progress } from '../output.ts'
 import type { Proved } from '../verified-history.ts'
 import { ENTRY_COLUMNS, entryCells, entryTable } from '../views/entries.ts'
-import { logKeyOption, readLogKey } from './audit/shared.ts'
+import { logKeyOption, readLogKey } from './audit/log-key.ts'
 
 const FORMATS = ['table', 'json', 'jsonl', 'csv'] as const
 

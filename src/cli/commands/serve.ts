@@ -1,9 +1,8 @@
-import { resolve } from 'node:path'
 import type { Command } from 'commander'
-import { adminKeyPath, announce, homePath, withdrawAnnouncement } from '../../hosts/node/home.ts'
-import { fail } from '../../protocol/errors.ts'
+import { adminKeyPath, announce, withdrawAnnouncement } from '../../hosts/node/home.ts'
 import { addCommand, asNumber, type JsonOption } from '../command.ts'
-import { print, progress, show } from '../output.ts'
+import { print, show } from '../output.ts'
+import { databaseUrlFromEnv, dataFolder, keysFolder, secretFromEnv } from '../storage.ts'
 
 interface ServeOptions extends JsonOption {
   host: string
@@ -12,8 +11,6 @@ interface ServeOptions extends JsonOption {
   keys?: string
   public?: boolean
 }
-
-const databaseUrlFromEnv = (): string | undefined => process.env.VOUCHLOG_DATABASE_URL?.trim() || undefined
 
 const ENVIRONMENT = `
 Environment:
@@ -36,8 +33,8 @@ async function serve(options: ServeOptions): Promise<void> {
     import('../../hosts/node/open-store.ts'),
   ])
   const { env } = process
-  const data = resolve(options.data ?? homePath('data'))
-  const keys = resolve(options.keys ?? homePath('keys'))
+  const data = dataFolder(options.data)
+  const keys = keysFolder(options.keys)
   const databaseUrl = databaseUrlFromEnv()
   const database = await describeStore({ data, databaseUrl })
   const logger = stderrLogger(env.VOUCHLOG_LOG_LEVEL)
@@ -47,7 +44,7 @@ async function serve(options: ServeOptions): Promise<void> {
     data,
     databaseUrl,
     keys,
-    secret: env.VOUCHLOG_SECRET || undefined,
+    secret: secretFromEnv(),
     adminKey: env.VOUCHLOG_ADMIN_KEY || undefined,
     publicUrl: env.VOUCHLOG_PUBLIC_URL || undefined,
     logger,
@@ -73,23 +70,7 @@ async function serve(options: ServeOptions): Promise<void> {
   setTimeout(() => process.exit(), 2000).unref()
 }
 
-async function copy(options: JsonOption & { data?: string }): Promise<void> {
-  const { copyToPostgres } = await import('../../hosts/node/copy.ts')
-  const databaseUrl =
-    databaseUrlFromEnv() ?? fail('INVALID_REQUEST', 'set VOUCHLOG_DATABASE_URL to the PostgreSQL database to copy into')
-  const bar = progress('entries')
-  const result = await copyToPostgres(resolve(options.data ?? homePath('data')), databaseUrl, bar.update).finally(
-    bar.done,
-  )
-  show(options, result, () =>
-    print(
-      `Copied ${result.copied} entries. ${result.database} now holds all ${result.log_size}, with the root ${result.root}`,
-      'Serve it with the same VOUCHLOG_DATABASE_URL and keys folder. Do not serve the SQLite folder again: the log would fork.',
-    ),
-  )
-}
-
-export function addServeCommands(program: Command): void {
+export function addServeCommand(program: Command): void {
   addCommand(program, 'serve', 'run the registry; the first start makes its database, secret and admin key', [
     'vouchlog serve',
     'vouchlog serve --host 0.0.0.0 --data /var/lib/vouchlog --keys /etc/vouchlog',
@@ -101,10 +82,4 @@ export function addServeCommands(program: Command): void {
     .option('--public', 'let anyone read rankings and cards, and verify credentials, without a key')
     .addHelpText('after', ENVIRONMENT)
     .action(serve)
-
-  addCommand(program, 'copy', 'copy a stopped SQLite registry into PostgreSQL; run it again to resume', [
-    'VOUCHLOG_DATABASE_URL=postgres://vouchlog@db.example.com/vouchlog vouchlog copy --data /var/lib/vouchlog',
-  ])
-    .option('--data <dir>', 'the folder of the SQLite database (default: $VOUCHLOG_HOME/data)')
-    .action(copy)
 }

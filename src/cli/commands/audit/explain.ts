@@ -3,8 +3,8 @@ import { fail } from '../../../protocol/errors.ts'
 import type { DecisionExplanation, TaskExplanation } from '../../../protocol/routes/audit.ts'
 import { addCommand, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { asScore, indented, note, printLines, show, table } from '../../output.ts'
-import { logKeyOption, readLogKey, withProgress } from './shared.ts'
+import { asScore, indented, note, printLines, show, table, withProgress } from '../../output.ts'
+import { logKeyOption, readLogKey } from './log-key.ts'
 
 type Explanation = DecisionExplanation | TaskExplanation
 
@@ -33,7 +33,7 @@ async function fromExport(dir: string, id: string, isTask: boolean, options: Exp
   const source = new ExportFolder(dir)
   const { logKey, from } = await pinLogKey(source.path, () => source.logKey(), await readLogKey(options.logKey))
   if (from === 'first_use') note(`This rests on the export's own log key, ${logKey}. Give --log-key to trust less.`)
-  return withProgress((update) =>
+  return withProgress('Entries', (update) =>
     withEquipment<Explanation>(update, (kit) => {
       const audit = { ...kit, source, logKey }
       return isTask ? explainTaskInLog(audit, id, options.router) : explainDecisionInLog(audit, id)

@@ -3,8 +3,8 @@ import type { AuditReport } from '../../../hosts/auditor/run.ts'
 import { fail } from '../../../protocol/errors.ts'
 import { addCommand, collect, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { details, indented, note, plural, print, show } from '../../output.ts'
-import { logKeyOption, readLogKey, withProgress } from './shared.ts'
+import { details, indented, note, plural, print, show, withProgress } from '../../output.ts'
+import { logKeyOption, readLogKey } from './log-key.ts'
 
 interface AuditOptions extends JsonOption {
   dir?: string
@@ -42,7 +42,7 @@ async function audit({ dir, older, checkpoint: checkpoints = [], ...options }: A
   const { auditExport, auditRegistry } = await import('../../../hosts/auditor/run.ts')
   if (older && dir === undefined) fail('INVALID_REQUEST', '--older goes with --dir: a live registry may never go back')
   const logKey = await readLogKey(options.logKey)
-  const report = await withProgress(async (onProgress) => {
+  const report = await withProgress('Entries', async (onProgress) => {
     const request = { logKey, checkpoints, older, onProgress }
     return dir === undefined ? auditRegistry(await connect(), request) : auditExport(dir, request)
   })
@@ -52,7 +52,7 @@ async function audit({ dir, older, checkpoint: checkpoints = [], ...options }: A
 async function exportTo(dir: string, options: JsonOption & { logKey?: string }): Promise<void> {
   const { exportLog } = await import('../../../hosts/auditor/export.ts')
   const [client, logKey] = [await connect(), await readLogKey(options.logKey)]
-  const result = await withProgress((onProgress) => exportLog(client, dir, onProgress, logKey))
+  const result = await withProgress('Entries', (onProgress) => exportLog(client, dir, onProgress, logKey))
   const erased =
     result.annexes_erased > 0 ? `, and removed ${plural(result.annexes_erased, 'erased annex', 'erased annexes')}` : ''
   show(options, result, () =>

@@ -6,7 +6,7 @@ import type { Verification } from '../../../protocol/routes/evidence.ts'
 import { addCommand, asEndTime, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { details, indented, note, print, show } from '../../output.ts'
-import { logKeyOption, readLogKey } from './shared.ts'
+import { logKeyOption, readLogKey } from './log-key.ts'
 
 interface VerifyOptions extends JsonOption {
   proof?: string

@@ -11,15 +11,7 @@ async function agentCard(given?: string): Promise<void> {
   show({ json: true }, await client.getAgentCard({ id: me?.id ?? (given as string) }), () => {})
 }
 
-async function mcp(): Promise<void> {
-  if (!process.env.VOUCHLOG_API_KEY?.trim()) {
-    fail('UNAUTHENTICATED', 'an agent needs a key of its own: `vouchlog enrol ID --role router` makes one')
-  }
-  const { serveOnStdio } = await import('../../mcp/server.ts')
-  await serveOnStdio(await connect({ lendAdminKey: false }))
-}
-
-export function addIntegrationCommands(program: Command): void {
+export function addCardCommands(program: Command): void {
   addCommand(
     program,
     'register <cards...>',
@@ -36,15 +28,9 @@ export function addIntegrationCommands(program: Command): void {
     .option('--owner <owner>', 'who gains when it does well (default: itself)')
     .option('--key <key>', 'the key that must have signed this card and later ones: a JWK or PEM file, or a did:key')
     .option('--replace', 'let the card take over its id although its endpoint, key or trust domain differs')
-    .action(async (cards, options) => (await import('./integrations/register.ts')).register(cards, options))
+    .action(async (cards, options) => (await import('./cards/register.ts')).register(cards, options))
 
   addCommand(program, 'agent-card [id]', "print a delegate's A2A agent card, with its attestations in an extension", [
     'vouchlog agent-card planner > .well-known/agent-card.json',
   ]).action(agentCard)
-
-  program
-    .command('mcp')
-    .description("serve MCP tools on stdio, within the role of VOUCHLOG_API_KEY's holder")
-    .addHelpText('after', '\nExamples:\n  VOUCHLOG_API_KEY=$ROUTER_KEY vouchlog mcp')
-    .action(mcp)
 }

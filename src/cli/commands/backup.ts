@@ -1,12 +1,10 @@
 import { isAbsolute, resolve } from 'node:path'
 import type { Command } from 'commander'
-import { findLocalServer, homePath } from '../../../hosts/node/home.ts'
-import { fail } from '../../../protocol/errors.ts'
-import { addCommand, type JsonOption } from '../../command.ts'
-import { plural, print, show } from '../../output.ts'
-import { withProgress } from './shared.ts'
-
-const databaseUrl = process.env.VOUCHLOG_DATABASE_URL?.trim() || undefined
+import { findLocalServer, homePath } from '../../hosts/node/home.ts'
+import { fail } from '../../protocol/errors.ts'
+import { addCommand, type JsonOption } from '../command.ts'
+import { plural, print, show, withProgress } from '../output.ts'
+import { databaseUrlFromEnv, dataFolder, keysFolder, secretFromEnv } from '../storage.ts'
 
 interface Folders extends JsonOption {
   data?: string
@@ -14,12 +12,12 @@ interface Folders extends JsonOption {
 }
 
 async function backup(dir: string, options: Folders): Promise<void> {
-  const { backUp } = await import('../../../store/sqlite/backup.ts')
+  const { backUp } = await import('../../store/sqlite/backup.ts')
   const server = options.data === undefined ? await findLocalServer() : undefined
-  if (options.data === undefined && (server ? !isAbsolute(server.data) : databaseUrl)) {
+  if (options.data === undefined && (server ? !isAbsolute(server.data) : databaseUrlFromEnv())) {
     fail('INVALID_REQUEST', 'this registry is on PostgreSQL: back it up with pg_dump, or with `vouchlog export`')
   }
-  const data = resolve(options.data ?? server?.data ?? homePath('data'))
+  const data = dataFolder(options.data ?? server?.data)
   const keys = server?.keys ?? (options.data === undefined ? homePath('keys') : undefined)
   const result = { dir: resolve(dir), data, keys, log_size: await backUp(data, resolve(dir)) }
   show(options, result, () =>
@@ -32,19 +30,34 @@ async function backup(dir: string, options: Folders): Promise<void> {
 }
 
 async function restoreFrom(dir: string, options: Folders): Promise<void> {
-  const { restore } = await import('../../../hosts/auditor/restore.ts')
+  const { restore } = await import('../../hosts/auditor/restore.ts')
   const request = {
     dir,
-    data: resolve(options.data ?? homePath('data')),
-    keys: resolve(options.keys ?? homePath('keys')),
-    databaseUrl,
-    secret: process.env.VOUCHLOG_SECRET || undefined,
+    data: dataFolder(options.data),
+    keys: keysFolder(options.keys),
+    databaseUrl: databaseUrlFromEnv(),
+    secret: secretFromEnv(),
   }
-  const result = await withProgress((onProgress) => restore({ ...request, onProgress }))
+  const result = await withProgress('Entries', (onProgress) => restore({ ...request, onProgress }))
   show(options, result, () =>
     print(
       `The export passed its audit. Added ${plural(result.added, 'entry', 'entries')}; the database now holds ${result.log_size}.`,
       'Start it with `vouchlog serve` and the same folders.',
+    ),
+  )
+}
+
+async function copy(options: Folders): Promise<void> {
+  const { copyToPostgres } = await import('../../hosts/node/copy.ts')
+  const databaseUrl =
+    databaseUrlFromEnv() ?? fail('INVALID_REQUEST', 'set VOUCHLOG_DATABASE_URL to the PostgreSQL database to copy into')
+  const result = await withProgress('Entries', (update) =>
+    copyToPostgres(dataFolder(options.data), databaseUrl, update),
+  )
+  show(options, result, () =>
+    print(
+      `Copied ${result.copied} entries. ${result.database} now holds all ${result.log_size}, with the root ${result.root}`,
+      'Serve it with the same VOUCHLOG_DATABASE_URL and keys folder. Do not serve the SQLite folder again: the log would fork.',
     ),
   )
 }
@@ -62,4 +75,10 @@ export function addBackupCommands(program: Command): void {
     .option('--data <dir>', 'the folder of the database, which may be new (default: $VOUCHLOG_HOME/data)')
     .option('--keys <dir>', 'the folder of the secret (default: $VOUCHLOG_HOME/keys)')
     .action(restoreFrom)
+
+  addCommand(program, 'copy', 'copy a stopped SQLite registry into PostgreSQL; run it again to resume', [
+    'VOUCHLOG_DATABASE_URL=postgres://vouchlog@db.example.com/vouchlog vouchlog copy --data /var/lib/vouchlog',
+  ])
+    .option('--data <dir>', 'the folder of the SQLite database (default: $VOUCHLOG_HOME/data)')
+    .action(copy)
 }
