@@ -1,11 +1,12 @@
 // Benchmark result files to claims. Every file is read whole before any claim is returned.
 import { basename } from 'node:path'
 import { LdpError } from '../protocol/errors.ts'
+import { plural } from '../protocol/words.ts'
 import { type ImportedClaim, toClaims } from './claims.ts'
 import { type FoundFile, findFiles } from './files.ts'
 import { stampOf } from './lm-eval/run.ts'
 import { type ImportOptions, settingsOf } from './options.ts'
-import { counted, isEmptyRefusal, refuse, type Sourced, shown } from './reading.ts'
+import { isEmptyRefusal, refuse, type Sourced, shown } from './reading.ts'
 import { readSource } from './recognise.ts'
 import { Selection } from './selection.ts'
 import { settle } from './settle.ts'
@@ -22,7 +23,7 @@ function withoutSamples(files: FoundFile[], notes: string[]): FoundFile[] {
   )
   const dropped = files.length - kept.length
   if (dropped > 0)
-    notes.push(`passed over ${counted(dropped, 'samples file')}: a run's results file wins over its samples`)
+    notes.push(`passed over ${plural(dropped, 'samples file')}: a run's results file wins over its samples`)
   return kept
 }
 

@@ -1,4 +1,5 @@
 // JSON and JSON Lines as Python writes them.
+import { text as wholeText } from 'node:stream/consumers'
 import { parseJson } from '../protocol/parse.ts'
 import { IMPORT_LIMITS, mebibytes } from './limits.ts'
 import { refuse } from './reading.ts'
@@ -26,9 +27,7 @@ export async function readJson(source: Source): Promise<unknown> {
         'convert an Inspect log to .eval, or have promptfoo write .jsonl',
     )
   }
-  let text = ''
-  for await (const chunk of source.text()) text += chunk
-  return parsePythonJson(text, 'it')
+  return parsePythonJson(await wholeText(source.text()), 'it')
 }
 
 export async function* readJsonLines(source: Source): AsyncIterable<Row> {

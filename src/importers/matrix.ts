@@ -1,6 +1,8 @@
 // Per-task results as a matrix, for the simulator to replay.
+
+import { plural } from '../protocol/words.ts'
 import { openObservations } from './observations/read.ts'
-import { counted, refuse } from './reading.ts'
+import { refuse } from './reading.ts'
 
 /** With fewer, a fifth of them is no sample to attest on. */
 const FEWEST_TASKS = 10
@@ -19,10 +21,10 @@ export async function readMatrix(path: string, note: (text: string) => void): Pr
   const rows = [...agents.values()]
   const shared = [...tasks].filter((task) => rows.every((results) => results.has(task)))
   if (rows.length < 2 || shared.length < FEWEST_TASKS) {
-    const found = `${counted(rows.length, 'agent')} and ${counted(shared.length, 'task')} that all took`
+    const found = `${plural(rows.length, 'agent')} and ${plural(shared.length, 'task')} that all took`
     refuse(`a replay needs at least 2 agents on the same ${FEWEST_TASKS} tasks, and it has ${found}`)
   }
   if (shared.length < tasks.size)
-    note(`left out ${counted(tasks.size - shared.length, 'task')} that some agent did not take`)
+    note(`left out ${plural(tasks.size - shared.length, 'task')} that some agent did not take`)
   return rows.map((results) => shared.flatMap((task) => results.get(task) ?? []).map(({ sum, count }) => sum / count))
 }

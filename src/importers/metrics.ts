@@ -24,6 +24,8 @@ const ACCURACY = /(?:^|[^a-z])(?:acc|accuracy)$/i
 /** sacreBLEU and SQuAD report from 0 to 100, so 0.8 is a very poor score. */
 const OFTEN_PERCENT = /^(?:bleu|chrf\+*|(?:bleu|rouge\w+)_max|exact|(?:hasans|noans|best)_\w+)(?:,|$)|pct|percent/i
 
+export const isOftenPercent = (name: string): boolean => OFTEN_PERCENT.test(name)
+
 /** Why a metric cannot be attested, if it cannot. Choosing it under --scale 1 overrules its name, but not its file. */
 export function objectionTo(
   { name, higherIsBetter }: Pick<Metric, 'name' | 'higherIsBetter'>,
@@ -71,7 +73,7 @@ export function scoreOf(
   peak = value,
 ): { score: number; scaled: boolean } {
   if (scale === 'count') refuse(`${flag('scale')} count is for CSV leaderboards: pass the top score of ${quote(name)}`)
-  const doubtful = OFTEN_PERCENT.test(name)
+  const doubtful = isOftenPercent(name)
   shareOf(peak, scale ?? 1, quote(name))
   if (doubtful && scale === undefined && value > 0) {
     refuse(

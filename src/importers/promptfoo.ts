@@ -2,11 +2,12 @@
 import { z } from 'zod'
 import { quote, within } from '../protocol/errors.ts'
 import { parse } from '../protocol/parse.ts'
+import { plural } from '../protocol/words.ts'
 import { runDate } from './dates.ts'
 import { type Rows, rowsOf } from './json.ts'
 import { chooseMetric, type Metric, scoreOf } from './metrics.ts'
 import type { Settings } from './options.ts'
-import { counted, Figure, isObject, type Measurement, Members, type Reading, refuseAsEmpty } from './reading.ts'
+import { Figure, isObject, type Measurement, Members, type Reading, refuseAsEmpty } from './reading.ts'
 import { Tally } from './tally.ts'
 
 const Text = z.string().optional()
@@ -25,7 +26,9 @@ const Result = z.object({
   namedScores: Members.optional(),
   failureReason: z.number().optional(),
   error: Anything,
-  gradingResult: z.object({ componentResults: z.array(z.object({ assertion: Anything })).optional() }).optional(),
+  gradingResult: z
+    .object({ reason: Anything, componentResults: z.array(z.object({ assertion: Anything })).optional() })
+    .optional(),
   response: z.object({ cached: Anything }).optional(),
   latencyMs: Figure,
   cost: Figure,
@@ -78,6 +81,8 @@ interface Provider {
   metric: string
   peak: number
   errors: number
+  /** Rows that passed because nothing was checked. */
+  unchecked: number
   firstError?: unknown
   /** Why rows that answered have no score under --metric. */
   objection?: string
@@ -95,6 +100,7 @@ function addResult(provider: Provider, result: Result, settings: Settings): void
     return
   }
   provider.metric = metric.name
+  if (result.gradingResult?.reason === 'No assertions') provider.unchecked++
   provider.peak = Math.max(provider.peak, metric.value)
   // A cached answer was neither timed nor paid for, and a cost of 0 stands for an unknown price.
   const live = !result.response?.cached
@@ -124,6 +130,7 @@ export async function readPromptfooRows(
       metric: '',
       peak: 0,
       errors: 0,
+      unchecked: 0,
     }
     providers.set(key, provider)
     addResult(provider, result, settings)
@@ -131,17 +138,18 @@ export async function readPromptfooRows(
 
   const measurements: Measurement[] = []
   const remarks: string[] = []
-  for (const { model, label, tally, metric, peak, errors, firstError, objection } of providers.values()) {
+  for (const { model, label, tally, metric, peak, errors, unchecked, firstError, objection } of providers.values()) {
     const name = quote(label ?? model ?? 'the provider')
-    const failures = `${counted(errors, 'provider error')} (${quote(firstError ?? 'no message')})`
+    const failures = `${plural(errors, 'provider error')} (${quote(firstError ?? 'no message')})`
     if (tally.rows === 0) {
       remarks.push(objection ? `${name}: ${objection}` : `${name} never answered, so it has no score: ${failures}`)
       continue
     }
     if (errors > 0) remarks.push(`${name}: left ${failures} out of the count`)
+    if (unchecked > 0) remarks.push(`${name}: ${plural(unchecked, 'row')} had no assertions, so any answer passed`)
     if (objection) remarks.push(`${name}: only the tests that have ${quote(metric)} are counted`)
     if (tally.rows > tally.tasks)
-      remarks.push(`${name}: ${tally.rows} rows repeat ${counted(tally.tasks, 'sample')}, each counted once`)
+      remarks.push(`${name}: ${tally.rows} rows repeat ${plural(tally.tasks, 'sample')}, each counted once`)
     const figures = tally.figures()
     const scaled = metric === PASS_RATE ? {} : scoreOf({ name: metric, value: figures.score }, settings, peak)
     measurements.push({ format: 'promptfoo', model, label, ...run, metric, ...figures, ...scaled })

@@ -61,8 +61,6 @@ export function listed(names: Iterable<string>, most = 8): string {
   return all.slice(0, most).map(quote).join(', ') + (all.length > most ? ` and ${all.length - most} more` : '')
 }
 
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
-
 /** A side figure, such as a cost, which tools fill with NaN or text when they do not know it. */
 export const Figure = z.number().min(0).optional().catch(undefined)
 export const Members = z.record(z.string(), z.unknown())

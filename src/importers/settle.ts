@@ -1,10 +1,11 @@
 // Applies the options to what the files said, and leaves one result for each delegate, version and task.
 import { quote, within } from '../protocol/errors.ts'
 import { toTime } from '../protocol/values.ts'
+import { plural } from '../protocol/words.ts'
 import { readDate } from './dates.ts'
 import { flag } from './flags.ts'
 import type { Settings } from './options.ts'
-import { counted, listed, refuse, type Sourced, shown } from './reading.ts'
+import { listed, refuse, type Sourced, shown } from './reading.ts'
 import { Selection } from './selection.ts'
 
 export type Result = Sourced & { model: string; count: number }
@@ -114,7 +115,7 @@ function latest(all: [Result, ...Result[]], notes: string[]): Result {
   }
   const when = kept.date === undefined ? '' : `, of ${toTime(kept.date)}`
   notes.push(
-    `${placeOf(kept)}: kept this one of ${all.length} results for ${subject} (${counted(kept.count, 'task')}${when})`,
+    `${placeOf(kept)}: kept this one of ${all.length} results for ${subject} (${plural(kept.count, 'task')}${when})`,
   )
   return kept
 }

@@ -57,6 +57,20 @@ describe('a log', () => {
     expect(figures(await json(log({ results: { scores } })))[0][3]).toBe(4)
   })
 
+  it('takes the whole task from a grouped metric, and never gives one group its count', async () => {
+    const grouped = (values, params = {}) => {
+      const score = scorer('match', values)
+      for (const metric of Object.values(score.metrics)) metric.params = { group_key: 'subject', ...params }
+      return log({ results: { scores: [score] } })
+    }
+    const file = grouped({ algebra: 0.25, logic: 1, all: 0.5 })
+    expect(figures(await json(file))).toEqual([['lab/m', 'evals/quiz', 0.5, 6]])
+    expect(figures(await json(grouped({ algebra: 0.25, total: 0.5 }, { all_label: 'total' })))[0][2]).toBe(0.5)
+    expect(await refusal(json(file, { metric: 'logic' }))).toContain('--sample-size')
+    expect(figures(await json(file, { metric: 'logic', sampleSize: 2 }))).toEqual([['lab/m', 'evals/quiz', 1, 2]])
+    expect(await refusal(json(grouped({ algebra: 0.25, logic: 1 })))).toMatch(/not the whole task.*match\/logic/)
+  })
+
   it('reads version 1', async () => {
     const results = { scorer: { name: 'match' }, metrics: { accuracy: { value: 1 } } }
     expect(figures(await json({ ...log({ samples: [{ id: 'a' }] }), version: 1, results }))).toEqual([

@@ -65,10 +65,23 @@ it('asks for the scale of a metric that may be a percentage, and never applies i
     [0.8, 0.008],
   ]) {
     const file = run({ wmt: { 'bleu,none': bleu }, arc: acc(0.5) })
-    expect(await refusal(harness(file))).toMatch(/"wmt".*--scale 100/)
+    const mixed = await harness(file)
+    expect(figures(mixed)).toEqual([['org/base', 'arc', 0.5, 20]])
+    expect(mixed.notes.join()).toMatch(/left out "wmt".*--scale 100/)
+    for (const tasks of ['wmt', 'wmt,arc'])
+      expect(await refusal(harness(file, { tasks }))).toMatch(/"wmt".*--scale 100/)
     expect(await refusal(harness(file, { scale: 100 }))).toMatch(/"acc" is within 0 to 1.*--tasks/)
     expect(figures(await harness(file, { scale: 100, tasks: ['wmt'] }))[0][2]).toBe(score)
   }
+})
+
+it("reads lighteval's counts, and leaves out its averages", async () => {
+  const found = await harness({
+    config_general: { model_name: 'org/small' },
+    results: { 'quiz:a|5': { acc: 0.5, acc_stderr: 0.1 }, 'quiz:_average|5': { acc: 0.5 }, all: { acc: 0.5 } },
+    config_tasks: { 'quiz:a|5': { effective_num_docs: 40 } },
+  })
+  expect(figures(found)).toEqual([['org/small', 'quiz:a|5', 0.5, 40]])
 })
 
 it('keeps tasks apart under one benchmark when their metrics differ', async () => {

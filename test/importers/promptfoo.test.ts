@@ -43,6 +43,18 @@ it.each([2, undefined])('shows provider errors and leaves them out, with failure
   expect(await refusal(promptfoo(output([rows[2]])))).toContain('never answered')
 })
 
+it('says when tests passed because they check nothing', async () => {
+  const found = await promptfoo(
+    output([row('a', true, { gradingResult: { reason: 'No assertions' } }), row('b', false)]),
+  )
+  expect(found.notes.join()).toContain('1 row had no assertions')
+})
+
+it('asks for JSON in place of the CSV report', async () => {
+  const report = 'question,[lab:m] Answer {{question}}\nWhy?,[PASS] Because\n'
+  expect(await refusal(reader('output.csv')(report))).toContain('--output results.json')
+})
+
 it('tells configurations of one provider apart by label', async () => {
   const file = output(['cold', 'hot'].map((label) => row('a', label === 'hot', { provider: { id: 'lab:m', label } })))
   expect(figures(await promptfoo(file)).map(([id]) => id)).toEqual(['cold', 'hot'])

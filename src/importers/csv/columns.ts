@@ -13,7 +13,7 @@ const NAMES = {
   looseTaskId: 'test testname case problem item example question prompt input id',
   benchmark: 'benchmark dataset suite eval',
   count:
-    'samplesize n nsamples numsamples samples ntasks numtasks taskcount totaltasks tasks nquestions numquestions questions instances count total',
+    'samplesize n nsamples numsamples samples ntasks numtasks taskcount totaltasks tasks nquestions numquestions questions totalquestions totalsamples nexamples numexamples examples ninstances numinstances instances ntotal count total',
   version: 'modelversion',
   model: 'modelid model modelname version agentversion revision checkpoint',
   metric: 'metric metricname scorer',
@@ -140,6 +140,9 @@ export function findColumns(names: string[], settings: Settings): Columns {
     refuse(`${flag('metric')} ${quote(settings.metric)} is not among ${header}`)
   }
   const score = given.score ?? metricColumn ?? header.usual('score') ?? header.likelyScore() ?? header.usual('outcome')
+  if (score === undefined && names.some((name) => /^\[[^\]]+\] \S/.test(name))) {
+    refuseAsEmpty("it looks like promptfoo's CSV report, which is not read: run promptfoo with `--output results.json`")
+  }
   if (score === undefined) refuseAsEmpty(`there is no score among ${header}: name it with ${flag('scoreColumn')}`)
   const agent = given.agent ?? header.usual('agent')
   if (agent === undefined && !settings.delegateId) {

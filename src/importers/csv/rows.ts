@@ -1,7 +1,8 @@
 // Which rows below the header are results, and whether they are whole.
 import { quote } from '../../protocol/errors.ts'
+import { plural } from '../../protocol/words.ts'
 import { flag } from '../flags.ts'
-import { counted, refuse } from '../reading.ts'
+import { refuse } from '../reading.ts'
 import { textAt } from './cells.ts'
 import type { Columns } from './columns.ts'
 
@@ -48,7 +49,7 @@ export class LeftOut {
 
   report(note: (text: string) => void): void {
     for (const [reason, { rows, line }] of this.#reasons) {
-      note(`left out ${counted(rows, 'row')} ${reason} (${rows > 1 ? 'the first is ' : ''}line ${line})`)
+      note(`left out ${plural(rows, 'row')} ${reason} (${rows > 1 ? 'the first is ' : ''}line ${line})`)
     }
   }
 }

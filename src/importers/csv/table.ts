@@ -1,10 +1,11 @@
 // A CSV file: one row for each agent and task, or a leaderboard with a score and a count.
 import { quote, within } from '../../protocol/errors.ts'
+import { plural } from '../../protocol/words.ts'
 import type { DateOrder, DateReadings } from '../dates.ts'
 import { flag } from '../flags.ts'
 import { IMPORT_LIMITS } from '../limits.ts'
 import { objectionTo } from '../metrics.ts'
-import { counted, listed, type Measurement, type Reading, refuse, refuseAsEmpty } from '../reading.ts'
+import { listed, type Measurement, type Reading, refuse, refuseAsEmpty } from '../reading.ts'
 import { Tally } from '../tally.ts'
 import { Cells, textAt } from './cells.ts'
 import { type Columns, findColumns } from './columns.ts'
@@ -146,7 +147,7 @@ class Table {
     })
     const task = listed(this.#columns.task.map((at) => names[at] as string))
     if (repeats > 0)
-      note(`${counted(repeats, 'row')} repeated an agent's ${task}; each task counts once, at its mean score`)
+      note(`${plural(repeats, 'row')} repeated an agent's ${task}; each task counts once, at its mean score`)
     const { count } = this.#columns
     if (count !== undefined && task && !settings.countColumn) {
       note(

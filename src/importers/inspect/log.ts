@@ -2,14 +2,22 @@
 import { z } from 'zod'
 import { quote } from '../../protocol/errors.ts'
 import { parse } from '../../protocol/parse.ts'
+import { plural } from '../../protocol/words.ts'
 import { runDate } from '../dates.ts'
 import { flag } from '../flags.ts'
 import { chooseMetric, type Metric, scoreOf } from '../metrics.ts'
-import { counted, Figure, type Measurement, Members, type Reading, refuseAsEmpty } from '../reading.ts'
+import { Figure, listed, type Measurement, Members, type Reading, refuseAsEmpty } from '../reading.ts'
 import { median } from '../tally.ts'
 
 const Text = z.string().optional()
-const Metrics = z.record(z.string(), z.object({ value: z.unknown().optional() })).default({})
+/** The arguments of `grouped()`, which reports each group of questions and then, under `all_label`, all of them. */
+const Grouping = z
+  .object({ group_key: z.string(), all_label: z.string().default('all') })
+  .optional()
+  .catch(undefined)
+const Metrics = z
+  .record(z.string(), z.object({ name: Text, value: z.unknown().optional(), params: Grouping }))
+  .default({})
 const Headline = z.object({ scorer: Text, score: Text, metric: Text, reducer: Text }).optional()
 const Failure = z.union([z.string(), z.object({ message: z.string() }).transform(({ message }) => message)]).optional()
 
@@ -59,12 +67,12 @@ const Log = z.object({
 })
 type Log = z.output<typeof Log>
 
-/** Every scorer's metrics: the declared headline first, then in the log's order, as Inspect itself chooses. */
-function metricsOf({ results, eval: spec }: Log): (Metric & { of: Score })[] {
+/** Every scorer's metrics: the declared headline first, then in the log's order, with those of one group last. */
+function metricsOf({ results, eval: spec }: Log): (Metric & { of: Score; ofOneGroup: boolean })[] {
   const scores: Score[] = results.scores ?? (results.scorer ? [{ ...results.scorer, metrics: results.metrics }] : [])
   const declared = Object.entries(results.headline ?? spec.headline_metric ?? {})
   const all = scores.flatMap((of) =>
-    Object.entries(of.metrics).map(([metric, { value }]) => {
+    Object.entries(of.metrics).map(([metric, { name = metric, value, params }]) => {
       const { name: score, scorer, reducer } = of
       const reduced = reducer && reducer !== 'mean' ? `,${reducer}` : ''
       const fields: Record<string, unknown> = { scorer, score, metric, reducer }
@@ -73,11 +81,12 @@ function metricsOf({ results, eval: spec }: Log): (Metric & { of: Score })[] {
         aliases: [metric, score, `${score}/${metric}`, `${metric}${reduced}`, scorer ?? score, reducer ?? score],
         value,
         of,
+        ofOneGroup: params !== undefined && name !== params.all_label,
         headline: declared.every(([field, wanted]) => fields[field] === wanted),
       }
     }),
   )
-  return all.sort((a, b) => Number(b.headline) - Number(a.headline))
+  return all.sort((a, b) => Number(a.ofOneGroup) - Number(b.ofOneGroup) || Number(b.headline) - Number(a.headline))
 }
 
 function checkStatus(log: Log, scored: boolean, { settings, note }: Reading): void {
@@ -118,17 +127,23 @@ export function readInspectLog(document: unknown, reading: Reading): Measurement
   const { total_samples: total = 0, completed_samples: completed = total } = log.results
   const errors = log.samples.flatMap(({ error }) => error ?? [])
   const failed = Math.max(errors.length, total - completed)
-  const failures = `${counted(failed, 'sample')} did not complete${errors[0] ? ` (${quote(errors[0])})` : ''}`
+  const failures = `${plural(failed, 'sample')} did not complete${errors[0] ? ` (${quote(errors[0])})` : ''}`
   if (failed > 0 && failed >= Math.max(total, log.samples.length))
     refuseAsEmpty(`the model never answered: ${failures}`)
   const metric = chooseMetric(metrics, settings)
   if (typeof metric === 'string') refuseAsEmpty(metric)
+  if (metric.ofOneGroup && !settings.metric) {
+    const groups = listed(metrics.filter(({ ofOneGroup }) => ofOneGroup).map(({ name }) => name))
+    refuseAsEmpty(
+      `it scores each group of questions, but not the whole task; ${flag('metric')} chooses among ${groups}`,
+    )
+  }
 
   if (!settings.metric && metric.name !== metrics[0]?.name) {
     note(`took ${quote(metric.name)}, since the headline ${quote(metrics[0]?.name)} is not a 0-to-1 quality`)
   }
   if (failed > 0) note(`${failures}; a sample with no score is left out of the count`)
-  if (metric.of.unscored_samples) note(`left out ${counted(metric.of.unscored_samples, 'unscored sample')}`)
+  if (metric.of.unscored_samples) note(`left out ${plural(metric.of.unscored_samples, 'unscored sample')}`)
   if ((config?.epochs ?? 1) > 1) note(`each question counts once, though it ran for ${config?.epochs} epochs`)
   const seconds = median(log.samples.flatMap(({ error, total_time }) => (error ? [] : (total_time ?? []))))
   const cost = log.stats?.model_usage?.[model ?? '']?.total_cost
@@ -139,7 +154,8 @@ export function readInspectLog(document: unknown, reading: Reading): Measurement
       task,
       metric: metric.name,
       ...scoreOf(metric, settings),
-      count: countQuestions(log, metric.of),
+      // The log does not say how many questions a group has.
+      count: metric.ofOneGroup ? undefined : countQuestions(log, metric.of),
       date: runDate(created, settings),
       latencyMs: seconds && Math.round(seconds * 1000),
       costUsd: cost && completed ? cost / completed : undefined,

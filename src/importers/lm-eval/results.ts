@@ -1,7 +1,7 @@
 // An lm-evaluation-harness results file: one measurement for each task.
 import { quote, within } from '../../protocol/errors.ts'
 import { flag } from '../flags.ts'
-import { chooseMetric, type Metric, scoreOf } from '../metrics.ts'
+import { chooseMetric, isOftenPercent, type Metric, scoreOf } from '../metrics.ts'
 import { listed, type Measurement, type Reading, refuse, refuseAsEmpty } from '../reading.ts'
 import { identify, parseRun, type Run } from './run.ts'
 
@@ -42,7 +42,8 @@ function membersOf(run: Run, group: string): string[] {
 
 function countOf(run: Run, task: string): number | undefined {
   const { sample_len, samples } = run.results[task] ?? {}
-  const counts = [run['n-samples'][task]?.effective, sample_len, samples, run.summary_tasks[task]?.effective_num_docs]
+  const documents = [run.summary_tasks, run.config_tasks].map((byTask) => byTask[task]?.effective_num_docs)
+  const counts = [run['n-samples'][task]?.effective, sample_len, samples, ...documents]
   return counts.find(Number.isInteger) as number | undefined
 }
 
@@ -67,12 +68,24 @@ export function readLmEvalResults(document: unknown, reading: Reading): Measurem
   const identity = identify(run, source.name, settings)
   const measurements: Measurement[] = []
   const unusable = new Map<string, string[]>()
-  for (const task of selectRows(run, reading)) {
+  const leaveOut = (task: string, reason: string): void => {
+    if (reading.tasks.names(task)) refuse(`task ${quote(task)}: ${reason}`)
+    unusable.set(reason, [...(unusable.get(reason) ?? []), task])
+  }
+  const rows = selectRows(run, reading).map((task) => {
     const leaves = membersOf(run, task).filter((name) => !isGroup(run, name))
-    const metric = chooseMetric(metricsOf(run, task, leaves[0] ?? task), settings)
+    return { task, leaves, metric: chooseMetric(metricsOf(run, task, leaves[0] ?? task), settings) }
+  })
+  // No --scale suits both, so one BLEU score, as in the truthfulqa group, must not hold up a suite of accuracies.
+  const hasFractions = rows.some(({ metric }) => typeof metric !== 'string' && !isOftenPercent(metric.name))
+  for (const { task, leaves, metric } of rows) {
     if (typeof metric === 'string') {
-      if (reading.tasks.names(task)) refuse(`task ${quote(task)}: ${metric}`)
-      unusable.set(metric, [...(unusable.get(metric) ?? []), task])
+      leaveOut(task, metric)
+      continue
+    }
+    if (hasFractions && settings.scale === undefined && isOftenPercent(metric.name)) {
+      const advice = `import it apart, with ${flag('tasks')} and ${flag('scale')} 100 (or 1)`
+      leaveOut(task, `${quote(metric.name)} is often a percentage: ${advice}`)
       continue
     }
     const count = (leaves.length > 0 ? leaves : [task]).reduce(

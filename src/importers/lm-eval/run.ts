@@ -23,9 +23,10 @@ const Run = z.object({
   config: z.object({ model_args: z.union([z.string(), Members]).optional() }).optional(),
   model_name: z.string().optional(),
   date: z.union([z.number(), z.string()]).optional(),
-  // The Open LLM Leaderboard's fork of the harness.
+  // The Open LLM Leaderboard's fork of the harness, and lighteval, which grew out of it.
   config_general: z.object({ model_name: z.string().optional() }).optional(),
   summary_tasks: byTask(z.object({ effective_num_docs: Figure })),
+  config_tasks: byTask(z.object({ effective_num_docs: Figure })),
 })
 export type Run = z.output<typeof Run>
 

@@ -4,9 +4,10 @@ import { dirname, join } from 'node:path'
 import { z } from 'zod'
 import { quote, within } from '../../protocol/errors.ts'
 import { parse } from '../../protocol/parse.ts'
+import { plural } from '../../protocol/words.ts'
 import { type Rows, readJson } from '../json.ts'
 import { chooseMetric, type Metric, scoreOf } from '../metrics.ts'
-import { counted, type Measurement, type Reading, refuse, refuseAsEmpty } from '../reading.ts'
+import { type Measurement, type Reading, refuse, refuseAsEmpty } from '../reading.ts'
 import { openSource, type Source } from '../source.ts'
 import { Tally } from '../tally.ts'
 import { identify, parseRun, type Run, stampOf } from './run.ts'
@@ -72,7 +73,7 @@ export async function readLmEvalSamples(
   const reported = beside?.run['n-samples'][task ?? '']?.effective
   if (reported !== undefined && reported !== count) {
     note(
-      `it has ${counted(count, 'document')}, but ${quote(beside?.name)} reports ${reported}: import that for the whole run`,
+      `it has ${plural(count, 'document')}, but ${quote(beside?.name)} reports ${reported}: import that for the whole run`,
     )
   }
   const identity = identify(beside?.run, source.name, settings)

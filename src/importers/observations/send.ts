@@ -5,8 +5,9 @@ import { fail, type LdpError, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
+import { plural } from '../../protocol/words.ts'
 import { inParallel } from '../parallel.ts'
-import { counted, refuse, reword } from '../reading.ts'
+import { refuse, reword } from '../reading.ts'
 import type { EachObservation } from './read.ts'
 
 /** Half of what a request may hold, so that the observation which fills a batch still fits. */
@@ -89,7 +90,7 @@ export async function sendObservations(
       addReply(total, notes, await client.observe({ observations }))
     } catch (error) {
       const sent = total.accepted + total.duplicates
-      const rest = sent > 0 ? `. The first ${counted(sent, 'observation')} went in, and will not count twice` : ''
+      const rest = sent > 0 ? `. The first ${plural(sent, 'observation')} went in, and will not count twice` : ''
       reword(error, (cause) => cause.replace(/^observations\[(\d+)\]/, (_, at) => places[Number(at)] as string) + rest)
     }
     onProgress(total.accepted + total.duplicates)
