@@ -20,7 +20,6 @@ export const cost = known((usd) => (usd > 0 && usd < 0.1 ? cents : dollars).form
 export const latency = known((ms) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`))
 
 export const moment = (time: string): string => `${moments.format(new Date(time))} UTC`
-export const plural = (many: number, noun: string): string => `${count(many)} ${noun}${many === 1 ? '' : 's'}`
 
 /** One of the protocol's own names: `self_claimed` reads "Self claimed". */
 export const label = (name: string): string =>

@@ -1,9 +1,12 @@
 // One line about an entry of the log.
+
 import type { ComponentChildren, VNode } from 'preact'
 import { decisionId, type Entry, type EntryOf } from '../../protocol/entries.ts'
 import type { EntryView } from '../../protocol/routes/log.ts'
+import { UNSPECIFIED_VERSION } from '../../protocol/values.ts'
+import { plural } from '../../protocol/words.ts'
 import { to } from '../addresses.ts'
-import { plural, score } from '../format.ts'
+import { score } from '../format.ts'
 import { useViewer, type Viewer } from '../viewer.ts'
 import { DelegateLink, EntryLink, LinkIf, PartyLink } from './links.tsx'
 
@@ -57,7 +60,8 @@ function about(entry: Entry, index: number, viewer: Viewer): ComponentChildren {
     case 'card':
       return (
         <>
-          <DelegateLink id={entry.delegate_id} /> declared the model {entry.card.model_version}
+          <DelegateLink id={entry.delegate_id} /> published a card
+          {entry.card.model_version !== UNSPECIFIED_VERSION && ` for model ${entry.card.model_version}`}
         </>
       )
     case 'enrolment':

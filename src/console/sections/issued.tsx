@@ -1,11 +1,11 @@
 import type { VNode } from 'preact'
-import type { AttestationView } from '../../protocol/routes/evidence.ts'
+import { ATTESTATION_STATUSES, type AttestationView } from '../../protocol/routes/evidence.ts'
 import { Revoke } from '../actions/attest.tsx'
 import { to, useQuery } from '../addresses.ts'
 import { api } from '../api.ts'
 import { count, score } from '../format.ts'
 import { useLoad } from '../load.ts'
-import { Filter } from '../parts/fields.tsx'
+import { Filter, optionsOf } from '../parts/fields.tsx'
 import { Card } from '../parts/layout.tsx'
 import { PartyLink } from '../parts/links.tsx'
 import { Term } from '../parts/pills.tsx'
@@ -21,18 +21,20 @@ const revoke = (attestation: AttestationView): VNode => (
 
 /** One issuer's attestations, or everyone's. */
 export function Issued({ issuer }: { issuer?: string }): VNode {
-  const { issued: cursor, delegate_id } = useQuery().query
+  const { issued: cursor, delegate_id, standing } = useQuery().query
+  const status = ATTESTATION_STATUSES.find((each) => each === standing)
   const { may, actsFor } = useViewer()
   const mayRevoke = may('revoke') && (issuer === undefined || actsFor(issuer))
   const load = useLoad(
-    () => api.listAttestations({ issuer, delegate_id, cursor, limit: 15 }),
-    [issuer, delegate_id, cursor],
-  )
-  const filter = (
-    <Filter name="delegate_id" title="About the delegate" input={{ type: 'search', placeholder: 'Its whole id' }} />
+    () => api.listAttestations({ issuer, delegate_id, status, cursor, limit: 15 }),
+    [issuer, delegate_id, status, cursor],
   )
   return (
-    <Card title="Attestations" about="Oldest first." actions={filter}>
+    <Card title="Attestations" about="Oldest first.">
+      <div class="filters">
+        <Filter name="delegate_id" title="About the delegate" input={{ type: 'search', placeholder: 'Its whole id' }} />
+        <Filter name="standing" title="Status" options={optionsOf(ATTESTATION_STATUSES, 'Any status')} />
+      </div>
       <Loaded load={load}>
         {({ attestations, next_cursor }) => (
           <>
@@ -45,9 +47,11 @@ export function Issued({ issuer }: { issuer?: string }): VNode {
                 columns={[
                   ['About', (row) => <a href={to.attestation(row.id)}>{row.delegate_id}</a>, 'lead'],
                   ['Skill', ({ skill }) => skill],
+                  ['Benchmark', ({ benchmark }) => benchmark],
                   issuer === undefined && ['Issuer', (row) => <PartyLink id={row.issuer} isIssuer />],
                   ['Score', ({ quality_score }) => score(quality_score), 'number'],
                   ['Tasks', ({ sample_size }) => count(sample_size), 'number'],
+                  ['Measured', ({ valid_from }) => valid_from.slice(0, 10), 'tight muted'],
                   ['Status', ({ status }) => <Term of={status} />, 'tight'],
                   mayRevoke && ['Change', revoke, 'controls tight'],
                 ]}

@@ -1,8 +1,9 @@
 // Why a delegate has its score: what each source weighs, and what does not count.
 import type { VNode } from 'preact'
 import type { Discount, RankedDelegate } from '../../protocol/rankings.ts'
+import { plural } from '../../protocol/words.ts'
 import { to } from '../addresses.ts'
-import { count, label, plural, score, share } from '../format.ts'
+import { count, label, score, share } from '../format.ts'
 import { DISCOUNTS, STANDINGS } from '../glossary.ts'
 import { Card } from '../parts/layout.tsx'
 import { EntryLink, LinkIf, PartyLink } from '../parts/links.tsx'

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact'
+import { plural } from '../../protocol/words.ts'
 import { api } from '../api.ts'
-import { label, moment, plural, score } from '../format.ts'
+import { label, moment, score } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { Chart } from '../parts/chart.tsx'
 import { Folded } from '../parts/code.tsx'
