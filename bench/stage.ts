@@ -67,7 +67,13 @@ export interface Vouchlog extends Process, Target {
 }
 
 export async function startVouchlog(home = newFolder(), env: Record<string, string> = {}): Promise<Vouchlog> {
-  const settings = { VOUCHLOG_HOME: home, VOUCHLOG_ADMIN_KEY: ADMIN_KEY, VOUCHLOG_SECRET: SECRET, ...env }
+  const settings = {
+    VOUCHLOG_HOME: home,
+    VOUCHLOG_ADMIN_KEY: ADMIN_KEY,
+    VOUCHLOG_SECRET: SECRET,
+    VOUCHLOG_LOG_LEVEL: 'error',
+    ...env,
+  }
   const flags = process.env.BENCH_NODE_FLAGS?.split(' ') ?? []
   const server = await startProcess([...flags, CLI, 'serve', '--port', '0'], settings)
   const command = (...args: string[]): Promise<number> =>

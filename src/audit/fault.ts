@@ -1,5 +1,5 @@
 import { fail, LdpError, type LdpErrorBody, quote } from '../protocol/errors.ts'
-import { canonicalJson } from '../protocol/parse.ts'
+import { isSameJson } from '../protocol/parse.ts'
 
 /** What is wrong with one entry of a log. */
 export class BadEntry extends LdpError {
@@ -34,7 +34,7 @@ export function inconsistent(message: string): never {
 export function requireMembers(found: object, expected: object, basis: string): void {
   for (const [name, value] of Object.entries(expected)) {
     const held = (found as Record<string, unknown>)[name]
-    if (held === value || canonicalJson(held) === canonicalJson(value)) continue
+    if (isSameJson(held, value)) continue
     inconsistent(`its ${name} is ${quote(held ?? null)}, but ${basis} ${quote(value ?? null)}`)
   }
 }

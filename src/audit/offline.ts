@@ -7,7 +7,7 @@ import { parseVerifierKey } from '../log/note.ts'
 import { parseProof, verifyProof } from '../log/tlog-proof.ts'
 import type { Entry } from '../protocol/entries.ts'
 import { fail, LdpError } from '../protocol/errors.ts'
-import { canonicalJson } from '../protocol/parse.ts'
+import { isSameJson } from '../protocol/parse.ts'
 import { RECEIPT_TYPE, receiptPayload } from '../protocol/receipts.ts'
 import type { Verification } from '../protocol/routes/evidence.ts'
 import { toTime } from '../protocol/values.ts'
@@ -99,7 +99,7 @@ async function* checkReceipt(
   }
   yield 'logged'
   const logged = entry.kind === 'decision' && receiptPayload(entry, log_index, origin)
-  if (canonicalJson(logged) === canonicalJson(parseJws(jws).payload)) return
+  if (isSameJson(logged, parseJws(jws).payload)) return
   fail('INVALID_PROOF', `the proof is of entry ${log_index}, which is not this receipt's decision`)
 }
 

@@ -1,7 +1,7 @@
 // An entry's bytes must mean one thing, to every parser.
 import { z } from 'zod'
 import { Entry } from '../protocol/entries.ts'
-import { canonicalJson, parse } from '../protocol/parse.ts'
+import { isSameJson, parse } from '../protocol/parse.ts'
 import { inconsistent } from './fault.ts'
 
 const CompiledEntry = z.compile(Entry)
@@ -28,7 +28,7 @@ export function readStrictly(leaf: string): Entry {
   const checked = parse(CompiledEntry, value, 'it', 'LOG_INCONSISTENT')
   // Schemas shared with requests pass over unknown members. The frequent kinds have none, or are compared whole later.
   const isFrequent = checked.kind === 'observation' || checked.kind === 'attestation' || checked.kind === 'decision'
-  if (!isFrequent && canonicalJson(checked) !== canonicalJson(value)) {
+  if (!isFrequent && !isSameJson(checked, value)) {
     inconsistent('it holds a member that the format does not have')
   }
   return value as Entry

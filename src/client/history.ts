@@ -6,7 +6,7 @@ import { leafHash, verifyInclusion } from '../log/merkle.ts'
 import { readHash } from '../log/text.ts'
 import { viewEntry } from '../protocol/entry-view.ts'
 import { fail } from '../protocol/errors.ts'
-import { canonicalJson } from '../protocol/parse.ts'
+import { isSameJson } from '../protocol/parse.ts'
 import type { HistoryPage } from '../protocol/routes/log.ts'
 
 /**
@@ -24,7 +24,7 @@ export function verifyHistory(page: HistoryPage, logKey: string): Checkpoint {
       fail('INVALID_PROOF', `entry ${index} is not in the log that the checkpoint signs`)
     }
     const entry = JSON.parse(leaf)
-    if (canonicalJson(viewEntry(index, entry, leaf)) !== canonicalJson(shown)) {
+    if (!isSameJson(viewEntry(index, entry, leaf), shown)) {
       fail('INVALID_PROOF', `entry ${index} is not shown as it was logged`)
     }
     if (annex && toBase64url(sha256(JSON.stringify(annex))) !== entry.annex) {

@@ -1,7 +1,5 @@
 // The console's cookie: a key's public id and an expiry, under a MAC that every replica can check.
 import { equalBytes } from '@noble/curves/utils.js'
-import { hmac } from '@noble/hashes/hmac.js'
-import { sha256 } from '@noble/hashes/sha2.js'
 import type { Context } from 'hono'
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie'
 import { toBase64url, utf8 } from '#platform'
@@ -11,9 +9,7 @@ import type { Party } from '../state/parties.ts'
 
 const SESSION_SECONDS = 12 * 3600
 
-/** The id is not hexadecimal, so this derived secret is no party's API key. */
-const seal = ({ keyring }: Registry, text: string): string =>
-  toBase64url(hmac(sha256, utf8(keyring.apiKey('console sessions')), utf8(text)))
+const seal = ({ keyring }: Registry, text: string): string => toBase64url(keyring.seal(text))
 
 /** Browsers share cookies between the ports of a host, so each registry has a name of its own. */
 const cookieName = (registry: Registry): string => `vouchlog-${seal(registry, 'name').slice(0, 8)}`

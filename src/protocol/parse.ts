@@ -1,5 +1,5 @@
 // The one place where outside JSON becomes typed values, and where a refusal is put into words.
-import type { z } from 'zod'
+import { z } from 'zod'
 import { type ErrorCode, fail, quote } from './errors.ts'
 import { LIMITS } from './limits.ts'
 
@@ -41,12 +41,23 @@ export function parse<S extends z.ZodType>(
   what: string,
   code: ErrorCode = 'INVALID_REQUEST',
 ): z.output<S> {
-  const result = schema.safeParse(value)
+  const result = quickest(schema).safeParse(value)
   if (result.success) return result.data
   const { issues } = result.error
   const named = issues.slice(0, 3).map((issue) => describe(issue, value, what))
   if (issues.length > named.length) named.push(`and ${issues.length - named.length} more`)
   return fail(code, named.join('; '))
+}
+
+const COMPILE_AFTER = 100
+const usage = new WeakMap<z.ZodType, { uses: number; schema: z.ZodType }>()
+
+/** Compiling takes milliseconds and makes parsing several times quicker, so it is kept for schemas in steady use. */
+function quickest<S extends z.ZodType>(schema: S): S {
+  const used = usage.get(schema) ?? { uses: 0, schema }
+  if (++used.uses === 1) usage.set(schema, used)
+  else if (used.uses === COMPILE_AFTER) used.schema = z.compile(schema)
+  return used.schema as S
 }
 
 function describe(issue: z.core.$ZodIssue, root: unknown, what: string): string {
@@ -67,4 +78,15 @@ export const canonicalJson = (value: unknown): string => JSON.stringify(value, w
 function withSortedMembers(_name: string, value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+}
+
+/** Whether two values would be equal as JSON, where an undefined member is an absent one. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b
+  if (Array.isArray(a) !== Array.isArray(b) || (Array.isArray(a) && a.length !== (b as unknown[]).length)) return false
+  const [left, right] = [a, b] as [Record<string, unknown>, Record<string, unknown>]
+  for (const name in left)
+    if (!isSameJson(left[name], Object.hasOwn(right, name) ? right[name] : undefined)) return false
+  for (const name in right) if (right[name] !== undefined && !Object.hasOwn(left, name)) return false
+  return true
 }

@@ -60,6 +60,11 @@ export class Keyring {
     return keyId
   }
 
+  /** A keyed hash that only this registry's processes can make, for the console's sessions. */
+  seal(text: string): Uint8Array {
+    return this.#derive('session', text)
+  }
+
   #derive(purpose: string, keyId: string): Uint8Array {
     return hmac(sha256, this.#secret, utf8(`vouchlog ${purpose}\n${keyId}`))
   }

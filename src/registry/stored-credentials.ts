@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache'
 import type { SignatureCheck } from '../credentials/jws.ts'
 import { fail, LdpError } from '../protocol/errors.ts'
-import { canonicalJson } from '../protocol/parse.ts'
-import { findAttestation } from '../state/attestations.ts'
+import { isSameJson } from '../protocol/parse.ts'
+import { type Attestation, findAttestation } from '../state/attestations.ts'
 import { checkAttestationEntry } from '../state/signers.ts'
 import type { State } from '../state/state.ts'
 import { readEntries, type Stored } from './ledger/archive.ts'
@@ -42,7 +42,10 @@ export class StoredCredentials {
       await checkAttestationEntry(this.#state, entry, this.#check)
       // The state may have come from a snapshot, which no signature covers.
       const ranked = findAttestation(this.#state, entry.claim.id)
-      if (ranked?.log_index !== index || canonicalJson({ ...ranked, ...entry.claim }) !== canonicalJson(ranked)) {
+      if (
+        ranked?.log_index !== index ||
+        !Object.entries(entry.claim).every(([name, value]) => isSameJson(value, ranked[name as keyof Attestation]))
+      ) {
         fail('INVALID_CREDENTIAL', 'the figures being ranked are not those of its credential')
       }
       this.#checked.set(index, entry.jws)

@@ -4,7 +4,7 @@ import type { SignatureCheck } from '../credentials/jws.ts'
 import { DID_KEY_PREFIX } from '../credentials/keys.ts'
 import type { EntryBody, EntryOf } from '../protocol/entries.ts'
 import { fail, quote } from '../protocol/errors.ts'
-import { canonicalJson } from '../protocol/parse.ts'
+import { isSameJson } from '../protocol/parse.ts'
 import { fingerprintOf } from './models.ts'
 import { type Issuer, type IssuerKey, requireDelegate } from './parties.ts'
 import type { State } from './state.ts'
@@ -69,7 +69,7 @@ export async function checkAttestationEntry(
   } = credential.claim
   const signed = [delegate_id, skill, model_version, weights_fingerprint, claim]
   const logged = [entry.delegate_id, entry.skill, entry.model_version, entry.weights_fingerprint, entry.claim]
-  if (canonicalJson(signed) !== canonicalJson(logged)) {
+  if (!isSameJson(signed, logged)) {
     fail('INVALID_CREDENTIAL', 'the entry does not say what its credential says')
   }
   const key = state.parties.get(entry.issuer)?.keys?.find(({ did }) => did === entry.did)

@@ -1,5 +1,5 @@
 // The search index: 52-bit terms that lead to entries. Terms can collide, so a reader checks what it finds.
-import type { Entry, EntryKind } from '../../protocol/entries.ts'
+import { decisionIndex, type Entry, type EntryKind } from '../../protocol/entries.ts'
 
 const LOW_BITS = 2 ** 20
 
@@ -21,6 +21,9 @@ export function reportTerm(reporter: string, report: { task_id: string; delegate
   const low = hash(report.skill, hash(report.delegate_id, hash(reporter, hash(report.task_id, 1))))
   return hash(report.task_id) * LOW_BITS + (low % LOW_BITS)
 }
+
+/** Of the reports that name the decision at `index`. Above the tasks, and in order, so that adding one is cheap. */
+export const decisionTerm = (index: number): number => 2 ** 52 + index
 
 /** The frequent kinds are filed apart, so that looking for the rare ones never wades through them. */
 export const SHELVES = ['observation', 'decision', 'attestation', 'other'] as const
@@ -58,6 +61,7 @@ export function termsOf(entry: Entry): number[] {
   if (entry.kind === 'observation') {
     terms.push(reportTerm(entry.by, entry))
     if (entry.parent_task_id !== undefined) terms.push(taskTerms(entry.parent_task_id)[0])
+    if (entry.decision_id !== undefined) terms.push(decisionTerm(decisionIndex(entry.decision_id) as number))
     return terms
   }
   terms.push(topicTerm(shelf, WHOLE_LOG))

@@ -6,7 +6,6 @@ import { currentModel } from '../../state/models.ts'
 import { type Delegate, hasSkill, keyStatus, type Party, requireParty, skillsOf } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import type { State } from '../../state/state.ts'
-import { trackRecord } from '../../trust/index.ts'
 import { forbid, maySeeParty } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
 import { pageOf } from '../paging.ts'
@@ -66,7 +65,7 @@ export const directoryHandlers = {
   getPrincipal: (call, { id }) => describeParty(visibleParty(call, id)),
 
   trackRecord: (call, { id }) =>
-    trackRecord(call.registry.state, visibleParty(call, id).id, call.registry.ledger.now()),
+    call.registry.ranker.trackRecord(visibleParty(call, id).id, call.registry.ledger.now()),
 
   listPrincipals({ registry, caller }, query) {
     const matches = matcher(query)

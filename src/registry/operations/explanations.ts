@@ -1,21 +1,19 @@
 // Explanations of decisions and tasks: finding their entries, and the state that each decision saw.
 import { DECISIONS_EXPLAINED, explainDecision, explainTask, fieldOf, type Trail } from '../../audit/explanation.ts'
 import type { Report } from '../../audit/logged.ts'
-import { decisionId, decisionIndex } from '../../protocol/entries.ts'
+import { decisionIndex } from '../../protocol/entries.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { DecisionExplanation } from '../../protocol/routes/audit.ts'
 import { requireParty } from '../../state/parties.ts'
 import { forbid, oversees } from '../access.ts'
 import type { Handlers } from '../call.ts'
-import { type Logged, readEntries, search } from '../ledger/archive.ts'
-import { taskTerms, topicTerm } from '../ledger/terms.ts'
+import { type Logged, readEntries } from '../ledger/archive.ts'
+import { decisionTerm, taskTerms } from '../ledger/terms.ts'
 import { withView } from '../moment.ts'
 import type { Registry } from '../registry.ts'
 import { describeDecision, type LoggedDecision, readDecision } from './decisions.ts'
 
 const ENTRIES_PER_TASK = 10_000
-/** Reports are indexed by task. For a decision that names none, this many of its router's next reports are read. */
-const REPORTS_SEARCHED = 50_000
 
 const isDecision = (logged: Logged): logged is LoggedDecision => logged.entry.kind === 'decision'
 const isReport = (logged: Logged): logged is Report => logged.entry.kind === 'observation'
@@ -38,24 +36,11 @@ async function trailOf({ store, state }: Registry, taskId: string, router?: stri
   return { state, decisions, reports }
 }
 
-/** The task of the first report that names the decision; null if the search was given up. */
-async function taskNaming({ store, state }: Registry, decided: LoggedDecision): Promise<string | undefined | null> {
-  const { by } = decided.entry
-  const id = decisionId(decided.index)
-  let searched = 0
-  for await (const found of search(
-    store,
-    [topicTerm('observation', by)],
-    { from: decided.index, to: state.size },
-    64,
-  )) {
-    for (const { entry } of found) {
-      if (entry.kind === 'observation' && entry.by === by && entry.decision_id === id) return entry.task_id
-    }
-    searched += found.length
-    if (searched >= REPORTS_SEARCHED) return null
-  }
-  return undefined
+/** The task of the first report that names the decision. */
+async function taskNaming({ store, state }: Registry, { index }: LoggedDecision): Promise<string | undefined> {
+  const first = await store.scan(decisionTerm(index), { from: index, to: state.size, limit: 1, newestFirst: false })
+  const found: Logged[] = await readEntries(store, first)
+  return found.find(isReport)?.entry.task_id
 }
 
 async function explained(registry: Registry, trail: Trail, decided: LoggedDecision): Promise<DecisionExplanation> {
@@ -72,11 +57,7 @@ export const explanationHandlers = {
     const trail = taskId
       ? await trailOf(registry, taskId, decided.entry.by)
       : { state: registry.state, decisions: [decided], reports: [] }
-    const explanation = await explained(registry, trail, decided)
-    if (taskId === null) {
-      explanation.summary.push(`It names no task, so only its router's next ${REPORTS_SEARCHED} reports were searched.`)
-    }
-    return explanation
+    return explained(registry, trail, decided)
   },
 
   async explainTask({ registry, caller }, { id, router = oversees(caller) ? undefined : caller.id }) {

@@ -3,7 +3,7 @@ import { readCredential } from '../../credentials/attestation.ts'
 import { parseJws } from '../../credentials/jws.ts'
 import { decisionIndex } from '../../protocol/entries.ts'
 import { fail, LdpError } from '../../protocol/errors.ts'
-import { canonicalJson } from '../../protocol/parse.ts'
+import { isSameJson } from '../../protocol/parse.ts'
 import { RECEIPT_TYPE, receiptPayload } from '../../protocol/receipts.ts'
 import type { Verification } from '../../protocol/routes/evidence.ts'
 import { toTime } from '../../protocol/values.ts'
@@ -82,7 +82,7 @@ async function verifyReceipt(
   await list.run('logged', async () => {
     const entry = index < size ? (await readEntry(registry.store, index)).entry : undefined
     const logged = entry?.kind === 'decision' && receiptPayload(entry, index, registry.state.settings.origin)
-    if (canonicalJson(logged) !== canonicalJson(payload))
+    if (!isSameJson(logged, payload))
       fail('NOT_FOUND', `the first ${size} entries of the log do not hold this decision`)
   })
   return { id: String(payload.id), log_index: list.error ? undefined : index, payload }

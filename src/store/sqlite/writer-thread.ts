@@ -11,6 +11,7 @@ export const DURABLE = ['journal_mode = WAL', 'synchronous = FULL']
 
 const PRAGMAS = [
   ...DURABLE,
+  'busy_timeout = 100',
   'cache_size = -65536',
   'wal_autocheckpoint = 16384',
   'journal_size_limit = 134217728',
@@ -34,6 +35,13 @@ function work(port: MessagePort, database: Sqlite.Database, pragmas: string[]): 
       for (const row of rows) statement.run(row)
     }
   })
+  // A backup that is reading keeps the old pages in place. Writes must not wait for it, so this is tried again.
+  const scrub = (): void => {
+    try {
+      if (database.open && database.pragma('wal_checkpoint(TRUNCATE)', { simple: true }) === 0) return
+    } catch {}
+    setTimeout(scrub, 2000).unref()
+  }
   port.on('message', (job: Job | null) => {
     if (!job) {
       database.close()
@@ -41,7 +49,7 @@ function work(port: MessagePort, database: Sqlite.Database, pragmas: string[]): 
     }
     try {
       transaction.immediate(job.statements)
-      if (job.erases) database.pragma('wal_checkpoint(TRUNCATE)')
+      if (job.erases) scrub()
       port.postMessage(null)
     } catch (error) {
       port.postMessage(String(error))
