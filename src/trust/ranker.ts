@@ -33,6 +33,12 @@ export class Ranker {
     this.#state = state
   }
 
+  /** The work that would otherwise stall the next answer, in slices; undefined when there is little. */
+  prepare(skill: string, time: number): Iterator<void> | undefined {
+    this.#pool(skill, time)
+    return undefined
+  }
+
   rank(asked: Filters, { time, asker, offset, limit }: RankContext): Ranking {
     const filters = withDomain(asked, asker)
     const pool = this.#pool(filters.skill, time)
@@ -73,9 +79,4 @@ export class Ranker {
     this.#pools.set(skill, pool)
     return pool
   }
-}
-
-/** The same with nothing kept: where there is a long-lived `Ranker`, its method is quicker. */
-export function trackRecord(state: State, partyId: string, time: number): TrackRecord {
-  return new Ranker(state).trackRecord(partyId, time)
 }
