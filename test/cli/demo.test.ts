@@ -29,6 +29,10 @@ it('serves weeks of history until it is stopped', async () => {
   expect(Date.now() - Date.parse(revocation.at)).toBeGreaterThan(5 * 86_400_000)
   const { delegates } = await client.rank({ skill: 'code-repair' })
   expect(delegates.at(-1)).toMatchObject({ delegate_id: 'miracle-fix', flags: ['overclaims'] })
+  const lineage = await fetch(`${url}/v1/tasks/release-fix/lineage`, {
+    headers: { authorization: `Bearer ${api_key}` },
+  })
+  expect(await lineage.text()).toMatch(/fresh-eyes.*deadline_exceeded/)
 
   child.kill('SIGINT')
   expect(await once(child, 'exit')).toEqual([0, null])

@@ -34,7 +34,8 @@ async function demo(options: Options): Promise<void> {
       return show(options, figures, () => {})
     }
     const filling = progress('Days of history')
-    await (await import('../demo/populate.ts')).populate(stage, calendar, filling.update).finally(filling.done)
+    const { populate, SHARED_TASK } = await import('../demo/populate.ts')
+    await populate(stage, calendar, filling.update).finally(filling.done)
     const stopped = untilStopped()
     const { log_size } = await stage.admin.health()
     show(options, { url, api_key, log_size }, () =>
@@ -51,6 +52,7 @@ async function demo(options: Options): Promise<void> {
         'Or, in another terminal:',
         `  export VOUCHLOG_URL=${url} VOUCHLOG_API_KEY=${api_key}`,
         '  vouchlog rank code-repair --why',
+        `  vouchlog lineage ${SHARED_TASK}`,
         '',
         'Ctrl-C stops it, and deletes its data.',
       ),

@@ -5,6 +5,7 @@ import { ACTORS, type Actor } from './cast.ts'
 import type { Stage } from './stage.ts'
 
 export const DAYS = 42
+export const SHARED_TASK = 'release-fix'
 /** Besides those that the registry routes, each router sends every delegate a few tasks of its own choosing. */
 const OWN_TASKS_A_DAY = 2
 const BENCHMARKS: Record<string, [name: string, tasks: number]> = {
@@ -13,6 +14,8 @@ const BENCHMARKS: Record<string, [name: string, tasks: number]> = {
   summarise: ['digests-400', 400],
   translate: ['phrases-1000', 1000],
 }
+
+const actorOf = (delegateId: string): Actor => ACTORS.find(({ id }) => id === delegateId) as Actor
 
 class Season {
   readonly #stage: Stage
@@ -90,7 +93,7 @@ class Season {
     const routed = Object.keys(BENCHMARKS).map(async (skill) => {
       const task_id = newTask()
       const { id, delegate_id } = await router.decide({ skill, task_id })
-      return { ...this.#outcome(ACTORS.find(({ id }) => id === delegate_id) as Actor, skill, task_id), decision_id: id }
+      return { ...this.#outcome(actorOf(delegate_id), skill, task_id), decision_id: id }
     })
     const observations: Observation[] = await Promise.all(routed)
     for (const actor of this.#delegates.keys()) {
@@ -102,6 +105,23 @@ class Season {
     await router.observe({ observations })
   }
 
+  /** The delegate that is picked hands two parts on, and one comes back late. */
+  async shareTask(router: Client): Promise<void> {
+    const skill = 'code-repair'
+    const { id: decision_id, delegate_id } = await router.decide({ skill, task_id: SHARED_TASK, explore: false })
+    const part = (id: string, skill: string): Observation => ({
+      ...this.#outcome(actorOf(id), skill, `${SHARED_TASK}-${skill}`),
+      parent_task_id: SHARED_TASK,
+    })
+    const late = { ...part('digest', 'summarise'), provenance: { contract_violations: ['deadline_exceeded'] } }
+    await router.observe({
+      observations: [{ ...this.#outcome(actorOf(delegate_id), skill, SHARED_TASK), decision_id }],
+    })
+    await this.#delegates
+      .get(actorOf(delegate_id))
+      ?.observe({ observations: [part('fresh-eyes', 'code-review'), late] })
+  }
+
   async boast(delegate_id: string, skill: string): Promise<void> {
     const observations = Array.from({ length: 200 }, (_, n) => ({
       task_id: `own-${n}`,
@@ -109,7 +129,7 @@ class Season {
       skill,
       success: true,
     }))
-    await this.#delegates.get(ACTORS.find(({ id }) => id === delegate_id) as Actor)?.observe({ observations })
+    await this.#delegates.get(actorOf(delegate_id))?.observe({ observations })
   }
 }
 
@@ -162,4 +182,5 @@ export async function populate(
     onDay(DAYS - season.daysAgo, DAYS)
   }
   calendar.daysAgo = 0
+  await season.shareTask(routers[0] as Client)
 }

@@ -1,5 +1,5 @@
 // Quality against cost.
-import { dot, line, pointer, ruleX, tip } from '@observablehq/plot'
+import { dot, line, pointer, ruleX, text, tip } from '@observablehq/plot'
 import type { Quality } from '../../protocol/rankings.ts'
 import { cost, score } from '../format.ts'
 import { frame, TIP } from './frame.ts'
@@ -11,11 +11,15 @@ export interface Offer extends Quality {
   isEfficient: boolean
 }
 
+/** With more points, or less room, names would cover each other. */
+const PIXELS_PER_NAME = 100
+
 export function costChart(offers: Offer[], width: number, open: (id: string) => void): Element {
   const efficient = offers.filter(({ isEfficient }) => isEfficient)
   const colour = ({ isEfficient }: Offer): string => (isEfficient ? 'var(--accent)' : 'var(--faint)')
   const at = { x: 'usd', y: 'estimate' }
   const title = ({ id, estimate, usd }: Offer): string => `${id}\nQuality ${score(estimate)} at ${cost(usd)} a call`
+  const named = offers.length * PIXELS_PER_NAME <= width ? offers : []
   // A logarithmic scale has no place for what is free.
   const type = offers.every(({ usd }) => usd > 0) ? 'log' : 'sqrt'
   const chart: Element & { value?: Offer } = frame(width, {
@@ -25,13 +29,14 @@ export function costChart(offers: Offer[], width: number, open: (id: string) => 
       ticks: width / 160,
       tickFormat: type === 'log' ? '$~f' : cost,
       grid: true,
-      inset: 20,
+      inset: named.length > 0 ? 60 : 20,
     },
     y: { label: 'Quality', grid: true, nice: true, ticks: 5 },
     marks: [
       ruleX(offers, { x: 'usd', y1: 'low', y2: 'high', stroke: colour, strokeOpacity: 0.45, strokeWidth: 2 }),
       line(efficient, { ...at, stroke: 'var(--accent)', strokeDasharray: '4 4' }),
       dot(offers, { ...at, fill: colour, r: 5, stroke: 'var(--surface)' }),
+      text(named, { x: 'usd', y: 'high', text: 'id', dy: -10, lineWidth: 12, textOverflow: 'ellipsis-middle' }),
       tip(offers, pointer({ ...at, ...TIP, title })),
     ],
   })
