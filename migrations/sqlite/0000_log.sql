@@ -22,6 +22,12 @@ CREATE TABLE `postings` (
 	PRIMARY KEY(`term`, `log_index`)
 ) WITHOUT ROWID;
 --> statement-breakpoint
+CREATE TABLE `recent_postings` (
+	`term` integer NOT NULL,
+	`log_index` integer NOT NULL,
+	PRIMARY KEY(`term`, `log_index`)
+) WITHOUT ROWID;
+--> statement-breakpoint
 CREATE TABLE `snapshot_parts` (
 	`log_size` integer NOT NULL,
 	`table_name` text NOT NULL,

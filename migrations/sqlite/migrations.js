@@ -7,3 +7,4 @@ import m0000 from './0000_log.sql';
       m0000
     }
   }
+  

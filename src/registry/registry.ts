@@ -99,7 +99,7 @@ export class Registry {
       options.record,
       this.store.shared ? this.prover : undefined,
     )
-    this.past = new Past(this.store)
+    this.past = new Past(this.store, this.state)
     this.credentials = new StoredCredentials(this.store, this.state, this.checkSignature)
     this.rankings = new RankingAnswers(this.store, this.credentials)
     this.#snapshotter = new Snapshotter(this.store, this.state, options.snapshotEvery ?? 20_000)

@@ -52,16 +52,21 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
   const model = modelKey(entry)
   const table = state.attestations(skill)
   const evidence = state.evidence(skill).get(delegate_id) as Evidence
-  // Written out in full: one fixed shape is several times quicker to build and to read than a spread.
+  const place = evidence.series.findIndex(
+    (series) => series.benchmark === claim.benchmark && series.issuer === issuer && series.model === model,
+  )
+  const benchmark = (evidence.series[place] ?? claim).benchmark
+  // Written out in full, since one fixed shape is several times quicker than a spread; and with strings that the
+  // state already holds, since copies would be a third of the row.
   const added: Attestation = {
     id: claim.id,
-    delegate_id,
+    delegate_id: (state.parties.get(delegate_id) as Delegate).id,
     skill,
     issuer,
     did,
     model,
-    claim_type: claim.claim_type,
-    benchmark: claim.benchmark,
+    claim_type: claim.claim_type === 'issuer_attested' ? 'issuer_attested' : 'externally_benchmarked',
+    benchmark,
     quality_score: claim.quality_score,
     sample_size: claim.sample_size,
     latency_p50_ms: claim.latency_p50_ms,
@@ -75,9 +80,6 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
     status_index,
     older: undefined,
   }
-  const place = evidence.series.findIndex(
-    (series) => series.benchmark === claim.benchmark && series.issuer === issuer && series.model === model,
-  )
 
   let newer: Attestation | undefined
   let older = place < 0 ? undefined : table.get((evidence.series[place] as Series).latest)
@@ -91,7 +93,7 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
 
   const series = [...evidence.series]
   if (newer) table.set(newer.id, { ...newer, older: added.id })
-  else series[place < 0 ? series.length : place] = { issuer, model, benchmark: claim.benchmark, latest: added.id }
+  else series[place < 0 ? series.length : place] = { issuer, model, benchmark, latest: added.id }
   state.evidence(skill).set(delegate_id, { ...evidence, series })
 }
 

@@ -99,12 +99,12 @@ export class State {
   }
 
   // Asking about an unknown skill must not leave a table behind.
-  #skillTable<V>(kind: string, skill: string): Table<V> {
+  #skillTable<V>(kind: 'evidence' | 'attestations', skill: string): Table<V> {
     return this.skills.get(skill) ? this.table(skillTableName(kind, skill)) : EMPTY
   }
 }
 
-const skillTableName = (kind: string, skill: string): string => `${kind}\n${skill}`
+export const skillTableName = (kind: 'evidence' | 'attestations', skill: string): string => `${kind}\n${skill}`
 
 /** The tables that a ranking for `skill` reads. */
 export function tablesForRanking(skill: string): string[] {

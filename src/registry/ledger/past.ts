@@ -2,11 +2,12 @@
 import { LRUCache } from 'lru-cache'
 import type { Entry } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
+import { EarlierAttestations } from '../../state/earlier-attestations.ts'
 import { fold } from '../../state/fold.ts'
-import { type State, tablesForRanking } from '../../state/state.ts'
+import { type State, skillTableName, tablesForRanking } from '../../state/state.ts'
 import { Ranker } from '../../trust/index.ts'
 import type { Store } from '../ports.ts'
-import { leavesOf, readEntry } from './archive.ts'
+import { breathe, leavesOf, readEntry } from './archive.ts'
 import { loadSnapshot } from './snapshots.ts'
 
 export interface View {
@@ -16,13 +17,12 @@ export interface View {
 
 const MAX_WAITING = 64
 
-/** The whole state after `size` entries or, with a `skill`, what rankings and verifications in that skill read. */
+/** The rows of the past states that are kept. A larger state is kept alone. */
+const KEPT_ROWS = 100_000
+
+/** The whole state after `size` entries. */
 export async function loadState(store: Store, size: number, skill?: string): Promise<State> {
-  const state = await loadSnapshot(
-    store,
-    size,
-    skill === undefined ? undefined : [...tablesForRanking(skill), 'key-holders'],
-  )
+  const state = await loadSnapshot(store, size, skill === undefined ? undefined : tablesForRanking(skill))
   await replay(store, state, size, skill)
   return state
 }
@@ -43,25 +43,26 @@ export async function replay(store: Store, state: State, size: number, skill?: s
   state.at = (await readEntry(store, size - 1)).entry.at
 }
 
+/** Does the long work that a ranking would begin with, a slice at a time. Undefined when there is none. */
+export function warm(ranker: Ranker, skill: string, time: number): Promise<void> | undefined {
+  const slices = ranker.prepare(skill, time)
+  if (!slices) return undefined
+  return (async () => {
+    while (!slices.next().done) await breathe()
+  })()
+}
+
 /** Past states for `as_of`. They are built one at a time, so that their memory is bounded. */
 export class Past {
   readonly #store: Store
-  readonly #views = new LRUCache<string, View>({
-    max: 32,
-    maxSize: 300_000,
-    sizeCalculation: ({ state }) =>
-      Math.min(
-        300_000,
-        [...state.tables.values()].reduce((sum, table) => sum + table.rows.size, 1),
-      ),
-    ttl: 60_000,
-    ttlAutopurge: true,
-  })
+  readonly #live: State
+  readonly #views = new LRUCache<string, View>({ maxSize: KEPT_ROWS, ttl: 60_000, ttlAutopurge: true })
   #turn: Promise<unknown> = Promise.resolve()
   #waiting = 0
 
-  constructor(store: Store) {
+  constructor(store: Store, live: State) {
     this.#store = store
+    this.#live = live
   }
 
   async view(size: number, skill: string): Promise<View> {
@@ -71,12 +72,28 @@ export class Past {
       this.inTurn(async () => {
         const cached = this.#views.get(key)
         if (cached) return cached
-        const state = await loadState(this.#store, size, skill)
+        // Room is made first, so that an old state and the new one are never held together.
+        const rows = Math.min(
+          KEPT_ROWS,
+          1000 + this.#live.parties.rows.size / 4 + 2 * this.#live.evidence(skill).rows.size,
+        )
+        while (this.#views.calculatedSize + rows > KEPT_ROWS) this.#views.pop()
+        const state = await this.load(size, skill)
         const view = { state, ranker: new Ranker(state) }
-        this.#views.set(key, view)
+        this.#views.set(key, view, { size: Math.floor(rows) })
         return view
       })
     )
+  }
+
+  /** What rankings and verifications in `skill` read, after `size` entries. Call it in turn. */
+  async load(size: number, skill: string): Promise<State> {
+    const attestations = skillTableName('attestations', skill)
+    const tables = tablesForRanking(skill).filter((name) => name !== attestations)
+    const state = await loadSnapshot(this.#store, size, [...tables, 'key-holders'], this.#live)
+    state.tables.set(attestations, new EarlierAttestations(this.#live.attestations(skill), state.size))
+    await replay(this.#store, state, size, skill)
+    return state
   }
 
   /** Runs work that loads a past state. */

@@ -2,12 +2,16 @@
 import { promisify } from 'node:util'
 import { gunzip, gzip } from 'node:zlib'
 import { fail } from '../../protocol/errors.ts'
+import { isSameJson } from '../../protocol/parse.ts'
 import { State } from '../../state/state.ts'
-import type { Store } from '../ports.ts'
+import type { Table } from '../../state/table.ts'
+import type { SnapshotPart, Store } from '../ports.ts'
+import { breathe } from './archive.ts'
 
 /** Raise this when the shape of any row changes: older snapshots are then passed over. */
 const SNAPSHOT_VERSION = 1
-const PART_LENGTH = 512 * 1024
+const PART_LENGTH = 256 * 1024
+const PARTS_PER_TURN = 64
 
 /** A table that has not changed keeps the parts of an earlier snapshot. */
 type Parts = [size: number, count: number]
@@ -20,8 +24,16 @@ interface Manifest {
 const compress = promisify(gzip)
 const decompress = promisify(gunzip)
 
-/** The latest snapshot of at most `size` entries, or the empty state. */
-export async function loadSnapshot(store: Store, size: number, only?: readonly string[]): Promise<State> {
+/**
+ * The latest snapshot of at most `size` entries, or the empty state.
+ * Parties that are the same in a `later` state are shared with it, since most never change.
+ */
+export async function loadSnapshot(
+  store: Store,
+  size: number,
+  only?: readonly string[],
+  later?: State,
+): Promise<State> {
   const state = new State()
   const snapshot = await store.latestSnapshot(size, SNAPSHOT_VERSION)
   if (!snapshot) return state
@@ -31,17 +43,45 @@ export async function loadSnapshot(store: Store, size: number, only?: readonly s
   for (const [name, [savedAt, count]] of manifest.tables) {
     if (only && !only.includes(name)) continue
     const table = state.table(name)
-    for (let part = 0; part < count; part++) {
-      const data = await store.snapshotPart({ size: savedAt, table: partName(name), part })
-      if (!data)
-        fail(
-          'LOG_INCONSISTENT',
-          `the snapshot at ${snapshot.size} is incomplete: empty the snapshots table, and it is rebuilt from the log`,
-        )
-      for (const [key, row] of JSON.parse((await decompress(data)).toString())) table.set(key, row)
+    const read = (part: number): Promise<Buffer> => readPart(store, { size: savedAt, table: partName(name), part })
+    let next = count > 0 ? read(0) : undefined
+    for (let part = 1; next; part++) {
+      const json = await next
+      // The next part is inflated on another thread while this one is parsed.
+      next = part < count ? read(part) : undefined
+      await Promise.all([
+        next,
+        breathe().then(() => addRows(table, json, name === 'parties' ? later?.parties : undefined)),
+      ])
     }
   }
   return state
+}
+
+async function readPart(store: Store, part: SnapshotPart): Promise<Buffer> {
+  const data = await store.snapshotPart(part)
+  if (data) return decompress(data, { chunkSize: 2 * PART_LENGTH })
+  return fail(
+    'LOG_INCONSISTENT',
+    `the snapshot at ${part.size} is incomplete: empty the snapshots table, and it is rebuilt from the log`,
+  )
+}
+
+function addRows(table: Table<unknown>, json: Buffer, later?: Table<unknown>): void {
+  let previous: Record<string, unknown> = {}
+  for (const [key, row] of JSON.parse(json.toString())) {
+    const twin = later?.get(key)
+    if (twin && isSameJson(twin, row)) {
+      table.set(key, twin)
+      continue
+    }
+    if (typeof row === 'object') {
+      // Parsing gives every row its own copy of each string, and neighbours mostly hold the same ones.
+      for (const name in row) if (row[name] === previous[name]) row[name] = previous[name]
+      previous = row
+    }
+    table.set(row.id === key ? row.id : key, row)
+  }
 }
 
 const partName = (table: string): string => `${SNAPSHOT_VERSION}\n${table}`
@@ -83,11 +123,11 @@ export class Snapshotter {
     this.#due = this.#state.size + tail
     // Another replica, or this one before a restart, may have saved one.
     const latest = (await this.#store.latestSnapshot(this.#state.size, SNAPSHOT_VERSION))?.size ?? 0
-    if (this.#state.size >= latest + tail) await this.#save()
+    if (this.#state.size >= latest + tail) await this.#save(tail)
     else this.#due = latest + tail
   }
 
-  async #save(): Promise<void> {
+  async #save(tail: number): Promise<void> {
     // Rows are immutable, so these shallow copies stay consistent while writes go on.
     const { size, at, tables } = this.#state
     const names = [...tables.keys()]
@@ -95,23 +135,41 @@ export class Snapshotter {
       .filter(([name, table]) => this.#saved.get(name)?.revision !== table.revision)
       .map(([name, { revision, rows }]) => ({ name, revision, keys: [...rows.keys()], values: [...rows.values()] }))
 
+    const total = changed.reduce((sum, { keys }) => sum + keys.length, 0)
+    let done = 0
     for (const { name, revision, keys, values } of changed) {
       let part = 0
-      for (let next = 0; next < keys.length; part++) {
+      for (let next = 0; next < keys.length; ) {
         if (this.#stopped) return
-        const rows: string[] = []
-        for (let length = 0; next < keys.length && length < PART_LENGTH; next++) {
-          rows.push(JSON.stringify([keys[next], values[next]]))
-          length += (rows.at(-1) as string).length
-        }
-        await this.#store.saveSnapshotPart(
-          { size, table: partName(name), part },
-          await compress(`[${rows}]`, { level: 1 }),
-        )
+        // One part a turn leaves room for requests; under heavy writing, as many as it takes to end before the next is due.
+        const pace = (1.25 * total * (this.#state.size - size)) / tail
+        const saving: Promise<void>[] = []
+        do {
+          const rows = nextRows(keys, values, next)
+          next += rows.length
+          done += rows.length
+          saving.push(this.#savePart({ size, table: partName(name), part: part++ }, rows))
+        } while (next < keys.length && done < pace && saving.length < PARTS_PER_TURN)
+        await Promise.all(saving)
       }
       this.#saved.set(name, { revision, parts: [size, part] })
     }
     const manifest: Manifest = { at, tables: names.map((name) => [name, this.#saved.get(name)?.parts as Parts]) }
     await this.#store.saveSnapshot(size, SNAPSHOT_VERSION, JSON.stringify(manifest))
   }
+
+  async #savePart(part: SnapshotPart, rows: string[]): Promise<void> {
+    await this.#store.saveSnapshotPart(part, await compress(`[${rows}]`, { level: 1, chunkSize: PART_LENGTH }))
+  }
+}
+
+/** A part's worth of rows, as JSON. */
+function nextRows(keys: string[], values: unknown[], start: number): string[] {
+  const rows: string[] = []
+  for (let next = start, length = 0; next < keys.length && length < PART_LENGTH; next++) {
+    const row = JSON.stringify([keys[next], values[next]])
+    rows.push(row)
+    length += row.length
+  }
+  return rows
 }

@@ -1,24 +1,28 @@
 // Prepared statements. Lists go in as one JSON parameter: a Durable Object allows only 100 parameters.
-import { and, asc, desc, eq, gte, lt, lte, type Placeholder, type SQL, sql } from 'drizzle-orm'
-import type { BaseSQLiteDatabase, SQLiteColumn } from 'drizzle-orm/sqlite-core'
-import { annexes, answers, entries, postings, snapshotParts, snapshots, tiles } from './schema.ts'
+import { and, desc, eq, gte, lt, lte, type Placeholder, type SQL, sql } from 'drizzle-orm'
+import type {
+  BaseSQLiteDatabase,
+  PreparedQueryConfig,
+  SQLiteColumn,
+  SQLitePreparedQuery,
+} from 'drizzle-orm/sqlite-core'
+import { annexes, answers, entries, snapshotParts, snapshots, tiles } from './schema.ts'
 
 export type Database = BaseSQLiteDatabase<'sync', unknown>
 
-const p = (name: string): Placeholder => sql.placeholder(name)
-const inList = (column: SQLiteColumn): SQL => sql`${column} in (select value from json_each(${p('list')}))`
-const inRange = (column: SQLiteColumn): SQL | undefined => and(gte(column, p('from')), lt(column, p('to')))
+/** One statement, and its parameters for each time that it runs. */
+export interface Step {
+  query: Pick<SQLitePreparedQuery<PreparedQueryConfig & { type: 'sync' }>, 'run' | 'getQuery'>
+  rows: Record<string, unknown>[]
+}
+
+export const list = (values: unknown[]): { list: string } => ({ list: JSON.stringify(values) })
+export const p = (name: string): Placeholder => sql.placeholder(name)
+export const inList = (column: SQLiteColumn): SQL => sql`${column} in (select value from json_each(${p('list')}))`
+export const inRange = (column: SQLiteColumn): SQL | undefined => and(gte(column, p('from')), lt(column, p('to')))
 
 // The return type is drizzle's own description of each statement, and is left to be inferred.
 export function prepareQueries(db: Database) {
-  const scan = (order: typeof asc) =>
-    db
-      .select({ index: postings.index })
-      .from(postings)
-      .where(and(eq(postings.term, p('term')), inRange(postings.index)))
-      .orderBy(order(postings.index))
-      .limit(p('limit'))
-      .prepare()
   return {
     head: db.select().from(entries).orderBy(desc(entries.index)).limit(1).prepare(),
     entries: db
@@ -58,22 +62,6 @@ export function prepareQueries(db: Database) {
     addTile: db
       .insert(tiles)
       .values({ level: p('level'), index: p('index'), root: p('root'), hashes: p('hashes') })
-      .prepare(),
-
-    lookUp: db.select().from(postings).where(inList(postings.term)).prepare(),
-    oldestFirst: scan(asc),
-    newestFirst: scan(desc),
-    scanTerms: db
-      .select({ index: postings.index })
-      .from(postings)
-      .where(inRange(postings.term))
-      .limit(p('limit'))
-      .prepare(),
-    // Takes an object of log indexes by term. `where true` keeps SQLite from reading `on conflict` as a join's.
-    addPostings: db
-      .insert(postings)
-      .select(sql`select cast(key as integer), value from json_each(${p('postings')}) where true`)
-      .onConflictDoNothing()
       .prepare(),
 
     answers: db.select().from(answers).where(inList(answers.key)).prepare(),

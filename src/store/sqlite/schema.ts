@@ -22,12 +22,15 @@ export const tiles = sqliteTable(
   (table) => [primaryKey({ columns: [table.level, table.index] })],
 )
 
-/** Its migration adds WITHOUT ROWID, which drizzle-kit cannot express: the key is the whole row. */
-export const postings = sqliteTable(
-  'postings',
-  { term: integer('term').notNull(), index: integer('log_index').notNull() },
-  (table) => [primaryKey({ columns: [table.term, table.index] })],
-)
+/** Their migration adds WITHOUT ROWID, which drizzle-kit cannot express: the key is the whole row. */
+const postingsTable = (name: string) =>
+  sqliteTable(name, { term: integer('term').notNull(), index: integer('log_index').notNull() }, (table) => [
+    primaryKey({ columns: [table.term, table.index] }),
+  ])
+
+/** The search index is in two parts: see postings.ts. */
+export const postings = postingsTable('postings')
+export const recentPostings = postingsTable('recent_postings')
 
 export const answers = sqliteTable(
   'answers',

@@ -1,18 +1,6 @@
-// One synchronous store for better-sqlite3 and for a Durable Object.
-import type { PreparedQueryConfig, SQLitePreparedQuery } from 'drizzle-orm/sqlite-core'
 import type { Head, KeptAnswer, Plan, Posting, SnapshotPart, Store } from '../../registry/ports.ts'
-import { type Database, prepareQueries } from './queries.ts'
-
-/** Keeps one parameter well under a Durable Object's limit of 2 MB. */
-const POSTINGS_PER_STATEMENT = 20_000
-
-const list = (values: unknown[]): { list: string } => ({ list: JSON.stringify(values) })
-
-/** One statement, and its parameters for each time that it runs. */
-export interface Step {
-  query: Pick<SQLitePreparedQuery<PreparedQueryConfig & { type: 'sync' }>, 'run' | 'getQuery'>
-  rows: Record<string, unknown>[]
-}
+import { Postings } from './postings.ts'
+import { type Database, list, prepareQueries, type Step } from './queries.ts'
 
 /** Runs steps as one durable transaction. After an erasure it also clears the copies that the engine keeps. */
 export interface Writer {
@@ -31,21 +19,15 @@ function sameThreadWriter(db: Database): Writer {
   }
 }
 
-function postingsRows(postings: Posting[]): { postings: string }[] {
-  return Array.from({ length: Math.ceil(postings.length / POSTINGS_PER_STATEMENT) }, (_, n) => {
-    const some = postings.slice(n * POSTINGS_PER_STATEMENT, (n + 1) * POSTINGS_PER_STATEMENT)
-    // A JSON object may repeat a name, and SQLite walks one several times faster than a list of pairs.
-    return { postings: `{${some.map(([term, index]) => `"${term}":${index}`)}}` }
-  })
-}
-
 export class SqliteStore implements Store {
   readonly shared = false
   readonly #queries: ReturnType<typeof prepareQueries>
+  readonly #postings: Postings
   readonly #writer: Writer
 
   constructor(db: Database, writer: Writer = sameThreadWriter(db)) {
     this.#queries = prepareQueries(db)
+    this.#postings = new Postings(db)
     this.#writer = writer
   }
 
@@ -65,7 +47,7 @@ export class SqliteStore implements Store {
       { query: queries.addAnnex, rows: plan.annexes.map(([index, annex]) => ({ index, annex })) },
       { query: queries.eraseAnnex, rows: erased.map((index) => ({ index })) },
       { query: queries.addTile, rows: plan.tiles.map((tile) => ({ ...tile })) },
-      { query: queries.addPostings, rows: postingsRows(plan.postings) },
+      ...this.#postings.stepsToAdd(plan.postings),
       { query: queries.forgetAnswers, rows: answers.length > 0 ? [{ before: plan.forgetAnswersBefore }] : [] },
       { query: queries.addAnswer, rows: answers.map((answer) => ({ ...answer })) },
     ]
@@ -100,16 +82,15 @@ export class SqliteStore implements Store {
   }
 
   async lookUp(terms: number[]): Promise<Posting[]> {
-    return this.#queries.lookUp.values(list(terms)) as Posting[]
+    return this.#postings.lookUp(terms)
   }
 
-  async scan(term: number, { newestFirst, ...range }: Parameters<Store['scan']>[1]): Promise<number[]> {
-    const query = newestFirst ? this.#queries.newestFirst : this.#queries.oldestFirst
-    return query.values({ term, ...range }).flat() as number[]
+  async scan(term: number, range: Parameters<Store['scan']>[1]): Promise<number[]> {
+    return this.#postings.scan(term, range)
   }
 
   async scanTerms(from: number, to: number, limit: number): Promise<number[]> {
-    return this.#queries.scanTerms.values({ from, to, limit }).flat() as number[]
+    return this.#postings.scanTerms(from, to, limit)
   }
 
   async answers(keys: string[]): Promise<KeptAnswer[]> {

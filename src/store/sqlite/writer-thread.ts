@@ -4,7 +4,8 @@ import { createRequire } from 'node:module'
 import { type MessagePort, Worker } from 'node:worker_threads'
 import type Sqlite from 'better-sqlite3'
 import { fillPlaceholders } from 'drizzle-orm'
-import type { Step, Writer } from './store.ts'
+import type { Step } from './queries.ts'
+import type { Writer } from './store.ts'
 
 // A reopened WAL database comes up with synchronous = NORMAL, which can lose the last commits in a power cut.
 export const DURABLE = ['journal_mode = WAL', 'synchronous = FULL']

@@ -1,0 +1,109 @@
+// The search index. Terms are random, so in one large table each new posting would rewrite a page of its own.
+// They go to a small table instead, and a sweep moves them on in term order, many to a page.
+import { and, asc, count, desc, eq, gt, lte, max, type SQL, sql } from 'drizzle-orm'
+import { unionAll } from 'drizzle-orm/sqlite-core'
+import type { Posting, Store } from '../../registry/ports.ts'
+import { type Database, inList, inRange, list, p, type Step } from './queries.ts'
+import { postings, recentPostings as recent } from './schema.ts'
+
+/** Larger makes every commit write more pages; smaller makes the sweep write more. */
+const RECENT_ROWS = 300_000
+const LEAST_MOVED = 4096
+/** Keeps one parameter well under a Durable Object's limit of 2 MB. */
+const POSTINGS_PER_STATEMENT = 20_000
+const BEFORE_EVERY_TERM = Number.MIN_SAFE_INTEGER
+
+// The return type is drizzle's own description of each statement, and is left to be inferred.
+function prepare(db: Database) {
+  const inBoth = (where: (table: typeof postings) => SQL | undefined) =>
+    unionAll(db.select().from(postings).where(where(postings)), db.select().from(recent).where(where(recent)))
+  const scan = (order: typeof asc) =>
+    inBoth(({ term, index }) => and(eq(term, p('term')), inRange(index)))
+      .orderBy(order(sql`log_index`))
+      .limit(p('limit'))
+      .prepare()
+  const ahead = db
+    .select({ term: recent.term })
+    .from(recent)
+    .where(gt(recent.term, p('after')))
+    .orderBy(recent.term)
+    .limit(p('limit'))
+    .as('ahead')
+  const swept = and(gt(recent.term, p('after')), lte(recent.term, p('through')))
+  return {
+    lookUp: inBoth(({ term }) => inList(term)).prepare(),
+    oldestFirst: scan(asc),
+    newestFirst: scan(desc),
+    scanTerms: inBoth(({ term }) => inRange(term))
+      .limit(p('limit'))
+      .prepare(),
+    // Takes an object of log indexes by term. `where true` keeps SQLite from reading `on conflict` as a join's.
+    add: db
+      .insert(recent)
+      .select(sql`select cast(key as integer), value from json_each(${p('postings')}) where true`)
+      .onConflictDoNothing()
+      .prepare(),
+    countRecent: db.select({ rows: count() }).from(recent).prepare(),
+    stretch: db
+      .select({ through: max(ahead.term), rows: count() })
+      .from(ahead)
+      .prepare(),
+    copy: db.insert(postings).select(db.select().from(recent).where(swept)).onConflictDoNothing().prepare(),
+    clear: db.delete(recent).where(swept).prepare(),
+  }
+}
+
+const indexOf = (posting: unknown[]): number => posting[1] as number
+
+export class Postings {
+  readonly #queries: ReturnType<typeof prepare>
+  readonly #recentRows: number
+  /** Where the sweep has got to, and about how many rows are recent. Losing either costs nothing but time. */
+  #after = BEFORE_EVERY_TERM
+  #held: number | undefined
+
+  constructor(db: Database, recentRows = RECENT_ROWS) {
+    this.#queries = prepare(db)
+    this.#recentRows = recentRows
+  }
+
+  lookUp(terms: number[]): Posting[] {
+    return this.#queries.lookUp.values(list(terms)) as Posting[]
+  }
+
+  scan(term: number, { from, to, limit, newestFirst }: Parameters<Store['scan']>[1]): number[] {
+    const query = newestFirst ? this.#queries.newestFirst : this.#queries.oldestFirst
+    return query.values({ term, from, to, limit }).map(indexOf)
+  }
+
+  scanTerms(from: number, to: number, limit: number): number[] {
+    return this.#queries.scanTerms.values({ from, to, limit }).map(indexOf)
+  }
+
+  stepsToAdd(added: Posting[]): Step[] {
+    const rows = Array.from({ length: Math.ceil(added.length / POSTINGS_PER_STATEMENT) }, (_, n) => {
+      const some = added.slice(n * POSTINGS_PER_STATEMENT, (n + 1) * POSTINGS_PER_STATEMENT)
+      // A JSON object may repeat a name, and SQLite walks one several times faster than a list of pairs.
+      return { postings: `{${some.map(([term, index]) => `"${term}":${index}`)}}` }
+    })
+    return [...this.#sweep(added.length), { query: this.#queries.add, rows }]
+  }
+
+  /** Moves about as many as are being added, once the small table is full. */
+  #sweep(adding: number): Step[] {
+    const { countRecent, stretch, copy, clear } = this.#queries
+    this.#held = (this.#held ?? countRecent.get()?.rows ?? 0) + adding
+    if (this.#held <= this.#recentRows) return []
+    const after = this.#after
+    const limit = Math.max(Math.ceil(1.25 * adding), Math.min(LEAST_MOVED, this.#recentRows))
+    const { through, rows: moved } = stretch.get({ after, limit }) as { through: number | null; rows: number }
+    const wraps = moved < limit
+    this.#after = wraps ? BEFORE_EVERY_TERM : (through as number)
+    this.#held = wraps ? undefined : this.#held - moved
+    const rows = moved > 0 ? [{ after, through }] : []
+    return [
+      { query: copy, rows },
+      { query: clear, rows },
+    ]
+  }
+}
