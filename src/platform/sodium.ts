@@ -71,7 +71,12 @@ class Lane {
   }
 
   #start(): Worker {
-    const worker = new Worker(WORKER_SOURCE, { eval: true, execArgv: [], workerData: load.resolve('sodium-native') })
+    const worker = new Worker(WORKER_SOURCE, {
+      eval: true,
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: 3 },
+      workerData: load.resolve('sodium-native'),
+    })
     let cause: unknown
     worker.on('message', (verdicts: boolean[]) => {
       for (const [i, check] of this.sent.splice(0, verdicts.length).entries()) check.resolve(verdicts[i] === true)

@@ -91,10 +91,11 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
   table.set(added.id, added)
   state.attestationSkills.set(added.id, skill)
 
-  const series = [...evidence.series]
+  let { series } = evidence
+  const led = { issuer, model, benchmark, latest: added.id }
   if (newer) table.set(newer.id, { ...newer, older: added.id })
-  else series[place < 0 ? series.length : place] = { issuer, model, benchmark, latest: added.id }
-  state.evidence(skill).set(delegate_id, { ...evidence, series })
+  else series = place < 0 ? series.concat(led) : series.with(place, led)
+  state.evidence(skill).set(delegate_id, { series, standings: evidence.standings })
 }
 
 export function revokeAttestation(state: State, entry: EntryOf<'revocation'>, index: number): void {

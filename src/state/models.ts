@@ -53,5 +53,6 @@ export function declareModel(models: readonly Model[], card: Named): readonly Mo
   ]
   const taken = new Set(models.flatMap((model) => (model === refined ? [] : model.keys)))
   const keys = [...new Set([...own, ...(refined?.keys ?? [])])].filter((key) => !taken.has(key))
-  return [...models.filter((model) => model !== refined), { version, fingerprint, keys }]
+  // Unlike `filter` and a spread, `concat` and `slice` leave no spare room in arrays that every delegate keeps.
+  return models.filter((model) => model !== refined).concat({ version, fingerprint, keys: keys.slice() })
 }

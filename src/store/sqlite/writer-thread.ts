@@ -13,7 +13,7 @@ export const DURABLE = ['journal_mode = WAL', 'synchronous = FULL']
 const PRAGMAS = [
   ...DURABLE,
   'busy_timeout = 100',
-  'cache_size = -65536',
+  'cache_size = -32768',
   'wal_autocheckpoint = 16384',
   'journal_size_limit = 134217728',
   // So that an erased annex leaves the file, and not only the table.
@@ -96,6 +96,7 @@ export class WriterThread implements Writer {
     const worker = new Worker(SOURCE, {
       eval: true,
       execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: 12 },
       workerData: { driver, path: this.#path, pragmas: PRAGMAS },
     })
     let cause: unknown
