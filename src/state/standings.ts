@@ -1,172 +1,189 @@
 // One reporter's results for one model in one skill: sums, and the last few.
 import type { Result } from '../protocol/entries.ts'
+import { pack, RECENT_RESULTS, type Recent, sinceLastPass, UNANSWERED, unpack, withLatest } from './recent.ts'
 
 export const DAY_MS = 86_400_000
 export const dayOf = (time: number): number => Math.floor(time / DAY_MS)
 
 /** Scores are summed in millionths, so that taking one back leaves no rounding behind. */
 export const SCORE_UNIT = 1e6
-const RECENT_RESULTS = 25
 /** A standing is marked every so many results, or days if it has enough. Its record starts three marks back. */
 const MARK_EVERY = { results: 200, days: 30 }
 const MARKS = 3
 const OUTAGE = { history: 10, chance: 1e-3, length: 4 }
 
-export type Tally = readonly [
-  count: number,
-  score: number,
-  days: number,
-  timed: number,
-  latency_ms: number,
-  priced: number,
-  cost_usd: number,
-]
-const NOTHING: Tally = [0, 0, 0, 0, 0, 0, 0]
+/** Sums over scored results. `timed` and `priced` count those with a latency and with a cost. */
+export interface Tally {
+  count: number
+  score: number
+  days: number
+  timed: number
+  ms: number
+  priced: number
+  usd: number
+}
 
 /** The tally of the results first reported up to and including the entry `through`. */
-type Mark = readonly [through: number, tally: Tally, day: number]
+interface Mark extends Tally {
+  through: number
+  day: number
+}
+
 /** The latest run of zeros that the results before it make implausible. */
 type Outage = readonly [from: number, through: number, count: number]
 
-/** `recent` is flat, to keep snapshots small. Each result takes `STRIDE` numbers, the first its `first_index`. */
-export const STRIDE = 3
-/** Where a result holds the distance from its first report to the one that counts. */
-export const CORRECTION = 1
-export const SCORE = 2
-/** The score of a retryable error. */
-export const UNANSWERED = -1
-
-export interface Standing {
+/** Flat, since there is one for each delegate and reporter. */
+export interface Standing extends Tally {
   reporter: string
   model: string
   /** The time of its latest result. */
   at: number
-  tally: Tally
-  /** Oldest first. */
-  recent: readonly number[]
+  /** Packed: see recent.ts. */
+  recent: string
+  /** The skill's step in which it last changed, and its record's count and score when that step began. */
+  step: number
+  count0: number
+  score0: number
   marks?: readonly Mark[]
   outage?: Outage
-  /** The skill's step in which it last changed, and its record's count and score when that step began. */
-  settled: readonly [step: number, count: number, score: number]
 }
 
 export function emptyStanding(reporter: string, model: string): Standing {
-  return { reporter, model, at: 0, tally: NOTHING, recent: [], settled: [-1, 0, 0] }
+  const sums = { count: 0, score: 0, days: 0, timed: 0, ms: 0, priced: 0, usd: 0 }
+  return { reporter, model, at: 0, ...sums, recent: '', step: -1, count0: 0, score0: 0 }
 }
 
 const startOf = ({ marks }: Standing): Mark | undefined => (marks?.length === MARKS ? marks[0] : undefined)
 
 /** An outage that began before the record did, or is the whole of it, is no exception any more. */
-export function excusesOutage(standing: Standing): standing is Standing & { outage: Outage } {
-  const { outage, tally } = standing
+export function excusesOutage(standing: Standing): boolean {
+  const { outage, count } = standing
   const start = startOf(standing)
-  return !!outage && outage[0] > (start?.[0] ?? -1) && outage[2] < tally[0] - (start?.[1][0] ?? 0)
+  return !!outage && outage[0] > (start?.through ?? -1) && outage[2] < count - (start?.count ?? 0)
 }
 
 /** What counts towards quality: the results since the oldest mark, without the latest outage. */
 export function recordOf(standing: Standing): Tally {
-  const { tally } = standing
-  const before = startOf(standing)?.[1]
-  const record = before ? (tally.map((sum, place) => Math.max(0, sum - (before[place] as number))) as never) : tally
-  if (!excusesOutage(standing)) return record
-  const [all, score, days, ...usage] = record
-  const count = all - standing.outage[2]
-  return [count, score, (days * count) / all, ...usage]
+  const start = startOf(standing)
+  const excused = excusesOutage(standing) ? (standing.outage as Outage)[2] : 0
+  if (!start && !excused) return standing
+  const since = (sum: keyof Tally): number => (start ? Math.max(0, standing[sum] - start[sum]) : standing[sum])
+  const count = since('count') - excused
+  return {
+    count,
+    score: since('score'),
+    days: excused ? (since('days') * count) / since('count') : since('days'),
+    timed: since('timed'),
+    ms: since('ms'),
+    priced: since('priced'),
+    usd: since('usd'),
+  }
 }
 
-/** The count and score of the record as it stood when `step` began. */
-export function settledRecord(standing: Standing, step: number): readonly [number, number, ...number[]] {
-  const { settled } = standing
-  return settled[0] === step ? [settled[1], settled[2]] : recordOf(standing)
+/** The record as it stood when `step` began. */
+export function settledRecord(standing: Standing, step: number): Pick<Tally, 'count' | 'score'> {
+  return standing.step === step ? { count: standing.count0, score: standing.score0 } : recordOf(standing)
 }
 
 export function amendStanding(old: Standing, step: number, removed?: Result, added?: Result): Standing {
-  const record = old.settled[0] === step ? undefined : recordOf(old)
+  const settled = settledRecord(old, step)
+  // Written out in full: one fixed shape is several times quicker to build and to read than a spread.
   const standing: Standing = {
     reporter: old.reporter,
     model: old.model,
     at: Math.max(old.at, added?.at ?? 0),
-    tally: old.tally,
+    count: old.count,
+    score: old.score,
+    days: old.days,
+    timed: old.timed,
+    ms: old.ms,
+    priced: old.priced,
+    usd: old.usd,
     recent: amendRecent(old, removed, added),
+    step,
+    count0: settled.count,
+    score0: settled.score,
     marks: old.marks,
     outage: old.outage,
-    settled: record ? [step, record[0], record[1]] : old.settled,
   }
-  if (removed) count(standing, removed, -1)
-  if (added) count(standing, added, 1)
+  if (removed) account(standing, removed, -1)
+  if (added) account(standing, added, 1)
   if (added?.score === undefined || added.first_index !== added.log_index) return standing
 
   if (added.score === 0) standing.outage = findOutage(standing) ?? standing.outage
   if (isMarkDue(standing)) {
-    standing.marks = [
-      ...(standing.marks?.slice(1 - MARKS) ?? []),
-      [added.first_index, standing.tally, dayOf(standing.at)],
-    ]
+    const { count, score, days, timed, ms, priced, usd, at, marks = [] } = standing
+    const mark = { count, score, days, timed, ms, priced, usd, through: added.first_index, day: dayOf(at) }
+    standing.marks = [...marks.slice(1 - MARKS), mark]
   }
   return standing
 }
 
-function isMarkDue({ tally, marks, at }: Standing): boolean {
+function isMarkDue({ count, days, marks, at }: Standing): boolean {
   const last = marks?.at(-1)
-  const results = tally[0] - (last?.[1][0] ?? 0)
-  const days = dayOf(at) - (last?.[2] ?? tally[2] / tally[0])
-  return results >= MARK_EVERY.results || (results >= RECENT_RESULTS && days >= MARK_EVERY.days)
+  const results = count - (last?.count ?? 0)
+  const age = dayOf(at) - (last?.day ?? days / count)
+  return results >= MARK_EVERY.results || (results >= RECENT_RESULTS && age >= MARK_EVERY.days)
 }
 
-function count(standing: Standing, result: Result, sign: 1 | -1): void {
+function account(standing: Standing, result: Result, sign: 1 | -1): void {
   const { first_index, score } = result
   if (score === undefined) return
   const { marks, outage } = standing
-  standing.tally = plus(standing.tally, result, score, sign)
-  if (marks && first_index <= (marks.at(-1) as Mark)[0]) {
-    standing.marks = marks.map((mark) =>
-      first_index <= mark[0] ? [mark[0], plus(mark[1], result, score, sign), mark[2]] : mark,
-    )
+  addTo(standing, result, score, sign)
+  if (marks && first_index <= (marks.at(-1) as Mark).through) {
+    standing.marks = marks.map((mark) => (first_index <= mark.through ? addTo({ ...mark }, result, score, sign) : mark))
   }
   if (outage && score === 0 && outage[0] <= first_index && first_index <= outage[1]) {
     standing.outage = outage[2] + sign > 0 ? [outage[0], outage[1], outage[2] + sign] : undefined
   }
 }
 
-function plus(tally: Tally, { at, latency_ms, cost_usd }: Result, score: number, sign: 1 | -1): Tally {
-  const timed = tally[3] + (latency_ms === undefined ? 0 : sign)
-  const priced = tally[5] + (cost_usd === undefined ? 0 : sign)
-  return [
-    tally[0] + sign,
-    tally[1] + sign * Math.round(score * SCORE_UNIT),
-    tally[2] + sign * dayOf(at),
-    timed,
-    timed && Math.max(0, tally[4] + sign * (latency_ms ?? 0)),
-    priced,
-    priced && Math.max(0, tally[6] + sign * (cost_usd ?? 0)),
-  ]
+function addTo<T extends Tally>(tally: T, { at, latency_ms, cost_usd }: Result, score: number, sign: 1 | -1): T {
+  tally.count += sign
+  tally.score += sign * Math.round(score * SCORE_UNIT)
+  tally.days += sign * dayOf(at)
+  if (latency_ms !== undefined) {
+    tally.timed += sign
+    tally.ms = tally.timed && Math.max(0, tally.ms + sign * latency_ms)
+  }
+  if (cost_usd !== undefined) {
+    tally.priced += sign
+    tally.usd = tally.priced && Math.max(0, tally.usd + sign * cost_usd)
+  }
+  return tally
 }
 
-function amendRecent({ recent, at }: Standing, removed?: Result, added?: Result): readonly number[] {
-  const task = ((added ?? removed) as Result).first_index
-  let place = recent.length
-  while (place > 0 && (recent[place - STRIDE] as number) >= task) place -= STRIDE
-  const held = recent[place] === task ? STRIDE : 0
+function amendRecent({ recent, at }: Standing, removed?: Result, added?: Result): string {
+  const { first_index, log_index, score = UNANSWERED } = (added ?? removed) as Result
+  const result = { first_index, log_index, score }
   // A result that its sender dates well before the latest is history, whenever it arrives.
-  if (!added || (!held && added.at < at - DAY_MS)) return held ? recent.toSpliced(place, held) : recent
-  const amended = recent.toSpliced(place, held, task, added.log_index - task, added.score ?? UNANSWERED)
-  return amended.length > RECENT_RESULTS * STRIDE ? amended.slice(STRIDE) : amended
+  const isHistory = !!added && added.at < at - DAY_MS
+  if (added && first_index === log_index) return isHistory ? recent : withLatest(recent, result)
+
+  const held = unpack(recent)
+  const others = held.filter((other) => other.first_index !== first_index)
+  if (added && (!isHistory || others.length < held.length)) others.push(result)
+  return pack(others.sort((a, b) => a.first_index - b.first_index))
 }
 
 /** The outage that the latest result, a zero, extends or reveals. */
-function findOutage({ recent, tally, outage }: Standing): Outage | undefined {
-  const through = recent.at(-STRIDE) as number
+function findOutage({ recent, count, score, outage }: Standing): Outage | undefined {
+  const run = sinceLastPass(recent)
+  const through = run.at(-1)?.first_index as number
   let from = through
   let zeros = 0
-  for (let place = recent.length - STRIDE; place >= 0 && (recent[place + SCORE] as number) <= 0; place -= STRIDE) {
-    if (recent[place + SCORE] === UNANSWERED) continue
-    from = recent[place] as number
+  for (let place = run.length - 1; place >= 0; place--) {
+    const result = run[place] as Recent
+    if (result.score > 0) break
+    if (result.score === UNANSWERED) continue
+    from = result.first_index
     if (from === outage?.[1]) return [outage[0], through, outage[2] + zeros]
     zeros++
   }
-  const before = tally[0] - zeros
+  const before = count - zeros
   if (zeros < OUTAGE.length || before < OUTAGE.history) return undefined
-  const failureRate = 1 - tally[1] / SCORE_UNIT / (before + 1)
+  const failureRate = 1 - score / SCORE_UNIT / (before + 1)
   let chance = 1
   for (let zero = 0; zero < zeros; zero++) chance *= failureRate
   return failureRate < 0.5 && chance < OUTAGE.chance ? [from, through, zeros] : undefined

@@ -1,5 +1,6 @@
 // Notices when the latest results contradict a delegate's record.
-import { DAY_MS, SCORE, STRIDE, UNANSWERED } from '../state/standings.ts'
+import { RecentReader, UNANSWERED } from '../state/recent.ts'
+import { DAY_MS } from '../state/standings.ts'
 import type { Reading } from './dossier.ts'
 import { clamp, shift, sumOf } from './statistics.ts'
 
@@ -61,9 +62,9 @@ export function trialsOf(testimonies: readonly Testimony[]): Trial[] {
   for (const { reading, aspect, expected } of testimonies) {
     for (const { recent } of reading.standings) {
       lists++
-      for (let place = 0; place < recent.length; place += STRIDE) {
-        const value = aspect(recent[place + SCORE] as number)
-        if (value !== undefined) trials.push({ index: recent[place] as number, value, expected, reading })
+      for (const result = new RecentReader(recent); result.next(); ) {
+        const value = aspect(result.score)
+        if (value !== undefined) trials.push({ index: result.first_index, value, expected, reading })
       }
     }
   }
@@ -80,8 +81,8 @@ function mayHaveFallen(testimonies: readonly Testimony[], odds: number): boolean
     const guess = shift(expected, FALL)
     for (const { recent } of reading.standings) {
       let ratio = 1
-      for (let place = 0; place < recent.length; place += STRIDE) {
-        const value = aspect(recent[place + SCORE] as number)
+      for (const result = new RecentReader(recent); result.next(); ) {
+        const value = aspect(result.score)
         if (value !== undefined) ratio = Math.max(1, ratio * stakeOn(value, expected, value < expected ? 0 : guess))
       }
       most *= ratio

@@ -2,7 +2,8 @@
 
 import type { Flag, Lineage, Quality } from '../protocol/rankings.ts'
 import { CLAIM_TYPES } from '../protocol/values.ts'
-import { dayOf, UNANSWERED } from '../state/standings.ts'
+import { holdsErrors } from '../state/recent.ts'
+import { dayOf } from '../state/standings.ts'
 import { AVAILABILITY, type Fall, findFall, findSharedFall, latestOf, meanOf, testimonyOf, trialsOf } from './alarms.ts'
 import { groupsOf } from './collections.ts'
 import { type Dossier, isFirsthand, isIndependent, type Reading } from './dossier.ts'
@@ -96,7 +97,7 @@ function usageOf(readings: Reading[], field: 'cost_usd' | 'latency_ms'): number 
 }
 
 function meetsErrors({ standings }: Reading): boolean {
-  return standings.some(({ recent }) => recent.includes(UNANSWERED))
+  return standings.some(({ recent }) => holdsErrors(recent))
 }
 
 /** From the routers that have called it today or yesterday. Adds those that alone see it down to `dissenters`. */

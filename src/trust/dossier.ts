@@ -156,13 +156,13 @@ function readStandings(setting: Setting, standings: Standing[], { owner, isDeleg
   let [count, score, days, timed, latency, priced, cost] = [0, 0, 0, 0, 0, 0, 0]
   for (const standing of standings) {
     const record = recordOf(standing)
-    count += record[0]
-    score += record[1]
-    days += record[2]
-    timed += record[3]
-    latency += record[4]
-    priced += record[5]
-    cost += record[6]
+    count += record.count
+    score += record.score
+    days += record.days
+    timed += record.timed
+    latency += record.ms
+    priced += record.priced
+    cost += record.usd
   }
   const fade = count ? fadeOf(setting, days / count) : 1
   return {

@@ -4,7 +4,8 @@ import type { Discount, Lineage, Placing } from '../protocol/rankings.ts'
 import { CLAIM_TYPES, type ClaimType } from '../protocol/values.ts'
 import { annulment, faultOf, standingAttestations, walkSeries } from '../state/attestations.ts'
 import { currentModel } from '../state/models.ts'
-import { CORRECTION, excusesOutage, SCORE_UNIT, STRIDE } from '../state/standings.ts'
+import { unpack } from '../state/recent.ts'
+import { excusesOutage, SCORE_UNIT } from '../state/standings.ts'
 import { type Assessment, flagsOf } from './assess.ts'
 import { groupBy } from './collections.ts'
 import { disagree } from './consensus.ts'
@@ -55,11 +56,11 @@ function lineageOf({ dossier, viewer }: Assessment, context: Setting & Scoring):
       const { id, issuer, benchmark = null, quality_score, sample_size, log_index } = attestation
       attestations.push({ id, issuer, claim_type, benchmark, quality_score, sample_size, ...weighed, log_index })
     }
-    const total = sumOf(standings, ({ tally }) => tally[0])
+    const total = sumOf(standings, ({ count }) => count)
     for (const [source, own] of groupBy(standings, ({ reporter }) => reporter)) {
-      const count = sumOf(own, ({ tally }) => tally[0])
+      const count = sumOf(own, ({ count }) => count)
       if (count === 0) continue
-      const mean = rounded(sumOf(own, ({ tally }) => tally[1]) / SCORE_UNIT / count)
+      const mean = rounded(sumOf(own, ({ score }) => score) / SCORE_UNIT / count)
       observations.push({ source, claim_type, count, mean, ...weighed, weight: (weighed.weight * count) / total })
     }
   }
@@ -159,13 +160,11 @@ function exclusionsOf({ delegate, evidence }: Dossier, { state, skill, sources, 
   }
   for (const { reporter, model: key, recent } of evidence.standings) {
     const reason = !model.keys.includes(key) ? 'other_model' : !sources.get(reporter).isActive && 'reporter_inactive'
-    if (reason && recent.length > 0) excluded.push({ log_index: reportAt(recent, recent.length - STRIDE), reason })
+    const latest = reason && unpack(recent).at(-1)
+    if (latest) excluded.push({ log_index: latest.log_index, reason })
   }
   return excluded.sort((a, b) => b.log_index - a.log_index).slice(0, LISTED)
 }
-
-const reportAt = (recent: readonly number[], place: number): number =>
-  (recent[place] as number) + (recent[place + CORRECTION] as number)
 
 /** Newest first. Self-reports are listed only where there is nothing else, so that a flood hides nothing. */
 function recentTasks({ readings }: Dossier): Lineage['recent_tasks'] {
@@ -173,8 +172,7 @@ function recentTasks({ readings }: Dossier): Lineage['recent_tasks'] {
   const indexes: number[] = []
   for (const { standings } of observed.some(isIndependent) ? observed.filter(isIndependent) : observed) {
     for (const { recent } of standings) {
-      const first = Math.max(0, recent.length - RECENT_TASKS * STRIDE)
-      for (let place = first; place < recent.length; place += STRIDE) indexes.push(reportAt(recent, place))
+      for (const { log_index } of unpack(recent).slice(-RECENT_TASKS)) indexes.push(log_index)
     }
   }
   return indexes

@@ -133,7 +133,7 @@ export class Pool implements Setting, Scoring {
     this.#step = step
     for (const id of due) {
       const dossier = this.#dossiers.get(id) as Dossier
-      if (dossier.evidence.standings.some(({ settled }) => settled[0] === step)) this.#unsettled.add(id)
+      if (dossier.evidence.standings.some((standing) => standing.step === step)) this.#unsettled.add(id)
       const cells = cellsOf(dossier, this.policy, step)
       if (sameCells(cells, this.#cells.get(id) ?? [])) continue
       this.#cells.set(id, cells)

@@ -212,7 +212,8 @@ it('leaves nothing of a result that is taken back, however old', () => {
     })
     bench.append({ kind: 'retraction', ...target, id: 'r1', voiding: 0, results })
     const [standing] = bench.state.evidence(SKILL).get('a').standings
-    expect([standing.recent, recordOf(standing), standing.outage]).toEqual([[], [0, 0, 0, 0, 0, 0, 0], undefined])
+    expect([standing.recent, standing.outage]).toEqual(['', undefined])
+    expect(recordOf(standing)).toMatchObject({ count: 0, score: 0, days: 0, timed: 0, ms: 0, priced: 0, usd: 0 })
     expect(bench.placing('a').quality).toBeNull()
   })
 })
