@@ -1,7 +1,8 @@
 // Everything that rankings and decisions need to know of one delegate.
 
-import type { Flag, Lineage, Quality } from '../protocol/rankings.ts'
+import type { Flag, Quality } from '../protocol/rankings.ts'
 import { CLAIM_TYPES } from '../protocol/values.ts'
+import type { Attestation, Series } from '../state/attestations.ts'
 import { holdsErrors } from '../state/recent.ts'
 import { dayOf } from '../state/standings.ts'
 import { AVAILABILITY, type Fall, findFall, findSharedFall, latestOf, meanOf, testimonyOf, trialsOf } from './alarms.ts'
@@ -17,8 +18,10 @@ const HEALTHY = 0.95
 /** How far above its interval a card must claim to be flagged. */
 const OVERCLAIM = 0.05
 
-export interface Assessment {
-  dossier: Dossier
+const NOBODY: readonly string[] = []
+
+/** One is kept for each delegate, so it holds little but the state's own rows and a few numbers. */
+export interface Assessment extends Pick<Dossier, 'delegate' | 'evidence'> {
   /** Set when it is one owner's own view. */
   viewer: string | undefined
   delegate_id: string
@@ -37,10 +40,12 @@ export interface Assessment {
   degrading: boolean
   disputed: boolean
   prospect: Prospect
+  /** Owners that have a view of their own. */
   dissenters: readonly string[]
-  /** Filled in on demand. */
-  views: Map<string, Assessment> | undefined
-  lineage: Lineage | undefined
+  /** Who has attested it independently, and on what. */
+  attested: readonly Pick<Series, 'issuer' | 'benchmark'>[]
+  /** Whether any of its evidence comes from its own owner. */
+  hasOwnWord: boolean
 }
 
 export function assess(dossier: Dossier, scoring: Scoring, viewer?: string): Assessment {
@@ -51,7 +56,8 @@ export function assess(dossier: Dossier, scoring: Scoring, viewer?: string): Ass
   const weight = disputed && !weighing.overruled ? Math.min(THIN, measure?.weight ?? 0) : (measure?.weight ?? 0)
   const counted = dossier.readings.filter((reading) => isIndependent(reading) && reading.count > 0)
   return {
-    dossier,
+    delegate: dossier.delegate,
+    evidence: dossier.evidence,
     viewer,
     delegate_id: dossier.delegate.id,
     lot: dossier.delegate.log_index,
@@ -66,10 +72,16 @@ export function assess(dossier: Dossier, scoring: Scoring, viewer?: string): Ass
     degrading: !!fall,
     disputed,
     prospect: prospectOf(dossier, weighing, outage),
-    dissenters,
-    views: undefined,
-    lineage: undefined,
+    dissenters: dissenters.length > 0 ? dissenters.slice() : NOBODY,
+    attested: attestedIn(dossier),
+    hasOwnWord: !dossier.readings.every(isIndependent),
   }
+}
+
+function attestedIn({ readings, evidence: { series } }: Dossier): Assessment['attested'] {
+  const attested = readings.filter((reading) => reading.attestation && isIndependent(reading))
+  // As a rule every series counts, and the state's own list will do.
+  return attested.length === series.length ? series : attested.map(({ attestation }) => attestation as Attestation)
 }
 
 export function flagsOf(assessment: Assessment, claimed: number | null): Flag[] {

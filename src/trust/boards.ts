@@ -5,16 +5,13 @@ import { acceptsWorkFrom } from '../state/parties.ts'
 import { Table } from '../state/table.ts'
 import type { Assessment } from './assess.ts'
 import { Board, type Columns, Mask } from './columns.ts'
-import { isIndependent } from './dossier.ts'
 
 /** The filters that a delegate passes or fails whoever asks. */
 const LABELS = {
-  trust_domain: ({ dossier }: Assessment, domain: string): boolean => acceptsWorkFrom(dossier.delegate, domain),
+  trust_domain: ({ delegate }: Assessment, domain: string): boolean => acceptsWorkFrom(delegate, domain),
   min_claim_type: ({ tier }: Assessment, least: string): boolean => tier >= CLAIM_TYPES.indexOf(least as ClaimType),
-  issuer: ({ dossier }: Assessment, issuer: string): boolean =>
-    dossier.readings.some((reading) => reading.attestation?.issuer === issuer && isIndependent(reading)),
-  benchmark: ({ dossier }: Assessment, benchmark: string): boolean =>
-    dossier.readings.some((reading) => reading.attestation?.benchmark === benchmark && isIndependent(reading)),
+  issuer: ({ attested }: Assessment, name: string): boolean => attested.some(({ issuer }) => issuer === name),
+  benchmark: ({ attested }: Assessment, name: string): boolean => attested.some(({ benchmark }) => benchmark === name),
 }
 export type Label = keyof typeof LABELS
 
@@ -23,6 +20,7 @@ const PATCHES = 2000
 /** For all of a skill's boards together, at about 60 bytes a slot. */
 const BOARD_SLOTS = 2_000_000
 
+/** A delegate as an owner that dissents sees it. */
 type View = (shared: Assessment, viewer: string) => Assessment
 
 export class Boards {
@@ -55,7 +53,9 @@ export class Boards {
 
   board(owner: string): Board {
     const viewer = this.#dissenters.has(owner) ? owner : ''
-    return this.#current(this.#boards, viewer, () => new Board((shared) => this.#view(shared, viewer)))
+    const view = (shared: Assessment): Assessment =>
+      shared.dissenters.includes(viewer) ? this.#view(shared, viewer) : shared
+    return this.#current(this.#boards, viewer, () => new Board(view))
   }
 
   /** The ranked delegates that pass the filter. */
@@ -74,7 +74,7 @@ export class Boards {
     if (changed && changed.length <= PATCHES) {
       for (const slot of changed.map((id) => this.#slots.get(id) as number)) columns.write(slot, this.#shared[slot])
     } else {
-      columns.capacity = length + (length >> 2)
+      columns.capacity = length + (length >> 3)
       columns.fill(this.#shared)
       // The cache measures only what is new to it.
       cache.delete(key)

@@ -69,10 +69,29 @@ export class Board extends Columns {
     this.#rows = []
     this.down = 0
     for (let slot = 0; slot < shared.length; slot++) this.#set(slot, shared[slot])
-    const ranked = [...shared.keys()].filter((slot) => shared[slot]).sort(this.compare)
     this.#ladder = new Int32Array(this.capacity)
-    this.#ladder.set(ranked)
-    this.#length = ranked.length
+    this.#sort()
+  }
+
+  /** Trust has six places, so it fits in one number with the slot, and the built-in sort of numbers is far quicker. */
+  #sort(): void {
+    const { trust, capacity } = this
+    const keys = new Float64Array(capacity)
+    this.#length = 0
+    for (let slot = 0; slot < this.#rows.length; slot++) {
+      if (this.#rows[slot]) keys[this.#length++] = Math.round((1 - (trust[slot] as number)) * 1e6) * capacity + slot
+    }
+    const { ladder } = this
+    ladder.set(
+      keys
+        .subarray(0, ladder.length)
+        .sort()
+        .map((key) => key % capacity),
+    )
+    for (let start = 0, end = 1; start < ladder.length; start = end++) {
+      while (end < ladder.length && trust[ladder[end] as number] === trust[ladder[start] as number]) end++
+      if (end - start > 1) ladder.subarray(start, end).sort(this.compare)
+    }
   }
 
   write(slot: number, shared: Assessment | undefined): void {

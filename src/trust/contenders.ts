@@ -21,8 +21,9 @@ export interface Field {
   runnerUp: Assessment
   /** No issuer has attested those two. */
   isColdStart: boolean
-  /** The asker's owner, and the ease of its work, on which everything here is measured. */
-  owner: string
+  /** What the asker's owner has observed of a delegate. */
+  ownResults: (row: Assessment) => Reading | undefined
+  /** The ease of that owner's work, on which everything here is measured. */
   ease: number
   /** Under a strategy that looks at prices: whether a candidate is as good a bargain as the leader. */
   isAsThrifty: ((slot: number) => boolean) | undefined
@@ -69,7 +70,7 @@ export class Contenders {
     this.expected = guessOf(leader, ease)
     this.#bar = leader.uptime * this.#hope(shift(leader.prospect.mean, ease), leader.prospect.weight)
     this.#slack = field.isAsThrifty ? policy.near_best : 0
-    this.#askerReports = !!this.#ownResults(leader)
+    this.#askerReports = !!field.ownResults(leader)
 
     // Hope is never below the guess, so the columns alone rule out most of a large pool.
     const floor = Math.min(this.#bar - this.#slack, this.expected * (1 - EQUAL)) - 1e-9
@@ -87,10 +88,16 @@ export class Contenders {
 
   /** Those that others' word rules out and the asker's own few results do not; only the unbeaten, if there are any. */
   unchecked(): Assessment[] {
-    const { board, slots, leader, isAsThrifty } = this.#field
-    const rows = this.#askerReports && !isAsThrifty ? Array.from(slots, (slot) => board.rowAt(slot)) : []
-    const open = rows.filter((row) => row !== leader && (this.#ownResults(row)?.count ?? 0) < THIN && this.#isOpen(row))
-    const unbeaten = open.filter((row) => (this.#ownResults(row)?.mean ?? 0) > this.#bar)
+    const { board, slots, leader, isAsThrifty, ownResults } = this.#field
+    const open: Assessment[] = []
+    const unbeaten: Assessment[] = []
+    for (const slot of this.#askerReports && !isAsThrifty ? slots : []) {
+      const row = board.rowAt(slot)
+      const own = ownResults(row)
+      if (row === leader || (own && own.count >= THIN) || !this.#leavesHope(own)) continue
+      open.push(row)
+      if (own && own.mean > this.#bar) unbeaten.push(row)
+    }
     return unbeaten.length > 0 ? unbeaten : open
   }
 
@@ -100,15 +107,7 @@ export class Contenders {
     return (mean * weight + optimism) / (weight + optimism)
   }
 
-  #ownResults({ dossier }: Assessment): Reading | undefined {
-    return dossier.readings.find(
-      ({ owner, attestation, weight }) => owner === this.#field.owner && !attestation && weight > 0,
-    )
-  }
-
-  /** Whether the asker's own results leave it hope. */
-  #isOpen(row: Assessment): boolean {
-    const own = this.#ownResults(row)
+  #leavesHope(own: Reading | undefined): boolean {
     return !own || this.#hope(own.mean, own.count) > this.#bar
   }
 
@@ -135,7 +134,11 @@ export class Contenders {
       if (this.#askerReports && !isKnown && isUnbeaten) this.unbeaten.push(row)
       // A cold start goes by hope. Where trials are rationed, the cheap ones come first.
       this.#addHopeful(row, hope + (isColdStart ? guess / 20 : guess), guess)
-    } else if (this.#askerReports && shift(ceiling, ease) > this.expected && this.#isOpen(row)) {
+    } else if (
+      this.#askerReports &&
+      shift(ceiling, ease) > this.expected &&
+      this.#leavesHope(this.#field.ownResults(row))
+    ) {
       this.doubted.push(row)
     }
   }

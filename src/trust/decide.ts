@@ -7,6 +7,7 @@ import type { Party } from '../state/parties.ts'
 import type { Assessment } from './assess.ts'
 import { type Pick, pickFrom, reasonFor } from './choose.ts'
 import type { Field } from './contenders.ts'
+import { observedBy } from './dossier.ts'
 import { drawOne } from './draw.ts'
 import { type Order, orderOf } from './order.ts'
 import type { Pool } from './pool.ts'
@@ -83,7 +84,7 @@ function fieldOf(pool: Pool, asker: Party, { board, slots }: Selection, { first,
     leader,
     runnerUp,
     isColdStart: Math.max(leader.tier, runnerUp.tier) < CLAIM_TYPES.indexOf('issuer_attested'),
-    owner,
+    ownResults: (row) => observedBy(owner, row, pool),
     ease: difficulties.easeOf(sources.scale(LIVE, owner)),
     isAsThrifty: meritOf && ((slot) => meritOf(slot) >= merit - SAME_PRICE * Math.abs(merit)),
     isUnlinked: hasIslands ? (family) => difficulties.islandOf(family) !== island : undefined,

@@ -1,8 +1,10 @@
 // Puts benchmarks and routers' work on one scale: first each family as a whole, then each owner within its family.
+
+import type { Cell } from './cells.ts'
 import { compareText, groupBy, remembered } from './collections.ts'
 import { consensus } from './consensus.ts'
 import { bestOffset, easeOf, LEAP, type Link } from './offset.ts'
-import type { Cell, Panel } from './panel.ts'
+import type { Members } from './panel.ts'
 import { LIVE, type Scale } from './sources.ts'
 import { sayOf, sumOf, type Weighted, weightedMedian } from './statistics.ts'
 
@@ -13,7 +15,6 @@ const STEP = 2
 /** The weight, in tasks, that a delegate needs on two scales for them to count as linked. */
 const FIRM = 4
 
-type Members = Panel['members']
 type Group = [key: string, cells: Cell[]]
 
 const isFirm = ({ weight }: Cell): boolean => weight >= FIRM

@@ -7,7 +7,7 @@ import { type Attestation, faultOf, measuredAt, standingAttestations } from '../
 import type { Evidence } from '../state/evidence.ts'
 import { currentModel } from '../state/models.ts'
 import type { Delegate } from '../state/parties.ts'
-import { DAY_MS, dayOf, recordOf, SCORE_UNIT, type Standing } from '../state/standings.ts'
+import { dayOf, recordOf, SCORE_UNIT, type Standing } from '../state/standings.ts'
 import type { State } from '../state/state.ts'
 import { groupsOf } from './collections.ts'
 import { LIVE, type Scale, type Source, type Sources } from './sources.ts'
@@ -38,7 +38,7 @@ export interface Dossier {
   readings: readonly Reading[]
   /** Of its other models. */
   past: readonly Reading[]
-  /** From when, and until when, no expiry changes it. */
+  /** From when, and until when, no expiry on this day changes it. */
   since: number
   until: number
 }
@@ -59,9 +59,12 @@ export const isIndependent = ({ tier }: Reading): boolean => tier !== 'self_clai
 /** Whether it is part of its owner's own vote. */
 export const isFirsthand = ({ weight, hearsay }: Reading): boolean => weight > 0 && !hearsay
 
+export function cites({ series, standings }: Evidence, sources: ReadonlySet<string>): boolean {
+  return series.some(({ issuer }) => sources.has(issuer)) || standings.some(({ reporter }) => sources.has(reporter))
+}
+
 export function compileDossier(setting: Setting, delegate: Delegate, evidence: Evidence): Dossier {
-  const since = dayOf(setting.time) * DAY_MS
-  const dossier: Dossier = { delegate, evidence, readings: NONE, past: NONE, since, until: since + DAY_MS }
+  const dossier: Dossier = { delegate, evidence, readings: NONE, past: NONE, since: -Infinity, until: Infinity }
   const { keys } = currentModel(delegate)
   const isCurrent = ({ model }: { model: string }): boolean => keys.includes(model)
   // Every issuer is looked up, so that a change to one that does not count now is noticed too.
@@ -89,17 +92,39 @@ function read(setting: Setting, dossier: Dossier, keys: readonly string[], obser
 
   for (const attestation of evidence.series.length ? standingAttestations(state, skill, evidence, { keys }) : NONE) {
     const expiry = attestation.valid_until
-    if (expiry !== undefined && expiry <= time) dossier.since = Math.max(dossier.since, expiry)
-    else if (expiry !== undefined) dossier.until = Math.min(dossier.until, expiry)
+    if (expiry !== undefined && dayOf(expiry) === dayOf(time)) {
+      if (expiry <= time) dossier.since = Math.max(dossier.since, expiry)
+      else dossier.until = Math.min(dossier.until, expiry)
+    }
     if (!faultOf(state, attestation, time)) readings.push(readAttestation(setting, attestation, self))
   }
   weighSummariesOnce(setting.policy, readings, evidence)
 
+  readObserved(setting, observed, self, readings)
+  return readings
+}
+
+function readObserved(setting: Setting, observed: Standing[], self: string, readings: Reading[] = []): Reading[] {
+  const { sources } = setting
   const standings = observed.filter(({ reporter }) => sources.get(reporter).isActive)
   for (const group of groupsOf(standings, ({ reporter }) => sources.get(reporter).voice)) {
     readings.push(readStandings(setting, group, sources.get((group[0] as Standing).reporter), self))
   }
   return readings
+}
+
+/** What one owner has observed, if that counts, without the cost of a whole dossier. */
+export function observedBy(
+  owner: string,
+  { delegate, evidence }: Pick<Dossier, 'delegate' | 'evidence'>,
+  setting: Setting,
+): Reading | undefined {
+  const { sources } = setting
+  const { keys } = currentModel(delegate)
+  const own = evidence.standings.filter(
+    ({ reporter, model }) => keys.includes(model) && sources.get(reporter).owner === owner,
+  )
+  return readObserved(setting, own, sources.ownerOf(delegate)).find(({ weight }) => weight > 0)
 }
 
 function fadeOf({ policy, time }: Setting, day: number): number {

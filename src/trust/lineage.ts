@@ -21,11 +21,9 @@ type Weighed = Pick<Lineage['observations'][number], 'weight' | 'counted_as' | '
 
 const rounded = (value: number): number => Math.round(value * 1e6) / 1e6
 
-export function placingOf(assessment: Assessment, rank: number, context: Setting & Scoring): Placing {
-  const { delegate_id, quality, cost_per_call_usd, latency_ms, availability } = assessment
-  const { delegate } = assessment.dossier
-  const claimed = delegate.card?.capabilities.find(({ name }) => name === context.skill)?.quality_score ?? null
-  assessment.lineage ??= lineageOf(assessment, context)
+export function placingOf(assessment: Assessment, rank: number, skill: string, lineage: Lineage): Placing {
+  const { delegate, delegate_id, quality, cost_per_call_usd, latency_ms, availability } = assessment
+  const claimed = delegate.card?.capabilities.find(({ name }) => name === skill)?.quality_score ?? null
   return {
     rank,
     delegate_id,
@@ -40,11 +38,11 @@ export function placingOf(assessment: Assessment, rank: number, context: Setting
     latency_ms,
     availability,
     flags: flagsOf(assessment, claimed),
-    lineage: assessment.lineage,
+    lineage,
   }
 }
 
-function lineageOf({ dossier, viewer }: Assessment, context: Setting & Scoring): Lineage {
+export function lineageOf(dossier: Dossier, viewer: string | undefined, context: Setting & Scoring): Lineage {
   const weighing = weigh(dossier, context, viewer)
   const explained = explainVotes(weighing, context)
   const attestations: Lineage['attestations'] = []

@@ -2,7 +2,6 @@
 import { quote } from '../protocol/errors.ts'
 import type { Filters } from '../protocol/rankings.ts'
 import type { Assessment } from './assess.ts'
-import { isIndependent } from './dossier.ts'
 import type { Pool } from './pool.ts'
 import { LIVE } from './sources.ts'
 
@@ -19,8 +18,8 @@ const describeFamily = (family: string): string =>
       : `the benchmark ${quote(family)}`
 
 export function noEvidenceNote(rows: Assessment[]): string {
-  const hasOwn = rows.some(({ dossier }) => !dossier.readings.every(isIndependent))
-  const hasLapsed = rows.some(({ dossier }) => dossier.evidence.series.length + dossier.evidence.standings.length > 0)
+  const hasOwn = rows.some(({ hasOwnWord }) => hasOwnWord)
+  const hasLapsed = rows.some(({ evidence }) => evidence.series.length + evidence.standings.length > 0)
   const why = hasOwn
     ? 'What has been reported comes from the delegates themselves or from parties with the same owner, so it is self_claimed and weighs nothing. If an owner is wrong, an admin can change it.'
     : hasLapsed

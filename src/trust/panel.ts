@@ -1,95 +1,135 @@
 // The delegates on which difficulties are fitted: a bounded number for each scale, however large the pool.
-
 import type { Policy } from '../protocol/policy.ts'
-import { SCORE_UNIT, settledRecord } from '../state/standings.ts'
-import { compareText, groupBy, remembered } from './collections.ts'
-import { type Dossier, isFirsthand } from './dossier.ts'
+import { type Cell, CellStore, cellsOf, heavierFirst, sameCells } from './cells.ts'
+import { remembered } from './collections.ts'
+import type { Dossier } from './dossier.ts'
 import type { Scale } from './sources.ts'
-import { saturate } from './statistics.ts'
 
 const SEATS = 32
-/** Bounds on one delegate's cells, so that a flood of benchmark names neither slows the fit nor crowds others out. */
-const CELLS = 32
-const CELLS_PER_OWNER = 8
+/** Those next in line, so that a seat that falls free seldom takes a search of the whole pool. */
+const RESERVES = 32
 
-/** One delegate's result on one scale. */
-export interface Cell {
-  delegate: string
-  scale: Scale
-  mean: number
-  weight: number
+export type Members = ReadonlyMap<string, readonly Cell[]>
+
+interface Bench {
+  /** Heaviest first: the seats, then the reserves. */
+  cells: Cell[]
+  /** No cell that is left off the bench is heavier than this. */
+  rival: Cell | undefined
 }
 
-const heavierFirst = (a: Cell, b: Cell): number => b.weight - a.weight || compareText(a.delegate, b.delegate)
-
-/** A delegate's cells, with observations as they stood when `step` began. */
-export function cellsOf({ delegate, readings }: Dossier, policy: Policy, step: number): Cell[] {
-  const cells: Cell[] = []
-  for (const reading of readings) {
-    const { scale, standings } = reading
-    if (reading.attestation) {
-      if (isFirsthand(reading)) cells.push({ delegate: delegate.id, scale, mean: reading.mean, weight: reading.weight })
-      continue
-    }
-    if (reading.hearsay || reading.tier === 'self_claimed') continue
-    let count = 0
-    let score = 0
-    for (const standing of standings) {
-      const record = settledRecord(standing, step)
-      count += record.count
-      score += record.score
-    }
-    const mean = Math.min(1, score / SCORE_UNIT / count)
-    if (count > 0) cells.push({ delegate: delegate.id, scale, mean, weight: saturate(count, policy.router_cap) })
-  }
-  if (cells.length <= CELLS_PER_OWNER) return cells
-  const owners = groupBy(cells.sort(heavierFirst), ({ scale }) => scale.owner)
-  return [...owners.values()]
-    .flatMap((own) => own.slice(0, CELLS_PER_OWNER))
-    .sort(heavierFirst)
-    .slice(0, CELLS)
-}
-
-export function sameCells(a: readonly Cell[], b: readonly Cell[]): boolean {
-  const same = ({ scale, mean, weight }: Cell, other?: Cell): boolean =>
-    scale === other?.scale && mean === other.mean && weight === other.weight
-  return a.length === b.length && a.every((cell, place) => same(cell, b[place]))
-}
+const isShort = ({ cells, rival }: Bench): boolean => !!rival && cells.length < SEATS
 
 /** Each scale seats its heaviest delegates that link it to another family, and those that do not. */
 export class Panel {
-  readonly #bridges = new Map<Scale, Cell[]>()
-  readonly #others = new Map<Scale, Cell[]>()
-  readonly #singles = new Map<Scale, Cell[]>()
-  readonly members = new Map<string, readonly Cell[]>()
+  /** Whether the members, or their cells, are others than when they were last taken. */
+  hasChanged = false
+  readonly #bridges = new Map<Scale, Bench>()
+  readonly #others = new Map<Scale, Bench>()
+  readonly #singles = new Map<Scale, Bench>()
+  /** The cells of each delegate that is on a bench. */
+  readonly #benched = new Map<string, readonly Cell[]>()
+  /** Everyone's cells as they will be in the next step. */
+  readonly #latest = new CellStore()
+  /** Those whose cells in this step are others, and those that are yet to be seated by their latest. */
+  readonly #unsettled = new Set<string>()
+  #due: string[] = []
+  #step = -1
+  #isShort = false
+  readonly #policy: Policy
+  readonly #recall: (delegate: string) => void
 
-  constructor(delegates: ReadonlyMap<string, readonly Cell[]>) {
-    for (const cells of delegates.values()) {
-      const benches = this.#benchesFor(cells)
-      for (const cell of cells) {
-        const bench = remembered(benches, cell.scale, (): Cell[] => [])
-        if (!earnsSeat(bench, cell)) continue
-        bench.splice(bench.findLastIndex((seated) => heavierFirst(seated, cell) <= 0) + 1, 0, cell)
-        if (bench.length > SEATS) bench.pop()
-      }
-    }
-    const benches = [this.#bridges, this.#others, this.#singles].flatMap((kind) => [...kind.values()])
-    for (const id of [...new Set(benches.flat().map(({ delegate }) => delegate))].sort()) {
-      this.members.set(id, delegates.get(id) as Cell[])
-    }
+  /** `recall` asks for a delegate to be `put` again. */
+  constructor(policy: Policy, recall: (delegate: string) => void) {
+    this.#policy = policy
+    this.#recall = recall
   }
 
-  /** Whether the panel would be another if these were the delegate's cells. */
-  isAffectedBy(delegate: string, cells: readonly Cell[]): boolean {
+  beginStep(step: number): void {
+    if (step === this.#step) return
+    this.#step = step
+    this.#due = [...this.#due, ...this.#unsettled]
+    this.#unsettled.clear()
+  }
+
+  put(dossier: Dossier): void {
+    const { id } = dossier.delegate
+    const step = this.#step
+    const cells = cellsOf(dossier, this.#policy, step)
+    const isUnsettled = dossier.evidence.standings.some((standing) => standing.step === step)
+    if (isUnsettled) this.#unsettled.add(id)
+    this.#latest.set(id, isUnsettled ? cellsOf(dossier, this.#policy, step + 1) : cells)
+    this.#seat(id, cells)
+  }
+
+  /** Does a little of what must come before the members are taken. False when nothing is left. */
+  settleOne(): boolean {
+    const id = this.#due.pop()
+    if (id !== undefined) {
+      if (!this.#unsettled.has(id)) this.#seat(id, this.#latest.get(id))
+      return true
+    }
+    const startsOver = this.#isShort && this.#benches().some(isShort)
+    this.#isShort = false
+    if (startsOver) this.#startOver()
+    return startsOver
+  }
+
+  takeMembers(): Members {
+    this.hasChanged = false
+    const ids = new Set(this.#benches().flatMap(({ cells }) => cells.slice(0, SEATS).map(({ delegate }) => delegate)))
+    return new Map([...ids].sort().map((id) => [id, this.#benched.get(id) as Cell[]]))
+  }
+
+  #startOver(): void {
+    for (const map of [this.#bridges, this.#others, this.#singles, this.#benched]) map.clear()
+    this.#due = [...this.#latest.delegates()]
+    for (const id of this.#unsettled) this.#recall(id)
+  }
+
+  #seat(id: string, cells: readonly Cell[]): void {
+    const old = this.#benched.get(id)
+    if (old && sameCells(old, cells)) return
+    if (old) this.#unseat(id, old)
     const benches = this.#benchesFor(cells)
-    return this.members.has(delegate) || cells.some((cell) => earnsSeat(benches.get(cell.scale) ?? [], cell))
+    for (const cell of cells) {
+      const bench = remembered(benches, cell.scale, (): Bench => ({ cells: [], rival: undefined }))
+      if (bench.rival && heavierFirst(cell, bench.rival) >= 0) continue
+      const place = bench.cells.findLastIndex((seated) => heavierFirst(seated, cell) <= 0) + 1
+      bench.cells.splice(place, 0, cell)
+      this.#benched.set(id, cells)
+      this.hasChanged ||= place < SEATS
+      if (bench.cells.length > SEATS + RESERVES) this.#dropLast(bench)
+    }
   }
 
-  #benchesFor(cells: readonly Cell[]): Map<Scale, Cell[]> {
+  #unseat(id: string, cells: readonly Cell[]): void {
+    this.#benched.delete(id)
+    const benches = this.#benchesFor(cells)
+    for (const cell of cells) {
+      const bench = benches.get(cell.scale) as Bench
+      const place = bench.cells.indexOf(cell)
+      if (place < 0) continue
+      bench.cells.splice(place, 1)
+      this.hasChanged ||= place < SEATS
+      this.#isShort ||= isShort(bench)
+    }
+  }
+
+  #dropLast(bench: Bench): void {
+    bench.rival = bench.cells.pop() as Cell
+    const { delegate } = bench.rival
+    const cells = this.#benched.get(delegate) as Cell[]
+    const benches = this.#benchesFor(cells)
+    if (!cells.some((cell) => benches.get(cell.scale)?.cells.includes(cell))) this.#benched.delete(delegate)
+  }
+
+  #benches(): Bench[] {
+    return [this.#bridges, this.#others, this.#singles].flatMap((kind) => [...kind.values()])
+  }
+
+  #benchesFor(cells: readonly Cell[]): Map<Scale, Bench> {
     if (cells.length < 2) return this.#singles
     return cells.some(({ scale }) => scale.family !== cells[0]?.scale.family) ? this.#bridges : this.#others
   }
 }
-
-const earnsSeat = (bench: Cell[], cell: Cell): boolean =>
-  bench.length < SEATS || heavierFirst(cell, bench[SEATS - 1] as Cell) < 0

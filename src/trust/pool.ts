@@ -1,36 +1,40 @@
 // One skill's delegates, assessed, and kept in step with the state by assessing again only what has changed.
-
+// What is left to do is held in queues, so that the work can stop anywhere and the state can change meanwhile.
 import type { Policy } from '../protocol/policy.ts'
 import type { Evidence, SkillState } from '../state/evidence.ts'
 import { type Delegate, hasSkill, type Party } from '../state/parties.ts'
-import { DAY_MS, dayOf } from '../state/standings.ts'
+import { dayOf } from '../state/standings.ts'
 import type { State } from '../state/state.ts'
-import { type Assessment, assess } from './assess.ts'
+import { assess } from './assess.ts'
 import { Boards } from './boards.ts'
-import { remembered } from './collections.ts'
 import { Difficulties } from './difficulty.ts'
-import { compileDossier, type Dossier, type Setting } from './dossier.ts'
-import { type Cell, cellsOf, Panel, sameCells } from './panel.ts'
-import { Sources } from './sources.ts'
+import { cites, compileDossier, type Dossier, type Setting } from './dossier.ts'
+import { Expiries } from './expiries.ts'
+import { Panel } from './panel.ts'
+import { LIVE, type Scale, Sources } from './sources.ts'
 import type { Scoring } from './votes.ts'
+
+/** What a glance at a delegate costs, where assessing it costs 1. */
+const GLANCE = 1 / 16
+
+/** A pass over every delegate, which assesses those that it applies to. */
+interface Sweep {
+  rows: Iterator<[string, Evidence]>
+  appliesTo: (evidence: Evidence) => boolean
+}
 
 export class Pool implements Setting, Scoring {
   readonly state: State
   readonly skill: string
   readonly policy: Policy
   readonly sources: Sources
-  readonly boards = new Boards((shared, viewer) => this.#viewOf(shared, viewer))
+  readonly boards = new Boards((shared, viewer) => assess(this.dossierOf(shared.delegate_id), this, viewer))
+  readonly expiries = new Expiries()
   difficulties = new Difficulties()
   time: number
-  /** From when, and until when, no expiry or change of day alters an assessment. */
-  since = 0
-  until = 0
-  readonly #dossiers = new Map<string, Dossier>()
-  readonly #cells = new Map<string, readonly Cell[]>()
-  /** Delegates whose cells may be others in the next step. */
-  readonly #unsettled = new Set<string>()
-  #panel: Panel | undefined
-  #step = -1
+  readonly #panel: Panel
+  readonly #stale = new Set<string>()
+  readonly #sweeps: Sweep[] = []
   #partiesRevision: number
   #evidenceRevision: number
 
@@ -40,111 +44,108 @@ export class Pool implements Setting, Scoring {
     this.time = time
     this.policy = state.settings.policy
     this.sources = new Sources(state)
+    this.#panel = new Panel(this.policy, (id) => this.#stale.add(id))
     this.#partiesRevision = state.parties.revision
     this.#evidenceRevision = state.evidence(skill).revision
-    this.#refresh(new Set(state.evidence(skill).rows.keys()))
+    this.#sweep(() => true)
   }
 
-  /** Brings it up to date, or returns false if so much has changed that a new pool is needed. */
-  catchUp(time: number): boolean {
+  /** How many delegates are known to have changed since they were assessed. */
+  get backlog(): number {
+    return this.#stale.size
+  }
+
+  /** Queues what has changed, or returns false if that is so much that a new pool is needed. */
+  notice(time: number): boolean {
     const { state, sources } = this
     const { parties } = state
     const evidence = state.evidence(this.skill)
     if (state.settings.policy !== this.policy || dayOf(time) !== dayOf(this.time)) return false
     this.time = time
-    const isCurrent = this.since <= time && time < this.until
-    if (isCurrent && parties.revision === this.#partiesRevision && evidence.revision === this.#evidenceRevision)
-      return true
+    for (const id of this.expiries.passedAt(time)) this.#stale.add(id)
+    if (parties.revision === this.#partiesRevision && evidence.revision === this.#evidenceRevision) return true
 
     const changedParties = parties.changedSince(this.#partiesRevision)
     const changedEvidence = evidence.changedSince(this.#evidenceRevision)
     if (!changedParties || !changedEvidence) return false
-    const stale = new Set(changedEvidence)
+    for (const id of changedEvidence) this.#stale.add(id)
     const changedSources = new Set<string>()
     for (const id of changedParties) {
       const party = parties.get(id) as Party
       if (sources.movesOthers(party)) return false
       if (sources.forget(party)) changedSources.add(id)
-      if (evidence.get(id)) stale.add(id)
+      if (evidence.get(id)) this.#stale.add(id)
     }
-    for (const [id, dossier] of isCurrent && changedSources.size === 0 ? [] : this.#dossiers) {
-      if (time < dossier.since || time >= dossier.until || cites(dossier.evidence, changedSources)) stale.add(id)
-    }
+    if (changedSources.size > 0) this.#sweep((row) => cites(row, changedSources))
     this.#partiesRevision = parties.revision
     this.#evidenceRevision = evidence.revision
-    this.#refresh(stale)
     return true
   }
 
-  /** As `viewer` sees it, which differs only where that owner's own results disagree with the rest. */
-  #viewOf(shared: Assessment, viewer: string): Assessment {
-    if (!shared.dissenters.includes(viewer)) return shared
-    shared.views ??= new Map()
-    return remembered(shared.views, viewer, () => assess(shared.dossier, this, viewer))
-  }
-
-  /** Every delegate that has had the skill, ranked or not. */
-  get dossiers(): ReadonlyMap<string, Dossier> {
-    return this.#dossiers
-  }
-
-  #refresh(stale: Set<string>): void {
-    const evidence = this.state.evidence(this.skill)
-    let boundsHold = this.since <= this.time && this.time < this.until
-    for (const id of stale) {
-      const old = this.#dossiers.get(id)
-      const dossier = compileDossier(this, this.state.parties.get(id) as Delegate, evidence.get(id) as Evidence)
-      this.#dossiers.set(id, dossier)
-      if (old?.until === this.until && dossier.until > old.until) boundsHold = false
-      this.since = Math.max(this.since, dossier.since)
-      this.until = Math.min(this.until, dossier.until)
+  /** Straight after `notice`: does as much as assessing `effort` delegates takes, and says whether that was all. */
+  work(effort: number): boolean {
+    this.#panel.beginStep((this.state.skills.get(this.skill) as SkillState).step)
+    for (let left = effort; left > 0; ) {
+      if (this.#stale.size > 0) left -= this.#assessStale(left)
+      else if (this.#sweeps.length > 0) left -= this.#continueSweep()
+      else if (this.#panel.settleOne()) left -= GLANCE
+      else if (this.#panel.hasChanged) left -= this.#fit()
+      else return true
     }
-    if (!boundsHold) this.#findBounds()
+    return false
+  }
 
-    const before = this.difficulties
-    this.#fit(stale)
-    const isRescaled = ({ readings, past }: Dossier): boolean =>
-      [readings, past].some((some) =>
-        some.some(({ scale }) => before.easeOf(scale) !== this.difficulties.easeOf(scale)),
+  /** Dossiers are many times the size of assessments, so none is kept. */
+  dossierOf(id: string): Dossier {
+    const { state, skill } = this
+    return compileDossier(this, state.parties.get(id) as Delegate, state.evidence(skill).get(id) as Evidence)
+  }
+
+  #assess(id: string): void {
+    const dossier = this.dossierOf(id)
+    const { delegate } = dossier
+    const isRanked = delegate.status === 'active' && hasSkill(delegate, this.skill)
+    this.expiries.put(dossier)
+    this.#panel.put(dossier)
+    this.boards.put(id, isRanked ? assess(dossier, this) : undefined)
+  }
+
+  #assessStale(most: number): number {
+    let done = 0
+    for (const id of this.#stale) {
+      this.#assess(id)
+      this.#stale.delete(id)
+      if (++done >= most) break
+    }
+    return done
+  }
+
+  #sweep(appliesTo: Sweep['appliesTo']): void {
+    this.#sweeps.push({ rows: this.state.evidence(this.skill).rows.entries(), appliesTo })
+  }
+
+  #continueSweep(): number {
+    const { rows, appliesTo } = this.#sweeps[0] as Sweep
+    const { done, value } = rows.next()
+    if (done) this.#sweeps.shift()
+    if (done || !appliesTo(value[1])) return GLANCE
+    this.#assess(value[0])
+    return 1
+  }
+
+  #fit(): number {
+    const { sources, difficulties: before } = this
+    const members = this.#panel.takeMembers()
+    const after = new Difficulties(members)
+    this.difficulties = after
+    const hasMoved = (scale: Scale): boolean => before.easeOf(scale) !== after.easeOf(scale)
+    if (!before.equals(after)) {
+      this.#sweep(
+        ({ series, standings }) =>
+          standings.some(({ reporter }) => hasMoved(sources.scale(LIVE, sources.get(reporter).owner))) ||
+          series.some(({ issuer, benchmark = '' }) => hasMoved(sources.scale(benchmark, sources.get(issuer).owner))),
       )
-    if (stale.size < this.#dossiers.size && before !== this.difficulties && !before.equals(this.difficulties)) {
-      for (const [id, dossier] of this.#dossiers) if (isRescaled(dossier)) stale.add(id)
     }
-    for (const id of stale) {
-      const dossier = this.#dossiers.get(id) as Dossier
-      const isRanked = dossier.delegate.status === 'active' && hasSkill(dossier.delegate, this.skill)
-      this.boards.put(id, isRanked ? assess(dossier, this) : undefined)
-    }
+    return members.size
   }
-
-  #findBounds(): void {
-    this.since = dayOf(this.time) * DAY_MS
-    this.until = this.since + DAY_MS
-    for (const { since, until } of this.#dossiers.values()) {
-      this.since = Math.max(this.since, since)
-      this.until = Math.min(this.until, until)
-    }
-  }
-
-  #fit(changed: ReadonlySet<string>): void {
-    const { step } = this.state.skills.get(this.skill) as SkillState
-    const due = step === this.#step ? changed : [...this.#unsettled, ...changed]
-    if (step !== this.#step) this.#unsettled.clear()
-    this.#step = step
-    for (const id of due) {
-      const dossier = this.#dossiers.get(id) as Dossier
-      if (dossier.evidence.standings.some((standing) => standing.step === step)) this.#unsettled.add(id)
-      const cells = cellsOf(dossier, this.policy, step)
-      if (sameCells(cells, this.#cells.get(id) ?? [])) continue
-      this.#cells.set(id, cells)
-      if (this.#panel?.isAffectedBy(id, cells)) this.#panel = undefined
-    }
-    if (this.#panel) return
-    this.#panel = new Panel(this.#cells)
-    this.difficulties = new Difficulties(this.#panel.members)
-  }
-}
-
-export function cites({ series, standings }: Evidence, sources: ReadonlySet<string>): boolean {
-  return series.some(({ issuer }) => sources.has(issuer)) || standings.some(({ reporter }) => sources.has(reporter))
 }

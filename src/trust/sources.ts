@@ -12,6 +12,8 @@ export const LIVE = '\n'
  * Its family is a benchmark's name, `LIVE`, or empty for attestations without one.
  */
 export interface Scale {
+  /** Small, and its own within a pool. */
+  id: number
   family: string
   owner: string
 }
@@ -31,6 +33,7 @@ export class Sources {
   /** For each name on a chain of owners that was followed, the next one. */
   readonly #links = new Map<string, string>()
   readonly #scales = new Map<string, Map<string, Scale>>()
+  #scaleCount = 0
 
   constructor(state: State) {
     this.#state = state
@@ -63,8 +66,11 @@ export class Sources {
   }
 
   scale(family: string, owner: string): Scale {
-    const members = remembered(this.#scales, family, () => new Map<string, Scale>())
-    return remembered(members, owner, () => ({ family, owner }))
+    const known = this.#scales.get(family)?.get(owner)
+    if (known) return known
+    const scale = { id: this.#scaleCount++, family, owner }
+    remembered(this.#scales, family, () => new Map<string, Scale>()).set(owner, scale)
+    return scale
   }
 
   /** Whether `party` now has another owner, and so have the parties that it owns. */

@@ -3,7 +3,7 @@
 import type { TrackRecord } from '../protocol/rankings.ts'
 import { compareText } from './collections.ts'
 import { consensus, disagree } from './consensus.ts'
-import { isFirsthand, type Reading } from './dossier.ts'
+import { cites, isFirsthand, type Reading } from './dossier.ts'
 import type { Pool } from './pool.ts'
 import { onScale, sayOf, sumOf } from './statistics.ts'
 import { type Vote, votesOf } from './votes.ts'
@@ -16,9 +16,12 @@ export function compareWithOthers(id: string, pools: Pool[]): TrackRecord {
   const isOwn = ({ attestation, standings }: Reading): boolean =>
     attestation?.issuer === id || standings.some(({ reporter }) => reporter === id)
   const comparisons: Comparison[] = []
+  const party = new Set([id])
   let measured = 0
   for (const pool of pools) {
-    for (const [delegate_id, { readings }] of pool.dossiers) {
+    for (const [delegate_id, evidence] of pool.state.evidence(pool.skill).rows) {
+      if (!cites(evidence, party)) continue
+      const { readings } = pool.dossierOf(delegate_id)
       const own = readings.filter((reading) => reading.weight > 0 && isOwn(reading))
       if (own.length === 0) continue
       measured++
