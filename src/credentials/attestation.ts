@@ -17,6 +17,7 @@ import {
   Typed,
   toList,
   UNDEFINED_TERMS_CONTEXT,
+  URL_FORM,
 } from './data-model.ts'
 import { type JwsHeader, parseJws, signJws } from './jws.ts'
 import type { Signer } from './keys.ts'
@@ -36,7 +37,8 @@ export interface AttestationInput {
   validFrom: number
   validUntil?: number
   status?: { list: string; index: number }
-  evidence?: object[]
+  /** Objects, URLs or descriptions. */
+  evidence?: object | string | (object | string)[]
   observed?: ObservationSummary
 }
 
@@ -59,9 +61,9 @@ const isSummary = (item: z.infer<typeof Typed>): boolean => toList(item.type).in
 export function signAttestation(signer: Signer, input: AttestationInput): string {
   const { subject, validFrom, validUntil, status, observed } = input
   checkClaim(subject, validFrom, validUntil)
-  const evidence = input.evidence ? typedEvidence(input.evidence) : []
+  const evidence = input.evidence ? typedEvidence(toList(input.evidence)) : []
   if (observed) evidence.push({ type: SUMMARY_TYPE, ...observed })
-  return signJws(signer, CREDENTIAL_TYP, {
+  const jws = signJws(signer, CREDENTIAL_TYP, {
     '@context': [BASE_CONTEXT, UNDEFINED_TERMS_CONTEXT],
     type: TYPES,
     id: input.id,
@@ -74,10 +76,18 @@ export function signAttestation(signer: Signer, input: AttestationInput): string
     iss: signer.did,
     iat: Math.floor(input.issuedAt / 1000),
   })
+  // Evidence is the one part of any shape, and a logged credential that cannot be read would fail every audit.
+  if (evidence.length > 0) within('evidence', () => readCredential(jws))
+  return jws
 }
 
-function typedEvidence(items: { type?: unknown }[]): object[] {
-  const typed = items.map((item) => ({ ...item, type: item.type ?? 'Evidence' }))
+function asObject(item: object | string): { type?: unknown; id?: string; description?: string } {
+  if (typeof item !== 'string') return item
+  return URL_FORM.test(item) ? { id: item } : { description: item }
+}
+
+function typedEvidence(items: (object | string)[]): object[] {
+  const typed = items.map(asObject).map((item) => ({ ...item, type: item.type ?? 'Evidence' }))
   const { evidence } = parse(GivenEvidence, { evidence: typed }, 'evidence')
   // Otherwise a stated score could pass for one that the registry computed.
   if (evidence.some(isSummary)) {
@@ -97,7 +107,7 @@ export function readCredential(jws: string): Credential {
   checkContexts(credential['@context'])
   for (const type of TYPES) if (!toList(credential.type).includes(type)) refuse(`type must include "${type}"`)
   checkJwtClaims(credential, issuer, (single.credentialSubject as { id?: unknown }).id)
-  checkKid(header, issuer, credential.iss)
+  checkKid(header, issuer)
   return {
     jws,
     header,

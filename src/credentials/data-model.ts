@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { fail, quote } from '../protocol/errors.ts'
 import { Id, Time } from '../protocol/values.ts'
 import type { JwsHeader } from './jws.ts'
-import { DID_KEY_PREFIX, kidOf } from './keys.ts'
+import { DID_KEY_PREFIX } from './keys.ts'
 
 export const CREDENTIAL_TYP = 'vc+jwt'
 export const BASE_CONTEXT = 'https://www.w3.org/ns/credentials/v2'
@@ -11,6 +11,8 @@ export const UNDEFINED_TERMS_CONTEXT = 'https://www.w3.org/ns/credentials/undefi
 
 /** The end of the year 9999. Any time since 1978, written in milliseconds, is beyond it. */
 const MAX_SECONDS = 253_402_300_799
+
+export const URL_FORM = /^[a-z][a-z\d+.-]*:\S+$/i
 
 const Seconds = z
   .number('must be a number of seconds since 1970')
@@ -33,7 +35,7 @@ export const Envelope = z.object({
   vp: Forbidden,
   '@context': z.array(z.unknown()),
   type: Types,
-  id: Id.regex(/^[a-z][a-z\d+.-]*:\S+$/i, 'must be a URL, such as urn:uuid:…'),
+  id: Id.regex(URL_FORM, 'must be a URL, such as urn:uuid:…'),
   issuer: z.union([Id, z.object({ id: Id })], 'must be a did:key or an enrolled id, as text or as {"id": …}'),
   validFrom: Time,
   validUntil: Time.optional(),
@@ -82,10 +84,8 @@ export function checkJwtClaims({ iss, sub, jti, id }: Envelope, issuer: string, 
   agree('sub', sub, 'credentialSubject.id', subjectId)
 }
 
-/** A did:key has one verification method, which may be named relative to `iss`. */
-export function checkKid({ kid }: JwsHeader, issuer: string, iss: string | undefined): void {
-  if (!issuer.startsWith(DID_KEY_PREFIX)) return
-  const own = kidOf(issuer)
-  if (kid === own || (iss !== undefined && `${iss}${kid}` === own)) return
-  refuse(`the JWS header's kid must be the issuer's own key, ${quote(own)} (got ${quote(kid)})`)
+/** A did:key has one key, so any name for it will do, except one that says it is another's. */
+export function checkKid({ kid }: JwsHeader, issuer: string): void {
+  if (!issuer.startsWith(DID_KEY_PREFIX) || !kid?.startsWith('did:') || kid.split(/[#?/]/, 1)[0] === issuer) return
+  refuse(`the JWS header's kid must not name another DID than the issuer, ${quote(issuer)} (got ${quote(kid)})`)
 }

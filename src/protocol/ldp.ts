@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { ERROR_CATEGORIES, SEVERITIES } from './errors.ts'
 import { LIMITS } from './limits.ts'
-import { Amount, ClaimType, Count, Id, Score, Text, VerificationStatus } from './values.ts'
+import { Amount, ClaimType, Count, Id, IdOrEmpty, Score, Text, VerificationStatus } from './values.ts'
 
 export const Quality = z.looseObject({
   quality_score: Score.optional(),
@@ -29,7 +29,7 @@ export const IdentityCard = z.looseObject({
   delegate_id: Id.optional(),
   name: Text.optional(),
   model_version: Id,
-  weights_fingerprint: Id.optional(),
+  weights_fingerprint: IdOrEmpty.optional(),
   trust_domain: TrustDomain.optional(),
   capabilities: z.array(Capability).max(LIMITS.skillsPerDelegate),
   endpoint: z.string().max(2048).optional(),

@@ -61,6 +61,11 @@ function quickest<S extends z.ZodType>(schema: S): S {
 }
 
 function describe(issue: z.core.$ZodIssue, root: unknown, what: string): string {
+  if (issue.code === 'invalid_union') {
+    // Where the value has the shape of just one alternative, the fault is in one of its members.
+    const [inner, another] = issue.errors.flatMap(([first]) => (first?.path.length ? [first] : []))
+    if (inner && !another) return describe({ ...inner, path: [...issue.path, ...inner.path] }, root, what)
+  }
   const path = issue.path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step).slice(0, 64)}`))
   const place = path.join('').replace(/^\./, '') || what
   if (issue.code === 'unrecognized_keys') {

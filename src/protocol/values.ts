@@ -28,19 +28,34 @@ export const VerificationStatus = z.enum(VERIFICATION_STATUSES)
 export const UNSPECIFIED_VERSION = 'unspecified'
 export const DEFAULT_TRUST_DOMAIN = 'default'
 
-/** Opaque text. Without control characters, a newline can join ids into one key. */
-export const Id = z
+export const IdOrEmpty = z
   .string()
-  .min(1)
   .max(LIMITS.idLength)
   .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'must not hold control characters or unpaired surrogates')
+/** Opaque text. Without control characters, a newline can join ids into one key. */
+export const Id = IdOrEmpty.min(1)
 export const Text = z.string().max(LIMITS.textLength)
 export const Score = z.number().min(0, 'must be from 0 to 1').max(1, 'must be from 0 to 1; divide a percentage by 100')
 export const SampleSize = z.int().min(1, 'must be at least 1: a score needs a task behind it').max(1e12)
 export const Amount = z.number().min(0).max(1e15)
 export const Count = z.int().min(0)
 export const LogIndex = z.int().min(0)
-export const Time = z.iso.datetime({ offset: true, error: 'must be an RFC 3339 time, such as 2027-01-02T10:00:00Z' })
+
+const TIME_FORM = 'must be an RFC 3339 time, such as 2027-01-02T10:00:00Z'
+const [EARLIEST, LATEST] = [Date.parse('0000-01-01T00:00:00Z'), Date.parse('9999-12-31T23:59:59.999Z')]
+
+/** Times are written back in UTC, where an offset could carry one out of RFC 3339's four-digit years. */
+function isWritable(time: string): boolean {
+  if (!time.startsWith('0000') && !time.startsWith('9999')) return true
+  const instant = Date.parse(time)
+  return EARLIEST <= instant && instant <= LATEST
+}
+
+export const Time = z
+  .string(TIME_FORM)
+  .toUpperCase()
+  .check(z.iso.datetime({ offset: true, error: TIME_FORM }))
+  .refine(isWritable, 'must fall in the years 0000 to 9999 in UTC')
 /** Milliseconds since 1970, as entries and state hold times. */
 export const Instant = z.int()
 

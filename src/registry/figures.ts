@@ -6,7 +6,7 @@ import { optionalInstant } from '../protocol/values.ts'
 import { requireDelegateSkill } from '../state/admit-evidence.ts'
 import { resultOf } from '../state/fold.ts'
 import { currentModel, modelKey } from '../state/models.ts'
-import { requireDelegate } from '../state/parties.ts'
+import { type Party, requireDelegate, requireParty } from '../state/parties.ts'
 import { summariseObservations } from '../trust/index.ts'
 import { countedReports } from './counted-results.ts'
 import { sizeAtTime } from './ledger/archive.ts'
@@ -58,8 +58,10 @@ async function fromObservations(registry: Registry, request: Input<'attest'>): P
   const since = optionalInstant(request.from_observations?.since)
 
   const sources = new Map<string, { reporter: string; count: number; sum: number }>()
+  const voidings = new Map<string, Party['voidings']>()
   const from = since === undefined ? 0 : await sizeAtTime(store, since - 1, size)
   for await (const { index, entry } of countedReports(store, state, delegate.id, from, size)) {
+    if (!voidings.has(entry.by)) voidings.set(entry.by, requireParty(state, entry.by).voidings)
     if (entry.delegate_id !== delegate.id || entry.skill !== request.skill || !keys.includes(modelKey(entry))) continue
     const { score, at } = resultOf(entry, index)
     if (score === undefined || (since !== undefined && at < since)) continue
@@ -68,10 +70,14 @@ async function fromObservations(registry: Registry, request: Input<'attest'>): P
     source.sum += score
     sources.set(entry.by, source)
   }
+  // A voiding that came in half-way leaves a sum that was never true, and that no audit could repeat.
+  if ([...voidings].some(([id, seen]) => requireParty(state, id).voidings?.length !== seen?.length)) {
+    return fromObservations(registry, request)
+  }
 
   const includeSelfReported = request.from_observations?.include_self_reported ?? false
   const { quality_score, sample_size, ...summary } = summariseObservations(state, {
-    delegate,
+    delegate: requireDelegate(state, delegate.id),
     sources: [...sources.values()],
     includeSelfReported,
     time,

@@ -60,9 +60,9 @@ export class Keyring {
     return keyId
   }
 
-  /** A keyed hash that only this registry's processes can make, for the console's sessions. */
-  seal(text: string): Uint8Array {
-    return this.#derive('session', text)
+  /** A keyed hash that only this registry's processes can make. */
+  seal(text: string, purpose: 'session' | 'contract digest' = 'session'): Uint8Array {
+    return this.#derive(purpose, text)
   }
 
   #derive(purpose: string, keyId: string): Uint8Array {

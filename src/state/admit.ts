@@ -132,8 +132,12 @@ function admitEnrolment(state: State, entry: EntryOf<'enrolment'>): void {
   for (const key of [entry.key_id, entry.signing_key?.did]) if (key !== undefined) requireUnusedKey(state, key)
 }
 
-function requireFitting(role: Role, given: { skills?: unknown; accreditation?: unknown; signing_key?: unknown }): void {
-  if (given.skills && role !== 'delegate') fail('INVALID_REQUEST', `skills is for delegates, not for the role ${role}`)
+function requireFitting(
+  role: Role,
+  given: { skills?: string[]; accreditation?: unknown; signing_key?: unknown },
+): void {
+  if (given.skills?.length && role !== 'delegate')
+    fail('INVALID_REQUEST', `skills is for delegates, not for the role ${role}`)
   if ((given.accreditation || given.signing_key) && role !== 'issuer') {
     fail('INVALID_REQUEST', `accreditation and public_jwk are for issuers, not for the role ${role}`)
   }

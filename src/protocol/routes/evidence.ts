@@ -87,6 +87,7 @@ export const Verification = z.object({
 export type Verification = z.infer<typeof Verification>
 
 const Jws = z.string().trim().min(1)
+const EvidenceItem = z.union([z.record(z.string(), z.unknown()), z.string()], 'must be an object, a URL or text')
 const ISSUERS = ['admin', 'issuer'] as const
 
 export const evidenceRoutes = {
@@ -125,10 +126,7 @@ export const evidenceRoutes = {
       latency_p50_ms: Amount.optional(),
       cost_per_call_usd: Amount.optional(),
       evidence: z
-        .union(
-          [z.array(z.record(z.string(), z.unknown())).max(32), z.record(z.string(), z.unknown())],
-          'must be an object, or a list of up to 32',
-        )
+        .union([z.array(EvidenceItem).max(32), EvidenceItem], 'must be an object, a URL or text, or a list of up to 32')
         .optional()
         .describe('Signed into the credential, and so never erasable'),
       valid_from: Time.optional(),

@@ -3,7 +3,7 @@ import { PublicJwk } from '../claims.ts'
 import { Accreditation, PartyStatus, Skills } from '../entries.ts'
 import { IdentityCard } from '../ldp.ts'
 import { TrackRecord } from '../rankings.ts'
-import { Count, Id, LogIndex, Role, Text, Time } from '../values.ts'
+import { ATTESTED_CLAIM_TYPES, Count, Id, LogIndex, Role, Text, Time } from '../values.ts'
 import { ADMIN, EVERYONE, NoInput, nextCursor, paging, type Routes, WRITERS, Written } from './route.ts'
 
 export const Principal = z.object({
@@ -39,11 +39,19 @@ export type Principal = z.infer<typeof Principal>
 
 const PastedJwk = z.record(z.string(), z.unknown()).describe('A public JWK: Ed25519 or P-256')
 const party = z.strictObject({ id: Id })
+const AskedAccreditation = Accreditation.extend({
+  claim_types: z.union(
+    [z.array(z.enum([...ATTESTED_CLAIM_TYPES, '*'])).max(3), z.literal('*')],
+    'must be a list of claim types, or "*" for both',
+  ),
+})
+export type AskedAccreditation = z.infer<typeof AskedAccreditation>
+
 const settings = {
   owner: Id.optional().describe('Who gains when it does well; by default itself'),
   trust_domain: Id.optional(),
   skills: Skills.optional().describe('For a delegate: skills that outlast a change of card'),
-  accreditation: Accreditation.optional().describe('For an issuer'),
+  accreditation: AskedAccreditation.optional().describe('For an issuer'),
 }
 const search = {
   status: PartyStatus.optional(),

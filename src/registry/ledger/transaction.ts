@@ -1,7 +1,8 @@
 import { sha256, toBase64url, utf8 } from '#platform'
-import { ENTRY_VERSION, type Entry, type EntryBody } from '../../protocol/entries.ts'
+import { ENTRY_VERSION, Entry, type EntryBody } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
+import { parse } from '../../protocol/parse.ts'
 import { admit } from '../../state/admit.ts'
 import { fold } from '../../state/fold.ts'
 import { State } from '../../state/state.ts'
@@ -58,6 +59,8 @@ export class Transaction {
     entry.at = this.at
     entry.by = this.by
     entry.salt = salt()
+    // An entry that an audit cannot read spoils the log for good. These two hold only what their requests' schemas passed.
+    if (entry.kind !== 'observation' && entry.kind !== 'attestation') parse(Entry, entry, 'the log entry')
     admit(this.state, entry)
 
     // The annex has a salt of its own, erased with it, so that its hash cannot be tested against guesses.

@@ -64,6 +64,9 @@ export async function readCard(store: Store, delegate: Delegate): Promise<Identi
 
 export const cardHandlers = {
   async putCard(call, card) {
+    // LDP's SDKs write an empty string for what they do not know.
+    card.weights_fingerprint ||= undefined
+    card.endpoint ||= undefined
     const { delegate_id: id } = card
     const domain = card.trust_domain?.name
     requireActingFor(call.caller, id)

@@ -3,7 +3,6 @@ import { sha256, toBase64url } from '#platform'
 import { remainingExposure } from '../../contracts/exposure.ts'
 import { idOf, termsOf } from '../../contracts/terms.ts'
 import { checkUsable } from '../../contracts/usage.ts'
-import { signJws } from '../../credentials/jws.ts'
 import { fail, quote, within } from '../../protocol/errors.ts'
 import { canonicalJson } from '../../protocol/parse.ts'
 import type { ContractView } from '../../protocol/routes/contracts.ts'
@@ -21,10 +20,9 @@ import { lineage } from './lineage.ts'
 /** The schema and CEL libraries wait for the first contract. */
 const reader = (): Promise<typeof import('../../contracts/index.ts')> => import('../../contracts/index.ts')
 
-/** Keyed, by a signature that is never released, so that an erased document cannot be confirmed by guessing it. */
-function digestOf({ log }: Keyring, contract: unknown): string {
-  const hash = toBase64url(sha256(canonicalJson(contract)))
-  return toBase64url(sha256(signJws(log, 'vouchlog-contract-digest', { hash })))
+/** Keyed, so that an erased document cannot be confirmed by guessing it. */
+function digestOf(keyring: Keyring, contract: unknown): string {
+  return toBase64url(keyring.seal(toBase64url(sha256(canonicalJson(contract))), 'contract digest'))
 }
 
 /** A contract keeps its own id where that is free. No party's choice of id can stand in another's way. */

@@ -12,7 +12,7 @@ import { forbid, oversees } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
 import { type Logged, readEntry } from '../ledger/archive.ts'
 import type { Registry } from '../registry.ts'
-import { resolveFilters } from './rankings.ts'
+import { resolveDelegates, resolveFilters } from './rankings.ts'
 
 export type LoggedDecision = Logged<EntryOf<'decision'>>
 
@@ -49,6 +49,7 @@ export const decisionHandlers = {
     const { registry } = call
     const { ledger, ranker } = registry
     const query = resolveFilters(registry.state, asked)
+    if (query.exclude) query.exclude = resolveDelegates(registry.state, 'exclude', query.exclude)
     if (query.contract_id !== undefined) {
       query.contract_id = findContract(registry.state, query.contract_id, call.caller.id)?.id ?? query.contract_id
     }

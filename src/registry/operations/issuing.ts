@@ -88,7 +88,7 @@ function issue(
       list: statusListUrl(registry, Math.floor(status_index / STATUS_LIST_SIZE)),
       index: status_index % STATUS_LIST_SIZE,
     },
-    evidence: evidence && [evidence].flat(),
+    evidence,
     observed,
   })
   const body = attestationBody(state, { jws, claim }, { issuer: issuerId, did })
@@ -147,7 +147,15 @@ export const issuingHandlers = {
         ? caller.id
         : fail('INVALID_REQUEST', 'issuer is required: an admin names the hosted issuer to sign for'))
     requireActingFor(caller, issuer)
-    const figures = await figuresFor(registry, request)
+    let figures: Figures
+    try {
+      figures = await figuresFor(registry, request)
+    } catch (error) {
+      // The observations may have been voided since a first try, whose answer a retry is still owed.
+      return call.write<Reply<'attest'>>(() => {
+        throw error
+      })
+    }
     return call.write((transaction) => issue(transaction, registry, issuer, request, figures))
   },
 

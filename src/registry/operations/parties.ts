@@ -1,14 +1,25 @@
 // Enrolling parties, and changing them.
+import type { Accreditation } from '../../protocol/entries.ts'
 import { fail, quote } from '../../protocol/errors.ts'
-import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
+import type { AskedAccreditation } from '../../protocol/routes/parties.ts'
+import { ATTESTED_CLAIM_TYPES, DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
 import type { Handlers } from '../call.ts'
 import { newKeyId } from '../keyring.ts'
 import { annexOf } from '../ledger/transaction.ts'
 import { newSigningKey } from './keys.ts'
 
+/** The log spells the claim types out. */
+function granted(asked: AskedAccreditation | undefined): Accreditation | undefined {
+  if (!asked) return undefined
+  const named = [asked.claim_types].flat()
+  const claim_types = named.flatMap((type) => (type === '*' ? ATTESTED_CLAIM_TYPES : [type]))
+  return { claim_types: [...new Set(claim_types)], skills: asked.skills }
+}
+
 export const partyHandlers = {
   async enrol(call, { id, role, public_jwk, ...settings }) {
     const { keyring } = call.registry
+    const accreditation = granted(settings.accreditation)
     const signing_key = role === 'issuer' || public_jwk ? newSigningKey(keyring, public_jwk) : undefined
     const { key_id, ...enrolled } = await call.write((transaction) => {
       const key_id = newKeyId()
@@ -17,11 +28,11 @@ export const partyHandlers = {
       if (role === 'delegate' && known?.role === role && known.key_ids.length === 0 && !signing_key) {
         if (Object.keys(settings).length > 0) {
           const skills = settings.skills && [...new Set([...(known.assigned_skills ?? []), ...settings.skills])]
-          transaction.append({ kind: 'amendment', id, ...settings, skills })
+          transaction.append({ kind: 'amendment', id, ...settings, skills, accreditation })
         }
         return { key_id, log_index: transaction.append({ kind: 'api_key', id, key_id }) }
       }
-      const { owner = id, trust_domain = DEFAULT_TRUST_DOMAIN, skills, accreditation } = settings
+      const { owner = id, trust_domain = DEFAULT_TRUST_DOMAIN, skills } = settings
       const party = { id, role, owner, trust_domain, key_id, skills, accreditation, signing_key }
       return { key_id, did: signing_key?.did, log_index: transaction.append({ kind: 'enrolment', ...party }) }
     })
@@ -32,7 +43,11 @@ export const partyHandlers = {
     if (Object.keys(settings).length === 0) {
       fail('INVALID_REQUEST', `nothing to change in ${quote(id)}: give owner, trust_domain, skills or accreditation`)
     }
-    return call.write((transaction) => ({ id, log_index: transaction.append({ kind: 'amendment', id, ...settings }) }))
+    const accreditation = granted(settings.accreditation)
+    return call.write((transaction) => ({
+      id,
+      log_index: transaction.append({ kind: 'amendment', id, ...settings, accreditation }),
+    }))
   },
 
   async replaceApiKey(call, { id }) {

@@ -1,6 +1,7 @@
 // Rankings, and the policy behind them.
 
-import { fail } from '../../protocol/errors.ts'
+import { fail, within } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
 import { parse } from '../../protocol/parse.ts'
 import { Policy } from '../../protocol/policy.ts'
 import type { Filters } from '../../protocol/rankings.ts'
@@ -17,14 +18,23 @@ const DEFAULT_LIMIT = 10
 /** How old the `as_of` of an answer may be when nothing else in it would differ. */
 const ANSWER_LIFE_MS = 1000
 
+/** Ids may hold commas, so a value is a list only when it is not an id. */
+export function resolveDelegates(state: State, field: string, values: string[]): string[] {
+  const ids = values.flatMap((id) => (state.parties.get(id) ? id : id.split(',')))
+  if (ids.length > LIMITS.batchItems) {
+    fail('INVALID_REQUEST', `${field}: names ${ids.length} delegates, and the limit is ${LIMITS.batchItems}`)
+  }
+  within(field, () => {
+    for (const id of ids) requireDelegate(state, id)
+  })
+  return ids
+}
+
 /** Refuses ids that name nobody: a mistyped filter must not pass for an empty result. */
 export function resolveFilters<F extends Filters>(state: State, filters: F): F {
   if (filters.issuer !== undefined) requireIssuer(state, filters.issuer)
   if (!filters.delegates) return filters
-  // Ids may hold commas, so a value is a list only when it is not an id.
-  const delegates = filters.delegates.flatMap((id) => (state.parties.get(id) ? id : id.split(',')))
-  for (const id of delegates) requireDelegate(state, id)
-  return { ...filters, delegates }
+  return { ...filters, delegates: resolveDelegates(state, 'delegates', filters.delegates) }
 }
 
 async function rankAt(
