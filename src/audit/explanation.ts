@@ -4,6 +4,7 @@ import type { Candidate, DecisionExplanation, Outcome, TaskExplanation } from '.
 import { toTime } from '../protocol/values.ts'
 import { resultOf } from '../state/fold.ts'
 import { isVoid, requireParty } from '../state/parties.ts'
+import { countingTest } from '../state/reports.ts'
 import type { State } from '../state/state.ts'
 import type { Ranker } from '../trust/index.ts'
 import type { LoggedAs, Report } from './logged.ts'
@@ -60,7 +61,8 @@ export interface Trail {
 /** What was reported after `decided` or, without it, after no decision. */
 function outcomesOf({ state, decisions, reports }: Trail, decided?: Decided): Outcome[] {
   const behind = attribute(reports, decisions)
-  const corrected = new Set(reports.map(({ entry }) => entry.replaces?.log_index))
+  const counts = countingTest(state)
+  const counting = new Set(reports.toReversed().flatMap(({ index, entry }) => (counts(index, entry) ? index : [])))
   return reports
     .filter(({ index }) => behind.get(index)?.index === decided?.index)
     .map(({ index, entry }) => {
@@ -74,7 +76,7 @@ function outcomesOf({ state, decisions, reports }: Trail, decided?: Decided): Ou
         score: resultOf(entry, index).score ?? null,
         error: entry.error?.code ?? null,
         violations: [...new Set([...(entry.violations ?? []), ...(entry.reported_violations ?? [])])],
-        status: corrected.has(index) ? 'corrected' : voided ? 'void' : 'counts',
+        status: counting.has(index) ? 'counts' : voided ? 'void' : 'corrected',
       }
     })
 }

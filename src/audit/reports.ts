@@ -1,8 +1,10 @@
 // The observations behind corrections, retractions and summaries. The fold takes those at their word; an audit does not.
+
+import type { Result } from '../protocol/entries.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { resultOf } from '../state/fold.ts'
 import { isVoid, type Party, requireParty } from '../state/parties.ts'
-import { isSameTask, repeats } from '../state/reports.ts'
+import { countingTest, droppedBy, isSameTask, outlasts, repeats } from '../state/reports.ts'
 import type { State } from '../state/state.ts'
 import { BadEntry, earliest, inconsistent, requireMembers } from './fault.ts'
 import type { Report } from './logged.ts'
@@ -15,14 +17,26 @@ export function* reportsThatCount(
   [member, id]: ['by' | 'delegate_id', string],
   { before, since }: { before: number; since: number },
 ): Generator<Report> {
-  const corrected = new Set<number | undefined>()
+  const counts = countingTest(state)
   for (const { index, leaf } of scratch.newestFirst(member, id, before)) {
     const entry: Report['entry'] = JSON.parse(leaf)
     if (entry.at < since) return
-    corrected.add(entry.replaces?.log_index)
-    if (corrected.delete(index) || isVoid(requireParty(state, entry.by), entry.at, index)) continue
-    yield { index, entry }
+    if (counts(index, entry)) yield { index, entry }
   }
+}
+
+/** The result that counts again when `voided` goes, with all that `reporter` logged between `since` and it. */
+export function restoredBy(scratch: Scratch, reporter: Party, since: number, voided: Report): Result | undefined {
+  let { index, entry } = voided
+  while (entry.replaces) {
+    // A false `replaces` is caught in the end. Until then it must not lead in a circle.
+    const [row] = scratch.newestFirst('by', reporter.id, Math.min(index, entry.replaces.log_index + 1))
+    if (!row) break
+    index = row.index
+    entry = JSON.parse(row.leaf)
+    if (outlasts(reporter, since, index, entry)) return resultOf(entry, index)
+  }
+  return undefined
 }
 
 function checkReport(state: State, { index, entry }: Report, earlier: Report[]): void {
@@ -31,20 +45,24 @@ function checkReport(state: State, { index, entry }: Report, earlier: Report[]):
     if (entry.corrects || entry.replaces) inconsistent('it corrects a task that its reporter had not reported')
     return
   }
-  if (!entry.corrects || earlier.some((other) => repeats(entry, other.entry))) {
+  const reporter = requireParty(state, entry.by)
+  const asItWas: Party = { ...reporter, voidings: reporter.voidings?.filter(({ log_index }) => log_index < index) }
+  const standing = earlier.filter((other) => !isVoid(asItWas, other.entry.at, other.index))
+  const counting = standing.at(-1)
+  if (!entry.corrects || standing.some((other) => repeats(entry, other.entry))) {
     inconsistent(`it counts a task again that entry ${latest.index} had reported`)
   }
   if (earlier.length >= LIMITS.reportsPerTask) inconsistent(`its task has over ${LIMITS.reportsPerTask} reports`)
-  const reporter = requireParty(state, entry.by)
-  const asItWas: Party = { ...reporter, voidings: reporter.voidings?.filter(({ log_index }) => log_index < index) }
   const { model_version, weights_fingerprint, corrects, at } = latest.entry
   const expected = {
     model_version,
     weights_fingerprint,
     corrects: corrects ?? { first_index: latest.index, at },
-    replaces: isVoid(asItWas, at, latest.index) ? undefined : resultOf(latest.entry, latest.index),
+    replaces: counting && resultOf(counting.entry, counting.index),
   }
   requireMembers(entry, expected, `entry ${latest.index}, which it corrects, requires`)
+  const dropped = counting && droppedBy(entry, counting.entry)
+  if (dropped) inconsistent(`it drops the ${dropped} of entry ${counting.index}, which it corrects`)
 }
 
 /**

@@ -4,11 +4,12 @@ import { LIMITS } from '../protocol/limits.ts'
 import { canonicalJson } from '../protocol/parse.ts'
 import { resultOf } from '../state/fold.ts'
 import { modelKey } from '../state/models.ts'
+import { requireParty } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
 import { BadEntry, inconsistent, requireMembers } from './fault.ts'
-import type { LoggedAs } from './logged.ts'
+import type { LoggedAs, Report } from './logged.ts'
 import type { Scratch } from './ports.ts'
-import { reportsThatCount } from './reports.ts'
+import { reportsThatCount, restoredBy } from './reports.ts'
 
 const described = (target: EntryOf<'observation' | 'retraction'>, result: object): string =>
   canonicalJson([target.delegate_id, target.skill, modelKey(target), result])
@@ -38,9 +39,16 @@ export class RetractionCheck {
 
   #open(state: State, voiding: EntryOf<'voiding'>): void {
     const range = { before: state.size, since: voiding.since }
+    const corrections: Report[] = []
     for (const { index, entry } of reportsThatCount(this.#scratch, state, ['by', voiding.id], range)) {
-      if (entry.at <= voiding.until) this.#owed.set(index, described(entry, resultOf(entry, index)))
+      if (entry.at > voiding.until) continue
+      this.#owed.set(index, described(entry, resultOf(entry, index)))
+      if (entry.replaces) corrections.push({ index, entry })
       if (this.#owed.size > LIMITS.voidedObservations) inconsistent('it voids more observations than one voiding may')
+    }
+    for (const { index, entry } of corrections) {
+      const restores = restoredBy(this.#scratch, requireParty(state, voiding.id), voiding.since, { index, entry })
+      this.#owed.set(index, described(entry, { ...resultOf(entry, index), restores }))
     }
     requireMembers(voiding, { count: this.#owed.size }, 'the observations of its period number')
     this.#voiding = { index: state.size, entry: voiding }

@@ -54,6 +54,10 @@ export const Result = z.strictObject({
 })
 export type Result = z.infer<typeof Result>
 
+/** A voided result, with the one that counts again in its place: that of the task's latest report that is not void. */
+export const Retracted = Result.extend({ restores: Result.optional() })
+export type Retracted = z.infer<typeof Retracted>
+
 const target = { delegate_id: Id, skill: Id, model_version: Id, weights_fingerprint: Id.optional() }
 export type Target = z.infer<z.ZodObject<typeof target>>
 
@@ -118,7 +122,7 @@ export const Entry = z.discriminatedUnion('kind', [
     hops: z
       .array(z.strictObject({ delegate_id: Id, model_version: Id.optional(), verification_status: VerificationStatus }))
       .optional(),
-    /** A correction: the task's first report and its time, and the result that it takes back, unless that is void. */
+    /** A correction: the task's first report and its time, and the result that counted until now, if any did. */
     corrects: z.strictObject({ first_index: LogIndex, at: Instant }).optional(),
     replaces: Result.optional(),
   }),
@@ -133,7 +137,7 @@ export const Entry = z.discriminatedUnion('kind', [
   entry('revocation', { attestation_id: Id, issuer: Id, delegate_id: Id, skill: Id }),
   /** Voids what `id` reported from `since` to `until`; `retraction` entries follow at once, and take each result back. */
   entry('voiding', { id: Id, since: Instant, until: Instant, count: Count }),
-  entry('retraction', { ...target, id: Id, voiding: LogIndex, results: z.array(Result) }),
+  entry('retraction', { ...target, id: Id, voiding: LogIndex, results: z.array(Retracted) }),
   entry('policy', { policy: Policy }),
   entry('decision', {
     query: DecisionQuery,

@@ -18,6 +18,7 @@ export function mayReadHistory(caller: Party, party: Party): boolean {
 
 export function mayReadEntry(state: State, caller: Party, entry: Entry): boolean {
   if (oversees(caller) || entry.kind === 'genesis' || entry.kind === 'policy') return true
+  if (entry.kind === 'decision' || entry.kind === 'contract') return entry.by === caller.id
   return partiesOf(entry).some((id) => mayReadHistory(caller, state.parties.get(id) as Party))
 }
 

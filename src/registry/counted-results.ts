@@ -1,5 +1,5 @@
 import type { EntryOf } from '../protocol/entries.ts'
-import { isVoid, requireParty } from '../state/parties.ts'
+import { countingTest } from '../state/reports.ts'
 import type { State } from '../state/state.ts'
 import { type Logged, search } from './ledger/archive.ts'
 import { topicTerm } from './ledger/terms.ts'
@@ -13,12 +13,11 @@ export async function* countedReports(
   from: number,
   to: number,
 ): AsyncGenerator<Logged<EntryOf<'observation'>>> {
-  const replaced = new Set<number>()
+  const counts = countingTest(state)
   for await (const found of search(store, [topicTerm('observation', party)], { from, to, newestFirst: true })) {
     for (const { index, entry } of found) {
       if (entry.kind !== 'observation' || (entry.by !== party && entry.delegate_id !== party)) continue
-      if (entry.replaces) replaced.add(entry.replaces.log_index)
-      if (!replaced.delete(index) && !isVoid(requireParty(state, entry.by), entry.at, index)) yield { index, entry }
+      if (counts(index, entry)) yield { index, entry }
     }
   }
 }

@@ -47,7 +47,10 @@ function apply(state: State, entry: Entry, index: number): void {
     }
     case 'retraction': {
       const key = { delegate_id: entry.delegate_id, skill: entry.skill, model: modelKey(entry), reporter: entry.id }
-      for (const result of entry.results) if (counted(result)) changeStanding(state, key, result)
+      for (const result of entry.results) {
+        const [removed, added] = [counted(result), counted(result.restores)]
+        if (removed || added) changeStanding(state, key, removed, added)
+      }
       return
     }
     case 'attestation':

@@ -93,3 +93,26 @@ describe('history', () => {
     expect((await router.getEntry({ index })).annex.message).toBe('client data')
   })
 })
+
+test('decisions and contracts are shown only to their author and to overseers', async () => {
+  const registry = await startRegistry()
+  const delegate = await registry.enrol('a', 'delegate', { skills: ['code'] })
+  const [router, rival] = [await registry.enrol('router', 'router'), await registry.enrol('rival', 'router')]
+  const [lab, auditor] = [await registry.issuer('lab'), await registry.enrol('auditor', 'auditor')]
+  const contract = await router.registerContract({ objective: 'Fix it' })
+  const decision = await router.decide({ skill: 'code', task_id: 'secret', contract_id: contract.id })
+  for (const reader of [delegate, rival, lab]) {
+    for (const { log_index: index } of [contract, decision]) {
+      await expect(reader.getEntry({ index })).rejects.toMatchObject({ code: 'FORBIDDEN' })
+      await expect(reader.getProof({ index })).rejects.toMatchObject({ code: 'FORBIDDEN' })
+    }
+    expect((await reader.delegateHistory({ id: 'a' })).entries.map(({ kind }) => kind)).toEqual(['enrolment'])
+    expect((await reader.principalHistory({ id: 'a', kind: 'decision' })).entries).toEqual([])
+    expect((await reader.trustHistory({ id: 'a', skill: 'code' })).events).toEqual([])
+  }
+  for (const reader of [router, auditor]) {
+    const { entries } = await reader.delegateHistory({ id: 'a', kind: 'decision' })
+    expect(entries).toMatchObject([{ log_index: decision.log_index }])
+    expect(await reader.getEntry({ index: contract.log_index })).toMatchObject({ kind: 'contract' })
+  }
+})

@@ -114,6 +114,7 @@ describe('what a report counts as', () => {
     [{ score: 85 }, 'INVALID_REQUEST', /observations\[1\]\.score: must be from 0 to 1.*85/],
     [{}, 'INVALID_REQUEST', /exactly one of score, success or error/],
     [{ score: 1, error: 'failed' }, 'INVALID_REQUEST', /not both/],
+    [{ error: { category: 'timeout' } }, 'INVALID_REQUEST', /error\.category: .*"runtime".*got "timeout"/],
     [{ scor: 1 }, 'INVALID_REQUEST', /no field "scor"/],
     [{ score: 1, skill: 'cod' }, 'UNKNOWN_SKILL', /"cod".*"code/],
     [{ score: 1, delegate_id: 'b' }, 'UNKNOWN_DELEGATE', /"b"/],

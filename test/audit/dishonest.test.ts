@@ -212,6 +212,25 @@ test('retractions are exactly those that a voiding requires', async () => {
   await expectBad(changed(at, { delegate_id: 'a' }), /not a result/)
   await expectBad(changed(at, { id: 'router' }), /its id is "router"/)
   await expectBad(added(entries[at]), /no voiding calls for it/)
+  await expectBad(changed(at, { results: results.with(0, { ...results[0], restores: results[1] }) }), /not a result/)
+})
+
+test('a correction keeps what it leaves out, and its voiding restores what it replaced', async () => {
+  const { find, entries, changed, signed } = await honestLog()
+  const at = find('observation', ({ corrects }) => corrects)
+  await expectBad(changed(at, { decision_id: undefined }), /drops the decision_id/)
+
+  const { replaces, at: since, delegate_id, skill, model_version } = entries[at]
+  const result = { ...replaces, log_index: at, score: entries[at].score }
+  const voided = (results) => {
+    const envelope = { v: 1, at: since, salt: 'salt', by: 'admin', id: 'router' }
+    const voiding = { ...envelope, kind: 'voiding', since, until: since, count: 1 }
+    const retraction = { ...envelope, kind: 'retraction', voiding: at + 1, delegate_id, skill, model_version, results }
+    return [signed([...entries.slice(0, at + 1), voiding, retraction]), at + 2]
+  }
+  expect((await auditFolder(voided([{ ...result, restores: replaces }])[0])).state.size).toBe(at + 3)
+  await expectBad(voided([result]), /not a result/)
+  await expectBad(voided([{ ...result, restores: { ...replaces, score: 1 } }]), /not a result/)
 })
 
 test("a hosted credential's summary and status index must be true, though its signature is good", async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { reports } from '../support/registry.ts'
 import { refusal, scene } from './support.ts'
 
 async function chain() {
@@ -89,4 +90,47 @@ test('a huge task is cut short, and says so', async () => {
   }
   const { hops, truncated } = await router.lineage({ id: 't' })
   expect([hops.length, truncated]).toEqual([1000, true])
+})
+
+test("claiming a call after its true caller shows nothing of the delegate's subtasks", async () => {
+  const { registry, router, x, y, z, call } = await chain()
+  const rival = await registry.enrol('rival', 'router')
+  await call(x, 'y', { task_id: 'secret', parent_task_id: 't' })
+  await router.decide({ skill: 'code', task_id: 't', delegates: ['x'] })
+  await call(rival, 'x')
+  await call(router, 'x')
+  await call(z, 'x')
+  await call(rival, 'z')
+
+  const check = async () => {
+    expect(outline(await router.lineage({ id: 't' }))).toEqual(['0 router>x report', '1 x>y report'])
+    expect(outline(await rival.lineage({ id: 't' }))).toEqual(['0 rival>x report', '0 rival>z report', '1 z>x report'])
+    expect(outline(await z.lineage({ id: 't' }))).toEqual(['0 rival>z report', '1 z>x report'])
+    expect(outline(await x.lineage({ id: 't' }))).toContain('1 x>y report')
+    expect(outline(await registry.admin.lineage({ id: 't', reporter: 'rival' }))).toContain('1 x>y report')
+  }
+  await check()
+  // Callers are found another way once the task id is crowded.
+  await y.observe({ observations: reports('y', 1000, 1, { parent_task_id: 't' }) })
+  await check()
+})
+
+test("one party's volume hides nothing of another's task", async () => {
+  const { registry, router, x, y, call } = await chain()
+  const decision = await router.decide({ skill: 'code', task_id: 't', delegates: ['x'] })
+  await call(router, 'x')
+  await call(router, 'y')
+  for (let batch = 0; batch < 21; batch++) {
+    await x.observe({ observations: reports('x', 1000, 1, { parent_task_id: 't' }) })
+  }
+  expect((await router.explainTask({ id: 't' })).decisions[0].outcomes).toHaveLength(2)
+  expect((await router.explainDecision({ id: decision.id })).outcomes).toHaveLength(2)
+  await expect(registry.admin.explainTask({ id: 't' })).rejects.toMatchObject(refusal('TOO_LARGE', /name its router/))
+  expect((await registry.admin.explainTask({ id: 't', router: 'router' })).decisions).toHaveLength(1)
+
+  const seen = await router.lineage({ id: 't' })
+  expect(outline(seen).filter((hop) => hop.includes('router'))).toEqual(['0 router>x report', '0 router>y report'])
+  expect(seen).toMatchObject({ decisions: [decision], truncated: true })
+  const own = await y.lineage({ id: 't' })
+  expect([outline(own), own.truncated]).toEqual([['0 router>y report'], false])
 })

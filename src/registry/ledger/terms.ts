@@ -11,16 +11,37 @@ function hash(text: string, seed = 0x811c9dc5): number {
   return (h ^ (h >>> 13)) >>> 0
 }
 
-/** Everything about one task id lies in this range of terms, so lineage and duplicates share one index. */
-export function taskTerms(taskId: string): [from: number, to: number] {
-  const from = hash(taskId) * LOW_BITS
-  return [from, from + LOW_BITS]
+// A task's term is 24 bits of its id, 12 of its reporter and 16 of the delegate and skill. So lineage and duplicates share
+// one index, and one reporter's entries can be read without wading through another's.
+const PER_TASK = 2 ** 28
+const PER_REPORTER = 2 ** 16
+
+export type TermRange = [from: number, to: number]
+
+const reporterHash = (taskId: string, reporter: string): number => hash(reporter, hash(taskId, 1))
+const firstTerm = (taskId: string, byReporter: number): number =>
+  (hash(taskId) >>> 8) * PER_TASK + (byReporter >>> 20) * PER_REPORTER
+
+/** Of the reports in which `reporter` names the task as their parent: the first of its terms for that task. */
+const subtaskTerm = (taskId: string, reporter: string): number => firstTerm(taskId, reporterHash(taskId, reporter))
+
+/** Of the entries that name a task id: everyone's, or one reporter's. */
+export function taskTerms(taskId: string, reporter?: string): TermRange {
+  const from = reporter === undefined ? firstTerm(taskId, 0) : subtaskTerm(taskId, reporter)
+  return [from, from + (reporter === undefined ? PER_TASK : PER_REPORTER)]
 }
 
-export function reportTerm(reporter: string, report: { task_id: string; delegate_id: string; skill: string }): number {
-  const low = hash(report.skill, hash(report.delegate_id, hash(reporter, hash(report.task_id, 1))))
-  return hash(report.task_id) * LOW_BITS + (low % LOW_BITS)
+function callTerm(reporter: string, taskId: string, delegateId: string, skill: string): number {
+  const byReporter = reporterHash(taskId, reporter)
+  return firstTerm(taskId, byReporter) + 1 + (hash(skill, hash(delegateId, byReporter)) % (PER_REPORTER - 1))
 }
+
+export const reportTerm = (reporter: string, report: { task_id: string; delegate_id: string; skill: string }): number =>
+  callTerm(reporter, report.task_id, report.delegate_id, report.skill)
+
+/** Of the decisions that gave a router's task to a delegate. */
+export const pickTerm = (router: string, taskId: string, delegateId: string): number =>
+  callTerm(router, taskId, delegateId, '')
 
 /** Of the reports that name the decision at `index`. Above the tasks, and in order, so that adding one is cheap. */
 export const decisionTerm = (index: number): number => 2 ** 52 + index
@@ -60,11 +81,12 @@ export function termsOf(entry: Entry): number[] {
   if (contractId !== undefined) terms.push(topicTerm(shelf, contractTopic(contractId)))
   if (entry.kind === 'observation') {
     terms.push(reportTerm(entry.by, entry))
-    if (entry.parent_task_id !== undefined) terms.push(taskTerms(entry.parent_task_id)[0])
+    if (entry.parent_task_id !== undefined) terms.push(subtaskTerm(entry.parent_task_id, entry.by))
     if (entry.decision_id !== undefined) terms.push(decisionTerm(decisionIndex(entry.decision_id) as number))
     return terms
   }
   terms.push(topicTerm(shelf, WHOLE_LOG))
-  if (entry.kind === 'decision' && entry.query.task_id !== undefined) terms.push(taskTerms(entry.query.task_id)[0])
+  if (entry.kind === 'decision' && entry.query.task_id !== undefined)
+    terms.push(pickTerm(entry.by, entry.query.task_id, entry.delegate_id))
   return terms
 }

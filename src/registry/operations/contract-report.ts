@@ -9,7 +9,7 @@ import type { Input } from '../../protocol/routes/index.ts'
 import { toInstant, toTime } from '../../protocol/values.ts'
 import type { ContractRecord } from '../../state/contracts.ts'
 import { resultOf } from '../../state/fold.ts'
-import { isVoid, requireParty } from '../../state/parties.ts'
+import { countingTest } from '../../state/reports.ts'
 import { search, sizeAtTime } from '../ledger/archive.ts'
 import { contractTopic, topicTerm } from '../ledger/terms.ts'
 import { DEFAULT_PAGE } from '../paging.ts'
@@ -95,7 +95,7 @@ export async function reportOn(
   const from = since === undefined ? contract.log_index : await sizeAtTime(store, toInstant(since) - 1, size)
   const to = until === undefined ? size : await sizeAtTime(store, toInstant(until), size)
   const tally = new Tally(limit)
-  const corrected = new Set<number>()
+  const counts = countingTest(state)
   const terms = [topicTerm('decision', contractTopic(id)), topicTerm('observation', contractTopic(id))]
   let read = 0
   // Scores come late, so reports are read past `until`.
@@ -104,11 +104,8 @@ export async function reportOn(
     if (read > MAX_ENTRIES) fail('TOO_LARGE', `over ${MAX_ENTRIES} entries are under this contract: give a later since`)
     for (const { index, entry } of found) {
       if (entry.kind === 'decision' && entry.query.contract_id === id && index < to) tally.decision(index, entry)
-      if (entry.kind !== 'observation' || entry.contract_id !== id) continue
+      if (entry.kind !== 'observation' || entry.contract_id !== id || !counts(index, entry)) continue
       const first = entry.corrects?.first_index ?? index
-      const isCorrected = corrected.has(first)
-      if (entry.corrects) corrected.add(first)
-      if (isCorrected || isVoid(requireParty(state, entry.by), entry.at, index)) continue
       tally.score({ index, entry })
       if (from <= first && first < to) tally.report({ index, entry })
     }

@@ -1,6 +1,5 @@
 // Explanations of decisions and tasks: finding their entries, and the state that each decision saw.
 import { DECISIONS_EXPLAINED, explainDecision, explainTask, fieldOf, type Trail } from '../../audit/explanation.ts'
-import type { Report } from '../../audit/logged.ts'
 import { decisionIndex } from '../../protocol/entries.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { DecisionExplanation } from '../../protocol/routes/audit.ts'
@@ -12,17 +11,19 @@ import { decisionTerm, taskTerms } from '../ledger/terms.ts'
 import { withView } from '../moment.ts'
 import type { Registry } from '../registry.ts'
 import { describeDecision, type LoggedDecision, readDecision } from './decisions.ts'
+import { isDecision, isReport } from './task-reader.ts'
 
 const ENTRIES_PER_TASK = 10_000
 
-const isDecision = (logged: Logged): logged is LoggedDecision => logged.entry.kind === 'decision'
-const isReport = (logged: Logged): logged is Report => logged.entry.kind === 'observation'
 const inOrder = (indexes: number[]): number[] => [...new Set(indexes)].sort((a, b) => a - b)
 
 async function trailOf({ store, state }: Registry, taskId: string, router?: string): Promise<Trail> {
-  const indexes = await store.scanTerms(...taskTerms(taskId), ENTRIES_PER_TASK + 1)
+  const [from, to] = taskTerms(taskId, router)
+  // A router's first term is that of its subtasks, which explain nothing.
+  const indexes = await store.scanTerms(router === undefined ? from : from + 1, to, ENTRIES_PER_TASK + 1)
   if (indexes.length > ENTRIES_PER_TASK) {
-    fail('TOO_LARGE', `over ${ENTRIES_PER_TASK} entries name the task ${quote(taskId)}: explain it from an export`)
+    const advice = router === undefined ? 'name its router' : 'explain it from an export'
+    fail('TOO_LARGE', `over ${ENTRIES_PER_TASK} entries name the task ${quote(taskId)}: ${advice}`)
   }
   const read = async (some: number[]): Promise<Logged[]> =>
     (await readEntries(store, inOrder(some.filter((index) => index < state.size)))).filter(

@@ -8,7 +8,7 @@ import type { EntryView, HistoryPage, HistoryQuery } from '../../protocol/routes
 import { toInstant } from '../../protocol/values.ts'
 import { type Party, requireDelegate, requireParty } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
-import { forbid, mayReadAnnex, mayReadEntry, mayReadHistory } from '../access.ts'
+import { forbid, mayReadAnnex, mayReadEntry, mayReadHistory, oversees } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
 import { readEntry, type Stored, sizeAtTime } from '../ledger/archive.ts'
 import { partiesOf, SHELVES, shelfOf, topicTerm, WHOLE_LOG } from '../ledger/terms.ts'
@@ -44,7 +44,8 @@ async function historyOf(call: Call, party: Party | undefined, query: HistoryQue
   const { size } = state
   const from = since === undefined ? 0 : await sizeAtTime(store, toInstant(since) - 1, size)
   const to = until === undefined ? size : await sizeAtTime(store, toInstant(until), size)
-  const shelves = kind ? [shelfOf(kind)] : SHELVES
+  const seesDecisions = oversees(call.caller) || call.caller.role === 'router'
+  const shelves = (kind ? [shelfOf(kind)] : SHELVES).filter((shelf) => seesDecisions || shelf !== 'decision')
   const terms =
     party || (kind && kind !== 'observation')
       ? shelves.map((shelf) => topicTerm(shelf, party?.id ?? WHOLE_LOG))
@@ -52,7 +53,8 @@ async function historyOf(call: Call, party: Party | undefined, query: HistoryQue
   const keep = (entry: Entry): boolean =>
     (!kind || entry.kind === kind) &&
     (!skill || concernsSkill(entry, skill)) &&
-    (!party || partiesOf(entry).includes(party.id))
+    (!party || partiesOf(entry).includes(party.id)) &&
+    mayReadEntry(state, call.caller, entry)
   const { page, next_cursor } = await pageOfEntries(
     store,
     terms,

@@ -5,6 +5,7 @@ import type { FoundViolation, Hop } from '../../protocol/routes/lineage.ts'
 import { toTime } from '../../protocol/values.ts'
 import { resultOf } from '../../state/fold.ts'
 import { isVoid, requireParty, sharesOwner } from '../../state/parties.ts'
+import { countingTest } from '../../state/reports.ts'
 import type { State } from '../../state/state.ts'
 
 export function violationsIn({ violations = [], reported_violations = [] }: Report['entry']): FoundViolation[] {
@@ -17,9 +18,12 @@ export function violationsIn({ violations = [], reported_violations = [] }: Repo
   }))
 }
 
-/** Each task's last word, in the order of the first reports. `reports` are oldest first. */
-export function latestReports(reports: Report[]): Report[] {
-  return [...new Map(reports.map((report) => [report.entry.corrects?.first_index ?? report.index, report])).values()]
+/** Each task's report that counts, or else its last, in the order of the first reports. `reports` are oldest first. */
+export function latestReports(state: State, reports: Report[]): Report[] {
+  const counts = countingTest(state)
+  const counting = reports.toReversed().filter(({ index, entry }) => counts(index, entry))
+  const firstOf = ({ index, entry }: Report): number => entry.corrects?.first_index ?? index
+  return [...new Map([...reports, ...counting].map((report) => [firstOf(report), report])).values()]
 }
 
 export function hopOf(state: State, { index, entry }: Report, place: Pick<Hop, 'depth' | 'parent'>): Hop {

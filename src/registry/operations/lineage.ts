@@ -5,17 +5,16 @@ import { fail, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import type { Hop, TaskLineage } from '../../protocol/routes/lineage.ts'
-import { requireParty } from '../../state/parties.ts'
+import { type Party, requireParty } from '../../state/parties.ts'
 import { forbid, oversees } from '../access.ts'
 import type { Call } from '../call.ts'
 import { type Logged, readEntries } from '../ledger/archive.ts'
-import { taskTerms } from '../ledger/terms.ts'
 import type { Registry } from '../registry.ts'
 import { describeDecision, type LoggedDecision } from './decisions.ts'
 import { hopOf, latestReports, stepsOf } from './hops.ts'
+import { isDecision, isReport, TaskReader } from './task-reader.ts'
 
-const MAX_ENTRIES = 20_000
-/** Of hops, and of decisions. */
+/** Of decisions, of the task's own hops, and of those that follow, so that a busy delegate crowds out no other attempt. */
 const MAX_SHOWN = 1000
 
 /** How the work reached a reporter. */
@@ -39,41 +38,24 @@ const START: Path = {
   bound: `the limit of ${LIMITS.lineageHops} hops`,
 }
 
-const isReport = (logged: Logged): logged is Report => logged.entry.kind === 'observation'
-const isDecision = (logged: Logged): logged is LoggedDecision => logged.entry.kind === 'decision'
+const partOf = ({ parent }: Path): 'own' | 'followed' => (parent === null ? 'own' : 'followed')
 
 class Walk {
   readonly hops: Hop[] = []
   readonly problems: TaskLineage['problems'] = []
   /** Log indexes of decisions. */
   readonly decisions = new Set<number>()
+  readonly reader: TaskReader
   truncated = false
   readonly #registry: Registry
-  readonly #size: number
-  readonly #read = new Map<string, Logged[]>()
+  readonly #viewer: Party
   readonly #visited = new Set<string>()
-  #budget = MAX_ENTRIES
+  readonly #shown = { own: 0, followed: 0 }
 
-  constructor(registry: Registry) {
+  constructor(registry: Registry, viewer: Party) {
     this.#registry = registry
-    this.#size = registry.state.size
-  }
-
-  /** The entries that may name the task, oldest first. */
-  async candidates(task: string): Promise<Logged[]> {
-    const { store } = this.#registry
-    let found = this.#read.get(task)
-    if (found) return found
-    const indexes = await store.scanTerms(...taskTerms(task), this.#budget + 1)
-    this.truncated ||= indexes.length > this.#budget
-    const logged = [...new Set(indexes.slice(0, this.#budget))].filter((index) => index < this.#size)
-    this.#budget -= logged.length
-    found = await readEntries(
-      store,
-      logged.sort((a, b) => a - b),
-    )
-    this.#read.set(task, found)
-    return found
+    this.#viewer = viewer
+    this.reader = new TaskReader(registry)
   }
 
   /** Follows all that `reporter` says of `task` and of its subtasks. */
@@ -82,12 +64,16 @@ class Walk {
       this.#flag('cycle', `the task ${quote(task)} of ${quote(reporter)} is among its own parents`)
     }
     const key = `${reporter}\n${task}`
-    if (this.#visited.has(key) || this.#isFull()) return
+    if (this.#visited.has(key) || this.#isFull(path)) return
+    const said = await this.reader.naming(task, reporter, partOf(path))
+    if (said.length > 0 && !(await this.#mayCross(reporter, task, path))) return
     this.#visited.add(key)
-    const said = (await this.candidates(task)).filter(({ entry }) => entry.by === reporter)
     for (const { index, entry } of said.filter(isDecision)) if (entry.query.task_id === task) this.decisions.add(index)
     const reports = said.filter(isReport)
-    for (const report of latestReports(reports.filter(({ entry }) => entry.task_id === task))) {
+    for (const report of latestReports(
+      this.#registry.state,
+      reports.filter(({ entry }) => entry.task_id === task),
+    )) {
       await this.follow(report, path)
     }
     const subtasks = reports.filter(({ entry }) => entry.parent_task_id === task && entry.task_id !== task)
@@ -98,7 +84,7 @@ class Walk {
 
   /** Adds one report, the steps in its provenance, and what its delegate says of the task in turn. */
   async follow(report: Report, path: Path): Promise<void> {
-    if (this.#isFull()) return
+    if (this.#isFull(path)) return
     const { state } = this.#registry
     const { by, delegate_id, task_id, contract_id, decision_id = '' } = report.entry
     const decided = decisionIndex(decision_id)
@@ -117,7 +103,7 @@ class Walk {
 
     let further = below
     for (const step of stepsOf(report.entry, hop)) {
-      if (!further || this.#isFull()) break
+      if (!further || this.#isFull(further)) break
       const caller = (this.hops[further.parent as number] as Hop).delegate_id
       const { depth, parent } = further
       further = this.#add({ ...step, depth, parent }, { ...further, callers: [...further.callers, caller] })
@@ -125,10 +111,18 @@ class Walk {
     if (below && !isOwn) await this.visit(delegate_id, task_id, below)
   }
 
+  /** Anyone can say that it called a delegate, so only the first to say so is shown what the delegate did next. */
+  async #mayCross(delegate: string, task: string, { parent, callers, tasks }: Path): Promise<boolean> {
+    const isCrossing = parent !== null && tasks.length === 0
+    if (!isCrossing || oversees(this.#viewer) || delegate === this.#viewer.id) return true
+    return (await this.reader.firstCaller(task, delegate)) === callers.at(-1)
+  }
+
   /** Returns the path below the hop, unless the walk must end there. */
   #add(hop: Hop, path: Path, isAccount = false): Path | undefined {
     const { delegate_id: id, depth } = hop
     const parent = this.hops.push(hop) - 1
+    this.#shown[partOf(path)]++
     if (!isAccount && depth === path.deepest + 1) this.#flag('depth_exceeded', `${quote(id)} is beyond ${path.bound}`)
     if (path.callers.includes(id)) return this.#flag('cycle', `the work came back to ${quote(id)}`)
     if (depth <= LIMITS.lineageHops) return { ...path, depth: depth + 1, parent, tasks: [] }
@@ -140,8 +134,8 @@ class Walk {
     this.problems.push({ code, hop: this.hops.length - 1, message })
   }
 
-  #isFull(): boolean {
-    const isFull = this.hops.length >= MAX_SHOWN
+  #isFull(path: Path): boolean {
+    const isFull = this.#shown[partOf(path)] >= MAX_SHOWN
     this.truncated ||= isFull
     return isFull
   }
@@ -159,16 +153,14 @@ function ownersOf(task: string, found: Logged[]): string[] {
 export async function lineage({ registry, caller }: Call, { id, reporter }: Input<'lineage'>): Promise<TaskLineage> {
   if (!oversees(caller) && (reporter ?? caller.id) !== caller.id) forbid(caller, "read another party's tasks")
   if (reporter !== undefined) requireParty(registry.state, reporter)
-  const walk = new Walk(registry)
-  const found = await walk.candidates(id)
+  const walk = new Walk(registry, caller)
   if (caller.role === 'delegate' && reporter === undefined) {
     // What its callers said of it is in its history too. Their other attempts and their decisions are not its business.
-    const calls = found
-      .filter(isReport)
-      .filter(({ entry }) => entry.task_id === id && entry.delegate_id === caller.id && entry.by !== caller.id)
-    for (const report of latestReports(calls)) await walk.follow(report, START)
+    const calls = (await walk.reader.callsTo(id, caller.id)).filter(isReport)
+    for (const report of latestReports(registry.state, calls)) await walk.follow(report, START)
   }
-  const owners = reporter !== undefined ? [reporter] : oversees(caller) ? ownersOf(id, found) : [caller.id]
+  const isEveryones = reporter === undefined && oversees(caller)
+  const owners = isEveryones ? ownersOf(id, await walk.reader.naming(id, undefined, 'calls')) : [reporter ?? caller.id]
   for (const owner of owners) await walk.visit(owner, id, START)
 
   const indexes = [...walk.decisions].sort((a, b) => a - b)
@@ -177,9 +169,9 @@ export async function lineage({ registry, caller }: Call, { id, reporter }: Inpu
     .filter(({ entry }) => oversees(caller) || entry.by === caller.id)
     .map((decided) => describeDecision(registry, decided))
   const { hops, problems } = walk
-  const truncated = walk.truncated || indexes.length > MAX_SHOWN
+  const truncated = walk.truncated || walk.reader.truncated || indexes.length > MAX_SHOWN
   if (hops.length + decisions.length === 0 && !truncated) {
-    const whose = oversees(caller) && reporter === undefined ? '' : ` of ${quote(reporter ?? caller.id)}`
+    const whose = isEveryones ? '' : ` of ${quote(reporter ?? caller.id)}`
     fail('NOT_FOUND', `no decision or report${whose} names the task ${quote(id)}`)
   }
   return { task_id: id, decisions, hops, problems, truncated }

@@ -5,7 +5,7 @@ import type { ErrorReport, Provenance } from '../../protocol/ldp.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
-import { optionalInstant, type VerificationStatus } from '../../protocol/values.ts'
+import { optionalInstant } from '../../protocol/values.ts'
 import { statusAsSaidBy } from '../../state/admit-evidence.ts'
 import { violationsOf } from '../../state/contracts.ts'
 import { resultOf } from '../../state/fold.ts'
@@ -17,7 +17,14 @@ import type { Handlers } from '../call.ts'
 import type { Logged } from '../ledger/archive.ts'
 import { reportTerm } from '../ledger/terms.ts'
 import type { Transaction } from '../ledger/transaction.ts'
-import { addTerms, type Decided, decisionsNamed, violationNotes } from './report-terms.ts'
+import {
+  accountOf,
+  addTerms,
+  type Decided,
+  decisionsNamed,
+  requireSameContract,
+  violationNotes,
+} from './report-terms.ts'
 
 type Report = EntryBody<'observation'>
 type Earlier = Logged<EntryOf<'observation'>>
@@ -28,29 +35,37 @@ function errorOf(error: ErrorReport | string): Report['error'] {
   return { code, category, retryable: retryable ?? CATEGORY_DEFAULTS[category].retryable }
 }
 
-function addProvenance(report: Report, provenance: Provenance, state: State, reporter: Party): void {
-  const asSaid = (delegateId: string, status: VerificationStatus = 'unverified'): VerificationStatus =>
-    statusAsSaidBy(state, reporter, delegateId, status)
-  const { verification_status: stated = 'unverified', verified, lineage } = provenance
-  report.verification_status = asSaid(
-    report.delegate_id,
-    stated === 'unverified' && verified ? 'self_verified' : stated,
-  )
+function addProvenance(report: Report, provenance: Provenance): void {
+  const { verification_status: stated, verified, lineage } = provenance
+  if (verified && (stated ?? 'unverified') === 'unverified') report.verification_status = 'self_verified'
+  else report.verification_status = stated ?? (verified === false ? 'unverified' : undefined)
   report.cost_usd ??= provenance.cost_usd
   report.tokens_used ??= provenance.tokens_used
   if (!lineage?.length) return
-  report.hops = lineage.map(({ delegate_id, model_version, verification_status }) => ({
+  report.hops = lineage.map(({ delegate_id, model_version, verification_status = 'unverified' }) => ({
     delegate_id,
     model_version,
-    verification_status: asSaid(delegate_id, verification_status),
+    verification_status,
   }))
+}
+
+/** Lowers what `report` says of the work of its reporter's owner. */
+function limitStatuses(report: Report, state: State, reporter: Party): void {
+  const { delegate_id, verification_status, hops } = report
+  if (verification_status)
+    report.verification_status = statusAsSaidBy(state, reporter, delegate_id, verification_status)
+  if (!hops) return
+  report.hops = hops.map((hop) => {
+    const allowed = statusAsSaidBy(state, reporter, hop.delegate_id, hop.verification_status)
+    return allowed === hop.verification_status ? hop : { ...hop, verification_status: allowed }
+  })
 }
 
 function reportOf(observation: Observation, delegate: Delegate, state: State, reporter: Party): Report {
   const { score, success, error, provenance } = observation
-  // `success` may go with a score that grades it, and `success: false` with the error that explains it.
-  if (error !== undefined && (score !== undefined || success))
-    fail('INVALID_REQUEST', 'give a score or success, or else an error, not both')
+  // `success` may go with a score that grades it, and a failure with the error that explains it.
+  if (error !== undefined && (score || success))
+    fail('INVALID_REQUEST', 'give a score above 0 or a success, or else an error, not both')
   const model_version = observation.model_version ?? currentModel(delegate).version
   const report: Report = {
     kind: 'observation',
@@ -70,7 +85,8 @@ function reportOf(observation: Observation, delegate: Delegate, state: State, re
     parent_task_id: observation.parent_task_id,
     decision_id: observation.decision_id,
   }
-  if (provenance) addProvenance(report, provenance, state, reporter)
+  if (provenance) addProvenance(report, provenance)
+  limitStatuses(report, state, reporter)
   return report
 }
 
@@ -84,13 +100,12 @@ function freeTextOf({ error, provenance }: Observation): Record<string, unknown>
   return { message, evidence: evidence?.length ? evidence : undefined, steps: steps?.length ? steps : undefined }
 }
 
-/** A late score takes the place of the early one, under the first report's model and time. */
-function makeCorrection(report: Report, latest: Earlier, reporter: Party): void {
-  const { entry, index } = latest
+/** A late score takes the place of the one that counts, if any does, under the first report's model and time. */
+function makeCorrection(report: Report, { entry, index }: Earlier, counting: Earlier | undefined): void {
   report.model_version = entry.model_version
   report.weights_fingerprint = entry.weights_fingerprint
   report.corrects = entry.corrects ?? { first_index: index, at: entry.at }
-  report.replaces = isVoid(reporter, entry.at, index) ? undefined : resultOf(entry, index)
+  report.replaces = counting && resultOf(counting.entry, counting.index)
 }
 
 function observeAll(
@@ -115,7 +130,18 @@ function observeAll(
         (found): found is Earlier =>
           found.entry.kind === 'observation' && found.entry.by === by && isSameTask(found.entry, said),
       )
-    const repeated = earlier.find(({ entry }) => repeats(readAfter(said, entry), entry))
+    // A void report is no longer the reporter's word: it may be said again, and nothing is kept from it.
+    const standing = reporter.voidings
+      ? earlier.filter(({ entry, index }) => !isVoid(reporter, entry.at, index))
+      : earlier
+    const counting = standing.at(-1)
+    const account = accountOf(observation, state, by)
+    const report = readAfter(said, counting?.entry, account)
+    // Owners may have changed since the statuses that it keeps were given.
+    if (counting) limitStatuses(report, state, reporter)
+    const repeated = standing.find(
+      ({ entry }) => repeats(readAfter(said, entry, account), entry) || repeats(report, entry),
+    )
     if (repeated) {
       reply.duplicates++
       reply.log_index = repeated.index
@@ -128,8 +154,8 @@ function observeAll(
       )
     }
     const latest = earlier.at(-1)
-    const report = readAfter(said, latest?.entry)
-    if (latest) makeCorrection(report, latest, reporter)
+    if (counting) requireSameContract(said, counting.entry)
+    if (latest) makeCorrection(report, latest, counting)
     const violations = violationsOf(state, report, by, transaction.at)
     if (violations) broken.push(Object.assign(report, { violations }))
     reply.log_index = transaction.append(report, freeTextOf(observation))

@@ -3,51 +3,60 @@ import { isDelegatesFault } from '../../contracts/blame.ts'
 import { VIOLATION_CODES } from '../../protocol/contracts.ts'
 import { decisionId, decisionIndex, type EntryBody } from '../../protocol/entries.ts'
 import { fail, quote } from '../../protocol/errors.ts'
-import type { DecisionQuery } from '../../protocol/rankings.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
 import { findContract } from '../../state/contracts.ts'
+import { type Account, type DecisionTerms, requireDecided } from '../../state/reports.ts'
 import type { State } from '../../state/state.ts'
 import type { Call } from '../call.ts'
 import { readEntries } from '../ledger/archive.ts'
 
 type Report = EntryBody<'observation'>
 
-/** What the reporter asked, by decision id. */
-export type Decided = Map<string, DecisionQuery>
+/** By decision id. */
+export type Decided = Map<string, DecisionTerms>
 
-/** The caller's own decisions among those named. Entries never change, so they are read outside the transaction. */
-export async function decisionsNamed({ registry, caller }: Call, observations: Observation[]): Promise<Decided> {
+/** The decisions that are named. Entries never change, so they are read outside the transaction. */
+export async function decisionsNamed({ registry }: Call, observations: Observation[]): Promise<Decided> {
   const indexes = new Set(observations.flatMap(({ decision_id = '' }) => decisionIndex(decision_id) ?? []))
   const logged = [...indexes].filter((index) => index < registry.state.size)
   const decided: Decided = new Map()
   for (const { index, entry } of await readEntries(registry.store, logged)) {
-    if (entry.kind === 'decision' && entry.by === caller.id) decided.set(decisionId(index), entry.query)
+    if (entry.kind === 'decision')
+      decided.set(decisionId(index), { by: entry.by, contract_id: entry.query.contract_id })
   }
   return decided
 }
 
 /** Adds the contract, and the violations that the reporter states. */
 export function addTerms(report: Report, observation: Observation, state: State, by: string, decided?: Decided): void {
-  const { decision_id, contract_id, provenance, violations } = observation
-  const asked = decision_id === undefined ? undefined : decided?.get(decision_id)
-  if (decision_id !== undefined && !asked) {
-    fail('NOT_FOUND', `decision_id: no decision by ${quote(by)} has the id ${quote(decision_id)}`)
-  }
-  if (contract_id !== undefined) {
-    report.contract_id = findContract(state, contract_id, by)?.id ?? contract_id
-    if (asked?.contract_id !== undefined && asked.contract_id !== report.contract_id) {
-      fail('INVALID_REQUEST', `contract_id: ${decision_id} was made under ${quote(asked.contract_id)}`)
-    }
-  } else if (asked?.contract_id !== undefined) report.contract_id = asked.contract_id
-  // LDP parties agree contracts that the registry never sees, so this one need not be registered.
-  else if (provenance?.contract_id !== undefined)
-    report.contract_id = findContract(state, provenance.contract_id, by)?.id
+  const { decision_id, contract_id, violations } = observation
+  const decision = decision_id === undefined ? undefined : decided?.get(decision_id)
+  if (contract_id !== undefined) report.contract_id = findContract(state, contract_id, by)?.id ?? contract_id
+  else if (decision) report.contract_id = decision.contract_id
+  if (decision_id !== undefined) requireDecided(report, by, decision)
+  if (violations) report.reported_violations = violations
+}
 
-  const admitted = provenance?.contract_violations
-  if (!violations && !admitted?.length) return
-  // A provenance is the delegate's account, which may own up to a fault but not blame the delegator.
-  report.reported_violations = VIOLATION_CODES.filter(
-    (code) => violations?.includes(code) || (admitted?.includes(code) && isDelegatesFault(code)),
+export function accountOf({ provenance }: Observation, state: State, by: string): Account | undefined {
+  if (!provenance) return undefined
+  const { contract_id, contract_violations: admitted } = provenance
+  if (contract_id === undefined && !admitted?.length) return undefined
+  return {
+    // LDP parties agree contracts that the registry never sees, so this one need not be registered.
+    contract_id: contract_id === undefined ? undefined : findContract(state, contract_id, by)?.id,
+    // A delegate may own up to a fault, but not blame the delegator.
+    violations: VIOLATION_CODES.filter((code) => admitted?.includes(code) && isDelegatesFault(code)),
+  }
+}
+
+/** A decision that a correction keeps without naming it has not been read, so its contract must stay as it was. */
+export function requireSameContract(said: Report, earlier: Report): void {
+  const { decision_id, contract_id } = earlier
+  if (said.decision_id !== undefined || decision_id === undefined || contract_id === undefined) return
+  if ((said.contract_id ?? contract_id) === contract_id) return
+  fail(
+    'INVALID_REQUEST',
+    `contract_id: the task was reported under ${quote(contract_id)}, after ${decision_id}: to change it, give decision_id too`,
   )
 }
 

@@ -1,19 +1,40 @@
 // Voiding what a reporter said during a period.
-import type { EntryBody } from '../../protocol/entries.ts'
+import type { EntryBody, EntryOf, Retracted } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { toInstant } from '../../protocol/values.ts'
 import { resultOf } from '../../state/fold.ts'
 import { modelKey } from '../../state/models.ts'
-import { requireParty } from '../../state/parties.ts'
+import { type Party, requireParty } from '../../state/parties.ts'
+import { outlasts } from '../../state/reports.ts'
 import type { Handlers } from '../call.ts'
 import { countedReports } from '../counted-results.ts'
-import { sizeAtTime } from '../ledger/archive.ts'
+import { readEntries, sizeAtTime } from '../ledger/archive.ts'
 import { annexOf } from '../ledger/transaction.ts'
+import type { Store } from '../ports.ts'
 import type { Registry } from '../registry.ts'
 
 /** As many as always fit in one entry. */
-const RESULTS_PER_RETRACTION = 250
+const RESULTS_PER_RETRACTION = 125
+
+/** A voided result, and the next of its task's earlier reports to try. */
+type Correction = [result: Retracted, replaced: number]
+
+/** Follows each correction back through what it replaced, to a report that outlasts the voiding. */
+async function restore(store: Store, reporter: Party, since: number, corrections: Correction[]): Promise<void> {
+  while (corrections.length > 0) {
+    const some = corrections.splice(-LIMITS.batchItems)
+    const found = await readEntries(
+      store,
+      some.map(([, replaced]) => replaced),
+    )
+    for (const [place, [result, index]] of some.entries()) {
+      const entry = found[place]?.entry as EntryOf<'observation'>
+      if (outlasts(reporter, since, index, entry)) result.restores = resultOf(entry, index)
+      else if (entry.replaces) corrections.push([result, entry.replaces.log_index])
+    }
+  }
+}
 
 /** The fold holds sums and looks nothing up, so each voided result is spelled out for it to take back. */
 async function retractionsFor(
@@ -24,6 +45,7 @@ async function retractionsFor(
 ): Promise<{ count: number; retractions: EntryBody<'retraction'>[] }> {
   const retractions: EntryBody<'retraction'>[] = []
   const open = new Map<string, EntryBody<'retraction'>>()
+  const corrections: Correction[] = []
   let count = 0
   const from = await sizeAtTime(store, since - 1, state.size)
   for await (const { index, entry } of countedReports(store, state, id, from, state.size)) {
@@ -51,8 +73,11 @@ async function retractionsFor(
       open.set(key, retraction)
       retractions.push(retraction)
     }
-    retraction.results.push(resultOf(entry, index))
+    const result = resultOf(entry, index)
+    retraction.results.push(result)
+    if (entry.replaces) corrections.push([result, entry.replaces.log_index])
   }
+  await restore(store, requireParty(state, id), since, corrections)
   return { count, retractions }
 }
 

@@ -1,0 +1,87 @@
+// Finds a task's entries for one answer, within bounds, and so that one party's volume hides nothing of another's.
+import type { Report } from '../../audit/logged.ts'
+import { isVoid, requireParty } from '../../state/parties.ts'
+import { type Logged, readEntries } from '../ledger/archive.ts'
+import { pickTerm, reportTerm, taskTerms } from '../ledger/terms.ts'
+import type { Registry } from '../registry.ts'
+import type { LoggedDecision } from './decisions.ts'
+
+/** Why entries are read: they are the task's own, they follow from it, or they tell who its callers are. */
+type Part = 'own' | 'followed' | 'calls'
+
+const ENTRIES_PER_PART = 20_000
+/** With more entries than this under one task id, looking up each possible caller is quicker than reading them all. */
+const CROWDED = 1000
+
+export const isReport = (logged: Logged): logged is Report => logged.entry.kind === 'observation'
+export const isDecision = (logged: Logged): logged is LoggedDecision => logged.entry.kind === 'decision'
+
+export class TaskReader {
+  truncated = false
+  readonly #registry: Registry
+  readonly #size: number
+  readonly #left: Record<Part, number> = { own: ENTRIES_PER_PART, followed: ENTRIES_PER_PART, calls: ENTRIES_PER_PART }
+  /** Everyone's entries by task, or nothing where the task is crowded. */
+  readonly #uncrowded = new Map<string, Logged[] | undefined>()
+
+  constructor(registry: Registry) {
+    this.#registry = registry
+    this.#size = registry.state.size
+  }
+
+  /** The entries that may name the task, by `reporter` or else by anyone. Oldest first. */
+  async naming(task: string, reporter: string | undefined, part: Part): Promise<Logged[]> {
+    const indexes = await this.#registry.store.scanTerms(...taskTerms(task, reporter), this.#left[part] + 1)
+    return (await this.#read(indexes, part)).filter(({ entry }) => reporter === undefined || entry.by === reporter)
+  }
+
+  /** Other parties' reports and decisions of the task on `delegate`, oldest first. */
+  async callsTo(task: string, delegate: string): Promise<(Report | LoggedDecision)[]> {
+    const { store } = this.#registry
+    if (!this.#uncrowded.has(task)) {
+      const indexes = await store.scanTerms(...taskTerms(task), CROWDED + 1)
+      this.#uncrowded.set(task, indexes.length > CROWDED ? undefined : await this.#read(indexes, 'calls'))
+    }
+    const found = this.#uncrowded.get(task) ?? (await this.#lookUpCalls(task, delegate))
+    return found.filter((logged): logged is Report | LoggedDecision => {
+      const { entry } = logged
+      if (entry.kind !== 'observation' && entry.kind !== 'decision') return false
+      const { task_id } = entry.kind === 'decision' ? entry.query : entry
+      return task_id === task && entry.delegate_id === delegate && entry.by !== delegate
+    })
+  }
+
+  /** Who first put on record that it had called `delegate` for the task. */
+  async firstCaller(task: string, delegate: string): Promise<string | undefined> {
+    const { state } = this.#registry
+    return (await this.callsTo(task, delegate)).find(
+      ({ index, entry }) => entry.kind === 'decision' || !isVoid(requireParty(state, entry.by), entry.at, index),
+    )?.entry.by
+  }
+
+  async #lookUpCalls(task_id: string, delegate_id: string): Promise<Logged[]> {
+    const { store, state } = this.#registry
+    const terms = new Set<number>()
+    for (const { id, role } of state.parties.rows.values()) {
+      if (role === 'router' || role === 'admin') terms.add(pickTerm(id, task_id, delegate_id))
+    }
+    for (const skill of state.skills.rows.keys()) {
+      for (const { reporter } of state.evidence(skill).get(delegate_id)?.standings ?? []) {
+        terms.add(reportTerm(reporter, { task_id, delegate_id, skill }))
+      }
+    }
+    const postings = await store.lookUp([...terms])
+    return this.#read(
+      postings.map(([, index]) => index),
+      'calls',
+    )
+  }
+
+  async #read(indexes: number[], part: Part): Promise<Logged[]> {
+    this.truncated ||= indexes.length > this.#left[part]
+    const logged = [...new Set(indexes)].filter((index) => index < this.#size).sort((a, b) => a - b)
+    const kept = logged.slice(0, this.#left[part])
+    this.#left[part] -= kept.length
+    return readEntries(this.#registry.store, kept)
+  }
+}
