@@ -84,7 +84,11 @@ const ACTIONS = {
   compromise: ({ admin, clock }, pick) =>
     admin.declareCompromise({ id: 'lab', since: clock.iso(-pick([0, 40 * HOUR])) }),
   void: ({ admin, clock }, pick) =>
-    admin.voidObservations({ id: pick(['r1', 'r2', 'a']), since: clock.iso(-pick([0, 40 * HOUR, 9999 * HOUR])) }),
+    admin.voidObservations({
+      id: pick(['r1', 'r2', 'a']),
+      since: clock.iso(-pick([0, 40 * HOUR, 9999 * HOUR])),
+      until: pick([undefined, undefined, clock.iso(-HOUR)]),
+    }),
   amend: ({ admin }, pick) => admin.amend({ id: pick(['a', 'r2', 'lab']), owner: pick(['acme', 'solo', 'b']) }),
   status: ({ admin }, pick) =>
     admin.setStatus({ id: pick(['c', 'r2', 'outside']), status: pick(['suspended', 'active']) }),

@@ -120,7 +120,7 @@ describe('a report under a contract', () => {
     const excused = { error: { category: 'capability' }, violations: ['input_invalid'] }
     await report(excused)
     expect((await router.rank({ skill: 'code' })).delegates).toEqual(before)
-    await report({ score: 0.5 })
+    await report({ score: 0.5, violations: [] })
     await report({ task_id: 'u', score: 1 })
     await report({ task_id: 'u', ...excused })
     expect(await observed()).toMatchObject({ count: 1, mean: 0.5 })
