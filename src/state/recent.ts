@@ -42,7 +42,8 @@ export class RecentReader implements Recent {
     while (code === COLON || isDigit(code)) code = text.charCodeAt(++mark)
     this.mark = mark
     this.end = mark + 1
-    if (code === PASS || code === FAILURE) this.score = (FAILURE - code) >> 1
+    // Without a branch between a pass and a failure, which is as unpredictable as a branch can be.
+    if ((code - PASS) * (code - FAILURE) === 0) this.score = (FAILURE - code) >> 1
     else if (code === ERROR) this.score = UNANSWERED
     else {
       this.end = text.indexOf(')', mark) + 1

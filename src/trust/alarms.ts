@@ -41,54 +41,58 @@ export function latestOf({ standings }: Reading): number {
   return latest
 }
 
-const inOrder = (trials: Trial[]): Trial[] => trials.sort((a, b) => a.index - b.index)
-
 /** One owner's recent results, and what the record promises on its work. */
 export interface Testimony {
   reading: Reading
   aspect: Aspect
   expected: number
+  /** The most by which these results can raise the odds of a fall. */
+  most: number
 }
 
-export const testimonyOf = (reading: Reading, aspect: Aspect, promised: number): Testimony => ({
-  reading,
-  aspect,
-  expected: clamp(promised, 0.001, 0.999),
-})
+export function testimonyOf(reading: Reading, aspect: Aspect, promised: number): Testimony {
+  const expected = clamp(promised, 0.001, 0.999)
+  let most = 1
+  for (const { recent } of reading.standings) most *= mostOdds(recent, aspect, expected)
+  return { reading, aspect, expected, most }
+}
 
+/** In the order of the log. */
 export function trialsOf(testimonies: readonly Testimony[]): Trial[] {
   const trials: Trial[] = []
   let lists = 0
   for (const { reading, aspect, expected } of testimonies) {
     for (const { recent } of reading.standings) {
-      lists++
       for (const result = new RecentReader(recent); result.next(); ) {
         const value = aspect(result.score)
         if (value !== undefined) trials.push({ index: result.first_index, value, expected, reading })
       }
+      lists++
     }
   }
-  return lists > 1 ? inOrder(trials) : trials
+  return lists === 1 ? trials : trials.sort((a, b) => a.index - b.index)
 }
 
 /**
- * Whether a fall is conceivable, found without sorting. A run takes a tail of each standing, and no result raises the
+ * A bound that spares most delegates the test itself. A run takes a tail of each standing, and no result raises the
  * odds by more than it would if the delegate had fallen to nothing, or lowers them less than the first guess does.
  */
-function mayHaveFallen(testimonies: readonly Testimony[], odds: number): boolean {
-  let most = 1
-  for (const { reading, aspect, expected } of testimonies) {
-    const guess = shift(expected, FALL)
-    for (const { recent } of reading.standings) {
-      let ratio = 1
-      for (const result = new RecentReader(recent); result.next(); ) {
-        const value = aspect(result.score)
-        if (value !== undefined) ratio = Math.max(1, ratio * stakeOn(value, expected, value < expected ? 0 : guess))
-      }
-      most *= ratio
-    }
+function mostOdds(recent: string, aspect: Aspect, expected: number): number {
+  const guess = shift(expected, FALL)
+  const onPass = stakeOn(1, expected, guess)
+  const onFailure = stakeOn(0, expected, 0)
+  let ratio = 1
+  for (const result = new RecentReader(recent); result.next(); ) {
+    const value = aspect(result.score)
+    if (value === undefined) continue
+    const isGraded = value * (1 - value) > 0
+    ratio *= isGraded
+      ? stakeOn(value, expected, value < expected ? 0 : guess)
+      : value * onPass + (1 - value) * onFailure
+    // The greater of it and 1, without a branch.
+    ratio = (ratio + 1 + Math.abs(ratio - 1)) / 2
   }
-  return most >= odds
+  return ratio
 }
 
 /** The likelihood ratio of a pass or a failure. It is a fair bet on any score between them too. */
@@ -100,7 +104,9 @@ const stakeOn = (value: number, expected: number, fallen: number): number =>
  * one. This is Page's CUSUM test, with the size of the fall learnt from the run so far.
  */
 export function findFall(testimonies: readonly Testimony[], odds: number, fullOdds = odds): Fall | undefined {
-  if (!mayHaveFallen(testimonies, odds)) return undefined
+  let most = 1
+  for (const testimony of testimonies) most *= testimony.most
+  if (most < odds) return undefined
   const trials = trialsOf(testimonies)
   let [ratio, start, sum, strikes, lastShort] = [1, 0, 0, 0, 0]
   for (let place = 0; place < trials.length; place++) {

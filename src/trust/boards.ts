@@ -4,7 +4,7 @@ import { CLAIM_TYPES, type ClaimType } from '../protocol/values.ts'
 import { acceptsWorkFrom } from '../state/parties.ts'
 import { Table } from '../state/table.ts'
 import type { Assessment } from './assess.ts'
-import { Board, type Columns, Mask } from './columns.ts'
+import { Board, type Columns, Mask, OwnBoard } from './columns.ts'
 
 /** The filters that a delegate passes or fails whoever asks. */
 const LABELS = {
@@ -28,8 +28,9 @@ export class Boards {
   /** Each delegate's slot. Setting it again records that the slot's assessment has changed. */
   readonly #slots = new Table<number>()
   readonly #shared: (Assessment | undefined)[] = []
-  /** The owners that have ever had a view of their own. The others share one board. */
+  /** The owners that have ever had a view of their own. The others share the common board. */
   readonly #dissenters = new Set<string>()
+  readonly #common = new Board()
   readonly #boards = new LRUCache<string, Board>({
     maxSize: BOARD_SLOTS,
     sizeCalculation: ({ capacity }) => capacity + 1000,
@@ -51,11 +52,20 @@ export class Boards {
     return this.#slots.get(id)
   }
 
-  board(owner: string): Board {
-    const viewer = this.#dissenters.has(owner) ? owner : ''
+  /** Whether the common board, from which the others are copied, has to be filled again. */
+  get isFarBehind(): boolean {
+    return this.#slots.revision - this.#common.revision > PATCHES
+  }
+
+  /** As `owner` sees the pool, or as most do. */
+  board(owner?: string): Board {
+    if (owner === undefined || !this.#dissenters.has(owner)) {
+      this.#catchUp(this.#common)
+      return this.#common
+    }
     const view = (shared: Assessment): Assessment =>
-      shared.dissenters.includes(viewer) ? this.#view(shared, viewer) : shared
-    return this.#current(this.#boards, viewer, () => new Board(view))
+      shared.dissenters.includes(owner) ? this.#view(shared, owner) : shared
+    return this.#current(this.#boards, owner, () => new OwnBoard(() => this.board(), view))
   }
 
   /** The ranked delegates that pass the filter. */
@@ -65,22 +75,28 @@ export class Boards {
 
   #current<C extends Columns>(cache: LRUCache<string, C>, key: string, create: () => C): C {
     const columns = cache.get(key) ?? create()
-    const { revision } = this.#slots
-    if (columns.revision === revision) return columns
-
-    const { length } = this.#shared
-    const isPatchable = columns.capacity >= length && revision - columns.revision < length
-    const changed = isPatchable && this.#slots.changedSince(columns.revision)
-    if (changed && changed.length <= PATCHES) {
-      for (const slot of changed.map((id) => this.#slots.get(id) as number)) columns.write(slot, this.#shared[slot])
-    } else {
-      columns.capacity = length + (length >> 3)
-      columns.fill(this.#shared)
+    if (this.#catchUp(columns)) {
       // The cache measures only what is new to it.
       cache.delete(key)
       cache.set(key, columns)
     }
-    columns.revision = revision
     return columns
+  }
+
+  /** Says whether the columns were filled afresh. */
+  #catchUp(columns: Columns): boolean {
+    const { revision } = this.#slots
+    if (columns.revision === revision) return false
+    const { length } = this.#shared
+    const isPatchable = columns.capacity >= length && revision - columns.revision < Math.min(length, PATCHES)
+    const changed = isPatchable && this.#slots.changedSince(columns.revision)
+    if (changed) {
+      for (const slot of changed.map((id) => this.#slots.get(id) as number)) columns.write(slot, this.#shared[slot])
+    } else {
+      columns.capacity = length + (length >> 3)
+      columns.fill(this.#shared)
+    }
+    columns.revision = revision
+    return !changed
   }
 }

@@ -18,7 +18,9 @@ export abstract class Columns {
 
 const NO_NUMBERS = new Float64Array()
 
-/** The pool as one owner sees it. */
+const NUMBERS = ['trust', 'cost', 'latency', 'mean', 'weight', 'declared'] as const
+
+/** The pool in order of trust. */
 export class Board extends Columns {
   #rows: (Assessment | undefined)[] = []
   #ladder = new Int32Array()
@@ -34,12 +36,6 @@ export class Board extends Columns {
   irregular = new Uint8Array()
   /** How many are unavailable. */
   down = 0
-  readonly #view: (shared: Assessment) => Assessment
-
-  constructor(view: (shared: Assessment) => Assessment) {
-    super()
-    this.#view = view
-  }
 
   /** The ranked delegates' slots: by trust, then id. */
   get ladder(): Int32Array {
@@ -63,8 +59,7 @@ export class Board extends Columns {
   }
 
   fill(shared: readonly (Assessment | undefined)[]): void {
-    for (const name of ['trust', 'cost', 'latency', 'mean', 'weight', 'declared'] as const)
-      this[name] = new Float64Array(this.capacity)
+    for (const name of NUMBERS) this[name] = new Float64Array(this.capacity)
     this.irregular = new Uint8Array(this.capacity)
     this.#rows = []
     this.down = 0
@@ -108,8 +103,17 @@ export class Board extends Columns {
     ladder[to] = slot
   }
 
-  #set(slot: number, shared: Assessment | undefined): void {
-    const row = shared && this.#view(shared)
+  protected copy(other: Board): void {
+    for (const name of NUMBERS) this[name] = other[name].slice()
+    this.irregular = other.irregular.slice()
+    this.#rows = other.#rows.slice()
+    this.#ladder = other.#ladder.slice()
+    this.#length = other.#length
+    this.capacity = other.capacity
+    this.down = other.down
+  }
+
+  #set(slot: number, row: Assessment | undefined): void {
     this.down += Number(!!row?.isDown) - Number(!!this.#rows[slot]?.isDown)
     this.#rows[slot] = row
     if (!row) return
@@ -121,6 +125,32 @@ export class Board extends Columns {
     this.weight[slot] = weight
     this.declared[slot] = declared
     this.irregular[slot] = Number(!!lapse || ceiling > 0 || prior !== undefined)
+  }
+}
+
+/** The pool as one owner sees it: the common board, but for the few delegates on which that owner dissents. */
+export class OwnBoard extends Board {
+  readonly #common: () => Board
+  readonly #view: (shared: Assessment) => Assessment
+
+  constructor(common: () => Board, view: (shared: Assessment) => Assessment) {
+    super()
+    this.#common = common
+    this.#view = view
+  }
+
+  override fill(shared: readonly (Assessment | undefined)[]): void {
+    this.copy(this.#common())
+    for (let slot = 0; slot < shared.length; slot++) {
+      const row = shared[slot]
+      if (!row || row.dissenters.length === 0) continue
+      const own = this.#view(row)
+      if (own !== row) super.write(slot, own)
+    }
+  }
+
+  override write(slot: number, shared: Assessment | undefined): void {
+    super.write(slot, shared && this.#view(shared))
   }
 }
 

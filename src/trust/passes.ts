@@ -1,6 +1,6 @@
 // Passes over a list of slots, which keep its order.
 // Which delegates pass is unpredictable, so they count by arithmetic: a branch costs several times as much.
-import { type Mask, NO_AMOUNT } from './columns.ts'
+import type { Mask } from './columns.ts'
 
 let scratch = new Int32Array()
 
@@ -23,12 +23,11 @@ export function keepMasked(slots: Int32Array, { passes }: Mask): Int32Array {
 
 export function keepAtMost(slots: Int32Array, amounts: Float64Array, bound: number): Int32Array {
   const kept = roomFor(slots)
-  const scale = 1 / (2 * NO_AMOUNT)
   let count = 0
   for (let place = 0, end = slots.length; place < end; place++) {
     const slot = slots[place] as number
     kept[count] = slot
-    count += 1 - (Math.ceil(((amounts[slot] as number) - bound) * scale) | 0)
+    count += +((amounts[slot] as number) <= bound)
   }
   return kept.subarray(0, count)
 }

@@ -5,6 +5,7 @@ import type { Evidence, SkillState } from '../state/evidence.ts'
 import { type Delegate, hasSkill, type Party } from '../state/parties.ts'
 import { dayOf } from '../state/standings.ts'
 import type { State } from '../state/state.ts'
+import type { Table } from '../state/table.ts'
 import { assess } from './assess.ts'
 import { Boards } from './boards.ts'
 import { Difficulties } from './difficulty.ts'
@@ -32,6 +33,7 @@ export class Pool implements Setting, Scoring {
   readonly expiries = new Expiries()
   difficulties = new Difficulties()
   time: number
+  readonly #evidence: Table<Evidence>
   readonly #panel: Panel
   readonly #stale = new Set<string>()
   readonly #sweeps: Sweep[] = []
@@ -46,7 +48,8 @@ export class Pool implements Setting, Scoring {
     this.sources = new Sources(state)
     this.#panel = new Panel(this.policy, (id) => this.#stale.add(id))
     this.#partiesRevision = state.parties.revision
-    this.#evidenceRevision = state.evidence(skill).revision
+    this.#evidence = state.evidence(skill)
+    this.#evidenceRevision = this.#evidence.revision
     this.#sweep(() => true)
   }
 
@@ -59,7 +62,7 @@ export class Pool implements Setting, Scoring {
   notice(time: number): boolean {
     const { state, sources } = this
     const { parties } = state
-    const evidence = state.evidence(this.skill)
+    const evidence = this.#evidence
     if (state.settings.policy !== this.policy || dayOf(time) !== dayOf(this.time)) return false
     this.time = time
     for (const id of this.expiries.passedAt(time)) this.#stale.add(id)
@@ -90,30 +93,29 @@ export class Pool implements Setting, Scoring {
       else if (this.#sweeps.length > 0) left -= this.#continueSweep()
       else if (this.#panel.settleOne()) left -= GLANCE
       else if (this.#panel.hasChanged) left -= this.#fit()
+      else if (this.boards.isFarBehind) this.boards.board()
       else return true
     }
     return false
   }
 
   /** Dossiers are many times the size of assessments, so none is kept. */
-  dossierOf(id: string): Dossier {
-    const { state, skill } = this
-    return compileDossier(this, state.parties.get(id) as Delegate, state.evidence(skill).get(id) as Evidence)
+  dossierOf(id: string, evidence = this.#evidence.get(id) as Evidence): Dossier {
+    return compileDossier(this, this.state.parties.get(id) as Delegate, evidence)
   }
 
-  #assess(id: string): void {
-    const dossier = this.dossierOf(id)
+  #assess(dossier: Dossier): void {
     const { delegate } = dossier
     const isRanked = delegate.status === 'active' && hasSkill(delegate, this.skill)
     this.expiries.put(dossier)
     this.#panel.put(dossier)
-    this.boards.put(id, isRanked ? assess(dossier, this) : undefined)
+    this.boards.put(delegate.id, isRanked ? assess(dossier, this) : undefined)
   }
 
   #assessStale(most: number): number {
     let done = 0
     for (const id of this.#stale) {
-      this.#assess(id)
+      this.#assess(this.dossierOf(id))
       this.#stale.delete(id)
       if (++done >= most) break
     }
@@ -121,7 +123,7 @@ export class Pool implements Setting, Scoring {
   }
 
   #sweep(appliesTo: Sweep['appliesTo']): void {
-    this.#sweeps.push({ rows: this.state.evidence(this.skill).rows.entries(), appliesTo })
+    this.#sweeps.push({ rows: this.#evidence.rows.entries(), appliesTo })
   }
 
   #continueSweep(): number {
@@ -129,7 +131,7 @@ export class Pool implements Setting, Scoring {
     const { done, value } = rows.next()
     if (done) this.#sweeps.shift()
     if (done || !appliesTo(value[1])) return GLANCE
-    this.#assess(value[0])
+    this.#assess(this.dossierOf(value[0], value[1]))
     return 1
   }
 
