@@ -5,6 +5,9 @@ import { type Party, sharesOwner } from './parties.ts'
 import { amendStanding, emptyStanding, type Standing } from './standings.ts'
 import type { State } from './state.ts'
 
+/** The size from which a fit that moves a scale, and so every score, is slow enough to hold up answers. */
+const LARGE = 4096
+
 export interface Evidence {
   series: readonly Series[]
   standings: readonly Standing[]
@@ -59,6 +62,7 @@ export function changeStanding(state: State, key: StandingKey, removed?: Result,
 function advance(clock: SkillState, isNewStanding: boolean, isRetraction: boolean): SkillState {
   const reports = clock.reports + 1
   const size = clock.size + Number(isNewStanding)
-  const ends = isRetraction || reports - clock.step_start >= Math.min(reports / 8, size / 4)
+  const length = size < LARGE ? Math.min(reports / 8, size / 4) : Math.min(reports / 2, size)
+  const ends = isRetraction || reports - clock.step_start >= length
   return { reports, size, step: clock.step + Number(ends), step_start: ends ? reports : clock.step_start }
 }

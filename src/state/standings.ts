@@ -80,9 +80,11 @@ export function recordOf(standing: Standing): Tally {
   }
 }
 
-/** The record as it stood when `step` began. */
-export function settledRecord(standing: Standing, step: number): Pick<Tally, 'count' | 'score'> {
-  return standing.step === step ? { count: standing.count0, score: standing.score0 } : recordOf(standing)
+/** The count and score of the record as it stood when `step` began. */
+export function settledRecord(standing: Standing, step: number): readonly [count: number, score: number] {
+  if (standing.step === step) return [standing.count0, standing.score0]
+  const { count, score } = recordOf(standing)
+  return [count, score]
 }
 
 export function amendStanding(old: Standing, step: number, removed?: Result, added?: Result): Standing {
@@ -101,8 +103,8 @@ export function amendStanding(old: Standing, step: number, removed?: Result, add
     usd: old.usd,
     recent: amendRecent(old, removed, added),
     step,
-    count0: settled.count,
-    score0: settled.score,
+    count0: settled[0],
+    score0: settled[1],
     marks: old.marks,
     outage: old.outage,
   }

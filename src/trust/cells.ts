@@ -34,8 +34,8 @@ export function cellsOf({ delegate, readings }: Dossier, policy: Policy, step: n
     let score = 0
     for (const standing of standings) {
       const record = settledRecord(standing, step)
-      count += record.count
-      score += record.score
+      count += record[0]
+      score += record[1]
     }
     const mean = Math.min(1, score / SCORE_UNIT / count)
     if (count > 0) cells.push({ delegate: delegate.id, scale, mean, weight: saturate(count, policy.router_cap) })

@@ -166,7 +166,9 @@ function countWhile(slots: Int32Array, length: number, test: (slot: number) => b
 }
 
 export class Mask extends Columns {
-  passes = new Uint8Array()
+  /** 1 where a slot fails the test. */
+  fails = new Uint8Array()
+  /** How many pass. */
   count = 0
   readonly #test: (row: Assessment) => boolean
 
@@ -176,14 +178,14 @@ export class Mask extends Columns {
   }
 
   fill(shared: readonly (Assessment | undefined)[]): void {
-    this.passes = new Uint8Array(this.capacity)
+    this.fails = new Uint8Array(this.capacity).fill(1)
     this.count = 0
     for (let slot = 0; slot < shared.length; slot++) this.write(slot, shared[slot])
   }
 
   write(slot: number, shared: Assessment | undefined): void {
-    const passes = Number(!!shared && this.#test(shared))
-    this.count += passes - (this.passes[slot] as number)
-    this.passes[slot] = passes
+    const fails = Number(!shared || !this.#test(shared))
+    this.count += (this.fails[slot] as number) - fails
+    this.fails[slot] = fails
   }
 }

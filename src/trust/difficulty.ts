@@ -3,7 +3,7 @@
 import type { Cell } from './cells.ts'
 import { compareText, groupBy, remembered } from './collections.ts'
 import { consensus } from './consensus.ts'
-import { bestOffset, easeOf, LEAP, type Link } from './offset.ts'
+import { bestOffset, easeOf, FIRM, LEAP, type Link } from './offset.ts'
 import type { Members } from './panel.ts'
 import { LIVE, type Scale } from './sources.ts'
 import { sayOf, sumOf, type Weighted, weightedMedian } from './statistics.ts'
@@ -12,8 +12,6 @@ import { sayOf, sumOf, type Weighted, weightedMedian } from './statistics.ts'
 const STAY = 1.5
 /** What a move costs where one delegate is enough. */
 const STEP = 2
-/** The weight, in tasks, that a delegate needs on two scales for them to count as linked. */
-const FIRM = 4
 
 type Group = [key: string, cells: Cell[]]
 

@@ -8,6 +8,10 @@ const REACH = 6 * STEPS_PER_LOG_ODDS
 const MISFIT_CAP = 4
 /** Of offsets that fit alike, the smallest wins. */
 const TIE = 0.01
+/** The weight, in tasks, that a delegate needs on two scales for them to count as linked. */
+export const FIRM = 4
+/** Misfit is biased for less than that, so such delegates together count as no more than this many: more would move a scale by chance. */
+const FLIMSY_LINKS = 32
 /** What a move costs. It is more than one delegate can supply, so it takes two. */
 export const LEAP = MISFIT_CAP + 2
 
@@ -25,8 +29,9 @@ export interface Link {
 /** The offset with the least misfit and cost. Misfit is Hellinger's stand-in for the log-likelihood ratio. */
 export function bestOffset(links: readonly Link[], costOf: (offset: number) => number): number {
   const totals = EASES.map((_, place) => costOf(place - REACH) + TIE * Math.abs(place - REACH))
+  const flimsyShare = Math.min(1, FLIMSY_LINKS / links.filter(({ seen }) => seen.weight < FIRM).length)
   for (const { seen, expected } of links) {
-    const weight = 4 * saturate(seen.weight, expected.weight)
+    const weight = 4 * saturate(seen.weight, expected.weight) * (seen.weight < FIRM ? flimsyShare : 1)
     const quality = (onScale(expected, 1) * expected.weight + 0.5) / (expected.weight + 1)
     const odds = quality / (1 - quality)
     const successes = Math.sqrt(seen.mean * odds)

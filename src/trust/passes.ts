@@ -1,6 +1,5 @@
 // Passes over a list of slots, which keep its order.
 // Which delegates pass is unpredictable, so they count by arithmetic: a branch costs several times as much.
-import type { Mask } from './columns.ts'
 
 let scratch = new Int32Array()
 
@@ -10,24 +9,30 @@ function roomFor({ length }: Int32Array): Int32Array {
   return scratch
 }
 
-export function keepMasked(slots: Int32Array, { passes }: Mask): Int32Array {
+export function keepAtMost(slots: Int32Array, column: Float64Array | Uint8Array, bound: number): Int32Array {
   const kept = roomFor(slots)
+  const end = slots.length
   let count = 0
-  for (let place = 0, end = slots.length; place < end; place++) {
-    const slot = slots[place] as number
-    kept[count] = slot
-    count += passes[slot] as number
+  let place = 0
+  // Four are read before any is written, since a read waits for a write whose place is not yet known.
+  for (; place + 4 <= end; place += 4) {
+    const a = slots[place] as number
+    const b = slots[place + 1] as number
+    const c = slots[place + 2] as number
+    const d = slots[place + 3] as number
+    const afterA = count + +((column[a] as number) <= bound)
+    const afterB = afterA + +((column[b] as number) <= bound)
+    const afterC = afterB + +((column[c] as number) <= bound)
+    const afterD = afterC + +((column[d] as number) <= bound)
+    kept[count] = a
+    kept[afterA] = b
+    kept[afterB] = c
+    kept[afterC] = d
+    count = afterD
   }
-  return kept.subarray(0, count)
-}
-
-export function keepAtMost(slots: Int32Array, amounts: Float64Array, bound: number): Int32Array {
-  const kept = roomFor(slots)
-  let count = 0
-  for (let place = 0, end = slots.length; place < end; place++) {
+  for (; place < end; place++) {
     const slot = slots[place] as number
-    kept[count] = slot
-    count += +((amounts[slot] as number) <= bound)
+    if ((column[slot] as number) <= bound) kept[count++] = slot
   }
   return kept.subarray(0, count)
 }

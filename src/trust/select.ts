@@ -4,7 +4,7 @@ import type { Filters } from '../protocol/rankings.ts'
 import type { Party } from '../state/parties.ts'
 import type { Label } from './boards.ts'
 import type { Board } from './columns.ts'
-import { keepAtMost, keepMasked } from './passes.ts'
+import { keepAtMost } from './passes.ts'
 import type { Pool } from './pool.ts'
 
 /** In the order in which they are blamed for an empty pool. */
@@ -42,7 +42,7 @@ export function select({ boards, sources }: Pool, filters: Filters, asker: Party
   const narrowBy = (label: Label): void => {
     const value = filters[label]
     const mask = value === undefined ? undefined : boards.mask(label, value)
-    if (mask && mask.count < ladder.length) slots = keepMasked(slots, mask)
+    if (mask && mask.count < ladder.length) slots = keepAtMost(slots, mask.fails, 0)
   }
   if (min_trust !== undefined) slots = board.atLeast(slots, min_trust)
   narrowBy('issuer')

@@ -1,0 +1,129 @@
+import fc from 'fast-check'
+import { expect, it } from 'vitest'
+import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
+import { Random } from '../../src/simulation/random.ts'
+import { pack, UNANSWERED, unpack, withLatest } from '../../src/state/recent.ts'
+import { DAY_MS } from '../../src/state/standings.ts'
+import { Ranker } from '../../src/trust/index.ts'
+import { Bench, mixed, SKILL, times } from './support.ts'
+
+const idsOf = (count) => Array.from({ length: count }, (_, place) => `d${place}`)
+
+function attestedPool(count) {
+  const ids = idsOf(count)
+  const bench = new Bench(ids)
+  for (const [place, id] of ids.entries()) bench.score(id, 0.6 + (place % 31) / 100)
+  return { bench, ids }
+}
+
+function expectFresh(bench) {
+  const answers = (ranker) =>
+    JSON.stringify(['admin', 'r1'].map((asker) => ranker.rank({ skill: SKILL }, bench.context(asker))))
+  expect(answers(bench.ranker) === answers(new Ranker(bench.state))).toBe(true)
+}
+
+function slicesOf(bench) {
+  let count = 0
+  for (const work = bench.ranker.prepare(SKILL, bench.time); work && !work.next().done; ) count++
+  return count
+}
+
+it('packs the last 25 results without loss', () => {
+  const score = fc.oneof(fc.constantFrom(0, 1, UNANSWERED), fc.double({ min: 0, max: 1, noNaN: true }))
+  const distance = fc.oneof(fc.nat(40), fc.nat())
+  const steps = fc.array(fc.tuple(distance, fc.oneof(fc.constant(0), distance), score), { maxLength: 40, size: 'max' })
+  const property = fc.property(steps, (steps) => {
+    let first_index = 0
+    const results = steps.map(([gap, late, score]) => {
+      first_index += gap + 1
+      return { first_index, log_index: first_index + late, score }
+    })
+    expect(unpack(pack(results))).toEqual(results.slice(-25))
+    expect(results.reduce(withLatest, '')).toBe(pack(results))
+  })
+  fc.assert(property, { seed: 1 })
+})
+
+it('has nothing to prepare for an unknown skill, a small pool or a small change', () => {
+  const { bench } = attestedPool(1000)
+  expect(bench.ranker.prepare('unknown', bench.time)).toBeUndefined()
+  expect(new Bench().ranker.prepare(SKILL, bench.time)).toBeUndefined()
+  bench.rank()
+  bench.report('r1', 'd500', [1])
+  expect(bench.ranker.prepare(SKILL, bench.time)).toBeUndefined()
+})
+
+it.each([
+  ['a new day', (bench) => bench.advanceClock(DAY_MS)],
+  ['a new policy', (bench) => bench.append({ kind: 'policy', policy: { ...DEFAULT_POLICY, benchmarked_cap: 400 } })],
+  ['an overflowed journal', (bench) => bench.report('r1', 'd1', times(70_000, 1))],
+  ["an issuer's suspension", (bench) => bench.append({ kind: 'status', id: 'i1', status: 'suspended' })],
+  [
+    'a scale that moves',
+    (bench) => {
+      for (const id of ['d1', 'd2', 'd3'])
+        for (const issuer of ['i2', 'i3']) bench.score(id, 0.1, { issuer, benchmark: issuer })
+    },
+  ],
+])('prepares in slices when cold, and after %s', (_name, change) => {
+  const { bench } = attestedPool(1000)
+  expect(slicesOf(bench)).toBeGreaterThan(1)
+  change(bench)
+  expect(slicesOf(bench)).toBeGreaterThan(1)
+  expect(bench.ranker.prepare(SKILL, bench.time)).toBeUndefined()
+  expectFresh(bench)
+})
+
+it('stays exact whatever happens between slices, and ends however much is written', () => {
+  const { bench, ids } = attestedPool(900)
+  const random = new Random('slices')
+  const anyId = () => ids[Math.floor(random.between(0, ids.length))]
+  for (let round = 0; round < 6; round++) {
+    bench.advanceClock(DAY_MS)
+    const callers = [bench.time - DAY_MS, bench.time].map((time) => bench.ranker.prepare(SKILL, time)).filter(Boolean)
+    for (let slice = 0; !callers[slice % callers.length].next().done; slice++) {
+      expect(slice).toBeLessThan(100)
+      for (let write = 0; write < 300; write++) bench.report(`r${1 + (write % 2)}`, anyId(), mixed(2, round % 2))
+      bench.score(anyId(), 0.3, { benchmark: `b${round}`, valid_until: bench.time + 1500 })
+      bench.join(`late-${round}-${slice}`)
+      if (round % 3 === 2 && slice === 1) expectFresh(bench)
+    }
+    expectFresh(bench)
+    bench.advanceClock(2000)
+    expectFresh(bench)
+  }
+})
+
+it('fills the seats that fall free when the heaviest delegates lose their evidence', () => {
+  const ids = idsOf(200)
+  const bench = new Bench(ids)
+  const hard = ids.map((id, place) => {
+    bench.score(id, 0.8, { sample_size: 500 - place })
+    bench.report('r1', id, mixed(5, 0.8))
+    return bench.score(id, 0.7 - place / 400, { benchmark: 'hard', sample_size: 500 - place })
+  })
+  for (const [place, id] of ids.slice(0, 150).entries()) {
+    bench.revoke(id, hard[place])
+    bench.report('r1', ids[199 - (place % 100)], [place % 2])
+    if (place % 10 === 0) expectFresh(bench)
+  }
+})
+
+it('gives the same lineage object until the delegate changes', () => {
+  const { bench } = attestedPool(3)
+  const { lineage } = bench.placing('d1')
+  bench.report('r1', 'd2', [1])
+  expect(bench.placing('d1').lineage).toBe(lineage)
+  bench.report('r1', 'd1', [1])
+  expect(bench.placing('d1').lineage.observations).toHaveLength(1)
+})
+
+it('does not take a few results each, on many delegates, for easier work', () => {
+  const bench = new Bench(idsOf(120))
+  for (const [place, id] of idsOf(120).entries()) {
+    bench.score(id, 0.8)
+    bench.report(`r${1 + (place % 4)}`, id, [Number(place % 7 > 0)])
+  }
+  const discounts = bench.ranking().flatMap(({ lineage }) => lineage.observations.flatMap(({ discounts }) => discounts))
+  expect(discounts).not.toContain('rescaled')
+})
