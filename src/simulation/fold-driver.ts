@@ -1,4 +1,5 @@
 // Drives the product's own fold and ranker, with no server, signatures or storage.
+import { toBase64url } from '#platform'
 import {
   ENTRY_VERSION,
   type Entry,
@@ -90,9 +91,18 @@ export class FoldDriver implements Driver {
     }
   }
 
-  decide(router: string): string {
-    const context = { time: this.time, asker: requireParty(this.state, router), seed: this.#random.bytes() }
-    return this.ranker.choose({ skill: SKILL }, context).delegate_id
+  /** The decision takes its place in the log, since alarms tell a batch by the distance between its reports. */
+  decide(router: string, seed = this.#random.bytes()): string {
+    const { state, time } = this
+    const query = { skill: SKILL }
+    const { delegate_id, fallbacks, basis } = this.ranker.choose(query, {
+      time,
+      asker: requireParty(state, router),
+      seed,
+    })
+    const occasion = { log_size: state.size, policy_index: state.settings.policy_index, seed: toBase64url(seed) }
+    this.append({ kind: 'decision', query, ...occasion, delegate_id, fallbacks, basis }, router)
+    return delegate_id
   }
 
   advanceClock(ms: number): void {
