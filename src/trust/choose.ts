@@ -26,17 +26,17 @@ const REASONS = {
   even: 'No candidate has independent evidence, so it was drawn evenly.',
 }
 
-export const reasonFor = (basis: string): string => REASONS[basis as Pick['basis']] ?? basis
+export const reasonFor = (basis: string): string => REASONS[basis as Picked['basis']] ?? basis
 
-export interface Pick {
+export interface Picked {
   row: Assessment
   basis: keyof typeof REASONS
 }
 
 /** A reason to leave the leader, those that it applies to, and the share of decisions that it gives the one drawn. */
-type Lane = [basis: Pick['basis'], rows: Assessment[], shareOf: (row: Assessment) => number]
+type Lane = [basis: Picked['basis'], rows: Assessment[], shareOf: (row: Assessment) => number]
 
-export function pickFrom(field: Field, seed: Uint8Array): Pick {
+export function pickFrom(field: Field, seed: Uint8Array): Picked {
   const { leader, ease, policy } = field
   const contenders = new Contenders(field)
   const { expected, equals, hopefuls, hopefulGuess } = contenders

@@ -50,6 +50,10 @@ export class Board extends Columns {
     return this.#rows[slot] as Assessment
   }
 
+  rowsAt(slots: Iterable<number>): Assessment[] {
+    return [...slots].map((slot) => this.rowAt(slot))
+  }
+
   /** Those of `slots`, which are in the ladder's order, with at least this trust. */
   atLeast(slots: Int32Array, trust: number): Int32Array {
     return slots.subarray(

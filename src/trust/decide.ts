@@ -5,7 +5,7 @@ import { CLAIM_TYPES } from '../protocol/values.ts'
 import type { SkillState } from '../state/evidence.ts'
 import type { Party } from '../state/parties.ts'
 import type { Assessment } from './assess.ts'
-import { type Pick, pickFrom, reasonFor } from './choose.ts'
+import { type Picked, pickFrom, reasonFor } from './choose.ts'
 import type { Field } from './contenders.ts'
 import { observedBy } from './dossier.ts'
 import { drawOne } from './draw.ts'
@@ -48,15 +48,9 @@ export function decide(pool: Pool, query: DecisionQuery, context: ChoiceContext)
   const { board, slots } = selection
   const order = orderAvailableFirst(pool, selection, query)
   const leader = order.first[0] as Assessment
-  let pick: Pick = { row: leader, basis: 'best' }
+  let pick: Picked = { row: leader, basis: 'best' }
   if (!leader.quality && (board.down === 0 || !slots.some((slot) => board.rowAt(slot).isDown))) {
-    pick = {
-      row: drawOne(
-        Array.from(slots, (slot) => board.rowAt(slot)),
-        context.seed,
-      ) as Assessment,
-      basis: 'even',
-    }
+    pick = { row: drawOne(board.rowsAt(slots), context.seed) as Assessment, basis: 'even' }
   } else if (query.explore !== false && pool.policy.exploration_budget > 0) {
     pick = pickFrom(fieldOf(pool, context.asker, selection, order), context.seed)
   }
@@ -111,7 +105,7 @@ function admit(pool: Pool, query: DecisionQuery, { asker, excludes }: ChoiceCont
     )
   }
   if (excludes) {
-    const bounds = (): Set<unknown> => new Set(Array.from(selection.slots, (slot) => excludes(board.rowAt(slot))))
+    const bounds = (): Set<unknown> => new Set(board.rowsAt(selection.slots).map((row) => excludes(row)))
     narrow(
       (row) => excludes(row) === undefined,
       () => `the contract (${[...bounds()].sort().slice(0, 5).join('; ')})`,

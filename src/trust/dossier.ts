@@ -190,7 +190,9 @@ function readStandings(setting: Setting, standings: Standing[], { owner, isDeleg
     cost += record.usd
   }
   const fade = count ? fadeOf(setting, days / count) : 1
+  // In another order than an attestation's fields: sharing their shape makes V8 convert those readings one by one.
   return {
+    standings,
     owner,
     tier: owner === self ? 'self_claimed' : 'runtime_observed',
     hearsay: isDelegate,
@@ -202,6 +204,5 @@ function readStandings(setting: Setting, standings: Standing[], { owner, isDeleg
     latency_ms: timed ? latency / timed : undefined,
     cost_usd: priced ? cost / priced : undefined,
     attestation: undefined,
-    standings,
   }
 }

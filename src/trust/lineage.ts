@@ -10,7 +10,7 @@ import { type Assessment, flagsOf } from './assess.ts'
 import { groupBy } from './collections.ts'
 import { disagree } from './consensus.ts'
 import { type Dossier, isIndependent, type Reading, type Setting } from './dossier.ts'
-import { onScale, shift, sumOf, weightOf } from './statistics.ts'
+import { onScale, rounded, shift, sumOf, weightOf } from './statistics.ts'
 import type { Scoring, Vote } from './votes.ts'
 import { type Weighing, weigh } from './weigh.ts'
 
@@ -18,8 +18,6 @@ const LISTED = 10
 const RECENT_TASKS = 5
 
 type Weighed = Pick<Lineage['observations'][number], 'weight' | 'counted_as' | 'discounts'>
-
-const rounded = (value: number): number => Math.round(value * 1e6) / 1e6
 
 export function placingOf(assessment: Assessment, rank: number, skill: string, lineage: Lineage): Placing {
   const { delegate, delegate_id, quality, cost_per_call_usd, latency_ms, availability } = assessment

@@ -20,14 +20,13 @@ export interface Order {
 export function orderOf(board: Board, slots: Int32Array, filters: Filters, policy: Policy, count: number): Order {
   const { trust, cost, latency } = board
   const { strategy = 'quality' } = filters
-  const rowsOf = (some: Iterable<number>): Assessment[] => [...some].map((slot) => board.rowAt(slot))
-  if (strategy === 'quality' || slots.length === 0) return { first: rowsOf(slots.subarray(0, count)) }
+  if (strategy === 'quality' || slots.length === 0) return { first: board.rowsAt(slots.subarray(0, count)) }
 
   const bar = filters.min_trust ?? Math.max(0, (trust[slots[0] as number] as number) - policy.near_best)
   const fit = board.atLeast(slots, bar)
   const prices = strategy === 'balanced' ? balance(board, fit) : strategy === 'cost' ? cost : latency
   return {
-    first: rowsOf([...cheapestOf(fit, prices, count), ...slots.subarray(fit.length, count)]),
+    first: board.rowsAt([...cheapestOf(fit, prices, count), ...slots.subarray(fit.length, count)]),
     meritOf: (slot) => ((trust[slot] as number) >= bar ? -(prices[slot] as number) : -2 * NO_AMOUNT),
   }
 }

@@ -3,6 +3,7 @@
 import type { Policy } from '../protocol/policy.ts'
 import type { Evidence, SkillState } from '../state/evidence.ts'
 import { type Delegate, hasSkill, type Party } from '../state/parties.ts'
+import { requireSkill } from '../state/skills.ts'
 import { dayOf } from '../state/standings.ts'
 import type { State } from '../state/state.ts'
 import type { Table } from '../state/table.ts'
@@ -41,6 +42,7 @@ export class Pool implements Setting, Scoring {
   #evidenceRevision: number
 
   constructor(state: State, skill: string, time: number) {
+    requireSkill(state, skill)
     this.state = state
     this.skill = skill
     this.time = time

@@ -64,7 +64,7 @@ export class Ranker {
     const notes = domainNotes(filters, outsiders)
     if (slots.length === 0) notes.push(`No delegate is ranked: ${explainEmpty(pool, filters, asker)}.`)
     else if (first[0]?.quality) notes.push(...scaleNotes(pool))
-    else notes.push(noEvidenceNote(Array.from(slots, (slot) => board.rowAt(slot))))
+    else notes.push(noEvidenceNote(board.rowsAt(slots)))
     const valid_until = Math.min(pool.expiries.common.until, (dayOf(time) + 1) * DAY_MS)
     return { delegates, total: slots.length, notes, valid_until }
   }

@@ -15,6 +15,9 @@ export interface Measure {
 
 export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value))
 
+/** Six places keep rounding error from ordering equal delegates. */
+export const rounded = (value: number): number => Math.round(value * 1e6) / 1e6
+
 export const saturate = (count: number, cap: number): number => (count * cap) / (count + cap)
 
 /** The score that `score` becomes on work whose odds of success are `ease` times as high. */
@@ -95,8 +98,7 @@ export function posterior({ mean, weight, ease }: Measure): Quality {
   const spread = Z_90 * Z_90
   const centre = (mean * weight + spread / 2) / (weight + spread)
   const margin = (Z_90 * Math.sqrt(mean * (1 - mean) * weight + spread / 4)) / (weight + spread)
-  // Six places keep rounding error from ordering equal delegates.
-  const common = (score: number): number => Math.round(shift(clamp(score, 0, 1), 1 / ease) * 1e6) / 1e6
+  const common = (score: number): number => rounded(shift(clamp(score, 0, 1), 1 / ease))
   return {
     estimate: common((mean * weight + 1) / (weight + 2)),
     low: common(centre - margin),

@@ -4,10 +4,10 @@ import type { ObservationSummary } from '../protocol/claims.ts'
 import { fail, quote } from '../protocol/errors.ts'
 import type { Delegate } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
-import { compareText, groupBy } from './collections.ts'
+import { compareText, groupsOf } from './collections.ts'
 import { consensus, crowdVote } from './consensus.ts'
 import { Sources } from './sources.ts'
-import { combine, type Measure, saturate, sumOf } from './statistics.ts'
+import { combine, type Measure, rounded, saturate, sumOf } from './statistics.ts'
 
 /** A credential has a size limit, so it names only the sources with the most tasks. */
 const NAMED_SOURCES = 32
@@ -50,29 +50,19 @@ export function summariseObservations(state: State, request: SummaryRequest): Su
     (a, b) => Number(isHearsay(a)) - Number(isHearsay(b)) || b.count - a.count || compareText(a.reporter, b.reporter),
   )
 
-  const routers = [
-    ...groupBy(
-      used.filter((tally) => !isHearsay(tally)),
-      ownerOf,
-    ).values(),
-  ]
-  const crowd = [...groupBy(used.filter(isHearsay), ownerOf).values()]
+  const firsthand = used.filter((tally) => !isHearsay(tally))
+  const routers = groupsOf(firsthand, ownerOf)
+  const crowd = groupsOf(used.filter(isHearsay), ownerOf)
   const voteOf = (own: Tally[], cap: number): Measure => ({
     mean: Math.min(1, sumOf(own, ({ sum }) => sum) / tasksOf(own)),
     weight: saturate(tasksOf(own), cap),
     ease: 1,
   })
   const parts: Measure[] = routers.length > 0 ? [consensus(routers.map((own) => voteOf(own, router_cap)))] : []
-  if (crowd.length > 0)
-    parts.push(
-      crowdVote(
-        crowd.map((own) => voteOf(own, peer_cap)),
-        peer_cap,
-        parts[0],
-      ),
-    )
+  const voices = crowd.map((own) => voteOf(own, peer_cap))
+  if (voices.length > 0) parts.push(crowdVote(voices, peer_cap, parts[0]))
   return {
-    quality_score: Math.round(combine(parts).mean * 1e6) / 1e6,
+    quality_score: rounded(combine(parts).mean),
     sample_size: Math.floor(
       sumOf(routers, (own) => Math.min(tasksOf(own), router_cap)) + Math.min(tasksOf(crowd.flat()), peer_cap),
     ),

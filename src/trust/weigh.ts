@@ -22,6 +22,7 @@ import { asVote, countedVotes, type Scoring, type Vote, votesOf } from './votes.
 const OVERRULED = 1
 /** Earlier models' record stops counting when a model's own evidence weighs this much. */
 const INHERITANCE_ENDS = 30
+/** Among more votes than this one makes little difference, and leaving each out in turn would be slow. */
 const MANY = 16
 
 export interface Weighing {
@@ -134,7 +135,6 @@ function dissents(own: Measure, reading: Reading, votes: readonly Vote[], record
   // Most are too light or too close to the record to need the test.
   const centre = onScale(record, own.ease)
   if (own.weight < record.weight / 2 && Math.abs(own.mean - centre) < standardError(centre, own.weight)) return false
-  // Among many votes one makes little difference, and leaving each out in turn would be slow.
   const isOthers = (_vote: Measure, place: number): boolean => votes[place]?.readings[0]?.owner !== reading.owner
   const rest = votes.length > MANY ? record : combine(record.counted.filter(isOthers))
   // A few bad results are the alarm's business, since it also sees to retries.

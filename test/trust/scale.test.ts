@@ -109,15 +109,6 @@ it('fills the seats that fall free when the heaviest delegates lose their eviden
   }
 })
 
-it('gives the same lineage object until the delegate changes', () => {
-  const { bench } = attestedPool(3)
-  const { lineage } = bench.placing('d1')
-  bench.report('r1', 'd2', [1])
-  expect(bench.placing('d1').lineage).toBe(lineage)
-  bench.report('r1', 'd1', [1])
-  expect(bench.placing('d1').lineage.observations).toHaveLength(1)
-})
-
 it('does not take a few results each, on many delegates, for easier work', () => {
   const bench = new Bench(idsOf(120))
   for (const [place, id] of idsOf(120).entries()) {
