@@ -1,6 +1,7 @@
 // What a host gives the auditor.
 import type { TileAddress } from '../log/tiles.ts'
 import type { EntryOf } from '../protocol/entries.ts'
+import type { DecisionTerms } from '../state/reports.ts'
 
 /** A log to read: a registry, or an export. Nothing that it returns is trusted. */
 export interface LogSource {
@@ -16,10 +17,13 @@ export interface ScratchRow {
   leaf: string
 }
 
-/** The observations replayed so far, kept out of memory. */
+/** The observations and decisions replayed so far, kept out of memory. */
 export interface Scratch {
   /** Called in log order. */
   add(index: number, entry: EntryOf<'observation'>, leaf: string): void
+  addDecision(index: number, terms: DecisionTerms): void
+  /** Nothing, if the entry at `index` is not a decision. */
+  decisionAt(index: number): DecisionTerms | undefined
   /** The reports before entry `before` in which `member` is `id`. */
   newestFirst(member: 'by' | 'delegate_id', id: string, before: number): Iterable<ScratchRow>
   /**

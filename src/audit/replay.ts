@@ -2,9 +2,10 @@
 import type { SignatureCheck } from '../credentials/jws.ts'
 import type { Frontier } from '../log/frontier.ts'
 import { parseVerifierKey } from '../log/note.ts'
-import type { Entry, EntryKind, EntryOf } from '../protocol/entries.ts'
+import { decisionIndex, type Entry, type EntryKind, type EntryOf } from '../protocol/entries.ts'
 import { admit } from '../state/admit.ts'
 import { fold } from '../state/fold.ts'
+import { requireDecided } from '../state/reports.ts'
 import { State } from '../state/state.ts'
 import { makeDecision, type Occasion } from '../trust/decision.ts'
 import { Ranker } from '../trust/index.ts'
@@ -83,9 +84,14 @@ export class Replay {
   #check(entry: Entry, leaf: string, tree: Frontier): void {
     const { state } = this
     const { scratch, logKey } = this.#options
-    if (entry.kind === 'observation') scratch.add(state.size, entry, leaf)
-    else if (entry.kind === 'decision') this.#decideAgain(entry, tree)
-    else if (entry.kind === 'attestation') {
+    if (entry.kind === 'observation') {
+      const decided = entry.decision_id === undefined ? undefined : decisionIndex(entry.decision_id)
+      if (decided !== undefined) requireDecided(entry, entry.by, scratch.decisionAt(decided))
+      scratch.add(state.size, entry, leaf)
+    } else if (entry.kind === 'decision') {
+      this.#decideAgain(entry, tree)
+      scratch.addDecision(state.size, { by: entry.by, contract_id: entry.query.contract_id })
+    } else if (entry.kind === 'attestation') {
       this.credentials.start(state, entry)
       // An outside issuer's summary is its own word, as its score is.
       if (entry.claim.observed && isHosted(state, entry)) this.#summaries.check(state, entry, entry.claim.observed)

@@ -200,6 +200,15 @@ test('a task counts once, and a correction must say truly what it takes back', a
   await expectBad([signed(entries.with(at, { ...entries[at], replaces: undefined })), at], /its replaces is/)
 })
 
+test("a report names only its reporter's own decision, and keeps that decision's contract", async () => {
+  const { find, changed } = await honestLog()
+  const at = find('observation', ({ violations }) => violations)
+  const dropped = { contract_id: undefined, violations: undefined }
+  await expectBad(changed(at, dropped), /was made under "repairs"/)
+  await expectBad(changed(at, { decision_id: 'decision:0' }), /no decision by "router"/)
+  await expectBad(changed(at, { ...dropped, by: 'admin' }), /no decision by "admin"/)
+})
+
 test('retractions are exactly those that a voiding requires', async () => {
   const { find, entries, changed, added, signed } = await honestLog()
   const [voiding, at] = [find('voiding'), find('retraction')]

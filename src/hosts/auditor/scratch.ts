@@ -3,6 +3,7 @@ import Sqlite from 'better-sqlite3'
 import type { Scratch, ScratchRow } from '../../audit/ports.ts'
 import type { EntryOf } from '../../protocol/entries.ts'
 import { reportTerm } from '../../registry/ledger/terms.ts'
+import type { DecisionTerms } from '../../state/reports.ts'
 
 const COLUMNS = 4
 const ROWS_PER_INSERT = 64
@@ -17,7 +18,12 @@ export class SqliteScratch implements Scratch {
     pragma cache_size = -16384;
     pragma threads = 1;
     create table reports (log_index integer primary key, term integer, is_correction integer, leaf text);
+    create table decisions (log_index integer primary key, router text, contract_id text);
     begin`)
+  readonly #insertDecision = this.#db.prepare('insert into decisions values (?, ?, ?)')
+  readonly #selectDecision = this.#db.prepare<[number], { router: string; contract_id: string | null }>(
+    'select router, contract_id from decisions where log_index = ?',
+  )
   readonly #insertMany = this.#db.prepare(insertOf(ROWS_PER_INSERT))
   readonly #waiting: (string | number)[] = []
 
@@ -25,6 +31,15 @@ export class SqliteScratch implements Scratch {
     const isCorrection = entry.corrects !== undefined || entry.replaces !== undefined
     const length = this.#waiting.push(index, reportTerm(entry.by, entry), Number(isCorrection), leaf)
     if (length === ROWS_PER_INSERT * COLUMNS) this.#insertMany.run(this.#waiting.splice(0))
+  }
+
+  addDecision(index: number, { by, contract_id }: DecisionTerms): void {
+    this.#insertDecision.run(index, by, contract_id ?? null)
+  }
+
+  decisionAt(index: number): DecisionTerms | undefined {
+    const row = this.#selectDecision.get(index)
+    return row && { by: row.router, contract_id: row.contract_id ?? undefined }
   }
 
   newestFirst(member: 'by' | 'delegate_id', id: string, before: number): Iterable<ScratchRow> {
