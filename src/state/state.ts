@@ -24,6 +24,10 @@ export class State {
   at = 0
   readonly tables = new Map<string, Table<unknown>>()
   readonly #base: State | undefined
+  // Every entry reads these several times, so they are not looked up by name each time.
+  #parties: Table<Party> | undefined
+  #skills: Table<SkillState> | undefined
+  readonly #bySkill = { evidence: new Map<string, Table<never>>(), attestations: new Map<string, Table<never>>() }
 
   /** With a `base`, a draft: changes stay here until `merge`. */
   constructor(base?: State) {
@@ -41,7 +45,8 @@ export class State {
   }
 
   get parties(): Table<Party> {
-    return this.table('parties')
+    this.#parties ??= this.table('parties')
+    return this.#parties
   }
 
   /** The party of each API key id and of each signing key's DID. */
@@ -65,7 +70,8 @@ export class State {
 
   /** Every skill that a delegate has ever had. */
   get skills(): Table<SkillState> {
-    return this.table('skills')
+    this.#skills ??= this.table('skills')
+    return this.#skills
   }
 
   /** By delegate id: a row for each delegate that has ever had the skill. */
@@ -100,7 +106,11 @@ export class State {
 
   // Asking about an unknown skill must not leave a table behind.
   #skillTable<V>(kind: 'evidence' | 'attestations', skill: string): Table<V> {
-    return this.skills.get(skill) ? this.table(skillTableName(kind, skill)) : EMPTY
+    let table = this.#bySkill[kind].get(skill)
+    if (table || !this.skills.get(skill)) return table ?? EMPTY
+    table = this.table(skillTableName(kind, skill))
+    this.#bySkill[kind].set(skill, table)
+    return table
   }
 }
 

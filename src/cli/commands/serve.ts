@@ -27,11 +27,13 @@ export function untilStopped(): Promise<void> {
 }
 
 async function serve(options: ServeOptions): Promise<void> {
-  const [{ startServer }, { stderrLogger }, { describeStore }] = await Promise.all([
+  const [{ startServer }, { stderrLogger }, { describeStore }, { restrainHeap }] = await Promise.all([
     import('../../hosts/node/server.ts'),
     import('../../hosts/node/stderr-logger.ts'),
     import('../../hosts/node/open-store.ts'),
+    import('../../hosts/node/heap.ts'),
   ])
+  restrainHeap()
   const { env } = process
   const data = dataFolder(options.data)
   const keys = keysFolder(options.keys)

@@ -2,7 +2,6 @@
 import { once } from 'node:events'
 import { createServer, type Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { setFlagsFromString } from 'node:v8'
 import { getRequestListener } from '@hono/node-server'
 import { signatureCheckWith } from '../../credentials/jws.ts'
 import { type AppOptions, createApp } from '../../http/app.ts'
@@ -49,8 +48,6 @@ const REQUEST_MS = 60_000
 const isLoopback = (address: string): boolean => /^(::ffff:)?127\.|^::1$/.test(address)
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
-  // Left alone, V8 lets a large heap grow to several times what is in use before it collects.
-  setFlagsFromString('--heap-growing-percent=30')
   const publicUrl = readPublicUrl(options.publicUrl)
   let answer: (request: Request) => Response | Promise<Response> = whileStarting
   const requestTimeout = options.requestTimeoutMs ?? REQUEST_MS

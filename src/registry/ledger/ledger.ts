@@ -103,9 +103,12 @@ export class Ledger {
   }
 
   async #sequence(): Promise<void> {
+    let size = this.state.size
     do {
-      // No timer: only the requests that have already arrived get to join the batch.
-      await breathe()
+      // No timer: only requests that have already arrived join the batch. After a commit, which let others run, the
+      // next one starts at once, so that the disk works while its callers are answered.
+      if (size === this.state.size) await breathe()
+      size = this.state.size
       await this.#commit()
     } while (this.#queue.weight > 0)
     this.#sequencing = undefined

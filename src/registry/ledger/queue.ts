@@ -27,12 +27,16 @@ export interface Waiting {
 /** Large enough to spread a commit's cost, small enough that reads are not kept waiting. */
 const BATCH_WEIGHT = 4096
 
+/** Past this a batch leaves half of the writes behind, so that one half's requests are handled while the other commits. */
+const UNSPLIT_WRITES = 32
+
 const weightOf = ({ write }: Waiting): number => write.weight ?? 1
 
 /** Waiting writes, in a line for each party. Batches take from the lines in turn, so no party starves another. */
 export class WriteQueue {
   readonly #lines = new Map<string, { waiting: Waiting[]; weight: number }>()
   #weight = 0
+  #writes = 0
 
   get weight(): number {
     return this.#weight
@@ -53,6 +57,7 @@ export class WriteQueue {
     line.waiting.push(waiting)
     line.weight += weight
     this.#weight += weight
+    this.#writes++
     this.#lines.set(waiting.write.by, line)
   }
 
@@ -60,11 +65,13 @@ export class WriteQueue {
     const first: Waiting[] = []
     const rest: Waiting[] = []
     let weight = 0
+    const leave = this.#writes - Math.max(UNSPLIT_WRITES, this.#writes / 2)
     // A line that is put back goes to the end of the map, where this loop meets it again.
     for (const [party, line] of this.#lines) {
       const next = line.waiting[0] as Waiting
-      if (weight >= BATCH_WEIGHT || (next.write.turn === 'alone' && weight > 0)) break
+      if (weight >= BATCH_WEIGHT || this.#writes <= leave || (next.write.turn === 'alone' && weight > 0)) break
       line.waiting.shift()
+      this.#writes--
       line.weight -= weightOf(next)
       weight += weightOf(next)
       this.#lines.delete(party)
