@@ -40,6 +40,19 @@ export function guessOf({ prospect, uptime }: Assessment, ease: number, weight =
   return (uptime * (shift(prospect.mean, ease) * weight + 2 * prior)) / (weight + 2)
 }
 
+/** The slots whose hope reaches `floor`, and those of which the columns do not tell enough. */
+function mayReach(floor: number, { board, slots, ease, policy: { optimism } }: Field): number[] {
+  const { mean, weight, irregular } = board
+  const found: number[] = []
+  for (let place = 0, end = slots.length; place < end; place++) {
+    const slot = slots[place] as number
+    const tasks = weight[slot] as number
+    const hope = shift(mean[slot] as number, ease) * tasks + optimism
+    if (hope >= floor * (tasks + optimism) || irregular[slot] !== 0) found.push(slot)
+  }
+  return found
+}
+
 export class Contenders {
   /** The score to expect of the leader. */
   readonly expected: number
@@ -74,16 +87,12 @@ export class Contenders {
 
     // Hope is never below the guess, so the columns alone rule out most of a large pool.
     const floor = Math.min(this.#bar - this.#slack, this.expected * (1 - EQUAL)) - 1e-9
-    const { mean, weight, irregular } = board
-    const { optimism } = policy
-    for (let place = 0; place < slots.length; place++) {
-      const slot = slots[place] as number
-      const tasks = weight[slot] as number
-      const mayContend = shift(mean[slot] as number, ease) * tasks + optimism >= floor * (tasks + optimism)
-      if (mayContend || irregular[slot] || isUnlinked) this.#consider(slot)
-    }
+    for (const slot of isUnlinked ? slots : mayReach(floor, field)) this.#consider(slot)
+
+    // Those with no evidence come last, if there are any.
+    if (!this.#askerReports || board.rowAt(slots.at(-1) as number).quality) return
     const newest = board.rowAt(extremeOf(slots, board.declared, 1))
-    if (this.#askerReports && !newest.quality && newest.prospect.weight <= 1) this.newcomer.push(newest)
+    if (!newest.quality && newest.prospect.weight <= 1) this.newcomer.push(newest)
   }
 
   /** Those that others' word rules out and the asker's own few results do not; only the unbeaten, if there are any. */
