@@ -2,8 +2,9 @@
 import { fail } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { toInstant, toTime } from '../protocol/values.ts'
+import { dayOf } from '../state/standings.ts'
 import { readEntry, sizeAtTime } from './ledger/archive.ts'
-import type { View } from './ledger/past.ts'
+import { type View, warm } from './ledger/past.ts'
 import type { Registry } from './registry.ts'
 
 export interface Moment {
@@ -48,4 +49,17 @@ export async function withView<T>(
   read: (view: View) => T,
 ): Promise<T> {
   return read(size === registry.state.size ? registry : await registry.past.view(size, skill))
+}
+
+/** The same for rankings. Another day's are made apart, so that the live ranker keeps today's. */
+export async function withRanker<T>(
+  registry: Registry,
+  { size, time }: Moment,
+  skill: string,
+  read: (view: View) => T,
+): Promise<T> {
+  if (size === registry.state.size && dayOf(time) === dayOf(registry.ledger.now())) return read(registry)
+  const view = await registry.past.view(size, skill)
+  await warm(view.ranker, skill, time)
+  return read(view)
 }

@@ -13,7 +13,7 @@ import { Ranker } from '../trust/index.ts'
 import { isPresetKeyId, type Keyring, newKeyId } from './keyring.ts'
 import { Checkpoints, checkAgainstRecord } from './ledger/checkpoints.ts'
 import { Ledger } from './ledger/ledger.ts'
-import { loadState, Past } from './ledger/past.ts'
+import { loadState, Past, warm } from './ledger/past.ts'
 import { Snapshotter } from './ledger/snapshots.ts'
 import type { Transaction } from './ledger/transaction.ts'
 import { loadFrontier, readTile } from './ledger/tree.ts'
@@ -59,6 +59,7 @@ export class Registry {
   readonly #options: RegistryOptions
   readonly #snapshotter: Snapshotter
   readonly #memos = new LRUCache<string, { version: unknown; value: unknown }>({ max: 256 })
+  readonly #warming = new Map<string, Promise<void>>()
   #checkpointTimer: ReturnType<typeof setTimeout> | undefined
 
   /** Loads the log, refuses one that does not fit these keys, and founds one if there is none. */
@@ -124,6 +125,16 @@ export class Registry {
     if (!isPresetKeyId(keyId)) return this.memo('admin key', keyId, () => this.keyring.apiKey(keyId))
     const { adminKey } = this.#options
     return adminKey !== undefined && this.keyring.keyIdOf(adminKey) === keyId ? adminKey : undefined
+  }
+
+  /** Brings a skill's ranking up to date in slices, so that other requests go on. Undefined if it already is. */
+  warm(skill: string): Promise<void> | undefined {
+    let warming = this.#warming.get(skill)
+    if (!warming) {
+      warming = warm(this.ranker, skill, this.ledger.now())?.finally(() => this.#warming.delete(skill))
+      if (warming) this.#warming.set(skill, warming)
+    }
+    return warming
   }
 
   /** Keeps `compute`'s value for as long as `version` stays the same. */

@@ -116,8 +116,11 @@ function changeParty(state: State, entry: PartyEntry, index: number): Party {
         ...party,
         voidings: [...(party.voidings ?? []), { since: entry.since, until: entry.until, log_index: index }],
       }
-    case 'card':
-      return { ...party, card: { ...entry.card, log_index: index }, models: declareModel(party.models, entry.card) }
+    case 'card': {
+      const { model_version, weights_fingerprint, endpoint, trusted_peers, capabilities } = entry.card
+      const card = { model_version, weights_fingerprint, endpoint, trusted_peers, capabilities, log_index: index }
+      return { ...party, card, models: declareModel(party.models, card) }
+    }
   }
 }
 
@@ -136,6 +139,8 @@ function enrolled(entry: EntryOf<'enrolment'>, index: number): Party {
     keys: signing_key && [{ ...signing_key, log_index: index }],
     assigned_skills: isDelegate ? (entry.skills ?? []) : undefined,
     models: isDelegate ? [UNSPECIFIED_MODEL] : undefined,
+    // Named now, since a copy that adds a member gets a hidden class of its own, which triples the row.
+    card: undefined,
   }
 }
 

@@ -86,12 +86,13 @@ function textOf({ first_index, log_index, score }: Recent): string {
 
 export const pack = (results: Recent[]): string => results.slice(-RECENT_RESULTS).map(textOf).join('')
 
-/** With a result that is later than all of them. */
-export function withLatest(text: string, result: Recent): string {
+/** With one more result, if that is later than all of them. */
+export function withLatest(text: string, result: Recent): string | undefined {
   const reader = new RecentReader(text)
   let count = Number(reader.next())
   const second = reader.end
   while (reader.next()) count++
+  if (count > 0 && reader.first_index >= result.first_index) return undefined
   // Joined, since a concatenation would keep its parts alive.
   return [count < RECENT_RESULTS ? text : text.slice(second), textOf(result)].join('')
 }

@@ -110,7 +110,7 @@ export function amendStanding(old: Standing, step: number, removed?: Result, add
   }
   if (removed) account(standing, removed, -1)
   if (added) account(standing, added, 1)
-  if (added?.score === undefined || added.first_index !== added.log_index) return standing
+  if (removed || added?.score === undefined || added.first_index !== added.log_index) return standing
 
   if (added.score === 0) standing.outage = findOutage(standing) ?? standing.outage
   if (isMarkDue(standing)) {
@@ -161,7 +161,9 @@ function amendRecent({ recent, at }: Standing, removed?: Result, added?: Result)
   const result = { first_index, log_index, score }
   // A result that its sender dates well before the latest is history, whenever it arrives.
   const isHistory = !!added && added.at < at - DAY_MS
-  if (added && first_index === log_index) return isHistory ? recent : withLatest(recent, result)
+  // The usual case. A report that a voiding brings back belongs among the others.
+  const extended = added && !removed && !isHistory ? withLatest(recent, result) : undefined
+  if (extended) return extended
 
   const held = unpack(recent)
   const others = held.filter((other) => other.first_index !== first_index)

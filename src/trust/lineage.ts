@@ -141,13 +141,13 @@ function discountsOf(
 /** The latest attestations that do not count, and the latest reports that do not, each with its reason. */
 function exclusionsOf({ delegate, evidence }: Dossier, { state, skill, sources, time }: Setting): Lineage['excluded'] {
   const model = currentModel(delegate)
-  const standing = new Set(standingAttestations(state, skill, evidence, model))
+  const standing = new Set(standingAttestations(state, skill, evidence, model).map(({ id }) => id))
   const excluded: Lineage['excluded'] = []
   for (const series of evidence.series) {
     const otherwise = model.keys.includes(series.model) ? 'superseded' : 'other_model'
     let listed = 0
     for (const attestation of walkSeries(state, skill, series)) {
-      const reason = standing.has(attestation)
+      const reason = standing.has(attestation.id)
         ? faultOf(state, attestation, time)
         : (annulment(state, attestation) ?? otherwise)
       if (reason) excluded.push({ log_index: attestation.log_index, reason })

@@ -21,9 +21,9 @@ const MAX_WAITING = 64
 const KEPT_ROWS = 100_000
 
 /** The whole state after `size` entries. */
-export async function loadState(store: Store, size: number, skill?: string): Promise<State> {
-  const state = await loadSnapshot(store, size, skill === undefined ? undefined : tablesForRanking(skill))
-  await replay(store, state, size, skill)
+export async function loadState(store: Store, size: number): Promise<State> {
+  const state = await loadSnapshot(store, size)
+  await replay(store, state, size)
   return state
 }
 

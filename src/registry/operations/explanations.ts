@@ -8,7 +8,7 @@ import { forbid, oversees } from '../access.ts'
 import type { Handlers } from '../call.ts'
 import { type Logged, readEntries } from '../ledger/archive.ts'
 import { decisionTerm, taskTerms } from '../ledger/terms.ts'
-import { withView } from '../moment.ts'
+import { withRanker } from '../moment.ts'
 import type { Registry } from '../registry.ts'
 import { describeDecision, type LoggedDecision, readDecision } from './decisions.ts'
 import { isDecision, isReport } from './task-reader.ts'
@@ -45,8 +45,10 @@ async function taskNaming({ store, state }: Registry, { index }: LoggedDecision)
 }
 
 async function explained(registry: Registry, trail: Trail, decided: LoggedDecision): Promise<DecisionExplanation> {
-  const { log_size, query } = decided.entry
-  const field = await withView(registry, log_size, query.skill, ({ state, ranker }) => fieldOf(state, ranker, decided))
+  const { log_size, at, query } = decided.entry
+  const field = await withRanker(registry, { size: log_size, time: at }, query.skill, ({ state, ranker }) =>
+    fieldOf(state, ranker, decided),
+  )
   return explainDecision(trail, decided, describeDecision(registry, decided), field)
 }
 

@@ -5,7 +5,7 @@ import { toTime } from '../../protocol/values.ts'
 import { type Delegate, requireDelegate, skillsOf } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import type { Handlers } from '../call.ts'
-import { findMoment, withView } from '../moment.ts'
+import { findMoment, withRanker } from '../moment.ts'
 import { DEFAULT_PAGE, readCursor } from '../paging.ts'
 import type { Store } from '../ports.ts'
 import { readCard } from './cards.ts'
@@ -54,7 +54,7 @@ export const identityHandlers = {
     const [offset = 0, size = state.size, time = ledger.now()] = cursor === undefined ? [] : readCursor(cursor, 3)
     const moment =
       cursor === undefined ? { size, time } : await findMoment(registry, { as_of: toTime(time), log_size: size })
-    const { ranked, total } = await withView(registry, moment.size, filters.skill, ({ state, ranker }) => {
+    const { ranked, total } = await withRanker(registry, moment, filters.skill, ({ state, ranker }) => {
       if (!state.skills.get(filters.skill)) return { ranked: [], total: 0 }
       const { delegates, total } = ranker.rank(filters, { time, asker: caller, offset, limit })
       return {

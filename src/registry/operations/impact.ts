@@ -10,7 +10,7 @@ import { requireSkill } from '../../state/skills.ts'
 import { Ranker } from '../../trust/index.ts'
 import type { Handlers } from '../call.ts'
 import { breathe, readEntry, search } from '../ledger/archive.ts'
-import { loadState, replay } from '../ledger/past.ts'
+import { replay, warm } from '../ledger/past.ts'
 import { topicTerm, WHOLE_LOG } from '../ledger/terms.ts'
 import { pageOfEntries } from '../paging.ts'
 import type { Registry } from '../registry.ts'
@@ -98,6 +98,7 @@ async function skillsTouched({ registry: { state }, entry, impact, spans }: Inqu
 }
 
 async function rankInSlices(ranker: Ranker, skill: string, time: number, asker: Party): Promise<Placing[]> {
+  await warm(ranker, skill, time)
   const placings: Placing[] = []
   for (let offset = 0; offset < PLACES_COMPARED && offset === placings.length; offset += PLACES_PER_SLICE) {
     await breathe()
@@ -107,7 +108,7 @@ async function rankInSlices(ranker: Ranker, skill: string, time: number, asker: 
 }
 
 async function compareSkill({ registry, entry, asker, impact, spans, end }: Inquiry, skill: string): Promise<void> {
-  const state = await loadState(registry.store, impact.log_index, skill)
+  const state = await registry.past.load(impact.log_index, skill)
   if (!state.skills.get(skill)) return
   await breathe()
   for (const [attestation, span] of attestationsUndone(state, entry, skill)) {

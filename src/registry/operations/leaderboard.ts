@@ -5,7 +5,7 @@ import { toTime } from '../../protocol/values.ts'
 import { requireDelegate } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import type { Call } from '../call.ts'
-import { findMoment, withView } from '../moment.ts'
+import { findMoment, withRanker } from '../moment.ts'
 import { DEFAULT_PAGE } from '../paging.ts'
 import { resolveFilters } from './rankings.ts'
 
@@ -26,7 +26,7 @@ export async function leaderboard(
   const isFound = ({ delegate_id: id }: Placing): boolean =>
     (delegate_id ?? id) === id && id.toLowerCase().includes(text)
 
-  const { delegates, total, notes } = await withView(registry, size, filters.skill, ({ state, ranker }) => {
+  const { delegates, total, notes } = await withRanker(registry, { time, size }, filters.skill, ({ state, ranker }) => {
     if (!state.skills.get(filters.skill)) return { delegates: [], total: 0, notes: ['No delegate had this skill yet.'] }
     const window = isSearch ? { offset: 0, limit: MAX_SEARCHED } : { offset, limit }
     return ranker.rank(filters, { time, asker: state.parties.get(caller.id) ?? caller, ...window })

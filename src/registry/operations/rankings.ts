@@ -11,7 +11,7 @@ import { requireDelegate, requireIssuer } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import type { State } from '../../state/state.ts'
 import type { Call, Handlers, Serialised } from '../call.ts'
-import { findMoment, type Moment, presentMoment, withView } from '../moment.ts'
+import { findMoment, type Moment, presentMoment, withRanker } from '../moment.ts'
 import { readCursor } from '../paging.ts'
 
 const DEFAULT_LIMIT = 10
@@ -46,9 +46,9 @@ async function rankAt(
 ): Promise<{ answer: Serialised; until: number }> {
   requireSkill(registry.state, asked.skill)
   const filters = resolveFilters(registry.state, asked)
-  const { delegates, total, notes, valid_until, policy_index } = await withView(
+  const { delegates, total, notes, valid_until, policy_index } = await withRanker(
     registry,
-    size,
+    { time, size },
     filters.skill,
     ({ state, ranker }) => {
       const { policy_index } = state.settings

@@ -10,7 +10,7 @@ import { Ranker } from '../../trust/index.ts'
 import { forbid, mayReadHistory } from '../access.ts'
 import type { Call } from '../call.ts'
 import { breathe } from '../ledger/archive.ts'
-import { loadState, replay, type View } from '../ledger/past.ts'
+import { replay, type View, warm } from '../ledger/past.ts'
 import { topicTerm } from '../ledger/terms.ts'
 import { pageOfEntries } from '../paging.ts'
 import type { Store } from '../ports.ts'
@@ -92,9 +92,10 @@ export async function trustHistory({ registry, caller }: Call, subject: Subject)
     for (const size of sizes) {
       if (view && size - view.state.size <= MAX_REPLAY) await replay(store, view.state, size, skill)
       else {
-        const loaded = await loadState(store, size, skill)
+        const loaded = await past.load(size, skill)
         view = { state: loaded, ranker: new Ranker(loaded) }
       }
+      await warm(view.ranker, skill, view.state.at)
       sampled.push(pointAt(view, view.state.at, subject, caller))
       await breathe()
     }

@@ -20,12 +20,14 @@ const PRAGMAS = [
   'secure_delete = ON',
 ]
 
+const SCRUB_AGAIN_MS = 2000
+
 interface Job {
   statements: [sql: string, rows: unknown[][]][]
   erases: boolean
 }
 
-/** The thread runs this function's source text, so it may use only its arguments. */
+/** The thread runs this function's source text, so it may use only its arguments, and name no inner function. */
 function work(port: MessagePort, database: Sqlite.Database, pragmas: string[]): void {
   for (const pragma of pragmas) database.pragma(pragma)
   const prepared = new Map<string, Sqlite.Statement>()
@@ -36,13 +38,6 @@ function work(port: MessagePort, database: Sqlite.Database, pragmas: string[]): 
       for (const row of rows) statement.run(row)
     }
   })
-  // A backup that is reading keeps the old pages in place. Writes must not wait for it, so this is tried again.
-  const scrub = (): void => {
-    try {
-      if (database.open && database.pragma('wal_checkpoint(TRUNCATE)', { simple: true }) === 0) return
-    } catch {}
-    setTimeout(scrub, 2000).unref()
-  }
   port.on('message', (job: Job | null) => {
     if (!job) {
       database.close()
@@ -50,10 +45,10 @@ function work(port: MessagePort, database: Sqlite.Database, pragmas: string[]): 
     }
     try {
       transaction.immediate(job.statements)
-      if (job.erases) scrub()
-      port.postMessage(null)
+      const blocked = job.erases && database.pragma('wal_checkpoint(TRUNCATE)', { simple: true }) !== 0
+      port.postMessage({ blocked })
     } catch (error) {
-      port.postMessage(String(error))
+      port.postMessage({ failure: String(error) })
     }
   })
 }
@@ -100,10 +95,12 @@ export class WriterThread implements Writer {
       workerData: { driver, path: this.#path, pragmas: PRAGMAS },
     })
     let cause: unknown
-    worker.on('message', (failure: string | null) => {
+    worker.on('message', ({ failure, blocked }: { failure?: string; blocked?: boolean }) => {
       const commit = this.#waiting.shift()
-      if (failure === null) commit?.resolve()
+      if (failure === undefined) commit?.resolve()
       else commit?.reject(new Error(failure))
+      // A backup that is reading keeps erased text in place. Writes must not wait for it, so this is tried again.
+      if (blocked) setTimeout(() => this.#worker && this.commit([], true).catch(() => {}), SCRUB_AGAIN_MS).unref()
     })
     worker.on('error', (error) => {
       cause = error
