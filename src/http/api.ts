@@ -39,7 +39,7 @@ export function mountApi(app: Hono, registry: Registry, isPublic: boolean, monit
         const call = new Call(registry, caller, body === undefined ? undefined : idempotencyOf(c, caller.id, body))
         const reply = await handler(call, readInput(c, body))
         if (operation === 'metrics') return reply + monitor.metrics.render()
-        return reply instanceof Serialised ? reply.bytes : route.media ? reply : JSON.stringify(reply)
+        return reply instanceof Serialised ? reply.json : route.media ? reply : JSON.stringify(reply)
       } finally {
         admission.leave(caller.id, bytes)
       }

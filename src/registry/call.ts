@@ -1,3 +1,4 @@
+import { utf8 } from '#platform'
 import type { Input, Operation, Reply } from '../protocol/routes/index.ts'
 import type { Party } from '../state/parties.ts'
 import type { Write } from './ledger/queue.ts'
@@ -35,10 +36,16 @@ export class Call {
 
 /** A reply that is already JSON. */
 export class Serialised {
-  readonly bytes: Uint8Array
+  json: string | Uint8Array
 
-  constructor(bytes: Uint8Array) {
-    this.bytes = bytes
+  constructor(json: string) {
+    this.json = json
+  }
+
+  /** For one that is sent again and again. A buffer for each answer would keep the collector busy. */
+  encoded(): this {
+    if (typeof this.json === 'string') this.json = utf8(this.json)
+    return this
   }
 }
 

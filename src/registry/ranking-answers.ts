@@ -1,6 +1,4 @@
-// Rankings as bytes. Lineage is most of an answer and changes least, so its JSON is kept.
-import { LRUCache } from 'lru-cache'
-import { utf8 } from '#platform'
+// Rankings as JSON, put together from pieces that are kept.
 import type { EntryOf } from '../protocol/entries.ts'
 import type { Placing, RankedDelegate } from '../protocol/rankings.ts'
 import type { Ranking } from '../protocol/routes/routing.ts'
@@ -11,17 +9,16 @@ import type { StoredCredentials } from './stored-credentials.ts'
 
 type Lineage = Placing['lineage']
 
-const CACHE_BYTES = 32 * 1024 * 1024
+const CACHE_LENGTH = 16 * 1024 * 1024
 
 export class RankingAnswers {
   readonly #store: Store
   readonly #credentials: StoredCredentials
-  readonly #answers = new LRUCache<string, { size: number; until: number; answer: Serialised }>({
-    maxSize: CACHE_BYTES,
-    sizeCalculation: ({ answer }, key) => answer.bytes.length + key.length,
-  })
-  readonly #withTasks = lineageCache()
-  readonly #withoutTasks = lineageCache()
+  /** Answers for one size of the log. They are dropped as soon as it grows, while they are still cheap to collect. */
+  #kept = { size: 0, length: 0, answers: new Map<string, { until: number; answer: Serialised }>() }
+  /** A placing after its rank, as JSON. The ranker keeps one lineage object for as long as the rest is unchanged. */
+  readonly #withTasks = new WeakMap<Lineage, string>()
+  readonly #withoutTasks = new WeakMap<Lineage, string>()
 
   constructor(store: Store, credentials: StoredCredentials) {
     this.#store = store
@@ -30,33 +27,36 @@ export class RankingAnswers {
 
   /** The answer to the same question, while the log has not grown and nothing in it has expired. */
   recall(question: string, size: number, time: number): Serialised | undefined {
-    const kept = this.#answers.get(question)
-    return kept && kept.size === size && time < kept.until ? kept.answer : undefined
+    const kept = this.#kept.size === size ? this.#kept.answers.get(question) : undefined
+    return kept && time < kept.until ? kept.answer.encoded() : undefined
   }
 
   keep(question: string, size: number, until: number, answer: Serialised): void {
-    this.#answers.set(question, { size, until, answer })
+    if (size !== this.#kept.size || this.#kept.length > CACHE_LENGTH)
+      this.#kept = { size, length: 0, answers: new Map() }
+    this.#kept.length += question.length + answer.json.length
+    this.#kept.answers.set(question, { until, answer })
   }
 
   async serialise(head: Omit<Ranking, 'delegates'>, placings: Placing[], withTasks: boolean): Promise<Serialised> {
     const cache = withTasks ? this.#withTasks : this.#withoutTasks
-    const lineages = placings.map(({ lineage }) => cache.get(lineage))
-    const missing = placings.flatMap(({ lineage }, place) => (lineages[place] ? [] : [{ lineage, place }]))
-    if (missing.length > 0) {
-      const completed = await this.#complete(
-        missing.map(({ lineage }) => lineage),
-        withTasks,
-      )
-      for (const [order, { lineage, place }] of missing.entries()) {
-        lineages[place] = JSON.stringify(completed[order])
-        cache.set(lineage, lineages[place])
-      }
+    const missing = placings.filter(({ lineage }) => !cache.has(lineage))
+    const completed =
+      missing.length > 0
+        ? await this.#complete(
+            missing.map(({ lineage }) => lineage),
+            withTasks,
+          )
+        : []
+    for (const [place, placing] of missing.entries()) {
+      cache.set(placing.lineage, JSON.stringify({ ...placing, rank: undefined, lineage: completed[place] }).slice(1))
     }
-    const delegates = placings.map(
-      (placing, place) =>
-        `${JSON.stringify({ ...placing, lineage: undefined }).slice(0, -1)},"lineage":${lineages[place]}}`,
-    )
-    return new Serialised(utf8(`${JSON.stringify(head).slice(0, -1)},"delegates":[${delegates}]}`))
+    const pieces = [`${JSON.stringify(head).slice(0, -1)},"delegates":[`]
+    for (const { rank, lineage } of placings) {
+      pieces.push(`${pieces.length > 1 ? ',' : ''}{"rank":${rank},`, cache.get(lineage) as string)
+    }
+    pieces.push(']}')
+    return new Serialised(pieces.join(''))
   }
 
   /** Adds what the state does not hold: the credentials themselves, and the ids of recent tasks. */
@@ -79,8 +79,4 @@ export class RankingAnswers {
         : undefined,
     }))
   }
-}
-
-function lineageCache(): LRUCache<Lineage, string> {
-  return new LRUCache({ maxSize: CACHE_BYTES / 2, sizeCalculation: (json) => json.length })
 }

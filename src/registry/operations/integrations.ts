@@ -1,5 +1,3 @@
-// What other tools read: the OpenAPI document, and A2A agent cards.
-import { utf8 } from '#platform'
 import { attestedCard } from '../../a2a/attested-card.ts'
 import { describeApi } from '../../protocol/openapi.ts'
 import { type Attestation, faultOf, standingAttestations } from '../../state/attestations.ts'
@@ -26,7 +24,7 @@ function countingAttestations(state: State, delegate: Delegate, time: number): A
 
 export const integrationHandlers = {
   openapi: ({ registry }) =>
-    registry.memo('openapi', 0, () => new Serialised(utf8(JSON.stringify(describeApi(registry.publicUrl))))),
+    registry.memo('openapi', 0, () => new Serialised(JSON.stringify(describeApi(registry.publicUrl))).encoded()),
 
   async getAgentCard({ registry, caller }, { id }) {
     const { state } = registry

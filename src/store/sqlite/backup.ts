@@ -4,6 +4,8 @@ import Sqlite from 'better-sqlite3'
 import { fail } from '../../protocol/errors.ts'
 import { databasePath } from './file.ts'
 
+const PAGES_PER_STEP = 2048
+
 /** Makes `target` a data folder that holds the log as it is now. Returns the number of entries. */
 export async function backUp(data: string, target: string): Promise<number> {
   const [source, copy] = [databasePath(data), databasePath(target)]
@@ -15,7 +17,7 @@ export async function backUp(data: string, target: string): Promise<number> {
   const draft = `${copy}.${crypto.randomUUID()}.tmp`
   const file = openSync(draft, 'wx', 0o600)
   try {
-    const size = await copyPages(source, draft)
+    const size = await copyPages(source, draft, () => fsyncSync(file))
     fsyncSync(file)
     renameSync(draft, copy)
     return size
@@ -25,13 +27,19 @@ export async function backUp(data: string, target: string): Promise<number> {
   }
 }
 
-async function copyPages(source: string, target: string): Promise<number> {
+async function copyPages(source: string, target: string, flush: () => void): Promise<number> {
   const sqlite = new Sqlite(source, { readonly: true })
   try {
     // A reader sees one commit throughout and holds up no writer. Without it, each write would restart the copy.
     sqlite.exec('BEGIN')
     const size = sqlite.prepare('select coalesce(max(log_index) + 1, 0) from entries').pluck().get() as number
-    await sqlite.backup(target, { progress: () => 4096 })
+    await sqlite.backup(target, {
+      progress() {
+        // Gigabytes flushed at once would keep the server's own commits waiting for the disk.
+        flush()
+        return PAGES_PER_STEP
+      },
+    })
     return size
   } finally {
     sqlite.close()
