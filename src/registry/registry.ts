@@ -131,7 +131,9 @@ export class Registry {
   warm(skill: string): Promise<void> | undefined {
     let warming = this.#warming.get(skill)
     if (!warming) {
-      warming = warm(this.ranker, skill, this.ledger.now())?.finally(() => this.#warming.delete(skill))
+      warming = warm(this.ranker, skill, Math.max(this.state.at, this.#options.clock()))?.finally(() =>
+        this.#warming.delete(skill),
+      )
       if (warming) this.#warming.set(skill, warming)
     }
     return warming
