@@ -1,5 +1,4 @@
 // Everything besides routing: proofs, the past, the console, MCP, and the commands.
-import { execFileSync } from 'node:child_process'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Client as McpClient } from '@modelcontextprotocol/sdk/client/index.js'
@@ -39,8 +38,6 @@ async function overMcp(server: Vouchlog, keys: Keys): Promise<void> {
 }
 
 async function commands(server: Vouchlog): Promise<void> {
-  const bare = await medianTime(() => execFileSync(process.execPath, ['--eval', '']))
-  reportAmount('Node, doing nothing', bare * 1000, 'ms')
   reportAmount('`vouchlog --help`', (await medianTime(() => server.command('--help'))) * 1000, 'ms')
   reportAmount('`vouchlog rank`', (await medianTime(() => server.command('rank', 'code'))) * 1000, 'ms')
   for (const [agents, tasks] of [
