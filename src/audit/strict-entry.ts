@@ -1,10 +1,8 @@
 // An entry's bytes must mean one thing, to every parser.
-import { z } from 'zod'
 import { Entry } from '../protocol/entries.ts'
 import { isSameJson, parse } from '../protocol/parse.ts'
 import { inconsistent } from './fault.ts'
 
-const CompiledEntry = z.compile(Entry)
 const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 
 export function leafText(bytes: Uint8Array): string {
@@ -25,7 +23,7 @@ export function readStrictly(leaf: string): Entry {
   if (JSON.stringify(value) !== leaf) {
     inconsistent('parsers may read it differently: it repeats a member, or spells a number, text or space unusually')
   }
-  const checked = parse(CompiledEntry, value, 'it', 'LOG_INCONSISTENT')
+  const checked = parse(Entry, value, 'it', 'LOG_INCONSISTENT')
   // Schemas shared with requests pass over unknown members. The frequent kinds have none, or are compared whole later.
   const isFrequent = checked.kind === 'observation' || checked.kind === 'attestation' || checked.kind === 'decision'
   if (!isFrequent && !isSameJson(checked, value)) {

@@ -1,7 +1,8 @@
 // Rebuilds the tree from the entries, and holds the source's hash tiles and every known checkpoint to it.
+import { equalBytes } from '@noble/curves/utils.js'
 import type { Checkpoint } from '../log/checkpoint.ts'
 import { Frontier } from '../log/frontier.ts'
-import { equalBytes, HASH_SIZE, leafHash } from '../log/merkle.ts'
+import { HASH_SIZE, leafHash } from '../log/merkle.ts'
 import { hashAt, TILE_WIDTH, type Tile, tilePath } from '../log/tiles.ts'
 import type { Bundle } from './bundles.ts'
 import { inconsistent } from './fault.ts'

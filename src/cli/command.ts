@@ -1,5 +1,7 @@
 // What commands share in how they are declared.
+
 import { type Command, type CommandOptions, InvalidArgumentError } from 'commander'
+import { isDecimal } from '../protocol/decimal.ts'
 
 export interface JsonOption {
   json?: boolean
@@ -29,7 +31,7 @@ export function addCommand(
 }
 
 export function asNumber(text: string): number {
-  if (/^-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text)) return Number(text)
+  if (isDecimal(text)) return Number(text)
   throw new InvalidArgumentError('It must be a number, such as 0.85.')
 }
 

@@ -1,8 +1,10 @@
 // From an HTTP request to an operation's input.
+
 import type { Context } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
 import { z } from 'zod'
 import { sha256, toBase64url } from '#platform'
+import { isDecimal } from '../protocol/decimal.ts'
 import { fail, LdpError, quote } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { parse, parseJson } from '../protocol/parse.ts'
@@ -10,7 +12,6 @@ import { pathParameters, type Route } from '../protocol/routes/route.ts'
 
 type Input = Record<string, unknown>
 
-const NUMBER = /^-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i
 const decoder = new TextDecoder('utf-8', { fatal: true })
 
 const tooLarge = (): never =>
@@ -40,7 +41,7 @@ function typed(schema: z.ZodType, name: string, values: string[]): unknown {
   if (type === 'array') return values
   if (values.length > 1) fail('INVALID_REQUEST', `the query parameter ${quote(name)} is given more than once`)
   const value = values[0] as string
-  if (type === 'number' && NUMBER.test(value)) return Number(value)
+  if (type === 'number' && isDecimal(value)) return Number(value)
   return type === 'boolean' && (value === 'true' || value === 'false') ? value === 'true' : value
 }
 

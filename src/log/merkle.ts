@@ -1,4 +1,5 @@
 // The Merkle tree of RFC 9162. Sizes can pass 2^32, so they are halved by division, never by shifting.
+import { equalBytes } from '@noble/curves/utils.js'
 import { concatBytes } from '@noble/hashes/utils.js'
 import { sha256 } from '#platform'
 
@@ -23,9 +24,6 @@ export function nodeHash(left: Uint8Array, right: Uint8Array): Uint8Array {
   nodeInput.set(right, 1 + HASH_SIZE)
   return sha256(nodeInput)
 }
-
-export const equalBytes = (a: Uint8Array, b: Uint8Array): boolean =>
-  a.length === b.length && a.every((byte, i) => byte === b[i])
 
 export const isSize = (value: number): boolean => Number.isSafeInteger(value) && value >= 0
 

@@ -1,11 +1,11 @@
 // C2SP signed notes, with Ed25519 keys.
+import { equalBytes } from '@noble/curves/utils.js'
 import { bytesToHex, concatBytes } from '@noble/hashes/utils.js'
 import { LRUCache } from 'lru-cache'
 import { sha256, toBase64, utf8 } from '#platform'
 import type { Signer } from '../credentials/keys.ts'
 import { verify } from '../platform/ed25519.ts'
 import { fail, quote } from '../protocol/errors.ts'
-import { equalBytes } from './merkle.ts'
 import { asWritten, readBase64, refuse } from './text.ts'
 
 const ED25519_TYPE = Uint8Array.of(1)

@@ -1,5 +1,7 @@
 // `vouchlog export`. The checkpoint is written last, so a folder is a whole export however a run ends.
+
 import { mkdir, readdir } from 'node:fs/promises'
+import { equalBytes } from '@noble/curves/utils.js'
 import { normalLogKey } from '../../audit/audit.ts'
 import { AnnexWatch, type Bundle, readBundles } from '../../audit/bundles.ts'
 import { blame, inconsistent } from '../../audit/fault.ts'
@@ -9,7 +11,7 @@ import { partialTiles } from '../../audit/tree-check.ts'
 import type { Client } from '../../client/client.ts'
 import type { Checkpoint } from '../../log/checkpoint.ts'
 import { Frontier } from '../../log/frontier.ts'
-import { equalBytes, leafHash, verifyConsistency } from '../../log/merkle.ts'
+import { leafHash, verifyConsistency } from '../../log/merkle.ts'
 import { readHash } from '../../log/text.ts'
 import { TILE_WIDTH, tileWidth } from '../../log/tiles.ts'
 import { fail } from '../../protocol/errors.ts'

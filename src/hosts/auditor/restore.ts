@@ -1,4 +1,5 @@
 // `vouchlog restore`: brings a database up to an export of its own log.
+import { equalBytes } from '@noble/curves/utils.js'
 import { auditLog, normalLogKey } from '../../audit/audit.ts'
 import { readBundles } from '../../audit/bundles.ts'
 import { inconsistent } from '../../audit/fault.ts'
@@ -6,7 +7,6 @@ import { latestCheckpoint } from '../../audit/follow.ts'
 import { leafText } from '../../audit/strict-entry.ts'
 import type { Witnessed } from '../../audit/tree-check.ts'
 import { openCheckpoint } from '../../log/checkpoint.ts'
-import { equalBytes } from '../../log/merkle.ts'
 import { parseVerifierKey } from '../../log/note.ts'
 import { fail } from '../../protocol/errors.ts'
 import { Keyring } from '../../registry/keyring.ts'
