@@ -4,12 +4,15 @@ import { emptyRoot, HASH_SIZE, isSize, nodeHash } from './merkle.ts'
 import { firstHashes, hashAt, TILE_HEIGHT, TILE_WIDTH, type Tile } from './tiles.ts'
 
 export interface FullTile extends Tile {
+  /** See `TileContents`. */
+  nodes: Uint8Array
   root: Uint8Array
 }
 
 /** A partial tile. Clones share it, and what is written is never overwritten: a clone that diverges takes a copy. */
 interface OpenTile {
   hashes: Uint8Array
+  nodes: Uint8Array
   written: number
 }
 
@@ -30,9 +33,9 @@ export class Frontier {
     for (let level = 0, row = size; row > 0; level++, row = Math.floor(row / TILE_WIDTH)) {
       const width = row % TILE_WIDTH
       const stored = { level, index: Math.floor(row / TILE_WIDTH), hashes: partials[level] ?? new Uint8Array() }
-      const tile = openTile(firstHashes(stored, width))
+      const { tile, peaks } = openTile(firstHashes(stored, width))
       frontier.#open[level] = tile
-      frontier.#peaks.unshift(...peaksOf(tile))
+      frontier.#peaks.unshift(...peaks)
     }
     return frontier
   }
@@ -56,9 +59,10 @@ export class Frontier {
     for (let height = 1; position % 2 === 1; height++) {
       hash = nodeHash(this.#peaks.pop() as Uint8Array, hash)
       position = (position - 1) / 2
+      keepNode(tile, ((height - 1) % TILE_HEIGHT) + 1, position, hash)
       if (height % TILE_HEIGHT !== 0) continue
       const level = height / TILE_HEIGHT
-      full = [...full, { level: level - 1, index: position, hashes: tile.hashes, root: hash }]
+      full = [...full, { level: level - 1, index: position, hashes: tile.hashes, nodes: tile.nodes, root: hash }]
       tile = this.#write(level, position, hash)
     }
     this.#peaks.push(hash)
@@ -86,7 +90,7 @@ export class Frontier {
     const slot = position % TILE_WIDTH
     let tile = this.#open[level]
     if (tile?.written !== slot) {
-      tile = openTile(this.partial(level))
+      tile = openTile(this.partial(level)).tile
       this.#open[level] = tile
     }
     tile.hashes.set(hash, slot * HASH_SIZE)
@@ -95,18 +99,24 @@ export class Frontier {
   }
 }
 
-function openTile(written: Uint8Array): OpenTile {
-  const hashes = new Uint8Array(TILE_WIDTH * HASH_SIZE)
-  hashes.set(written)
-  return { hashes, written: written.length / HASH_SIZE }
+/** `position` counts the nodes that stand `height` rows above the tile's hashes. */
+function keepNode({ nodes }: OpenTile, height: number, position: number, hash: Uint8Array): void {
+  const row = TILE_WIDTH >> height
+  nodes.set(hash, (row + (position % row)) * HASH_SIZE)
 }
 
-function peaksOf({ hashes, written }: OpenTile): Uint8Array[] {
+function openTile(written: Uint8Array): { tile: OpenTile; peaks: Uint8Array[] } {
+  const room = (): Uint8Array => new Uint8Array(TILE_WIDTH * HASH_SIZE)
+  const tile = { hashes: room(), nodes: room(), written: written.length / HASH_SIZE }
+  tile.hashes.set(written)
   const peaks: Uint8Array[] = []
-  for (let slot = 0; slot < written; slot++) {
-    let hash = hashAt(hashes, slot)
-    for (let position = slot; position % 2 === 1; position >>= 1) hash = nodeHash(peaks.pop() as Uint8Array, hash)
+  for (let slot = 0; slot < tile.written; slot++) {
+    let hash = hashAt(tile.hashes, slot)
+    for (let height = 1; (slot >> (height - 1)) % 2 === 1; height++) {
+      hash = nodeHash(peaks.pop() as Uint8Array, hash)
+      keepNode(tile, height, slot >> height, hash)
+    }
     peaks.push(hash)
   }
-  return peaks
+  return { tile, peaks }
 }

@@ -2,10 +2,10 @@
 import { LRUCache } from 'lru-cache'
 import { fail } from '../protocol/errors.ts'
 import { emptyRoot, floorPowerOfTwo, HASH_SIZE, isSize, nodeHash } from './merkle.ts'
-import { firstHashes, hashAt, TILE_HEIGHT, TILE_WIDTH, tileWidth } from './tiles.ts'
+import { firstHashes, hashAt, TILE_HEIGHT, TILE_WIDTH, type TileContents, tileWidth } from './tiles.ts'
 
 /** Returns at least the first `width` hashes of a tile. */
-export type ReadTile = (level: number, index: number, width: number) => Promise<Uint8Array>
+export type ReadTile = (level: number, index: number, width: number) => Promise<TileContents>
 
 /** About 16 KB each. */
 const CACHED_TILES = 1024
@@ -14,24 +14,30 @@ const CACHED_EDGES = 1024
 /** The entries from `start` up to, but not including, `end`. */
 type Range = [start: number, end: number]
 
+const NO_HASHES: Uint8Array = new Uint8Array()
+
 /** A tile and the nodes above its hashes, numbered as a heap. A node is hashed once, and holds as the tile grows. */
 class TileTree {
-  width = 0
   reading: Promise<void> | undefined
-  readonly #nodes = new Uint8Array(2 * TILE_WIDTH * HASH_SIZE)
-  readonly #known = new Uint8Array(TILE_WIDTH)
+  #hashes = NO_HASHES
+  #stored: TileContents['nodes']
+  readonly #hashed: Uint8Array[] = []
 
-  grow(hashes: Uint8Array): void {
-    this.#nodes.set(hashes, TILE_WIDTH * HASH_SIZE)
-    this.width = hashes.length / HASH_SIZE
+  get width(): number {
+    return this.#hashes.length / HASH_SIZE
+  }
+
+  grow({ hashes, nodes }: TileContents): void {
+    this.#hashes = hashes
+    this.#stored = nodes
   }
 
   node(number: number): Uint8Array {
-    if (number < TILE_WIDTH && !this.#known[number]) {
-      this.#nodes.set(nodeHash(this.node(2 * number), this.node(2 * number + 1)), number * HASH_SIZE)
-      this.#known[number] = 1
-    }
-    return hashAt(this.#nodes, number)
+    if (number >= TILE_WIDTH) return hashAt(this.#hashes, number - TILE_WIDTH)
+    if (this.#stored) return hashAt(this.#stored, number)
+    // Copied, since a digest may be a view of a larger pool.
+    this.#hashed[number] ??= Uint8Array.from(nodeHash(this.node(2 * number), this.node(2 * number + 1)))
+    return this.#hashed[number]
   }
 }
 
@@ -120,8 +126,8 @@ export class Prover {
   async #fill(tree: TileTree, level: number, index: number, width: number): Promise<void> {
     while (tree.reading) await tree.reading
     if (tree.width >= width) return
-    const read = this.#readTile(level, index, width).then((hashes) =>
-      tree.grow(firstHashes({ level, index, hashes }, width)),
+    const read = this.#readTile(level, index, width).then(({ hashes, nodes }) =>
+      tree.grow({ hashes: firstHashes({ level, index, hashes }, width), nodes }),
     )
     const release = (): void => {
       tree.reading = undefined

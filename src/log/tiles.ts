@@ -16,6 +16,12 @@ export interface Tile {
   hashes: Uint8Array
 }
 
+/** A tile as it is stored. */
+export interface TileContents extends Pick<Tile, 'hashes'> {
+  /** The tree above a full tile's hashes, numbered as a heap: the root is 1. What is not given is hashed again. */
+  nodes?: Uint8Array | null
+}
+
 export interface TileAddress {
   level: number | 'entries'
   index: number

@@ -1,5 +1,6 @@
 // What a host gives the registry.
 import type { FullTile } from '../log/frontier.ts'
+import type { TileContents } from '../log/tiles.ts'
 
 /** Milliseconds since 1970. */
 export type Clock = () => number
@@ -52,7 +53,7 @@ export interface Store {
   annexesAt(indexes: number[]): Promise<Map<number, string>>
   /** The first `limit` annexes of a range, in order. */
   annexes(from: number, to: number, limit: number): Promise<[index: number, annex: string][]>
-  tile(level: number, index: number): Promise<Uint8Array | undefined>
+  tile(level: number, index: number): Promise<TileContents | undefined>
   tileRoots(level: number, from: number, to: number): Promise<Uint8Array[]>
   /** The postings of these terms, in any order. */
   lookUp(terms: number[]): Promise<Posting[]>

@@ -13,7 +13,7 @@ export function memoryLog(size = 0) {
   const append = (entry) => {
     for (const tile of frontier.append(leafHash(entry))) tiles.set(`${tile.level}/${tile.index}`, tile)
   }
-  const readTile = async (level, index) => tiles.get(`${level}/${index}`)?.hashes ?? frontier.partial(level)
+  const readTile = async (level, index) => tiles.get(`${level}/${index}`) ?? { hashes: frontier.partial(level) }
   while (frontier.size < size) append(entryAt(frontier.size))
   return { frontier, tiles, append, readTile, prover: new Prover(readTile) }
 }

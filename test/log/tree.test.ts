@@ -20,7 +20,10 @@ const rootAt = (size) => referenceRoot(0, size)
 
 async function restoredAt(size) {
   const partials = [0, 1, 2].map((level) => log.readTile(level, Math.floor(size / 256 ** (level + 1))))
-  return Frontier.restore(size, await Promise.all(partials))
+  return Frontier.restore(
+    size,
+    (await Promise.all(partials)).map(({ hashes }) => hashes),
+  )
 }
 
 it.each([0, 1, 65_535, 65_536, 70_000])('hashes a leaf of %d bytes', (length) => {
@@ -46,8 +49,9 @@ describe('Frontier', () => {
       const frontier = await restoredAt(size)
       expect(hex(frontier.root())).toBe(hex(rootAt(size)))
       while (frontier.size < Math.min(SIZE, size + more)) {
-        for (const { level, index, hashes } of frontier.append(leafAt(frontier.size))) {
-          expect(hex(hashes)).toBe(hex(log.tiles.get(`${level}/${index}`).hashes))
+        for (const { level, index, hashes, nodes } of frontier.append(leafAt(frontier.size))) {
+          const tile = log.tiles.get(`${level}/${index}`)
+          expect([hashes, nodes].map(hex)).toEqual([tile.hashes, tile.nodes].map(hex))
         }
       }
       expect(hex(frontier.root())).toBe(hex(rootAt(frontier.size)))
@@ -100,6 +104,15 @@ describe('Prover', () => {
     }
   })
 
+  it('proves the same from tiles that were stored without their nodes', async () => {
+    const bare = new Prover(async (level, index) => ({
+      hashes: (await log.readTile(level, index)).hashes,
+      nodes: null,
+    }))
+    const property = fc.asyncProperty(sizes, sizes, (a, b) => expectProofs(bare, Math.min(a, b) - 1, Math.max(a, b)))
+    await fc.assert(property, { seed: 1, numRuns: 50 })
+  })
+
   it('follows a growing log, with proofs of several sizes under way at once', async () => {
     const { append, prover } = memoryLog()
     const proofs = []
@@ -118,7 +131,10 @@ describe('Prover', () => {
   })
 
   it('remembers nothing of a failed or short read', async () => {
-    const readTile = vi.fn(log.readTile).mockRejectedValueOnce(new Error('disk')).mockResolvedValueOnce(leafAt(0))
+    const readTile = vi
+      .fn(log.readTile)
+      .mockRejectedValueOnce(new Error('disk'))
+      .mockResolvedValueOnce({ hashes: leafAt(0) })
     const prover = new Prover(readTile)
     await expect(prover.inclusion(0, 5)).rejects.toThrow('disk')
     await expect(prover.inclusion(0, 5)).rejects.toThrow(refusal('LOG_INCONSISTENT', /cut short/))
@@ -140,7 +156,7 @@ describe('Prover', () => {
       perfect
         .filter((_, height) => (BigInt(size) >> BigInt(height)) & 1n)
         .reduce((right, left) => nodeHash(left, right))
-    const prover = new Prover(async (level) => tile(level))
+    const prover = new Prover(async (level) => ({ hashes: tile(level) }))
     const huge = fc.oneof(fc.integer({ min: 2 ** 32 - 2, max: 2 ** 53 - 2 }), fc.constantFrom(2 ** 32 - 1, 2 ** 40))
     const property = fc.asyncProperty(huge, huge, async (a, b) => {
       const [index, size] = [Math.min(a, b), Math.max(a, b) + 1]

@@ -2,7 +2,7 @@
 import { concatBytes } from '@noble/hashes/utils.js'
 import { Frontier } from '../../log/frontier.ts'
 import { leafHash } from '../../log/merkle.ts'
-import { TILE_WIDTH } from '../../log/tiles.ts'
+import { TILE_WIDTH, type TileContents } from '../../log/tiles.ts'
 import { fail } from '../../protocol/errors.ts'
 import type { Store } from '../ports.ts'
 import { readLeaves } from './archive.ts'
@@ -23,8 +23,8 @@ export async function loadFrontier(store: Store, size: number): Promise<Frontier
 }
 
 /** As much of a tile as the log has. */
-export async function readTile(store: Store, frontier: Frontier, level: number, index: number): Promise<Uint8Array> {
-  if (index === Math.floor(frontier.size / TILE_WIDTH ** (level + 1))) return frontier.partial(level)
+export async function readTile(store: Store, frontier: Frontier, level: number, index: number): Promise<TileContents> {
+  if (index === Math.floor(frontier.size / TILE_WIDTH ** (level + 1))) return { hashes: frontier.partial(level) }
   return (
     (await store.tile(level, index)) ??
     fail('LOG_INCONSISTENT', `tile ${index} of level ${level} is missing from the database`)

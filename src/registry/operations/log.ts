@@ -44,7 +44,7 @@ export const logHandlers = {
     }
     const { level, index, width } = tile
     if (level !== 'entries')
-      return firstHashes({ level, index, hashes: await readTile(store, ledger.frontier, level, index) }, width)
+      return firstHashes({ level, index, ...(await readTile(store, ledger.frontier, level, index)) }, width)
     return encodeBundle((await readLeaves(store, index * TILE_WIDTH, index * TILE_WIDTH + width)).map(utf8))
   },
 

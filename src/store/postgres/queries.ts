@@ -34,7 +34,7 @@ export function prepareQueries(db: NodePgDatabase, headDb: NodePgDatabase) {
       .prepare('annexes'),
 
     tile: db
-      .select({ hashes: tiles.hashes })
+      .select({ hashes: tiles.hashes, nodes: tiles.nodes })
       .from(tiles)
       .where(and(eq(tiles.level, p('level')), eq(tiles.index, p('index'))))
       .prepare('tile'),

@@ -25,6 +25,7 @@ export const tiles = table(
     index: bigint('tile_index', NUMBER).notNull(),
     root: bytes('root').notNull(),
     hashes: bytes('hashes').notNull(),
+    nodes: bytes('nodes'),
   },
   ({ level, index }) => [primaryKey({ columns: [level, index] })],
 )

@@ -1,6 +1,7 @@
 // The store that any number of replicas share.
 import { drizzle } from 'drizzle-orm/node-postgres'
 import type pg from 'pg'
+import type { TileContents } from '../../log/tiles.ts'
 import type { Head, KeptAnswer, Plan, Posting, SnapshotPart, Store } from '../../registry/ports.ts'
 import { openPool, orUnavailable, SILENCE_MS } from './connections.ts'
 import { prepareQueries } from './queries.ts'
@@ -54,8 +55,8 @@ export class PostgresStore implements Store {
     return (await this.#run('annexes', { from, to, limit })).map(({ index, annex }) => [index, annex])
   }
 
-  async tile(level: number, index: number): Promise<Uint8Array | undefined> {
-    return (await this.#run('tile', { level, index }))[0]?.hashes
+  async tile(level: number, index: number): Promise<TileContents | undefined> {
+    return (await this.#run('tile', { level, index }))[0]
   }
 
   async tileRoots(level: number, from: number, to: number): Promise<Uint8Array[]> {

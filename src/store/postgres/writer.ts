@@ -23,7 +23,8 @@ const STATEMENTS = {
     insert into vouchlog.postings select distinct * from unnest($3::bigint[], $4::bigint[])`,
   annexes: 'insert into vouchlog.annexes select * from unnest($1::bigint[], $2::text[])',
   erase: 'delete from vouchlog.annexes where log_index = any($1::bigint[])',
-  tiles: 'insert into vouchlog.tiles select * from unnest($1::integer[], $2::bigint[], $3::bytea[], $4::bytea[])',
+  tiles:
+    'insert into vouchlog.tiles select * from unnest($1::integer[], $2::bigint[], $3::bytea[], $4::bytea[], $5::bytea[])',
   forget: 'delete from vouchlog.answers where at < $1',
   answers: 'insert into vouchlog.answers select * from unnest($1::text[], $2::text[], $3::bigint[], $4::text[])',
 }
@@ -41,7 +42,7 @@ function statementsOf(plan: Plan): pg.QueryConfig[] {
   }
   if (annexes.length > 0) add('annexes', columns(annexes, 0, 1))
   if (erased.length > 0) add('erase', [erased])
-  if (tiles.length > 0) add('tiles', columns(tiles, 'level', 'index', 'root', 'hashes'))
+  if (tiles.length > 0) add('tiles', columns(tiles, 'level', 'index', 'root', 'hashes', 'nodes'))
   if (answers.length > 0) {
     add('forget', [plan.forgetAnswersBefore])
     add('answers', columns(answers, 'key', 'digest', 'at', 'answer'))

@@ -49,7 +49,7 @@ export function prepareQueries(db: Database) {
       .prepare(),
 
     tile: db
-      .select({ hashes: tiles.hashes })
+      .select({ hashes: tiles.hashes, nodes: tiles.nodes })
       .from(tiles)
       .where(and(eq(tiles.level, p('level')), eq(tiles.index, p('index'))))
       .prepare(),
@@ -61,7 +61,7 @@ export function prepareQueries(db: Database) {
       .prepare(),
     addTile: db
       .insert(tiles)
-      .values({ level: p('level'), index: p('index'), root: p('root'), hashes: p('hashes') })
+      .values({ level: p('level'), index: p('index'), root: p('root'), hashes: p('hashes'), nodes: p('nodes') })
       .prepare(),
 
     answers: db.select().from(answers).where(inList(answers.key)).prepare(),

@@ -18,6 +18,7 @@ export const tiles = sqliteTable(
     index: integer('tile_index').notNull(),
     root: blob('root', { mode: 'buffer' }).notNull(),
     hashes: blob('hashes', { mode: 'buffer' }).notNull(),
+    nodes: blob('nodes', { mode: 'buffer' }),
   },
   (table) => [primaryKey({ columns: [table.level, table.index] })],
 )

@@ -1,3 +1,4 @@
+import type { TileContents } from '../../log/tiles.ts'
 import type { Head, KeptAnswer, Plan, Posting, SnapshotPart, Store } from '../../registry/ports.ts'
 import { Postings } from './postings.ts'
 import { type Database, list, prepareQueries, type Step } from './queries.ts'
@@ -73,8 +74,8 @@ export class SqliteStore implements Store {
     return this.#queries.annexes.values({ from, to, limit }) as [number, string][]
   }
 
-  async tile(level: number, index: number): Promise<Uint8Array | undefined> {
-    return this.#queries.tile.get({ level, index })?.hashes
+  async tile(level: number, index: number): Promise<TileContents | undefined> {
+    return this.#queries.tile.get({ level, index })
   }
 
   async tileRoots(level: number, from: number, to: number): Promise<Uint8Array[]> {

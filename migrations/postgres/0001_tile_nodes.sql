@@ -1,0 +1,1 @@
+ALTER TABLE "vouchlog"."tiles" ADD COLUMN "nodes" bytea;
