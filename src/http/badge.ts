@@ -3,6 +3,7 @@ import type { Context } from 'hono'
 import { z } from 'zod'
 import { parse } from '../protocol/parse.ts'
 import { Id } from '../protocol/values.ts'
+import { withRankings } from '../registry/moment.ts'
 import type { Registry } from '../registry/registry.ts'
 import { requireDelegate } from '../state/parties.ts'
 import { requireSkill } from '../state/skills.ts'
@@ -11,13 +12,15 @@ import { PAGE_HEADERS } from './console-files.ts'
 
 const BadgeQuery = z.strictObject({ delegate: Id, skill: Id })
 
-export async function sendBadge(c: Context, { state, ranker, ledger }: Registry): Promise<Response> {
+export async function sendBadge(c: Context, registry: Registry): Promise<Response> {
+  const { state } = registry
   const { makeBadge } = await import('badge-maker')
   const { delegate, skill } = parse(BadgeQuery, c.req.query(), 'the request')
   const { status } = requireDelegate(state, delegate)
   requireSkill(state, skill)
-  const context = { time: ledger.now(), asker: VISITOR, offset: 0, limit: 1 }
-  const [placing] = ranker.rank({ skill, delegates: [delegate] }, context).delegates
+  const placing = await withRankings(registry, skill, {}, (view, { time }) =>
+    view.placing(skill, delegate, { time, asker: VISITOR }),
+  )
   const flags = placing?.flags.map((flag) => flag.replace('_', ' ')) ?? []
   const score = placing?.trust_score?.toFixed(2)
   const unscored = status !== 'active' ? status : placing ? 'no evidence' : 'not ranked'

@@ -54,11 +54,3 @@ export type Handler<O extends Operation> = (
   input: Input<O>,
 ) => Promise<Reply<O> | Serialised> | Reply<O> | Serialised
 export type Handlers = { [O in Operation]: Handler<O> }
-
-/** For a use case that reads the live ranking of `input.skill`. */
-export function whenWarm<I extends { skill: string }, R>(
-  handler: (call: Call, input: I) => R,
-): (call: Call, input: I) => R | Promise<Awaited<R>> {
-  return (call, input) =>
-    (call.registry.warm(input.skill)?.then(() => handler(call, input)) as Promise<Awaited<R>>) ?? handler(call, input)
-}

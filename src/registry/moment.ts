@@ -3,21 +3,31 @@ import { fail } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { toInstant, toTime } from '../protocol/values.ts'
 import { dayOf } from '../state/standings.ts'
+import type { State } from '../state/state.ts'
 import { readEntry, sizeAtTime } from './ledger/archive.ts'
-import { type View, warm } from './ledger/past.ts'
+import { readCursor } from './paging.ts'
 import type { Registry } from './registry.ts'
+import type { View } from './view.ts'
 
 export interface Moment {
   time: number
   size: number
 }
 
+/** What a question says of its moment. */
+export interface When {
+  as_of?: string
+  log_size?: number
+}
+
+export const isPresent = ({ as_of, log_size }: When): boolean => as_of === undefined && log_size === undefined
+
 export function presentMoment({ ledger, state }: Registry): Moment {
   return { time: ledger.now(), size: state.size }
 }
 
 /** Either of `as_of` and `log_size` implies the other. */
-export async function findMoment(registry: Registry, asked: { as_of?: string; log_size?: number }): Promise<Moment> {
+export async function findMoment(registry: Registry, asked: When): Promise<Moment> {
   const { store } = registry
   const present = presentMoment(registry)
   const time = asked.as_of === undefined ? undefined : toInstant(asked.as_of)
@@ -42,24 +52,40 @@ export async function findMoment(registry: Registry, asked: { as_of?: string; lo
 }
 
 /** Calls `read` with the state of `size` entries. The live state moves on, so `read` must not wait before it reads. */
-export async function withView<T>(
+export async function withState<T>(
   registry: Registry,
   size: number,
   skill: string,
-  read: (view: View) => T,
+  read: (state: State) => T,
 ): Promise<T> {
-  return read(size === registry.state.size ? registry : await registry.past.view(size, skill))
+  return read(size === registry.state.size ? registry.state : (await registry.past.view(size, skill)).state)
 }
 
-/** The same for rankings. Another day's are made apart, so that the live ranker keeps today's. */
-export async function withRanker<T>(
+/** The same for rankings. Another day's are made apart, so that the live ones stay today's. */
+export async function withRankings<T>(
   registry: Registry,
-  { size, time }: Moment,
   skill: string,
-  read: (view: View) => T,
+  when: When,
+  read: (view: View, moment: Moment) => T,
 ): Promise<T> {
-  if (size === registry.state.size && dayOf(time) === dayOf(registry.ledger.now())) return read(registry)
-  const view = await registry.past.view(size, skill)
-  await warm(view.ranker, skill, time)
-  return read(view)
+  const { live, ledger, past } = registry
+  for (;;) {
+    // Found again after each wait, since the present moves on.
+    const moment = isPresent(when) ? presentMoment(registry) : await findMoment(registry, when)
+    const isLive = moment.size === live.state.size && dayOf(moment.time) === dayOf(ledger.now())
+    const view = isLive ? live : await past.view(moment.size, skill)
+    for (let warming = view.warm(skill, moment.time); ; warming = view.warm(skill, moment.time)) {
+      if (!warming) return read(view, moment)
+      await warming
+      if (isLive) break
+    }
+  }
+}
+
+/** A cursor pins the moment, so that later pages are of the same ranking. */
+export const rankingCursor = (offset: number, { size, time }: Moment): string => `${offset}.${size}.${time}`
+
+export function readRankingCursor(cursor: string): { offset: number; when: When } {
+  const [offset, log_size, time] = readCursor(cursor, 3) as [number, number, number]
+  return { offset, when: { as_of: toTime(time), log_size } }
 }

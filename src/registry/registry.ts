@@ -9,17 +9,18 @@ import { DEFAULT_POLICY } from '../protocol/policy.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
 import { type Party, requireActive } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
-import { Ranker } from '../trust/index.ts'
 import { isPresetKeyId, type Keyring, newKeyId } from './keyring.ts'
 import { Checkpoints, checkAgainstRecord } from './ledger/checkpoints.ts'
 import { Ledger } from './ledger/ledger.ts'
-import { loadState, Past, warm } from './ledger/past.ts'
+import { loadState, Past } from './ledger/past.ts'
+import { breathe } from './ledger/slices.ts'
 import { Snapshotter } from './ledger/snapshots.ts'
 import type { Transaction } from './ledger/transaction.ts'
 import { loadFrontier, readTile } from './ledger/tree.ts'
 import type { CheckpointRecord, Clock, Store } from './ports.ts'
 import { RankingAnswers } from './ranking-answers.ts'
 import { StoredCredentials } from './stored-credentials.ts'
+import { View } from './view.ts'
 
 export interface RegistryOptions {
   store: Store
@@ -41,14 +42,16 @@ export interface RegistryOptions {
   onGrowth?: (registry: Registry) => void
 }
 
-const CHECKPOINT_DELAY_MS = 500
+const TENDING_DELAY_MS = 500
+/** More entries than this in that time are a bulk load, which rankings catch up with once it is over. */
+const BULK_ENTRIES = 2000
 
 export class Registry {
   readonly store: Store
   readonly keyring: Keyring
   readonly ledger: Ledger
   readonly state: State
-  readonly ranker: Ranker
+  readonly live: View
   readonly prover: Prover
   readonly checkpoints: Checkpoints
   readonly past: Past
@@ -59,8 +62,8 @@ export class Registry {
   readonly #options: RegistryOptions
   readonly #snapshotter: Snapshotter
   readonly #memos = new LRUCache<string, { version: unknown; value: unknown }>({ max: 256 })
-  readonly #warming = new Map<string, Promise<void>>()
-  #checkpointTimer: ReturnType<typeof setTimeout> | undefined
+  #sizeWhenTended = 0
+  #tendingTimer: ReturnType<typeof setTimeout> | undefined
 
   /** Loads the log, refuses one that does not fit these keys, and founds one if there is none. */
   static async open(options: RegistryOptions): Promise<Registry> {
@@ -92,7 +95,7 @@ export class Registry {
     this.checkSignature = options.checkSignature ?? checkSignature
     this.ledger = ledger
     this.state = ledger.state
-    this.ranker = new Ranker(this.state)
+    this.live = new View(this.state)
     this.prover = new Prover((level, index) => readTile(this.store, ledger.frontier, level, index))
     this.checkpoints = new Checkpoints(
       ledger,
@@ -127,16 +130,9 @@ export class Registry {
     return adminKey !== undefined && this.keyring.keyIdOf(adminKey) === keyId ? adminKey : undefined
   }
 
-  /** Brings a skill's ranking up to date in slices, so that other requests go on. Undefined if it already is. */
+  /** Brings a skill's live ranking up to date, and unlike an answer holds no entry's time back. */
   warm(skill: string): Promise<void> | undefined {
-    let warming = this.#warming.get(skill)
-    if (!warming) {
-      warming = warm(this.ranker, skill, Math.max(this.state.at, this.#options.clock()))?.finally(() =>
-        this.#warming.delete(skill),
-      )
-      if (warming) this.#warming.set(skill, warming)
-    }
-    return warming
+    return this.live.warm(skill, Math.max(this.state.at, this.#options.clock()))
   }
 
   /** Keeps `compute`'s value for as long as `version` stays the same. */
@@ -153,10 +149,10 @@ export class Registry {
   async close(): Promise<void> {
     await this.ledger.close()
     this.ledger.onGrowth = () => {}
-    clearTimeout(this.#checkpointTimer)
+    clearTimeout(this.#tendingTimer)
     await this.#snapshotter.stop()
     // With the database gone there is nothing safe to sign, and the next start signs it instead.
-    await this.checkpoints.covering().catch((error) => this.#options.onError?.(error))
+    await this.checkpoints.covering().catch(this.#onError)
     await this.store.close()
   }
 
@@ -186,12 +182,26 @@ export class Registry {
   }
 
   #grown(): void {
-    const { onError = () => {}, onGrowth } = this.#options
-    this.#snapshotter.consider()?.catch(onError)
-    this.#checkpointTimer ??= setTimeout(() => {
-      this.#checkpointTimer = undefined
-      this.checkpoints.covering().catch(onError)
-    }, CHECKPOINT_DELAY_MS)
-    onGrowth?.(this)
+    this.#snapshotter.consider()?.catch(this.#onError)
+    this.#tendSoon()
+    this.#options.onGrowth?.(this)
   }
+
+  #tendSoon(): void {
+    this.#tendingTimer ??= setTimeout(() => {
+      this.#tendingTimer = undefined
+      const isBulk = this.state.size - this.#sizeWhenTended > BULK_ENTRIES
+      this.#sizeWhenTended = this.state.size
+      this.checkpoints.covering().catch(this.#onError)
+      if (isBulk) this.#tendSoon()
+      else this.#warmRankings().catch(this.#onError)
+    }, TENDING_DELAY_MS)
+  }
+
+  /** So that the next router to ask does not wait for the work that writes have left. */
+  async #warmRankings(): Promise<void> {
+    for (const skill of this.live.ranker.skills) await (this.warm(skill) ?? breathe())
+  }
+
+  readonly #onError = (error: unknown): void => this.#options.onError?.(error)
 }

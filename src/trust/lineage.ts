@@ -19,7 +19,7 @@ const RECENT_TASKS = 5
 
 type Weighed = Pick<Lineage['observations'][number], 'weight' | 'counted_as' | 'discounts'>
 
-export function placingOf(assessment: Assessment, rank: number, skill: string, lineage: Lineage): Placing {
+export function rowOf(assessment: Assessment, rank: number, skill: string): Omit<Placing, 'lineage'> {
   const { delegate, delegate_id, quality, cost_per_call_usd, latency_ms, availability } = assessment
   const claimed = delegate.card?.capabilities.find(({ name }) => name === skill)?.quality_score ?? null
   return {
@@ -36,7 +36,6 @@ export function placingOf(assessment: Assessment, rank: number, skill: string, l
     latency_ms,
     availability,
     flags: flagsOf(assessment, claimed),
-    lineage,
   }
 }
 

@@ -1,18 +1,19 @@
 // Rankings and decisions over a state that keeps changing. What it keeps between calls never changes an answer.
 import { LRUCache } from 'lru-cache'
 import type { DecisionQuery, Filters, Lineage, Placing, TrackRecord } from '../protocol/rankings.ts'
+import type { Evidence } from '../state/evidence.ts'
 import type { Party } from '../state/parties.ts'
 import { DAY_MS, dayOf } from '../state/standings.ts'
 import type { State } from '../state/state.ts'
 import type { Assessment } from './assess.ts'
 import { type Choice, type ChoiceContext, decide } from './decide.ts'
 import { cites } from './dossier.ts'
-import { lineageOf, placingOf } from './lineage.ts'
+import { lineageOf, rowOf } from './lineage.ts'
 import { domainNotes, noEvidenceNote, scaleNotes } from './notes.ts'
 import { orderOf } from './order.ts'
 import { Pool } from './pool.ts'
 import { explainEmpty, select, withDomain } from './select.ts'
-import { compareWithOthers } from './track-record.ts'
+import { Comparisons } from './track-record.ts'
 
 /** The delegates that one slice of `prepare` assesses. */
 const SLICE = 256
@@ -31,6 +32,11 @@ export interface Ranking {
   notes: string[]
   /** The first time at which the answer could change with no new entry. */
   valid_until: number
+}
+
+export interface Leaderboard extends Pick<Ranking, 'total' | 'notes'> {
+  matches: number
+  delegates: Omit<Placing, 'lineage'>[]
 }
 
 export class Ranker {
@@ -52,21 +58,32 @@ export class Ranker {
     return { next: () => ({ value: undefined, done: this.#continue(skill) }) }
   }
 
+  /** The skills that have been asked about. */
+  get skills(): string[] {
+    return [...this.#pools.keys()]
+  }
+
   rank(asked: Filters, { time, asker, offset, limit }: RankContext): Ranking {
-    const filters = withDomain(asked, asker)
-    const pool = this.#pool(filters.skill, time)
-    const { board, slots, outsiders } = select(pool, filters, asker)
-    const { first } = orderOf(board, slots, filters, pool.policy, offset + Math.max(1, limit))
+    const pool = this.#pool(asked.skill, time)
+    const { first, total, notes } = ordered(pool, asked, asker, offset + Math.max(1, limit))
     const delegates = first
       .slice(offset, offset + limit)
-      .map((row, place) => placingOf(row, offset + place + 1, pool.skill, this.#lineageOf(row, pool)))
-
-    const notes = domainNotes(filters, outsiders)
-    if (slots.length === 0) notes.push(`No delegate is ranked: ${explainEmpty(pool, filters, asker)}.`)
-    else if (first[0]?.quality) notes.push(...scaleNotes(pool))
-    else notes.push(noEvidenceNote(board.rowsAt(slots)))
+      .map((row, place) =>
+        Object.assign(rowOf(row, offset + place + 1, pool.skill), { lineage: this.#lineageOf(row, pool) }),
+      )
     const valid_until = Math.min(pool.expiries.common.until, (dayOf(time) + 1) * DAY_MS)
-    return { delegates, total: slots.length, notes, valid_until }
+    return { delegates, total, notes, valid_until }
+  }
+
+  /** A page of those that `isFound` keeps, each with the rank that it has among all. */
+  search(asked: Filters, { time, asker, offset, limit }: RankContext, isFound?: (id: string) => boolean): Leaderboard {
+    const pool = this.#pool(asked.skill, time)
+    const { first, total, notes } = ordered(pool, asked, asker, isFound ? Number.POSITIVE_INFINITY : offset + limit)
+    const places = [...first.keys()].filter((place) => isFound?.((first[place] as Assessment).delegate_id) ?? true)
+    const delegates = places
+      .slice(offset, offset + limit)
+      .map((place) => rowOf(first[place] as Assessment, place + 1, pool.skill))
+    return { total, matches: isFound ? places.length : total, notes, delegates }
   }
 
   /** Throws `EMPTY_POOL`, naming the filter or bound that emptied it. */
@@ -74,18 +91,31 @@ export class Ranker {
     return decide(this.#pool(query.skill, context.time), withDomain(query, context.asker), context)
   }
 
-  /** How an issuer's or a router's word compares with everyone else's. It reads every skill's tables. */
-  trackRecord(partyId: string, time: number): TrackRecord {
+  /** How an issuer's or a router's word compares with everyone else's. It reads every skill, so it comes in slices. */
+  *trackRecord(partyId: string, time: number): Generator<void, TrackRecord> {
     const party = new Set([partyId])
-    const isCited = (skill: string): boolean => {
-      for (const evidence of this.#state.evidence(skill).rows.values()) if (cites(evidence, party)) return true
-      return false
+    const record = new Comparisons(partyId)
+    let read = 0
+    for (const skill of [...this.#state.skills.rows.keys()].sort()) {
+      let pool: Pool | undefined
+      for (const id of this.#state.evidence(skill).rows.keys()) {
+        if (++read % SLICE === 0) {
+          pool = undefined
+          yield
+        }
+        if (!cites(this.#state.evidence(skill).get(id) as Evidence, party)) continue
+        pool ??= yield* this.#prepared(skill, time)
+        record.add(pool, id)
+      }
     }
-    const skills = [...this.#state.skills.rows.keys()].filter(isCited).sort()
-    return compareWithOthers(
-      partyId,
-      skills.map((skill) => this.#pool(skill, time)),
-    )
+    return record.summary()
+  }
+
+  *#prepared(skill: string, time: number): Generator<void, Pool> {
+    // Never earlier than the pool's own time, which would turn it back a day after midnight.
+    const slices = this.prepare(skill, Math.max(time, this.#pools.get(skill)?.time ?? time))
+    while (slices && !slices.next().done) yield
+    return this.#pools.get(skill) as Pool
   }
 
   /** A later slice also takes on as much as has come in since the last, so that no rate of writes can starve it. */
@@ -118,4 +148,21 @@ export class Ranker {
     this.#pools.set(skill, pool)
     return pool
   }
+}
+
+/** The first `count` that pass the filters, and what a reader should know of them. */
+function ordered(
+  pool: Pool,
+  asked: Filters,
+  asker: Party,
+  count: number,
+): { first: Assessment[]; total: number; notes: string[] } {
+  const filters = withDomain(asked, asker)
+  const { board, slots, outsiders } = select(pool, filters, asker)
+  const { first } = orderOf(board, slots, filters, pool.policy, count)
+  const notes = domainNotes(filters, outsiders)
+  if (slots.length === 0) notes.push(`No delegate is ranked: ${explainEmpty(pool, filters, asker)}.`)
+  else if (first[0]?.quality) notes.push(...scaleNotes(pool))
+  else notes.push(noEvidenceNote(board.rowsAt(slots)))
+  return { first, total: slots.length, notes }
 }

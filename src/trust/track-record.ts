@@ -3,7 +3,7 @@
 import type { TrackRecord } from '../protocol/rankings.ts'
 import { compareText } from './collections.ts'
 import { consensus, disagree } from './consensus.ts'
-import { cites, isFirsthand, type Reading } from './dossier.ts'
+import { isFirsthand, type Reading } from './dossier.ts'
 import type { Pool } from './pool.ts'
 import { onScale, sayOf, sumOf } from './statistics.ts'
 import { type Vote, votesOf } from './votes.ts'
@@ -12,35 +12,43 @@ const LISTED = 10
 
 type Comparison = TrackRecord['disagreements'][number] & { raw: number; say: number; agrees: boolean }
 
-export function compareWithOthers(id: string, pools: Pool[]): TrackRecord {
-  const isOwn = ({ attestation, standings }: Reading): boolean =>
-    attestation?.issuer === id || standings.some(({ reporter }) => reporter === id)
-  const comparisons: Comparison[] = []
-  const party = new Set([id])
-  let measured = 0
-  for (const pool of pools) {
-    for (const [delegate_id, evidence] of pool.state.evidence(pool.skill).rows) {
-      if (!cites(evidence, party)) continue
-      const { readings } = pool.dossierOf(delegate_id)
-      const own = readings.filter((reading) => reading.weight > 0 && isOwn(reading))
-      if (own.length === 0) continue
-      measured++
-      const rest = readings.filter((reading) => isFirsthand(reading) && reading.owner !== own[0]?.owner)
-      if (rest.length === 0) continue
-      const vote = votesOf(own, pool)[0] as Vote
-      const others = consensus(votesOf(rest, pool))
-      comparisons.push({
-        delegate_id,
-        skill: pool.skill,
-        score: onScale(vote, 1),
-        others: onScale(others, 1),
-        raw: vote.mean - others.mean,
-        say: sayOf({ weight: Math.min(vote.weight, others.weight) }),
-        agrees: !disagree(vote, others),
-      })
-    }
+export class Comparisons {
+  readonly #id: string
+  readonly #comparisons: Comparison[] = []
+  #measured = 0
+
+  constructor(id: string) {
+    this.#id = id
   }
 
+  add(pool: Pool, delegate_id: string): void {
+    const isOwn = ({ attestation, standings }: Reading): boolean =>
+      attestation?.issuer === this.#id || standings.some(({ reporter }) => reporter === this.#id)
+    const { readings } = pool.dossierOf(delegate_id)
+    const own = readings.filter((reading) => reading.weight > 0 && isOwn(reading))
+    if (own.length === 0) return
+    this.#measured++
+    const rest = readings.filter((reading) => isFirsthand(reading) && reading.owner !== own[0]?.owner)
+    if (rest.length === 0) return
+    const vote = votesOf(own, pool)[0] as Vote
+    const others = consensus(votesOf(rest, pool))
+    this.#comparisons.push({
+      delegate_id,
+      skill: pool.skill,
+      score: onScale(vote, 1),
+      others: onScale(others, 1),
+      raw: vote.mean - others.mean,
+      say: sayOf({ weight: Math.min(vote.weight, others.weight) }),
+      agrees: !disagree(vote, others),
+    })
+  }
+
+  summary(): TrackRecord {
+    return { id: this.#id, measured: this.#measured, ...summarise(this.#comparisons) }
+  }
+}
+
+function summarise(comparisons: Comparison[]): Omit<TrackRecord, 'id' | 'measured'> {
   const gap = ({ score, others }: Comparison): number => Math.abs(score - others)
   comparisons.sort(
     (a, b) => gap(b) - gap(a) || compareText(a.skill, b.skill) || compareText(a.delegate_id, b.delegate_id),
@@ -49,8 +57,6 @@ export function compareWithOthers(id: string, pools: Pool[]): TrackRecord {
   const meanOf = (value: (comparison: Comparison) => number): number | null =>
     total > 0 ? sumOf(comparisons, (comparison) => comparison.say * value(comparison)) / total : null
   return {
-    id,
-    measured,
     compared: comparisons.length,
     agreement: meanOf(({ agrees }) => Number(agrees)),
     bias: meanOf(({ score, others }) => score - others),

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
 import { DEFAULT_POLICY, Policy } from '../../src/protocol/policy.ts'
 import { Placing } from '../../src/protocol/rankings.ts'
+import { inSlices } from '../../src/registry/ledger/slices.ts'
 import { DAY_MS } from '../../src/state/standings.ts'
 import { Bench, mixed, times } from './support.ts'
 
@@ -102,7 +103,7 @@ describe('weighing', () => {
     expect(bench.placing('a').effective_sample_size).toBeCloseTo(18.75)
   })
 
-  it('flags two that disagree, until a third settles it', () => {
+  it('flags two that disagree, until a third settles it', async () => {
     const bench = new Bench()
     bench.score('a', 0.9)
     bench.score('a', 0.1, { issuer: 'i2', sample_size: 1e6 })
@@ -110,7 +111,7 @@ describe('weighing', () => {
     bench.score('a', 0.9, { issuer: 'i3' })
     expect(bench.placing('a').flags).toEqual([])
     expect(bench.placing('a').quality.estimate).toBeGreaterThan(0.86)
-    const record = bench.ranker.trackRecord('i2', bench.time)
+    const record = await inSlices(bench.ranker.trackRecord('i2', bench.time))
     expect(record).toMatchObject({
       measured: 1,
       compared: 1,

@@ -47,6 +47,15 @@ describe('a ranking', () => {
       expect(Array.from({ length: 10 }, (_, place) => page(40 * place)).flat()).toEqual(
         bench.rank({ strategy }).delegates,
       )
+      const isFound = (id) => id.endsWith('7')
+      const rows = bench.rank({ strategy }).delegates.map(({ lineage: _lineage, ...row }) => row)
+      const found = bench.ranker.search(
+        { skill: SKILL, strategy },
+        { ...bench.context(), offset: 30, limit: 25 },
+        isFound,
+      )
+      expect(found).toMatchObject({ total: 400, matches: 40 })
+      expect(found.delegates).toEqual(rows.filter(({ delegate_id }) => isFound(delegate_id)).slice(30))
     }
   })
 

@@ -2,7 +2,7 @@
 import type { AuditOptions } from '../../audit/audit.ts'
 import { signatureCheckWith } from '../../credentials/jws.ts'
 import { startVerifierPool } from '../../platform/sodium.ts'
-import { breathe } from '../../registry/ledger/archive.ts'
+import { breathe } from '../../registry/ledger/slices.ts'
 import { SqliteScratch } from './scratch.ts'
 
 export type Equipment = Pick<AuditOptions, 'scratch' | 'checkSignature' | 'onProgress'>

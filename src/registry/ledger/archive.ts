@@ -2,6 +2,7 @@
 import type { Entry } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
 import type { Store } from '../ports.ts'
+import { breathe } from './slices.ts'
 
 export interface Logged<E extends Entry = Entry> {
   index: number
@@ -20,9 +21,6 @@ export interface Range {
 }
 
 const CHUNK = 1000
-
-/** Lets waiting requests run, between slices of long work. */
-export const breathe = (): Promise<void> => new Promise((resume) => setImmediate(resume))
 
 const stored = (index: number, leaf: string | undefined): Stored => ({
   index,

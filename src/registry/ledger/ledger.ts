@@ -5,9 +5,11 @@ import { fail, type LdpError, ldpError } from '../../protocol/errors.ts'
 import { fold } from '../../state/fold.ts'
 import type { State } from '../../state/state.ts'
 import type { Clock, Head, Plan, Store } from '../ports.ts'
-import { breathe, leavesOf } from './archive.ts'
+import { leavesOf } from './archive.ts'
 import { type Batch, planBatch } from './batch.ts'
 import { type Waiting, type Write, WriteQueue } from './queue.ts'
+import { breathe } from './slices.ts'
+import { Turns } from './turns.ts'
 import { unavailable } from './unavailable.ts'
 
 /** How far log time may run ahead of the clock to keep a new entry after an answer already given. */
@@ -23,8 +25,8 @@ export class Ledger {
   readonly #clock: Clock
   readonly #queue = new WriteQueue()
   #last: string | undefined
-  /** Commits and catching up take turns on this chain. */
-  #turn: Promise<unknown> = Promise.resolve()
+  /** Commits and catching up take turns. */
+  readonly #turns = new Turns()
   #sequencing: Promise<void> | undefined
   #nextHeadRead: Promise<void> | undefined
   #headRead: Promise<unknown> = Promise.resolve()
@@ -82,7 +84,7 @@ export class Ledger {
         // A commit or another catch-up may overtake this read, and then there is nothing to wait for.
         const isHeld = (): boolean => head.last === last || (size < head.size && head.size <= this.state.size)
         if (isHeld()) this.#inDoubt = false
-        else await this.#inTurn(() => (isHeld() ? undefined : this.#catchUp(head)))
+        else await this.#turns.run(() => (isHeld() ? undefined : this.#catchUp(head)))
       } catch (error) {
         throw unavailable(error)
       }
@@ -122,7 +124,7 @@ export class Ledger {
       await this.#store
         .append(async (head) => {
           // Only now, so that reads go on catching up while another replica holds the head.
-          endTurn = await this.#takeTurn()
+          endTurn = await this.#turns.take()
           await this.#catchUp(head)
           taken = this.#queue.take()
           const writes = taken.map(({ write }) => write)
@@ -200,22 +202,5 @@ export class Ledger {
     const clock = this.#clock()
     this.#committingAt = Math.max(clock, this.state.at, Math.min(this.#answeredAt + 1, clock + MAX_LEAD_MS))
     return this.#committingAt
-  }
-
-  /** Resolves, once every earlier turn has ended, with the function that ends this one. */
-  #takeTurn(): Promise<() => void> {
-    const earlier = this.#turn
-    return new Promise((begin) => {
-      this.#turn = new Promise<void>((end) => earlier.then(() => begin(end)))
-    })
-  }
-
-  async #inTurn(work: () => Promise<void> | undefined): Promise<void> {
-    const endTurn = await this.#takeTurn()
-    try {
-      await work()
-    } finally {
-      endTurn()
-    }
   }
 }

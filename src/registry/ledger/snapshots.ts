@@ -6,7 +6,7 @@ import { isSameJson } from '../../protocol/parse.ts'
 import { State } from '../../state/state.ts'
 import type { Table } from '../../state/table.ts'
 import type { SnapshotPart, Store } from '../ports.ts'
-import { breathe } from './archive.ts'
+import { breathe } from './slices.ts'
 
 /** Raise this when the shape of any row changes: older snapshots are then passed over. */
 const SNAPSHOT_VERSION = 1

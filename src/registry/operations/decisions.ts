@@ -47,16 +47,18 @@ export async function readDecision({ registry, caller }: Call, id: string): Prom
 export const decisionHandlers = {
   async decide(call, asked) {
     const { registry } = call
-    const { ledger, ranker } = registry
+    const { ledger, live } = registry
     const query = resolveFilters(registry.state, asked)
     if (query.exclude) query.exclude = resolveDelegates(registry.state, 'exclude', query.exclude)
     if (query.contract_id !== undefined) {
       query.contract_id = findContract(registry.state, query.contract_id, call.caller.id)?.id ?? query.contract_id
     }
+    const warming = registry.warm(query.skill)
+    if (warming) await warming
     const decision = await call.write(
       (transaction) => {
         const { state, by, at } = transaction
-        const body = makeDecision(state, ranker, {
+        const body = makeDecision(state, live.ranker, {
           query,
           by,
           at,

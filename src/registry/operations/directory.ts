@@ -64,8 +64,7 @@ export const directoryHandlers = {
 
   getPrincipal: (call, { id }) => describeParty(visibleParty(call, id)),
 
-  trackRecord: (call, { id }) =>
-    call.registry.ranker.trackRecord(visibleParty(call, id).id, call.registry.ledger.now()),
+  trackRecord: (call, { id }) => call.registry.live.trackRecord(visibleParty(call, id).id, call.registry.ledger.now()),
 
   listPrincipals({ registry, caller }, query) {
     const matches = matcher(query)

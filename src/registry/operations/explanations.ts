@@ -3,12 +3,13 @@ import { DECISIONS_EXPLAINED, explainDecision, explainTask, fieldOf, type Trail 
 import { decisionIndex } from '../../protocol/entries.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { DecisionExplanation } from '../../protocol/routes/audit.ts'
+import { toTime } from '../../protocol/values.ts'
 import { requireParty } from '../../state/parties.ts'
 import { forbid, oversees } from '../access.ts'
 import type { Handlers } from '../call.ts'
 import { type Logged, readEntries } from '../ledger/archive.ts'
 import { decisionTerm, taskTerms } from '../ledger/terms.ts'
-import { withRanker } from '../moment.ts'
+import { withRankings } from '../moment.ts'
 import type { Registry } from '../registry.ts'
 import { describeDecision, type LoggedDecision, readDecision } from './decisions.ts'
 import { isDecision, isReport } from './task-reader.ts'
@@ -46,7 +47,7 @@ async function taskNaming({ store, state }: Registry, { index }: LoggedDecision)
 
 async function explained(registry: Registry, trail: Trail, decided: LoggedDecision): Promise<DecisionExplanation> {
   const { log_size, at, query } = decided.entry
-  const field = await withRanker(registry, { size: log_size, time: at }, query.skill, ({ state, ranker }) =>
+  const field = await withRankings(registry, query.skill, { as_of: toTime(at), log_size }, ({ state, ranker }) =>
     fieldOf(state, ranker, decided),
   )
   return explainDecision(trail, decided, describeDecision(registry, decided), field)

@@ -1,12 +1,11 @@
 // Identity cards for routers that believe what a card says.
 import type { Placing } from '../../protocol/rankings.ts'
 import { LdpIdentity } from '../../protocol/routes/identities.ts'
-import { toTime } from '../../protocol/values.ts'
 import { type Delegate, requireDelegate, skillsOf } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import type { Handlers } from '../call.ts'
-import { findMoment, withRanker } from '../moment.ts'
-import { DEFAULT_PAGE, readCursor } from '../paging.ts'
+import { rankingCursor, readRankingCursor, withRankings } from '../moment.ts'
+import { DEFAULT_PAGE } from '../paging.ts'
 import type { Store } from '../ports.ts'
 import { readCard } from './cards.ts'
 
@@ -38,34 +37,32 @@ async function attested(store: Store, delegate: Delegate, placings: Map<string, 
 
 export const identityHandlers = {
   // A delegate that is not active is in no ranking, so its card offers no capability.
-  ldpIdentity({ registry, caller }, { id }) {
+  async ldpIdentity({ registry, caller }, { id }) {
     const delegate = requireDelegate(registry.state, id)
-    const context = { time: registry.ledger.now(), asker: caller, offset: 0, limit: 1 }
-    const placings = skillsOf(delegate).flatMap((skill) => {
-      const filters = { skill, delegates: [id], trust_domain: delegate.trust_domain }
-      return registry.ranker.rank(filters, context).delegates.map((placing) => [skill, placing] as const)
-    })
-    return attested(registry.store, delegate, new Map(placings))
+    const placings = new Map<string, Placing>()
+    for (const skill of skillsOf(delegate)) {
+      const placing = await withRankings(registry, skill, {}, (view, { time }) =>
+        view.placing(skill, id, { time, asker: caller }, delegate.trust_domain),
+      )
+      if (placing) placings.set(skill, placing)
+    }
+    return attested(registry.store, delegate, placings)
   },
 
   async ldpIdentities({ registry, caller }, { cursor, limit = DEFAULT_PAGE, ...filters }) {
-    const { state, store, ledger } = registry
-    requireSkill(state, filters.skill)
-    const [offset = 0, size = state.size, time = ledger.now()] = cursor === undefined ? [] : readCursor(cursor, 3)
-    const moment =
-      cursor === undefined ? { size, time } : await findMoment(registry, { as_of: toTime(time), log_size: size })
-    const { ranked, total } = await withRanker(registry, moment, filters.skill, ({ state, ranker }) => {
-      if (!state.skills.get(filters.skill)) return { ranked: [], total: 0 }
-      const { delegates, total } = ranker.rank(filters, { time, asker: caller, offset, limit })
+    const { store } = registry
+    requireSkill(registry.state, filters.skill)
+    const { offset, when } = cursor === undefined ? { offset: 0, when: {} } : readRankingCursor(cursor)
+    const { ranked, next_cursor } = await withRankings(registry, filters.skill, when, (view, moment) => {
+      const { delegates, total } = view.rank(filters, { time: moment.time, asker: caller, offset, limit })
       return {
-        ranked: delegates.map((placing) => ({ placing, delegate: requireDelegate(state, placing.delegate_id) })),
-        total,
+        ranked: delegates.map((placing) => ({ placing, delegate: requireDelegate(view.state, placing.delegate_id) })),
+        next_cursor: offset + limit < total ? rankingCursor(offset + limit, moment) : null,
       }
     })
     const cards = []
     for (const { placing, delegate } of ranked)
       cards.push(await attested(store, delegate, new Map([[filters.skill, placing]])))
-    // The cursor pins the moment, so that later pages are of the same ranking.
-    return { cards, next_cursor: offset + limit < total ? `${offset + limit}.${size}.${time}` : null }
+    return { cards, next_cursor }
   },
 } satisfies Partial<Handlers>

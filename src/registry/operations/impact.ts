@@ -7,13 +7,14 @@ import type { Impact } from '../../protocol/routes/audit.ts'
 import { toTime } from '../../protocol/values.ts'
 import { type Party, requireParty } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
-import { Ranker } from '../../trust/index.ts'
 import type { Handlers } from '../call.ts'
-import { breathe, readEntry, search } from '../ledger/archive.ts'
-import { replay, warm } from '../ledger/past.ts'
+import { readEntry, search } from '../ledger/archive.ts'
+import type { Reach } from '../ledger/past.ts'
+import { breathe } from '../ledger/slices.ts'
 import { topicTerm, WHOLE_LOG } from '../ledger/terms.ts'
 import { pageOfEntries } from '../paging.ts'
 import type { Registry } from '../registry.ts'
+import type { View } from '../view.ts'
 
 const SKILLS_COMPARED = 25
 const PLACES_COMPARED = 1000
@@ -97,18 +98,19 @@ async function skillsTouched({ registry: { state }, entry, impact, spans }: Inqu
   return skills
 }
 
-async function rankInSlices(ranker: Ranker, skill: string, time: number, asker: Party): Promise<Placing[]> {
-  await warm(ranker, skill, time)
+async function rankInSlices(view: View, skill: string, time: number, asker: Party): Promise<Placing[]> {
+  await view.warm(skill, time)
   const placings: Placing[] = []
   for (let offset = 0; offset < PLACES_COMPARED && offset === placings.length; offset += PLACES_PER_SLICE) {
     await breathe()
-    placings.push(...ranker.rank({ skill }, { time, asker, offset, limit: PLACES_PER_SLICE }).delegates)
+    placings.push(...view.ranker.rank({ skill }, { time, asker, offset, limit: PLACES_PER_SLICE }).delegates)
   }
   return placings
 }
 
-async function compareSkill({ registry, entry, asker, impact, spans, end }: Inquiry, skill: string): Promise<void> {
-  const state = await registry.past.load(impact.log_index, skill)
+async function compareSkill({ entry, asker, impact, spans, end }: Inquiry, skill: string, reach: Reach): Promise<void> {
+  const view = await reach(impact.log_index)
+  const { state } = view
   if (!state.skills.get(skill)) return
   await breathe()
   for (const [attestation, span] of attestationsUndone(state, entry, skill)) {
@@ -121,11 +123,9 @@ async function compareSkill({ registry, entry, asker, impact, spans, end }: Inqu
     addSpan(spans, skill, { delegate_id: entry.id, from: 0 })
   }
 
-  const ranker = new Ranker(state)
-  const rank = (): Promise<Placing[]> => rankInSlices(ranker, skill, entry.at, asker)
-  const before = await rank()
-  await replay(registry.store, state, end, skill)
-  impact.ranks.push(...ranksMoved(skill, { before, after: await rank() }, (id) => !!spans.get(skill)?.has(id)))
+  const before = await rankInSlices(view, skill, entry.at, asker)
+  const after = await rankInSlices(await reach(end), skill, entry.at, asker)
+  impact.ranks.push(...ranksMoved(skill, { before, after }, (id) => !!spans.get(skill)?.has(id)))
   if (before.length === PLACES_COMPARED)
     impact.notes.push(`In ${skill}, the first ${PLACES_COMPARED} places are compared.`)
 }
@@ -188,7 +188,7 @@ export const impactHandlers = {
     const left = skills.splice(SKILLS_COMPARED)
     if (left.length > 0) impact.notes.push(`These skills are left out; ask for each by name: ${left.join(', ')}.`)
     // A turn for each skill, so that `as_of` questions are answered in between.
-    for (const one of skills) await registry.past.inTurn(() => compareSkill(inquiry, one))
+    for (const one of skills) await registry.past.visit(one, (reach) => compareSkill(inquiry, one, reach))
     if (impact.attestations_voided > ATTESTATIONS_LISTED) {
       impact.notes.push(`The first ${ATTESTATIONS_LISTED} attestations are listed.`)
     }

@@ -1,4 +1,4 @@
-import { type Handlers, whenWarm } from '../call.ts'
+import type { Handlers } from '../call.ts'
 import { attestationHandlers } from './attestations.ts'
 import { auditHandlers } from './audit.ts'
 import { cardHandlers } from './cards.ts'
@@ -18,7 +18,8 @@ import { rankingHandlers } from './rankings.ts'
 import { verificationHandlers } from './verifications.ts'
 import { voidingHandlers } from './voiding.ts'
 
-const handlers: Handlers = {
+/** The use case behind each route. */
+export const HANDLERS: Handlers = {
   ...partyHandlers,
   ...directoryHandlers,
   ...keyHandlers,
@@ -37,13 +38,4 @@ const handlers: Handlers = {
   ...integrationHandlers,
   ...contractHandlers,
   ...auditHandlers,
-}
-
-/** The use case behind each route. */
-export const HANDLERS: Handlers = {
-  ...handlers,
-  rank: whenWarm(handlers.rank),
-  decide: whenWarm(handlers.decide),
-  leaderboard: whenWarm(handlers.leaderboard),
-  trustHistory: whenWarm(handlers.trustHistory),
 }

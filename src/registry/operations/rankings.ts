@@ -11,8 +11,7 @@ import { requireDelegate, requireIssuer } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import type { State } from '../../state/state.ts'
 import type { Call, Handlers, Serialised } from '../call.ts'
-import { findMoment, type Moment, presentMoment, withRanker } from '../moment.ts'
-import { readCursor } from '../paging.ts'
+import { isPresent, rankingCursor, readRankingCursor, withRankings } from '../moment.ts'
 
 const DEFAULT_LIMIT = 10
 /** How old the `as_of` of an answer may be when nothing else in it would differ. */
@@ -39,57 +38,33 @@ export function resolveFilters<F extends Filters>(state: State, filters: F): F {
 
 async function rankAt(
   { registry, caller }: Call,
-  asked: Filters,
-  { time, size }: Moment,
-  offset: number,
-  limit: number,
-): Promise<{ answer: Serialised; until: number }> {
-  requireSkill(registry.state, asked.skill)
+  { as_of, log_size, cursor, limit = DEFAULT_LIMIT, ...asked }: Input<'rank'>,
+): Promise<{ answer: Serialised; size: number; until: number }> {
+  const { offset, when } = cursor === undefined ? { offset: 0, when: { as_of, log_size } } : readRankingCursor(cursor)
+  const { skill } = asked
+  requireSkill(registry.state, skill)
   const filters = resolveFilters(registry.state, asked)
-  const { delegates, total, notes, valid_until, policy_index } = await withRanker(
-    registry,
-    { time, size },
-    filters.skill,
-    ({ state, ranker }) => {
-      const { policy_index } = state.settings
-      if (!state.skills.get(filters.skill)) {
-        return { delegates: [], total: 0, notes: ['No delegate had this skill yet.'], valid_until: time, policy_index }
-      }
-      return {
-        ...ranker.rank(filters, { time, asker: state.parties.get(caller.id) ?? caller, offset, limit }),
-        policy_index,
-      }
-    },
-  )
-  // The cursor pins the moment, so that later pages are of the same ranking.
-  const next_cursor = offset + limit < total ? `${offset + limit}.${size}.${time}` : null
-  const head = { skill: filters.skill, as_of: toTime(time), log_size: size, policy_index, total, notes, next_cursor }
+  const { head, delegates, until } = await withRankings(registry, skill, when, (view, moment) => {
+    const { time, size } = moment
+    const { delegates, total, notes, valid_until } = view.rank(filters, { time, asker: caller, offset, limit })
+    const next_cursor = offset + limit < total ? rankingCursor(offset + limit, moment) : null
+    const { policy_index } = view.state.settings
+    const head = { skill, as_of: toTime(time), log_size: size, policy_index, total, notes, next_cursor }
+    return { head, delegates, until: Math.min(valid_until, time + ANSWER_LIFE_MS) }
+  })
   const answer = await registry.rankings.serialise(head, delegates, caller.role !== 'delegate')
-  return { answer, until: Math.min(valid_until, time + ANSWER_LIFE_MS) }
-}
-
-async function rankPast(call: Call, query: Input<'rank'>): Promise<Serialised> {
-  const { as_of, log_size, cursor, limit = DEFAULT_LIMIT, ...filters } = query
-  const [offset = 0, size, time] = cursor === undefined ? [] : readCursor(cursor, 3)
-  const moment = await findMoment(
-    call.registry,
-    time === undefined ? { as_of, log_size } : { as_of: toTime(time), log_size: size },
-  )
-  return (await rankAt(call, filters, moment, offset, limit)).answer
+  return { answer, size: head.log_size, until }
 }
 
 export const rankingHandlers = {
   rank(call, query) {
-    if (query.as_of !== undefined || query.log_size !== undefined || query.cursor !== undefined)
-      return rankPast(call, query)
-    const { rankings } = call.registry
-    const moment = presentMoment(call.registry)
+    if (!isPresent(query) || query.cursor !== undefined) return rankAt(call, query).then(({ answer }) => answer)
+    const { rankings, state, ledger } = call.registry
     const question = `${call.caller.id}\n${JSON.stringify(query)}`
-    const { limit = DEFAULT_LIMIT, ...filters } = query
     return (
-      rankings.recall(question, moment.size, moment.time) ??
-      rankAt(call, filters, moment, 0, limit).then(({ answer, until }) => {
-        rankings.keep(question, moment.size, until, answer)
+      rankings.recall(question, state.size, ledger.now()) ??
+      rankAt(call, query).then(({ answer, size, until }) => {
+        rankings.keep(question, size, until, answer)
         return answer
       })
     )

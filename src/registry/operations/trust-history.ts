@@ -6,14 +6,14 @@ import type { Input, Reply } from '../../protocol/routes/index.ts'
 import { toTime } from '../../protocol/values.ts'
 import { type Party, requireDelegate } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
-import { Ranker } from '../../trust/index.ts'
 import { forbid, mayReadHistory } from '../access.ts'
 import type { Call } from '../call.ts'
-import { breathe } from '../ledger/archive.ts'
-import { replay, type View, warm } from '../ledger/past.ts'
+import { breathe } from '../ledger/slices.ts'
 import { topicTerm } from '../ledger/terms.ts'
+import { withRankings } from '../moment.ts'
 import { pageOfEntries } from '../paging.ts'
 import type { Store } from '../ports.ts'
+import type { View } from '../view.ts'
 
 type Subject = Input<'trustHistory'>
 
@@ -22,8 +22,6 @@ const MAX_POINTS = 48
 const MIN_POINTS = 6
 /** Each point may assess every delegate of the skill, so a larger skill gets fewer points. */
 const ASSESSMENTS = 60_000
-/** A longer gap is crossed by loading a snapshot. */
-const MAX_REPLAY = 50_000
 
 function eventOf(entry: Entry, { id, skill }: Subject): Pick<TrustEvent, 'kind' | 'detail'> | undefined {
   if (entry.kind === 'status' && entry.id === id) return { kind: 'status', detail: entry.status }
@@ -69,33 +67,27 @@ async function sampleSizes(
   return [...new Set(indexes)].sort((a, b) => a - b).map((index) => index + 1)
 }
 
-function pointAt({ state, ranker }: View, time: number, { id, skill }: Subject, caller: Party): TrustPoint {
-  const context = { time, asker: state.parties.get(caller.id) ?? caller, offset: 0, limit: 1 }
-  const placing = state.skills.get(skill) && ranker.rank({ skill, delegates: [id] }, context).delegates[0]
-  return { at: toTime(time), log_size: state.size, quality: placing?.quality ?? null }
+function pointAt(view: View, time: number, { id, skill }: Subject, asker: Party): TrustPoint {
+  const quality = view.placing(skill, id, { time, asker })?.quality ?? null
+  return { at: toTime(time), log_size: view.state.size, quality }
 }
 
 export async function trustHistory({ registry, caller }: Call, subject: Subject): Promise<Reply<'trustHistory'>> {
-  const { store, state, past, ledger } = registry
+  const { store, state, past } = registry
   const { id, skill } = subject
   if (!mayReadHistory(caller, requireDelegate(state, id))) forbid(caller, `read the history of ${quote(id)}`)
   requireSkill(state, skill)
 
-  const present = pointAt(registry, ledger.now(), subject, caller)
+  const present = await withRankings(registry, skill, {}, (view, { time }) => pointAt(view, time, subject, caller))
   const affordable = Math.floor(ASSESSMENTS / state.evidence(skill).rows.size)
   const count = Math.max(MIN_POINTS, Math.min(MAX_POINTS, affordable))
   const events = await latestEvents(store, subject, present.log_size)
   const sizes = await sampleSizes(store, id, events, present.log_size, count)
-  const points = await past.inTurn(async () => {
+  const points = await past.visit(skill, async (reach) => {
     const sampled: TrustPoint[] = []
-    let view: View | undefined
     for (const size of sizes) {
-      if (view && size - view.state.size <= MAX_REPLAY) await replay(store, view.state, size, skill)
-      else {
-        const loaded = await past.load(size, skill)
-        view = { state: loaded, ranker: new Ranker(loaded) }
-      }
-      await warm(view.ranker, skill, view.state.at)
+      const view = await reach(size)
+      await view.warm(skill, view.state.at)
       sampled.push(pointAt(view, view.state.at, subject, caller))
       await breathe()
     }

@@ -11,7 +11,7 @@ import { candidateKeys, findSigning } from '../../state/signers.ts'
 import { examine, STANDING_CHECKS } from '../../state/verdict.ts'
 import type { Handlers } from '../call.ts'
 import { readEntry } from '../ledger/archive.ts'
-import { findMoment, type Moment, withView } from '../moment.ts'
+import { findMoment, type Moment, withState } from '../moment.ts'
 import type { Registry } from '../registry.ts'
 
 const ATTESTATION_CHECKS = ['format', 'key', 'signature', ...STANDING_CHECKS]
@@ -50,13 +50,13 @@ async function verifyAttestation(
   if (!credential) return {}
   const { skill } = credential.claim
   const { payload } = credential
-  if (!(await list.run('key', () => withView(registry, size, skill, ({ state }) => candidateKeys(state, credential)))))
+  if (!(await list.run('key', () => withState(registry, size, skill, (state) => candidateKeys(state, credential)))))
     return { payload }
   const signing = await list.run('signature', () =>
-    withView(registry, size, skill, ({ state }) => findSigning(state, credential, registry.checkSignature)),
+    withState(registry, size, skill, (state) => findSigning(state, credential, registry.checkSignature)),
   )
   if (!signing) return { payload }
-  return withView(registry, size, skill, async ({ state }) => {
+  return withState(registry, size, skill, async (state) => {
     const { findings, checks } = examine(state, credential, signing.issuer.id, signing.key.did, time)
     await Promise.all(STANDING_CHECKS.map((name) => list.run(name, checks[name])))
     return { ...findings, payload }
