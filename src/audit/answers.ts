@@ -81,7 +81,7 @@ export class AnswerCheck {
   see(replayed: Replayed): void {
     const { state } = replayed
     if (state.size === this.#from) {
-      const unlisted = [...state.skills.rows.keys()].find((skill) => !this.#skills.has(skill))
+      const unlisted = state.skills.keys.find((skill) => !this.#skills.has(skill))
       if (unlisted) inconsistent(`the registry's list of skills leaves out ${quote(unlisted)}`)
       this.#compareStatuses(state, 'annulled')
     }
@@ -125,8 +125,8 @@ export class AnswerCheck {
 
   /** A bit is never cleared. So what was annulled before the lists were read is set, and what is sound after is not. */
   #compareStatuses(state: State, side: 'annulled' | 'sound'): void {
-    for (const skill of state.skills.rows.keys()) {
-      for (const attestation of state.attestations(skill).rows.values()) {
+    for (const skill of state.skills.keys) {
+      for (const attestation of state.attestations(skill).values) {
         const { status_index: index, id } = attestation
         const isAnnulled = side === 'annulled'
         if (index === undefined || isAnnulled !== !!annulment(state, attestation)) continue

@@ -3,10 +3,11 @@ import type { ObservationSummary } from '../protocol/claims.ts'
 import type { Entry, EntryOf } from '../protocol/entries.ts'
 import { LdpError } from '../protocol/errors.ts'
 import { optionalInstant } from '../protocol/values.ts'
+import { Draft } from '../state/draft.ts'
 import { resultOf } from '../state/fold.ts'
 import { modelKey } from '../state/models.ts'
 import { requireDelegate } from '../state/parties.ts'
-import { State } from '../state/state.ts'
+import type { State } from '../state/state.ts'
 import { type SummaryRequest, summariseObservations } from '../trust/index.ts'
 import { inconsistent, requireMembers } from './fault.ts'
 import type { Scratch } from './ports.ts'
@@ -51,7 +52,7 @@ export class SummaryCheck {
     const drafts = [state]
     for (const { undo, cardOf = entry.delegate_id } of this.#changes.slice(first).reverse()) {
       if (cardOf !== entry.delegate_id) continue
-      const draft = new State(drafts[0])
+      const draft = new Draft(drafts[0] as State)
       undo(draft)
       drafts.unshift(draft)
     }

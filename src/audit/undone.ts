@@ -28,7 +28,7 @@ function undoes(before: State, entry: Undoing, attestation: Attestation): boolea
 
 /** The attestations in one skill that `entry` takes away. `before` is the state just before it. */
 export function* attestationsUndone(before: State, entry: Undoing, skill: string): Generator<[Attestation, Span]> {
-  for (const [delegate_id, { series }] of before.evidence(skill).rows) {
+  for (const [delegate_id, { series }] of before.evidence(skill)) {
     for (const one of series.filter(({ issuer }) => issuer === partyOf(entry))) {
       let superseded = Infinity
       for (const attestation of walkSeries(before, skill, one)) {

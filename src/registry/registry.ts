@@ -14,11 +14,11 @@ import { Checkpoints, checkAgainstRecord } from './ledger/checkpoints.ts'
 import { Ledger } from './ledger/ledger.ts'
 import { loadState, Past } from './ledger/past.ts'
 import { breathe } from './ledger/slices.ts'
-import { Snapshotter } from './ledger/snapshots.ts'
 import type { Transaction } from './ledger/transaction.ts'
 import { loadFrontier, readTile } from './ledger/tree.ts'
 import type { CheckpointRecord, Clock, Store } from './ports.ts'
 import { RankingAnswers } from './ranking-answers.ts'
+import { Snapshotter } from './snapshots/snapshotter.ts'
 import { StoredCredentials } from './stored-credentials.ts'
 import { View } from './view.ts'
 
@@ -42,6 +42,7 @@ export interface RegistryOptions {
   onGrowth?: (registry: Registry) => void
 }
 
+const SNAPSHOT_EVERY = 20_000
 const TENDING_DELAY_MS = 500
 /** More entries than this in that time are a bulk load, which rankings catch up with once it is over. */
 const BULK_ENTRIES = 2000
@@ -67,10 +68,10 @@ export class Registry {
 
   /** Loads the log, refuses one that does not fit these keys, and founds one if there is none. */
   static async open(options: RegistryOptions): Promise<Registry> {
-    const { store, clock, record } = options
+    const { store, clock, record, snapshotEvery = SNAPSHOT_EVERY } = options
     const { size, last } = await store.head()
     const ledger = new Ledger(store, clock, {
-      state: await loadState(store, size),
+      state: await loadState(store, size, snapshotEvery),
       frontier: await loadFrontier(store, size),
       last,
     })
@@ -106,7 +107,7 @@ export class Registry {
     this.past = new Past(this.store, this.state)
     this.credentials = new StoredCredentials(this.store, this.state, this.checkSignature)
     this.rankings = new RankingAnswers(this.store, this.credentials)
-    this.#snapshotter = new Snapshotter(this.store, this.state, options.snapshotEvery ?? 20_000)
+    this.#snapshotter = new Snapshotter(this.store, this.state, options.snapshotEvery ?? SNAPSHOT_EVERY)
   }
 
   authenticate(apiKey: string): Party {

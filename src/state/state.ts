@@ -23,18 +23,10 @@ export class State {
   /** The time of the last entry. */
   at = 0
   readonly tables = new Map<string, Table<unknown>>()
-  readonly #base: State | undefined
   // Every entry reads these several times, so they are not looked up by name each time.
   #parties: Table<Party> | undefined
   #skills: Table<SkillState> | undefined
   readonly #bySkill = { evidence: new Map<string, Table<never>>(), attestations: new Map<string, Table<never>>() }
-
-  /** With a `base`, a draft: changes stay here until `merge`. */
-  constructor(base?: State) {
-    this.#base = base
-    this.size = base?.size ?? 0
-    this.at = base?.at ?? 0
-  }
 
   get settings(): Settings {
     return this.table<Settings>('settings').get('') as Settings
@@ -87,21 +79,14 @@ export class State {
   table<V>(name: string): Table<V> {
     let table = this.tables.get(name)
     if (!table) {
-      table = new Table(this.#base?.table(name))
+      table = this.newTable(name)
       this.tables.set(name, table)
     }
     return table as Table<V>
   }
 
-  /** Moves a draft's changes into its base. */
-  merge(): void {
-    const base = this.#base as State
-    for (const [name, table] of this.tables) {
-      const target = base.table(name)
-      for (const [key, value] of table.rows) target.set(key, value)
-    }
-    base.size = this.size
-    base.at = this.at
+  protected newTable(_name: string): Table<unknown> {
+    return new Table(this)
   }
 
   // Asking about an unknown skill must not leave a table behind.

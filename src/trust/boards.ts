@@ -25,9 +25,8 @@ type View = (shared: Assessment, viewer: string) => Assessment
 
 export class Boards {
   readonly #view: View
-  /** Each delegate's slot. Setting it again records that the slot's assessment has changed. */
-  readonly #slots = new Table<number>()
-  readonly #shared: (Assessment | undefined)[] = []
+  /** A delegate's place here is its slot in every column. */
+  readonly #slots = new Table<Assessment | undefined>()
   /** The owners that have ever had a view of their own. The others share the common board. */
   readonly #dissenters = new Set<string>()
   readonly #common = new Board()
@@ -42,14 +41,12 @@ export class Boards {
   }
 
   put(id: string, assessment: Assessment | undefined): void {
-    const slot = this.#slots.get(id) ?? this.#shared.length
-    this.#slots.set(id, slot)
-    this.#shared[slot] = assessment
+    this.#slots.set(id, assessment)
     for (const owner of assessment?.dissenters ?? []) this.#dissenters.add(owner)
   }
 
   slotOf(id: string): number | undefined {
-    return this.#slots.get(id)
+    return this.#slots.placeOf(id)
   }
 
   /** Whether the common board, from which the others are copied, has to be filled again. */
@@ -85,16 +82,15 @@ export class Boards {
 
   /** Says whether the columns were filled afresh. */
   #catchUp(columns: Columns): boolean {
-    const { revision } = this.#slots
+    const { revision, values: shared, size: length } = this.#slots
     if (columns.revision === revision) return false
-    const { length } = this.#shared
     const isPatchable = columns.capacity >= length && revision - columns.revision < Math.min(length, PATCHES)
     const changed = isPatchable && this.#slots.changedSince(columns.revision)
     if (changed) {
-      for (const slot of changed.map((id) => this.#slots.get(id) as number)) columns.write(slot, this.#shared[slot])
+      for (const slot of changed) columns.write(slot, shared[slot])
     } else {
       columns.capacity = length + (length >> 3)
-      columns.fill(this.#shared)
+      columns.fill(shared)
     }
     columns.revision = revision
     return !changed

@@ -21,7 +21,7 @@ const GLANCE = 1 / 16
 
 /** A pass over every delegate, which assesses those that it applies to. */
 interface Sweep {
-  rows: Iterator<[string, Evidence]>
+  place: number
   appliesTo: (evidence: Evidence) => boolean
 }
 
@@ -73,10 +73,11 @@ export class Pool implements Setting, Scoring {
     const changedParties = parties.changedSince(this.#partiesRevision)
     const changedEvidence = evidence.changedSince(this.#evidenceRevision)
     if (!changedParties || !changedEvidence) return false
-    for (const id of changedEvidence) this.#stale.add(id)
+    for (const place of changedEvidence) this.#stale.add(evidence.keys[place] as string)
     const changedSources = new Set<string>()
-    for (const id of changedParties) {
-      const party = parties.get(id) as Party
+    for (const place of changedParties) {
+      const party = parties.values[place] as Party
+      const { id } = party
       if (sources.movesOthers(party)) return false
       if (sources.forget(party)) changedSources.add(id)
       if (evidence.get(id)) this.#stale.add(id)
@@ -125,15 +126,16 @@ export class Pool implements Setting, Scoring {
   }
 
   #sweep(appliesTo: Sweep['appliesTo']): void {
-    this.#sweeps.push({ rows: this.#evidence.rows.entries(), appliesTo })
+    this.#sweeps.push({ place: 0, appliesTo })
   }
 
   #continueSweep(): number {
-    const { rows, appliesTo } = this.#sweeps[0] as Sweep
-    const { done, value } = rows.next()
-    if (done) this.#sweeps.shift()
-    if (done || !appliesTo(value[1])) return GLANCE
-    this.#assess(this.dossierOf(value[0], value[1]))
+    const sweep = this.#sweeps[0] as Sweep
+    const place = sweep.place++
+    const evidence = this.#evidence.values[place]
+    if (!evidence) this.#sweeps.shift()
+    if (!evidence || !sweep.appliesTo(evidence)) return GLANCE
+    this.#assess(this.dossierOf(this.#evidence.keys[place] as string, evidence))
     return 1
   }
 

@@ -96,9 +96,9 @@ export class Ranker {
     const party = new Set([partyId])
     const record = new Comparisons(partyId)
     let read = 0
-    for (const skill of [...this.#state.skills.rows.keys()].sort()) {
+    for (const skill of this.#state.skills.keys.toSorted()) {
       let pool: Pool | undefined
-      for (const id of this.#state.evidence(skill).rows.keys()) {
+      for (const id of this.#state.evidence(skill).keys) {
         if (++read % SLICE === 0) {
           pool = undefined
           yield

@@ -33,7 +33,7 @@ const ACTS = {
   report: (bench, by, id, values) => bench.report(by, id, values, { latency_ms: values.length }),
   correct: (bench, by, id, task, score) => bench.observe(by, [{ task_id: `t${task}`, delegate_id: id, score }]),
   revoke(bench, place) {
-    const attestation = [...bench.state.attestations(SKILL).rows.values()][place]
+    const attestation = bench.state.attestations(SKILL).values[place]
     if (attestation) bench.revoke(attestation.delegate_id, attestation.id)
   },
   declare: (bench, id, version) => bench.card(id, version, 0.9),

@@ -70,7 +70,7 @@ export class Bench extends FoldDriver {
 
   /** Each delegate's share of 1,000 decisions. */
   shares(query, asker) {
-    const shares = Object.fromEntries([...this.state.evidence(SKILL).rows.keys()].map((id) => [id, 0]))
+    const shares = Object.fromEntries(this.state.evidence(SKILL).keys.map((id) => [id, 0]))
     for (let decision = 0; decision < 1000; decision++) shares[this.choose(query, asker).delegate_id] += 0.001
     return shares
   }
@@ -86,7 +86,7 @@ export const mixed = (count, rate) =>
 export function restored(state) {
   const copy = new State()
   for (const name of tablesForRanking(SKILL)) {
-    const rows = JSON.parse(JSON.stringify([...state.table(name).rows]))
+    const rows = JSON.parse(JSON.stringify([...state.table(name)]))
     for (const [key, value] of rows.reverse()) copy.table(name).set(key, value)
   }
   return copy

@@ -2,7 +2,8 @@
 import type { Frontier } from '../../log/frontier.ts'
 import { fail } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
-import { State } from '../../state/state.ts'
+import { Draft } from '../../state/draft.ts'
+import type { State } from '../../state/state.ts'
 import type { KeptAnswer, Plan, Store } from '../ports.ts'
 import { type Logged, readEntries } from './archive.ts'
 import { addToPlan, emptyPlan } from './plan.ts'
@@ -13,7 +14,7 @@ export type Outcome = { value: unknown } | { error: unknown }
 
 export interface Batch {
   plan: Plan
-  draft: State
+  draft: Draft
   frontier: Frontier
   outcomes: Outcome[]
 }
@@ -27,7 +28,7 @@ export async function planBatch(
 ): Promise<Batch> {
   const forgetAnswersBefore = at - LIMITS.idempotencyMs
   const [found, kept] = await Promise.all([lookUp(store, writes), keptAnswers(store, writes, forgetAnswersBefore)])
-  const draft = new State(committed.state)
+  const draft = new Draft(committed.state)
   const plan = emptyPlan(draft.size, forgetAnswersBefore)
   const batch: Batch = { plan, draft, frontier: committed.frontier.clone(), outcomes: [] }
 
@@ -57,10 +58,11 @@ export async function planBatch(
       batch.outcomes.push({ value })
     } catch (error) {
       transaction.rollBack()
+      draft.rollBack()
       batch.outcomes.push({ error })
       continue
     }
-    transaction.state.merge()
+    draft.keep()
     for (const staged of transaction.staged) addToPlan(plan, batch.frontier, staged)
   }
   return batch

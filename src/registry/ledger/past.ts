@@ -6,24 +6,32 @@ import { EarlierAttestations } from '../../state/earlier-attestations.ts'
 import { fold } from '../../state/fold.ts'
 import { type State, skillTableName, tablesForRanking } from '../../state/state.ts'
 import type { Store } from '../ports.ts'
+import { loadSnapshot } from '../snapshots/load.ts'
+import { Snapshotter } from '../snapshots/snapshotter.ts'
 import { View } from '../view.ts'
 import { leavesOf, readEntry } from './archive.ts'
-import { loadSnapshot } from './snapshots.ts'
 import { Turns } from './turns.ts'
 
 /** Moves a visit on to a later size of the log. The view that it gave before is then out of date. */
 export type Reach = (size: number) => Promise<View>
 
 const MAX_WAITING = 64
+/** In least distances between snapshots. An ordinary start replays less, and does not wait for one to be saved. */
+const LONG_REPLAY = 8
 /** A longer gap is crossed by loading a snapshot. */
 const MAX_REPLAY = 50_000
 
 /** The rows of the past states that are kept. A larger state is kept alone. */
 const KEPT_ROWS = 100_000
 
-/** The whole state after `size` entries. */
-export async function loadState(store: Store, size: number): Promise<State> {
+/** The whole state after `size` entries. A long replay, as after a restore, leaves the snapshots that `as_of` needs. */
+export async function loadState(store: Store, size: number, snapshotEvery: number): Promise<State> {
   const state = await loadSnapshot(store, size)
+  const snapshotter = new Snapshotter(store, state, snapshotEvery)
+  while (size - state.size > LONG_REPLAY * snapshotEvery) {
+    await replay(store, state, state.size + snapshotEvery)
+    await snapshotter.consider()
+  }
   await replay(store, state, size)
   return state
 }
@@ -64,10 +72,7 @@ export class Past {
         const cached = this.#views.get(key)
         if (cached) return cached
         // Room is made first, so that an old state and the new one are never held together.
-        const rows = Math.min(
-          KEPT_ROWS,
-          1000 + this.#live.parties.rows.size / 4 + 2 * this.#live.evidence(skill).rows.size,
-        )
+        const rows = Math.min(KEPT_ROWS, 1000 + this.#live.parties.size / 4 + 2 * this.#live.evidence(skill).size)
         while (this.#views.calculatedSize + rows > KEPT_ROWS) this.#views.pop()
         const view = await reach(size)
         this.#views.set(key, view, { size: Math.floor(rows) })
@@ -95,7 +100,7 @@ export class Past {
   async #loadSnapshot(size: number, skill: string): Promise<State> {
     const attestations = skillTableName('attestations', skill)
     const tables = tablesForRanking(skill).filter((name) => name !== attestations)
-    const state = await loadSnapshot(this.#store, size, [...tables, 'key-holders'], this.#live)
+    const state = await loadSnapshot(this.#store, size, { later: this.#live, only: [...tables, 'key-holders'] })
     state.tables.set(attestations, new EarlierAttestations(this.#live.attestations(skill), state.size))
     return state
   }

@@ -5,7 +5,7 @@ import { LIMITS } from '../../protocol/limits.ts'
 import { parse } from '../../protocol/parse.ts'
 import { admit } from '../../state/admit.ts'
 import { fold } from '../../state/fold.ts'
-import { State } from '../../state/state.ts'
+import type { State } from '../../state/state.ts'
 import type { Logged } from './archive.ts'
 import { termsOf } from './terms.ts'
 
@@ -37,7 +37,7 @@ function requireWithin(text: string, limit: number, what: string): void {
     fail('TOO_LARGE', `${what} is over the limit of ${limit} bytes`)
 }
 
-/** One request's entries, on a draft of the state. If the request is refused, the draft is dropped. */
+/** One request's entries, on its batch's draft of the state. */
 export class Transaction {
   readonly state: State
   readonly by: string
@@ -45,8 +45,8 @@ export class Transaction {
   readonly staged: Staged[] = []
   readonly #found: Found
 
-  constructor(base: State, by: string, at: number, found: Found) {
-    this.state = new State(base)
+  constructor(state: State, by: string, at: number, found: Found) {
+    this.state = state
     this.by = by
     this.at = at
     this.#found = found

@@ -82,7 +82,7 @@ export const contractHandlers = {
     const now = registry.ledger.now()
     const keep = (contract: ContractRecord): boolean =>
       (oversees(caller) || holds(caller.id, contract)) && (!status || viewOf(contract, now).status === status)
-    const { page, next_cursor } = pageOf(registry.state.contracts.rows.values(), keep, paging)
+    const { page, next_cursor } = pageOf(registry.state.contracts.values, keep, paging)
     return { contracts: page.map((contract) => viewOf(contract, now)), next_cursor }
   },
 

@@ -52,7 +52,7 @@ function matcher({ status, search }: { status?: string; search?: string }): (par
 
 function countActive(state: State, skill: string): number {
   let count = 0
-  for (const id of state.evidence(skill).rows.keys()) {
+  for (const id of state.evidence(skill).keys) {
     const delegate = state.parties.get(id) as Delegate
     if (delegate.status === 'active' && hasSkill(delegate, skill)) count++
   }
@@ -70,7 +70,7 @@ export const directoryHandlers = {
     const matches = matcher(query)
     const keep = (party: Party): boolean =>
       (!query.role || party.role === query.role) && maySeeParty(caller, party) && matches(party)
-    const { page, next_cursor } = pageOf(registry.state.parties.rows.values(), keep, query)
+    const { page, next_cursor } = pageOf(registry.state.parties.values, keep, query)
     return { principals: page.map(describeParty), next_cursor }
   },
 
@@ -80,14 +80,14 @@ export const directoryHandlers = {
     const matches = matcher(query)
     const keep = (party: Party): boolean =>
       party.role === 'delegate' && matches(party) && (!skill || hasSkill(party as Delegate, skill))
-    const { page, next_cursor } = pageOf(state.parties.rows.values(), keep, query)
+    const { page, next_cursor } = pageOf(state.parties.values, keep, query)
     return { delegates: page.map(describeParty), next_cursor }
   },
 
   listSkills({ registry }, query) {
     const { state } = registry
     return registry.memo(`skills ${JSON.stringify(query)}`, state.parties.revision, () => {
-      const { page, next_cursor } = pageOf(state.skills.rows.keys(), () => true, query)
+      const { page, next_cursor } = pageOf(state.skills.keys, () => true, query)
       return { skills: page.map((skill) => ({ skill, delegates: countActive(state, skill) })), next_cursor }
     })
   },

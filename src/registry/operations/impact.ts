@@ -86,8 +86,8 @@ async function skillsTouched({ registry: { state }, entry, impact, spans }: Inqu
   if (entry.kind === 'revocation') return [entry.skill]
   if (entry.kind === 'voiding') return [...spans.keys()].sort()
   const skills = []
-  for (const skill of [...state.skills.rows.keys()].sort()) {
-    for (const [id, { series, standings }] of state.evidence(skill).rows) {
+  for (const skill of state.skills.keys.toSorted()) {
+    for (const [id, { series, standings }] of state.evidence(skill)) {
       const sources = [id, ...series.map(({ issuer }) => issuer), ...standings.map(({ reporter }) => reporter)]
       if (!sources.includes(impact.party)) continue
       skills.push(skill)

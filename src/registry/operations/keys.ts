@@ -50,7 +50,7 @@ export const keyHandlers = {
   jwks({ registry }) {
     const { parties } = registry.state
     return registry.memo('jwks', parties.revision, () => {
-      const held = [...parties.rows.values()].flatMap(({ keys }) => keys ?? [])
+      const held = parties.values.flatMap(({ keys }) => keys ?? [])
       const sound = [registry.keyring.log, ...held.filter((key) => key.compromised_since === undefined)]
       return { keys: sound.map(({ did, jwk }) => ({ ...jwk, kid: kidOf(did), use: 'sig' as const })) }
     })

@@ -16,12 +16,10 @@ const ANNEXES_PER_PAGE = 256
 export const statusListUrl = ({ publicUrl }: Registry, list: number): string => `${publicUrl}/v1/status-lists/${list}`
 
 function* annulledStatuses(state: State): Generator<number> {
-  for (const index of state.revokedStatuses.rows.keys()) yield Number(index)
-  const compromised = [...state.parties.rows.values()].some(({ keys }) =>
-    keys?.some((key) => key.compromised_since !== undefined),
-  )
-  for (const skill of compromised ? state.skills.rows.keys() : []) {
-    for (const attestation of state.attestations(skill).rows.values()) {
+  for (const index of state.revokedStatuses.keys) yield Number(index)
+  const compromised = state.parties.values.some(({ keys }) => keys?.some((key) => key.compromised_since !== undefined))
+  for (const skill of compromised ? state.skills.keys : []) {
+    for (const attestation of state.attestations(skill).values) {
       if (attestation.status_index !== undefined && annulment(state, attestation)) yield attestation.status_index
     }
   }

@@ -19,6 +19,6 @@ export const operationHandlers = {
       gauge('vouchlog_checkpoint_entries', 'Entries under the last checkpoint signed here.', checkpoints.size),
       gauge('vouchlog_last_entry_timestamp_seconds', 'When the last entry was logged.', state.at / 1000),
       gauge('vouchlog_waiting_items', 'Items accepted and not yet in a commit.', ledger.waiting),
-      gauge('vouchlog_parties', 'Enrolled parties and registered delegates.', state.parties.rows.size),
+      gauge('vouchlog_parties', 'Enrolled parties and registered delegates.', state.parties.size),
     ].join(''),
 } satisfies Partial<Handlers>

@@ -62,10 +62,10 @@ export class TaskReader {
   async #lookUpCalls(task_id: string, delegate_id: string): Promise<Logged[]> {
     const { store, state } = this.#registry
     const terms = new Set<number>()
-    for (const { id, role } of state.parties.rows.values()) {
+    for (const { id, role } of state.parties.values) {
       if (role === 'router' || role === 'admin') terms.add(pickTerm(id, task_id, delegate_id))
     }
-    for (const skill of state.skills.rows.keys()) {
+    for (const skill of state.skills.keys) {
       for (const { reporter } of state.evidence(skill).get(delegate_id)?.standings ?? []) {
         terms.add(reportTerm(reporter, { task_id, delegate_id, skill }))
       }

@@ -79,7 +79,7 @@ export async function trustHistory({ registry, caller }: Call, subject: Subject)
   requireSkill(state, skill)
 
   const present = await withRankings(registry, skill, {}, (view, { time }) => pointAt(view, time, subject, caller))
-  const affordable = Math.floor(ASSESSMENTS / state.evidence(skill).rows.size)
+  const affordable = Math.floor(ASSESSMENTS / state.evidence(skill).size)
   const count = Math.max(MIN_POINTS, Math.min(MAX_POINTS, affordable))
   const events = await latestEvents(store, subject, present.log_size)
   const sizes = await sampleSizes(store, id, events, present.log_size, count)

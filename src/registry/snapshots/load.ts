@@ -1,0 +1,68 @@
+import { State } from '../../state/state.ts'
+import type { Table } from '../../state/table.ts'
+import { breathe } from '../ledger/slices.ts'
+import type { Store } from '../ports.ts'
+import { codecOf, type Part, type Row, readManifest, readPart } from './format.ts'
+
+/** So many parts are being inflated on other threads while one is parsed. */
+const READ_AHEAD = 4
+
+/** A later state, whose rows need no reading if they have not changed since the snapshot. */
+export interface Shortcut {
+  later: State
+  only: readonly string[]
+}
+
+/** The latest snapshot of at most `size` entries, or the empty state. */
+export async function loadSnapshot(store: Store, size: number, shortcut?: Shortcut): Promise<State> {
+  const state = new State()
+  const manifest = await readManifest(store, size)
+  if (!manifest) return state
+  state.size = manifest.size
+  state.at = manifest.at
+  for (const [name, parts] of manifest.tables) {
+    if (shortcut && !shortcut.only.includes(name)) continue
+    await loadTable(store, state, name, parts, shortcut?.later.tables.get(name))
+  }
+  return state
+}
+
+async function loadTable(
+  store: Store,
+  state: State,
+  name: string,
+  parts: Part[],
+  later?: Table<unknown>,
+): Promise<void> {
+  const table = state.table(name)
+  const { unpack } = codecOf(name)
+  // Copied, since the later state moves on meanwhile.
+  const [keys, values, changedAt] = later ? [later.keys, later.values.slice(), later.changedAt.slice()] : [[], [], []]
+  const isSame = (index: number | undefined): boolean => index !== undefined && index < state.size
+  const read = (part: Part): Promise<Buffer> | undefined => {
+    if (later && changedAt.slice(part.first, part.first + part.rows).every(isSame)) return undefined
+    const reading = readPart(store, name, part)
+    // A failure is met in its turn, unless an earlier one ends the loading.
+    reading.catch(() => {})
+    return reading
+  }
+
+  const ahead = parts.slice(0, READ_AHEAD).map(read)
+  for (const [number, { first, rows }] of parts.entries()) {
+    const next = parts[number + READ_AHEAD]
+    if (next) ahead.push(read(next))
+    const [text] = await Promise.all([ahead.shift(), breathe()])
+    const lines = text?.toString().split('\n')
+    for (let place = first; place < first + rows; place++) {
+      if (isSame(changedAt[place])) {
+        table.set(keys[place] as string, values[place], changedAt[place])
+        continue
+      }
+      const [index, key, packed]: Row = JSON.parse(lines?.[place - first] as string)
+      const value = unpack(packed, values[place] ?? table.values[place - 1])
+      // One copy of the key serves the row too.
+      const { id } = value as { id?: string }
+      table.set(keys[place] ?? (id === key ? id : key), value, index)
+    }
+  }
+}
