@@ -55,6 +55,15 @@ describe('a per-task table', () => {
     ])
   })
 
+  it.each([
+    ['pass', 'fail'],
+    ['resolved', 'unresolved'],
+    ['success', 'failure'],
+  ])('tells the verdict %s from a repeated header of that name', async (passed, failed) => {
+    const content = `agent,task,${passed}\na,t1,${passed}\na,t2,${passed}\na,t3,${passed}\na,t4,${failed}\n`
+    expect(figures(await csv(content + content))).toEqual([['a', 'repair', 0.75, 4]])
+  })
+
   it('takes an encoding by name', async () => {
     const content = iconv.encode('agent,task,score\nМодель,t,1', 'windows-1251')
     expect(figures(await csv(content, { encoding: 'windows-1251' }))[0][0]).toBe('Модель')

@@ -5,6 +5,7 @@ import { flag } from '../flags.ts'
 import { refuse } from '../reading.ts'
 import { textAt } from './cells.ts'
 import type { Columns } from './columns.ts'
+import { verdictOf } from './numbers.ts'
 
 const TOTALS =
   'totals?|sub-?total|overall|gesamt(?:ergebnis)?|summe|totale|totaal|total g[eé]n[eé]ral|total geral|итого|合計|合计|总计'
@@ -14,10 +15,17 @@ const SUMMARY = new RegExp(
   'i',
 )
 
+function repeatsHeader({ names, score, agent, task }: Columns, cells: string[]): boolean {
+  const holdsName = (at: number | undefined): boolean => at === undefined || textAt(cells, at) === names[at]
+  if (!holdsName(score)) return false
+  // Under a column named "pass", that word is also a result.
+  return verdictOf(textAt(cells, score)) === undefined || [agent, ...task].every(holdsName)
+}
+
 /** What kind of row this is, if not a result. A task may really be called "sum", and an agent "my average". */
 export function asideOf(columns: Columns, cells: string[], agent: string, task: string): string | undefined {
-  const { names, score, perTask, agent: agentAt } = columns
-  if (textAt(cells, score) === names[score]) return 'repeating the header'
+  const { score, perTask, agent: agentAt } = columns
+  if (repeatsHeader(columns, cells)) return 'repeating the header'
   const unnamed = (agentAt !== undefined && !agent) || (perTask && !task)
   if (unnamed && cells.some((cell) => SUMMARY.test(cell.trim()))) return 'of totals'
   if (TOTAL.test(task) || (!perTask && SUMMARY.exec(agent)?.index === 0) || TOTAL.test(agent)) return 'of totals'
