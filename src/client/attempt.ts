@@ -10,9 +10,9 @@ import type { Observation } from '../protocol/routes/evidence.ts'
 import type { Decision } from '../protocol/routes/routing.ts'
 import { Score, toTime, VerificationStatus } from '../protocol/values.ts'
 import { loadContracts } from './contracts.ts'
-import { timed } from './ldp-transport.ts'
 import { errorReportOf, ownWord, provenanceOf, usageOf } from './reporting.ts'
 import type { Assignment, Attempt, Grade, Handling, Work } from './task.ts'
+import { DEFAULT_TIMEOUT_MS, timed } from './waiting.ts'
 
 /** A registered contract. */
 export interface Agreement {
@@ -38,8 +38,6 @@ export interface Outcome {
   /** Absent when the attempt says nothing of the delegate. */
   observation?: Observation
 }
-
-const DEFAULT_TIMEOUT_MS = 120_000
 
 /** How long to wait, and the term that waiting longer would break. A contract that keeps late results cuts nothing off. */
 function patience({ timeoutMs, agreement }: Job): { ms: number; check?: Report['checks'][number] } {

@@ -1,7 +1,8 @@
 // A method for each route of the API, for any runtime that has `fetch`.
-import { fail, LdpError, ldpError } from '../protocol/errors.ts'
+import { ERROR_CATEGORIES, fail, LdpError, ldpError } from '../protocol/errors.ts'
 import { type Input, OPERATIONS, type Operation, type Reply, ROUTES } from '../protocol/routes/index.ts'
 import { pathParameters, type Route } from '../protocol/routes/route.ts'
+import { pause } from './waiting.ts'
 
 export interface ClientOptions {
   url: string
@@ -67,7 +68,8 @@ async function request(options: ClientOptions, route: Route, input: object, call
       return await send(options, route, target, { method: route.method, headers, body }, call.signal)
     } catch (error) {
       if (!(error instanceof LdpError && error.retryable) || attempt >= (options.retries ?? 3)) throw error
-      await new Promise((resume) => setTimeout(resume, FIRST_WAIT_MS * 2 ** attempt * (1 + Math.random())))
+      await pause(FIRST_WAIT_MS * 2 ** attempt * (1 + Math.random()), call.signal)
+      call.signal?.throwIfAborted()
     }
   }
 }
@@ -118,9 +120,11 @@ async function send(
 
 async function refusal(url: string, response: Response): Promise<LdpError> {
   const { status, headers } = response
-  if (headers.get('content-type')?.startsWith('application/problem+json'))
-    return new LdpError(await response.json(), { status })
-  await response.body?.cancel()
+  if (headers.get('content-type')?.startsWith('application/problem+json')) {
+    const problem = await response.json()
+    // Proxies send problem documents too, but none with an LDP category.
+    if (ERROR_CATEGORIES.includes(problem?.category)) return new LdpError(problem, { status })
+  } else await response.body?.cancel()
   const message = `${url} answered ${status}, and not as a Vouchlog registry does: check the address, and any proxy before it`
   return new LdpError(
     { code: 'UNREACHABLE', category: 'transport', message, retryable: status >= 500 || status === 429 },

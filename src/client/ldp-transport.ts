@@ -76,30 +76,3 @@ export async function post(url: URL, message: Envelope, transport: Transport, si
     throw badReply(`${url.host} did not answer in LDP: ${(error as Error).message}`)
   }
 }
-
-/** Runs `work` under a signal that ends with TIMEOUT after `ms`, or with ABORTED when the caller's does. */
-export async function timed<T>(
-  ms: number,
-  outer: AbortSignal | undefined,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  const controller = new AbortController()
-  const end = (code: string, message: string, retryable: boolean): void =>
-    controller.abort(new LdpError({ code, category: 'transport', message, retryable }, { cause: outer?.reason }))
-  const abort = (): void => end('ABORTED', 'the caller gave up', false)
-  // A longer delay overflows, and fires at once.
-  const timer = setTimeout(() => end('TIMEOUT', `no answer within ${ms} ms`, true), Math.min(ms, 2 ** 31 - 1))
-  if (outer?.aborted) abort()
-  outer?.addEventListener('abort', abort)
-  try {
-    controller.signal.throwIfAborted()
-    // The work may be waiting on something shared, which this signal does not cancel.
-    const ended = new Promise<never>((_, reject) => {
-      controller.signal.addEventListener('abort', () => reject(controller.signal.reason))
-    })
-    return await Promise.race([ended, work(controller.signal)])
-  } finally {
-    clearTimeout(timer)
-    outer?.removeEventListener('abort', abort)
-  }
-}

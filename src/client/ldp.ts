@@ -13,7 +13,8 @@ import {
 } from '../protocol/ldp-messages.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
-import { badReply, messagesUrl, post, type Transport, timed } from './ldp-transport.ts'
+import { badReply, messagesUrl, post, type Transport } from './ldp-transport.ts'
+import { DEFAULT_TIMEOUT_MS, timed } from './waiting.ts'
 
 export interface LdpCallerOptions {
   /** Who is calling. */
@@ -52,7 +53,6 @@ interface Held {
   expires: number
 }
 
-const DEFAULT_TIMEOUT_MS = 120_000
 const HANDSHAKE_TIMEOUT_MS = 30_000
 const CLOSE_TIMEOUT_MS = 2000
 

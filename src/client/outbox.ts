@@ -2,6 +2,7 @@
 import { LdpError, ldpError } from '../protocol/errors.ts'
 import type { Observation } from '../protocol/routes/evidence.ts'
 import type { Client } from './client.ts'
+import { pause } from './waiting.ts'
 
 export interface OutboxOptions {
   /** How many reports may wait. Beyond that, the oldest is given up. */
@@ -26,7 +27,8 @@ export class Outbox {
   readonly #waiting: Observation[] = []
   readonly #closing = new AbortController()
   #draining: Promise<void> | undefined
-  #wake: (() => void) | undefined
+  /** Cuts the present wait short. */
+  #wake: AbortController | undefined
   #lost = 0
 
   constructor(client: Client, options: OutboxOptions = {}) {
@@ -44,7 +46,7 @@ export class Outbox {
 
   /** Resolves when every report has been logged or given up. */
   async flush(): Promise<void> {
-    this.#wake?.()
+    this.#wake?.abort()
     while (this.#draining) await this.#draining
   }
 
@@ -52,7 +54,7 @@ export class Outbox {
   async close(ms: number): Promise<number> {
     const giveUp = (): void => {
       this.#closing.abort(ldpError('UNREACHABLE', 'the router closed before the registry answered'))
-      this.#wake?.()
+      this.#wake?.abort()
     }
     const timer = setTimeout(giveUp, ms)
     await this.flush()
@@ -80,7 +82,8 @@ export class Outbox {
         if (isRefused) return this.#sendApart(observations, error)
         if (signal.aborted || Date.now() >= until)
           return this.#lose([...observations, ...this.#waiting.splice(0)], error)
-        await this.#pause(wait)
+        this.#wake = new AbortController()
+        await pause(wait, this.#wake.signal)
       }
     }
   }
@@ -91,16 +94,6 @@ export class Outbox {
     const half = observations.length >> 1
     await this.#send(observations.slice(0, half))
     await this.#send(observations.slice(half))
-  }
-
-  #pause(ms: number): Promise<void> {
-    return new Promise((resume) => {
-      const timer = setTimeout(resume, ms)
-      this.#wake = (): void => {
-        clearTimeout(timer)
-        resume()
-      }
-    })
   }
 
   #lose(reports: Observation[], error: unknown): void {
