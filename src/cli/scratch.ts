@@ -2,8 +2,9 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { constants, tmpdir } from 'node:os'
 import { join } from 'node:path'
 
-/** A private folder that goes when the process does, even by Ctrl-C or a closed pipe. */
-export function scratchFolder(): string {
+let root: string | undefined
+
+function makeRoot(): string {
   const folder = mkdtempSync(join(tmpdir(), 'vouchlog-'))
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }))
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
@@ -13,4 +14,10 @@ export function scratchFolder(): string {
     })
   }
   return folder
+}
+
+/** A private folder that goes when the process does, even by Ctrl-C or a closed pipe. */
+export function scratchFolder(): string {
+  root ??= makeRoot()
+  return mkdtempSync(join(root, 'use-'))
 }

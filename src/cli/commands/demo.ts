@@ -3,7 +3,7 @@ import type { Command } from 'commander'
 import { addCommand, asNumber, type JsonOption } from '../command.ts'
 import { clientFor } from '../connect.ts'
 import { details, indented, print, progress, show } from '../output.ts'
-import { untilStopped } from './serve.ts'
+import { untilStopped } from '../stopping.ts'
 
 interface Options extends JsonOption {
   serve?: boolean

@@ -2,6 +2,7 @@ import type { Command } from 'commander'
 import { adminKeyPath, announce, withdrawAnnouncement } from '../../hosts/node/home.ts'
 import { addCommand, asNumber, type JsonOption } from '../command.ts'
 import { print, show } from '../output.ts'
+import { untilStopped } from '../stopping.ts'
 import { databaseUrlFromEnv, dataFolder, keysFolder, secretFromEnv } from '../storage.ts'
 
 interface ServeOptions extends JsonOption {
@@ -19,12 +20,6 @@ Environment:
   VOUCHLOG_ADMIN_KEY     the admin's API key; at least 24 characters, unless on loopback
   VOUCHLOG_PUBLIC_URL    the address written into credentials
   VOUCHLOG_LOG_LEVEL     off, error, warn, info (the default), or debug for every request`
-
-export function untilStopped(): Promise<void> {
-  return new Promise((stop) => {
-    process.once('SIGINT', stop).once('SIGTERM', stop)
-  })
-}
 
 async function serve(options: ServeOptions): Promise<void> {
   const [{ startServer }, { stderrLogger }, { describeStore }, { restrainHeap }] = await Promise.all([

@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import { addCommand, asNumber, type JsonOption } from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
 import { print, printLines, show } from '../../output.ts'
-import { untilStopped } from '../serve.ts'
+import { untilStopped } from '../../stopping.ts'
 
 async function gateway(skill: string, options: JsonOption & { port: number }): Promise<void> {
   const { startGateway } = await import('./gateway-server.ts')
