@@ -4,10 +4,9 @@ import type { Candidate, DecisionExplanation, Outcome, TaskExplanation } from '.
 import { toTime } from '../protocol/values.ts'
 import { resultOf } from '../state/fold.ts'
 import { isVoid, requireParty } from '../state/parties.ts'
-import { countingTest } from '../state/reports.ts'
 import type { State } from '../state/state.ts'
 import type { Ranker } from '../trust/index.ts'
-import type { LoggedAs, Report } from './logged.ts'
+import { countingAmong, firstIndexOf, type LoggedAs, type Report, violationCodes } from './logged.ts'
 import { decisionInWords, taskInWords } from './plain-words.ts'
 
 type Decided = LoggedAs<'decision'>
@@ -45,8 +44,7 @@ function decisionBehind({ index, entry }: Report, decisions: Decided[]): Decided
 function attribute(reports: Report[], decisions: Decided[]): Map<number, Decided | undefined> {
   const behind = new Map<number, Decided | undefined>()
   for (const report of reports) {
-    const first = report.entry.corrects?.first_index ?? report.index
-    behind.set(report.index, behind.get(first) ?? decisionBehind(report, decisions))
+    behind.set(report.index, behind.get(firstIndexOf(report)) ?? decisionBehind(report, decisions))
   }
   return behind
 }
@@ -61,8 +59,7 @@ export interface Trail {
 /** What was reported after `decided` or, without it, after no decision. */
 function outcomesOf({ state, decisions, reports }: Trail, decided?: Decided): Outcome[] {
   const behind = attribute(reports, decisions)
-  const counts = countingTest(state)
-  const counting = new Set(reports.toReversed().flatMap(({ index, entry }) => (counts(index, entry) ? index : [])))
+  const counting = new Set(countingAmong(state, reports).map(({ index }) => index))
   return reports
     .filter(({ index }) => behind.get(index)?.index === decided?.index)
     .map(({ index, entry }) => {
@@ -75,7 +72,7 @@ function outcomesOf({ state, decisions, reports }: Trail, decided?: Decided): Ou
         delegate_id: entry.delegate_id,
         score: resultOf(entry, index).score ?? null,
         error: entry.error?.code ?? null,
-        violations: [...new Set([...(entry.violations ?? []), ...(entry.reported_violations ?? [])])],
+        violations: violationCodes(entry),
         status: counting.has(index) ? 'counts' : voided ? 'void' : 'corrected',
       }
     })

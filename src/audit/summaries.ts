@@ -3,14 +3,13 @@ import type { ObservationSummary } from '../protocol/claims.ts'
 import type { Entry, EntryOf } from '../protocol/entries.ts'
 import { LdpError } from '../protocol/errors.ts'
 import { optionalInstant } from '../protocol/values.ts'
-import { resultOf } from '../state/fold.ts'
-import { modelKey } from '../state/models.ts'
 import { requireDelegate } from '../state/parties.ts'
 import { State } from '../state/state.ts'
-import { type SummaryRequest, summariseObservations } from '../trust/index.ts'
+import { summariseObservations } from '../trust/index.ts'
 import { inconsistent, requireMembers } from './fault.ts'
 import type { Scratch } from './ports.ts'
 import { reportsThatCount } from './reports.ts'
+import { type SummaryScope, SummaryTally } from './summary-tally.ts'
 
 type Attested = EntryOf<'attestation'>
 
@@ -55,12 +54,17 @@ export class SummaryCheck {
       undo(draft)
       drafts.unshift(draft)
     }
-    const { models } = requireDelegate(drafts[0] as State, entry.delegate_id)
-    const keys = models.findLast(({ version }) => version === entry.model_version)?.keys ?? [entry.model_version]
+    // The models are those that the delegate had when the summary was begun.
+    const scope: SummaryScope = {
+      delegate: requireDelegate(drafts[0] as State, entry.delegate_id),
+      skill: entry.skill,
+      model_version: entry.model_version,
+      since: optionalInstant(observed.since),
+    }
     let refusal: unknown
     for (const draft of drafts) {
       try {
-        this.#recompute(draft, entry, observed, keys)
+        this.#recompute(draft, entry, observed, scope)
         return
       } catch (error) {
         if (!(error instanceof LdpError)) throw error
@@ -70,20 +74,14 @@ export class SummaryCheck {
     throw refusal
   }
 
-  #recompute(state: State, attested: Attested, observed: ObservationSummary, modelKeys: readonly string[]): void {
+  #recompute(state: State, attested: Attested, observed: ObservationSummary, scope: SummaryScope): void {
     const delegate = requireDelegate(state, attested.delegate_id)
-    const range = { before: observed.log_size, since: optionalInstant(observed.since) ?? -Infinity }
-    const tallies = new Map<string, SummaryRequest['sources'][number]>()
-    for (const { index, entry } of reportsThatCount(this.#scratch, state, ['delegate_id', delegate.id], range)) {
-      const { score, at } = resultOf(entry, index)
-      const fits = entry.skill === attested.skill && modelKeys.includes(modelKey(entry))
-      if (!fits || score === undefined || at < range.since) continue
-      const { count = 0, sum = 0 } = tallies.get(entry.by) ?? {}
-      tallies.set(entry.by, { reporter: entry.by, count: count + 1, sum: sum + score })
-    }
+    const range = { before: observed.log_size, since: scope.since ?? -Infinity }
+    const tally = new SummaryTally(scope)
+    for (const report of reportsThatCount(this.#scratch, state, ['delegate_id', delegate.id], range)) tally.add(report)
     const summary = summariseObservations(state, {
       delegate,
-      sources: [...tallies.values()],
+      sources: tally.sources,
       includeSelfReported: observed.self_reported_share > 0,
       time: attested.at,
     })

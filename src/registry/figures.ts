@@ -1,14 +1,15 @@
 // The score that an attestation will state: given by the issuer, or computed from the log's observations.
+
+import { SummaryTally } from '../audit/summary-tally.ts'
 import type { ObservationSummary } from '../protocol/claims.ts'
 import { fail } from '../protocol/errors.ts'
 import type { Input } from '../protocol/routes/index.ts'
 import { optionalInstant } from '../protocol/values.ts'
 import { requireDelegateSkill } from '../state/admit-evidence.ts'
-import { resultOf } from '../state/fold.ts'
-import { currentModel, modelKey } from '../state/models.ts'
+import { currentModel, fingerprintOf } from '../state/models.ts'
 import { type Party, requireDelegate, requireParty } from '../state/parties.ts'
 import { summariseObservations } from '../trust/index.ts'
-import { countedReports } from './counted-results.ts'
+import { countedReports } from './counted-reports.ts'
 import { sizeAtTime } from './ledger/archive.ts'
 import { presentMoment } from './moment.ts'
 import type { Registry } from './registry.ts'
@@ -53,22 +54,16 @@ async function fromObservations(registry: Registry, request: Input<'attest'>): P
   const delegate = requireDelegate(state, request.delegate_id)
   requireDelegateSkill(delegate, request.skill)
   const model_version = request.model_version ?? currentModel(delegate).version
-  const model = delegate.models.findLast(({ version }) => version === model_version)
-  const keys = model?.keys ?? [model_version]
+  const weights_fingerprint = fingerprintOf(delegate, model_version)
   const since = optionalInstant(request.from_observations?.since)
 
-  const sources = new Map<string, { reporter: string; count: number; sum: number }>()
+  const tally = new SummaryTally({ delegate, skill: request.skill, model_version, since })
   const voidings = new Map<string, Party['voidings']>()
   const from = since === undefined ? 0 : await sizeAtTime(store, since - 1, size)
-  for await (const { index, entry } of countedReports(store, state, delegate.id, from, size)) {
-    if (!voidings.has(entry.by)) voidings.set(entry.by, requireParty(state, entry.by).voidings)
-    if (entry.delegate_id !== delegate.id || entry.skill !== request.skill || !keys.includes(modelKey(entry))) continue
-    const { score, at } = resultOf(entry, index)
-    if (score === undefined || (since !== undefined && at < since)) continue
-    const source = sources.get(entry.by) ?? { reporter: entry.by, count: 0, sum: 0 }
-    source.count++
-    source.sum += score
-    sources.set(entry.by, source)
+  for await (const report of countedReports(store, state, delegate.id, from, size)) {
+    const { by } = report.entry
+    if (!voidings.has(by)) voidings.set(by, requireParty(state, by).voidings)
+    tally.add(report)
   }
   // A voiding that came in half-way leaves a sum that was never true, and that no audit could repeat.
   if ([...voidings].some(([id, seen]) => requireParty(state, id).voidings?.length !== seen?.length)) {
@@ -78,10 +73,10 @@ async function fromObservations(registry: Registry, request: Input<'attest'>): P
   const includeSelfReported = request.from_observations?.include_self_reported ?? false
   const { quality_score, sample_size, ...summary } = summariseObservations(state, {
     delegate: requireDelegate(state, delegate.id),
-    sources: [...sources.values()],
+    sources: tally.sources,
     includeSelfReported,
     time,
   })
   const observed = { log_size: size, since: request.from_observations?.since, ...summary }
-  return { quality_score, sample_size, model_version, weights_fingerprint: model?.fingerprint, observed }
+  return { quality_score, sample_size, model_version, weights_fingerprint, observed }
 }

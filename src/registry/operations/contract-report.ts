@@ -1,5 +1,5 @@
 // After the fact: what was broken under a contract, and what was really at stake.
-import type { Report } from '../../audit/logged.ts'
+import { firstIndexOf, type Report } from '../../audit/logged.ts'
 import { expectedExposure, exposureByWindow } from '../../contracts/exposure.ts'
 import { VIOLATION_CODES } from '../../protocol/contracts.ts'
 import { decisionId, type EntryOf } from '../../protocol/entries.ts'
@@ -105,9 +105,10 @@ export async function reportOn(
     for (const { index, entry } of found) {
       if (entry.kind === 'decision' && entry.query.contract_id === id && index < to) tally.decision(index, entry)
       if (entry.kind !== 'observation' || entry.contract_id !== id || !counts(index, entry)) continue
-      const first = entry.corrects?.first_index ?? index
-      tally.score({ index, entry })
-      if (from <= first && first < to) tally.report({ index, entry })
+      const report = { index, entry }
+      const first = firstIndexOf(report)
+      tally.score(report)
+      if (from <= first && first < to) tally.report(report)
     }
   }
   const { reports, violated, violations, codes, stakes } = tally

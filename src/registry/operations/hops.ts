@@ -1,29 +1,26 @@
 // A report, as the hops that it tells of.
-import type { Report } from '../../audit/logged.ts'
+import { countingAmong, firstIndexOf, type Report, violationCodes } from '../../audit/logged.ts'
 import { blameFor, chainOf } from '../../contracts/blame.ts'
 import type { FoundViolation, Hop } from '../../protocol/routes/lineage.ts'
 import { toTime } from '../../protocol/values.ts'
 import { resultOf } from '../../state/fold.ts'
 import { isVoid, requireParty, sharesOwner } from '../../state/parties.ts'
-import { countingTest } from '../../state/reports.ts'
 import type { State } from '../../state/state.ts'
 
-export function violationsIn({ violations = [], reported_violations = [] }: Report['entry']): FoundViolation[] {
-  const codes = [...new Set([...violations, ...reported_violations])]
+export function violationsIn(entry: Report['entry']): FoundViolation[] {
+  const codes = violationCodes(entry)
   const { against } = blameFor(codes)
   return codes.map((code) => ({
     code,
-    found_by: violations.includes(code) ? 'registry' : 'reporter',
+    found_by: entry.violations?.includes(code) ? 'registry' : 'reporter',
     counts: against.includes(code),
   }))
 }
 
 /** Each task's report that counts, or else its last, in the order of the first reports. `reports` are oldest first. */
 export function latestReports(state: State, reports: Report[]): Report[] {
-  const counts = countingTest(state)
-  const counting = reports.toReversed().filter(({ index, entry }) => counts(index, entry))
-  const firstOf = ({ index, entry }: Report): number => entry.corrects?.first_index ?? index
-  return [...new Map([...reports, ...counting].map((report) => [firstOf(report), report])).values()]
+  const counting = countingAmong(state, reports)
+  return [...new Map([...reports, ...counting].map((report) => [firstIndexOf(report), report])).values()]
 }
 
 export function hopOf(state: State, { index, entry }: Report, place: Pick<Hop, 'depth' | 'parent'>): Hop {
