@@ -1,8 +1,7 @@
 // What a live registry answers today must follow from its log: every ranking, and every status list.
 import { sha256, toBase64url } from '#platform'
-import { checkSignature, parseJws } from '../credentials/jws.ts'
+import { parseJws } from '../credentials/jws.ts'
 import { decodeList, STATUS_LIST_SIZE, statusOf } from '../credentials/status-list.ts'
-import { parseVerifierKey } from '../log/note.ts'
 import { quote } from '../protocol/errors.ts'
 import { canonicalJson, parse } from '../protocol/parse.ts'
 import { Placing } from '../protocol/rankings.ts'
@@ -13,6 +12,7 @@ import { requireParty } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
 import type { Replayed } from './audit.ts'
 import { inconsistent } from './fault.ts'
+import { isSignedByLog } from './log-key.ts'
 
 /** A ranked delegate, without the bulk of its lineage. */
 interface Place {
@@ -69,8 +69,7 @@ export class AnswerCheck {
 
   /** Takes the status lists in order, from the first. */
   async addStatusList(jws: string, logKey: string): Promise<void> {
-    const x = toBase64url(parseVerifierKey(logKey).publicKey)
-    if (!(await checkSignature(jws, { kty: 'OKP', crv: 'Ed25519', x }))) {
+    if (!(await isSignedByLog(jws, logKey))) {
       inconsistent(`status list ${this.#statusLists.length} is not signed with the log's key`)
     }
     const { credentialSubject } = parseJws(jws).payload as { credentialSubject?: { encodedList?: unknown } }

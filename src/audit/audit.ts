@@ -1,12 +1,12 @@
 // An audit: the checkpoint, the tree, and every entry in turn.
 import { checkSignature, type SignatureCheck } from '../credentials/jws.ts'
-import { parseVerifierKey, verifierKey } from '../log/note.ts'
 import type { Entry, EntryKind } from '../protocol/entries.ts'
 import type { State } from '../state/state.ts'
 import type { Ranker } from '../trust/index.ts'
 import { type Bundle, readBundles } from './bundles.ts'
 import { BadEntry, blame, inconsistent } from './fault.ts'
 import { followLog, latestCheckpoint, type Signed } from './follow.ts'
+import { normalLogKey } from './log-key.ts'
 import type { LogSource, Scratch } from './ports.ts'
 import { Replay } from './replay.ts'
 import { leafText } from './strict-entry.ts'
@@ -38,12 +38,6 @@ export interface Audited extends Replayed, Signed {
 
 const CREDENTIALS_PER_PAUSE = 32
 const CREDENTIALS_RUNNING = 512
-
-/** The one spelling of a verifier key, as entry 0 has it. */
-export function normalLogKey(text: string): string {
-  const { name, publicKey } = parseVerifierKey(text)
-  return verifierKey(name, publicKey)
-}
 
 /** Resolves only if the whole log is sound. Where an entry is at fault, it throws a `BadEntry` for the first. */
 export async function auditLog(options: AuditOptions): Promise<Audited> {

@@ -1,7 +1,5 @@
-// Reads a log's entries and annexes from a source, a bundle at a time.
-import { sha256, toBase64url } from '#platform'
 import { decodeBundle, TILE_WIDTH, type TileAddress, tilePath, tileWidth } from '../log/tiles.ts'
-import { BadEntry, blame, inconsistent } from './fault.ts'
+import { BadEntry, blame } from './fault.ts'
 import type { LogSource } from './ports.ts'
 
 export interface Bundle {
@@ -54,23 +52,5 @@ export async function* readBundles(
     if (leaves.length === address.width) continue
     const wrong = `${tilePath(address)} holds ${leaves.length} entries, where the checkpoint requires ${address.width}`
     throw new BadEntry(first + Math.min(leaves.length, address.width), wrong)
-  }
-}
-
-/** Annexes that a source lacks. Each needs an erasure, which comes later in the log. */
-export class AnnexWatch {
-  readonly #missing = new Set<number>()
-
-  /** Called in log order. */
-  see(index: number, entry: { annex?: string; erased_index?: number }, annex: string | undefined): void {
-    if (entry.erased_index !== undefined) this.#missing.delete(entry.erased_index)
-    if (annex !== undefined) {
-      if (toBase64url(sha256(annex)) !== entry.annex) inconsistent('its annex is not the text that was logged')
-    } else if (entry.annex !== undefined) this.#missing.add(index)
-  }
-
-  get unsettled(): BadEntry | undefined {
-    const [first] = this.#missing
-    return first === undefined ? undefined : new BadEntry(first, 'its annex is missing, and no entry erases it')
   }
 }

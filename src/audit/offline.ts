@@ -1,5 +1,3 @@
-// One credential or receipt, checked with its proof and the log's key alone.
-import { toBase64url } from '#platform'
 import { checkTimes, readCredential } from '../credentials/attestation.ts'
 import { checkSignature, parseJws } from '../credentials/jws.ts'
 import { didKeyToJwk } from '../credentials/keys.ts'
@@ -14,6 +12,7 @@ import { toTime } from '../protocol/values.ts'
 import type { Party } from '../state/parties.ts'
 import { checkAttestationEntry } from '../state/signers.ts'
 import { State } from '../state/state.ts'
+import { isSignedByLog } from './log-key.ts'
 import { leafText, readStrictly } from './strict-entry.ts'
 
 export interface ProvenEntry {
@@ -90,8 +89,7 @@ async function* checkReceipt(
   logKey: string,
 ): AsyncGenerator<string> {
   yield 'signature'
-  const x = toBase64url(parseVerifierKey(logKey).publicKey)
-  if (!(await checkSignature(jws, { kty: 'OKP', crv: 'Ed25519', x }))) {
+  if (!(await isSignedByLog(jws, logKey))) {
     fail(
       'BAD_SIGNATURE',
       "the signature does not match the log's key: the receipt was changed, or is another registry's",

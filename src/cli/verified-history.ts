@@ -1,9 +1,7 @@
 // History, a page at a time, with nothing passed on before it is proved.
 import { type Client, pages } from '../client/client.ts'
-import { verifyHistory } from '../client/history.ts'
+import { isExtension, verifyHistory } from '../client/history.ts'
 import type { Checkpoint } from '../log/checkpoint.ts'
-import { verifyConsistency } from '../log/merkle.ts'
-import { readHash } from '../log/text.ts'
 import { fail } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import type { EntryView, HistoryPage, HistoryQuery } from '../protocol/routes/log.ts'
@@ -18,14 +16,7 @@ export interface Proved {
 /** The later of two checkpoints, once it is shown to extend the other. */
 async function laterOf(client: Client, one: Checkpoint, other: Checkpoint): Promise<Checkpoint> {
   const [old, next] = one.size <= other.size ? [one, other] : [other, one]
-  const { proof } =
-    old.size === next.size ? { proof: [] } : await client.consistency({ old_size: old.size, size: next.size })
-  const hashes = proof.map((hash) => readHash(hash, 'the consistency proof'))
-  if (
-    verifyConsistency({ oldSize: old.size, newSize: next.size, oldRoot: old.root, newRoot: next.root, proof: hashes })
-  ) {
-    return next
-  }
+  if (await isExtension(client, old, next)) return next
   return fail(
     'LOG_INCONSISTENT',
     `the registry signed two different logs, at sizes ${old.size} and ${next.size}: run \`vouchlog audit\``,

@@ -1,13 +1,14 @@
-// Checks a page of history, trusting only the log's key.
+// Checks what a registry shows of its log, trusting only the log's key.
 
 import { sha256, toBase64url } from '#platform'
 import { type Checkpoint, openCheckpoint } from '../log/checkpoint.ts'
-import { leafHash, verifyInclusion } from '../log/merkle.ts'
+import { leafHash, verifyConsistency, verifyInclusion } from '../log/merkle.ts'
 import { readHash } from '../log/text.ts'
 import { viewEntry } from '../protocol/entry-view.ts'
 import { fail } from '../protocol/errors.ts'
 import { isSameJson } from '../protocol/parse.ts'
 import type { HistoryPage } from '../protocol/routes/log.ts'
+import type { Client } from './client.ts'
 
 /**
  * Proves that every entry of the page is in the signed log, and is shown as it was logged.
@@ -32,4 +33,18 @@ export function verifyHistory(page: HistoryPage, logKey: string): Checkpoint {
     }
   }
   return checkpoint
+}
+
+/** Whether the registry can prove that `next`, which is no shorter, begins with the entries of `old`. */
+export async function isExtension(client: Client, old: Checkpoint, next: Checkpoint): Promise<boolean> {
+  const { proof } =
+    old.size === next.size ? { proof: [] } : await client.consistency({ old_size: old.size, size: next.size })
+  const hashes = proof.map((hash) => readHash(hash, 'the consistency proof'))
+  return verifyConsistency({
+    oldSize: old.size,
+    newSize: next.size,
+    oldRoot: old.root,
+    newRoot: next.root,
+    proof: hashes,
+  })
 }

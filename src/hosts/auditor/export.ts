@@ -2,17 +2,18 @@
 
 import { mkdir, readdir } from 'node:fs/promises'
 import { equalBytes } from '@noble/curves/utils.js'
-import { normalLogKey } from '../../audit/audit.ts'
-import { AnnexWatch, type Bundle, readBundles } from '../../audit/bundles.ts'
+import { AnnexWatch } from '../../audit/annexes.ts'
+import { type Bundle, readBundles } from '../../audit/bundles.ts'
 import { blame, inconsistent } from '../../audit/fault.ts'
 import { followLog, latestCheckpoint } from '../../audit/follow.ts'
+import { normalLogKey } from '../../audit/log-key.ts'
 import { leafText } from '../../audit/strict-entry.ts'
 import { partialTiles } from '../../audit/tree-check.ts'
 import type { Client } from '../../client/client.ts'
+import { isExtension } from '../../client/history.ts'
 import type { Checkpoint } from '../../log/checkpoint.ts'
 import { Frontier } from '../../log/frontier.ts'
-import { leafHash, verifyConsistency } from '../../log/merkle.ts'
-import { readHash } from '../../log/text.ts'
+import { leafHash } from '../../log/merkle.ts'
 import { TILE_WIDTH, tileWidth } from '../../log/tiles.ts'
 import { fail } from '../../protocol/errors.ts'
 import { parseJson } from '../../protocol/parse.ts'
@@ -44,18 +45,7 @@ async function requireExtension(client: Client, old: Checkpoint, latest: Checkpo
   const kept = 'The export is unchanged: keep it, as evidence and to restore from'
   if (old.size > latest.size)
     inconsistent(`rollback: the registry has ${latest.size} entries, and ${dir} ${old.size}. ${kept}`)
-  const { proof } = await client.consistency({ old_size: old.size, size: latest.size })
-  const hashes = proof.map((hash) => readHash(hash, 'the consistency proof'))
-  if (
-    verifyConsistency({
-      oldSize: old.size,
-      newSize: latest.size,
-      oldRoot: old.root,
-      newRoot: latest.root,
-      proof: hashes,
-    })
-  )
-    return
+  if (await isExtension(client, old, latest)) return
   inconsistent(`fork: the registry's first ${old.size} entries are not those in ${dir}. ${kept}`)
 }
 

@@ -1,7 +1,7 @@
 // What audits have seen, under VOUCHLOG_HOME: the key of each address and origin, and each key's last checkpoint.
 import { sha256, toBase64url } from '#platform'
-import { normalLogKey } from '../../audit/audit.ts'
 import type { Signed } from '../../audit/follow.ts'
+import { normalLogKey } from '../../audit/log-key.ts'
 import type { Witnessed } from '../../audit/tree-check.ts'
 import { openCheckpoint } from '../../log/checkpoint.ts'
 import { parseVerifierKey } from '../../log/note.ts'

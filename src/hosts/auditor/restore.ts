@@ -1,9 +1,10 @@
 // `vouchlog restore`: brings a database up to an export of its own log.
 import { equalBytes } from '@noble/curves/utils.js'
-import { auditLog, normalLogKey } from '../../audit/audit.ts'
+import { auditLog } from '../../audit/audit.ts'
 import { readBundles } from '../../audit/bundles.ts'
 import { inconsistent } from '../../audit/fault.ts'
 import { latestCheckpoint } from '../../audit/follow.ts'
+import { normalLogKey } from '../../audit/log-key.ts'
 import { leafText } from '../../audit/strict-entry.ts'
 import type { Witnessed } from '../../audit/tree-check.ts'
 import { openCheckpoint } from '../../log/checkpoint.ts'

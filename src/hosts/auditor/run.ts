@@ -7,9 +7,10 @@ import type { Witnessed } from '../../audit/tree-check.ts'
 import type { Client } from '../../client/client.ts'
 import { openCheckpoint } from '../../log/checkpoint.ts'
 import { within } from '../../protocol/errors.ts'
+import { gatherAnswers } from './answers.ts'
 import { type ShowProgress, withEquipment } from './equipment.ts'
 import { ExportFolder } from './export-folder.ts'
-import { gatherAnswers, liveSource, requireOverseer } from './live.ts'
+import { liveSource, requireOverseer } from './live.ts'
 import { lastAudited, type Pin, pinLogKey, remember } from './memory.ts'
 
 export interface AuditRequest {

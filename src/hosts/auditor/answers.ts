@@ -1,0 +1,38 @@
+// What a running registry answers today, which an audit then holds to its log.
+import { AnswerCheck } from '../../audit/answers.ts'
+import { type Client, pages } from '../../client/client.ts'
+import { STATUS_LIST_SIZE } from '../../credentials/status-list.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import { toTime } from '../../protocol/values.ts'
+
+/** Every ranking and status list, as they are now. `size` is that of the log before anything was asked. */
+export async function gatherAnswers(
+  client: Client,
+  asker: string,
+  logKey: string,
+  size: number,
+): Promise<{ answers: AnswerCheck; notes: string[] }> {
+  const answers = new AnswerCheck(asker, size)
+  const limit = LIMITS.pageItems
+  let skewed: number | undefined
+  for await (const { skills } of pages(client.listSkills, { limit })) {
+    for (const { skill } of skills) {
+      const time = await answers.addRanking(skill, pages(client.rank, { skill, limit }))
+      if (Math.abs(time - Date.now()) > LIMITS.clockSkewMs) skewed = time
+    }
+  }
+  for (let list = 0; list * STATUS_LIST_SIZE < size; list++) {
+    const jws = await client.statusList({ list }).catch((error) => {
+      if (error.code !== 'NOT_FOUND') throw error
+    })
+    if (!jws) break
+    await answers.addStatusList(jws, logKey)
+  }
+  const notes =
+    skewed === undefined
+      ? []
+      : [
+          `The registry says it is ${toTime(skewed)}; this machine's clock disagrees. Expiry was judged by the registry's.`,
+        ]
+  return { answers, notes }
+}
