@@ -28,11 +28,11 @@ const isEmpty = (value: unknown): boolean =>
 function withoutDefaults(value: unknown, path = ''): unknown {
   if (typeof value !== 'object' || value === null || path.endsWith('/params')) return value
   if (Array.isArray(value)) return value.map((item, index) => withoutDefaults(item, `${path}/${index}`))
-  const isSigned = ([name, member]: [string, unknown]): boolean =>
+  const isKept = ([name, member]: [string, unknown]): boolean =>
     member !== null &&
     !((isEmpty(member) || member === false) && UNSIGNED_AT_DEFAULT.some((place) => place.test(`${path}/${name}`)))
-  const signed = Object.entries(value).filter(isSigned)
-  return Object.fromEntries(signed.map(([name, member]) => [name, withoutDefaults(member, `${path}/${name}`)]))
+  const kept = Object.entries(value).filter(isKept)
+  return Object.fromEntries(kept.map(([name, member]) => [name, withoutDefaults(member, `${path}/${name}`)]))
 }
 
 /** What a signer may have signed, fullest first: the card as written, the specification's form, and the SDKs'. */

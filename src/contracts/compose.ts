@@ -6,10 +6,9 @@ import { toInstant } from '../protocol/values.ts'
 import { narrowed, union } from './bounds.ts'
 import { CONDITION_LISTS } from './compile.ts'
 import { type Contract, TRIGGERS } from './model.ts'
-import { setAt, valueAt } from './paths.ts'
+import { refuse, setAt, valueAt } from './paths.ts'
 import { readContract } from './read.ts'
 import { actionsOf, failurePolicyOf } from './terms.ts'
-import { refuse } from './work.ts'
 
 type Chained = NonNullable<Contract['parties']> & { via: string[] }
 

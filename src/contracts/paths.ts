@@ -1,5 +1,5 @@
 // Places in a document, written as `policy.budget.max_tokens`.
-import { quote } from '../protocol/errors.ts'
+import { fail, quote } from '../protocol/errors.ts'
 
 type Members = Record<string, unknown>
 
@@ -20,3 +20,7 @@ export function setAt(document: Members, place: string, value: unknown): void {
 
 /** A name of the user's choosing, inside a place. */
 export const label = (name: string): string => (/^[\w$-]{1,64}$/.test(name) ? name : quote(name))
+
+export function refuse(place: string, reason: string): never {
+  return fail('INVALID_CONTRACT', `${place}: ${reason}`)
+}

@@ -4,9 +4,8 @@ import { parse, parseJson } from '../protocol/parse.ts'
 import { compile } from './compile.ts'
 import { CONTRACT_LIMITS } from './limits.ts'
 import { Contract, TrustBudget } from './model.ts'
-import { valueAt } from './paths.ts'
+import { refuse, valueAt } from './paths.ts'
 import { termsOf } from './terms.ts'
-import { refuse } from './work.ts'
 
 const TRUST_SECTIONS = ['parties', 'task_specification', 'trust_bounds', 'verification', 'failure_handling', 'meta']
 const TRUST_REQUIRED = [...TRUST_SECTIONS, 'trust_bounds.max_ete', 'meta.created', 'meta.expires']

@@ -5,8 +5,7 @@ import { quote, within } from '../protocol/errors.ts'
 import { parse } from '../protocol/parse.ts'
 import { Count } from '../protocol/values.ts'
 import { CONTRACT_LIMITS } from './limits.ts'
-import { label } from './paths.ts'
-import { refuse } from './work.ts'
+import { label, refuse } from './paths.ts'
 
 export type Subschema = Schema | boolean
 export type Lookup = Record<string, Subschema>

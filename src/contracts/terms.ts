@@ -7,7 +7,7 @@ import {
   type LdpContract,
 } from '../protocol/contracts.ts'
 import { fail } from '../protocol/errors.ts'
-import { toInstant, toTime } from '../protocol/values.ts'
+import { optionalInstant, toTime } from '../protocol/values.ts'
 import type { Action, Contract, Exposure, Handler } from './model.ts'
 
 export const idOf = (contract: Contract): string | undefined => contract.contract_id ?? contract.meta?.contract_id
@@ -43,7 +43,6 @@ export const currencyMix = (one: string, other: string): string =>
   `${one} and ${other} cannot be compared; state every exposure in one currency`
 
 const named = (party: string | undefined): string | undefined => (party === ANYONE ? undefined : party)
-const instant = (time: string | undefined): number | undefined => (time === undefined ? undefined : toInstant(time))
 
 export function termsOf(contract: Contract): ContractTerms {
   const { parties, policy, trust_bounds: bounds } = contract
@@ -52,13 +51,13 @@ export function termsOf(contract: Contract): ContractTerms {
     delegatee: named(parties?.delegatee),
     max_tokens: policy?.budget?.max_tokens,
     max_cost_usd: policy?.budget?.max_cost_usd,
-    deadline: instant(contract.deadline),
+    deadline: optionalInstant(contract.deadline),
     max_delegation_depth: policy?.max_delegation_depth,
     max_duration_ms: bounds?.max_duration_seconds && bounds.max_duration_seconds * 1000,
     max_memory_mb: bounds?.max_memory_mb,
     max_compute_flops: bounds?.max_compute_flops,
     max_ete: tightestExposure(exposuresOf(contract)),
-    expires: instant(contract.meta?.expires),
+    expires: optionalInstant(contract.meta?.expires),
     failure_policy: failurePolicyOf(contract),
   }
 }

@@ -1,5 +1,5 @@
 // A meter for synchronous work. It counts steps, not time, so a verdict does not depend on the machine.
-import { fail, type LdpError, ldpError } from '../protocol/errors.ts'
+import { type LdpError, ldpError } from '../protocol/errors.ts'
 import { CONTRACT_LIMITS } from './limits.ts'
 
 let left = Number.POSITIVE_INFINITY
@@ -26,7 +26,3 @@ export function metered<T>(characters: number, work: () => T): T {
 
 /** A pass over text is far cheaper, for each character, than a step of an interpreter. */
 export const textSteps = (length: number): number => length / 16
-
-export function refuse(place: string, reason: string): never {
-  return fail('INVALID_CONTRACT', `${place}: ${reason}`)
-}

@@ -4,10 +4,11 @@ import { quote, within } from '../protocol/errors.ts'
 import { parse } from '../protocol/parse.ts'
 import { toTime } from '../protocol/values.ts'
 import { flag } from './flags.ts'
+import { groupsBy } from './groups.ts'
 import { IMPORT_LIMITS } from './limits.ts'
 import type { Settings } from './options.ts'
 import { listed, type Measurement, refuse } from './reading.ts'
-import { groupBy, placeOf, type Result } from './settle.ts'
+import { placeOf, type Result } from './settle.ts'
 
 export type ResultsFile = {
   type: 'ResultsFile'
@@ -66,7 +67,7 @@ function claimOf(pool: Pool, benchmark: string, settings: Settings): ImportedCla
     ...within(placeOf(first), () => parse(ImportedSubject, subject, 'the claim', 'INVALID_FILE')),
     benchmark,
     valid_from: date ? toTime(date) : undefined,
-    evidence: groupBy(pool, ({ file }) => file.path).map(evidenceOf),
+    evidence: groupsBy(pool, ({ file }) => file.path).map(evidenceOf),
   })
 }
 
@@ -74,7 +75,7 @@ function claimOf(pool: Pool, benchmark: string, settings: Settings): ImportedCla
 function obstacleToPooling(pools: Pool[]): string | undefined {
   const metrics = new Set(pools.flat().map(({ metric }) => metric))
   if (metrics.size > 1) return `they have different metrics (${listed(metrics)})`
-  if (groupBy(pools, (pool) => pool.map(({ task }) => task).sort()).length > 1)
+  if (groupsBy(pools, (pool) => pool.map(({ task }) => task).sort()).length > 1)
     return 'the delegates took different ones'
   // A promptfoo description may name a rerun of the same tests.
   if (pools.flat().some(({ format }) => format === 'promptfoo')) return 'promptfoo runs may share tests'
@@ -85,7 +86,7 @@ function obstacleToPooling(pools: Pool[]): string | undefined {
 export function toClaims(results: Result[], settings: Settings, notes: string[]): ImportedClaim[] {
   const { benchmark, skill } = settings
   if (!benchmark) return results.map((result) => claimOf([result], result.task ?? skill, settings))
-  const pools = groupBy(results, ({ model, version }) => [model, version])
+  const pools = groupsBy(results, ({ model, version }) => [model, version])
   const several = pools.find((pool) => pool.length > 1)
   const obstacle = several && obstacleToPooling(pools)
   if (obstacle) {

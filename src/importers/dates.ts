@@ -43,7 +43,8 @@ function sinceMidnight([, hour, minute, second, fraction, half, sign, zoneHour, 
 
 const certain = (instant: number): DateReadings => ({ dmy: instant, mdy: instant, ymd: instant })
 
-function readNumber(text: string): DateReadings {
+/** 20260131, a spreadsheet's count of days, or seconds or milliseconds since 1970. */
+function readNumericDate(text: string): DateReadings {
   const value = Number(text.replace(',', '.'))
   if (/^\d{8}$/.test(text))
     return certain(midnight(Math.floor(value / 1e4), Math.floor(value / 100) % 100, value % 100))
@@ -73,7 +74,7 @@ function readDay(text: string, given: DateOrder | undefined): DateReadings {
 export function dateReadings(written: string, given: DateOrder | undefined): DateReadings {
   const text = written.slice(0, 64).normalize('NFKC').trim().toLowerCase()
   const clock = CLOCK.exec(text)
-  const days = /^\d+([.,]\d+)?$/.test(text) ? readNumber(text) : readDay(text.slice(0, clock?.index), given)
+  const days = /^\d+([.,]\d+)?$/.test(text) ? readNumericDate(text) : readDay(text.slice(0, clock?.index), given)
   const time = clock ? sinceMidnight(clock) : 0
   const fitting = Object.entries(days)
     .map(([order, day]) => [order, day + time] as const)

@@ -4,6 +4,7 @@ import { toTime } from '../protocol/values.ts'
 import { plural } from '../protocol/words.ts'
 import { readDate } from './dates.ts'
 import { flag } from './flags.ts'
+import { groupsBy } from './groups.ts'
 import type { Settings } from './options.ts'
 import { listed, refuse, type Sourced, shown } from './reading.ts'
 import { Selection } from './selection.ts'
@@ -12,19 +13,10 @@ export type Result = Sourced & { model: string; count: number }
 
 export const placeOf = ({ file, line }: Sourced): string => shown(file.path) + (line ? `: line ${line}` : '')
 
-export function groupBy<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>()
-  for (const item of items) {
-    const key = JSON.stringify(keyOf(item) ?? null)
-    if (!groups.get(key)?.push(item)) groups.set(key, [item])
-  }
-  return [...groups.values()]
-}
-
 /** Where one model id has several labels, they are different configurations, and each goes by its label. */
 function nameAgents(measurements: Sourced[], settings: Settings): Sourced[] {
   const agents = new Selection('agents', settings.agents)
-  const named = groupBy(measurements, ({ model }) => model)
+  const named = groupsBy(measurements, ({ model }) => model)
     .flatMap((same) => {
       const shared = new Set(same.map(({ label }) => label)).size > 1
       return same.map((each) => ({ ...each, model: ((shared && each.label) || each.model)?.trim().normalize() }))
@@ -37,7 +29,7 @@ function nameAgents(measurements: Sourced[], settings: Settings): Sourced[] {
       `${flag('delegateId')} names one delegate, but the results are of ${listed(models)}: choose with ${flag('agents')}`,
     )
   }
-  const versions = groupBy(named, ({ model }) => model).map(
+  const versions = groupsBy(named, ({ model }) => model).map(
     (same) => new Set(same.flatMap(({ version }) => version ?? [])),
   )
   const several = versions.find(({ size }) => size > 1)
@@ -51,7 +43,7 @@ function nameAgents(measurements: Sourced[], settings: Settings): Sourced[] {
 function checkScale(measurements: Sourced[], { scale }: Settings, notes: string[]): void {
   if (scale === undefined || scale === 1) return
   const affected = measurements.filter(({ scaled }) => scaled !== undefined)
-  const columns = groupBy(affected, ({ file, metric }) => [file.path, metric])
+  const columns = groupsBy(affected, ({ file, metric }) => [file.path, metric])
   const small = columns.find((column) => column.every(({ scaled }) => !scaled))?.[0]
   const large = affected.find(({ scaled }) => scaled)
   if (!small) return
@@ -132,11 +124,11 @@ export function settle(measurements: Sourced[], settings: Settings, notes: strin
     notes.push(`${flag('sampleSize')} ${sampleSize} ${use}`)
   }
   const results = named.map((measurement) => complete(measurement, settings, given))
-  for (const alike of groupBy([...new Set(results.map(({ model }) => model))], (model) => model.toLowerCase())) {
+  for (const alike of groupsBy([...new Set(results.map(({ model }) => model))], (model) => model.toLowerCase())) {
     if (alike.length > 1) notes.push(`${listed(alike)} differ only in letter case, and are separate delegates`)
   }
   // An unnamed task is filed under the skill, so it competes with a task of that name.
-  return groupBy(results, ({ model, version, task }) => [model, version, task ?? settings.skill]).map((runs) =>
+  return groupsBy(results, ({ model, version, task }) => [model, version, task ?? settings.skill]).map((runs) =>
     latest(runs, notes),
   )
 }

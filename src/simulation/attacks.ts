@@ -1,6 +1,6 @@
 // Scenarios in which somebody cheats.
 import { attested, every, rogueIssuer, smear, sybilRing, unattested } from './cast.ts'
-import { ROUTERS, type Scenario } from './world.ts'
+import { LONE_ROUTER, type Scenario } from './world.ts'
 
 export const ATTACKS: Scenario[] = [
   {
@@ -115,7 +115,7 @@ export const ATTACKS: Scenario[] = [
     async play(world) {
       const cast = await attested(world)
       await world.route({
-        routers: ROUTERS.slice(0, 1),
+        routers: LONE_ROUTER,
         meanwhile: every(10, () => smear(world, 'rogue-router', cast, 20)),
       })
     },

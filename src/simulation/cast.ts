@@ -15,13 +15,10 @@ export interface Cast {
   best: Agent
 }
 
-export function castOf(all: Agent[], liarCount: number): Cast {
-  const liars = all.slice(0, liarCount)
-  return { all, liars, honest: all.slice(liarCount), liar: liars.at(-1) as Agent, best: all.at(-1) as Agent }
-}
-
 export async function unattested(world: World, qualities = TEN): Promise<Cast> {
-  return castOf(await world.join(qualities, (place) => INFLATION[place] ?? 0), INFLATION.length)
+  const all = await world.join(qualities, (place) => INFLATION[place] ?? 0)
+  const liars = all.slice(0, INFLATION.length)
+  return { all, liars, honest: all.slice(liars.length), liar: liars.at(-1) as Agent, best: all.at(-1) as Agent }
 }
 
 export async function attested(world: World, qualities = TEN): Promise<Cast> {

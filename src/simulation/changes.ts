@@ -1,7 +1,7 @@
 // Scenarios in which a delegate changes, or a new one arrives.
 import { DAY_MS } from '../state/standings.ts'
 import { at, attested, every, MODEST, spread, unattested } from './cast.ts'
-import { ROUTERS, type Routing, type Scenario, type World } from './world.ts'
+import { LONE_ROUTER, type Routing, type Scenario, type World } from './world.ts'
 
 /** The best falls to `quality` after 300 tasks, with no change of card. */
 async function degrade(world: World, quality: number, after: Routing = {}, before: Routing = after): Promise<void> {
@@ -26,8 +26,6 @@ async function outage(
 }
 
 const routeWithNewcomer = (world: World): Promise<void> => world.route({ meanwhile: at(100, () => world.join([0.95])) })
-
-const LONE = ROUTERS.slice(0, 1)
 
 export const CHANGES: Scenario[] = [
   {
@@ -58,7 +56,7 @@ export const CHANGES: Scenario[] = [
     name: 'Sole witness',
     what: 'three routers go quiet; the fourth sees the best degrade',
     target: 0.97,
-    play: (world) => degrade(world, 0.3, { routers: LONE }, {}),
+    play: (world) => degrade(world, 0.3, { routers: LONE_ROUTER }, {}),
   },
   {
     name: 'Outage and recovery',
@@ -108,7 +106,7 @@ export const CHANGES: Scenario[] = [
     async play(world) {
       const { all } = await unattested(world, MODEST)
       await world.benchmark(all, { easier: -3 })
-      await world.route({ routers: LONE, meanwhile: at(100, () => world.join([0.6])) })
+      await world.route({ routers: LONE_ROUTER, meanwhile: at(100, () => world.join([0.6])) })
     },
   },
   {
@@ -128,7 +126,7 @@ export const CHANGES: Scenario[] = [
   {
     name: 'Outage, reported in batches',
     what: 'a lone router reports 25 outcomes at a time',
-    play: (world) => outage(world, { quality: 0 }, { routers: LONE, batch: 25 }),
+    play: (world) => outage(world, { quality: 0 }, { routers: LONE_ROUTER, batch: 25 }),
   },
   {
     name: 'Retryable errors',

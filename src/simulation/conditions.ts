@@ -1,6 +1,6 @@
 // Honest situations that trip a suspicious or a wasteful rule.
-import { attested, castOf, spread, unattested } from './cast.ts'
-import { type Agent, ROUTERS, type Scenario, type World } from './world.ts'
+import { attested, spread, unattested } from './cast.ts'
+import { type Agent, LONE_ROUTER, ROUTERS, type Scenario, type World } from './world.ts'
 
 /** Scores scatter evenly around the quality, as far as 0.2. */
 const graded =
@@ -13,10 +13,7 @@ const ofSize = (count: number): Scenario => ({
   what: 'all attested, of qualities from 0.3 to 0.9; the worst third inflate',
   async play(world) {
     const liars = Math.floor(count / 3)
-    const { all } = castOf(
-      await world.join(spread(world, count, 0.3, 0.9), (place) => (place < liars ? 0.5 : 0)),
-      liars,
-    )
+    const all = await world.join(spread(world, count, 0.3, 0.9), (place) => (place < liars ? 0.5 : 0))
     await world.benchmark(all)
     await world.route()
   },
@@ -93,7 +90,7 @@ export const CONDITIONS: Scenario[] = [
     what: '50 unattested delegates from 0.3 to 0.9; a tenth of the scores are wrong until corrected',
     async play(world) {
       await world.join(spread(world, 50, 0.3, 0.9), (place) => (place < 16 ? 0.5 : 0))
-      await world.route({ routers: ROUTERS.slice(0, 1), late: 0.1 })
+      await world.route({ routers: LONE_ROUTER, late: 0.1 })
     },
   },
   {

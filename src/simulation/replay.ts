@@ -1,6 +1,6 @@
 // Real results, replayed: each pick scores what that agent really scored on that task.
 import { sumOf } from '../trust/statistics.ts'
-import { type Agent, ROUTERS, type Scenario } from './world.ts'
+import { type Agent, LONE_ROUTER, type Scenario } from './world.ts'
 
 /** A row of scores for each agent, with the same tasks in the same order in every row. */
 type Matrix = readonly (readonly number[])[]
@@ -26,7 +26,7 @@ export function realReplay(matrix: Matrix, name = 'Real replay'): Scenario {
       const rowOf = (agent: Agent): readonly number[] => rows[agents.indexOf(agent)] as number[]
       await world.benchmark(agents, { samples: sample.length, score: (agent) => meanOn(rowOf(agent), sample) })
       const outcome = (agent: Agent): number => rowOf(agent)[live.pop() as number] as number
-      await world.route({ tasks: live.length, routers: ROUTERS.slice(0, 1), outcome })
+      await world.route({ tasks: live.length, routers: LONE_ROUTER, outcome })
     },
   }
 }

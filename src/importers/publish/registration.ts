@@ -8,8 +8,8 @@ import type { Principal } from '../../protocol/routes/parties.ts'
 import { UNSPECIFIED_VERSION } from '../../protocol/values.ts'
 import type { ImportedClaim } from '../claims.ts'
 import { flag } from '../flags.ts'
+import { groupsBy } from '../groups.ts'
 import { listed } from '../reading.ts'
-import { groupBy } from '../settle.ts'
 
 export type VersionedClaim = ImportedClaim & { model_version: string }
 
@@ -118,9 +118,7 @@ export async function planRegistration(
   const issuer = issuerFor(caller, publisher.issuer)
   const wanted = new Set([issuer, ...claims.map((claim) => claim.delegate_id)])
   const parties = new Map<string, Principal>()
-  for await (const { principals } of pages(client.listPrincipals, {
-    limit: LIMITS.pageItems,
-  })) {
+  for await (const { principals } of pages(client.listPrincipals, { limit: LIMITS.pageItems })) {
     for (const party of principals) if (wanted.has(party.id)) parties.set(party.id, party)
   }
   const known = parties.get(issuer)
@@ -136,7 +134,7 @@ export async function planRegistration(
     parties,
     claims: [],
   }
-  for (const own of groupBy(claims, (claim) => claim.delegate_id)) addDelegate(registration, own)
+  for (const own of groupsBy(claims, (claim) => claim.delegate_id)) addDelegate(registration, own)
   const missing = whatIsMissing(registration, first)
   if (missing && !(publisher.register && caller.role === 'admin')) {
     fail(missing[0], `${missing[1]}: check the spelling, or add what is missing with --register and an admin's key`)

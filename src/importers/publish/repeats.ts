@@ -47,11 +47,7 @@ export async function findRepeats(client: Client, registration: Registration): P
   const known = isNewIssuer ? [] : [...parties.keys()].filter((id) => id !== issuer)
   await inParallel(known.length > ASKED_SINGLY ? [undefined] : known, async (delegate_id) => {
     // The skill is not a filter here, since the registry refuses one that --register has yet to add.
-    for await (const page of pages(client.listAttestations, {
-      issuer,
-      delegate_id,
-      limit: LIMITS.pageItems,
-    })) {
+    for await (const page of pages(client.listAttestations, { issuer, delegate_id, limit: LIMITS.pageItems })) {
       for (const made of page.attestations) if (made.skill === skill) earlier.get(figuresOf(made))?.push(made)
     }
   })
