@@ -7,7 +7,7 @@ export interface JsonOption {
   json?: boolean
 }
 
-const exampleText = (examples: string[]): string =>
+export const exampleText = (examples: string[]): string =>
   `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`
 
 /** A command that only holds subcommands. */

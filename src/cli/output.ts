@@ -24,9 +24,13 @@ export function note(...lines: string[]): void {
   if (lines.length > 0) process.stderr.write(`${lines.map(printable).join('\n')}\n`)
 }
 
+export function printJson(value: unknown): void {
+  printLines(JSON.stringify(value, null, 2).split('\n'))
+}
+
 /** JSON with `--json`, and otherwise whatever `forPeople` prints. */
 export function show(options: { json?: boolean }, value: unknown, forPeople: () => void): void {
-  if (options.json) printLines(JSON.stringify(value, null, 2).split('\n'))
+  if (options.json) printJson(value)
   else forPeople()
 }
 

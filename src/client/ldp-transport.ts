@@ -1,6 +1,7 @@
 // One message to a delegate and its reply. Every way that this can go wrong becomes a typed LdpError.
 import { type ErrorCategory, fail, LdpError, ldpError, quote } from '../protocol/errors.ts'
 import { type Envelope, readEnvelope } from '../protocol/ldp-messages.ts'
+import { bounded } from './bounded.ts'
 
 export interface Transport {
   fetch: typeof fetch
@@ -31,18 +32,6 @@ function statusError(status: number, host: string): LdpError {
   return error('HTTP_ERROR', 'transport', status >= 500 || status === 408 || status === 429)
 }
 
-async function readBounded(response: Response, limit: number): Promise<string> {
-  let size = 0
-  const counter = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk: Uint8Array, controller: TransformStreamDefaultController<Uint8Array>): void {
-      size += chunk.length
-      if (size > limit) throw badReply(`the reply is too large: the limit is ${limit} bytes`)
-      controller.enqueue(chunk)
-    },
-  })
-  return new Response(response.body?.pipeThrough(counter)).text()
-}
-
 function serialise(message: Envelope): string {
   try {
     return JSON.stringify(message)
@@ -56,6 +45,7 @@ export async function post(url: URL, message: Envelope, transport: Transport, si
   const { fetch: send, maxReplyBytes } = transport
   const headers = { ...transport.headers, 'content-type': 'application/json' }
   const body = serialise(message)
+  const tooLarge = (): LdpError => badReply(`the reply is too large: the limit is ${maxReplyBytes} bytes`)
   let text: string
   try {
     const response = await send(url, { method: 'POST', headers, body, redirect: 'manual', signal })
@@ -63,7 +53,7 @@ export async function post(url: URL, message: Envelope, transport: Transport, si
       await response.body?.cancel()
       throw statusError(response.status, url.host)
     }
-    text = await readBounded(response, maxReplyBytes)
+    text = await bounded(response, maxReplyBytes, tooLarge).text()
   } catch (cause) {
     signal.throwIfAborted()
     if (cause instanceof LdpError) throw cause

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import type { Command } from 'commander'
 import { addCommand, asNumber, type JsonOption } from '../command.ts'
 import { clientFor } from '../connect.ts'
-import { details, indented, print, progress, show } from '../output.ts'
+import { details, indented, print, printJson, show, withProgress } from '../output.ts'
 import { untilStopped } from '../stopping.ts'
 
 interface Options extends JsonOption {
@@ -31,11 +31,11 @@ async function demo(options: Options): Promise<void> {
     const stage = new Stage(await clientFor(url, api_key))
     if (!options.serve) {
       const figures = await (await import('../demo/story.ts')).tellStory(stage, options.json ? () => {} : print)
-      return show(options, figures, () => {})
+      if (options.json) printJson(figures)
+      return
     }
-    const filling = progress('Days of history')
     const { populate, SHARED_TASK } = await import('../demo/populate.ts')
-    await populate(stage, calendar, filling.update).finally(filling.done)
+    await withProgress('Days of history', (update) => populate(stage, calendar, update))
     const stopped = untilStopped()
     const { log_size } = await stage.admin.health()
     show(options, { url, api_key, log_size }, () =>

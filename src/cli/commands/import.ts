@@ -4,7 +4,7 @@ import type { ImportedClaim, ImportOptions } from '../../importers/index.ts'
 import type { Publication } from '../../importers/publish/index.ts'
 import { addCommand, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
-import { asScore, type Cell, note, plural, print, printLines, progress, show, table } from '../output.ts'
+import { asScore, type Cell, note, plural, print, printLines, progress, show, table, withProgress } from '../output.ts'
 
 interface Options extends JsonOption, ImportOptions {
   issuer?: string
@@ -60,11 +60,9 @@ async function importResults(files: string[], options: Options): Promise<void> {
   const signer = options.key === undefined ? undefined : await (await import('../key-files.ts')).readSigner(options.key)
   const client = options.dryRun ? undefined : await connect()
   const { readResults } = await import('../../importers/index.ts')
-  const reading = progress('Bytes read')
-  const { claims, notes } = await readResults(files, {
-    ...options,
-    onProgress: ({ bytesRead, totalBytes }) => reading.update(bytesRead, totalBytes),
-  }).finally(reading.done)
+  const { claims, notes } = await withProgress('Bytes read', (update) =>
+    readResults(files, { ...options, onProgress: ({ bytesRead, totalBytes }) => update(bytesRead, totalBytes) }),
+  )
   note(...notes)
   if (!client) {
     const ending = `${plural(claims.length, `${claims[0]?.claim_type} claim`)} on ${options.skill}. Nothing was signed or sent.`

@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
 import { fail } from '../../protocol/errors.ts'
+import { exampleText } from '../command.ts'
 import { connect } from '../connect.ts'
 
 async function mcp(): Promise<void> {
@@ -14,6 +15,6 @@ export function addMcpCommand(program: Command): void {
   program
     .command('mcp')
     .description("serve MCP tools on stdio, within the role of VOUCHLOG_API_KEY's holder")
-    .addHelpText('after', '\nExamples:\n  VOUCHLOG_API_KEY=$ROUTER_KEY vouchlog mcp')
+    .addHelpText('after', exampleText(['VOUCHLOG_API_KEY=$ROUTER_KEY vouchlog mcp']))
     .action(mcp)
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { isDecimal } from '../../protocol/decimal.ts'
 import { fail } from '../../protocol/errors.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
 import { addCommand, addGroup, type JsonOption } from '../command.ts'
@@ -13,7 +14,7 @@ export async function readPolicyChanges(given: string[]): Promise<Record<string,
     const [, name, value = ''] = /^(\w+)=(.*)$/.exec(item) ?? []
     if (name) {
       // What is not a number is left for the policy's schema to name.
-      Object.assign(changes, { [name]: Number.isFinite(Number(value.trim() || undefined)) ? Number(value) : value })
+      Object.assign(changes, { [name]: isDecimal(value.trim()) ? Number(value) : value })
       continue
     }
     if (/^[a-z]+_[a-z_]+$/.test(item)) fail('INVALID_REQUEST', `give the parameter a value: ${item}=VALUE`)

@@ -3,7 +3,7 @@ import type { Command } from 'commander'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Scenario, SimulationRow } from '../../simulation/index.ts'
 import { addCommand, asCount, collect, type JsonOption } from '../command.ts'
-import { asScore, note, plural, print, progress, show, table } from '../output.ts'
+import { asScore, note, plural, print, show, table, withProgress } from '../output.ts'
 import { readPolicyChanges } from './policy.ts'
 
 interface Options extends JsonOption {
@@ -61,9 +61,9 @@ async function run(options: Options): Promise<void> {
   const policy = parse(Policy, { ...DEFAULT_POLICY, ...(await readPolicyChanges(options.policy ?? [])) }, 'the policy')
   const scenarios = [...new Set(scenario?.flatMap((wanted) => named(SCENARIOS, wanted)) ?? (matrix ? [] : SCENARIOS))]
   for (const file of matrix ?? []) scenarios.push(await replayOf(file))
-  const playing = progress('Scenarios played')
-  const rows = await simulate({ policy, seeds, scenarios, onProgress: (_, done, total) => playing.update(done, total) })
-  playing.done()
+  const rows = await withProgress('Scenarios played', (update) =>
+    simulate({ policy, seeds, scenarios, onProgress: (_, done, total) => update(done, total) }),
+  )
   show(options, { policy, seeds, rows }, () =>
     print(
       `The true quality of each rule's picks over the best possible: a mean of ${plural(seeds, 'seed')}.`,

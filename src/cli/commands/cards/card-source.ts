@@ -1,8 +1,9 @@
 // The text of a card, from a file or from an address. No key is ever sent to that address.
 import { stat } from 'node:fs/promises'
 import { text as wholeText } from 'node:stream/consumers'
+import { bounded } from '../../../client/bounded.ts'
 import { openSource } from '../../../importers/source.ts'
-import { fail, LdpError, quote } from '../../../protocol/errors.ts'
+import { fail, LdpError, ldpError, quote } from '../../../protocol/errors.ts'
 import { rereadable } from '../../input.ts'
 
 const MAX_BYTES = 256 * 1024
@@ -13,11 +14,11 @@ const WELL_KNOWN = ['/.well-known/agent-card.json', '/.well-known/agent.json', '
 
 export const isUrl = (place: string): boolean => /^https?:\/\//i.test(place)
 
-const tooLarge = (): never => fail('TOO_LARGE', `it is over the limit of ${MAX_BYTES / 1024} KiB for a card`)
+const tooLarge = (): LdpError => ldpError('TOO_LARGE', `it is over the limit of ${MAX_BYTES / 1024} KiB for a card`)
 
 export async function readCardFile(given: string): Promise<string> {
   const path = await rereadable(given)
-  if ((await stat(path)).size > MAX_BYTES) tooLarge()
+  if ((await stat(path)).size > MAX_BYTES) throw tooLarge()
   const { encoding, text } = await openSource(path, {})
   // A guessed code page could misspell the name, which becomes the id.
   return /^utf/i.test(encoding) ? wholeText(text()) : fail('INVALID_FILE', 'it is not Unicode text: save it as UTF-8')
@@ -40,16 +41,8 @@ async function get(url: URL, signal: AbortSignal, redirects = 0): Promise<Respon
   return redirects < MAX_REDIRECTS ? get(next, signal, redirects + 1) : fail('INVALID_FILE', 'it redirects too often')
 }
 
-async function readBody({ body }: Response): Promise<string> {
-  const decoder = new TextDecoder('utf-8', { fatal: true })
-  let text = ''
-  let size = 0
-  for await (const chunk of body ?? []) {
-    size += chunk.length
-    if (size > MAX_BYTES) tooLarge()
-    text += decoder.decode(chunk, { stream: true })
-  }
-  return text + decoder.decode()
+async function readBody(response: Response): Promise<string> {
+  return new TextDecoder('utf-8', { fatal: true }).decode(await bounded(response, MAX_BYTES, tooLarge).arrayBuffer())
 }
 
 export async function fetchCard(address: string): Promise<string> {

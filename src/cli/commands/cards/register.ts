@@ -2,8 +2,9 @@
 import { addsNothing, planRegistration, type Registration, readOffer } from '../../../a2a/registration.ts'
 import type { Client } from '../../../client/client.ts'
 import { DID_KEY_PREFIX, didKey, didKeyToJwk } from '../../../credentials/keys.ts'
+import { reword } from '../../../importers/reading.ts'
 import type { PublicJwk } from '../../../protocol/claims.ts'
-import { fail, LdpError, quote, within } from '../../../protocol/errors.ts'
+import { fail, LdpError, quote } from '../../../protocol/errors.ts'
 import type { IdentityCard } from '../../../protocol/ldp.ts'
 import { parse } from '../../../protocol/parse.ts'
 import { ROUTES } from '../../../protocol/routes/index.ts'
@@ -33,11 +34,7 @@ interface Plan extends Registration {
 
 /** `within`, for work that waits. */
 const about = <T>(place: string, work: Promise<T>): Promise<T> =>
-  work.catch((error) =>
-    within(place, () => {
-      throw error
-    }),
-  )
+  work.catch((error) => reword(error, (cause) => `${place}: ${cause}`))
 
 async function readKey(key: string): Promise<string> {
   return didKey(key.startsWith(DID_KEY_PREFIX) ? didKeyToJwk(key) : ((await readPublicKey(key)) as PublicJwk))

@@ -1,7 +1,7 @@
 // Working on contracts before any task runs. Neither command needs a server.
 import type { Command } from 'commander'
 import { addCommand, asNumber, type JsonOption } from '../../command.ts'
-import { print, show, table } from '../../output.ts'
+import { print, printJson, show, table } from '../../output.ts'
 import { readContracts } from './files.ts'
 
 const VERDICTS = { yes: 'Yes: every check holds.', no: 'No: a check fails.', cannot_tell: 'Cannot tell.' }
@@ -24,7 +24,7 @@ async function check(paths: string[], options: JsonOption & { tolerance?: number
 
 async function composeFiles(paths: string[]): Promise<void> {
   const { compose } = await import('../../../contracts/index.ts')
-  show({ json: true }, compose((await readContracts(paths)).contracts), () => {})
+  printJson(compose((await readContracts(paths)).contracts))
 }
 
 export function addDesignCommands(group: Command): void {
