@@ -1,8 +1,8 @@
 import type { VNode } from 'preact'
 import { pages } from '../../client/client.ts'
 import { fail, quote } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
 import type { RankedDelegate } from '../../protocol/rankings.ts'
-import type { Input } from '../../protocol/routes/index.ts'
 import type { Principal } from '../../protocol/routes/parties.ts'
 import { Issue } from '../actions/attest.tsx'
 import { PartyActions } from '../actions/party.tsx'
@@ -81,10 +81,7 @@ function InSkill({ id, skill }: { id: string; skill: string }): VNode {
 
 /** Visitors may not look a party up, but may list the delegates. */
 async function findListed(id: string): Promise<Principal> {
-  for await (const { delegates } of pages((input: Input<'listDelegates'>) => api.listDelegates(input), {
-    search: id,
-    limit: 1000,
-  })) {
+  for await (const { delegates } of pages(api.listDelegates, { search: id, limit: LIMITS.pageItems })) {
     const found = delegates.find((delegate) => delegate.id === id)
     if (found) return found
   }

@@ -11,7 +11,7 @@ export interface FieldSpec {
   hint?: string
   options?: Option[]
   input?: Pick<InputHTMLAttributes, 'required' | 'placeholder' | 'min' | 'max' | 'step'> & {
-    type?: 'number' | 'date' | 'search' | 'password' | 'datetime-local'
+    type?: 'number' | 'date' | 'search' | 'password'
   }
 }
 

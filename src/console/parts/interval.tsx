@@ -2,6 +2,7 @@
 import type { VNode } from 'preact'
 import type { Quality } from '../../protocol/rankings.ts'
 import { score } from '../format.ts'
+import { Legend } from './legend.tsx'
 
 const percent = (value: number): string => `${value * 100}%`
 
@@ -23,19 +24,6 @@ export function Interval({ quality, claimed = null }: { quality: Quality | null;
       )}
       {claimed !== null && <i class="claim" style={{ left: percent(claimed) }} />}
     </div>
-  )
-}
-
-export function Legend({ items }: { items: [mark: string, text: string][] }): VNode {
-  return (
-    <ul class="legend">
-      {items.map(([mark, text]) => (
-        <li key={mark}>
-          <i class={`key-${mark}`} />
-          {text}
-        </li>
-      ))}
-    </ul>
   )
 }
 

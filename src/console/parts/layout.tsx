@@ -9,20 +9,26 @@ interface Titled {
   children?: ComponentChildren
 }
 
+const Heading = ({ about, actions, children }: Omit<Titled, 'title'>): VNode => (
+  <div class="heading">
+    <div>
+      {children}
+      {about && <p class="about">{about}</p>}
+    </div>
+    {actions && <div class="actions">{actions}</div>}
+  </div>
+)
+
 export function Page({ kind, title, about, actions, children }: Titled & { kind?: string }): VNode {
   useEffect(() => {
     document.title = `${title} · Vouchlog`
   }, [title])
   return (
     <>
-      <div class="heading">
-        <div>
-          {kind && <p class="kind">{kind}</p>}
-          <h1>{title}</h1>
-          {about && <p class="about">{about}</p>}
-        </div>
-        {actions && <div class="actions">{actions}</div>}
-      </div>
+      <Heading about={about} actions={actions}>
+        {kind && <p class="kind">{kind}</p>}
+        <h1>{title}</h1>
+      </Heading>
       {children}
     </>
   )
@@ -31,13 +37,9 @@ export function Page({ kind, title, about, actions, children }: Titled & { kind?
 export function Card({ title, about, actions, children }: Titled): VNode {
   return (
     <section class="card">
-      <div class="heading">
-        <div>
-          <h2>{title}</h2>
-          {about && <p class="about">{about}</p>}
-        </div>
-        {actions && <div class="actions">{actions}</div>}
-      </div>
+      <Heading about={about} actions={actions}>
+        <h2>{title}</h2>
+      </Heading>
       {children}
     </section>
   )

@@ -9,7 +9,7 @@ import type { Offer } from '../charts/cost.ts'
 import { count } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { Chart } from '../parts/chart.tsx'
-import { Legend } from '../parts/interval.tsx'
+import { Legend } from '../parts/legend.tsx'
 import { Empty, Loaded } from '../parts/states.tsx'
 import { RankingTable } from './ranking-table.tsx'
 

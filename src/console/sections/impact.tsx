@@ -3,7 +3,7 @@ import type { VNode } from 'preact'
 import type { Impact as Report } from '../../protocol/routes/audit.ts'
 import { to, useQuery } from '../addresses.ts'
 import { api } from '../api.ts'
-import { count, moment, score } from '../format.ts'
+import { count, moment, score, UNKNOWN } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { Card, Facts } from '../parts/layout.tsx'
 import { DelegateLink } from '../parts/links.tsx'
@@ -11,7 +11,7 @@ import { Loaded, Notes } from '../parts/states.tsx'
 import { CursorPager, Table } from '../parts/table.tsx'
 
 const place = (at: Report['ranks'][number]['before']): string =>
-  at ? `#${at.rank}, trust ${score(at.trust_score)}` : '–'
+  at ? `#${at.rank}, trust ${score(at.trust_score)}` : UNKNOWN
 
 export function Impact({ index }: { index: number }): VNode {
   const { cursor } = useQuery().query
