@@ -1,5 +1,6 @@
 // Dates as tools and spreadsheets spell them. One without a zone is UTC, so every machine reads it alike.
 import { quote } from '../protocol/errors.ts'
+import { DAY_MS } from '../protocol/values.ts'
 import { flag } from './flags.ts'
 import type { Settings } from './options.ts'
 import { refuse } from './reading.ts'
@@ -8,7 +9,6 @@ export type DateOrder = NonNullable<Settings['dateOrder']>
 /** What a date would be under each order that it fits. */
 export type DateReadings = Partial<Record<DateOrder, number>>
 
-const DAY_MS = 86_400_000
 const SPREADSHEET_EPOCH = Date.UTC(1899, 11, 30)
 const CLOCK =
   /(?:t|,? (?:at )?)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)? ?(?:z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?$/

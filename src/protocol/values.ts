@@ -58,6 +58,7 @@ export const Time = z
   .refine(isWritable, 'must fall in the years 0000 to 9999 in UTC')
 /** Milliseconds since 1970, as entries and state hold times. */
 export const Instant = z.int()
+export const DAY_MS = 86_400_000
 
 export const toInstant = (time: string): number => Date.parse(time)
 export const toTime = (instant: number): string => new Date(instant).toISOString()

@@ -1,5 +1,5 @@
 // Scenarios in which a delegate changes, or a new one arrives.
-import { DAY_MS } from '../state/standings.ts'
+import { DAY_MS } from '../protocol/values.ts'
 import { at, attested, every, MODEST, spread, unattested } from './cast.ts'
 import { LONE_ROUTER, type Routing, type Scenario, type World } from './world.ts'
 

@@ -1,8 +1,8 @@
 // One reporter's results for one model in one skill: sums, and the last few.
 import type { Result } from '../protocol/entries.ts'
+import { DAY_MS } from '../protocol/values.ts'
 import { pack, RECENT_RESULTS, type Recent, sinceLastPass, UNANSWERED, unpack, withLatest } from './recent.ts'
 
-export const DAY_MS = 86_400_000
 export const dayOf = (time: number): number => Math.floor(time / DAY_MS)
 
 /** Scores are summed in millionths, so that taking one back leaves no rounding behind. */

@@ -1,6 +1,7 @@
 // Notices when the latest results contradict a delegate's record.
+
+import { DAY_MS } from '../protocol/values.ts'
 import { RecentReader, UNANSWERED } from '../state/recent.ts'
-import { DAY_MS } from '../state/standings.ts'
 import type { Reading } from './dossier.ts'
 import { clamp, shift, sumOf } from './statistics.ts'
 

@@ -1,8 +1,9 @@
 // Rankings and decisions over a state that keeps changing. What it keeps between calls never changes an answer.
 import { LRUCache } from 'lru-cache'
 import type { DecisionQuery, Filters, Lineage, Placing, TrackRecord } from '../protocol/rankings.ts'
+import { DAY_MS } from '../protocol/values.ts'
 import type { Party } from '../state/parties.ts'
-import { DAY_MS, dayOf } from '../state/standings.ts'
+import { dayOf } from '../state/standings.ts'
 import type { State } from '../state/state.ts'
 import type { Assessment } from './assess.ts'
 import { type Choice, type ChoiceContext, decide } from './decide.ts'

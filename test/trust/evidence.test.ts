@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
 import { DEFAULT_POLICY, Policy } from '../../src/protocol/policy.ts'
 import { Placing } from '../../src/protocol/rankings.ts'
-import { DAY_MS } from '../../src/state/standings.ts'
+import { DAY_MS } from '../../src/protocol/values.ts'
 import { Bench, mixed, times } from './support.ts'
 
 const manual = readFileSync(new URL('../../docs/ranking.md', import.meta.url), 'utf8')

@@ -1,9 +1,10 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { Placing } from '../../src/protocol/rankings.ts'
+import { DAY_MS } from '../../src/protocol/values.ts'
 import { Random } from '../../src/simulation/random.ts'
 import { resultOf } from '../../src/state/fold.ts'
-import { DAY_MS, recordOf } from '../../src/state/standings.ts'
+import { recordOf } from '../../src/state/standings.ts'
 import { Ranker } from '../../src/trust/index.ts'
 import { Bench, mixed, restored, SKILL } from './support.ts'
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
+import { DAY_MS } from '../../src/protocol/values.ts'
 import { Random } from '../../src/simulation/random.ts'
 import { pack, UNANSWERED, unpack, withLatest } from '../../src/state/recent.ts'
-import { DAY_MS } from '../../src/state/standings.ts'
 import { Ranker } from '../../src/trust/index.ts'
 import { Bench, mixed, SKILL, times } from './support.ts'
 

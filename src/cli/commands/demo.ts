@@ -11,10 +11,11 @@ interface Options extends JsonOption {
 }
 
 async function demo(options: Options): Promise<void> {
-  const [{ startServer }, { scratchFolder }, { Stage }] = await Promise.all([
+  const [{ startServer }, { scratchFolder }, { Stage }, { DAY_MS }] = await Promise.all([
     import('../../hosts/node/server.ts'),
     import('../scratch.ts'),
     import('../demo/stage.ts'),
+    import('../../protocol/values.ts'),
   ])
   const folder = scratchFolder()
   const calendar = { daysAgo: options.serve ? (await import('../demo/populate.ts')).DAYS + 1 : 0 }
@@ -23,7 +24,7 @@ async function demo(options: Options): Promise<void> {
     port: options.port,
     data: join(folder, 'data'),
     keys: join(folder, 'keys'),
-    clock: () => Date.now() - Math.round(calendar.daysAgo * 86_400_000),
+    clock: () => Date.now() - Math.round(calendar.daysAgo * DAY_MS),
     onError: (error) => console.error(error),
   })
   try {
