@@ -155,3 +155,16 @@ describe('a report under a contract', () => {
     )
   })
 })
+
+test("a task that is corrected into another contract leaves the first one's report, until that is voided", async () => {
+  const { registry, router, register, report, clock } = await scene()
+  const [tight, loose] = [await register(budget), await register({})]
+  await report({ contract_id: tight, score: 1, tokens_used: 101 })
+  clock.advance(HOUR)
+  await report({ contract_id: loose, score: 1 })
+  expect(await router.contractReport({ id: tight })).toMatchObject({ reports: 0, violated: 0 })
+  expect(await router.contractReport({ id: loose })).toMatchObject({ reports: 1, violated: 0 })
+  await registry.admin.voidObservations({ id: 'router', since: clock.iso() })
+  expect(await router.contractReport({ id: tight })).toMatchObject({ reports: 1, violated: 1 })
+  expect(await router.contractReport({ id: loose })).toMatchObject({ reports: 0 })
+})

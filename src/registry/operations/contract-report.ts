@@ -9,12 +9,14 @@ import type { Input } from '../../protocol/routes/index.ts'
 import { toInstant, toTime } from '../../protocol/values.ts'
 import type { ContractRecord } from '../../state/contracts.ts'
 import { resultOf } from '../../state/fold.ts'
+import { isVoid, requireParty } from '../../state/parties.ts'
 import { countingTest } from '../../state/reports.ts'
-import { search, sizeAtTime } from '../ledger/archive.ts'
-import { contractTopic, topicTerm } from '../ledger/terms.ts'
+import { readEntries, search, sizeAtTime } from '../ledger/archive.ts'
+import { contractTopic, reportTerm, topicTerm } from '../ledger/terms.ts'
 import { DEFAULT_PAGE } from '../paging.ts'
 import type { Registry } from '../registry.ts'
 import { violationsIn } from './hops.ts'
+import { isReport } from './task-reader.ts'
 
 const MAX_ENTRIES = 500_000
 
@@ -85,11 +87,27 @@ function exposureOf({ terms }: ContractRecord, stakes: Stake[]): ContractReport[
   )
 }
 
+/** A correction may name another contract, and is then not among this one's entries. Gives the indexes that still count. */
+async function uncorrected({ store, state }: Registry, reports: Report[], size: number): Promise<Set<number>> {
+  const latest = new Map(reports.map((report) => [firstIndexOf(report), report.index]))
+  const known = new Map(reports.map(({ index, entry }) => [reportTerm(entry.by, entry), index]))
+  const postings = await store.lookUp([...known.keys()])
+  const later = postings.flatMap(([term, index]) => (index > (known.get(term) as number) && index < size ? index : []))
+  for (const report of (await readEntries(store, later)).filter(isReport)) {
+    const { index, entry } = report
+    const first = firstIndexOf(report)
+    if (index > (latest.get(first) ?? index) && !isVoid(requireParty(state, entry.by), entry.at, index))
+      latest.delete(first)
+  }
+  return new Set(latest.values())
+}
+
 export async function reportOn(
-  { store, state }: Registry,
+  registry: Registry,
   contract: ContractRecord,
   { since, until, limit = DEFAULT_PAGE }: Input<'contractReport'>,
 ): Promise<ContractReport> {
+  const { store, state } = registry
   const { id } = contract
   const { size } = state
   const from = since === undefined ? contract.log_index : await sizeAtTime(store, toInstant(since) - 1, size)
@@ -102,9 +120,11 @@ export async function reportOn(
   for await (const found of search(store, terms, { from, to: size, newestFirst: true })) {
     read += found.length
     if (read > MAX_ENTRIES) fail('TOO_LARGE', `over ${MAX_ENTRIES} entries are under this contract: give a later since`)
+    const latest = found.filter(isReport).filter(({ index, entry }) => entry.contract_id === id && counts(index, entry))
+    const counting = await uncorrected(registry, latest, size)
     for (const { index, entry } of found) {
       if (entry.kind === 'decision' && entry.query.contract_id === id && index < to) tally.decision(index, entry)
-      if (entry.kind !== 'observation' || entry.contract_id !== id || !counts(index, entry)) continue
+      if (entry.kind !== 'observation' || !counting.has(index)) continue
       const report = { index, entry }
       const first = firstIndexOf(report)
       tally.score(report)

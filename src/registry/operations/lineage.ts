@@ -10,7 +10,7 @@ import { forbid, oversees } from '../access.ts'
 import type { Call } from '../call.ts'
 import { type Logged, readEntries } from '../ledger/archive.ts'
 import type { Registry } from '../registry.ts'
-import { describeDecision, type LoggedDecision } from './decisions.ts'
+import { describeDecision } from './decisions.ts'
 import { hopOf, latestReports, stepsOf } from './hops.ts'
 import { isDecision, isReport, TaskReader } from './task-reader.ts'
 
@@ -165,7 +165,7 @@ export async function lineage({ registry, caller }: Call, { id, reporter }: Inpu
 
   const indexes = [...walk.decisions].sort((a, b) => a - b)
   const decisions = (await readEntries(registry.store, indexes.slice(0, MAX_SHOWN)))
-    .filter((logged): logged is typeof logged & LoggedDecision => isDecision(logged))
+    .filter(isDecision)
     .filter(({ entry }) => oversees(caller) || entry.by === caller.id)
     .map((decided) => describeDecision(registry, decided))
   const { hops, problems } = walk

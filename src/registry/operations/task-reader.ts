@@ -13,8 +13,9 @@ const ENTRIES_PER_PART = 20_000
 /** With more entries than this under one task id, looking up each possible caller is quicker than reading them all. */
 const CROWDED = 1000
 
-export const isReport = (logged: Logged): logged is Report => logged.entry.kind === 'observation'
-export const isDecision = (logged: Logged): logged is LoggedDecision => logged.entry.kind === 'decision'
+export const isReport = <L extends Logged>(logged: L): logged is L & Report => logged.entry.kind === 'observation'
+export const isDecision = <L extends Logged>(logged: L): logged is L & LoggedDecision =>
+  logged.entry.kind === 'decision'
 
 export class TaskReader {
   truncated = false
