@@ -1,6 +1,7 @@
 // One message to a delegate and its reply. Every way that this can go wrong becomes a typed LdpError.
 import { type ErrorCategory, fail, LdpError, ldpError, quote } from '../protocol/errors.ts'
 import { type Envelope, readEnvelope } from '../protocol/ldp-messages.ts'
+import { bounded } from './bounded.ts'
 
 export interface Transport {
   fetch: typeof fetch
@@ -31,18 +32,6 @@ function statusError(status: number, host: string): LdpError {
   return error('HTTP_ERROR', 'transport', status >= 500 || status === 408 || status === 429)
 }
 
-async function readBounded(response: Response, limit: number): Promise<string> {
-  let size = 0
-  const counter = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk: Uint8Array, controller: TransformStreamDefaultController<Uint8Array>): void {
-      size += chunk.length
-      if (size > limit) throw badReply(`the reply is too large: the limit is ${limit} bytes`)
-      controller.enqueue(chunk)
-    },
-  })
-  return new Response(response.body?.pipeThrough(counter)).text()
-}
-
 function serialise(message: Envelope): string {
   try {
     return JSON.stringify(message)
@@ -56,6 +45,7 @@ export async function post(url: URL, message: Envelope, transport: Transport, si
   const { fetch: send, maxReplyBytes } = transport
   const headers = { ...transport.headers, 'content-type': 'application/json' }
   const body = serialise(message)
+  const tooLarge = (): LdpError => badReply(`the reply is too large: the limit is ${maxReplyBytes} bytes`)
   let text: string
   try {
     const response = await send(url, { method: 'POST', headers, body, redirect: 'manual', signal })
@@ -63,7 +53,7 @@ export async function post(url: URL, message: Envelope, transport: Transport, si
       await response.body?.cancel()
       throw statusError(response.status, url.host)
     }
-    text = await readBounded(response, maxReplyBytes)
+    text = await bounded(response, maxReplyBytes, tooLarge).text()
   } catch (cause) {
     signal.throwIfAborted()
     if (cause instanceof LdpError) throw cause
@@ -74,32 +64,5 @@ export async function post(url: URL, message: Envelope, transport: Transport, si
     return readEnvelope(text, 'the reply')
   } catch (error) {
     throw badReply(`${url.host} did not answer in LDP: ${(error as Error).message}`)
-  }
-}
-
-/** Runs `work` under a signal that ends with TIMEOUT after `ms`, or with ABORTED when the caller's does. */
-export async function timed<T>(
-  ms: number,
-  outer: AbortSignal | undefined,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  const controller = new AbortController()
-  const end = (code: string, message: string, retryable: boolean): void =>
-    controller.abort(new LdpError({ code, category: 'transport', message, retryable }, { cause: outer?.reason }))
-  const abort = (): void => end('ABORTED', 'the caller gave up', false)
-  // A longer delay overflows, and fires at once.
-  const timer = setTimeout(() => end('TIMEOUT', `no answer within ${ms} ms`, true), Math.min(ms, 2 ** 31 - 1))
-  if (outer?.aborted) abort()
-  outer?.addEventListener('abort', abort)
-  try {
-    controller.signal.throwIfAborted()
-    // The work may be waiting on something shared, which this signal does not cancel.
-    const ended = new Promise<never>((_, reject) => {
-      controller.signal.addEventListener('abort', () => reject(controller.signal.reason))
-    })
-    return await Promise.race([ended, work(controller.signal)])
-  } finally {
-    clearTimeout(timer)
-    outer?.removeEventListener('abort', abort)
   }
 }

@@ -2,8 +2,8 @@ import { join } from 'node:path'
 import type { Command } from 'commander'
 import { addCommand, asNumber, type JsonOption } from '../command.ts'
 import { clientFor } from '../connect.ts'
-import { details, indented, print, progress, show } from '../output.ts'
-import { untilStopped } from './serve.ts'
+import { details, indented, print, printJson, show, withProgress } from '../output.ts'
+import { untilStopped } from '../stopping.ts'
 
 interface Options extends JsonOption {
   serve?: boolean
@@ -11,10 +11,11 @@ interface Options extends JsonOption {
 }
 
 async function demo(options: Options): Promise<void> {
-  const [{ startServer }, { scratchFolder }, { Stage }] = await Promise.all([
+  const [{ startServer }, { scratchFolder }, { Stage }, { DAY_MS }] = await Promise.all([
     import('../../hosts/node/server.ts'),
     import('../scratch.ts'),
     import('../demo/stage.ts'),
+    import('../../protocol/values.ts'),
   ])
   const folder = scratchFolder()
   const calendar = { daysAgo: options.serve ? (await import('../demo/populate.ts')).DAYS + 1 : 0 }
@@ -23,7 +24,7 @@ async function demo(options: Options): Promise<void> {
     port: options.port,
     data: join(folder, 'data'),
     keys: join(folder, 'keys'),
-    clock: () => Date.now() - Math.round(calendar.daysAgo * 86_400_000),
+    clock: () => Date.now() - Math.round(calendar.daysAgo * DAY_MS),
     onError: (error) => console.error(error),
   })
   try {
@@ -31,11 +32,11 @@ async function demo(options: Options): Promise<void> {
     const stage = new Stage(await clientFor(url, api_key))
     if (!options.serve) {
       const figures = await (await import('../demo/story.ts')).tellStory(stage, options.json ? () => {} : print)
-      return show(options, figures, () => {})
+      if (options.json) printJson(figures)
+      return
     }
-    const filling = progress('Days of history')
     const { populate, SHARED_TASK } = await import('../demo/populate.ts')
-    await populate(stage, calendar, filling.update).finally(filling.done)
+    await withProgress('Days of history', (update) => populate(stage, calendar, update))
     const stopped = untilStopped()
     const { log_size } = await stage.admin.health()
     show(options, { url, api_key, log_size }, () =>
