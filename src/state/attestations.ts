@@ -4,6 +4,7 @@ import type { EntryOf } from '../protocol/entries.ts'
 import type { Evidence } from './evidence.ts'
 import { currentModel, type Model, modelKey } from './models.ts'
 import { type Delegate, type Issuer, isAccredited } from './parties.ts'
+import { sortBy } from './sort.ts'
 import type { State } from './state.ts'
 
 export interface Attestation extends Omit<Claim, 'model_version' | 'weights_fingerprint'> {
@@ -18,8 +19,8 @@ export interface Attestation extends Omit<Claim, 'model_version' | 'weights_fing
   status_index?: number
   /** The log index of its revocation. */
   revoked?: number
-  /** The id of the one before it in its series. */
-  older?: string
+  /** The place of the one before it in its series. */
+  older?: number
 }
 
 /** One issuer's attestations of one model on one benchmark, as a list from the latest: a new one costs no copying. */
@@ -27,7 +28,8 @@ export interface Series {
   issuer: string
   model: string
   benchmark?: string
-  latest: string
+  /** Its place among the skill's attestations. */
+  latest: number
 }
 
 export type Exclusion =
@@ -36,7 +38,7 @@ export type Exclusion =
 /** A sender's date can make its evidence older, never newer. */
 export const measuredAt = (attestation: Attestation): number => Math.min(attestation.valid_from, attestation.at)
 
-export const isLater = (a: Attestation, b: Attestation): boolean =>
+const isLater = (a: Attestation, b: Attestation): boolean =>
   (measuredAt(a) - measuredAt(b) || a.log_index - b.log_index) > 0
 
 // Copied, since a slice would keep the whole credential alive.
@@ -82,18 +84,17 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
   }
 
   let newer: Attestation | undefined
-  let older = place < 0 ? undefined : table.get((evidence.series[place] as Series).latest)
-  while (older && isLater(older, added)) {
-    newer = older
-    older = older.older === undefined ? undefined : table.get(older.older)
+  added.older = evidence.series[place]?.latest
+  while (added.older !== undefined && isLater(table.at(added.older), added)) {
+    newer = table.at(added.older)
+    added.older = newer.older
   }
-  added.older = older?.id
-  table.set(added.id, added)
+  const latest = table.set(added.id, added)
   state.attestationSkills.set(added.id, skill)
 
   let { series } = evidence
-  const led = { issuer, model, benchmark, latest: added.id }
-  if (newer) table.set(newer.id, { ...newer, older: added.id })
+  const led = { issuer, model, benchmark, latest }
+  if (newer) table.set(newer.id, { ...newer, older: latest })
   else series = place < 0 ? series.concat(led) : series.with(place, led)
   state.evidence(skill).set(delegate_id, { series, standings: evidence.standings })
 }
@@ -129,10 +130,8 @@ export function faultOf(state: State, attestation: Attestation, time: number): E
 /** A series from its latest attestation to its oldest. */
 export function* walkSeries(state: State, skill: string, series: Series): Generator<Attestation> {
   const table = state.attestations(skill)
-  for (let id: string | undefined = series.latest; id !== undefined; ) {
-    const attestation = table.get(id) as Attestation
-    yield attestation
-    id = attestation.older
+  for (let place: number | undefined = series.latest; place !== undefined; place = table.at(place).older) {
+    yield table.at(place)
   }
 }
 
@@ -146,18 +145,26 @@ export function standingAttestations(
   evidence: Evidence,
   model: Pick<Model, 'keys'>,
 ): Attestation[] {
-  const standing = new Map<string, Attestation>()
+  const table = state.attestations(skill)
+  const sound: Attestation[] = []
   for (const series of evidence.series) {
-    if (!model.keys.includes(series.model)) continue
-    for (const attestation of walkSeries(state, skill, series)) {
-      if (annulment(state, attestation)) continue
-      const slot = `${series.issuer}\n${series.benchmark ?? ''}`
-      const rival = standing.get(slot)
-      if (!rival || isLater(attestation, rival)) standing.set(slot, attestation)
-      break
-    }
+    let place = model.keys.includes(series.model) ? series.latest : undefined
+    while (place !== undefined && annulment(state, table.at(place))) place = table.at(place).older
+    if (place !== undefined) sound.push(table.at(place))
   }
-  return [...standing.values()].sort((a, b) => a.log_index - b.log_index)
+  // Only a model that has gone by several names can have two series in one slot.
+  const hasRivals = sound.some((attestation) => attestation.model !== sound[0]?.model)
+  return sortBy(hasRivals ? latestInEachSlot(sound) : sound, ({ log_index }) => log_index)
+}
+
+function latestInEachSlot(attestations: Attestation[]): Attestation[] {
+  const latest = new Map<string, Attestation>()
+  for (const attestation of attestations) {
+    const slot = `${attestation.issuer}\n${attestation.benchmark ?? ''}`
+    const rival = latest.get(slot)
+    if (!rival || isLater(attestation, rival)) latest.set(slot, attestation)
+  }
+  return [...latest.values()]
 }
 
 export type AttestationStatus = { status: Exclusion | 'counts'; superseded_by?: string }

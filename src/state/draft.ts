@@ -1,34 +1,50 @@
 import { State } from './state.ts'
 import { Table } from './table.ts'
 
-type Undo = [changes: Map<string, unknown>, key: string, before: unknown]
-
-/** Changes that lie over a table. It can be read by key, and not listed. */
+/** Changes that lie over a table. It can be read by key and by place, and not listed. */
 class Overlay<V> extends Table<V> {
-  readonly changes = new Map<string, V>()
+  readonly changes = new Map<number, [key: string, value: V]>()
+  readonly #added = new Map<string, number>()
   readonly #base: Table<V>
-  readonly #undo: Undo[]
+  readonly #undo: (() => void)[]
 
-  constructor(base: Table<V>, undo: Undo[]) {
+  constructor(base: Table<V>, undo: (() => void)[]) {
     super()
     this.#base = base
     this.#undo = undo
   }
 
-  override get(key: string): V | undefined {
-    return this.changes.get(key) ?? this.#base.get(key)
+  override get size(): number {
+    return this.#base.size + this.#added.size
   }
 
-  override set(key: string, value: V): void {
-    this.#undo.push([this.changes, key, this.changes.get(key)])
-    this.changes.set(key, value)
+  override placeOf(key: string): number | undefined {
+    return this.#base.placeOf(key) ?? this.#added.get(key)
+  }
+
+  override at(place: number): V {
+    return this.changes.get(place)?.[1] ?? this.#base.at(place)
+  }
+
+  override set(key: string, value: V): number {
+    const { size, changes } = this
+    const place = this.placeOf(key) ?? size
+    const before = changes.get(place)
+    if (place === size) this.#added.set(key, place)
+    changes.set(place, [key, value])
+    this.#undo.push(() => {
+      if (place === size) this.#added.delete(key)
+      if (before) changes.set(place, before)
+      else changes.delete(place)
+    })
+    return place
   }
 }
 
 /** Entries that are not durable yet, on top of a state that they leave as it is until `merge`. */
 export class Draft extends State {
   readonly #base: State
-  readonly #undo: Undo[] = []
+  readonly #undo: (() => void)[] = []
   #kept: Pick<State, 'size' | 'at'>
 
   constructor(base: State) {
@@ -46,17 +62,14 @@ export class Draft extends State {
   }
 
   rollBack(): void {
-    for (const [changes, key, before] of this.#undo.splice(0).reverse()) {
-      if (before === undefined) changes.delete(key)
-      else changes.set(key, before)
-    }
+    for (const undo of this.#undo.splice(0).reverse()) undo()
     Object.assign(this, this.#kept)
   }
 
   merge(): void {
     for (const [name, table] of this.tables) {
       const target = this.#base.table(name)
-      for (const [key, value] of (table as Overlay<unknown>).changes) target.set(key, value, this.size - 1)
+      for (const [key, value] of (table as Overlay<unknown>).changes.values()) target.set(key, value, this.size - 1)
     }
     this.#base.size = this.size
     this.#base.at = this.at

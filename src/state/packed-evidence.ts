@@ -3,7 +3,7 @@ import type { Series } from './attestations.ts'
 import type { Evidence } from './evidence.ts'
 import type { Standing } from './standings.ts'
 
-type PackedSeries = [issuer: string, model: string, benchmark: string | null, latest: string]
+type PackedSeries = [issuer: string, model: string, benchmark: string | null, latest: number]
 
 type PackedStanding = [
   reporter: string,
@@ -78,10 +78,8 @@ export const packEvidence = ({ series, standings }: Evidence): PackedEvidence =>
 
 /** Parsing makes a copy of each string. Where `similar` has an equal one, that is kept instead. */
 export function unpackEvidence([series, standings]: PackedEvidence, similar?: Evidence): Evidence {
-  const known = similar?.series ?? []
-  const isKnown = series.length === known.length && series.every((packed, place) => packed[3] === known[place]?.latest)
   return {
-    series: isKnown ? known : series.map((packed, place) => unpackSeries(packed, known[place])),
+    series: series.map((packed, place) => unpackSeries(packed, similar?.series[place])),
     standings: standings.map((packed, place) => unpackStanding(packed, similar?.standings[place])),
   }
 }

@@ -1,3 +1,5 @@
+import { fail, quote } from '../protocol/errors.ts'
+
 const JOURNAL_LENGTH = 1 << 15
 
 /**
@@ -5,7 +7,8 @@ const JOURNAL_LENGTH = 1 << 15
  * by identity. Rows are never removed, and each keeps its place: the order of its first appearance in the log.
  */
 export class Table<V> {
-  readonly #places = new Map<string, number>()
+  readonly #places: Map<string, number>
+  readonly #borrowsPlaces: boolean
   readonly #keys: string[] = []
   readonly #values: V[] = []
   readonly #changedAt: number[] = []
@@ -13,9 +16,11 @@ export class Table<V> {
   #journal: number[] = []
   #revision = 0
 
-  /** `log.size` is the index of the entry that is being applied. */
-  constructor(log: { readonly size: number } = { size: 0 }) {
+  /** `log.size` is the index of the entry that is being applied. The `later` table of the same log lends its places. */
+  constructor(log: { readonly size: number } = { size: 0 }, later?: Table<V>) {
     this.#log = log
+    this.#places = later ? later.#places : new Map()
+    this.#borrowsPlaces = !!later
   }
 
   /** Counts changes. It is local to this process: only caches may depend on it. */
@@ -46,20 +51,35 @@ export class Table<V> {
   }
 
   placeOf(key: string): number | undefined {
-    return this.#places.get(key)
+    const place = this.#places.get(key)
+    return place !== undefined && place < this.#keys.length ? place : undefined
+  }
+
+  at(place: number): V {
+    return this.#values[place] as V
   }
 
   get(key: string): V | undefined {
-    const place = this.#places.get(key)
-    return place === undefined ? undefined : this.#values[place]
+    const place = this.placeOf(key)
+    return place === undefined ? undefined : this.at(place)
   }
 
-  set(key: string, value: V, index = this.#log.size): void {
+  /** Returns the row's place. */
+  set(key: string, value: V, index = this.#log.size): number {
     let place = this.#places.get(key)
+    if (this.#borrowsPlaces && (place === undefined || place > this.#keys.length))
+      fail('LOG_INCONSISTENT', `a stored entry about ${quote(key)} has changed since it was first read`)
     if (place === undefined) {
-      place = this.#keys.push(key) - 1
+      place = this.#keys.length
       this.#places.set(key, place)
     }
+    this.setAt(place, key, value, index)
+    return place
+  }
+
+  /** For a key whose place is known here, or in the later table. */
+  setAt(place: number, key: string, value: V, index: number): void {
+    if (place === this.#keys.length) this.#keys.push(key)
     this.#values[place] = value
     this.#changedAt[place] = index
     if (this.#journal.length === 2 * JOURNAL_LENGTH) this.#journal = this.#journal.slice(JOURNAL_LENGTH)

@@ -60,18 +60,33 @@ export function testimonyOf(reading: Reading, aspect: Aspect, promised: number):
 
 /** In the order of the log. */
 export function trialsOf(testimonies: readonly Testimony[]): Trial[] {
-  const trials: Trial[] = []
-  let lists = 0
+  const lists: Trial[][] = []
   for (const { reading, aspect, expected } of testimonies) {
     for (const { recent } of reading.standings) {
+      const trials: Trial[] = []
       for (const result = new RecentReader(recent); result.next(); ) {
         const value = aspect(result.score)
         if (value !== undefined) trials.push({ index: result.first_index, value, expected, reading })
       }
-      lists++
+      lists.push(trials)
     }
   }
-  return lists === 1 ? trials : trials.sort((a, b) => a.index - b.index)
+  return merged(lists)
+}
+
+/** Each list is in order already, so this is several times quicker than a sort. */
+function merged(lists: Trial[][]): Trial[] {
+  if (lists.length < 2) return lists[0] ?? []
+  const first = merged(lists.slice(0, lists.length >> 1))
+  const second = merged(lists.slice(lists.length >> 1))
+  const all: Trial[] = []
+  let next = 0
+  for (const trial of first) {
+    while (next < second.length && (second[next] as Trial).index < trial.index) all.push(second[next++] as Trial)
+    all.push(trial)
+  }
+  while (next < second.length) all.push(second[next++] as Trial)
+  return all
 }
 
 /**

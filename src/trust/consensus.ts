@@ -40,9 +40,16 @@ const surprise = (seen: number, expected: number): number => (seen > 0 && expect
 
 const divergence = (mean: number, from: number): number => surprise(mean, from) + surprise(1 - mean, 1 - from)
 
+/** Pearson's statistic, which `divergence` never exceeds. */
+const mostDivergence = (mean: number, from: number): number =>
+  ((mean - from) * (mean - from)) / Math.abs(from * (1 - from))
+
 /** The G-test of whether two measures can be of the same quality. */
 export function disagree(a: Measure, b: Measure): boolean {
   const common = combine([a, b])
+  // Most pairs are too close to need the logarithms.
+  const most = (one: Measure): number => one.weight * mostDivergence(one.mean, onScale(common, one.ease))
+  if (most(a) + most(b) < 0.99 * DISAGREE) return false
   const misfit = (one: Measure): number => one.weight * divergence(one.mean, onScale(common, one.ease))
   return misfit(a) + misfit(b) > DISAGREE
 }

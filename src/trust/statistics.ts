@@ -1,5 +1,6 @@
 // The rule's arithmetic. Only operations that IEEE 754 fixes, so that every runtime computes the same bits.
 import type { Quality } from '../protocol/rankings.ts'
+import { sortBy } from '../state/sort.ts'
 
 /** The normal quantile of a 90% interval. */
 const Z_90 = 1.645
@@ -42,14 +43,7 @@ export type Weighted = readonly [value: number, weight: number]
 
 /** Sorts `points`. Where the weight splits evenly, it is midway between the two sides. */
 export function weightedMedian(points: Weighted[]): number {
-  // Insertion, while there are few: the built-in sort has a high fixed cost.
-  if (points.length > 16) points.sort((a, b) => a[0] - b[0])
-  for (let place = 1; place < points.length; place++) {
-    const point = points[place] as Weighted
-    let at = place
-    for (; at > 0 && (points[at - 1] as Weighted)[0] > point[0]; at--) points[at] = points[at - 1] as Weighted
-    points[at] = point
-  }
+  sortBy(points, (point) => point[0])
   let rest = sumOf(points, (point) => point[1])
   const tie = rest * 1e-9
   for (let place = 0; ; place++) {

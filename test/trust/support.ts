@@ -82,12 +82,13 @@ export const times = (count, score) => Array(count).fill(score)
 export const mixed = (count, rate) =>
   Array.from({ length: count }, (_, task) => Math.floor((task + 1) * rate + 1e-9) - Math.floor(task * rate + 1e-9))
 
-/** Only the tables that a ranking may read, through JSON, with their rows in the opposite order. */
+/** Only the tables that a ranking may read, through JSON, with their delegates in the opposite order. */
 export function restored(state) {
   const copy = new State()
   for (const name of tablesForRanking(SKILL)) {
     const rows = JSON.parse(JSON.stringify([...state.table(name)]))
-    for (const [key, value] of rows.reverse()) copy.table(name).set(key, value)
+    if (!name.startsWith('attestations')) rows.reverse()
+    for (const [key, value] of rows) copy.table(name).set(key, value)
   }
   return copy
 }

@@ -2,9 +2,8 @@
 import { LRUCache } from 'lru-cache'
 import type { Entry } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
-import { EarlierAttestations } from '../../state/earlier-attestations.ts'
 import { fold } from '../../state/fold.ts'
-import { type State, skillTableName, tablesForRanking } from '../../state/state.ts'
+import { type State, tablesForRanking } from '../../state/state.ts'
 import type { Store } from '../ports.ts'
 import { loadSnapshot } from '../snapshots/load.ts'
 import { Snapshotter } from '../snapshots/snapshotter.ts'
@@ -28,10 +27,15 @@ const KEPT_ROWS = 100_000
 export async function loadState(store: Store, size: number, snapshotEvery: number): Promise<State> {
   const state = await loadSnapshot(store, size)
   const snapshotter = new Snapshotter(store, state, snapshotEvery)
+  let saving: Promise<void> | undefined
   while (size - state.size > LONG_REPLAY * snapshotEvery) {
     await replay(store, state, state.size + snapshotEvery)
-    await snapshotter.consider()
+    // The replay goes on while one snapshot is saved, but no further than the next.
+    await saving
+    saving = snapshotter.consider()
+    saving?.catch(() => {})
   }
+  await saving
   await replay(store, state, size)
   return state
 }
@@ -85,23 +89,16 @@ export class Past {
   async visit<T>(skill: string, work: (reach: Reach) => Promise<T>): Promise<T> {
     if (this.#turns.length >= MAX_WAITING)
       fail('RATE_LIMITED', 'too many questions about the past are waiting: try again in a second')
+    // Verifications read who holds each key.
+    const shortcut = { later: this.#live, only: [...tablesForRanking(skill), 'key-holders'] }
     let view: View | undefined
     const reach: Reach = async (size) => {
       // Let go of first, so that two states are never held together.
       if (view && size - view.state.size > MAX_REPLAY) view = undefined
-      view ??= new View(await this.#loadSnapshot(size, skill))
+      view ??= new View(await loadSnapshot(this.#store, size, shortcut))
       await replay(this.#store, view.state, size, skill)
       return view
     }
     return this.#turns.run(() => work(reach))
-  }
-
-  /** The tables that rankings and verifications in `skill` read. */
-  async #loadSnapshot(size: number, skill: string): Promise<State> {
-    const attestations = skillTableName('attestations', skill)
-    const tables = tablesForRanking(skill).filter((name) => name !== attestations)
-    const state = await loadSnapshot(this.#store, size, { later: this.#live, only: [...tables, 'key-holders'] })
-    state.tables.set(attestations, new EarlierAttestations(this.#live.attestations(skill), state.size))
-    return state
   }
 }

@@ -1,6 +1,6 @@
 // How a snapshot is laid out. Snapshots are a cache, so that start-up and `as_of` replay only a tail of the log.
 import { promisify } from 'node:util'
-import { gunzip, gzip } from 'node:zlib'
+import { brotliCompress, brotliDecompress, constants, crc32 } from 'node:zlib'
 import { fail } from '../../protocol/errors.ts'
 import type { Evidence } from '../../state/evidence.ts'
 import { type PackedEvidence, packEvidence, unpackEvidence } from '../../state/packed-evidence.ts'
@@ -27,8 +27,11 @@ export interface Manifest {
 
 export type Row = [changedAt: number, key: string, value: unknown]
 
-const compress = promisify(gzip)
-const decompress = promisify(gunzip)
+const compress = promisify(brotliCompress)
+const decompress = promisify(brotliDecompress)
+// Three times as quick as gzip's lightest level, and as small. It has no checksum, so one goes in front.
+const COMPRESSION = { params: { [constants.BROTLI_PARAM_QUALITY]: 1 }, chunkSize: PART_LENGTH }
+const CRC_LENGTH = 4
 
 export async function readManifest(store: Store, atMost: number): Promise<Manifest | undefined> {
   const snapshot = await store.latestSnapshot(atMost, SNAPSHOT_VERSION)
@@ -48,23 +51,27 @@ function nameOf(table: string, { savedAt, first, rows }: Part): SnapshotPart {
 
 export async function readPart(store: Store, table: string, part: Part): Promise<Buffer> {
   const data = await store.snapshotPart(nameOf(table, part))
-  if (data) return decompress(data, { chunkSize: 2 * PART_LENGTH })
+  if (data && data.length > CRC_LENGTH) {
+    const compressed = data.subarray(CRC_LENGTH)
+    const crc = new DataView(data.buffer, data.byteOffset).getUint32(0)
+    if (crc === crc32(compressed)) return decompress(compressed, { chunkSize: 2 * PART_LENGTH })
+  }
   return fail(
     'LOG_INCONSISTENT',
-    `the snapshot at ${part.savedAt} is incomplete: empty the snapshots table, and it is rebuilt from the log`,
+    `the snapshot at ${part.savedAt} is incomplete or damaged: empty the tables snapshots and snapshot_parts, and they are rebuilt from the log at the next start`,
   )
 }
 
 export async function writePart(store: Store, table: string, part: Part, lines: string[]): Promise<void> {
-  await store.saveSnapshotPart(
-    nameOf(table, part),
-    await compress(lines.join('\n'), { level: 1, chunkSize: PART_LENGTH }),
-  )
+  const compressed = await compress(lines.join('\n'), COMPRESSION)
+  const data = Buffer.concat([Buffer.alloc(CRC_LENGTH), compressed])
+  data.writeUint32BE(crc32(compressed))
+  await store.saveSnapshotPart(nameOf(table, part), data)
 }
 
 export interface Codec {
   pack(value: unknown): unknown
-  /** `similar` holds strings that are worth sharing: the same row in a later state, or else the row before it. */
+  /** Parsing gives every row its own copy of each string, and the row before it mostly holds the same ones. */
   unpack(packed: unknown, similar: unknown): unknown
 }
 

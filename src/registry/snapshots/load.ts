@@ -1,5 +1,5 @@
 import { State } from '../../state/state.ts'
-import type { Table } from '../../state/table.ts'
+import { Table } from '../../state/table.ts'
 import { breathe } from '../ledger/slices.ts'
 import type { Store } from '../ports.ts'
 import { codecOf, type Part, type Row, readManifest, readPart } from './format.ts'
@@ -34,7 +34,8 @@ async function loadTable(
   parts: Part[],
   later?: Table<unknown>,
 ): Promise<void> {
-  const table = state.table(name)
+  const table = new Table(state, later)
+  state.tables.set(name, table)
   const { unpack } = codecOf(name)
   // Copied, since the later state moves on meanwhile.
   const [keys, values, changedAt] = later ? [later.keys, later.values.slice(), later.changedAt.slice()] : [[], [], []]
@@ -55,14 +56,15 @@ async function loadTable(
     const lines = text?.toString().split('\n')
     for (let place = first; place < first + rows; place++) {
       if (isSame(changedAt[place])) {
-        table.set(keys[place] as string, values[place], changedAt[place])
+        table.setAt(place, keys[place] as string, values[place], changedAt[place] as number)
         continue
       }
       const [index, key, packed]: Row = JSON.parse(lines?.[place - first] as string)
-      const value = unpack(packed, values[place] ?? table.values[place - 1])
+      const value = unpack(packed, place > 0 ? table.at(place - 1) : undefined)
       // One copy of the key serves the row too.
       const { id } = value as { id?: string }
-      table.set(keys[place] ?? (id === key ? id : key), value, index)
+      if (later) table.setAt(place, keys[place] as string, value, index)
+      else table.set(id === key ? id : key, value, index)
     }
   }
 }
