@@ -6,10 +6,10 @@ import { resultOf } from '../state/fold.ts'
 import { isVoid, requireParty } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
 import type { Ranker } from '../trust/index.ts'
-import { countingAmong, firstIndexOf, type LoggedAs, type Report, violationCodes } from './logged.ts'
-import { decisionInWords, taskInWords } from './plain-words.ts'
+import { type Decided, fallsBackFrom } from './decisions.ts'
+import { countingAmong, firstIndexOf, type Report, violationCodes } from './logged.ts'
+import { type Chain, decisionInWords, reasonInWords, taskInWords } from './plain-words.ts'
 
-type Decided = LoggedAs<'decision'>
 export type Field = Pick<DecisionExplanation, 'candidates' | 'total'>
 
 const CANDIDATES_SHOWN = 10
@@ -78,6 +78,24 @@ function outcomesOf({ state, decisions, reports }: Trail, decided?: Decided): Ou
     })
 }
 
+function chainOf(trail: Trail, decided: Decided): Chain {
+  const { decisions, reports } = trail
+  const behind = attribute(reports, decisions)
+  const ran = new Set(
+    reports.flatMap(({ index, entry }) => {
+      const cause = behind.get(index)
+      return cause?.entry.delegate_id === entry.delegate_id ? cause.index : []
+    }),
+  )
+  const from = decisions.findLast((earlier) => fallsBackFrom(decided, earlier))
+  const later = decisions.filter((other) => fallsBackFrom(other, decided))
+  const next = later.find(({ index }) => ran.has(index)) ?? later[0]
+  return {
+    from: from && decisionId(from.index),
+    next: next && { id: decisionId(next.index), delegate_id: next.entry.delegate_id, ran: ran.has(next.index) },
+  }
+}
+
 export function explainDecision(
   trail: Trail,
   decided: Decided,
@@ -85,9 +103,10 @@ export function explainDecision(
   field: Field,
 ): DecisionExplanation {
   const outcomes = outcomesOf(trail, decided)
-  const fallback_ran = outcomes.some(({ delegate_id }) => decision.fallbacks.includes(delegate_id))
-  const facts = { decision, reason: decision.reason, ...field, outcomes, fallback_ran }
-  return { ...facts, summary: decisionInWords(facts) }
+  const chain = chainOf(trail, decided)
+  const fallback_ran = !!chain.next?.ran || outcomes.some(({ delegate_id }) => decision.fallbacks.includes(delegate_id))
+  const facts = { decision, reason: reasonInWords(decision, field.candidates), ...field, outcomes, fallback_ran }
+  return { ...facts, summary: decisionInWords(facts, chain) }
 }
 
 /** `decisions` explains the last `DECISIONS_EXPLAINED` of the trail's. */

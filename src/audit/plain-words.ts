@@ -6,6 +6,32 @@ import { plural } from '../protocol/words.ts'
 
 type Facts<T> = Omit<T, 'summary'>
 
+/** A decision's place among the fallbacks that its router asked for as decisions of their own. */
+export interface Chain {
+  /** The id of the decision that it is a fallback from. */
+  from?: string
+  /** The first fallback from it that ran, or else the first that was picked. */
+  next?: { id: string; delegate_id: string; ran: boolean }
+}
+
+function obstacleInWords({ part, flags }: Candidate): string {
+  if (part === 'excluded') return 'excluded by the request'
+  return flags.includes('unavailable') ? 'unavailable' : 'ruled out by the contract'
+}
+
+/** The rule's "first" is among the delegates that it could pick, and the candidates are the whole ranking. */
+export function reasonInWords({ basis, reason }: DecisionExplanation['decision'], candidates: Candidate[]): string {
+  const place = candidates.findIndex(({ part }) => part === 'picked')
+  if (basis !== 'best' || place <= 0) return reason
+  const obstacles = new Set(
+    candidates
+      .slice(0, place)
+      .filter(({ rank }) => rank !== null)
+      .map(obstacleInWords),
+  )
+  return `It ranks first of those left: any above it were ${[...obstacles].join(' or ')}.`
+}
+
 function standingInWords({ rank, trust_score, lineage }: Candidate, total: number): string {
   const place = rank === null ? `It was far down a ranking of ${total}` : `It ranked ${rank} of ${total}`
   if (trust_score === null) return `${place}, with no independent evidence.`
@@ -24,8 +50,18 @@ function outcomeInWords({ reporter, delegate_id, score, error, violations, statu
   return `${quote(reporter)} reported that ${quote(delegate_id)} ${result}${broken} (entry ${log_index}${since}).`
 }
 
-function sequelInWords({ decision, outcomes }: Facts<DecisionExplanation>): string[] {
-  if (outcomes.length === 0) return ['No outcome was reported, so the log cannot tell whether a fallback ran.']
+function nextInWords({ id, delegate_id, ran }: NonNullable<Chain['next']>): string {
+  return ran
+    ? `The fallback ${quote(delegate_id)} ran, picked by ${id}.`
+    : `${id} picked the fallback ${quote(delegate_id)}, but no outcome of it was reported.`
+}
+
+function sequelInWords({ decision, outcomes }: Facts<DecisionExplanation>, { from, next }: Chain): string[] {
+  if (outcomes.length === 0) {
+    return next
+      ? ['No outcome was reported.', nextInWords(next)]
+      : ['No outcome was reported, so the log cannot tell whether a fallback ran.']
+  }
   const others = [...new Set(outcomes.map(({ delegate_id }) => delegate_id))].filter(
     (id) => id !== decision.delegate_id,
   )
@@ -34,10 +70,12 @@ function sequelInWords({ decision, outcomes }: Facts<DecisionExplanation>): stri
       ? `The fallback ${quote(id)} ran.`
       : `${quote(id)} ran, though it was neither the pick nor a fallback: the router departed from the decision.`,
   )
-  return [...outcomes.map(outcomeInWords), ...(departures.length > 0 ? departures : ['No fallback ran.'])]
+  if (next) departures.push(nextInWords(next))
+  const none = from ? 'No further fallback ran.' : 'No fallback ran.'
+  return [...outcomes.map(outcomeInWords), ...(departures.length > 0 ? departures : [none])]
 }
 
-export function decisionInWords(facts: Facts<DecisionExplanation>): string[] {
+export function decisionInWords(facts: Facts<DecisionExplanation>, chain: Chain): string[] {
   const { id, at, router, delegate_id, fallbacks, query } = facts.decision
   const { skill, task_id, ...conditions } = query
   const asked = Object.entries(conditions).map(([name, value]) => `${name} ${quote(value)}`)
@@ -45,11 +83,12 @@ export function decisionInWords(facts: Facts<DecisionExplanation>): string[] {
   const pick = facts.candidates.find(({ part }) => part === 'picked')
   return [
     `At ${at}, ${quote(router)} asked for a delegate with the skill ${quote(skill)}${task}, and ${id} picked ${quote(delegate_id)}.`,
+    ...(chain.from ? [`It is a fallback from ${chain.from}.`] : []),
     ...(asked.length > 0 ? [`The request had ${asked.join(', ')}.`] : []),
     facts.reason,
     pick ? standingInWords(pick, facts.total) : 'It was not among the candidates: run `vouchlog audit`.',
     fallbacks.length > 0 ? `The fallbacks were ${fallbacks.map(quote).join(', ')}.` : 'There was no fallback.',
-    ...sequelInWords(facts),
+    ...sequelInWords(facts, chain),
   ]
 }
 

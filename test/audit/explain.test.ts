@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { createRouter } from '../../src/client/index.ts'
 import { commandLine } from '../support/cli.ts'
 import { expectRefusal } from '../support/refusal.ts'
 import { claim } from '../support/registry.ts'
@@ -58,6 +59,52 @@ test('it says when no fallback ran, when the router departed from the decision, 
     /another router/,
   )
   await expectRefusal(registry, () => router.explainDecision({ id: 'decision:3' }), 'NOT_FOUND', /no decision/)
+})
+
+test('a fallback through a decision of its own is told as one, live and from an export', async () => {
+  const { router, auditor, registry } = await livedRegistry()
+  const loop = createRouter(router)
+  const call = ({ delegate_id }) => (delegate_id === 'a' ? Promise.reject(new Error('refused')) : { output: 'a patch' })
+  const { attempts } = await loop.route({ skill: 'code', task_id: 'bug', input: '', explore: false, call })
+  await loop.close()
+  const [first, second] = [attempts[0].decision, attempts.at(-1).decision]
+  const task = await auditor.explainTask({ id: 'bug' })
+  expect(task).toMatchObject({ fallback_ran: true, decisions: [{ fallback_ran: true }, { fallback_ran: false }] })
+  expect(task.decisions[0].outcomes.map(({ task_id }) => task_id)).toEqual(['bug', 'bug#attempt-2'])
+  const told = task.summary.join(' ')
+  expect(told).toContain(`The fallback "b" ran, picked by ${second.id}.`)
+  expect(told).toContain(`It is a fallback from ${first.id}.`)
+  expect(told).toContain('It ranks first of those left: any above it were excluded by the request. It ranked 2 of 3')
+  expect(told).not.toContain('No fallback ran')
+
+  // Its report names no decision, so only the decision itself tells an export which task to look for.
+  await router.decide({ skill: 'code', task_id: 'by-hand', explore: false })
+  const third = await router.decide({ skill: 'code', task_id: 'by-hand', exclude: ['a'] })
+  await router.observe(report('by-hand', third.delegate_id))
+  const dir = await exported(registry)
+  expect(await commandLine().json(['explain', 'bug', '--dir', dir])).toEqual(withoutReceipts(task))
+  for (const { id } of [first, second, third]) {
+    const live = await auditor.explainDecision({ id })
+    expect(await commandLine().json(['explain', id, '--dir', dir])).toEqual(withoutReceipts(live))
+  }
+})
+
+test("a later decision is no fallback that ran if it is unreported, another router's, or leaves the pick in", async () => {
+  const { router, auditor, registry } = await livedRegistry()
+  const other = await registry.enrol('other', 'router')
+  const asked = { skill: 'code', task_id: 'bug', explore: false }
+  const { id } = await router.decide(asked)
+  await router.observe(report('bug', 'a', { score: 0 }))
+  await other.decide({ ...asked, exclude: ['a'] })
+  await other.observe(report('bug', 'b'))
+  await router.decide({ ...asked, delegates: ['friend'] })
+  await router.observe(report('bug', 'friend'))
+  expect((await auditor.explainDecision({ id })).summary.at(-1)).toBe('No fallback ran.')
+
+  const next = await router.decide({ ...asked, exclude: ['a'] })
+  const { fallback_ran, summary } = await auditor.explainDecision({ id })
+  expect(fallback_ran).toBe(false)
+  expect(summary.at(-1)).toBe(`${next.id} picked the fallback "b", but no outcome of it was reported.`)
 })
 
 test('an export gives the same explanations with no network, also of a decision that named no task', async () => {

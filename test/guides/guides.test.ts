@@ -42,4 +42,6 @@ it('a router in TypeScript falls back, and reports every call', async () => {
   const delegate_id = /^(\w+) gave a patch for bug 17$/m.exec(stdout)[1]
   expect(reported[0]).toMatchObject({ by: 'ts-router', task_id: 'bug-17', error: { retryable: true } })
   expect(reported.at(-1)).toMatchObject({ delegate_id, score: 1, cost_usd: 0.12 })
+  expect(stdout).toContain(`The fallback "${delegate_id}" ran`)
+  expect(stdout).not.toMatch(/No fallback ran|It ranks first\.\nIt ranked [^1]/)
 })

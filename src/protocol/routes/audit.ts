@@ -31,7 +31,9 @@ export const DecisionExplanation = z.object({
   candidates: z.array(Candidate).describe('The head of the ranking as the router saw it, with the pick and fallbacks'),
   total: Count.describe('How many delegates passed the filters'),
   outcomes: z.array(Outcome).describe('What its router reported afterwards'),
-  fallback_ran: z.boolean(),
+  fallback_ran: z
+    .boolean()
+    .describe('One of its fallbacks, or the pick of a later decision for the task that excludes its own'),
   summary: Summary,
 })
 export type DecisionExplanation = z.infer<typeof DecisionExplanation>

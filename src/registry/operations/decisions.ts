@@ -1,13 +1,12 @@
 // Routing decisions, and their receipts.
+import { unsignedDecision } from '../../audit/decisions.ts'
 import { signJws } from '../../credentials/jws.ts'
-import { decisionId, decisionIndex, type EntryOf } from '../../protocol/entries.ts'
+import { decisionIndex, type EntryOf } from '../../protocol/entries.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import { RECEIPT_TYPE, receiptPayload } from '../../protocol/receipts.ts'
 import type { Decision } from '../../protocol/routes/routing.ts'
-import { toTime } from '../../protocol/values.ts'
 import { findContract } from '../../state/contracts.ts'
 import { makeDecision } from '../../trust/decision.ts'
-import { reasonFor } from '../../trust/index.ts'
 import { forbid, oversees } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
 import { type Logged, readEntry } from '../ledger/archive.ts'
@@ -17,23 +16,13 @@ import { resolveDelegates, resolveFilters } from './rankings.ts'
 export type LoggedDecision = Logged<EntryOf<'decision'>>
 
 /** Ed25519 signs the same bytes the same way, so a receipt is signed when it is asked for, and never stored. */
-export function describeDecision({ state, keyring }: Registry, { index, entry }: LoggedDecision): Decision {
-  const { by, at, delegate_id, fallbacks, basis, query, log_size, exposure } = entry
-  return {
-    id: decisionId(index),
-    log_index: index,
-    router: by,
-    at: toTime(at),
-    delegate_id,
-    endpoint: state.parties.get(delegate_id)?.card?.endpoint ?? null,
-    fallbacks,
-    basis,
-    reason: reasonFor(basis),
-    query,
-    log_size,
-    exposure,
-    receipt: signJws(keyring.log, RECEIPT_TYPE, receiptPayload(entry, index, state.settings.origin)),
-  }
+export function describeDecision({ state, keyring }: Registry, decided: LoggedDecision): Decision {
+  const receipt = signJws(
+    keyring.log,
+    RECEIPT_TYPE,
+    receiptPayload(decided.entry, decided.index, state.settings.origin),
+  )
+  return Object.assign(unsignedDecision(state, decided), { receipt })
 }
 
 export async function readDecision({ registry, caller }: Call, id: string): Promise<LoggedDecision> {

@@ -1,6 +1,6 @@
 // Explanations of decisions and tasks: finding their entries, and the state that each decision saw.
 import { DECISIONS_EXPLAINED, explainDecision, explainTask, fieldOf, type Trail } from '../../audit/explanation.ts'
-import { decisionIndex } from '../../protocol/entries.ts'
+import { decisionId, decisionIndex } from '../../protocol/entries.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { DecisionExplanation } from '../../protocol/routes/audit.ts'
 import { toTime } from '../../protocol/values.ts'
@@ -45,12 +45,33 @@ async function taskNaming({ store, state }: Registry, { index }: LoggedDecision)
   return found.find(isReport)?.entry.task_id
 }
 
+/** A retry is reported under a task id of its own, and names the decision that was made for its task. */
+async function withRetries({ store, state }: Registry, trail: Trail, { index, entry }: LoggedDecision): Promise<Trail> {
+  if (entry.query.task_id === undefined) return trail
+  const range = { from: index, to: state.size, limit: ENTRIES_PER_TASK + 1, newestFirst: false }
+  const naming = await store.scan(decisionTerm(index), range)
+  if (naming.length > ENTRIES_PER_TASK) {
+    fail('TOO_LARGE', `over ${ENTRIES_PER_TASK} reports name ${decisionId(index)}: explain it from an export`)
+  }
+  const known = new Set(trail.reports.map((report) => report.index))
+  const found: Logged[] = await readEntries(
+    store,
+    naming.filter((other) => !known.has(other)),
+  )
+  return { ...trail, reports: [...trail.reports, ...found.filter(isReport)].sort((a, b) => a.index - b.index) }
+}
+
 async function explained(registry: Registry, trail: Trail, decided: LoggedDecision): Promise<DecisionExplanation> {
   const { log_size, at, query } = decided.entry
   const field = await withRankings(registry, query.skill, { as_of: toTime(at), log_size }, ({ state, ranker }) =>
     fieldOf(state, ranker, decided),
   )
-  return explainDecision(trail, decided, describeDecision(registry, decided), field)
+  return explainDecision(
+    await withRetries(registry, trail, decided),
+    decided,
+    describeDecision(registry, decided),
+    field,
+  )
 }
 
 export const explanationHandlers = {
