@@ -81,8 +81,10 @@ const ACTIONS = {
     ),
   revoke: ({ admin, attested }, pick) => admin.revoke({ id: pick([...attested, { id: 'none' }]).id, reason: 'wrong' }),
   rotate: ({ admin }) => admin.rotateKey({ id: 'lab' }),
-  compromise: ({ admin, clock }, pick) =>
-    admin.declareCompromise({ id: 'lab', since: clock.iso(-pick([0, 40 * HOUR])) }),
+  async compromise({ admin, clock }, pick) {
+    const { did } = await admin.getPrincipal({ id: 'lab' })
+    await admin.declareCompromise({ id: 'lab', did, since: clock.iso(-pick([0, 40 * HOUR])) })
+  },
   void: ({ admin, clock }, pick) =>
     admin.voidObservations({
       id: pick(['r1', 'r2', 'a']),

@@ -3,6 +3,7 @@ import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { importJWK, jwtVerify } from 'jose'
 import { expect, it } from 'vitest'
+import { claim, manualClock } from '../support/registry.ts'
 import { session, terminal, withKey } from './support.ts'
 
 it('says how to start a registry when none is running', async () => {
@@ -69,4 +70,36 @@ it("takes an issuer's own key through signing, rotation and compromise", async (
     'key_compromised',
     'key_compromised',
   ])
+})
+
+it('does not guess which key leaked when there have been several, and counts what it voids', async () => {
+  const clock = manualClock('2026-03-02T10:00:00Z')
+  const s = await session({ clock })
+  const lab = await s.issuer('lab')
+  for (const id of ['a', 'b']) {
+    await s.delegate(id)
+    await lab.attest(claim(id, 0.9))
+  }
+  const { did } = await s.json('keys rotate lab')
+  const size = await s.size()
+  const refusal = await s.refusal('keys compromise lab --since 2020-01-01')
+  for (const part of ['--did', `${lab.did} (retired`, `${did} (current)`]) expect(refusal).toContain(part)
+  expect(await s.size()).toBe(size)
+
+  clock.advance(86_400_000)
+  await lab.attest(claim('a', 0.5))
+  const told = await s.text(`keys compromise lab --since 2020-01-01 --did ${lab.did}`)
+  expect(told).toContain('2 attestations')
+  expect(told).toContain(`lab still signs as ${did}`)
+  // Only one key has been in use since then.
+  expect(await s.json('keys compromise lab --since 2026-03-03')).toMatchObject({ did, attestations_voided: 1 })
+  expect((await s.json('attestations')).map(({ status }) => status)).toEqual(Array(3).fill('key_compromised'))
+})
+
+it('names all that --sign-only needs, in an example that works with no server', async () => {
+  const t = terminal()
+  const help = await t.text('attest --help')
+  expect(help).toMatch(/^ +--sign-only +with --key and --model-version/m)
+  await t.text('keys new lab.key')
+  expect(await t.text(/vouchlog (attest .*--sign-only.*)/.exec(help)[1])).toMatch(/^eyJ/)
 })

@@ -110,6 +110,7 @@ export function addAttestCommands(program: Command): void {
     'vouchlog attest fixer --issuer lab --skill code-repair --benchmark bugs-500 --score 0.79 --sample-size 500',
     'vouchlog attest fixer --issuer lab --skill code-repair --from-observations --since 2027-01-01',
     'vouchlog attest fixer --skill code-repair --score 0.8 --sample-size 200 --key lab.key',
+    'vouchlog attest fixer --skill code-repair --score 0.8 --sample-size 200 --key lab.key --model-version 2027.01 --sign-only',
   ])
     .requiredOption('--skill <skill>', 'the skill that was measured')
     .option('--issuer <id>', "the issuer that attests (default: the API key's own)")
@@ -133,7 +134,10 @@ export function addAttestCommands(program: Command): void {
     .option('--valid-from <time>', 'when it was measured (default: now)', asTime)
     .option('--valid-until <time>', 'when it expires (default: never; it fades with age)', asEndTime)
     .option('--key <file>', "sign on this machine, with the issuer's own private key")
-    .option('--sign-only', 'with --key: print the credential for `vouchlog submit`; needs no server')
+    .option(
+      '--sign-only',
+      'with --key and --model-version: print the credential for `vouchlog submit`; needs no server',
+    )
     .action(attest)
 
   addCommand(program, 'submit <files...>', 'log credentials that an enrolled issuer signed elsewhere', [

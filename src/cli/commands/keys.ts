@@ -4,7 +4,7 @@ import { fail, quote } from '../../protocol/errors.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import { addCommand, addGroup, asTime, fieldsOf, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
-import { note, print, show, table } from '../output.ts'
+import { note, plural, print, show, table } from '../output.ts'
 import { SHOWN_ONCE } from './enrol.ts'
 
 const keyFiles = (): Promise<typeof import('../key-files.ts')> => import('../key-files.ts')
@@ -55,13 +55,15 @@ async function rotate(id: string, options: JsonOption & { publicKey?: string; ho
 async function compromise(id: string, options: JsonOption & { since: string }): Promise<void> {
   const client = await connect()
   const declared = await client.declareCompromise({ ...fieldsOf<Input<'declareCompromise'>>(options), id })
-  const { did } = await client.getPrincipal({ id })
+  const { did, keys } = await client.getPrincipal({ id })
+  const voided = plural(declared.attestations_voided, 'attestation')
   show(options, declared, () =>
     print(
       `What ${declared.did} put in the log from ${options.since} on is void (entry ${declared.log_index}).`,
-      did === declared.did
+      `That voids ${voided}: see \`vouchlog impact ${declared.log_index}\`.`,
+      keys?.at(-1)?.status === 'compromised'
         ? `${id} cannot sign until it has a new key: see \`vouchlog keys rotate --help\`.`
-        : `${id} now signs as ${did}.`,
+        : `${id} ${declared.new_did ? 'now' : 'still'} signs as ${did}.`,
     ),
   )
 }
@@ -101,7 +103,7 @@ export function addKeyCommands(program: Command): void {
     'vouchlog keys compromise lab --since 2027-01-02 --reason "key found in a CI log"',
   ])
     .requiredOption('--since <time>', 'the earliest time at which someone else may have had it', asTime)
-    .option('--did <did>', 'which of its keys (default: the current one)')
+    .option('--did <did>', 'the key that leaked, from `keys list`; needed if it has had several since that time')
     .option('--reason <text>', 'what happened, for its history')
     .action(compromise)
   addCommand(keys, 'replace-api-key <id>', "replace any party's API key; the old one stops at once", [

@@ -136,11 +136,11 @@ export const partyRoutes = {
     summary: "Void what an issuer's key put in the log from a time on. A hosted key is also rotated",
     roles: ['admin', 'issuer'],
     input: party.extend({
-      did: Id.optional().describe('By default the current key'),
+      did: Id.optional().describe('The key that leaked. Required if the issuer has had more than one in that period'),
       since: Time,
       reason: Text.optional(),
     }),
-    reply: Written.extend({ id: Id, did: Id, new_did: Id.optional() }),
+    reply: Written.extend({ id: Id, did: Id, attestations_voided: Count, new_did: Id.optional() }),
     status: 201,
   },
   voidObservations: {

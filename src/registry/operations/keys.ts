@@ -1,12 +1,15 @@
 // Issuers' signing keys: rotation, compromise, and the published set.
+import { attestationsUndone } from '../../audit/undone.ts'
 import { kidOf, pinKey } from '../../credentials/keys.ts'
-import type { SigningKey } from '../../protocol/entries.ts'
+import type { EntryOf, SigningKey } from '../../protocol/entries.ts'
 import { fail, quote, within } from '../../protocol/errors.ts'
-import { toInstant } from '../../protocol/values.ts'
+import { toInstant, toTime } from '../../protocol/values.ts'
 import { requireActingFor } from '../../state/admit.ts'
-import { currentKey, requireIssuer } from '../../state/parties.ts'
+import { currentKey, type Issuer, type IssuerKey, keyStatus, requireIssuer } from '../../state/parties.ts'
+import type { State } from '../../state/state.ts'
 import type { Handlers } from '../call.ts'
 import { type Keyring, newKeyId } from '../keyring.ts'
+import { breathe } from '../ledger/slices.ts'
 import { annexOf } from '../ledger/transaction.ts'
 
 /** Pins a pasted key or, without one, derives a hosted key. */
@@ -15,6 +18,34 @@ export function newSigningKey(keyring: Keyring, pasted?: unknown): SigningKey {
   const key_id = newKeyId()
   const { did, jwk } = keyring.issuer(key_id)
   return { did, jwk, key_id }
+}
+
+const KEYS_LISTED = 10
+
+/** A compromise cannot be undone, and one of the wrong key leaves forgeries counting, so no key is guessed. */
+function onlyKeySince(issuer: Issuer, since: number): IssuerKey {
+  const keys = issuer.keys.filter(({ retired_at = Infinity }) => retired_at >= since)
+  if (keys.length === 1) return currentKey(issuer)
+  const listed = keys.slice(-KEYS_LISTED).map((key) => {
+    const until = key.retired_at === undefined ? '' : `, in use until ${toTime(key.retired_at)}`
+    return `${key.did} (${keyStatus(key)}${until})`
+  })
+  return fail(
+    'INVALID_REQUEST',
+    `${quote(issuer.id)} has had ${keys.length} keys since ${toTime(since)}, so nothing was voided: name the one that ` +
+      `leaked as did (--did on the command line), or each in turn. ` +
+      `${keys.length > KEYS_LISTED ? `The last ${KEYS_LISTED} are` : 'They are'} ${listed.join(', ')}`,
+  )
+}
+
+async function countVoided(before: State, entry: EntryOf<'compromise'>): Promise<number> {
+  let count = 0
+  for (const skill of before.skills.keys) {
+    if (before.attestations(skill).size === 0) continue
+    for (const _ of attestationsUndone(before, entry, skill)) count++
+    await breathe()
+  }
+  return count
 }
 
 export const keyHandlers = {
@@ -34,17 +65,26 @@ export const keyHandlers = {
     })
   },
 
-  declareCompromise(call, { id, did: named, since, reason }) {
+  declareCompromise(call, { id, did: named, since: time, reason }) {
     requireActingFor(call.caller, id)
-    return call.write((transaction) => {
-      const current = currentKey(requireIssuer(transaction.state, id))
-      const did = named ?? current.did
-      const log_index = transaction.append({ kind: 'compromise', id, did, since: toInstant(since) }, annexOf(reason))
-      if (did !== current.did || current.key_id === undefined) return { id, did, log_index }
-      const signing_key = newSigningKey(call.registry.keyring)
-      transaction.append({ kind: 'rotation', id, signing_key })
-      return { id, did, log_index, new_did: signing_key.did }
-    })
+    const since = toInstant(time)
+    return call.write(
+      async (transaction) => {
+        const issuer = requireIssuer(transaction.state, id)
+        const current = currentKey(issuer)
+        const did = named ?? onlyKeySince(issuer, since).did
+        const body = { kind: 'compromise', id, did, since } as const
+        const log_index = transaction.append(body, annexOf(reason))
+        // A draft cannot be listed. With the turn to itself, the registry's state is the one just before the entry.
+        const attestations_voided = await countVoided(call.registry.state, body as EntryOf<'compromise'>)
+        const declared = { id, did, log_index, attestations_voided }
+        if (did !== current.did || current.key_id === undefined) return declared
+        const signing_key = newSigningKey(call.registry.keyring)
+        transaction.append({ kind: 'rotation', id, signing_key })
+        return { ...declared, new_did: signing_key.did }
+      },
+      { turn: 'alone' },
+    )
   },
 
   jwks({ registry }) {
