@@ -1,6 +1,7 @@
 // What commands share in how they are declared.
 
 import { type Command, type CommandOptions, InvalidArgumentError } from 'commander'
+import { endOfDay, startOfDay } from '../protocol/dates.ts'
 import { isDecimal } from '../protocol/decimal.ts'
 
 export interface JsonOption {
@@ -35,17 +36,15 @@ export function asNumber(text: string): number {
   throw new InvalidArgumentError('It must be a number, such as 0.85.')
 }
 
-/** A date alone stands for that time of its day, in UTC. The registry checks the rest. */
-function timeParser(timeOfDay: string): (text: string) => string {
-  return (text) => {
-    const time = /^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T${timeOfDay}Z` : text
-    if (/^\d{4}-\d\d-\d\dT.+(Z|[+-]\d\d:\d\d)$/.test(time) && !Number.isNaN(Date.parse(time))) return time
-    throw new InvalidArgumentError('It must be a date or an RFC 3339 time, such as 2027-01-02 or 2027-01-02T10:00:00Z.')
-  }
+/** A date or a time, as it was given. The registry checks the rest. */
+export function asDateOrTime(text: string): string {
+  const time = startOfDay(text)
+  if (/^\d{4}-\d\d-\d\dT.+(Z|[+-]\d\d:\d\d)$/.test(time) && !Number.isNaN(Date.parse(time))) return text
+  throw new InvalidArgumentError('It must be a date or an RFC 3339 time, such as 2027-01-02 or 2027-01-02T10:00:00Z.')
 }
 
-export const asTime = timeParser('00:00:00')
-export const asEndTime = timeParser('23:59:59.999')
+export const asTime = (text: string): string => startOfDay(asDateOrTime(text))
+export const asEndTime = (text: string): string => endOfDay(asDateOrTime(text))
 
 export function asCount(text: string): number {
   if (/^[1-9]\d{0,14}$/.test(text)) return Number(text)

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest'
-import { claim, order, reports } from '../support/registry.ts'
+import { claim, manualClock, order, reports } from '../support/registry.ts'
 import { session, terminal } from './support.ts'
 
 it('ranks with reasons, decides, and follows a revocation', async () => {
@@ -30,6 +30,24 @@ it('ranks with reasons, decides, and follows a revocation', async () => {
   expect(order(await s.json('rank code'))).toEqual(['cheap', 'good'])
   expect(order(await s.json(`rank code --log-size ${size}`))).toEqual(['good', 'cheap'])
   expect(await s.refusal('rank cod')).toContain('vouchlog skills')
+})
+
+it('takes a date after --as-of as the end of that day, or as now if that is still to come', async () => {
+  const clock = manualClock('2026-03-02T10:00:00Z')
+  const s = await session({ clock })
+  const lab = await s.issuer('lab')
+  await s.delegate('a')
+  const { id, jws } = await lab.attest(claim('a', 0.9))
+  clock.advance(86_400_000)
+  await lab.revoke({ id, reason: 'wrong' })
+
+  expect((await s.json('rank code --as-of 2026-03-02')).as_of).toBe('2026-03-02T23:59:59.999Z')
+  expect((await s.json(`verify ${jws} --as-of 2026-03-02`)).valid).toBe(true)
+  for (const date of [new Date().toISOString().slice(0, 10), '2999-01-01']) {
+    expect((await s.json(`rank code --as-of ${date}`)).as_of).toBe(clock.iso())
+    expect((await s.run(`verify ${jws} --as-of ${date}`)).stdout).toContain('CREDENTIAL_REVOKED')
+  }
+  expect(await s.refusal('rank code --as-of 2999-01-01T00:00:00Z')).toContain('is in the future')
 })
 
 it('changes the policy, and refuses a mistyped parameter', async () => {

@@ -1,14 +1,15 @@
 // Asking who is best, and having the registry choose.
 import type { Command } from 'commander'
+import { asOf } from '../../protocol/dates.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import type { Ranking } from '../../protocol/routes/routing.ts'
-import { addCommand, asCount, asNumber, asTime, collect, fieldsOf, type JsonOption } from '../command.ts'
+import { addCommand, asCount, asDateOrTime, asNumber, collect, fieldsOf, type JsonOption } from '../command.ts'
 import { connect, listAll } from '../connect.ts'
 import { details, indented, note, plural, print, printLines, show } from '../output.ts'
 import { explainPlacing, rankingTable } from '../views/ranking.ts'
 
-async function rank(skill: string, { why, ...options }: JsonOption & { why?: boolean }): Promise<void> {
-  const query = { ...fieldsOf<Input<'rank'>>(options), skill }
+async function rank(skill: string, { why, ...options }: JsonOption & { why?: boolean; asOf?: string }): Promise<void> {
+  const query = { ...fieldsOf<Input<'rank'>>(options), skill, as_of: asOf(options.asOf, Date.now()) }
   const answers: Ranking[] = []
   const delegates = await listAll((await connect()).rank, query, (page) => {
     answers.push(page)
@@ -69,7 +70,7 @@ export function addRankCommands(program: Command): void {
   ])
   withFilters(ranking)
     .option('--why', 'show the sources behind each place, their weights, and what was discounted')
-    .option('--as-of <time>', 'the ranking as it stood at this time', asTime)
+    .option('--as-of <time>', 'the ranking as it stood at this time, or at the end of this date in UTC', asDateOrTime)
     .option('--log-size <n>', 'the ranking as it stood when the log had this many entries', asCount)
     .option('--limit <n>', 'how many to show', asCount, 10)
     .action(rank)

@@ -1,5 +1,6 @@
 // Issuing and revoking attestations.
 import type { VNode } from 'preact'
+import { endOfDay } from '../../protocol/dates.ts'
 import type { AttestationView } from '../../protocol/routes/evidence.ts'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
@@ -27,7 +28,7 @@ async function issue({ issuer, delegate_id = '', skill = '', benchmark, until, .
     claim_type: benchmark ? 'externally_benchmarked' : 'issuer_attested',
     quality_score: Number(figures.quality_score),
     sample_size: Number(figures.sample_size),
-    valid_until: until && `${until}T23:59:59.999Z`,
+    valid_until: until && endOfDay(until),
   })
   const more = (
     <>

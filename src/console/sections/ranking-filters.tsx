@@ -1,6 +1,7 @@
 // A ranking's filters, which the address holds under the API's own names.
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
+import { asOf } from '../../protocol/dates.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import { CLAIM_TYPES } from '../../protocol/values.ts'
 import { type Query, to, useQuery } from '../addresses.ts'
@@ -28,16 +29,10 @@ const MORE: FieldSpec[] = [
   { name: 'trust_domain', title: 'Trust domain' },
 ]
 
-/** A day means its end, in UTC. Today has not ended, so it means now. */
-function asOf(text?: string): string | undefined {
-  if (!text || text === new Date().toISOString().slice(0, 10)) return undefined
-  return text.length === 10 ? `${text}T23:59:59.999Z` : text
-}
-
 /** Values go as they stand in the address, and the registry names any that is wrong. */
 export function filtersOf(skill: string, query: Query): Input<'leaderboard'> {
   const given = [...MORE.map(({ name }) => name), 'search'].map((name) => [name, query[name] || undefined])
-  return { ...Object.fromEntries(given), skill, as_of: asOf(query.as_of) }
+  return { ...Object.fromEntries(given), skill, as_of: asOf(query.as_of, Date.now()) }
 }
 
 export function RankingFilters(props: { skill: string; skills: { skill: string; delegates: number }[] }): VNode {

@@ -1,9 +1,10 @@
 import { writeFile } from 'node:fs/promises'
 import type { Command } from 'commander'
 import type { OfflineVerdict } from '../../../audit/offline.ts'
+import { asOf } from '../../../protocol/dates.ts'
 import { fail } from '../../../protocol/errors.ts'
 import type { Verification } from '../../../protocol/routes/evidence.ts'
-import { addCommand, asEndTime, type JsonOption } from '../../command.ts'
+import { addCommand, asDateOrTime, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { details, indented, note, print, show } from '../../output.ts'
 import { logKeyOption, readLogKey } from './log-key.ts'
@@ -42,9 +43,9 @@ async function offline(jws: string, options: VerifyOptions): Promise<OfflineVerd
   return verifyOffline(jws, { proof: await readText(options.proof), logKey, now })
 }
 
-async function online(jws: string, { asOf, saveProof }: VerifyOptions): Promise<Verification> {
+async function online(jws: string, { asOf: as_of, saveProof }: VerifyOptions): Promise<Verification> {
   const client = await connect()
-  const verdict = await client.verify({ jws, as_of: asOf })
+  const verdict = await client.verify({ jws, as_of })
   if (saveProof === undefined) return verdict
   if (verdict.log_index === undefined) {
     note('It is not in the log, so there is no proof to save.')
@@ -86,7 +87,7 @@ function printVerdict(verdict: Partial<Verification & OfflineVerdict>): void {
 async function verify(file: string, options: VerifyOptions): Promise<void> {
   const jws = await readJws(file)
   const isOffline = options.proof !== undefined || options.logKey !== undefined
-  const verdict = await (isOffline ? offline : online)(jws, options)
+  const verdict = await (isOffline ? offline : online)(jws, { ...options, asOf: asOf(options.asOf, Date.now()) })
   show(options, verdict, () => printVerdict(verdict))
   if (!verdict.valid) process.exitCode = 1
 }
@@ -101,7 +102,7 @@ export function addVerifyCommand(program: Command): void {
       'vouchlog verify fixer.jwt --proof fixer.tlog-proof --log-key log.key',
     ],
   )
-    .option('--as-of <time>', 'the verdict at that time', asEndTime)
+    .option('--as-of <time>', 'the verdict at this time, or at the end of this date in UTC', asDateOrTime)
     .option('--save-proof <file>', 'also save the proof that it is in the log')
     .option('--proof <file>', 'verify offline, with this proof')
     .addOption(logKeyOption('with --proof'))
