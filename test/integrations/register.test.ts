@@ -323,3 +323,14 @@ describeShared('published cards', () => {
     expect(await register(ldp)).toMatchObject([{ result: 'unchanged' }, { result: 'unchanged' }])
   })
 })
+
+it('says when a new id differs only in case from one that is registered', async () => {
+  const { registry, cli, options, register } = await setUp()
+  for (const id of ['patchwright', 'patchwright-2']) await registry.delegate(id)
+  const { code, stderr } = await cli.run(['register', 'examples/agent-card.json'], options())
+  expect(code).toBe(0)
+  expect(stderr).toMatch(/Patchwright: .*"patchwright", whose id differs only in case.*--id/)
+  expect(stderr).not.toContain('patchwright-2')
+  const [again] = await register(['examples/agent-card.json'])
+  expect(again.notes.join()).not.toContain('only in case')
+})

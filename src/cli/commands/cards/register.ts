@@ -1,11 +1,12 @@
 // Every card is read and checked before the first is published.
 import { addsNothing, planRegistration, type Registration, readOffer } from '../../../a2a/registration.ts'
-import type { Client } from '../../../client/client.ts'
+import { type Client, pages } from '../../../client/client.ts'
 import { DID_KEY_PREFIX, didKey, didKeyToJwk } from '../../../credentials/keys.ts'
 import { reword } from '../../../importers/reading.ts'
 import type { PublicJwk } from '../../../protocol/claims.ts'
 import { fail, LdpError, quote } from '../../../protocol/errors.ts'
 import type { IdentityCard } from '../../../protocol/ldp.ts'
+import { LIMITS } from '../../../protocol/limits.ts'
 import { parse } from '../../../protocol/parse.ts'
 import { ROUTES } from '../../../protocol/routes/index.ts'
 import type { Principal } from '../../../protocol/routes/parties.ts'
@@ -113,6 +114,21 @@ async function publish(
   return !held ? 'registered' : isStale || amends ? 'updated' : 'unchanged'
 }
 
+/** Ids differ by case, and a card's name often has a capital that the id in a file of results lacks. */
+async function lookalikeNotes(client: Client, id: string): Promise<string[]> {
+  const notes = []
+  for await (const { delegates } of pages(client.listDelegates, { search: id, limit: LIMITS.pageItems })) {
+    for (const { id: other } of delegates) {
+      if (other === id || other.toLowerCase() !== id.toLowerCase()) continue
+      notes.push(
+        `it is a new delegate, and has none of the evidence of ${quote(other)}, whose id differs only in case: ` +
+          'if they are one agent, register the card with that as --id, and `vouchlog withdraw` this one',
+      )
+    }
+  }
+  return notes
+}
+
 export async function register(sources: string[], given: RegisterOptions): Promise<void> {
   if (given.id !== undefined && sources.length > 1)
     fail('INVALID_REQUEST', '--id names one agent: give one card with it')
@@ -138,6 +154,7 @@ export async function register(sources: string[], given: RegisterOptions): Promi
     const { delegate_id, source, signature, notes } = planned
     const result = await about(source, publish(client, me, planned, options))
     const { model_version, skills = [], endpoint, trust_domain } = await client.getPrincipal({ id: delegate_id })
+    if (!planned.party) notes.push(...(await lookalikeNotes(client, delegate_id)))
     if (skills.length === 0) notes.push('it has no skills, so it is in no ranking: add --skill')
     results.push({ delegate_id, result, model_version, skills, endpoint, trust_domain, signature, source, notes })
   }
