@@ -1,5 +1,4 @@
 // What the protocol's terms mean, for someone who has not read its manual.
-import type { Discount, Flag } from '../protocol/rankings.ts'
 import type { ClaimType, Role } from '../protocol/values.ts'
 
 export const TIERS: Record<ClaimType, [name: string, meaning: string]> = {
@@ -7,28 +6,6 @@ export const TIERS: Record<ClaimType, [name: string, meaning: string]> = {
   issuer_attested: ['Attested', 'An accredited issuer signed a score'],
   runtime_observed: ['Observed', 'Parties with another owner reported how its tasks went'],
   self_claimed: ['Self-claimed', 'Only the word of the delegate or its owner, which weighs nothing'],
-}
-
-export const FLAGS: Record<Flag, string> = {
-  overclaims: 'Its card claims more than the evidence allows',
-  degrading: 'Recent results are worse than its record',
-  unavailable: 'Recent calls have been going unanswered',
-  disputed: 'Its sources disagree',
-  thin_evidence: 'Few tasks stand behind its score',
-}
-
-export const DISCOUNTS: Record<Discount, string> = {
-  same_owner: 'Has the same owner as the delegate',
-  peer: 'Reported by another delegate, so it weighs little',
-  shared_vote: 'Shares one vote with related sources',
-  capped: 'Capped, so that no one source decides',
-  aged: 'Faded with age',
-  rescaled: 'Adjusted for how hard its tasks are',
-  outlier: 'Far from the other sources, and pulled towards them',
-  outage_excused: 'Failures during a shared outage are excused',
-  recent_results: 'Judged on its recent results',
-  overruled: 'Overruled by recent results',
-  counted_as_observations: 'Its tasks already count as observations',
 }
 
 export const STANDINGS: Record<string, string> = {

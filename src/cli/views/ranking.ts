@@ -1,5 +1,6 @@
 // A ranking for people: one row for each delegate, and the evidence behind a place.
-import type { Discount, Flag, RankedDelegate } from '../../protocol/rankings.ts'
+import { DISCOUNTS, FLAGS } from '../../protocol/meanings.ts'
+import type { RankedDelegate } from '../../protocol/rankings.ts'
 import { asScore, type Cell, indented, plural, table } from '../output.ts'
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`
@@ -44,28 +45,6 @@ export function rankingTable(delegates: RankedDelegate[]): string[] {
   )
 }
 
-const FLAGS: Record<Flag, string> = {
-  overclaims: 'its card claims more than the evidence allows',
-  degrading: 'its recent results contradict its record, and count instead',
-  unavailable: 'its latest calls met retryable errors',
-  disputed: 'its sources disagree',
-  thin_evidence: 'little is known of it',
-}
-
-const DISCOUNTS: Record<Discount, string> = {
-  same_owner: "has the delegate's owner",
-  peer: 'shares one small cap with all delegates',
-  shared_vote: "shares its owner's one vote",
-  capped: 'capped for its tier',
-  aged: 'faded with age',
-  rescaled: 'rescaled for difficulty',
-  outlier: 'pulled towards the others',
-  outage_excused: 'an outage is excused',
-  recent_results: 'only its recent results count',
-  overruled: 'overruled by recent results',
-  counted_as_observations: 'counted as its observations',
-}
-
 export function explainPlacing(delegate: RankedDelegate): string[] {
   const { attestations, observations, excluded, inherited, omitted } = delegate.lineage
   const sources = [
@@ -78,7 +57,7 @@ export function explainPlacing(delegate: RankedDelegate): string[] {
     ...observations,
   ].sort((a, b) => b.weight - a.weight)
   const rows = sources.map(({ source, claim_type, mean, count, counted_as, weight, discounts }) => {
-    const reasons = discounts.map((discount) => DISCOUNTS[discount]).join('; ')
+    const reasons = discounts.map((discount) => DISCOUNTS[discount].toLowerCase()).join('; ')
     return [source, claim_type, asScore(mean), count, asScore(counted_as), percent(weight), reasons]
   })
   const lines = [
@@ -92,7 +71,7 @@ export function explainPlacing(delegate: RankedDelegate): string[] {
     excluded.length > 0
       ? `Not counted: ${excluded.map((one) => `entry ${one.log_index} (${one.reason})`).join(', ')}.`
       : [],
-    delegate.flags.map((flag) => `${flag}: ${FLAGS[flag]}.`),
+    delegate.flags.map((flag) => `${flag}: ${FLAGS[flag].toLowerCase()}.`),
   ].flat()
   const worth = `evidence worth ${plural(Math.round(delegate.effective_sample_size), 'task')}`
   return [

@@ -1,8 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact'
+import { FLAGS } from '../../protocol/meanings.ts'
 import type { Flag } from '../../protocol/rankings.ts'
 import type { ClaimType } from '../../protocol/values.ts'
 import { label } from '../format.ts'
-import { FLAGS, TIERS } from '../glossary.ts'
+import { TIERS } from '../glossary.ts'
 
 export type Tone = 'good' | 'info' | 'warn' | 'bad' | 'plain'
 

@@ -1,10 +1,11 @@
 // Why a delegate has its score: what each source weighs, and what does not count.
 import type { VNode } from 'preact'
+import { DISCOUNTS } from '../../protocol/meanings.ts'
 import type { Discount, RankedDelegate } from '../../protocol/rankings.ts'
 import { plural } from '../../protocol/words.ts'
 import { to } from '../addresses.ts'
 import { count, label, score, share } from '../format.ts'
-import { DISCOUNTS, STANDINGS } from '../glossary.ts'
+import { STANDINGS } from '../glossary.ts'
 import { Card } from '../parts/layout.tsx'
 import { EntryLink, LinkIf, PartyLink } from '../parts/links.tsx'
 import { Term, Tier } from '../parts/pills.tsx'
