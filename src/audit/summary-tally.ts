@@ -1,6 +1,6 @@
 // The sums behind an attestation that is computed from observations. The registry and its auditors both add up here.
 import { resultOf } from '../state/fold.ts'
-import { modelKey } from '../state/models.ts'
+import { latestOf, modelKey } from '../state/models.ts'
 import type { Delegate } from '../state/parties.ts'
 import type { SummaryRequest } from '../trust/index.ts'
 import type { Report } from './logged.ts'
@@ -21,7 +21,7 @@ export class SummaryTally {
   constructor(scope: SummaryScope) {
     const { delegate, model_version } = scope
     this.#scope = scope
-    this.#modelKeys = delegate.models.findLast(({ version }) => version === model_version)?.keys ?? [model_version]
+    this.#modelKeys = latestOf(delegate.models, model_version)?.keys ?? [model_version]
   }
 
   get sources(): SummaryRequest['sources'] {

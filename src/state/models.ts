@@ -27,7 +27,7 @@ export const UNSPECIFIED_MODEL: Model = { version: UNSPECIFIED_VERSION, keys: [U
 
 export const currentModel = (delegate: Delegate): Model => delegate.models.at(-1) as Model
 
-const latestOf = (models: readonly Model[], version: string): Model | undefined =>
+export const latestOf = (models: readonly Model[], version: string): Model | undefined =>
   models.findLast((model) => model.version === version)
 
 /** The fingerprint that `version` has now, to which new evidence binds. */

@@ -64,9 +64,11 @@ export function skillsOf(delegate: Delegate): string[] {
   return [...new Set([...(delegate.card?.capabilities.map(({ name }) => name) ?? []), ...delegate.assigned_skills])]
 }
 
+export const coversSkill = (skills: Accreditation['skills'], skill: string): boolean =>
+  skills === '*' || skills.includes('*') || skills.includes(skill)
+
 export function isAccredited({ accreditation }: Issuer, claimType: AttestedClaimType, skill: string): boolean {
-  const { claim_types, skills } = accreditation
-  return claim_types.includes(claimType) && (skills === '*' || skills.includes('*') || skills.includes(skill))
+  return accreditation.claim_types.includes(claimType) && coversSkill(accreditation.skills, skill)
 }
 
 export const currentKey = (issuer: Issuer): IssuerKey => issuer.keys.at(-1) as IssuerKey

@@ -6,6 +6,7 @@ import { type ErrorCode, fail, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Principal } from '../../protocol/routes/parties.ts'
 import { UNSPECIFIED_VERSION } from '../../protocol/values.ts'
+import { coversSkill } from '../../state/parties.ts'
 import type { ImportedClaim } from '../claims.ts'
 import { flag } from '../flags.ts'
 import { groupsBy } from '../groups.ts'
@@ -60,7 +61,7 @@ export function checkIssuer({ id, role, status, keys }: Principal, signer: Signe
 
 function widened(held: Accreditation | undefined, { claim_type, skill }: ImportedClaim): Accreditation | undefined {
   const { claim_types = [], skills = [] } = held ?? {}
-  const hasSkill = skills === '*' || skills.includes('*') || skills.includes(skill)
+  const hasSkill = coversSkill(skills, skill)
   if (hasSkill && claim_types.includes(claim_type)) return undefined
   return { claim_types: [...new Set([...claim_types, claim_type])], skills: hasSkill ? skills : [...skills, skill] }
 }
