@@ -14,8 +14,6 @@ import type { Call, Handlers } from '../call.ts'
 import type { Keyring } from '../keyring.ts'
 import { pageOf } from '../paging.ts'
 import { reportOn } from './contract-report.ts'
-import { identityHandlers } from './identities.ts'
-import { lineage } from './lineage.ts'
 
 /** The schema and CEL libraries wait for the first contract. */
 const reader = (): Promise<typeof import('../../contracts/index.ts')> => import('../../contracts/index.ts')
@@ -94,7 +92,4 @@ export const contractHandlers = {
   },
 
   contractReport: (call, query) => reportOn(call.registry, readable(call, query.id), query),
-
-  lineage,
-  ...identityHandlers,
 } satisfies Partial<Handlers>

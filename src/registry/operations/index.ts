@@ -7,9 +7,11 @@ import { contractHandlers } from './contracts.ts'
 import { decisionHandlers } from './decisions.ts'
 import { directoryHandlers } from './directory.ts'
 import { historyHandlers } from './history.ts'
+import { identityHandlers } from './identities.ts'
 import { integrationHandlers } from './integrations.ts'
 import { issuingHandlers } from './issuing.ts'
 import { keyHandlers } from './keys.ts'
+import { lineage } from './lineage.ts'
 import { logHandlers } from './log.ts'
 import { observationHandlers } from './observations.ts'
 import { operationHandlers } from './operations.ts'
@@ -37,5 +39,7 @@ export const HANDLERS: Handlers = {
   ...consoleHandlers,
   ...integrationHandlers,
   ...contractHandlers,
+  lineage,
+  ...identityHandlers,
   ...auditHandlers,
 }
