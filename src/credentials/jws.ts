@@ -43,9 +43,6 @@ export function parseJws(jws: string): ParsedJws {
   return { jws, header, payload: decode(payload, 'the JWS payload', false) }
 }
 
-/** What was signed. Anyone can turn an ES256 signature into a second valid one, so compare credentials by this. */
-export const signingInput = (jws: string): string => jws.slice(0, jws.lastIndexOf('.'))
-
 function checkSize(jws: string): void {
   if (jws.length <= LIMITS.credentialBytes) return
   fail('TOO_LARGE', `the JWS is ${jws.length} bytes and the limit is ${LIMITS.credentialBytes}: link to large evidence`)

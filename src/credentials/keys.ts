@@ -1,9 +1,9 @@
-// Public keys, their names (did:key, RFC 7638 thumbprints), and signers.
+// Public keys, their names (did:key), and signers.
 import { p256 } from '@noble/curves/nist.js'
 import { concatBytes } from '@noble/hashes/utils.js'
 import { base58 } from '@scure/base'
 import { LRUCache } from 'lru-cache'
-import { fromBase64url, ed25519Signer as platformSigner, sha256, toBase64url } from '#platform'
+import { fromBase64url, ed25519Signer as platformSigner, toBase64url } from '#platform'
 import { getPublicKey, Point } from '../platform/ed25519.ts'
 import type { PublicJwk } from '../protocol/claims.ts'
 import { fail, quote } from '../protocol/errors.ts'
@@ -110,5 +110,3 @@ function decodeDidKey(did: string): PublicJwk {
 
 /** The one verification method of a did:key. */
 export const kidOf = (did: string): string => `${did}#${did.slice(DID_KEY_PREFIX.length)}`
-
-export const thumbprint = (jwk: PublicJwk): string => toBase64url(sha256(JSON.stringify(jwk, ['crv', 'kty', 'x', 'y'])))

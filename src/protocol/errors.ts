@@ -26,7 +26,7 @@ export const CATEGORY_DEFAULTS: Record<ErrorCategory, { severity: Severity; retr
 }
 
 /** Every code that Vouchlog raises, with its HTTP status and LDP category. */
-export const ERROR_CODES = {
+const ERROR_CODES = {
   INVALID_REQUEST: [400, 'policy'],
   INVALID_JSON: [400, 'policy'],
   INVALID_FILE: [400, 'policy'],

@@ -19,7 +19,7 @@ export const Capability = z.looseObject({
   latency_hint_ms_p50: Amount.optional(),
 })
 
-export const TrustDomain = z.looseObject({
+const TrustDomain = z.looseObject({
   name: Id,
   allow_cross_domain: z.boolean().optional(),
   trusted_peers: z.array(Id).max(100).optional(),

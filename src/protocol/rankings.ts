@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { LIMITS } from './limits.ts'
 import { Amount, ClaimType, Count, Id, LogIndex, Score, VerificationStatus } from './values.ts'
 
-export const STRATEGIES = ['quality', 'cost', 'latency', 'balanced'] as const
+const STRATEGIES = ['quality', 'cost', 'latency', 'balanced'] as const
 
 export type Strategy = (typeof STRATEGIES)[number]
 
@@ -57,7 +57,7 @@ const weighing = {
   discounts: z.array(Discount),
 }
 
-export const WeighedAttestation = z.object({
+const WeighedAttestation = z.object({
   id: Id,
   issuer: Id,
   claim_type: ClaimType,

@@ -2,10 +2,10 @@ import fc from 'fast-check'
 import { CompactSign, exportJWK, generateKeyPair } from 'jose'
 import { describe, expect, it, vi } from 'vitest'
 import { isBase64url } from '../../src/credentials/base64url.ts'
-import { checkSignature, parseJws, signingInput, signJws } from '../../src/credentials/jws.ts'
+import { checkSignature, parseJws, signJws } from '../../src/credentials/jws.ts'
 import { pinKey, signerFromSeed } from '../../src/credentials/keys.ts'
 import { describeShared, sharedJson } from '../support/shared.ts'
-import { b64u, damaged, fuzz, header, rawJws, refusal, signer, stranger } from './support.ts'
+import { b64u, damaged, fuzz, header, rawJws, refusal, signer, signingInput, stranger } from './support.ts'
 
 const payload = { no: false, zero: 0, empty: '', accents: 'naïve 模型 🙂', small: 1e-6 }
 const jws = signJws(signer, 'vc+jwt', payload)

@@ -3,9 +3,8 @@ import { ED25519_TORSION_SUBGROUP } from '@noble/curves/ed25519.js'
 import { Point } from '@noble/ed25519'
 import { base58 } from '@scure/base'
 import fc from 'fast-check'
-import { calculateJwkThumbprint } from 'jose'
 import { describe, expect, it } from 'vitest'
-import { didKey, didKeyToJwk, pinKey, signerFromSeed, thumbprint } from '../../src/credentials/keys.ts'
+import { didKey, didKeyToJwk, pinKey, signerFromSeed } from '../../src/credentials/keys.ts'
 import { describeShared, sharedJson } from '../support/shared.ts'
 import { b64u, damaged, fuzz, refusal, signer } from './support.ts'
 
@@ -14,11 +13,10 @@ const p256 = newJwk('ec', { namedCurve: 'P-256' })
 const okp = (bytes) => ({ kty: 'OKP', crv: 'Ed25519', x: b64u(bytes) })
 
 describe('pinKey', () => {
-  it.each([signer.jwk, p256])('keeps only the canonical members of a $crv key', async (jwk) => {
+  it.each([signer.jwk, p256])('keeps only the canonical members of a $crv key', (jwk) => {
     const pinned = pinKey({ ...jwk, kid: 'mine', use: 'sig', x5u: 'elsewhere', d: null })
     expect(pinned.jwk).toStrictEqual(jwk)
     expect(didKeyToJwk(pinned.did)).toEqual(jwk)
-    expect(thumbprint(pinned.jwk)).toBe(await calculateJwkThumbprint(jwk))
   })
 
   it('refuses a private key without repeating it', () => {
@@ -88,10 +86,5 @@ describeShared('published key vectors', () => {
     for (const { did } of [...didWeb, ...didJwk]) {
       expect(() => didKeyToJwk(did)).toThrow(refusal('INVALID_KEY', /no other DID is resolved/))
     }
-  })
-
-  it('reproduces the thumbprint of RFC 8037', () => {
-    const vector = sharedJson('vectors/rfc8037-jws.json')
-    expect(thumbprint(vector.privateJwk)).toBe(vector.thumbprint)
   })
 })

@@ -9,6 +9,8 @@ export const stranger = signerFromSeed(seedOf(2))
 
 export const b64u = (bytes) => Buffer.from(bytes).toString('base64url')
 
+export const signingInput = (jws) => jws.slice(0, jws.lastIndexOf('.'))
+
 /** A JWS with any header and payload: JSON values, or bytes as they are. */
 export function rawJws(header, payload, sign = signer.sign) {
   const input = [header, payload].map((part) => b64u(Buffer.isBuffer(part) ? part : JSON.stringify(part))).join('.')
