@@ -1,6 +1,8 @@
 // Flat arrays with a slot for each delegate.
 
 import type { Assessment } from './assess.ts'
+import { Bands } from './bands.ts'
+import { type Bits, bitAt, bitsFor, setBit } from './bits.ts'
 import { compareText } from './collections.ts'
 
 /** In a column, where a value is not known. It fails any bound, and sorts last. */
@@ -20,11 +22,19 @@ const NO_NUMBERS = new Float64Array()
 
 const NUMBERS = ['trust', 'cost', 'latency', 'mean', 'weight', 'declared'] as const
 
+/** The columns that a query can bound: 1 from above, and -1 from below. */
+const BOUNDED = { trust: -1, cost: 1, latency: 1 } as const
+type Bounded = keyof typeof BOUNDED
+
 /** The pool in order of trust. */
 export class Board extends Columns {
   #rows: (Assessment | undefined)[] = []
   #ladder = new Int32Array()
   #length = 0
+  /** Each is made when it is first needed. */
+  readonly #bands = new Map<Bounded, Bands>()
+  /** The slots on the ladder. */
+  ranked = bitsFor(0)
   trust = NO_NUMBERS
   cost = NO_NUMBERS
   latency = NO_NUMBERS
@@ -62,7 +72,19 @@ export class Board extends Columns {
     )
   }
 
+  /** Takes out of `bits` the slots whose value in a column is past `bound`. */
+  narrow(bits: Bits, name: Bounded, bound: number): void {
+    let bands = this.#bands.get(name)
+    if (!bands || bands.writes > this.capacity) {
+      bands = new Bands(this[name], this.#rows.length, BOUNDED[name])
+      this.#bands.set(name, bands)
+    }
+    bands.narrow(bits, bound)
+  }
+
   fill(shared: readonly (Assessment | undefined)[]): void {
+    this.#bands.clear()
+    this.ranked = bitsFor(this.capacity)
     for (const name of NUMBERS) this[name] = new Float64Array(this.capacity)
     this.irregular = new Uint8Array(this.capacity)
     this.#rows = []
@@ -102,6 +124,7 @@ export class Board extends Columns {
     }
     this.#set(slot, shared)
     if (!shared) return
+    for (const bands of this.#bands.values()) bands.write(slot)
     const to = rung()
     ladder.copyWithin(to + 1, to, this.#length++)
     ladder[to] = slot
@@ -110,6 +133,8 @@ export class Board extends Columns {
   protected copy(other: Board): void {
     for (const name of NUMBERS) this[name] = other[name].slice()
     this.irregular = other.irregular.slice()
+    this.ranked = other.ranked.slice()
+    this.#bands.clear()
     this.#rows = other.#rows.slice()
     this.#ladder = other.#ladder.slice()
     this.#length = other.#length
@@ -120,6 +145,7 @@ export class Board extends Columns {
   #set(slot: number, row: Assessment | undefined): void {
     this.down += Number(!!row?.isDown) - Number(!!this.#rows[slot]?.isDown)
     this.#rows[slot] = row
+    setBit(this.ranked, slot, !!row)
     if (!row) return
     const { mean, weight, declared, lapse, ceiling, prior } = row.prospect
     this.trust[slot] = row.quality?.low ?? NO_TRUST
@@ -169,9 +195,21 @@ function countWhile(slots: Int32Array, length: number, test: (slot: number) => b
   return low
 }
 
+/** The slot with the highest value, or with a `sign` of -1, the lowest. */
+export function extremeOf(slots: Int32Array, column: Float64Array, sign: 1 | -1): number {
+  let extreme = Number.NEGATIVE_INFINITY
+  let found = 0
+  for (let place = 0; place < slots.length; place++) {
+    const value = sign * (column[slots[place] as number] as number)
+    if (value <= extreme) continue
+    extreme = value
+    found = slots[place] as number
+  }
+  return found
+}
+
 export class Mask extends Columns {
-  /** 1 where a slot fails the test. */
-  fails = new Uint8Array()
+  passes = bitsFor(0)
   /** How many pass. */
   count = 0
   readonly #test: (row: Assessment) => boolean
@@ -182,14 +220,14 @@ export class Mask extends Columns {
   }
 
   fill(shared: readonly (Assessment | undefined)[]): void {
-    this.fails = new Uint8Array(this.capacity).fill(1)
+    this.passes = bitsFor(this.capacity)
     this.count = 0
     for (let slot = 0; slot < shared.length; slot++) this.write(slot, shared[slot])
   }
 
   write(slot: number, shared: Assessment | undefined): void {
-    const fails = Number(!shared || !this.#test(shared))
-    this.count += (this.fails[slot] as number) - fails
-    this.fails[slot] = fails
+    const passes = !!shared && this.#test(shared)
+    this.count += Number(passes) - bitAt(this.passes, slot)
+    setBit(this.passes, slot, passes)
   }
 }

@@ -1,9 +1,8 @@
 // Sorts a decision's candidates by the reason, if any, to pick one of them instead of the leader.
 import type { Policy } from '../protocol/policy.ts'
 import type { Assessment } from './assess.ts'
-import type { Board } from './columns.ts'
+import { type Board, extremeOf } from './columns.ts'
 import type { Reading } from './dossier.ts'
-import { extremeOf } from './passes.ts'
 import { shift, THIN } from './statistics.ts'
 
 /** The share by which a delegate may seem worse than the leader, and still count as its equal. */

@@ -11,7 +11,7 @@ import { observedBy } from './dossier.ts'
 import { drawOne } from './draw.ts'
 import { type Order, orderOf } from './order.ts'
 import type { Pool } from './pool.ts'
-import { explainEmpty, type Selection, select, theLast } from './select.ts'
+import { explainEmpty, select, theLast } from './select.ts'
 import { LIVE } from './sources.ts'
 
 const FALLBACKS = 3
@@ -43,16 +43,19 @@ export interface Choice {
   low: number
 }
 
+/** In order of trust. */
+type Candidates = Pick<Field, 'board' | 'slots'>
+
 export function decide(pool: Pool, query: DecisionQuery, context: ChoiceContext): Choice {
-  const selection = admit(pool, query, context)
-  const { board, slots } = selection
-  const order = orderAvailableFirst(pool, selection, query)
+  const candidates = admit(pool, query, context)
+  const { board, slots } = candidates
+  const order = orderAvailableFirst(pool, candidates, query)
   const leader = order.first[0] as Assessment
   let pick: Picked = { row: leader, basis: 'best' }
   if (!leader.quality && (board.down === 0 || !slots.some((slot) => board.rowAt(slot).isDown))) {
     pick = { row: drawOne(board.rowsAt(slots), context.seed) as Assessment, basis: 'even' }
   } else if (query.explore !== false && pool.policy.exploration_budget > 0) {
-    pick = pickFrom(fieldOf(pool, context.asker, selection, order), context.seed)
+    pick = pickFrom(fieldOf(pool, context.asker, candidates, order), context.seed)
   }
   const { row, basis } = pick
   const fallbacks = order.first.filter((other) => other !== row).slice(0, FALLBACKS)
@@ -65,7 +68,7 @@ export function decide(pool: Pool, query: DecisionQuery, context: ChoiceContext)
   }
 }
 
-function fieldOf(pool: Pool, asker: Party, { board, slots }: Selection, { first, meritOf }: Order): Field {
+function fieldOf(pool: Pool, asker: Party, { board, slots }: Candidates, { first, meritOf }: Order): Field {
   const { difficulties, sources, policy, state, skill } = pool
   const [leader, runnerUp = leader] = first as [Assessment, Assessment?]
   const owner = sources.ownerOf(asker)
@@ -87,15 +90,16 @@ function fieldOf(pool: Pool, asker: Party, { board, slots }: Selection, { first,
   }
 }
 
-function admit(pool: Pool, query: DecisionQuery, { asker, excludes }: ChoiceContext): Selection {
+function admit(pool: Pool, query: DecisionQuery, { asker, excludes }: ChoiceContext): Candidates {
   const selection = select(pool, query, asker)
   const { board } = selection
-  if (selection.slots.length === 0) fail('EMPTY_POOL', explainEmpty(pool, query, asker))
+  const candidates = { board, slots: selection.slots() }
+  if (candidates.slots.length === 0) fail('EMPTY_POOL', explainEmpty(pool, query, asker))
   const narrow = (isKept: (row: Assessment) => boolean, blame: () => string): void => {
-    const kept = selection.slots.filter((slot) => isKept(board.rowAt(slot)))
+    const kept = candidates.slots.filter((slot) => isKept(board.rowAt(slot)))
     if (kept.length === 0)
-      fail('EMPTY_POOL', `${blame()} rules out ${theLast(selection.slots.length)} for ${quote(query.skill)}`)
-    selection.slots = kept
+      fail('EMPTY_POOL', `${blame()} rules out ${theLast(candidates.slots.length)} for ${quote(query.skill)}`)
+    candidates.slots = kept
   }
   if (query.exclude) {
     const excluded = new Set(query.exclude)
@@ -105,17 +109,17 @@ function admit(pool: Pool, query: DecisionQuery, { asker, excludes }: ChoiceCont
     )
   }
   if (excludes) {
-    const bounds = (): Set<unknown> => new Set(board.rowsAt(selection.slots).map((row) => excludes(row)))
+    const bounds = (): Set<unknown> => new Set(board.rowsAt(candidates.slots).map((row) => excludes(row)))
     narrow(
       (row) => excludes(row) === undefined,
       () => `the contract (${[...bounds()].sort().slice(0, 5).join('; ')})`,
     )
   }
-  return selection
+  return candidates
 }
 
 /** The ranking's first few, but with the unavailable after all the others. */
-function orderAvailableFirst({ policy }: Pool, { board, slots }: Selection, query: DecisionQuery): Order {
+function orderAvailableFirst({ policy }: Pool, { board, slots }: Candidates, query: DecisionQuery): Order {
   const order = (some: Int32Array): Order => orderOf(board, some, query, policy, FALLBACKS + 1)
   const isDown = (slot: number): boolean => board.rowAt(slot).isDown
   const up = board.down === 0 ? slots : slots.filter((slot) => !isDown(slot))

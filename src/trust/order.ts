@@ -2,8 +2,8 @@
 import type { Policy } from '../protocol/policy.ts'
 import type { Filters } from '../protocol/rankings.ts'
 import type { Assessment } from './assess.ts'
-import { type Board, NO_AMOUNT } from './columns.ts'
-import { extremeOf } from './passes.ts'
+import { type Board, extremeOf, NO_AMOUNT } from './columns.ts'
+import type { Selection } from './select.ts'
 
 /** Up to this many are picked out one by one; for more, sorting them all is quicker. */
 const FEW = 128
@@ -16,13 +16,26 @@ export interface Order {
   meritOf?: (slot: number) => number
 }
 
+/** The least trust that is good enough under a strategy that looks at prices. */
+const barOf = ({ trust }: Board, slots: Int32Array, { min_trust }: Filters, { near_best }: Policy): number =>
+  min_trust ?? Math.max(0, (trust[slots[0] as number] as number) - near_best)
+
+/** The first `count` of a selection, of which no more is listed than could come among them. */
+export function firstOf(selection: Selection, filters: Filters, policy: Policy, count: number): Assessment[] {
+  const { board } = selection
+  let slots = selection.slots(count)
+  if ((filters.strategy ?? 'quality') !== 'quality' && slots.length > 0)
+    slots = selection.slots(count, barOf(board, slots, filters, policy))
+  return orderOf(board, slots, filters, policy, count).first
+}
+
 /** The first `count`. Prices order those that are good enough; the rest follow by trust. */
 export function orderOf(board: Board, slots: Int32Array, filters: Filters, policy: Policy, count: number): Order {
   const { trust, cost, latency } = board
   const { strategy = 'quality' } = filters
   if (strategy === 'quality' || slots.length === 0) return { first: board.rowsAt(slots.subarray(0, count)) }
 
-  const bar = filters.min_trust ?? Math.max(0, (trust[slots[0] as number] as number) - policy.near_best)
+  const bar = barOf(board, slots, filters, policy)
   const fit = board.atLeast(slots, bar)
   const prices = strategy === 'balanced' ? balance(board, fit) : strategy === 'cost' ? cost : latency
   return {

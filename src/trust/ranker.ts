@@ -11,7 +11,7 @@ import { type Choice, type ChoiceContext, decide } from './decide.ts'
 import { cites } from './dossier.ts'
 import { lineageOf, rowOf } from './lineage.ts'
 import { domainNotes, noEvidenceNote, scaleNotes } from './notes.ts'
-import { orderOf } from './order.ts'
+import { firstOf } from './order.ts'
 import { Pool } from './pool.ts'
 import { explainEmpty, select, withDomain } from './select.ts'
 import { Comparisons } from './track-record.ts'
@@ -159,11 +159,12 @@ function ordered(
   count: number,
 ): { first: Assessment[]; total: number; notes: string[] } {
   const filters = withDomain(asked, asker)
-  const { board, slots, outsiders } = select(pool, filters, asker)
-  const { first } = orderOf(board, slots, filters, pool.policy, count)
+  const selection = select(pool, filters, asker)
+  const { board, total, outsiders } = selection
+  const first = firstOf(selection, filters, pool.policy, count)
   const notes = domainNotes(filters, outsiders)
-  if (slots.length === 0) notes.push(`No delegate is ranked: ${explainEmpty(pool, filters, asker)}.`)
+  if (total === 0) notes.push(`No delegate is ranked: ${explainEmpty(pool, filters, asker)}.`)
   else if (first[0]?.quality) notes.push(...scaleNotes(pool))
-  else notes.push(noEvidenceNote(board.rowsAt(slots)))
-  return { first, total: slots.length, notes }
+  else notes.push(noEvidenceNote(board.rowsAt(selection.slots())))
+  return { first, total, notes }
 }

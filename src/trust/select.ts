@@ -2,9 +2,9 @@
 import { quote } from '../protocol/errors.ts'
 import type { Filters } from '../protocol/rankings.ts'
 import type { Party } from '../state/parties.ts'
+import { type Bits, bitAt, bitsFor, countBits, intersect, setBit } from './bits.ts'
 import type { Label } from './boards.ts'
 import type { Board } from './columns.ts'
-import { keepAtMost } from './passes.ts'
 import type { Pool } from './pool.ts'
 
 /** In the order in which they are blamed for an empty pool. */
@@ -19,12 +19,50 @@ const FILTERS = [
   'max_latency_ms',
 ] as const
 
-export interface Selection {
-  board: Board
-  /** By trust, then id. It must not be changed, and holds until the next selection. */
-  slots: Int32Array
+// Shared by all selections, so that a query allocates nothing in proportion to the pool.
+let passing = bitsFor(0)
+let listed = new Int32Array()
+
+/** It holds until the next selection. */
+export class Selection {
+  readonly board: Board
+  total: number
   /** How many more would pass in any trust domain. */
-  outsiders: number
+  outsiders = 0
+  #bits: Bits | undefined
+
+  constructor(board: Board) {
+    this.board = board
+    this.total = board.ladder.length
+  }
+
+  narrow(takeOut: (bits: Bits) => void): void {
+    if (!this.#bits) {
+      const { ranked } = this.board
+      if (passing.length < ranked.length) passing = new Int32Array(2 * ranked.length)
+      this.#bits = passing.subarray(0, ranked.length)
+      this.#bits.set(ranked)
+    }
+    takeOut(this.#bits)
+    this.total = countBits(this.#bits)
+  }
+
+  /** By trust, then id: the first `count` at least, and all whose trust reaches `bar`. The list must not be changed. */
+  slots(count = this.total, bar = Number.POSITIVE_INFINITY): Int32Array {
+    const { ladder } = this.board
+    const bits = this.#bits
+    if (!bits || this.total === ladder.length) return ladder
+    if (listed.length <= this.total) listed = new Int32Array(2 * this.total + 1)
+    const [slots, wanted, trusted] = [listed, Math.min(count, this.total), this.board.atLeast(ladder, bar).length]
+    let length = 0
+    for (let rung = 0; rung < trusted || length < wanted; rung++) {
+      // Which delegates pass is unpredictable, so this counts by arithmetic: a branch costs several times as much.
+      const slot = ladder[rung] as number
+      slots[length] = slot
+      length += bitAt(bits, slot)
+    }
+    return slots.subarray(0, length)
+  }
 }
 
 /** Routers and delegates work in their own trust domain unless they name another. */
@@ -35,35 +73,39 @@ export function withDomain<F extends Filters>(filters: F, asker: Party): F {
 
 export function select({ boards, sources }: Pool, filters: Filters, asker: Party): Selection {
   const board = boards.board(sources.ownerOf(asker))
+  const selection = new Selection(board)
   const { delegates, min_trust, max_cost_usd, max_latency_ms } = filters
-  const { ladder } = board
-  const named = delegates && [...new Set(delegates)].flatMap((id) => boards.slotOf(id) ?? [])
-  let slots = named ? Int32Array.from(named.filter((slot) => board.rowAt(slot)).sort(board.compare)) : ladder
   const narrowBy = (label: Label): void => {
     const value = filters[label]
     const mask = value === undefined ? undefined : boards.mask(label, value)
-    if (mask && mask.count < ladder.length) slots = keepAtMost(slots, mask.fails, 0)
+    if (mask && mask.count < board.ladder.length) selection.narrow((bits) => intersect(bits, mask.passes))
   }
-  if (min_trust !== undefined) slots = board.atLeast(slots, min_trust)
+  if (delegates) {
+    const named = bitsFor(board.capacity)
+    for (const slot of delegates.flatMap((id) => boards.slotOf(id) ?? [])) setBit(named, slot, true)
+    selection.narrow((bits) => intersect(bits, named))
+  }
   narrowBy('issuer')
   narrowBy('benchmark')
   narrowBy('min_claim_type')
-  if (max_cost_usd !== undefined) slots = keepAtMost(slots, board.cost, max_cost_usd)
-  if (max_latency_ms !== undefined) slots = keepAtMost(slots, board.latency, max_latency_ms)
-  const anywhere = slots.length
+  if (min_trust !== undefined) selection.narrow((bits) => board.narrow(bits, 'trust', min_trust))
+  if (max_cost_usd !== undefined) selection.narrow((bits) => board.narrow(bits, 'cost', max_cost_usd))
+  if (max_latency_ms !== undefined) selection.narrow((bits) => board.narrow(bits, 'latency', max_latency_ms))
+  const anywhere = selection.total
   narrowBy('trust_domain')
-  return { board, slots, outsiders: anywhere - slots.length }
+  selection.outsiders = anywhere - selection.total
+  return selection
 }
 
 /** Names the filter that left no delegate, given that none passes them all. */
 export function explainEmpty(pool: Pool, filters: Filters, asker: Party): string {
   let applied: Filters = { skill: filters.skill }
-  let left = select(pool, applied, asker).slots.length
+  let left = select(pool, applied, asker).total
   for (const name of left > 0 ? FILTERS : []) {
     applied = { ...applied, [name]: filters[name] }
-    const { length } = select(pool, applied, asker).slots
-    if (length === 0) return `${name} ${quote(filters[name])} rules out ${theLast(left)} for ${quote(filters.skill)}`
-    left = length
+    const { total } = select(pool, applied, asker)
+    if (total === 0) return `${name} ${quote(filters[name])} rules out ${theLast(left)} for ${quote(filters.skill)}`
+    left = total
   }
   return `no active delegate has the skill ${quote(filters.skill)}`
 }

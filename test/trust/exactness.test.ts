@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { expect, it } from 'vitest'
 
-const EXACT = ['abs', 'ceil', 'floor', 'imul', 'LN2', 'max', 'min', 'round', 'sqrt', 'trunc']
+const EXACT = ['abs', 'ceil', 'floor', 'imul', 'LN2', 'max', 'min', 'round', 'sqrt', 'clz32', 'trunc']
 
 it('uses no arithmetic or ordering that runtimes may do differently', () => {
   const folder = new URL('../../src/trust/', import.meta.url)

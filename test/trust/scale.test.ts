@@ -44,6 +44,43 @@ it('packs the last 25 results without loss', () => {
   fc.assert(property, { seed: 1 })
 })
 
+it('filters and counts a large, changing pool as a plain scan does', () => {
+  const random = new Random('filters')
+  const ids = idsOf(700)
+  const bench = new Bench(ids)
+  const upTo = (limit) => Math.floor(random.between(0, limit))
+  const attest = (id) =>
+    bench.score(id, upTo(40) / 40, {
+      cost_per_call_usd: upTo(5) > 0 ? upTo(60) / 10 : undefined,
+      latency_p50_ms: upTo(5000),
+    })
+  for (const id of ids.slice(30)) attest(id)
+  for (let round = 0; round < 40; round++) {
+    for (let change = 0; change < 30; change++) attest(ids[upTo(ids.length)])
+    bench.append({ kind: 'status', id: ids[round], status: 'suspended' })
+    bench.join(`late-${round}`)
+    attest(`late-${round}`)
+    const all = bench.ranker.search({ skill: SKILL }, { ...bench.context(), limit: 1000 }).delegates
+    const some = all[upTo(all.length / 2)]
+    const bounds = { min_trust: some.trust_score, max_cost_usd: upTo(60) / 10, max_latency_ms: all[0].latency_ms }
+    const filters = Object.fromEntries(Object.entries(bounds).filter(() => upTo(3) > 0))
+    const { min_trust = -1, max_cost_usd = Infinity, max_latency_ms = Infinity } = filters
+    const passing = all.filter(
+      ({ trust_score, cost_per_call_usd, latency_ms }) =>
+        (trust_score ?? -1) >= min_trust &&
+        (cost_per_call_usd ?? Infinity) <= max_cost_usd &&
+        (latency_ms ?? Infinity) <= max_latency_ms,
+    )
+    const rank = (more, limit) =>
+      bench.ranker.rank({ skill: SKILL, ...filters, ...more }, { ...bench.context(), limit })
+    const idsIn = (rows) => rows.map(({ delegate_id }) => delegate_id)
+    const { total, delegates } = rank({}, 10)
+    expect([total, idsIn(delegates)]).toEqual([passing.length, idsIn(passing.slice(0, 10))])
+    const cheapest = (limit) => idsIn(rank({ strategy: 'cost' }, limit).delegates.slice(0, 10))
+    expect(cheapest(10)).toEqual(cheapest(1000))
+  }
+})
+
 it('has nothing to prepare for an unknown skill, a small pool or a small change', () => {
   const { bench } = attestedPool(1000)
   expect(bench.ranker.prepare('unknown', bench.time)).toBeUndefined()
