@@ -30,8 +30,12 @@ export type SignatureCheck = (jws: string, key: PublicJwk) => Promise<boolean>
 
 const encode = (value: object): string => toBase64url(utf8(JSON.stringify(value)))
 
+let lastHeader: { signer: Signer; typ: string; text: string } | undefined
+
 export function signJws(signer: Signer, typ: string, payload: object): string {
-  const input = `${encode({ alg: 'EdDSA', typ, kid: kidOf(signer.did) })}.${encode(payload)}`
+  if (lastHeader?.signer !== signer || lastHeader.typ !== typ)
+    lastHeader = { signer, typ, text: encode({ alg: 'EdDSA', typ, kid: kidOf(signer.did) }) }
+  const input = `${lastHeader.text}.${encode(payload)}`
   const jws = `${input}.${toBase64url(signer.sign(utf8(input)))}`
   checkSize(jws)
   return jws
@@ -48,7 +52,18 @@ function checkSize(jws: string): void {
   fail('TOO_LARGE', `the JWS is ${jws.length} bytes and the limit is ${LIMITS.credentialBytes}: link to large evidence`)
 }
 
-function split(jws: string): { header: JwsHeader; payload: string; signature: string } {
+interface Parts {
+  jws: string
+  header: JwsHeader
+  payload: string
+  signature: string
+}
+
+// A JWS is read, and its signature checked straight after.
+let lastSplit: Parts | undefined
+
+function split(jws: string): Parts {
+  if (lastSplit?.jws === jws) return lastSplit
   checkSize(jws)
   const parts = jws.split('.', 4)
   if (parts.length !== 3) fail('INVALID_CREDENTIAL', 'a compact JWS has three parts: header.payload.signature')
@@ -57,7 +72,8 @@ function split(jws: string): { header: JwsHeader; payload: string; signature: st
     fail('INVALID_CREDENTIAL', `the JWS ${PARTS[bad]} is not canonical base64url: no padding, spaces or line breaks`)
   }
   const [header, payload, signature] = parts as [string, string, string]
-  return { header: headers.get(header) ?? readHeader(header), payload, signature }
+  lastSplit = { jws, header: headers.get(header) ?? readHeader(header), payload, signature }
+  return lastSplit
 }
 
 const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })

@@ -4,6 +4,7 @@ import { LIMITS } from '../protocol/limits.ts'
 import { OPERATIONS, type Operation, ROUTES } from '../protocol/routes/index.ts'
 import type { Route } from '../protocol/routes/route.ts'
 import { Call, Serialised } from '../registry/call.ts'
+import { sharedBreath } from '../registry/ledger/slices.ts'
 import { HANDLERS } from '../registry/operations/index.ts'
 import type { Registry } from '../registry/registry.ts'
 import { Admission } from './admission.ts'
@@ -12,10 +13,11 @@ import { type Monitor, REQUEST_ID, type Trace } from './monitor.ts'
 import { COMMON_HEADERS } from './problem.ts'
 import { bodySize, idempotencyOf, inputReader, readBody } from './request.ts'
 
-export const honoPath = ({ path }: Route): string => path.replace('{path}', ':path{.+}').replace(/\{(\w+)\}/g, ':$1')
+const honoPath = ({ path }: Route): string => path.replace('{path}', ':path{.+}').replace(/\{(\w+)\}/g, ':$1')
 
 export function mountApi(app: Hono, registry: Registry, isPublic: boolean, monitor: Monitor): void {
   const admission = new Admission()
+  const breathe = sharedBreath()
 
   function serve(operation: Operation, route: Route): (c: Context) => Promise<Response> {
     const handler = HANDLERS[operation] as (call: Call, input: unknown) => unknown
@@ -28,8 +30,9 @@ export function mountApi(app: Hono, registry: Registry, isPublic: boolean, monit
     const catchesUp = operation !== 'live' && operation !== 'health'
 
     async function answer(c: Context, trace: Trace): Promise<unknown> {
-      const catchingUp = catchesUp && registry.ledger.refresh()
-      if (catchingUp) await catchingUp
+      // Requests that arrive together take each step together, which keeps its code in the processor's cache.
+      const waiting = (catchesUp && registry.ledger.refresh()) || (hasBody && breathe())
+      if (waiting) await waiting
       const caller = authorise(c, registry, operation, route, isPublic)
       trace.party = caller.id
       const bytes = LIMITS.requestOverheadBytes + (hasBody ? bodySize(c) : 0)

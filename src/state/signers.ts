@@ -14,11 +14,14 @@ export interface Signing {
   key: IssuerKey
 }
 
+/** What finding the key takes. */
+type Signed = Pick<Credential, 'jws' | 'issuer' | 'kid'>
+
 /** Bounds the work for a credential that names its issuer but not its key. */
 const KEYS_TRIED = 32
 
 /** The pinned keys that `credential` could be signed with, newest first. Nothing in its header adds to them. */
-export function candidateKeys(state: State, credential: Credential): { issuer: Issuer; keys: IssuerKey[] } {
+export function candidateKeys(state: State, credential: Signed): { issuer: Issuer; keys: IssuerKey[] } {
   const byDid = credential.issuer.startsWith(DID_KEY_PREFIX)
   const issuer = state.parties.get(byDid ? (state.keyHolders.get(credential.issuer) ?? '') : credential.issuer)
   if (!issuer?.keys) {
@@ -32,7 +35,7 @@ export function candidateKeys(state: State, credential: Credential): { issuer: I
   return { issuer: issuer as Issuer, keys: named ? [named] : issuer.keys.slice(-KEYS_TRIED).reverse() }
 }
 
-export async function findSigning(state: State, credential: Credential, check: SignatureCheck): Promise<Signing> {
+export async function findSigning(state: State, credential: Signed, check: SignatureCheck): Promise<Signing> {
   const { issuer, keys } = candidateKeys(state, credential)
   for (const key of keys) if (await check(credential.jws, key.jwk)) return { issuer, key }
   return fail(

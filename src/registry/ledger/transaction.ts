@@ -37,6 +37,15 @@ function requireWithin(text: string, limit: number, what: string): void {
     fail('TOO_LARGE', `${what} is over the limit of ${limit} bytes`)
 }
 
+/** A JWS that has been read or signed here needs no escaping, and looking for any takes longer than all the rest. */
+function textOf(entry: Entry): string {
+  if (entry.kind !== 'attestation') return JSON.stringify(entry)
+  const { jws } = entry
+  const rest = JSON.stringify(Object.assign(entry, { jws: undefined }))
+  Object.assign(entry, { jws })
+  return `${rest.slice(0, -1)},"jws":"${jws}"}`
+}
+
 /** One request's entries, on its batch's draft of the state. */
 export class Transaction {
   readonly state: State
@@ -69,7 +78,7 @@ export class Transaction {
       requireWithin(annex, LIMITS.annexBytes, `the free text of this ${entry.kind}`)
       entry.annex = toBase64url(sha256(annex))
     }
-    const leaf = JSON.stringify(entry)
+    const leaf = textOf(entry)
     requireWithin(leaf, LIMITS.entryBytes, `the log entry for this ${entry.kind}`)
 
     const staged = { index: this.state.size, entry, leaf, annex, terms: termsOf(entry) }

@@ -97,10 +97,20 @@ function issue(
   return Object.assign(entered(state, id, at), { jws, quality_score, sample_size })
 }
 
-type Verified = Signing & { credential: Credential }
+type Verified = Signing & { credential: Pick<Credential, 'jws' | 'claim' | 'issuedAt' | 'notBefore'> }
+
+// Thousands may be waiting, and the collector copies whatever they hold.
+const withoutPayload = ({
+  jws,
+  issuer,
+  kid,
+  claim,
+  issuedAt,
+  notBefore,
+}: Credential): Omit<Credential, 'header' | 'payload'> => ({ jws, issuer, kid, claim, issuedAt, notBefore })
 
 async function verified({ registry, caller }: Call, jws: string): Promise<Verified> {
-  const credential = readCredential(jws)
+  const credential = withoutPayload(readCredential(jws))
   const { issuer, key } = await findSigning(registry.state, credential, registry.checkSignature)
   requireActingFor(caller, issuer.id)
   return { credential, issuer, key }

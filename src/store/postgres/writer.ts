@@ -63,7 +63,11 @@ export async function append(pool: pg.Pool, makePlan: (head: Head) => Promise<Pl
     heartbeat = setInterval(() => client.query('select').catch(() => {}), SILENCE_MS / 4)
     const plan = await makePlan(headOf(results.at(-1)?.rows[0]))
     clearInterval(heartbeat)
+    // In one packet, since each wakes the server.
+    const { stream } = client.connection
+    stream.cork()
     const sent = [...(plan ? statementsOf(plan) : []), { text: 'commit' }].map((query) => client.query(query))
+    stream.uncork()
     const { command } = (await orUnavailable(Promise.all(sent))).at(-1) as pg.QueryResult
     if (command !== 'COMMIT') throw new Error('PostgreSQL rolled the transaction back')
     client.release()
