@@ -4,7 +4,6 @@ import { LIMITS } from '../protocol/limits.ts'
 import { OPERATIONS, type Operation, ROUTES } from '../protocol/routes/index.ts'
 import type { Route } from '../protocol/routes/route.ts'
 import { Call, Serialised } from '../registry/call.ts'
-import { sharedBreath } from '../registry/ledger/slices.ts'
 import { HANDLERS } from '../registry/operations/index.ts'
 import type { Registry } from '../registry/registry.ts'
 import { Admission } from './admission.ts'
@@ -17,7 +16,6 @@ const honoPath = ({ path }: Route): string => path.replace('{path}', ':path{.+}'
 
 export function mountApi(app: Hono, registry: Registry, isPublic: boolean, monitor: Monitor): void {
   const admission = new Admission()
-  const breathe = sharedBreath()
 
   function serve(operation: Operation, route: Route): (c: Context) => Promise<Response> {
     const handler = HANDLERS[operation] as (call: Call, input: unknown) => unknown
@@ -30,9 +28,8 @@ export function mountApi(app: Hono, registry: Registry, isPublic: boolean, monit
     const catchesUp = operation !== 'live' && operation !== 'health'
 
     async function answer(c: Context, trace: Trace): Promise<unknown> {
-      // Requests that arrive together take each step together, which keeps its code in the processor's cache.
-      const waiting = (catchesUp && registry.ledger.refresh()) || (hasBody && breathe())
-      if (waiting) await waiting
+      const catchingUp = catchesUp && registry.ledger.refresh()
+      if (catchingUp) await catchingUp
       const caller = authorise(c, registry, operation, route, isPublic)
       trace.party = caller.id
       const bytes = LIMITS.requestOverheadBytes + (hasBody ? bodySize(c) : 0)

@@ -19,6 +19,7 @@ import { writePrivately } from './files.ts'
 import { adminKeyPath } from './home.ts'
 import { checkpointFile, loadSecret } from './keys-folder.ts'
 import { openStore, type StoreLocation } from './open-store.ts'
+import { together } from './together.ts'
 
 export interface ServerOptions extends StoreLocation, AppOptions {
   host: string
@@ -59,7 +60,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       // Longer than load balancers keep an idle connection, so that they never reuse one that is closing.
       keepAliveTimeout: 65_000,
     },
-    getRequestListener((request) => answer(request)),
+    together(getRequestListener((request) => answer(request))),
   )
   const { url, exposed } = await listen(server, options)
   const onError = (error: unknown): void => {

@@ -8,14 +8,3 @@ export async function inSlices<T>(slices: Iterator<void, T>): Promise<T> {
     await breathe()
   }
 }
-
-/** Makes a `breathe` after which all who wait go on together. */
-export function sharedBreath(): () => Promise<void> {
-  let next: Promise<void> | undefined
-  return () => {
-    next ??= breathe().then(() => {
-      next = undefined
-    })
-    return next
-  }
-}
