@@ -1,4 +1,3 @@
-import { utf8 } from '#platform'
 import type { Input, Operation, Reply } from '../protocol/routes/index.ts'
 import type { Party } from '../state/parties.ts'
 import type { Write } from './ledger/queue.ts'
@@ -36,16 +35,10 @@ export class Call {
 
 /** A reply that is already JSON. */
 export class Serialised {
-  json: string | Uint8Array
+  readonly json: string | Uint8Array
 
-  constructor(json: string) {
+  constructor(json: string | Uint8Array) {
     this.json = json
-  }
-
-  /** For one that is sent again and again. A buffer for each answer would keep the collector busy. */
-  encoded(): this {
-    if (typeof this.json === 'string') this.json = utf8(this.json)
-    return this
   }
 }
 

@@ -1,4 +1,5 @@
 // Rankings as JSON, put together from pieces that are kept.
+import { utf8 } from '#platform'
 import type { EntryOf } from '../protocol/entries.ts'
 import type { Placing, RankedDelegate } from '../protocol/rankings.ts'
 import type { Ranking } from '../protocol/routes/routing.ts'
@@ -11,11 +12,24 @@ type Lineage = Placing['lineage']
 
 const CACHE_LENGTH = 16 * 1024 * 1024
 
+/** The pieces are shared between answers. Whole, each is tens of kilobytes that the collector would have to move. */
+type Pieces = readonly string[]
+
+interface Kept {
+  until: number
+  pieces: Pieces
+  /** Made when it is asked for again, and then sent as it is. */
+  encoded?: Serialised
+}
+
+/** Concatenated and not joined, so that the text is copied only as it is sent. */
+export const answerFrom = (pieces: Pieces): Serialised => new Serialised(pieces.reduce((text, piece) => text + piece))
+
 export class RankingAnswers {
   readonly #store: Store
   readonly #credentials: StoredCredentials
   /** Answers for one size of the log. They are dropped as soon as it grows, while they are still cheap to collect. */
-  #kept = { size: 0, length: 0, answers: new Map<string, { until: number; answer: Serialised }>() }
+  #kept = { size: 0, length: 0, answers: new Map<string, Kept>() }
   /** A placing after its rank, as JSON. The ranker keeps one lineage object for as long as the rest is unchanged. */
   readonly #withTasks = new WeakMap<Lineage, string>()
   readonly #withoutTasks = new WeakMap<Lineage, string>()
@@ -28,17 +42,19 @@ export class RankingAnswers {
   /** The answer to the same question, while the log has not grown and nothing in it has expired. */
   recall(question: string, size: number, time: number): Serialised | undefined {
     const kept = this.#kept.size === size ? this.#kept.answers.get(question) : undefined
-    return kept && time < kept.until ? kept.answer.encoded() : undefined
+    if (!kept || time >= kept.until) return undefined
+    kept.encoded ??= new Serialised(utf8(kept.pieces.join('')))
+    return kept.encoded
   }
 
-  keep(question: string, size: number, until: number, answer: Serialised): void {
+  keep(question: string, size: number, until: number, pieces: Pieces): void {
     if (size !== this.#kept.size || this.#kept.length > CACHE_LENGTH)
       this.#kept = { size, length: 0, answers: new Map() }
-    this.#kept.length += question.length + answer.json.length
-    this.#kept.answers.set(question, { until, answer })
+    this.#kept.length += pieces.reduce((length, piece) => length + piece.length, question.length)
+    this.#kept.answers.set(question, { until, pieces })
   }
 
-  async serialise(head: Omit<Ranking, 'delegates'>, placings: Placing[], withTasks: boolean): Promise<Serialised> {
+  async serialise(head: Omit<Ranking, 'delegates'>, placings: Placing[], withTasks: boolean): Promise<Pieces> {
     const cache = withTasks ? this.#withTasks : this.#withoutTasks
     const missing = placings.filter(({ lineage }) => !cache.has(lineage))
     const completed =
@@ -56,7 +72,7 @@ export class RankingAnswers {
       pieces.push(`${pieces.length > 1 ? ',' : ''}{"rank":${rank},`, cache.get(lineage) as string)
     }
     pieces.push(']}')
-    return new Serialised(pieces.join(''))
+    return pieces
   }
 
   /** Adds what the state does not hold: the credentials themselves, and the ids of recent tasks. */

@@ -1,6 +1,7 @@
-import { type Bits, bitsFor, setBit } from './bits.ts'
+import { type Bits, bitsFor, lowestSlot, setBit } from './bits.ts'
+import { countWhile } from './collections.ts'
 
-const BANDS = 32
+const BANDS = 64
 const SLOTS_PER_BAND = 64
 const SAMPLES_PER_BAND = 16
 
@@ -16,6 +17,8 @@ export class Bands {
   /** The last is infinite. */
   readonly #tops: number[] = []
   readonly #within: Bits[]
+  /** Each slot's band. Those that are not in use are in the last. */
+  readonly #bands: Uint8Array
 
   constructor(column: Float64Array, length: number, sign: 1 | -1) {
     this.#column = column
@@ -28,8 +31,11 @@ export class Bands {
     this.#tops.push(Number.POSITIVE_INFINITY)
 
     this.#within = this.#tops.map(() => bitsFor(column.length))
-    for (let slot = 0; slot < length; slot++)
-      setBit(this.#within[this.#bandOf(this.#valueAt(slot))] as Bits, slot, true)
+    this.#bands = new Uint8Array(column.length).map((_, slot) =>
+      this.#bandOf(slot < length ? this.#valueAt(slot) : Infinity),
+    )
+    for (let slot = 0; slot < column.length; slot++)
+      setBit(this.#within[this.#bands[slot] as number] as Bits, slot, true)
     this.#within.reduce((lower, bits) => {
       for (let place = 0; place < bits.length; place++) bits[place] = (bits[place] as number) | (lower[place] as number)
       return bits
@@ -38,8 +44,11 @@ export class Bands {
 
   /** After the slot's value in the column has changed. */
   write(slot: number): void {
-    const own = this.#bandOf(this.#valueAt(slot))
-    for (let band = 0; band < this.#within.length; band++) setBit(this.#within[band] as Bits, slot, band >= own)
+    const from = this.#bands[slot] as number
+    const to = this.#bandOf(this.#valueAt(slot))
+    for (let band = Math.min(from, to); band < Math.max(from, to); band++)
+      setBit(this.#within[band] as Bits, slot, to < from)
+    this.#bands[slot] = to
     this.writes++
   }
 
@@ -52,9 +61,9 @@ export class Bands {
     for (let place = 0; place < bits.length; place++) {
       let word = (bits[place] as number) & (possible[place] as number)
       for (let doubtful = word & ~(certain?.[place] ?? 0); doubtful !== 0; doubtful &= doubtful - 1) {
-        const bit = doubtful & -doubtful
+        const slot = lowestSlot(doubtful, place)
         // By arithmetic, since a branch here would be a coin's toss.
-        word ^= bit & -(this.#valueAt(32 * place + 31 - Math.clz32(bit)) > limit)
+        word ^= +(this.#valueAt(slot) > limit) << slot
       }
       bits[place] = word
     }
@@ -65,8 +74,6 @@ export class Bands {
   }
 
   #bandOf(value: number): number {
-    let band = 0
-    while (value > (this.#tops[band] as number)) band++
-    return band
+    return countWhile(this.#tops, this.#tops.length, (top) => top < value)
   }
 }

@@ -29,3 +29,14 @@ export function countBits(bits: Bits): number {
   }
   return count
 }
+
+/** The slot of the lowest bit that is set in the word at `place`. */
+export const lowestSlot = (word: number, place: number): number => 32 * place + 31 - Math.clz32(word & -word)
+
+export function listBits(bits: Bits, room: Int32Array): Int32Array {
+  let length = 0
+  for (let place = 0; place < bits.length; place++) {
+    for (let word = bits[place] as number; word !== 0; word &= word - 1) room[length++] = lowestSlot(word, place)
+  }
+  return room.subarray(0, length)
+}

@@ -17,8 +17,8 @@ export type Label = keyof typeof LABELS
 
 /** With more changes than this, filling the columns again is quicker. */
 const PATCHES = 2000
-/** For all of a skill's boards together, at about 60 bytes a slot. */
-const BOARD_SLOTS = 2_000_000
+/** For all of a skill's boards together, at 60 to 90 bytes a slot. */
+const BOARD_SLOTS = 1_500_000
 
 /** A delegate as an owner that dissents sees it. */
 type View = (shared: Assessment, viewer: string) => Assessment

@@ -30,3 +30,14 @@ export function remembered<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   map.set(key, value)
   return value
 }
+
+/** How many of the first `length` pass `test`, given that those come before the rest. */
+export function countWhile(items: ArrayLike<number>, length: number, test: (item: number) => boolean): number {
+  let [low, high] = [0, length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if (test(items[middle] as number)) low = middle + 1
+    else high = middle
+  }
+  return low
+}

@@ -3,7 +3,7 @@
 import type { Assessment } from './assess.ts'
 import { Bands } from './bands.ts'
 import { type Bits, bitAt, bitsFor, setBit } from './bits.ts'
-import { compareText } from './collections.ts'
+import { compareText, countWhile } from './collections.ts'
 
 /** In a column, where a value is not known. It fails any bound, and sorts last. */
 const NO_TRUST = -1
@@ -182,17 +182,6 @@ export class OwnBoard extends Board {
   override write(slot: number, shared: Assessment | undefined): void {
     super.write(slot, shared && this.#view(shared))
   }
-}
-
-/** How many of the first `length` pass `test`, given that those come before the rest. */
-function countWhile(slots: Int32Array, length: number, test: (slot: number) => boolean): number {
-  let [low, high] = [0, length]
-  while (low < high) {
-    const middle = (low + high) >> 1
-    if (test(slots[middle] as number)) low = middle + 1
-    else high = middle
-  }
-  return low
 }
 
 /** The slot with the highest value, or with a `sign` of -1, the lowest. */

@@ -23,26 +23,34 @@ const barOf = ({ trust }: Board, slots: Int32Array, { min_trust }: Filters, { ne
 /** The first `count` of a selection, of which no more is listed than could come among them. */
 export function firstOf(selection: Selection, filters: Filters, policy: Policy, count: number): Assessment[] {
   const { board } = selection
-  let slots = selection.slots(count)
-  if ((filters.strategy ?? 'quality') !== 'quality' && slots.length > 0)
-    slots = selection.slots(count, barOf(board, slots, filters, policy))
-  return orderOf(board, slots, filters, policy, count).first
+  const { strategy = 'quality', min_trust } = filters
+  if (strategy === 'quality' || selection.total === 0) return board.rowsAt(selection.slots(count).subarray(0, count))
+  if (min_trust === undefined) {
+    const bar = barOf(board, selection.slots(1), filters, policy)
+    return orderOf(board, selection.slots(count, bar), filters, policy, count).first
+  }
+  // All are good enough, and the columns are read several times faster from end to end than by trust.
+  const fit = selection.inSlotOrder()
+  return board.rowsAt(cheapestOf(board, fit, pricesOf(board, fit, strategy), count))
 }
 
 /** The first `count`. Prices order those that are good enough; the rest follow by trust. */
 export function orderOf(board: Board, slots: Int32Array, filters: Filters, policy: Policy, count: number): Order {
-  const { trust, cost, latency } = board
+  const { trust } = board
   const { strategy = 'quality' } = filters
   if (strategy === 'quality' || slots.length === 0) return { first: board.rowsAt(slots.subarray(0, count)) }
 
   const bar = barOf(board, slots, filters, policy)
   const fit = board.atLeast(slots, bar)
-  const prices = strategy === 'balanced' ? balance(board, fit) : strategy === 'cost' ? cost : latency
+  const prices = pricesOf(board, fit, strategy)
   return {
-    first: board.rowsAt([...cheapestOf(fit, prices, count), ...slots.subarray(fit.length, count)]),
+    first: board.rowsAt([...cheapestOf(board, fit, prices, count), ...slots.subarray(fit.length, count)]),
     meritOf: (slot) => ((trust[slot] as number) >= bar ? -(prices[slot] as number) : -2 * NO_AMOUNT),
   }
 }
+
+const pricesOf = (board: Board, slots: Int32Array, strategy: 'cost' | 'latency' | 'balanced'): Float64Array =>
+  strategy === 'balanced' ? balance(board, slots) : board[strategy]
 
 const nearness = (best: number, amount: number): number =>
   amount === NO_AMOUNT ? 0 : amount === best ? 1 : best / amount
@@ -64,24 +72,22 @@ function balance({ trust, cost, latency }: Board, slots: Int32Array): Float64Arr
   return prices
 }
 
-/** The `count` slots with the lowest prices. Equals keep their order. */
-function cheapestOf(slots: Int32Array, prices: Float64Array, count: number): number[] {
-  const priceOf = (slot: number | undefined): number => prices[slot as number] as number
-  if (count > FEW)
-    return Array.from(slots)
-      .sort((a, b) => priceOf(a) - priceOf(b))
-      .slice(0, count)
+/** The `count` slots with the lowest prices. Equals go by trust. */
+function cheapestOf(board: Board, slots: Int32Array, prices: Float64Array, count: number): number[] {
+  const compare = (a: number, b: number): number => (prices[a] as number) - (prices[b] as number) || board.compare(a, b)
+  if (count > FEW) return Array.from(slots).sort(compare).slice(0, count)
 
   const first: number[] = []
   let bar = Number.POSITIVE_INFINITY
   for (let place = 0, end = slots.length; place < end; place++) {
     const slot = slots[place] as number
-    const price = prices[slot] as number
-    if (price >= bar) continue
-    let at = Math.min(first.length, count - 1)
-    for (; at > 0 && price < priceOf(first[at - 1]); at--) first[at] = first[at - 1] as number
-    first[at] = slot
-    if (first.length === count) bar = priceOf(first[count - 1])
+    if ((prices[slot] as number) > bar) continue
+    let at = first.length
+    while (at > 0 && compare(slot, first[at - 1] as number) < 0) at--
+    if (at === count) continue
+    first.splice(at, 0, slot)
+    if (first.length > count) first.pop()
+    if (first.length === count) bar = prices[first[count - 1] as number] as number
   }
   return first
 }

@@ -17,7 +17,7 @@ import { explainEmpty, select, withDomain } from './select.ts'
 import { Comparisons } from './track-record.ts'
 
 /** The delegates that one slice of `prepare` assesses. */
-const SLICE = 256
+const SLICE = 128
 const LINEAGES = 2048
 
 export interface RankContext {

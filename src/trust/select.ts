@@ -2,7 +2,7 @@
 import { quote } from '../protocol/errors.ts'
 import type { Filters } from '../protocol/rankings.ts'
 import type { Party } from '../state/parties.ts'
-import { type Bits, bitAt, bitsFor, countBits, intersect, setBit } from './bits.ts'
+import { type Bits, bitAt, bitsFor, countBits, intersect, listBits, setBit } from './bits.ts'
 import type { Label } from './boards.ts'
 import type { Board } from './columns.ts'
 import type { Pool } from './pool.ts'
@@ -52,8 +52,7 @@ export class Selection {
     const { ladder } = this.board
     const bits = this.#bits
     if (!bits || this.total === ladder.length) return ladder
-    if (listed.length <= this.total) listed = new Int32Array(2 * this.total + 1)
-    const [slots, wanted, trusted] = [listed, Math.min(count, this.total), this.board.atLeast(ladder, bar).length]
+    const [slots, wanted, trusted] = [this.#room(), Math.min(count, this.total), this.board.atLeast(ladder, bar).length]
     let length = 0
     for (let rung = 0; rung < trusted || length < wanted; rung++) {
       // Which delegates pass is unpredictable, so this counts by arithmetic: a branch costs several times as much.
@@ -62,6 +61,15 @@ export class Selection {
       length += bitAt(bits, slot)
     }
     return slots.subarray(0, length)
+  }
+
+  inSlotOrder(): Int32Array {
+    return listBits(this.#bits ?? this.board.ranked, this.#room())
+  }
+
+  #room(): Int32Array {
+    if (listed.length <= this.total) listed = new Int32Array(2 * this.total + 1)
+    return listed
   }
 }
 

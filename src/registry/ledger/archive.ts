@@ -20,7 +20,7 @@ export interface Range {
   newestFirst?: boolean
 }
 
-const CHUNK = 1000
+const CHUNK = 500
 
 const stored = (index: number, leaf: string | undefined): Stored => ({
   index,

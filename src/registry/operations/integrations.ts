@@ -1,3 +1,4 @@
+import { utf8 } from '#platform'
 import { attestedCard } from '../../a2a/attested-card.ts'
 import { describeApi } from '../../protocol/openapi.ts'
 import { type Attestation, faultOf, standingAttestations } from '../../state/attestations.ts'
@@ -24,7 +25,7 @@ function countingAttestations(state: State, delegate: Delegate, time: number): A
 
 export const integrationHandlers = {
   openapi: ({ registry }) =>
-    registry.memo('openapi', 0, () => new Serialised(JSON.stringify(describeApi(registry.publicUrl))).encoded()),
+    registry.memo('openapi', 0, () => new Serialised(utf8(JSON.stringify(describeApi(registry.publicUrl))))),
 
   async getAgentCard({ registry, caller }, { id }) {
     const { state } = registry

@@ -10,8 +10,9 @@ import { toTime } from '../../protocol/values.ts'
 import { requireDelegate, requireIssuer } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import type { State } from '../../state/state.ts'
-import type { Call, Handlers, Serialised } from '../call.ts'
+import type { Call, Handlers } from '../call.ts'
 import { isPresent, rankingCursor, readRankingCursor, withRankings } from '../moment.ts'
+import { answerFrom } from '../ranking-answers.ts'
 
 const DEFAULT_LIMIT = 10
 /** How old the `as_of` of an answer may be when nothing else in it would differ. */
@@ -39,7 +40,7 @@ export function resolveFilters<F extends Filters>(state: State, filters: F): F {
 async function rankAt(
   { registry, caller }: Call,
   { as_of, log_size, cursor, limit = DEFAULT_LIMIT, ...asked }: Input<'rank'>,
-): Promise<{ answer: Serialised; size: number; until: number }> {
+): Promise<{ pieces: readonly string[]; size: number; until: number }> {
   const { offset, when } = cursor === undefined ? { offset: 0, when: { as_of, log_size } } : readRankingCursor(cursor)
   const { skill } = asked
   requireSkill(registry.state, skill)
@@ -52,20 +53,21 @@ async function rankAt(
     const head = { skill, as_of: toTime(time), log_size: size, policy_index, total, notes, next_cursor }
     return { head, delegates, until: Math.min(valid_until, time + ANSWER_LIFE_MS) }
   })
-  const answer = await registry.rankings.serialise(head, delegates, caller.role !== 'delegate')
-  return { answer, size: head.log_size, until }
+  const pieces = await registry.rankings.serialise(head, delegates, caller.role !== 'delegate')
+  return { pieces, size: head.log_size, until }
 }
 
 export const rankingHandlers = {
   rank(call, query) {
-    if (!isPresent(query) || query.cursor !== undefined) return rankAt(call, query).then(({ answer }) => answer)
+    if (!isPresent(query) || query.cursor !== undefined)
+      return rankAt(call, query).then(({ pieces }) => answerFrom(pieces))
     const { rankings, state, ledger } = call.registry
     const question = `${call.caller.id}\n${JSON.stringify(query)}`
     return (
       rankings.recall(question, state.size, ledger.now()) ??
-      rankAt(call, query).then(({ answer, size, until }) => {
-        rankings.keep(question, size, until, answer)
-        return answer
+      rankAt(call, query).then(({ pieces, size, until }) => {
+        rankings.keep(question, size, until, pieces)
+        return answerFrom(pieces)
       })
     )
   },

@@ -3,7 +3,7 @@
 import { and, asc, count, desc, eq, gt, lte, max, type SQL, sql } from 'drizzle-orm'
 import { unionAll } from 'drizzle-orm/sqlite-core'
 import type { Posting, Store } from '../../registry/ports.ts'
-import { type Database, inList, inRange, list, p, type Step } from './queries.ts'
+import { type Database, inList, inRange, LIMIT, list, p, type Step } from './queries.ts'
 import { postings, recentPostings as recent } from './schema.ts'
 
 /** Larger makes every commit write more pages; smaller makes the sweep write more. */
@@ -20,14 +20,14 @@ function prepare(db: Database) {
   const scan = (order: typeof asc) =>
     inBoth(({ term, index }) => and(eq(term, p('term')), inRange(index)))
       .orderBy(order(sql`log_index`))
-      .limit(p('limit'))
+      .limit(LIMIT)
       .prepare()
   const ahead = db
     .select({ term: recent.term })
     .from(recent)
     .where(gt(recent.term, p('after')))
     .orderBy(recent.term)
-    .limit(p('limit'))
+    .limit(LIMIT)
     .as('ahead')
   const swept = and(gt(recent.term, p('after')), lte(recent.term, p('through')))
   return {
@@ -35,7 +35,7 @@ function prepare(db: Database) {
     oldestFirst: scan(asc),
     newestFirst: scan(desc),
     scanTerms: inBoth(({ term }) => inRange(term))
-      .limit(p('limit'))
+      .limit(LIMIT)
       .prepare(),
     // Takes an object of log indexes by term. `where true` keeps SQLite from reading `on conflict` as a join's.
     add: db

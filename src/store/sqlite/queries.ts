@@ -18,6 +18,8 @@ export interface Step {
 
 export const list = (values: unknown[]): { list: string } => ({ list: JSON.stringify(values) })
 export const p = (name: string): Placeholder => sql.placeholder(name)
+// SQLite plans a statement afresh on every run if its limit is a bare parameter.
+export const LIMIT = sql`${p('limit')} + 0` as unknown as Placeholder
 export const inList = (column: SQLiteColumn): SQL => sql`${column} in (select value from json_each(${p('list')}))`
 export const inRange = (column: SQLiteColumn): SQL | undefined => and(gte(column, p('from')), lt(column, p('to')))
 
@@ -37,7 +39,7 @@ export function prepareQueries(db: Database) {
       .values({ index: p('index'), leaf: p('leaf') })
       .prepare(),
 
-    annexes: db.select().from(annexes).where(inRange(annexes.index)).orderBy(annexes.index).limit(p('limit')).prepare(),
+    annexes: db.select().from(annexes).where(inRange(annexes.index)).orderBy(annexes.index).limit(LIMIT).prepare(),
     annexesAt: db.select().from(annexes).where(inList(annexes.index)).prepare(),
     addAnnex: db
       .insert(annexes)
