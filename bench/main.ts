@@ -1,4 +1,4 @@
-// `npm run bench` runs every part but `scale`; `npm run bench -- reads scale` runs those named. It prints Markdown.
+// `npm run bench` runs all but the long parts; `npm run bench -- reads scale` runs those named. It prints Markdown.
 import { availableParallelism, cpus } from 'node:os'
 import { type Baselines, measureBaselines } from './baselines.ts'
 import { reads, writes } from './core.ts'
@@ -15,19 +15,24 @@ const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
   tools,
   library,
   hosts,
-  scale,
 }
 
+const LONG_PARTS: typeof PARTS = {
+  scale: (baselines) => scale(baselines, 10),
+  'scale-one-skill': (baselines) => scale(baselines, 1),
+}
+const ALL = { ...PARTS, ...LONG_PARTS }
+
 const named = process.argv.slice(2)
-const unknown = named.find((name) => !(name in PARTS))
-if (unknown) throw new Error(`there is no part "${unknown}": choose from ${Object.keys(PARTS).join(', ')}`)
+const unknown = named.find((name) => !(name in ALL))
+if (unknown) throw new Error(`there is no part "${unknown}": choose from ${Object.keys(ALL).join(', ')}`)
 
 console.log(
   `Node ${process.version}, ${availableParallelism()} cores (${cpus()[0]?.model}), 64 connections on loopback`,
 )
 heading('Baselines')
 const baselines = await measureBaselines()
-for (const name of named.length > 0 ? named : Object.keys(PARTS).filter((part) => part !== 'scale')) {
+for (const name of named.length > 0 ? named : Object.keys(PARTS)) {
   heading(name.replace(/^./, (letter) => letter.toUpperCase()))
-  await PARTS[name]?.(baselines)
+  await ALL[name]?.(baselines)
 }

@@ -2,6 +2,8 @@ import { type Load, type Measured, runLoad } from './load.ts'
 
 export const SECONDS = Number(process.env.BENCH_SECONDS ?? 4)
 
+const WARM_UP_SECONDS = 3
+
 const figure = (value: number): string => value.toLocaleString('en', { maximumSignificantDigits: 3 })
 
 export function heading(title: string): void {
@@ -49,7 +51,8 @@ export async function measure({ make, reads, items = 1, ...load }: Trial): Promi
     const requests = pool ?? prepare(count)
     return runLoad({ ...load, seconds, request: (n) => requests[pool ? n % pool.length : n] })
   }
-  const warm = await run(1, 128 + 8000 / items)
+  const first = await run(1, 128 + 8000 / items)
+  const warm = await run(WARM_UP_SECONDS - 1, first.perSecond * WARM_UP_SECONDS)
   const measured = await run(SECONDS, warm.perSecond * SECONDS * 1.5)
   return { ...measured, perSecond: measured.perSecond * items }
 }

@@ -18,13 +18,10 @@ import {
   variedQuery,
 } from './workload.ts'
 
-/** One skill is the hardest case: every ranking, and every question about the past, then concerns all of the data. */
-const SKILLS = Number(process.env.BENCH_SKILLS ?? 1)
-
-async function filled(delegates: number): Promise<{ server: Vouchlog; keys: Keys; pool: Pool }> {
+async function filled(delegates: number, skills: number): Promise<{ server: Vouchlog; keys: Keys; pool: Pool }> {
   const server = await startVouchlog()
   const keys = await enrolParties(server)
-  const pools = Array.from({ length: SKILLS }, (_, n) => ({ skill: `skill-${n}`, size: delegates / SKILLS }))
+  const pools = Array.from({ length: skills }, (_, n) => ({ skill: `skill-${n}`, size: delegates / skills }))
   for (const pool of pools) await populate(server, keys, pool, 4)
   await sendAll(server, delegates, () => observations(oneOf(pools), keys, 100))
   return { server, keys, pool: pools[0] as Pool }
@@ -72,15 +69,17 @@ async function besideRouting(
   reportAmount('… routing meanwhile, slowest', slowest, 'ms')
 }
 
-export async function scale({ write, read }: Baselines): Promise<void> {
-  const tenth = await filled(5000)
+/** One skill is the hardest case: every ranking, and every question about the past, then concerns all of the data. */
+export async function scale({ write, read }: Baselines, skills: number): Promise<void> {
+  const tenth = await filled(5000, skills)
   const small = await readRates('A tenth', tenth.server, tenth.keys, tenth.pool, [read, read, read])
   await tenth.server.stop()
 
-  const full = await filled(50_000)
+  const full = await filled(50_000, skills)
   const { keys, pool } = full
   await readRates('Full size', full.server, keys, pool, small, 0.5)
   await trial('Full size: observations', observationBatches(full.server, keys, pool), write, 4)
+  reportAmount('The first ranking after them', await timed(() => full.server.admin.rank({ skill: pool.skill })), 's')
   const { log_size } = await full.server.admin.health()
 
   await besideRouting(

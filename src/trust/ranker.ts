@@ -54,9 +54,9 @@ export class Ranker {
    * Does a slice of the work that would stall the next answer, and returns the rest if there is more. Between slices
    * the state may change and anything may be asked.
    */
-  prepare(skill: string, time: number): Iterator<void> | undefined {
+  prepare(skill: string, time: number): Generator<void> | undefined {
     if (!this.#state.skills.get(skill) || this.#noticed(skill, time).work(SLICE)) return undefined
-    return { next: () => ({ value: undefined, done: this.#continue(skill) }) }
+    return this.#slices(skill)
   }
 
   /** The skills that have been asked about. */
@@ -114,17 +114,20 @@ export class Ranker {
 
   *#prepared(skill: string, time: number): Generator<void, Pool> {
     // Never earlier than the pool's own time, which would turn it back a day after midnight.
-    const slices = this.prepare(skill, Math.max(time, this.#pools.get(skill)?.time ?? time))
-    while (slices && !slices.next().done) yield
+    yield* this.prepare(skill, Math.max(time, this.#pools.get(skill)?.time ?? time)) ?? []
     return this.#pools.get(skill) as Pool
   }
 
-  /** A later slice also takes on as much as has come in since the last, so that no rate of writes can starve it. */
-  #continue(skill: string): boolean {
-    // At the time last asked about, so that callers on either side of midnight do not undo each other's work.
-    const { time, backlog } = this.#pools.get(skill) as Pool
-    const pool = this.#noticed(skill, time)
-    return pool.work(SLICE + Math.max(0, pool.backlog - backlog))
+  /** No rate of writes can starve it: a slice also takes on what has come in since the last, and slices grow. */
+  *#slices(skill: string): Generator<void> {
+    for (let effort = SLICE, spent = 0; ; spent += effort) {
+      if (spent > 2 * this.#state.evidence(skill).size) [effort, spent] = [2 * effort, 0]
+      // At the time last asked about, so that callers on either side of midnight do not undo each other's work.
+      const { time, backlog } = this.#pools.get(skill) as Pool
+      const pool = this.#noticed(skill, time)
+      if (pool.work(effort + Math.max(0, pool.backlog - backlog))) return
+      yield
+    }
   }
 
   #lineageOf(row: Assessment, pool: Pool): Lineage {
