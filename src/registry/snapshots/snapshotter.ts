@@ -5,7 +5,7 @@ import type { Store } from '../ports.ts'
 import { codecOf, PART_LENGTH, type Part, type Row, readManifest, writeManifest, writePart } from './format.ts'
 
 /** A snapshot waits until it rewrites no more than this much text for each entry since the last. */
-const LENGTH_PER_ENTRY = 1000
+const LENGTH_PER_ENTRY = 600
 const PARTS_PER_TURN = 64
 
 /** The places of consecutive rows that have to be written. */
