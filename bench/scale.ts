@@ -1,6 +1,7 @@
 // 50,000 delegates, 200,000 attestations and 5 million observations, beside a tenth of that.
 import { readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Baselines } from './baselines.ts'
 import { histories, observationBatches, topTen, variedRankings, whileObserving } from './core.ts'
 import { httpRequest, runLoad } from './load.ts'
@@ -82,6 +83,7 @@ export async function scale({ write, read }: Baselines, skills: number): Promise
   reportAmount('The first ranking after them', await timed(() => full.server.admin.rank({ skill: pool.skill })), 's')
   const { log_size } = await full.server.admin.health()
 
+  await besideRouting('No other work, as routing begins from cold', full, () => timed(() => sleep(10_000)))
   await besideRouting(
     'The slowest of 8 `as_of` rankings',
     full,

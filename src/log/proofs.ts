@@ -7,8 +7,8 @@ import { firstHashes, hashAt, TILE_HEIGHT, TILE_WIDTH, type TileContents, tileWi
 /** Returns at least the first `width` hashes of a tile. */
 export type ReadTile = (level: number, index: number, width: number) => Promise<TileContents>
 
-/** About 16 KB each. */
-const CACHED_TILES = 1024
+/** About 16 KB each, and a million entries in all: the first or last page of every history among 50,000 delegates. */
+const CACHED_TILES = 4096
 const CACHED_EDGES = 1024
 
 /** The entries from `start` up to, but not including, `end`. */
