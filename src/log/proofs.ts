@@ -44,11 +44,12 @@ class TileTree {
 /** Ask only about committed sizes, since what is read is kept. The hashes returned are shared: do not change them. */
 export class Prover {
   readonly #readTile: ReadTile
-  readonly #tiles = new LRUCache<number, TileTree>({ max: CACHED_TILES })
+  readonly #tiles: LRUCache<number, TileTree>
   /** The imperfect subtrees on the right edge, which all proofs at one size share. */
   readonly #edges = new LRUCache<string, Uint8Array>({ max: CACHED_EDGES })
 
-  constructor(readTile: ReadTile) {
+  constructor(readTile: ReadTile, cachedTiles = CACHED_TILES) {
+    this.#tiles = new LRUCache({ max: cachedTiles })
     this.#readTile = readTile
   }
 

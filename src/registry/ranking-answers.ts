@@ -10,6 +10,7 @@ import type { StoredCredentials } from './stored-credentials.ts'
 
 type Lineage = Placing['lineage']
 
+/** Pieces are counted as if they were not shared, which also covers an encoded copy. */
 const CACHE_LENGTH = 16 * 1024 * 1024
 
 /** The pieces are shared between answers. Whole, each is tens of kilobytes that the collector would have to move. */

@@ -36,6 +36,8 @@ export interface RegistryOptions {
   checkSignature?: SignatureCheck
   /** The fewest entries between snapshots. */
   snapshotEvery?: number
+  /** How many tiles are kept for proofs. */
+  cachedTiles?: number
   /** Hears of failures that no request is waiting on. */
   onError?: (error: unknown) => void
   /** Hears that the state has grown. */
@@ -63,15 +65,16 @@ export class Registry {
   readonly #options: RegistryOptions
   readonly #snapshotter: Snapshotter
   readonly #memos = new LRUCache<string, { version: unknown; value: unknown }>({ max: 256 })
+  #isClosed = false
   #sizeWhenTended = 0
   #tendingTimer: ReturnType<typeof setTimeout> | undefined
 
   /** Loads the log, refuses one that does not fit these keys, and founds one if there is none. */
   static async open(options: RegistryOptions): Promise<Registry> {
-    const { store, clock, record, snapshotEvery = SNAPSHOT_EVERY } = options
+    const { store, clock, record, snapshotEvery = SNAPSHOT_EVERY, onError = () => {} } = options
     const { size, last } = await store.head()
     const ledger = new Ledger(store, clock, {
-      state: await loadState(store, size, snapshotEvery),
+      state: await loadState(store, size, snapshotEvery, onError),
       frontier: await loadFrontier(store, size),
       last,
     })
@@ -97,7 +100,7 @@ export class Registry {
     this.ledger = ledger
     this.state = ledger.state
     this.live = new View(this.state)
-    this.prover = new Prover((level, index) => readTile(this.store, ledger.frontier, level, index))
+    this.prover = new Prover((level, index) => readTile(this.store, ledger.frontier, level, index), options.cachedTiles)
     this.checkpoints = new Checkpoints(
       ledger,
       this.keyring.log,
@@ -148,6 +151,7 @@ export class Registry {
 
   /** Finishes accepted writes, signs a last checkpoint and closes the store. */
   async close(): Promise<void> {
+    this.#isClosed = true
     await this.ledger.close()
     this.ledger.onGrowth = () => {}
     clearTimeout(this.#tendingTimer)
@@ -201,7 +205,7 @@ export class Registry {
 
   /** So that the next router to ask does not wait for the work that writes have left. */
   async #warmRankings(): Promise<void> {
-    for (const skill of this.live.ranker.skills) await (this.warm(skill) ?? breathe())
+    for (const skill of this.live.ranker.skills) if (!this.#isClosed) await (this.warm(skill) ?? breathe())
   }
 
   readonly #onError = (error: unknown): void => this.#options.onError?.(error)

@@ -70,16 +70,21 @@ test('snapshots share the parts that have not changed, and every past state is t
   expect(parts[0].savedAt).toBeLessThan(size)
 })
 
-test('a damaged snapshot is refused, and the advice rebuilds those of the whole log', async () => {
+test('a damaged snapshot is refused, and the advice rebuilds those of the whole log when there is room', async () => {
   const registry = await busyRegistry()
   const before = await registry.admin.rank({ skill: 'code' })
   await registry.stop()
   onDatabase(registry, (database) =>
     database.exec('update snapshot_parts set data = substr(data, 1, length(data) - 1)'),
   )
-  await expect(registry.restart()).rejects.toThrow(/damaged: empty the tables/)
+  await expect(registry.restart()).rejects.toThrow(/damaged: stop every server and empty/)
 
   onDatabase(registry, (database) => database.exec('delete from snapshots; delete from snapshot_parts'))
+  const failures = []
+  const refuseParts = (store) =>
+    Object.assign(store, { saveSnapshotPart: () => Promise.reject(new Error('disk full')) })
+  await registry.restart({ wrapStore: refuseParts, onError: ({ message }) => failures.push(message) })
+  expect(failures).toContain('disk full')
   await registry.restart()
   expect(await registry.admin.rank({ skill: 'code' })).toEqual(before)
   expect((await readManifest(registry.server().registry.store, 1500)).size).toBeGreaterThan(1000)

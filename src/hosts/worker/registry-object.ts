@@ -74,6 +74,8 @@ export class RegistryObject {
       origin: originOf(publicUrl),
       // An idle object is evicted within minutes, so it starts often and its tail is kept short.
       snapshotEvery: 5000,
+      // 8 MB of an object's 128.
+      cachedTiles: 512,
       onError: (error) => logger.log('error', 'background work failed', () => describeError(error)),
     })
     return createApp(registry, { logger, public: String(env.VOUCHLOG_PUBLIC) === 'true' })

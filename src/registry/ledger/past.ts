@@ -24,7 +24,12 @@ const MAX_REPLAY = 50_000
 const KEPT_ROWS = 100_000
 
 /** The whole state after `size` entries. A long replay, as after a restore, leaves the snapshots that `as_of` needs. */
-export async function loadState(store: Store, size: number, snapshotEvery: number): Promise<State> {
+export async function loadState(
+  store: Store,
+  size: number,
+  snapshotEvery: number,
+  onError: (error: unknown) => void,
+): Promise<State> {
   const state = await loadSnapshot(store, size)
   const snapshotter = new Snapshotter(store, state, snapshotEvery)
   let saving: Promise<void> | undefined
@@ -32,8 +37,7 @@ export async function loadState(store: Store, size: number, snapshotEvery: numbe
     await replay(store, state, state.size + snapshotEvery)
     // The replay goes on while one snapshot is saved, but no further than the next.
     await saving
-    saving = snapshotter.consider()
-    saving?.catch(() => {})
+    saving = snapshotter.consider()?.catch(onError)
   }
   await saving
   await replay(store, state, size)

@@ -58,7 +58,7 @@ export async function readPart(store: Store, table: string, part: Part): Promise
   }
   return fail(
     'LOG_INCONSISTENT',
-    `the snapshot at ${part.savedAt} is incomplete or damaged: empty the tables snapshots and snapshot_parts, and they are rebuilt from the log at the next start`,
+    `the snapshot at ${part.savedAt} is incomplete or damaged: stop every server and empty the tables snapshots and snapshot_parts, and the next start rebuilds them from the log`,
   )
 }
 
