@@ -33,7 +33,7 @@ describePostgres('vouchlog copy', (postgres) => {
 
     const resumed = await copy(settings.data, databaseUrl)
     expect(JSON.parse(resumed.stdout)).toMatchObject({
-      copied: expect.toSatisfy((copied) => copied > 0 && copied < 1000),
+      copied: log_size - 2500,
       log_size,
       root: before[0].split('\n')[2],
     })
