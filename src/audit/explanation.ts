@@ -40,9 +40,12 @@ function decisionBehind({ index, entry }: Report, decisions: Decided[]): Decided
   })
 }
 
-/** Each report with the decision behind it. A correction stays with its first report's. Both lists are oldest first. */
-function attribute(reports: Report[], decisions: Decided[]): Map<number, Decided | undefined> {
-  const behind = new Map<number, Decided | undefined>()
+/** By the index of each report, the decision behind it. */
+type Behind = Map<number, Decided | undefined>
+
+/** A correction stays with its first report's. Both lists are oldest first. */
+function attribute({ reports, decisions }: Trail): Behind {
+  const behind: Behind = new Map()
   for (const report of reports) {
     behind.set(report.index, behind.get(firstIndexOf(report)) ?? decisionBehind(report, decisions))
   }
@@ -57,8 +60,7 @@ export interface Trail {
 }
 
 /** What was reported after `decided` or, without it, after no decision. */
-function outcomesOf({ state, decisions, reports }: Trail, decided?: Decided): Outcome[] {
-  const behind = attribute(reports, decisions)
+function outcomesOf({ state, reports }: Trail, behind: Behind, decided?: Decided): Outcome[] {
   const counting = new Set(countingAmong(state, reports).map(({ index }) => index))
   return reports
     .filter(({ index }) => behind.get(index)?.index === decided?.index)
@@ -78,9 +80,7 @@ function outcomesOf({ state, decisions, reports }: Trail, decided?: Decided): Ou
     })
 }
 
-function chainOf(trail: Trail, decided: Decided): Chain {
-  const { decisions, reports } = trail
-  const behind = attribute(reports, decisions)
+function chainOf({ decisions, reports }: Trail, behind: Behind, decided: Decided): Chain {
   const ran = new Set(
     reports.flatMap(({ index, entry }) => {
       const cause = behind.get(index)
@@ -102,8 +102,9 @@ export function explainDecision(
   decision: DecisionExplanation['decision'],
   field: Field,
 ): DecisionExplanation {
-  const outcomes = outcomesOf(trail, decided)
-  const chain = chainOf(trail, decided)
+  const behind = attribute(trail)
+  const outcomes = outcomesOf(trail, behind, decided)
+  const chain = chainOf(trail, behind, decided)
   const fallback_ran = !!chain.next?.ran || outcomes.some(({ delegate_id }) => decision.fallbacks.includes(delegate_id))
   const facts = { decision, reason: reasonInWords(decision, field.candidates), ...field, outcomes, fallback_ran }
   return { ...facts, summary: decisionInWords(facts, chain) }
@@ -112,6 +113,6 @@ export function explainDecision(
 /** `decisions` explains the last `DECISIONS_EXPLAINED` of the trail's. */
 export function explainTask(task_id: string, trail: Trail, decisions: DecisionExplanation[]): TaskExplanation {
   const fallback_ran = decisions.some((one) => one.fallback_ran)
-  const facts = { task_id, decisions, undecided: outcomesOf(trail), fallback_ran }
+  const facts = { task_id, decisions, undecided: outcomesOf(trail, attribute(trail)), fallback_ran }
   return { ...facts, summary: taskInWords(facts, trail.decisions.length) }
 }

@@ -69,23 +69,25 @@ export async function withRankings<T>(
   read: (view: View, moment: Moment) => T,
 ): Promise<T> {
   const { live, ledger, past } = registry
+  const moment = isPresent(when) ? presentMoment(registry) : await findMoment(registry, when)
+  const isLive = moment.size === live.state.size && dayOf(moment.time) === dayOf(ledger.now())
+  const view = isLive ? live : await past.view(moment.size, skill)
   for (;;) {
-    // Found again after each wait, since the present moves on.
-    const moment = isPresent(when) ? presentMoment(registry) : await findMoment(registry, when)
-    const isLive = moment.size === live.state.size && dayOf(moment.time) === dayOf(ledger.now())
-    const view = isLive ? live : await past.view(moment.size, skill)
-    for (let warming = view.warm(skill, moment.time); ; warming = view.warm(skill, moment.time)) {
-      if (!warming) return read(view, moment)
-      await warming
-      if (isLive) break
-    }
+    const warming = view.warm(skill, moment.time)
+    if (!warming) return read(view, moment)
+    await warming
+    // The present has moved on meanwhile.
+    if (isLive) return withRankings(registry, skill, when, read)
   }
 }
 
-/** A cursor pins the moment, so that later pages are of the same ranking. */
-export const rankingCursor = (offset: number, { size, time }: Moment): string => `${offset}.${size}.${time}`
-
-export function readRankingCursor(cursor: string): { offset: number; when: When } {
+/** Where the page of a ranking begins, and of which moment: the cursor's, or else the one that was asked for. */
+export function pageOfRanking(cursor: string | undefined, asked: When = {}): { offset: number; when: When } {
+  if (cursor === undefined) return { offset: 0, when: asked }
   const [offset, log_size, time] = readCursor(cursor, 3) as [number, number, number]
   return { offset, when: { as_of: toTime(time), log_size } }
 }
+
+/** The cursor pins the moment, so that later pages are of the same ranking. */
+export const cursorAfter = (end: number, total: number, { size, time }: Moment): string | null =>
+  end < total ? `${end}.${size}.${time}` : null

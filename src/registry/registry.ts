@@ -44,6 +44,8 @@ export interface RegistryOptions {
   onGrowth?: (registry: Registry) => void
 }
 
+type WithDefaults = RegistryOptions & Required<Pick<RegistryOptions, 'snapshotEvery' | 'onError'>>
+
 const SNAPSHOT_EVERY = 20_000
 const TENDING_DELAY_MS = 500
 /** More entries than this in that time are a bulk load, which rankings catch up with once it is over. */
@@ -62,7 +64,7 @@ export class Registry {
   readonly credentials: StoredCredentials
   readonly rankings: RankingAnswers
   readonly publicUrl: string
-  readonly #options: RegistryOptions
+  readonly #options: WithDefaults
   readonly #snapshotter: Snapshotter
   readonly #memos = new LRUCache<string, { version: unknown; value: unknown }>({ max: 256 })
   #isClosed = false
@@ -78,7 +80,7 @@ export class Registry {
       frontier: await loadFrontier(store, size),
       last,
     })
-    const registry = new Registry(options, ledger)
+    const registry = new Registry({ ...options, snapshotEvery, onError }, ledger)
     registry.#requireOwnLog()
     const released = await record.read()
     // Another replica may have released that checkpoint while this one was loading.
@@ -91,7 +93,7 @@ export class Registry {
     return registry
   }
 
-  private constructor(options: RegistryOptions, ledger: Ledger) {
+  private constructor(options: WithDefaults, ledger: Ledger) {
     this.#options = options
     this.store = options.store
     this.keyring = options.keyring
@@ -110,7 +112,7 @@ export class Registry {
     this.past = new Past(this.store, this.state)
     this.credentials = new StoredCredentials(this.store, this.state, this.checkSignature)
     this.rankings = new RankingAnswers(this.store, this.credentials)
-    this.#snapshotter = new Snapshotter(this.store, this.state, options.snapshotEvery ?? SNAPSHOT_EVERY)
+    this.#snapshotter = new Snapshotter(this.store, this.state, options.snapshotEvery)
   }
 
   authenticate(apiKey: string): Party {
@@ -157,7 +159,7 @@ export class Registry {
     clearTimeout(this.#tendingTimer)
     await this.#snapshotter.stop()
     // With the database gone there is nothing safe to sign, and the next start signs it instead.
-    await this.checkpoints.covering().catch(this.#onError)
+    await this.checkpoints.covering().catch(this.#options.onError)
     await this.store.close()
   }
 
@@ -187,7 +189,7 @@ export class Registry {
   }
 
   #grown(): void {
-    this.#snapshotter.consider()?.catch(this.#onError)
+    this.#snapshotter.consider()?.catch(this.#options.onError)
     this.#tendSoon()
     this.#options.onGrowth?.(this)
   }
@@ -197,9 +199,9 @@ export class Registry {
       this.#tendingTimer = undefined
       const isBulk = this.state.size - this.#sizeWhenTended > BULK_ENTRIES
       this.#sizeWhenTended = this.state.size
-      this.checkpoints.covering().catch(this.#onError)
+      this.checkpoints.covering().catch(this.#options.onError)
       if (isBulk) this.#tendSoon()
-      else this.#warmRankings().catch(this.#onError)
+      else this.#warmRankings().catch(this.#options.onError)
     }, TENDING_DELAY_MS)
   }
 
@@ -207,6 +209,4 @@ export class Registry {
   async #warmRankings(): Promise<void> {
     for (const skill of this.live.ranker.skills) if (!this.#isClosed) await (this.warm(skill) ?? breathe())
   }
-
-  readonly #onError = (error: unknown): void => this.#options.onError?.(error)
 }

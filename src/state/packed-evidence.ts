@@ -33,40 +33,23 @@ const packSeries = ({ issuer, model, benchmark, latest }: Series): PackedSeries 
 ]
 
 function packStanding(standing: Standing): PackedStanding {
-  const {
-    reporter,
-    model,
-    at,
-    count,
-    score,
-    days,
-    timed,
-    ms,
-    priced,
-    usd,
-    recent,
-    step,
-    count0,
-    score0,
-    marks,
-    outage,
-  } = standing
   const packed: PackedStanding = [
-    reporter,
-    model,
-    at,
-    count,
-    score,
-    days,
-    timed,
-    ms,
-    priced,
-    usd,
-    recent,
-    step,
-    count0,
-    score0,
+    standing.reporter,
+    standing.model,
+    standing.at,
+    standing.count,
+    standing.score,
+    standing.days,
+    standing.timed,
+    standing.ms,
+    standing.priced,
+    standing.usd,
+    standing.recent,
+    standing.step,
+    standing.count0,
+    standing.score0,
   ]
+  const { marks, outage } = standing
   if (marks || outage) packed.push({ marks, outage })
   return packed
 }

@@ -1,19 +1,14 @@
 import { join } from 'node:path'
 import Sqlite from 'better-sqlite3'
 import { expect, test, vi } from 'vitest'
+import { canonicalJson } from '../../src/protocol/parse.ts'
 import { readManifest } from '../../src/registry/snapshots/format.ts'
 import { Draft } from '../../src/state/draft.ts'
 import { fold } from '../../src/state/fold.ts'
 import { State, tablesForRanking } from '../../src/state/state.ts'
 import { claim, manualClock, reports, startRegistry } from '../support/registry.ts'
 
-const rowsOf = (state) =>
-  JSON.stringify(
-    tablesForRanking('code').map((name) => [...state.table(name)]),
-    sortedMembers,
-  )
-const sortedMembers = (_name, value) =>
-  value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value
+const rowsOf = (state) => canonicalJson(tablesForRanking('code').map((name) => [...state.table(name)]))
 
 function onDatabase(registry, work) {
   const database = new Sqlite(join(registry.settings.data, 'vouchlog.db'))

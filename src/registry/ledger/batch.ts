@@ -58,7 +58,6 @@ export async function planBatch(
       batch.outcomes.push({ value })
     } catch (error) {
       transaction.rollBack()
-      draft.rollBack()
       batch.outcomes.push({ error })
       continue
     }

@@ -4,8 +4,8 @@ import { fail } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { parse } from '../../protocol/parse.ts'
 import { admit } from '../../state/admit.ts'
+import type { Draft } from '../../state/draft.ts'
 import { fold } from '../../state/fold.ts'
-import type { State } from '../../state/state.ts'
 import type { Logged } from './archive.ts'
 import { termsOf } from './terms.ts'
 
@@ -48,13 +48,13 @@ function textOf(entry: Entry): string {
 
 /** One request's entries, on its batch's draft of the state. */
 export class Transaction {
-  readonly state: State
+  readonly state: Draft
   readonly by: string
   readonly at: number
   readonly staged: Staged[] = []
   readonly #found: Found
 
-  constructor(state: State, by: string, at: number, found: Found) {
+  constructor(state: Draft, by: string, at: number, found: Found) {
     this.state = state
     this.by = by
     this.at = at
@@ -94,6 +94,7 @@ export class Transaction {
   }
 
   rollBack(): void {
+    this.state.rollBack()
     for (const { terms } of this.staged) for (const term of terms) this.#found.get(term)?.pop()
   }
 }

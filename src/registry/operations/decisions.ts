@@ -1,5 +1,5 @@
 // Routing decisions, and their receipts.
-import { unsignedDecision } from '../../audit/decisions.ts'
+import { type Decided, unsignedDecision } from '../../audit/decisions.ts'
 import { signJws } from '../../credentials/jws.ts'
 import { decisionIndex, type EntryOf } from '../../protocol/entries.ts'
 import { fail, quote } from '../../protocol/errors.ts'
@@ -9,14 +9,12 @@ import { findContract } from '../../state/contracts.ts'
 import { makeDecision } from '../../trust/decision.ts'
 import { forbid, oversees } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
-import { type Logged, readEntry } from '../ledger/archive.ts'
+import { readEntry } from '../ledger/archive.ts'
 import type { Registry } from '../registry.ts'
 import { resolveDelegates, resolveFilters } from './rankings.ts'
 
-export type LoggedDecision = Logged<EntryOf<'decision'>>
-
 /** Ed25519 signs the same bytes the same way, so a receipt is signed when it is asked for, and never stored. */
-export function describeDecision({ state, keyring }: Registry, decided: LoggedDecision): Decision {
+export function describeDecision({ state, keyring }: Registry, decided: Decided): Decision {
   const receipt = signJws(
     keyring.log,
     RECEIPT_TYPE,
@@ -25,7 +23,7 @@ export function describeDecision({ state, keyring }: Registry, decided: LoggedDe
   return Object.assign(unsignedDecision(state, decided), { receipt })
 }
 
-export async function readDecision({ registry, caller }: Call, id: string): Promise<LoggedDecision> {
+export async function readDecision({ registry, caller }: Call, id: string): Promise<Decided> {
   const index = decisionIndex(id) ?? registry.state.size
   const entry = index < registry.state.size ? (await readEntry(registry.store, index)).entry : undefined
   if (entry?.kind !== 'decision') return fail('NOT_FOUND', `no decision has the id ${quote(id)}`)

@@ -1,4 +1,5 @@
 // Explanations of decisions and tasks: finding their entries, and the state that each decision saw.
+import type { Decided } from '../../audit/decisions.ts'
 import { DECISIONS_EXPLAINED, explainDecision, explainTask, fieldOf, type Trail } from '../../audit/explanation.ts'
 import { decisionId, decisionIndex } from '../../protocol/entries.ts'
 import { fail, quote } from '../../protocol/errors.ts'
@@ -11,7 +12,7 @@ import { type Logged, readEntries } from '../ledger/archive.ts'
 import { decisionTerm, taskTerms } from '../ledger/terms.ts'
 import { withRankings } from '../moment.ts'
 import type { Registry } from '../registry.ts'
-import { describeDecision, type LoggedDecision, readDecision } from './decisions.ts'
+import { describeDecision, readDecision } from './decisions.ts'
 import { isDecision, isReport } from './task-reader.ts'
 
 const ENTRIES_PER_TASK = 10_000
@@ -39,14 +40,14 @@ async function trailOf({ store, state }: Registry, taskId: string, router?: stri
 }
 
 /** The task of the first report that names the decision. */
-async function taskNaming({ store, state }: Registry, { index }: LoggedDecision): Promise<string | undefined> {
+async function taskNaming({ store, state }: Registry, { index }: Decided): Promise<string | undefined> {
   const first = await store.scan(decisionTerm(index), { from: index, to: state.size, limit: 1, newestFirst: false })
   const found: Logged[] = await readEntries(store, first)
   return found.find(isReport)?.entry.task_id
 }
 
 /** A retry is reported under a task id of its own, and names the decision that was made for its task. */
-async function withRetries({ store, state }: Registry, trail: Trail, { index, entry }: LoggedDecision): Promise<Trail> {
+async function withRetries({ store, state }: Registry, trail: Trail, { index, entry }: Decided): Promise<Trail> {
   if (entry.query.task_id === undefined) return trail
   const range = { from: index, to: state.size, limit: ENTRIES_PER_TASK + 1, newestFirst: false }
   const naming = await store.scan(decisionTerm(index), range)
@@ -61,7 +62,7 @@ async function withRetries({ store, state }: Registry, trail: Trail, { index, en
   return { ...trail, reports: [...trail.reports, ...found.filter(isReport)].sort((a, b) => a.index - b.index) }
 }
 
-async function explained(registry: Registry, trail: Trail, decided: LoggedDecision): Promise<DecisionExplanation> {
+async function explained(registry: Registry, trail: Trail, decided: Decided): Promise<DecisionExplanation> {
   const { log_size, at, query } = decided.entry
   const field = await withRankings(registry, query.skill, { as_of: toTime(at), log_size }, ({ state, ranker }) =>
     fieldOf(state, ranker, decided),

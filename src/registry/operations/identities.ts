@@ -4,7 +4,7 @@ import { LdpIdentity } from '../../protocol/routes/identities.ts'
 import { type Delegate, requireDelegate, skillsOf } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import type { Handlers } from '../call.ts'
-import { rankingCursor, readRankingCursor, withRankings } from '../moment.ts'
+import { cursorAfter, pageOfRanking, withRankings } from '../moment.ts'
 import { DEFAULT_PAGE } from '../paging.ts'
 import type { Store } from '../ports.ts'
 import { readCard } from './cards.ts'
@@ -52,12 +52,12 @@ export const identityHandlers = {
   async ldpIdentities({ registry, caller }, { cursor, limit = DEFAULT_PAGE, ...filters }) {
     const { store } = registry
     requireSkill(registry.state, filters.skill)
-    const { offset, when } = cursor === undefined ? { offset: 0, when: {} } : readRankingCursor(cursor)
+    const { offset, when } = pageOfRanking(cursor)
     const { ranked, next_cursor } = await withRankings(registry, filters.skill, when, (view, moment) => {
       const { delegates, total } = view.rank(filters, { time: moment.time, asker: caller, offset, limit })
       return {
         ranked: delegates.map((placing) => ({ placing, delegate: requireDelegate(view.state, placing.delegate_id) })),
-        next_cursor: offset + limit < total ? rankingCursor(offset + limit, moment) : null,
+        next_cursor: cursorAfter(offset + limit, total, moment),
       }
     })
     const cards = []

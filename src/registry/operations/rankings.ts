@@ -11,7 +11,7 @@ import { requireDelegate, requireIssuer } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import type { State } from '../../state/state.ts'
 import type { Call, Handlers } from '../call.ts'
-import { isPresent, rankingCursor, readRankingCursor, withRankings } from '../moment.ts'
+import { cursorAfter, isPresent, pageOfRanking, withRankings } from '../moment.ts'
 import { answerFrom } from '../ranking-answers.ts'
 
 const DEFAULT_LIMIT = 10
@@ -41,14 +41,14 @@ async function rankAt(
   { registry, caller }: Call,
   { as_of, log_size, cursor, limit = DEFAULT_LIMIT, ...asked }: Input<'rank'>,
 ): Promise<{ pieces: readonly string[]; size: number; until: number }> {
-  const { offset, when } = cursor === undefined ? { offset: 0, when: { as_of, log_size } } : readRankingCursor(cursor)
+  const { offset, when } = pageOfRanking(cursor, { as_of, log_size })
   const { skill } = asked
   requireSkill(registry.state, skill)
   const filters = resolveFilters(registry.state, asked)
   const { head, delegates, until } = await withRankings(registry, skill, when, (view, moment) => {
     const { time, size } = moment
     const { delegates, total, notes, valid_until } = view.rank(filters, { time, asker: caller, offset, limit })
-    const next_cursor = offset + limit < total ? rankingCursor(offset + limit, moment) : null
+    const next_cursor = cursorAfter(offset + limit, total, moment)
     const { policy_index } = view.state.settings
     const head = { skill, as_of: toTime(time), log_size: size, policy_index, total, notes, next_cursor }
     return { head, delegates, until: Math.min(valid_until, time + ANSWER_LIFE_MS) }

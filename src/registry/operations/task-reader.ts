@@ -1,10 +1,11 @@
 // Finds a task's entries for one answer, within bounds, and so that one party's volume hides nothing of another's.
+
+import type { Decided } from '../../audit/decisions.ts'
 import type { Report } from '../../audit/logged.ts'
 import { isVoid, requireParty } from '../../state/parties.ts'
 import { type Logged, readEntries } from '../ledger/archive.ts'
 import { pickTerm, reportTerm, taskTerms } from '../ledger/terms.ts'
 import type { Registry } from '../registry.ts'
-import type { LoggedDecision } from './decisions.ts'
 
 /** Why entries are read: they are the task's own, they follow from it, or they tell who its callers are. */
 type Part = 'own' | 'followed' | 'calls'
@@ -14,8 +15,7 @@ const ENTRIES_PER_PART = 20_000
 const CROWDED = 1000
 
 export const isReport = <L extends Logged>(logged: L): logged is L & Report => logged.entry.kind === 'observation'
-export const isDecision = <L extends Logged>(logged: L): logged is L & LoggedDecision =>
-  logged.entry.kind === 'decision'
+export const isDecision = <L extends Logged>(logged: L): logged is L & Decided => logged.entry.kind === 'decision'
 
 export class TaskReader {
   truncated = false
@@ -37,14 +37,14 @@ export class TaskReader {
   }
 
   /** Other parties' reports and decisions of the task on `delegate`, oldest first. */
-  async callsTo(task: string, delegate: string): Promise<(Report | LoggedDecision)[]> {
+  async callsTo(task: string, delegate: string): Promise<(Report | Decided)[]> {
     const { store } = this.#registry
     if (!this.#uncrowded.has(task)) {
       const indexes = await store.scanTerms(...taskTerms(task), CROWDED + 1)
       this.#uncrowded.set(task, indexes.length > CROWDED ? undefined : await this.#read(indexes, 'calls'))
     }
     const found = this.#uncrowded.get(task) ?? (await this.#lookUpCalls(task, delegate))
-    return found.filter((logged): logged is Report | LoggedDecision => {
+    return found.filter((logged): logged is Report | Decided => {
       const { entry } = logged
       if (entry.kind !== 'observation' && entry.kind !== 'decision') return false
       const { task_id } = entry.kind === 'decision' ? entry.query : entry

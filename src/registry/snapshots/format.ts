@@ -69,7 +69,7 @@ export async function writePart(store: Store, table: string, part: Part, lines: 
   await store.saveSnapshotPart(nameOf(table, part), data)
 }
 
-export interface Codec {
+interface Codec {
   pack(value: unknown): unknown
   /** Parsing gives every row its own copy of each string, and the row before it mostly holds the same ones. */
   unpack(packed: unknown, similar: unknown): unknown

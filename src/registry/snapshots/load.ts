@@ -8,7 +8,7 @@ import { codecOf, type Part, type Row, readManifest, readPart } from './format.t
 const READ_AHEAD = 4
 
 /** A later state, whose rows need no reading if they have not changed since the snapshot. */
-export interface Shortcut {
+interface Shortcut {
   later: State
   only: readonly string[]
 }
