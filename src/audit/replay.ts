@@ -2,16 +2,16 @@
 import type { SignatureCheck } from '../credentials/jws.ts'
 import type { Frontier } from '../log/frontier.ts'
 import { parseVerifierKey } from '../log/note.ts'
-import { decisionIndex, type Entry, type EntryKind, type EntryOf } from '../protocol/entries.ts'
+import type { Entry, EntryKind, EntryOf } from '../protocol/entries.ts'
+import { makeDecision, type Occasion } from '../ranking/decision.ts'
+import { fold } from '../ranking/fold.ts'
 import { admit } from '../state/admit.ts'
-import { fold } from '../state/fold.ts'
-import { requireDecided } from '../state/reports.ts'
 import { State } from '../state/state.ts'
-import { makeDecision, type Occasion } from '../trust/decision.ts'
 import { Ranker } from '../trust/index.ts'
 import { AnnexWatch } from './annexes.ts'
 import { BadEntry, blame, earliest, inconsistent, requireMembers } from './fault.ts'
 import type { Scratch } from './ports.ts'
+import { checkAndKeepReport, keepDecision } from './reported-decisions.ts'
 import { firstMiscount } from './reports.ts'
 import { RetractionCheck } from './retractions.ts'
 import { CredentialChecks, checkSigningKey, isHosted } from './signatures.ts'
@@ -85,12 +85,10 @@ export class Replay {
     const { state } = this
     const { scratch, logKey } = this.#options
     if (entry.kind === 'observation') {
-      const decided = entry.decision_id === undefined ? undefined : decisionIndex(entry.decision_id)
-      if (decided !== undefined) requireDecided(entry, entry.by, scratch.decisionAt(decided))
-      scratch.add(state.size, entry, leaf)
+      checkAndKeepReport(scratch, state, entry, leaf)
     } else if (entry.kind === 'decision') {
       this.#decideAgain(entry, tree)
-      scratch.addDecision(state.size, { by: entry.by, contract_id: entry.query.contract_id })
+      keepDecision(scratch, state, entry)
     } else if (entry.kind === 'attestation') {
       this.credentials.start(state, entry)
       // An outside issuer's summary is its own word, as its score is.

@@ -2,9 +2,9 @@
 
 import type { Result } from '../protocol/entries.ts'
 import { LIMITS } from '../protocol/limits.ts'
-import { resultOf } from '../state/fold.ts'
 import { isVoid, type Party, requireParty } from '../state/parties.ts'
 import { countingTest, droppedBy, isSameTask, outlasts, repeats } from '../state/reports.ts'
+import { resultOf } from '../state/results.ts'
 import type { State } from '../state/state.ts'
 import { BadEntry, earliest, inconsistent, requireMembers } from './fault.ts'
 import type { Report } from './logged.ts'

@@ -1,7 +1,8 @@
 // The sums behind an attestation that is computed from observations. The registry and its auditors both add up here.
-import { resultOf } from '../state/fold.ts'
+
 import { latestOf, modelKey } from '../state/models.ts'
 import type { Delegate } from '../state/parties.ts'
+import { resultOf } from '../state/results.ts'
 import type { SummaryRequest } from '../trust/index.ts'
 import type { Report } from './logged.ts'
 

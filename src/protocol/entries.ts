@@ -4,7 +4,7 @@ import { Claim, PublicJwk } from './claims.ts'
 import { ContractTerms, ViolationCode } from './contracts.ts'
 import { ERROR_CATEGORIES } from './errors.ts'
 import { LIMITS } from './limits.ts'
-import { Policy } from './policy.ts'
+import { LoggedPolicy } from './policy.ts'
 import { DecisionQuery } from './rankings.ts'
 import { Amount, AttestedClaimType, Count, Id, Instant, LogIndex, Role, Score, VerificationStatus } from './values.ts'
 
@@ -38,6 +38,10 @@ export const CardFacts = z.strictObject({
 })
 export type CardFacts = z.infer<typeof CardFacts>
 
+/** How a call went, where that is not a grade. Only reports logged under rule 2 have one. */
+export const Outcome = z.enum(['ungraded', 'failed', 'unavailable'])
+export type Outcome = z.infer<typeof Outcome>
+
 /** One task's result as the fold counts it. An entry that takes a result back repeats it, so the fold looks nothing up. */
 export const Result = z.strictObject({
   /** The task's first report, which fixes its place among the reporter's results. */
@@ -45,8 +49,11 @@ export const Result = z.strictObject({
   /** The report that counts. */
   log_index: LogIndex,
   at: Instant,
-  /** Absent for a retryable error, which tells of availability and not of quality. */
+  /** 0 where the call failed. With neither a score nor an outcome, it is a retryable error logged under rule 1. */
   score: Score.optional(),
+  outcome: Outcome.optional(),
+  /** Other delegates had already failed the task. */
+  fallback: z.literal(true).optional(),
   latency_ms: Amount.optional(),
   cost_usd: Amount.optional(),
   /** The delegator's input broke the contract, so the task says nothing of the delegate. */
@@ -78,7 +85,7 @@ const entry = <K extends string, S extends z.ZodRawShape>(
   z.strictObject({ ...envelope, kind: z.literal(kind), ...shape }) as never
 
 export const Entry = z.discriminatedUnion('kind', [
-  entry('genesis', { origin: z.string(), log_key: z.string(), policy: Policy }),
+  entry('genesis', { origin: z.string(), log_key: z.string(), policy: LoggedPolicy }),
   entry('enrolment', {
     id: Id,
     role: Role,
@@ -122,6 +129,8 @@ export const Entry = z.discriminatedUnion('kind', [
     hops: z
       .array(z.strictObject({ delegate_id: Id, model_version: Id.optional(), verification_status: VerificationStatus }))
       .optional(),
+    outcome: Outcome.optional(),
+    fallback: z.literal(true).optional(),
     /** A correction: the task's first report and its time, and the result that counted until now, if any did. */
     corrects: z.strictObject({ first_index: LogIndex, at: Instant }).optional(),
     replaces: Result.optional(),
@@ -138,7 +147,7 @@ export const Entry = z.discriminatedUnion('kind', [
   /** Voids what `id` reported from `since` to `until`; `retraction` entries follow at once, and take each result back. */
   entry('voiding', { id: Id, since: Instant, until: Instant, count: Count }),
   entry('retraction', { ...target, id: Id, voiding: LogIndex, results: z.array(Retracted) }),
-  entry('policy', { policy: Policy }),
+  entry('policy', { policy: LoggedPolicy }),
   entry('decision', {
     query: DecisionQuery,
     log_size: Count,

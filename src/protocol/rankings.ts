@@ -89,6 +89,15 @@ export type Lineage = z.infer<typeof Lineage>
 export const Quality = z.object({ estimate: Score, low: Score, high: Score }).describe('With its 90% interval')
 export type Quality = z.infer<typeof Quality>
 
+export const Scale = z
+  .object({
+    source: z.enum(['attestations', 'observations']),
+    benchmark: Id.nullable(),
+    pinned: z.boolean().describe('Whether an admin chose it'),
+  })
+  .describe("The work on which the scores are given: a benchmark, attestations that name none, or routers' tasks")
+export type Scale = z.infer<typeof Scale>
+
 /** A ranked delegate as the rule computes it, with log indexes where the registry adds what it reads from storage. */
 export const Placing = z.object({
   rank: Count,

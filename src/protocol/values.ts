@@ -60,6 +60,7 @@ export const Time = z
 export const Instant = z.int()
 export const DAY_MS = 86_400_000
 
+export const dayOf = (instant: number): number => Math.floor(instant / DAY_MS)
 export const toInstant = (time: string): number => Date.parse(time)
 export const toTime = (instant: number): string => new Date(instant).toISOString()
 export const optionalInstant = (time?: string): number | undefined => (time === undefined ? undefined : toInstant(time))

@@ -1,8 +1,7 @@
 // Which state, at which time, a question is about.
 import { fail } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
-import { toInstant, toTime } from '../protocol/values.ts'
-import { dayOf } from '../state/standings.ts'
+import { dayOf, toInstant, toTime } from '../protocol/values.ts'
 import type { State } from '../state/state.ts'
 import { readEntry, sizeAtTime } from './ledger/archive.ts'
 import { readCursor } from './paging.ts'

@@ -1,37 +1,18 @@
-// The fold: how each kind of entry changes the state. It trusts its entries; `admit` decides which may enter.
-import { blameFor } from '../contracts/blame.ts'
+// How each kind of entry changes the state that all ranking rules share. It trusts its entries: see `admit`.
 import type { Entry, EntryOf, Result } from '../protocol/entries.ts'
 import { addAttestation, revokeAttestation } from './attestations.ts'
 import { addContract, reserveExposure } from './contracts.ts'
 import { changeStanding, openEvidence } from './evidence.ts'
 import { declareModel, modelKey, UNSPECIFIED_MODEL } from './models.ts'
 import type { Delegate, Issuer, Party } from './parties.ts'
+import { resultOf } from './results.ts'
 import type { State } from './state.ts'
 
 /** Applies the entry whose index is `state.size`. */
-export function fold(state: State, entry: Entry): void {
+export function applyEntry(state: State, entry: Entry): void {
   apply(state, entry, state.size)
   state.size++
   state.at = entry.at
-}
-
-/** What an observation counts as. Any error but a retryable one, and any violation by the delegate, is a score of 0. */
-export function resultOf(entry: EntryOf<'observation'>, index: number): Result {
-  const { error, corrects, latency_ms, cost_usd } = entry
-  const reportedAt = corrects?.at ?? entry.at
-  const result: Result = {
-    first_index: corrects?.first_index ?? index,
-    log_index: index,
-    at: Math.min(reportedAt, entry.observed_at ?? reportedAt),
-    score: error ? (error.retryable ? undefined : 0) : entry.score,
-    latency_ms,
-    cost_usd,
-  }
-  if (!entry.violations && !entry.reported_violations) return result
-  const { against, excused } = blameFor([...(entry.violations ?? []), ...(entry.reported_violations ?? [])])
-  if (excused) return { first_index: result.first_index, log_index: index, at: result.at, excused }
-  if (against.length > 0) result.score = 0
-  return result
 }
 
 const counted = (result: Result | undefined): Result | undefined => (result?.excused ? undefined : result)
@@ -63,12 +44,15 @@ function apply(state: State, entry: Entry, index: number): void {
       return
     case 'genesis': {
       const { origin, log_key, policy } = entry
-      state.settings = { origin, log_key, policy, policy_index: index, status_indexes: 0 }
+      state.settings = { origin, log_key, policy, policy_index: index, rule_index: index, status_indexes: 0 }
       return
     }
-    case 'policy':
-      state.settings = { ...state.settings, policy: entry.policy, policy_index: index }
+    case 'policy': {
+      const { settings } = state
+      const rule_index = entry.policy.rule === settings.policy.rule ? settings.rule_index : index
+      state.settings = { ...settings, policy: entry.policy, policy_index: index, rule_index }
       return
+    }
     case 'contract':
       addContract(state, entry, index)
       return

@@ -1,4 +1,4 @@
-import type { Policy } from '../protocol/policy.ts'
+import type { LoggedPolicy } from '../protocol/policy.ts'
 import type { Attestation } from './attestations.ts'
 import type { ContractRecord } from './contracts.ts'
 import type { Evidence, SkillState } from './evidence.ts'
@@ -8,9 +8,11 @@ import { Table } from './table.ts'
 export interface Settings {
   origin: string
   log_key: string
-  policy: Policy
+  policy: LoggedPolicy
   /** The entry that set the policy. */
   policy_index: number
+  /** The entry that brought the policy's rule into force. */
+  rule_index: number
   /** How many status list indexes have been assigned. */
   status_indexes: number
 }

@@ -9,6 +9,7 @@ import { shift, THIN } from './statistics.ts'
 const EQUAL = 0.04
 /** From this weight on, in tasks, a delegate is known well enough to share load, and is no longer on trial. */
 const KNOWN = 20
+const optimism = 10
 /** What a score weighs, in tasks, on a scale that nothing links to the leader's. */
 const UNLINKED_WEIGHT = 3
 
@@ -40,7 +41,7 @@ export function guessOf({ prospect, uptime }: Assessment, ease: number, weight =
 }
 
 /** The slots whose hope reaches `floor`, and those of which the columns do not tell enough. */
-function mayReach(floor: number, { board, slots, ease, policy: { optimism } }: Field): number[] {
+function mayReach(floor: number, { board, slots, ease }: Field): number[] {
   const { mean, weight, irregular } = board
   const found: number[] = []
   for (let place = 0, end = slots.length; place < end; place++) {
@@ -111,7 +112,6 @@ export class Contenders {
 
   /** A mean after a run of successes. */
   #hope(mean: number, weight: number): number {
-    const { optimism } = this.#field.policy
     return (mean * weight + optimism) / (weight + optimism)
   }
 

@@ -46,7 +46,7 @@ export class Pool implements Setting, Scoring {
     this.state = state
     this.skill = skill
     this.time = time
-    this.policy = state.settings.policy
+    this.policy = state.settings.policy as Policy
     this.sources = new Sources(state)
     this.#panel = new Panel(this.policy, (id) => this.#stale.add(id))
     this.#partiesRevision = state.parties.revision

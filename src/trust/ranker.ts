@@ -1,6 +1,6 @@
 // Rankings and decisions over a state that keeps changing. What it keeps between calls never changes an answer.
 import { LRUCache } from 'lru-cache'
-import type { DecisionQuery, Filters, Lineage, Placing, TrackRecord } from '../protocol/rankings.ts'
+import type { DecisionQuery, Filters, Lineage, Placing, Scale, TrackRecord } from '../protocol/rankings.ts'
 import { DAY_MS } from '../protocol/values.ts'
 import type { Evidence } from '../state/evidence.ts'
 import type { Party } from '../state/parties.ts'
@@ -30,6 +30,7 @@ export interface RankContext {
 export interface Ranking {
   delegates: Placing[]
   total: number
+  scale?: Scale
   notes: string[]
   /** The first time at which the answer could change with no new entry. */
   valid_until: number

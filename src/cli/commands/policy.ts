@@ -28,15 +28,25 @@ export async function readPolicyChanges(given: string[]): Promise<Record<string,
 
 async function showPolicy(inForce: Reply<'getPolicy'>, options: JsonOption): Promise<void> {
   const { DEFAULT_POLICY, Policy } = await import('../../protocol/policy.ts')
-  const names = Object.keys(inForce.policy) as (keyof typeof DEFAULT_POLICY)[]
-  const rows = names.map((name) => [name, inForce.policy[name], DEFAULT_POLICY[name], Policy.shape[name]?.description])
+  const { scales = [], ...parameters } = inForce.policy
+  const names = Object.keys(parameters) as (keyof typeof parameters)[]
+  const rows = names.map((name) => [name, parameters[name], DEFAULT_POLICY[name], Policy.shape[name]?.description])
   show(options, inForce, () =>
     print(
       `The policy in force, since entry ${inForce.log_index}:`,
       '',
       ...table(['PARAMETER', 'VALUE', 'DEFAULT', 'MEANING'], rows),
+      ...(scales.length > 0 ? ['', ...table(['SKILL', 'PINNED SCALE'], scales.map(Object.values))] : []),
     ),
   )
+}
+
+/** Without a benchmark, the rule chooses the skill's scale again. */
+async function pinScale(skill: string, benchmark: string | undefined, options: JsonOption): Promise<void> {
+  const client = await connect()
+  const others = (await client.getPolicy()).policy.scales.filter((pinned) => pinned.skill !== skill)
+  const scales = benchmark === undefined ? others : [...others, { skill, benchmark }]
+  await showPolicy(await client.setPolicy({ scales }), options)
 }
 
 export function addPolicyCommands(program: Command): void {
@@ -54,4 +64,10 @@ export function addPolicyCommands(program: Command): void {
     const changes = await readPolicyChanges(given)
     await showPolicy(await (await connect()).setPolicy(changes), options)
   })
+  addCommand(policy, 'pin <skill> <benchmark>', "give a skill's scores on this benchmark's scale", [
+    'vouchlog policy pin code-repair swe-bench-verified',
+  ]).action(pinScale)
+  addCommand(policy, 'unpin <skill>', "let the rule choose a skill's scale again", [
+    'vouchlog policy unpin code-repair',
+  ]).action((skill: string, options: JsonOption) => pinScale(skill, undefined, options))
 }

@@ -1,7 +1,7 @@
 // Views that are made for people to look at.
 import { z } from 'zod'
 import { ENTRY_KINDS } from '../entries.ts'
-import { Filters, Placing, Quality } from '../rankings.ts'
+import { Filters, Placing, Quality, Scale } from '../rankings.ts'
 import { Count, Id, LogIndex, Time } from '../values.ts'
 import { EntryView } from './log.ts'
 import { EVERYONE, Notes, nextCursor, OVERSEERS, paging, type Routes } from './route.ts'
@@ -42,6 +42,7 @@ export const consoleRoutes = {
       log_size: Count,
       total: Count.describe('How many pass the filters'),
       matches: Count.describe('How many of those the search finds'),
+      scale: Scale.optional(),
       notes: Notes,
       delegates: z.array(LeaderboardRow),
     }),

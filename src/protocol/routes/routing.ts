@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { Policy } from '../policy.ts'
-import { DecisionQuery, Filters, RankedDelegate } from '../rankings.ts'
+import { DecisionQuery, Filters, RankedDelegate, Scale } from '../rankings.ts'
 import { Amount, Count, Id, LogIndex, Time } from '../values.ts'
 import { ADMIN, EVERYONE, NoInput, Notes, nextCursor, paging, type Routes, Written } from './route.ts'
 
@@ -10,6 +10,7 @@ export const Ranking = z.object({
   log_size: Count,
   policy_index: LogIndex.describe('The entry that set the policy behind these scores'),
   total: Count,
+  scale: Scale.optional(),
   notes: Notes,
   ...nextCursor,
   delegates: z.array(RankedDelegate),

@@ -2,7 +2,7 @@
 import type { Frontier } from '../../log/frontier.ts'
 import { leafHash } from '../../log/merkle.ts'
 import { fail, type LdpError, ldpError } from '../../protocol/errors.ts'
-import { fold } from '../../state/fold.ts'
+import { fold } from '../../ranking/fold.ts'
 import type { State } from '../../state/state.ts'
 import type { Clock, Head, Plan, Store } from '../ports.ts'
 import { leavesOf } from './archive.ts'

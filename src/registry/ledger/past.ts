@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache'
 import type { Entry } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
-import { fold } from '../../state/fold.ts'
+import { fold } from '../../ranking/fold.ts'
 import { type State, tablesForRanking } from '../../state/state.ts'
 import type { Store } from '../ports.ts'
 import { loadSnapshot } from '../snapshots/load.ts'

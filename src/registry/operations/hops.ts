@@ -3,8 +3,8 @@ import { countingAmong, firstIndexOf, type Report, violationCodes } from '../../
 import { blameFor, chainOf } from '../../contracts/blame.ts'
 import type { FoundViolation, Hop } from '../../protocol/routes/lineage.ts'
 import { toTime } from '../../protocol/values.ts'
-import { resultOf } from '../../state/fold.ts'
 import { isVoid, requireParty, sharesOwner } from '../../state/parties.ts'
+import { resultOf } from '../../state/results.ts'
 import type { State } from '../../state/state.ts'
 
 export function violationsIn(entry: Report['entry']): FoundViolation[] {

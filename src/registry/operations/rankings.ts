@@ -47,10 +47,10 @@ async function rankAt(
   const filters = resolveFilters(registry.state, asked)
   const { head, delegates, until } = await withRankings(registry, skill, when, (view, moment) => {
     const { time, size } = moment
-    const { delegates, total, notes, valid_until } = view.rank(filters, { time, asker: caller, offset, limit })
+    const { delegates, total, scale, notes, valid_until } = view.rank(filters, { time, asker: caller, offset, limit })
     const next_cursor = cursorAfter(offset + limit, total, moment)
     const { policy_index } = view.state.settings
-    const head = { skill, as_of: toTime(time), log_size: size, policy_index, total, notes, next_cursor }
+    const head = { skill, as_of: toTime(time), log_size: size, policy_index, total, scale, notes, next_cursor }
     return { head, delegates, until: Math.min(valid_until, time + ANSWER_LIFE_MS) }
   })
   const pieces = await registry.rankings.serialise(head, delegates, caller.role !== 'delegate')
@@ -72,7 +72,10 @@ export const rankingHandlers = {
     )
   },
 
-  getPolicy: ({ registry: { state } }) => ({ policy: state.settings.policy, log_index: state.settings.policy_index }),
+  getPolicy: ({ registry: { state } }) => ({
+    policy: state.settings.policy as Policy,
+    log_index: state.settings.policy_index,
+  }),
 
   setPolicy(call, changes) {
     if (Object.keys(changes).length === 0)

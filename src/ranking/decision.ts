@@ -8,8 +8,7 @@ import { type ContractRecord, requireUsable } from '../state/contracts.ts'
 import { requireParty } from '../state/parties.ts'
 import { requireSkill } from '../state/skills.ts'
 import type { State } from '../state/state.ts'
-import type { ChoiceContext } from './decide.ts'
-import type { Ranker } from './index.ts'
+import type { ChoiceContext, Ranker } from './rule.ts'
 
 export interface Occasion {
   query: DecisionQuery
@@ -61,6 +60,7 @@ export function makeDecision(state: State, ranker: Ranker, occasion: Occasion): 
     time: at,
     asker: requireParty(state, by),
     seed,
+    latest: state,
     excludes: contract && boundsOf(contract, query, at),
   }
   const { delegate_id, fallbacks, basis, low } = ranker.choose(query, context)

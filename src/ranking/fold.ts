@@ -1,0 +1,9 @@
+// The fold: each entry changes the shared state, and the current rule's projection of the log.
+import type { Entry } from '../protocol/entries.ts'
+import { applyEntry } from '../state/fold.ts'
+import type { State } from '../state/state.ts'
+
+/** Applies the entry whose index is `state.size`. */
+export function fold(state: State, entry: Entry): void {
+  applyEntry(state, entry)
+}
