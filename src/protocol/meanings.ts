@@ -3,8 +3,8 @@ import type { Discount, Flag } from './rankings.ts'
 
 export const FLAGS: Record<Flag, string> = {
   overclaims: 'Its card claims more than the evidence allows',
-  degrading: 'Its recent results are worse than its record, and count instead',
-  unavailable: 'Its latest calls met retryable errors',
+  degrading: 'Its recent results are worse than its record',
+  unavailable: 'Its latest calls met an outage or overload',
   disputed: 'Its sources disagree',
   thin_evidence: 'Few tasks stand behind its score',
 }
@@ -16,9 +16,11 @@ export const DISCOUNTS: Record<Discount, string> = {
   capped: 'Capped for its tier',
   aged: 'Faded with age',
   rescaled: 'Rescaled for difficulty',
-  outlier: 'Pulled towards the other sources',
+  outlier: 'Contradicts the other sources, so its pull is limited',
   outage_excused: 'An outage is excused',
-  recent_results: 'Only its recent results count',
+  recent_results: 'Lowered by its recent results',
   overruled: 'Overruled by recent results',
   counted_as_observations: 'Its tasks already count as observations',
+  unshared_benchmark: 'No other delegate took this benchmark',
+  ungraded: 'None of its calls is graded, so only failures count',
 }

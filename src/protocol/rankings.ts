@@ -48,12 +48,14 @@ export const Discount = z.enum([
   'recent_results',
   'overruled',
   'counted_as_observations',
+  'unshared_benchmark',
+  'ungraded',
 ])
 export type Discount = z.infer<typeof Discount>
 
 const weighing = {
   weight: Score.describe("Its share of the delegate's evidence"),
-  counted_as: Score.describe('Its score on the common scale, after any discount'),
+  counted_as: Score.describe('Its score on the ranking\'s scale, after any discount'),
   discounts: z.array(Discount),
 }
 
@@ -81,7 +83,11 @@ export const Lineage = z.object({
   inherited: z
     .object({ quality_score: Score, weight: Score })
     .optional()
-    .describe("Earlier models' worse record, which counts while this model's own is thin"),
+    .describe("Under rule 1: earlier models' worse record, which counts while this model's own is thin"),
+  alarms: z
+    .array(z.object({ source: Id, flag: Flag.extract(['degrading', 'unavailable']) }))
+    .optional()
+    .describe("Routers whose own results show a fall or an outage, whether or not the others' do"),
   recent_tasks: z.array(z.object({ log_index: LogIndex })),
 })
 export type Lineage = z.infer<typeof Lineage>
@@ -111,7 +117,7 @@ export const Placing = z.object({
   claimed_quality: Score.nullable().describe('What its card says, which weighs nothing'),
   cost_per_call_usd: Amount.nullable().describe('From independent evidence, never from the card'),
   latency_ms: Amount.nullable().describe('From independent evidence, never from the card'),
-  availability: Score.nullable().describe("The share of the last day's latest calls that met no retryable error"),
+  availability: Score.nullable().describe("The share of the last day's latest calls that met no outage"),
   flags: z.array(Flag),
   lineage: Lineage,
 })

@@ -2,8 +2,10 @@
 import type { Entry } from '../protocol/entries.ts'
 import { applyEntry } from '../state/fold.ts'
 import type { State } from '../state/state.ts'
+import { project } from './rule2/projection.ts'
 
 /** Applies the entry whose index is `state.size`. */
 export function fold(state: State, entry: Entry): void {
+  project(state, entry)
   applyEntry(state, entry)
 }

@@ -16,7 +16,7 @@ import { currentModel } from '../state/models.ts'
 import { requireDelegate, requireParty } from '../state/parties.ts'
 import { resultOf } from '../state/results.ts'
 import { State } from '../state/state.ts'
-import { Ranker } from '../trust/index.ts'
+import { IncrementalRanker } from '../ranking/incremental/ranker.ts'
 import { type Benchmarked, type Driver, type Report, SKILL } from './driver.ts'
 import type { Random } from './random.ts'
 
@@ -25,7 +25,7 @@ const TIMEOUT = { code: 'TIMEOUT', category: 'transport', retryable: true } as c
 
 export class FoldDriver implements Driver {
   readonly state = new State()
-  readonly ranker = new Ranker(this.state)
+  readonly ranker = new IncrementalRanker(this.state)
   time = START
   readonly #random: Random
   readonly #tasks = new Map<string, { model_version: string; result: Result }>()
@@ -83,16 +83,17 @@ export class FoldDriver implements Driver {
       const earlier = this.#tasks.get(key)
       const model_version = earlier?.model_version ?? this.#versionOf(report.delegate_id)
       const error = report.score === undefined ? TIMEOUT : undefined
+      const outcome = error && 'unavailable'
       const corrects = earlier && { first_index: earlier.result.first_index, at: earlier.result.at }
       const entry = this.append(
-        { kind: 'observation', skill: SKILL, model_version, error, corrects, replaces: earlier?.result, ...report },
+        { kind: 'observation', skill: SKILL, model_version, error, outcome, corrects, replaces: earlier?.result, ...report },
         reporter,
       )
       this.#tasks.set(key, { model_version, result: resultOf(entry as EntryOf<'observation'>, this.state.size - 1) })
     }
   }
 
-  /** The decision takes its place in the log, since alarms tell a batch by the distance between its reports. */
+  /** The decision takes its place in the log, since later ones count the trials that await a score. */
   decide(router: string, seed = this.#random.bytes()): string {
     const { state, time } = this
     const query = { skill: SKILL }
@@ -100,6 +101,7 @@ export class FoldDriver implements Driver {
       time,
       asker: requireParty(state, router),
       seed,
+      latest: state,
     })
     const occasion = { log_size: state.size, policy_index: state.settings.policy_index, seed: toBase64url(seed) }
     this.append({ kind: 'decision', query, ...occasion, delegate_id, fallbacks, basis }, router)

@@ -96,7 +96,7 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
   const led = { issuer, model, benchmark, latest }
   if (newer) table.set(newer.id, { ...newer, older: latest })
   else series = place < 0 ? series.concat(led) : series.with(place, led)
-  state.evidence(skill).set(delegate_id, { series, standings: evidence.standings })
+  state.evidence(skill).set(delegate_id, { series })
 }
 
 export function revokeAttestation(state: State, entry: EntryOf<'revocation'>, index: number): void {
@@ -186,5 +186,5 @@ export function standingInPlaceOf(state: State, attestation: Attestation): Attes
   const evidence = state.evidence(skill).get(delegate_id) as Evidence
   const series = evidence.series.filter((other) => other.issuer === issuer && other.benchmark === benchmark)
   const keys = models.findLast((known) => known.keys.includes(model))?.keys ?? [model]
-  return standingAttestations(state, skill, { ...evidence, series }, { keys })[0]
+  return standingAttestations(state, skill, { series }, { keys })[0]
 }

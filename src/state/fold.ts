@@ -1,11 +1,10 @@
 // How each kind of entry changes the state that all ranking rules share. It trusts its entries: see `admit`.
-import type { Entry, EntryOf, Result } from '../protocol/entries.ts'
+import type { Entry, EntryOf } from '../protocol/entries.ts'
 import { addAttestation, revokeAttestation } from './attestations.ts'
 import { addContract, reserveExposure } from './contracts.ts'
-import { changeStanding, openEvidence } from './evidence.ts'
-import { declareModel, modelKey, UNSPECIFIED_MODEL } from './models.ts'
+import { openEvidence } from './evidence.ts'
+import { declareModel, UNSPECIFIED_MODEL } from './models.ts'
 import type { Delegate, Issuer, Party } from './parties.ts'
-import { resultOf } from './results.ts'
 import type { State } from './state.ts'
 
 /** Applies the entry whose index is `state.size`. */
@@ -15,25 +14,8 @@ export function applyEntry(state: State, entry: Entry): void {
   state.at = entry.at
 }
 
-const counted = (result: Result | undefined): Result | undefined => (result?.excused ? undefined : result)
-
 function apply(state: State, entry: Entry, index: number): void {
   switch (entry.kind) {
-    case 'observation': {
-      const key = { delegate_id: entry.delegate_id, skill: entry.skill, model: modelKey(entry), reporter: entry.by }
-      const removed = counted(entry.replaces)
-      const added = counted(resultOf(entry, index))
-      if (removed || added) changeStanding(state, key, removed, added)
-      return
-    }
-    case 'retraction': {
-      const key = { delegate_id: entry.delegate_id, skill: entry.skill, model: modelKey(entry), reporter: entry.id }
-      for (const result of entry.results) {
-        const [removed, added] = [counted(result), counted(result.restores)]
-        if (removed || added) changeStanding(state, key, removed, added)
-      }
-      return
-    }
     case 'attestation':
       addAttestation(state, entry, index)
       if (entry.status_index !== undefined)
@@ -59,6 +41,8 @@ function apply(state: State, entry: Entry, index: number): void {
     case 'decision':
       reserveExposure(state, entry)
       return
+    case 'observation':
+    case 'retraction':
     case 'erasure':
       return
     default:

@@ -1,7 +1,7 @@
 import type { LoggedPolicy } from '../protocol/policy.ts'
 import type { Attestation } from './attestations.ts'
 import type { ContractRecord } from './contracts.ts'
-import type { Evidence, SkillState } from './evidence.ts'
+import type { Evidence } from './evidence.ts'
 import type { Party } from './parties.ts'
 import { Table } from './table.ts'
 
@@ -27,8 +27,8 @@ export class State {
   readonly tables = new Map<string, Table<unknown>>()
   // Every entry reads these several times, so they are not looked up by name each time.
   #parties: Table<Party> | undefined
-  #skills: Table<SkillState> | undefined
-  readonly #bySkill = { evidence: new Map<string, Table<never>>(), attestations: new Map<string, Table<never>>() }
+  #skills: Table<true> | undefined
+  readonly #bySkill = new Map<string, Map<string, Table<never>>>()
 
   get settings(): Settings {
     return this.table<Settings>('settings').get('') as Settings
@@ -63,19 +63,19 @@ export class State {
   }
 
   /** Every skill that a delegate has ever had. */
-  get skills(): Table<SkillState> {
+  get skills(): Table<true> {
     this.#skills ??= this.table('skills')
     return this.#skills
   }
 
   /** By delegate id: a row for each delegate that has ever had the skill. */
   evidence(skill: string): Table<Evidence> {
-    return this.#skillTable('evidence', skill)
+    return this.skillTable('evidence', skill)
   }
 
   /** By attestation id. */
   attestations(skill: string): Table<Attestation> {
-    return this.#skillTable('attestations', skill)
+    return this.skillTable('attestations', skill)
   }
 
   table<V>(name: string): Table<V> {
@@ -91,17 +91,17 @@ export class State {
     return new Table(this)
   }
 
-  // Asking about an unknown skill must not leave a table behind.
-  #skillTable<V>(kind: 'evidence' | 'attestations', skill: string): Table<V> {
-    let table = this.#bySkill[kind].get(skill)
+  /** Asking about an unknown skill leaves no table behind. */
+  skillTable<V>(kind: string, skill: string): Table<V> {
+    let table = this.#bySkill.get(kind)?.get(skill)
     if (table || !this.skills.get(skill)) return table ?? EMPTY
     table = this.table(skillTableName(kind, skill))
-    this.#bySkill[kind].set(skill, table)
+    this.#bySkill.set(kind, (this.#bySkill.get(kind) ?? new Map()).set(skill, table))
     return table
   }
 }
 
-export const skillTableName = (kind: 'evidence' | 'attestations', skill: string): string => `${kind}\n${skill}`
+export const skillTableName = (kind: string, skill: string): string => `${kind}\n${skill}`
 
 /** The tables that a ranking for `skill` reads. */
 export function tablesForRanking(skill: string): string[] {

@@ -2,9 +2,6 @@
 import { promisify } from 'node:util'
 import { brotliCompress, brotliDecompress, constants, crc32 } from 'node:zlib'
 import { fail } from '../../protocol/errors.ts'
-import type { Evidence } from '../../state/evidence.ts'
-import { type PackedEvidence, packEvidence, unpackEvidence } from '../../state/packed-evidence.ts'
-import { skillTableName } from '../../state/state.ts'
 import type { SnapshotPart, Store } from '../ports.ts'
 
 /** Raise this when the shape of any row changes: older snapshots are then passed over. */
@@ -68,29 +65,4 @@ export async function writePart(store: Store, table: string, part: Part, lines: 
   data.writeUint32BE(crc32(compressed))
   await store.saveSnapshotPart(nameOf(table, part), data)
 }
-
-interface Codec {
-  pack(value: unknown): unknown
-  /** Parsing gives every row its own copy of each string, and the row before it mostly holds the same ones. */
-  unpack(packed: unknown, similar: unknown): unknown
-}
-
-const EVIDENCE: Codec = {
-  pack: (value) => packEvidence(value as Evidence),
-  unpack: (packed, similar) => unpackEvidence(packed as PackedEvidence, similar as Evidence | undefined),
-}
-
-type Members = Record<string, unknown>
-
-const AS_IT_IS: Codec = {
-  pack: (value) => value,
-  unpack(packed, similar) {
-    if (typeof packed !== 'object' || !similar) return packed
-    const [row, other] = [packed, similar] as [Members, Members]
-    for (const name in row) if (row[name] === other[name]) row[name] = other[name]
-    return row
-  },
-}
-
-export const codecOf = (table: string): Codec =>
-  table.startsWith(skillTableName('evidence', '')) ? EVIDENCE : AS_IT_IS
+export { codecOf } from './codecs.ts'

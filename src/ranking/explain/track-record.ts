@@ -1,0 +1,75 @@
+// How one source's word compares with everyone else's on the same delegates.
+
+import type { TrackRecord } from '../../protocol/rankings.ts'
+import { compareText, sumOf } from '../collections.ts'
+import { capped, clamp, rounded } from '../rule2/arithmetic.ts'
+import { THIN } from '../rule2/assess.ts'
+import { likeliestRate, type Vote } from '../rule2/posterior.ts'
+import type { Setting, Source } from '../rule2/sources.ts'
+import { type Scoring, votesOf, weightOf } from '../rule2/votes.ts'
+import { contradicts } from './lineage.ts'
+
+const LISTED = 10
+
+type Comparison = TrackRecord['disagreements'][number] & { raw: number; say: number; agrees: boolean }
+
+const rateOf = (votes: Vote[]): number => rounded(likeliestRate(votes))
+
+const atFaceValue = ({ terms, pull }: Vote): Vote => ({ terms: terms.map((term) => ({ ...term, oddsRatio: 1 })), pull })
+
+export class Comparisons {
+  readonly #id: string
+  readonly #comparisons: Comparison[] = []
+  #measured = 0
+
+  constructor(id: string) {
+    this.#id = id
+  }
+
+  add(context: Setting & Scoring, delegate_id: string, sources: Source[]): void {
+    const own = sources.filter(({ attestation, record }) => (attestation?.issuer ?? record?.reporter) === this.#id)
+    const weighty = (some: Source[]): Vote[] => votesOf(some, context).filter((vote) => weightOf(vote) > 0)
+    const [vote] = weighty(own)
+    if (!vote) return
+    this.#measured++
+    const rest = weighty(sources.filter(({ isPeer, owner }) => !isPeer && owner !== own[0]?.owner))
+    if (rest.length === 0) return
+    const [weight, others] = [capped(weightOf(vote), sumOf(rest, weightOf)), rateOf(rest)]
+    // The others have sampling error too, so the test is at the weight of the two together.
+    const joint = { ...vote, terms: vote.terms.map((term) => ({ ...term, weight: (term.weight * weight) / weightOf(vote) })) }
+    this.#comparisons.push({
+      delegate_id,
+      skill: context.skill,
+      score: rateOf([vote]),
+      others,
+      raw: rateOf([atFaceValue(vote)]) - rateOf(rest.map(atFaceValue)),
+      say: capped(weight, THIN),
+      agrees: !contradicts(joint, clamp(others, 0.001, 0.999)),
+    })
+  }
+
+  summary(): TrackRecord {
+    return { id: this.#id, measured: this.#measured, ...summarise(this.#comparisons) }
+  }
+}
+
+function summarise(comparisons: Comparison[]): Omit<TrackRecord, 'id' | 'measured'> {
+  const gap = ({ score, others }: Comparison): number => Math.abs(score - others)
+  comparisons.sort(
+    (a, b) => gap(b) - gap(a) || compareText(a.skill, b.skill) || compareText(a.delegate_id, b.delegate_id),
+  )
+  const total = sumOf(comparisons, ({ say }) => say)
+  const meanOf = (value: (comparison: Comparison) => number): number | null =>
+    total > 0 ? sumOf(comparisons, (comparison) => comparison.say * value(comparison)) / total : null
+  return {
+    compared: comparisons.length,
+    agreement: meanOf(({ agrees }) => Number(agrees)),
+    bias: meanOf(({ score, others }) => score - others),
+    raw_bias: meanOf(({ raw }) => raw),
+    mean_absolute_error: meanOf(gap),
+    disagreements: comparisons
+      .filter(({ agrees }) => !agrees)
+      .slice(0, LISTED)
+      .map(({ delegate_id, skill, score, others }) => ({ delegate_id, skill, score, others })),
+  }
+}

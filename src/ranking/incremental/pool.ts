@@ -1,0 +1,257 @@
+// One skill's delegates and scales, kept in step with the state by reading again only what has changed.
+// What is left to do is held in queues, so that the work can stop anywhere and the state can change meanwhile.
+import { LRUCache } from 'lru-cache'
+import type { Policy } from '../../protocol/policy.ts'
+import { CLAIM_TYPES, dayOf } from '../../protocol/values.ts'
+import type { Attestation } from '../../state/attestations.ts'
+import { hasSkill, type Party } from '../../state/parties.ts'
+import { requireSkill } from '../../state/skills.ts'
+import type { State } from '../../state/state.ts'
+import { Table } from '../../state/table.ts'
+import { scaleNotes } from '../explain/notes.ts'
+import { Expiries } from '../index/expiries.ts'
+import { type Labelled, Labels } from '../index/labels.ts'
+import type { Assessment } from '../rule2/assess.ts'
+import { type Cell, Census, cellsOf } from '../rule2/census.ts'
+import { LIVE, Owners, type Scale } from '../rule2/owners.ts'
+import { Panel } from '../rule2/panel.ts'
+import { progressOf, recordsOf } from '../rule2/projection.ts'
+import { Scales } from '../rule2/scales.ts'
+import { isIndependent, type Setting, type Sources, type Subject, sourcesOf, subjectOf } from '../rule2/sources.ts'
+import type { Scoring } from '../rule2/votes.ts'
+
+/** What a glance at a delegate costs, where reading it costs 1. */
+const GLANCE = 1 / 16
+/** Sources are many times the size of a profile, so only those of the delegates in use are kept. */
+const SOURCES_KEPT = 1024
+const NONE: readonly never[] = []
+
+/** A ranked delegate, whoever asks. It is replaced whenever its figures may have changed. */
+export interface Profile extends Subject, Labelled {
+  /** Whether any of its evidence comes from its own owner. */
+  hasOwnWord: boolean
+  /** As seen by owners with no evidence of their own on it. Made when it is first needed. */
+  common: Assessment | undefined
+}
+
+/** A pass over every delegate. */
+interface Sweep {
+  place: number
+  /** Returns what it cost. */
+  visit(id: string): number
+}
+
+export class Pool implements Setting, Scoring {
+  readonly state: State
+  readonly skill: string
+  readonly policy: Policy
+  readonly owners: Owners
+  readonly insider: string | undefined
+  /** The benchmark that the policy pins. */
+  readonly pinned: string | undefined
+  /** By delegate id. A delegate's place here is its slot in every column. */
+  readonly profiles = new Table<Profile | undefined>()
+  readonly labels = new Labels(this.profiles)
+  readonly expiries = new Expiries()
+  /** The owners that have had evidence here, and those whose evidence has been on their own delegates. */
+  readonly witnesses = new Set<string>()
+  readonly insiders = new Set<string>()
+  scales: Scales
+  time: number
+  readonly #census = new Census()
+  readonly #cells = new Map<string, readonly Cell[]>()
+  readonly #sources = new LRUCache<string, Sources>({ maxSize: SOURCES_KEPT, sizeCalculation: () => 1 })
+  readonly #stale = new Set<string>()
+  /** Those whose cells change when the step ends. */
+  #unsettled = new Set<string>()
+  readonly #sweeps: Sweep[] = []
+  readonly #tables: Table<unknown>[]
+  #revisions: number[]
+  #step: number
+  #needsFit = true
+  /** The benchmarks that were shared at the last fit. */
+  #shared = new Set<string>()
+  #notes: string[] | undefined
+
+  constructor(state: State, skill: string, time: number, insider?: string) {
+    requireSkill(state, skill)
+    this.state = state
+    this.skill = skill
+    this.time = time
+    this.insider = insider
+    this.policy = state.settings.policy as Policy
+    this.pinned = this.policy.scales.find((pinned) => pinned.skill === skill)?.benchmark
+    this.owners = new Owners(state)
+    this.scales = new Scales(this.#census, new Panel(this.#cells, this.#census))
+    this.#tables = [state.parties, state.evidence(skill), recordsOf(state, skill)]
+    this.#revisions = this.#tables.map(({ revision }) => revision)
+    this.#step = progressOf(state, skill).step
+    this.#sweep((id) => this.#read(id))
+  }
+
+  /** Queues what has changed, or returns false if that is so much that a new pool is needed. */
+  notice(time: number): boolean {
+    const { state, owners, skill } = this
+    if (state.settings.policy !== this.policy || dayOf(time) !== dayOf(this.time)) return false
+    this.time = time
+    for (const id of this.expiries.passedAt(time)) this.#stale.add(id)
+    if (this.#tables.every(({ revision }, place) => revision === this.#revisions[place])) return true
+
+    const changedAuthors = new Set<string>()
+    for (const [place, table] of this.#tables.entries()) {
+      const changed = table.changedSince(this.#revisions[place] as number)
+      if (!changed) return false
+      for (const row of changed) {
+        const id = table.keys[row] as string
+        const party = table === state.parties ? (table.values[row] as Party) : undefined
+        if (party && owners.movesOthers(party)) return false
+        if (party && owners.forget(party)) changedAuthors.add(id)
+        if (!party || state.evidence(skill).get(id)) this.#stale.add(id)
+      }
+    }
+    if (changedAuthors.size > 0) this.#sweep((id) => (cites(subjectOf(state, skill, id), changedAuthors) ? this.#read(id) : GLANCE))
+    this.#revisions = this.#tables.map(({ revision }) => revision)
+    const { step } = progressOf(state, skill)
+    if (step !== this.#step) {
+      for (const id of this.#unsettled) this.#stale.add(id)
+      this.#unsettled = new Set()
+      this.#step = step
+    }
+    return true
+  }
+
+  /** Straight after `notice`: does as much as reading `effort` delegates takes, and returns the effort that is left. */
+  work(effort: number): number {
+    while (effort > 0) {
+      if (this.#stale.size > 0) effort -= this.#readStale(effort)
+      else if (this.#sweeps.length > 0) effort -= this.#continueSweep()
+      else if (this.#needsFit) effort -= this.#fit()
+      else break
+    }
+    return effort
+  }
+
+  /** Once the pool's work is done. */
+  sourcesOf(subject: Subject): Sources {
+    let sources = this.#sources.get(subject.delegate.id)
+    if (!sources) {
+      sources = sourcesOf(this, subject)
+      this.#sources.set(subject.delegate.id, sources)
+    }
+    return sources
+  }
+
+  /** What a reader should know of the scales. */
+  get notes(): string[] {
+    if (this.#notes) return this.#notes
+    const census = this.#census
+    const hasLone = [...census.families.keys()].some((family) => family !== LIVE && !census.isShared(family))
+    const setAside = (hasLone ? [...this.#cells.values()] : []).flatMap((cells) => {
+      const comparable = census.comparable(cells)
+      return comparable === cells ? [] : cells.filter((cell) => !comparable.includes(cell)).map(({ scale }) => scale.family)
+    })
+    this.#notes = scaleNotes(this.scales, this.pinned, [...new Set(setAside)].sort())
+    return this.#notes
+  }
+
+  #read(id: string): number {
+    const subject = subjectOf(this.state, this.skill, id)
+    const { delegate, evidence, records } = subject
+    this.#sources.delete(id)
+    const { current, expiries } = this.sourcesOf(subject)
+    this.expiries.put(id, expiries, this.time)
+    this.#putCells(id, cellsOf(current, this.policy, this.#step))
+    if (records.some(({ settled }) => settled?.[0] === this.#step)) this.#unsettled.add(id)
+    // Every author is looked up, so that a change to one that does not count now is noticed too.
+    for (const { issuer } of evidence.series) this.witnesses.add(this.owners.get(issuer).owner)
+    for (const { reporter } of records) this.witnesses.add(this.owners.get(reporter).owner)
+    const self = this.owners.ownerOf(delegate)
+    const isInsider = (author: string): boolean => author !== id && this.owners.get(author).owner === self
+    if (evidence.series.some(({ issuer }) => isInsider(issuer)) || records.some(({ reporter }) => isInsider(reporter)))
+      this.insiders.add(self)
+
+    let tier = 0
+    const attested: Attestation[] = []
+    for (const source of current.filter(isIndependent)) {
+      if (source.attestation) attested.push(source.attestation)
+      if (source.attestation || source.tally.weight > 0) tier = Math.max(tier, CLAIM_TYPES.indexOf(source.tier))
+    }
+    const profile: Profile = {
+      delegate,
+      evidence,
+      records,
+      tier,
+      // As a rule every series counts, and the state's own list will do.
+      attested: attested.length === evidence.series.length ? evidence.series : attested,
+      hasOwnWord: !current.every(isIndependent),
+      common: undefined,
+    }
+    this.profiles.set(id, delegate.status === 'active' && hasSkill(delegate, this.skill) ? profile : undefined)
+    return 1
+  }
+
+  #putCells(id: string, cells: readonly Cell[]): void {
+    const old = this.#cells.get(id) ?? NONE
+    const isOnSameScales = old.length === cells.length && old.every(({ scale }, place) => scale === cells[place]?.scale)
+    if (isOnSameScales && old.every(({ mean, weight }, place) => mean === cells[place]?.mean && weight === cells[place].weight)) return
+    const census = this.#census
+    const outline = (): string => [...old, ...cells].map(({ scale }) => census.outlineOf(scale)).join() + census.anchor(this.pinned)
+    const before = !isOnSameScales && !this.#needsFit && outline()
+    census.add(old, -1)
+    census.add(cells, 1)
+    this.#cells.set(id, cells)
+    this.#needsFit ||= (before !== false && before !== outline()) || this.scales.panel.isChangedBy(id, cells)
+    if (!isOnSameScales) this.#notes = undefined
+  }
+
+  #readStale(most: number): number {
+    let done = 0
+    for (const id of this.#stale) {
+      this.#stale.delete(id)
+      done += this.#read(id)
+      if (done >= most) break
+    }
+    return done
+  }
+
+  #sweep(visit: Sweep['visit']): void {
+    this.#sweeps.push({ place: 0, visit })
+  }
+
+  #continueSweep(): number {
+    const sweep = this.#sweeps[0] as Sweep
+    const id = this.state.evidence(this.skill).keys[sweep.place++]
+    if (id !== undefined) return sweep.visit(id)
+    this.#sweeps.shift()
+    return GLANCE
+  }
+
+  #fit(): number {
+    const census = this.#census
+    const scales = new Scales(census, new Panel(this.#cells, census), this.pinned)
+    const shared = new Set([...census.families.keys()].filter((family) => family !== LIVE && census.isShared(family)))
+    const hasMoved = (scale: Scale): boolean =>
+      scales.offsetOf(scale) !== this.scales.offsetOf(scale) || shared.has(scale.family) !== this.#shared.has(scale.family)
+    const moved = new Set(this.owners.scales.filter(hasMoved))
+    this.#shared = shared
+    this.scales = scales
+    this.#needsFit = false
+    this.#notes = undefined
+    if (moved.size > 0) this.#sweep((id) => this.#renewIfOn(moved, id))
+    return scales.panel.members.size
+  }
+
+  #renewIfOn(scales: Set<Scale>, id: string): number {
+    const profile = this.profiles.get(id)
+    const isOn = (family: string, author: string): boolean => scales.has(this.owners.scale(family, this.owners.get(author).owner))
+    const hasMoved =
+      profile?.records.some(({ reporter }) => isOn(LIVE, reporter)) ||
+      profile?.evidence.series.some(({ issuer, benchmark = '' }) => isOn(benchmark, issuer))
+    if (profile && hasMoved) this.profiles.set(id, { ...profile, common: undefined })
+    return GLANCE
+  }
+}
+
+export function cites({ evidence, records }: Subject, authors: ReadonlySet<string>): boolean {
+  return evidence.series.some(({ issuer }) => authors.has(issuer)) || records.some(({ reporter }) => authors.has(reporter))
+}

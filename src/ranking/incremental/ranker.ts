@@ -1,0 +1,183 @@
+// Rule 2 over a state that keeps changing. What it keeps between calls never changes an answer.
+import { LRUCache } from 'lru-cache'
+import type { DecisionQuery, Filters, Placing, TrackRecord } from '../../protocol/rankings.ts'
+import { DAY_MS, dayOf } from '../../protocol/values.ts'
+import type { Party } from '../../state/parties.ts'
+import type { State } from '../../state/state.ts'
+import { remembered } from '../collections.ts'
+import { domainNotes, nameOfScale, noEvidenceNote } from '../explain/notes.ts'
+import { placingOf } from '../explain/placing.ts'
+import { Comparisons } from '../explain/track-record.ts'
+import { firstOf } from '../index/order.ts'
+import { explainEmpty, select, withDomain } from '../index/select.ts'
+import type { Choice, ChoiceContext, Leaderboard, RankContext, Ranker, Ranking } from '../rule.ts'
+import type { Assessment } from '../rule2/assess.ts'
+import { subjectOf } from '../rule2/sources.ts'
+import { OwnerView } from './owner-view.ts'
+import { cites, Pool, type Profile } from './pool.ts'
+
+/** The delegates that one slice of `prepare` reads or assesses. */
+const SLICE = 256
+const PLACINGS = 4096
+/** For all of a skill's views together, at about 100 bytes a slot, and 300 where the owner has evidence. */
+const VIEW_SLOTS = 1_500_000
+/** A view with a pool of its own counts for this many. */
+const INSIDER_COST = 6
+
+interface Skill {
+  pool: Pool
+  common: OwnerView
+  views: LRUCache<string, OwnerView>
+}
+
+export class IncrementalRanker implements Ranker {
+  readonly #state: State
+  readonly #skills = new Map<string, Skill>()
+  /** While one is held, answers share its lineage. Bounded by size, since `max` would allocate all its room at once. */
+  readonly #placings = new LRUCache<Assessment, Placing>({ maxSize: PLACINGS, sizeCalculation: () => 1 })
+  /** The last asker of each skill in each view. */
+  readonly #askers = new Map<string, Map<string, Party>>()
+
+  constructor(state: State) {
+    this.#state = state
+  }
+
+  prepare(skill: string, time: number, asker: Party): Generator<void> | undefined {
+    if (!this.#state.skills.get(skill) || this.#work(skill, time, asker, SLICE)) return undefined
+    return this.#slices(skill, asker)
+  }
+
+  /** One question for each view that has been asked for. */
+  get asked(): { skill: string; asker: Party }[] {
+    return [...this.#askers].flatMap(([skill, askers]) => [...askers.values()].map((asker) => ({ skill, asker })))
+  }
+
+  rank(asked: Filters, { time, asker, offset, limit }: RankContext): Ranking {
+    const view = this.#view(asked.skill, time, asker)
+    const { pool } = view
+    const { first, ...head } = ordered(view, withDomain(asked, asker), offset + Math.max(1, limit))
+    const delegates = first.slice(offset, offset + limit).map((row, place) => ({ ...this.#placingOf(row, pool), rank: offset + place + 1 }))
+    const valid_until = Math.min(pool.expiries.common.until, (dayOf(time) + 1) * DAY_MS)
+    return { delegates, total: head.total, scale: head.scale, notes: head.notes, valid_until }
+  }
+
+  search(asked: Filters, { time, asker, offset, limit }: RankContext, isFound?: (id: string) => boolean): Leaderboard {
+    const view = this.#view(asked.skill, time, asker)
+    const { first, ...head } = ordered(view, withDomain(asked, asker), isFound ? Number.POSITIVE_INFINITY : offset + limit)
+    const places = [...first.keys()].filter((place) => isFound?.((first[place] as Assessment).delegate_id) ?? true)
+    const delegates = places.slice(offset, offset + limit).map((place) => {
+      const { lineage: _lineage, ...row } = this.#placingOf(first[place] as Assessment, view.pool)
+      return { ...row, rank: place + 1 }
+    })
+    return { ...head, matches: isFound ? places.length : head.total, delegates }
+  }
+
+  choose(query: DecisionQuery, context: ChoiceContext): Choice {
+    return this.#view(query.skill, context.time, context.asker).choose(withDomain(query, context.asker), context)
+  }
+
+  /** How an issuer's or a router's word compares with everyone else's. It reads every skill, so it comes in slices. */
+  *trackRecord(partyId: string, time: number): Generator<void, TrackRecord> {
+    const party = new Set([partyId])
+    const record = new Comparisons(partyId)
+    let read = 0
+    for (const skill of this.#state.skills.keys.toSorted()) {
+      let pool: Pool | undefined
+      for (const id of this.#state.evidence(skill).keys) {
+        if (++read % SLICE === 0) {
+          pool = undefined
+          yield
+        }
+        if (!cites(subjectOf(this.#state, skill, id), party)) continue
+        pool ??= yield* this.#preparedPool(skill, time)
+        record.add(pool, id, pool.sourcesOf(subjectOf(this.#state, skill, id)).current)
+      }
+    }
+    return record.summary()
+  }
+
+  *#preparedPool(skill: string, time: number): Generator<void, Pool> {
+    for (let effort = SLICE; ; effort *= 1.05) {
+      // Never earlier than the pool's own time, which would turn it back a day after midnight.
+      const { pool } = this.#noticed(skill, Math.max(time, this.#skills.get(skill)?.pool.time ?? time))
+      if (pool.work(effort) > 0) return pool
+      yield
+    }
+  }
+
+  /** No rate of writes can starve it: a slice also takes on what has come in since the last, and slices grow. */
+  *#slices(skill: string, asker: Party): Generator<void> {
+    for (let effort = SLICE, spent = 0, size = this.#state.size; ; spent += effort) {
+      if (spent > 4 * this.#state.evidence(skill).size) [effort, spent] = [2 * effort, 0]
+      const written = this.#state.size - size
+      size += written
+      // At the time last asked about, so that callers on either side of midnight do not undo each other's work.
+      if (this.#work(skill, (this.#skills.get(skill) as Skill).pool.time, asker, effort + 2 * written)) return
+      yield
+    }
+  }
+
+  #placingOf(row: Assessment, pool: Pool): Placing {
+    let placing = this.#placings.get(row)
+    if (!placing) {
+      placing = placingOf(row, (row.subject as Profile).tier, pool.sourcesOf(row.subject).current, pool)
+      this.#placings.set(row, placing)
+    }
+    return placing
+  }
+
+  #view(skill: string, time: number, asker: Party): OwnerView {
+    return this.#work(skill, time, asker, Number.POSITIVE_INFINITY) as OwnerView
+  }
+
+  /** The asker's view, if `effort` was enough to bring it up to date. */
+  #work(name: string, time: number, asker: Party, effort: number): OwnerView | undefined {
+    const skill = this.#noticed(name, time)
+    let left = skill.pool.work(effort)
+    if (left <= 0) return undefined
+    const view = this.#viewFor(skill, asker)
+    if (view.pool !== skill.pool) left = view.pool.work(left)
+    return left > 0 && view.work(left) > 0 ? view : undefined
+  }
+
+  /** An owner with evidence on its own delegates needs a pool of its own, since that evidence bears on the scales too. */
+  #viewFor({ pool, common, views }: Skill, asker: Party): OwnerView {
+    const owner = pool.owners.ownerOf(asker)
+    const isWitness = pool.witnesses.has(owner)
+    remembered(this.#askers, pool.skill, () => new Map<string, Party>()).set(isWitness ? owner : '', asker)
+    if (!isWitness) return common
+    const isInsider = pool.insiders.has(owner)
+    const known = views.get(owner)
+    if (known && (!isInsider || (known.pool !== pool && known.pool.notice(pool.time)))) return known
+    const view = new OwnerView(isInsider ? new Pool(this.#state, pool.skill, pool.time, owner) : pool, owner)
+    const size = (this.#state.evidence(pool.skill).size + 1000) * (isInsider ? INSIDER_COST : 1)
+    views.set(owner, view, { size: Math.min(VIEW_SLOTS, size) })
+    return view
+  }
+
+  /** The skill's pool, knowing what it has to do. */
+  #noticed(name: string, time: number): Skill {
+    const known = this.#skills.get(name)
+    if (known?.pool.notice(time)) return known
+    const pool = new Pool(this.#state, name, time)
+    const skill: Skill = { pool, common: new OwnerView(pool), views: new LRUCache({ maxSize: VIEW_SLOTS }) }
+    this.#skills.set(name, skill)
+    return skill
+  }
+}
+
+/** The first `count` that pass the filters, and what a reader should know of them. */
+function ordered({ pool, board }: OwnerView, filters: Filters, count: number): Pick<Ranking, 'total' | 'scale' | 'notes'> & { first: Assessment[] } {
+  const selection = select(board, pool.labels, filters)
+  const { total, outsiders } = selection
+  const first = firstOf(selection, filters, pool.policy, count)
+  const notes = domainNotes(filters, outsiders)
+  if (total === 0) notes.push(`No delegate is ranked: ${explainEmpty(board, pool.labels, filters)}.`)
+  else if (first[0]?.quality) notes.push(...pool.notes)
+  else {
+    const profiles = board.rowsAt(selection.slots()).map(({ subject }) => subject as Profile)
+    const hasReports = profiles.some(({ evidence, records }) => evidence.series.length + records.length > 0)
+    notes.push(noEvidenceNote(profiles.some(({ hasOwnWord }) => hasOwnWord), hasReports))
+  }
+  return { first, total, scale: nameOfScale(pool.scales, pool.pinned), notes }
+}

@@ -1,0 +1,48 @@
+// The filters that a delegate passes or fails whatever its score, each kept as a set of slots.
+import { LRUCache } from 'lru-cache'
+import { CLAIM_TYPES, type ClaimType } from '../../protocol/values.ts'
+import type { Series } from '../../state/attestations.ts'
+import { acceptsWorkFrom, type Delegate } from '../../state/parties.ts'
+import type { Table } from '../../state/table.ts'
+import { Mask } from './columns.ts'
+
+export interface Labelled {
+  delegate: Delegate
+  /** The place of its claim type in `CLAIM_TYPES`. */
+  tier: number
+  /** Who has attested it independently, and on what. */
+  attested: readonly Pick<Series, 'issuer' | 'benchmark'>[]
+}
+
+const TESTS = {
+  trust_domain: ({ delegate }: Labelled, domain: string): boolean => acceptsWorkFrom(delegate, domain),
+  min_claim_type: ({ tier }: Labelled, least: string): boolean => tier >= CLAIM_TYPES.indexOf(least as ClaimType),
+  issuer: ({ attested }: Labelled, name: string): boolean => attested.some(({ issuer }) => issuer === name),
+  benchmark: ({ attested }: Labelled, name: string): boolean => attested.some(({ benchmark }) => benchmark === name),
+}
+export type Label = keyof typeof TESTS
+
+export class Labels {
+  readonly #rows: Table<Labelled | undefined>
+  readonly #masks = new LRUCache<string, Mask<Labelled>>({ max: 128 })
+
+  /** By delegate id. One that is not ranked has no row. */
+  constructor(rows: Table<Labelled | undefined>) {
+    this.#rows = rows
+  }
+
+  slotOf(id: string): number | undefined {
+    return this.#rows.placeOf(id)
+  }
+
+  /** The ranked delegates that pass the filter. */
+  mask(label: Label, value: string): Mask<Labelled> {
+    const key = `${label}\n${value}`
+    let mask = this.#masks.get(key)
+    if (!mask) {
+      mask = new Mask((row) => TESTS[label](row, value))
+      this.#masks.set(key, mask)
+    }
+    return mask.catchUp(this.#rows)
+  }
+}

@@ -1,0 +1,82 @@
+// The order of delegates under each strategy.
+import type { Policy } from '../../protocol/policy.ts'
+import type { Filters } from '../../protocol/rankings.ts'
+import { type Board, extremeOf, NO_AMOUNT, type Row } from './columns.ts'
+import type { Selection } from './select.ts'
+
+/** Up to this many are picked out one by one; for more, sorting them all is quicker. */
+const FEW = 128
+
+let balanced = new Float64Array()
+
+/** The least trust that is good enough under a strategy that looks at prices. */
+const barOf = ({ trust }: Board, slots: Int32Array, { min_trust }: Filters, { near_best }: Policy): number =>
+  min_trust ?? Math.max(0, (trust[slots[0] as number] as number) - near_best)
+
+/** The first `count` of a selection, of which no more is listed than could come among them. */
+export function firstOf<R extends Row>(selection: Selection<R>, filters: Filters, policy: Policy, count: number): R[] {
+  const { board } = selection
+  const { strategy = 'quality', min_trust } = filters
+  if (strategy === 'quality' || selection.total === 0) return board.rowsAt(selection.slots(count).subarray(0, count))
+  if (min_trust === undefined) {
+    const bar = barOf(board, selection.slots(1), filters, policy)
+    return orderOf(board, selection.slots(count, bar), filters, policy, count)
+  }
+  // All are good enough, and the columns are read several times faster from end to end than by trust.
+  const fit = selection.inSlotOrder()
+  return board.rowsAt(cheapestOf(board, fit, pricesOf(board, fit, strategy), count))
+}
+
+/** The first `count`. Prices order those that are good enough; the rest follow by trust. */
+export function orderOf<R extends Row>(board: Board<R>, slots: Int32Array, filters: Filters, policy: Policy, count: number): R[] {
+  const { strategy = 'quality' } = filters
+  if (strategy === 'quality' || slots.length === 0) return board.rowsAt(slots.subarray(0, count))
+
+  const bar = barOf(board, slots, filters, policy)
+  const fit = board.atLeast(slots, bar)
+  const prices = pricesOf(board, fit, strategy)
+  return board.rowsAt([...cheapestOf(board, fit, prices, count), ...slots.subarray(fit.length, count)])
+}
+
+const pricesOf = (board: Board, slots: Int32Array, strategy: 'cost' | 'latency' | 'balanced'): Float64Array =>
+  strategy === 'balanced' ? balance(board, slots) : board[strategy]
+
+const nearness = (best: number, amount: number): number =>
+  amount === NO_AMOUNT ? 0 : amount === best ? 1 : best / amount
+
+/**
+ * As a price, so negated: half of the merit is trust alone, and a quarter each is trust times how near it comes to the
+ * cheapest and to the fastest.
+ */
+function balance({ trust, cost, latency }: Board, slots: Int32Array): Float64Array {
+  if (balanced.length < trust.length) balanced = new Float64Array(trust.length)
+  const prices = balanced
+  const cheapest = cost[extremeOf(slots, cost, -1)] as number
+  const fastest = latency[extremeOf(slots, latency, -1)] as number
+  for (let place = 0, end = slots.length; place < end; place++) {
+    const slot = slots[place] as number
+    const thrift = nearness(cheapest, cost[slot] as number) + nearness(fastest, latency[slot] as number)
+    prices[slot] = -(trust[slot] as number) * (0.5 + thrift / 4)
+  }
+  return prices
+}
+
+/** The `count` slots with the lowest prices. Equals go by trust. */
+export function cheapestOf(board: Board, slots: Int32Array, prices: Float64Array, count: number): number[] {
+  const compare = (a: number, b: number): number => (prices[a] as number) - (prices[b] as number) || board.compare(a, b)
+  if (count > FEW) return Array.from(slots).sort(compare).slice(0, count)
+
+  const first: number[] = []
+  let bar = Number.POSITIVE_INFINITY
+  for (let place = 0, end = slots.length; place < end; place++) {
+    const slot = slots[place] as number
+    if ((prices[slot] as number) > bar) continue
+    let at = first.length
+    while (at > 0 && compare(slot, first[at - 1] as number) < 0) at--
+    if (at === count) continue
+    first.splice(at, 0, slot)
+    if (first.length > count) first.pop()
+    if (first.length === count) bar = prices[first[count - 1] as number] as number
+  }
+  return first
+}

@@ -1,0 +1,119 @@
+// Which delegates pass a query's filters.
+import { quote } from '../../protocol/errors.ts'
+import type { Filters } from '../../protocol/rankings.ts'
+import type { Party } from '../../state/parties.ts'
+import { type Bits, bitAt, bitsFor, countBits, intersect, listBits, setBit } from './bits.ts'
+import type { Board, Row } from './columns.ts'
+import type { Label, Labels } from './labels.ts'
+
+/** In the order in which they are blamed for an empty pool. */
+const FILTERS = [
+  'delegates',
+  'trust_domain',
+  'issuer',
+  'benchmark',
+  'min_claim_type',
+  'min_trust',
+  'max_cost_usd',
+  'max_latency_ms',
+] as const
+
+// Shared by all selections, so that a query allocates nothing in proportion to the pool.
+let passing = bitsFor(0)
+let listed = new Int32Array()
+
+/** It holds until the next selection. */
+export class Selection<R extends Row> {
+  readonly board: Board<R>
+  total: number
+  /** How many more would pass in any trust domain. */
+  outsiders = 0
+  #bits: Bits | undefined
+
+  constructor(board: Board<R>) {
+    this.board = board
+    this.total = board.ladder.length
+  }
+
+  narrow(takeOut: (bits: Bits) => void): void {
+    if (!this.#bits) {
+      const { ranked } = this.board
+      if (passing.length < ranked.length) passing = new Int32Array(2 * ranked.length)
+      this.#bits = passing.subarray(0, ranked.length)
+      this.#bits.set(ranked)
+    }
+    takeOut(this.#bits)
+    this.total = countBits(this.#bits)
+  }
+
+  /** By trust, then id: the first `count` at least, and all whose trust reaches `bar`. The list must not be changed. */
+  slots(count = this.total, bar = Number.POSITIVE_INFINITY): Int32Array {
+    const { ladder } = this.board
+    const bits = this.#bits
+    if (!bits || this.total === ladder.length) return ladder
+    const [slots, wanted, trusted] = [this.#room(), Math.min(count, this.total), this.board.atLeast(ladder, bar).length]
+    let length = 0
+    for (let rung = 0; rung < trusted || length < wanted; rung++) {
+      // Which delegates pass is unpredictable, so this counts by arithmetic: a branch costs several times as much.
+      const slot = ladder[rung] as number
+      slots[length] = slot
+      length += bitAt(bits, slot)
+    }
+    return slots.subarray(0, length)
+  }
+
+  inSlotOrder(): Int32Array {
+    return listBits(this.#bits ?? this.board.ranked, this.#room())
+  }
+
+  #room(): Int32Array {
+    if (listed.length <= this.total) listed = new Int32Array(2 * this.total + 1)
+    return listed
+  }
+}
+
+/** Routers and delegates work in their own trust domain unless they name another. */
+export function withDomain<F extends Filters>(filters: F, asker: Party): F {
+  const works = asker.role === 'router' || asker.role === 'delegate'
+  return works && filters.trust_domain === undefined ? { ...filters, trust_domain: asker.trust_domain } : filters
+}
+
+export function select<R extends Row>(board: Board<R>, labels: Labels, filters: Filters): Selection<R> {
+  const selection = new Selection(board)
+  const { delegates, min_trust, max_cost_usd, max_latency_ms } = filters
+  const narrowBy = (label: Label): void => {
+    const value = filters[label]
+    const mask = value === undefined ? undefined : labels.mask(label, value)
+    if (mask && mask.count < board.ladder.length) selection.narrow((bits) => intersect(bits, mask.passes))
+  }
+  if (delegates) {
+    const named = bitsFor(board.capacity)
+    for (const slot of delegates.flatMap((id) => labels.slotOf(id) ?? [])) setBit(named, slot, true)
+    selection.narrow((bits) => intersect(bits, named))
+  }
+  narrowBy('issuer')
+  narrowBy('benchmark')
+  narrowBy('min_claim_type')
+  if (min_trust !== undefined) selection.narrow((bits) => board.narrow(bits, 'trust', min_trust))
+  if (max_cost_usd !== undefined) selection.narrow((bits) => board.narrow(bits, 'cost', max_cost_usd))
+  if (max_latency_ms !== undefined) selection.narrow((bits) => board.narrow(bits, 'latency', max_latency_ms))
+  const anywhere = selection.total
+  narrowBy('trust_domain')
+  selection.outsiders = anywhere - selection.total
+  return selection
+}
+
+/** Names the filter that left no delegate, given that none passes them all. */
+export function explainEmpty(board: Board, labels: Labels, filters: Filters): string {
+  let applied: Filters = { skill: filters.skill }
+  let left = select(board, labels, applied).total
+  for (const name of left > 0 ? FILTERS : []) {
+    applied = { ...applied, [name]: filters[name] }
+    const { total } = select(board, labels, applied)
+    if (total === 0) return `${name} ${quote(filters[name])} rules out ${theLast(left)} for ${quote(filters.skill)}`
+    left = total
+  }
+  return `no active delegate has the skill ${quote(filters.skill)}`
+}
+
+export const theLast = (count: number): string => (count === 1 ? 'the last delegate' : `the last ${count} delegates`)

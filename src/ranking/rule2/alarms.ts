@@ -1,0 +1,90 @@
+// Whether a reporter's results show a fall or an outage, by Page's CUSUM test.
+import type { Policy } from '../../protocol/policy.ts'
+import { dayOf } from '../../protocol/values.ts'
+import { groupsOf } from '../collections.ts'
+import { applyOddsRatio, likelihoodRatio, median, type Weighted } from './arithmetic.ts'
+import { RECENT } from './constants.ts'
+import { codeAt, countOf, dayAt, FAILED, FULL_MARKS, UNAVAILABLE, UNGRADED } from './packed-results.ts'
+import { isIndependent, type Source } from './sources.ts'
+
+/** The share of calls that a healthy delegate answers. */
+export const HEALTHY = 0.95
+/** A fall leaves at most this share of the odds. */
+const LEAST_FALL = 1 / 3
+/** Evidence of a fall stops growing at this multiple of the alarm's odds, so that a few good results end an outage. */
+const HEADROOM = 100
+
+/** A result's value, from 0 to 1, if it bears on the question. */
+export type Aspect = (code: number) => number | undefined
+
+export const GRADE: Aspect = (code) => (code <= FULL_MARKS ? code / FULL_MARKS : undefined)
+export const QUALITY: Aspect = (code) => (code === FAILED ? 0 : GRADE(code))
+export const COMPLETION: Aspect = (code) => (code > UNGRADED ? undefined : Number(code !== FAILED))
+export const AVAILABILITY: Aspect = (code) => Number(code !== UNAVAILABLE)
+
+/** The place of the first result of today or yesterday: older ones say nothing of availability. */
+export function lately(results: string, time: number): number {
+  let place = countOf(results)
+  while (place > 0 && dayAt(results, place - 1) >= dayOf(time) - 1) place--
+  return place
+}
+
+/**
+ * The alarm rises when a run is `odds` times likelier after a fall than at the `expected` rate, which by default is the
+ * mean so far. It stays up until no evidence of the fall is left, so one fall raises it once.
+ */
+export function isAlarmed(results: string, from: number, aspect: Aspect, odds: number, expected?: number): boolean {
+  let [count, sum, runCount, runSum, ratio, isUp] = [2, 1, 0, 0, 1, false]
+  for (let place = from; place < countOf(results); place++) {
+    const value = aspect(codeAt(results, place))
+    if (value === undefined) continue
+    const rate = expected ?? sum / count
+    const highest = applyOddsRatio(rate, LEAST_FALL)
+    const fallen = Math.min(highest, (runSum + highest) / (runCount + 1))
+    ratio = Math.min(odds * HEADROOM, ratio * likelihoodRatio(value, fallen, rate))
+    count++
+    sum += value
+    runCount++
+    runSum += value
+    isUp = ratio >= odds || (isUp && ratio > 1)
+    if (ratio > 1) continue
+    ratio = 1
+    runCount = runSum = 0
+  }
+  return isUp
+}
+
+export function seesOutage({ record, tally }: Source, { alarm_odds }: Policy, time: number): boolean {
+  if (!record || tally.outageDay < dayOf(time) - 1) return false
+  return isAlarmed(record.results, lately(record.results, time), AVAILABILITY, alarm_odds, HEALTHY)
+}
+
+/** By owner, the routers that have called the delegate today or yesterday. The viewer's own delegates count too. */
+export function currentWitnesses(sources: readonly Source[], time: number, viewer?: string): Source[][] {
+  const isCurrent = ({ record }: Source): boolean =>
+    !!record && dayAt(record.results, countOf(record.results) - 1) >= dayOf(time) - 1
+  const current = sources.filter((source) => isIndependent(source) && (!source.isPeer || source.owner === viewer) && isCurrent(source))
+  return groupsOf(current, ({ owner }) => owner)
+}
+
+/** Whether the viewer sees it, or else `least` owners and half of them all. */
+export function isAgreed(witnesses: Source[][], sees: (source: Source) => boolean, least: number, viewer?: string): boolean {
+  const seeing = witnesses.filter((own) => own.some(sees))
+  return seeing.some((own) => own[0]?.owner === viewer) || seeing.length >= Math.max(least, witnesses.length / 2)
+}
+
+/** The median over owners of the share of their latest calls that were answered. */
+export function availabilityOf(witnesses: Source[][], time: number): number | null {
+  if (witnesses.every((own) => own.every(({ tally }) => tally.outageDay < dayOf(time) - 1))) return witnesses.length > 0 ? 1 : null
+  const shares = witnesses.map((own): Weighted => {
+    let [calls, answered] = [0, 0]
+    for (const { results } of own.flatMap(({ record }) => record ?? [])) {
+      for (let place = Math.max(lately(results, time), countOf(results) - RECENT); place < countOf(results); place++) {
+        calls++
+        answered += AVAILABILITY(codeAt(results, place)) as number
+      }
+    }
+    return [answered / calls, Math.sqrt(calls)]
+  })
+  return median(shares)
+}

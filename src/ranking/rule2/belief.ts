@@ -1,0 +1,139 @@
+// What a decision believes of a delegate: the same posterior, read with an eye to the next task.
+import exp from '@stdlib/math-base-special-exp'
+import { dayOf } from '../../protocol/values.ts'
+import { sumOf } from '../collections.ts'
+import { applyOddsRatio, rateOf } from './arithmetic.ts'
+import { K } from './constants.ts'
+import { LIVE } from './owners.ts'
+import { codeAt, countOf, FAILED, FALLBACK, FULL_MARKS } from './packed-results.ts'
+import { betaPrior, likeliestRate, quantiles, type Term, UNIFORM, type Vote } from './posterior.ts'
+import { isIndependent, type Setting, type Source, type Sources, type Subject } from './sources.ts'
+import { availabilityTrend, chanceAt, qualityTrend, type Trend } from './trend.ts'
+import { type Scoring, type SourceTerm, votesOf, weightOf } from './votes.ts'
+
+/** Whose word a decision takes. */
+export type Hearing = 'everybody' | 'issuers' | 'own'
+
+/** The lower quartile, for a safe bet; then the median and above, with the tail halving every second level. */
+export const LEVELS = [0.25, ...Array.from({ length: 16 }, (_, step) => 1 - exp(-Math.LN2 * (1 + step / 2)))]
+
+/** What the asker's owner expects of a delegate that no issuer has attested. */
+export interface Prior {
+  mean: number
+  oddsRatio: number
+}
+
+interface Witness {
+  isOwn: boolean
+  quality: Trend
+  availability: Trend | undefined
+}
+
+export interface Belief {
+  /** At each of `LEVELS`, on the scale of the scores. */
+  odds: number[]
+  isKnown: boolean
+  witnesses: Witness[]
+  /** The owner's fallback attempts, and the sum of their scores. */
+  fallbacks: number
+  fallbackSum: number
+}
+
+/** The mean of the delegates that `owner` has tried. It is coarse, so that beliefs seldom have to be redone. */
+export function priorOf({ scales, owners }: Setting & Scoring, owner: string): Prior {
+  const scale = owners.scale(LIVE, owner)
+  const tried = scales.census.families.get(LIVE)?.scales.get(scale) ?? 0
+  const mean = ((scales.census.trials.get(scale)?.thousandths ?? 0) / 1000 + K.centrePrior / 2) / (tried + K.centrePrior)
+  return { mean: Math.max(1, Math.min(15, Math.round(16 * mean))) / 16, oddsRatio: exp(Math.round(4 * scales.offsetOf(scale)) / 4) }
+}
+
+/** Its earlier models' record, as a few tasks for each of them, so that declaring versions washes nothing away. */
+function inheritance({ delegate }: Subject, past: Source[], scoring: Scoring, viewer?: string): Term | undefined {
+  if (past.length === 0) return undefined
+  const votes = votesOf(past.filter(({ isPeer }) => !isPeer), scoring, viewer)
+  const weight = Math.min(sumOf(votes, weightOf), K.inherited * Math.max(1, delegate.models.length - 1))
+  return weight > 0 ? { weight, mean: likeliestRate(votes), oddsRatio: 1, isUpperBound: false } : undefined
+}
+
+/** The better of what its earlier models' record and the viewer's own results would be after two more passes. */
+export function promiseOf(subject: Subject, { current, past }: Sources, scoring: Scoring, viewer?: string): number {
+  const hopeful = ({ weight, mean }: Pick<Term, 'weight' | 'mean'>): number => (weight * mean + 2) / (weight + 2)
+  const inherited = inheritance(subject, past, scoring, viewer)
+  let promise = inherited ? hopeful(inherited) : 0
+  for (const source of current) {
+    const { owner, tally, scale } = source
+    if (owner !== viewer || tally.weight === 0 || !isIndependent(source)) continue
+    promise = Math.max(promise, applyOddsRatio(hopeful({ weight: tally.weight, mean: tally.plainMean }), 1 / scoring.scales.oddsRatioOf(scale)))
+  }
+  return promise
+}
+
+/** Falls are allowed for apart, so a reporter's term is its results from outside them. */
+function outsideFalls(term: SourceTerm): Term {
+  const { weight, oddsRatio, isUpperBound, source } = term
+  if (!source.record || isUpperBound) return term
+  const { count, sum, usualCount, usualSum } = qualityTrend(source.record)
+  const lift = sum > 0 ? ((usualSum / usualCount) * count) / sum : 1
+  return { weight: (weight * usualCount) / count, mean: Math.min(1, source.tally.plainMean * (1 + K.excuse * (lift - 1))), oddsRatio, isUpperBound }
+}
+
+export function believe(
+  subject: Subject,
+  sources: Sources,
+  context: Setting & Scoring,
+  { viewer, hearing, prior }: { viewer: string; hearing: Hearing; prior: Prior },
+): Belief {
+  const isHeard = (source: Source): boolean =>
+    isIndependent(source) &&
+    (source.owner === viewer || (!source.isPeer && (hearing === 'everybody' || (hearing === 'issuers' && !source.record))))
+  const heard = sources.current.filter(isHeard)
+  const votes = votesOf(heard, context, viewer).map(({ terms, pull }): Vote => {
+    const isRouter = terms.every(({ source }) => source.record)
+    return { terms: terms.map(outsideFalls), pull: pull === Number.POSITIVE_INFINITY ? pull : isRouter ? K.routerPull : K.decisionPull }
+  })
+  const inherited = inheritance(subject, sources.past.filter(isHeard), context, viewer)
+  if (inherited) votes.push({ terms: [inherited], pull: K.decisionPull })
+  const isAttested = heard.some(({ attestation }) => attestation)
+  const belief: Belief = {
+    odds: quantiles([...votes, isAttested ? UNIFORM : betaPrior(prior.mean, K.priorWeight, prior.oddsRatio)], LEVELS),
+    isKnown: votes.some((vote) => weightOf(vote) > 0),
+    witnesses: [],
+    fallbacks: 0,
+    fallbackSum: 0,
+  }
+  for (const { record, tally, owner } of heard) {
+    if (!record) continue
+    const availability = tally.outageDay >= dayOf(context.time) - 1 ? availabilityTrend(record, context.time) : undefined
+    belief.witnesses.push({ isOwn: owner === viewer, quality: qualityTrend(record), availability })
+    for (let place = 0; owner === viewer && place < countOf(record.results); place++) {
+      const code = codeAt(record.results, place) - FALLBACK
+      if (code < 0 || code > FAILED) continue
+      belief.fallbacks++
+      if (code <= FULL_MARKS) belief.fallbackSum += code / FULL_MARKS
+    }
+  }
+  return belief
+}
+
+/** The share of its usual worth that a delegate has at the log's entry `index`, by one reporter's latest results. */
+function shareLeft({ quality, availability }: Witness, index: number): number {
+  const usual = (quality.usualSum + 0.5) / (quality.usualCount + 1)
+  const share = 1 - chanceAt(quality, index) * Math.max(0, 1 - quality.fallenRate / usual)
+  if (!availability) return share
+  const chance = chanceAt(availability, index)
+  const answered = (availability.usualSum + 20) / (availability.usualCount + 20)
+  return share * ((1 - chance) * answered + chance * availability.fallenRate)
+}
+
+export const usualRate = ({ odds }: Belief, level: number, oddsRatio: number): number => rateOf((odds[level] as number) * oddsRatio)
+
+/** The asker's own worst news, or that of most of two or more other routers. */
+export function shareNow({ witnesses }: Belief, index: number): number {
+  let own = 1
+  const others: number[] = []
+  for (const witness of witnesses) {
+    if (witness.isOwn) own = Math.min(own, shareLeft(witness, index))
+    else others.push(shareLeft(witness, index))
+  }
+  return others.length < 2 || K.share === 0 ? own : Math.min(own, others.sort((a, b) => a - b)[others.length >> 1] as number)
+}

@@ -1,0 +1,51 @@
+// Every constant of rule 2. docs/ranking.md gives the formulas that they enter.
+
+// Scores
+
+/** A reporter's latest grades, and latest calls, that count. Four times the default cap: more would add little weight. */
+export const WINDOW = 600
+/** The longest run of latest results that can cap a record. Longer ones would mistake harder tasks for a fall. */
+export const RECENT = 32
+/** The steepest that one owner's log-likelihood may be. Lower resists a liar better, but widens every interval. */
+export const PULL = 9
+/** In log-odds. No score is then off by 0.01, however heavy its evidence. */
+export const GRID_STEP = 1 / 16
+
+// Offsets
+
+/** `PULL` for the fit, in which one delegate that is out of line should count for little. */
+export const FIT_PULL = 4
+/** How far the difficulty of a benchmark, or of one owner's run of it, is expected to differ, in log-odds. */
+export const OFFSET_SD = 1
+/** Enough to cross the widest gaps between real benchmarks, at one log-odds a round at most. */
+export const FIT_ROUNDS = 16
+/** The delegates that a scale is fitted to. More would cost time and hardly change it. */
+export const PANEL = 64
+/** A fit takes new reports in steps of size² over this, so that small skills are exact and large ones are seldom redone. */
+export const STEP_DIVISOR = 8192
+
+// Decisions
+export const K = {
+  decisionPull: 3,
+  routerPull: 2,
+  inherited: 3,
+  priorWeight: 1.5,
+  centrePrior: 2,
+  base: 10,
+  growth: 300,
+  growthPower: 0.5,
+  spread: 0.5,
+  crowd: 40,
+  patience: 8,
+  hazard: 0.003,
+  backoff: 0.4,
+  fall: 0.1,
+  withoutRouters: 0.3,
+  ownOnly: 0.02,
+  newest: 0.5,
+  share: 1,
+  excuse: 1,
+  untried: 1,
+}
+export const SHORTLIST = 16
+export const FALLBACK_PRIOR = 3

@@ -1,0 +1,96 @@
+// The posterior of a delegate's ability, summed on a grid of log-odds.
+import exp from '@stdlib/math-base-special-exp'
+import { clamp, highestRate } from './arithmetic.ts'
+import { GRID_STEP } from './constants.ts'
+
+/** A binomial likelihood: `weight` tasks with this mean score, on work with `oddsRatio` times the scale's odds. */
+export interface Term {
+  weight: number
+  mean: number
+  oddsRatio: number
+  /** It says only that the rate is no higher than `mean`. */
+  isUpperBound: boolean
+}
+
+/** One owner's terms, whose log-likelihood may be no steeper than `pull`. */
+export interface Vote<T extends Term = Term> {
+  terms: T[]
+  pull: number
+}
+
+/** A Beta prior with this mean and weight. `betaPrior(0.5, 2)` is uniform. */
+export const betaPrior = (mean: number, weight: number, oddsRatio = 1): Vote => ({
+  terms: [{ weight, mean, oddsRatio, isUpperBound: false }],
+  pull: Number.POSITIVE_INFINITY,
+})
+
+export const UNIFORM = betaPrior(0.5, 2)
+
+/** The slope of a vote's log-likelihood in log-odds, before its bound. It never rises with `odds`. */
+export function freeSlope({ terms }: Vote, odds: number): number {
+  let slope = 0
+  for (let place = 0; place < terms.length; place++) {
+    const { weight, mean, oddsRatio, isUpperBound } = terms[place] as Term
+    const gap = mean - 1 + 1 / (1 + odds * oddsRatio)
+    if (gap < 0 || !isUpperBound) slope += weight * gap
+  }
+  return slope
+}
+
+function slopeAt(votes: readonly Vote[], odds: number): number {
+  let slope = 0
+  for (let place = 0; place < votes.length; place++) {
+    const vote = votes[place] as Vote
+    const free = freeSlope(vote, odds)
+    slope += free > vote.pull ? vote.pull : free < -vote.pull ? -vote.pull : free
+  }
+  return slope
+}
+
+/** The most likely rate; the lowest, where votes cancel out over a range. */
+export const likeliestRate = (votes: readonly Vote[]): number =>
+  highestRate(0, 1, (rate) => slopeAt(votes, rate / (1 - rate)) > 0)
+
+/** Cells from -9 to 9 log-odds, or rates from 0.0001 to 0.9999. Cell `i` lies between edges `i` and `i + 1`. */
+const CELLS = 18 / GRID_STEP
+const EDGES = Float64Array.from({ length: CELLS + 1 }, (_, edge) => exp((edge - CELLS / 2) * GRID_STEP))
+/** Cells with less than this share of the peak's mass are left out. */
+const NEGLIGIBLE = 1e-4
+const masses = new Float64Array(CELLS)
+
+/** Close to e^-x for small x, falling as x rises, and several times quicker. */
+function decay(x: number): number {
+  const root = 1 / (x / 4 + Math.sqrt(1 + (x * x) / 16))
+  return root * root * (root * root)
+}
+
+/** The odds at each of `levels`, which rise. `votes` includes the prior. */
+export function quantiles(votes: readonly Vote[], levels: readonly number[]): number[] {
+  // The density is log-concave, so its peak is where its slope turns, and it only falls from there.
+  let peak = 0
+  for (let end = CELLS - 1; peak < end; ) {
+    const edge = (peak + end + 1) >> 1
+    if (slopeAt(votes, EDGES[edge] as number) > 0) peak = edge
+    else end = edge - 1
+  }
+  let total = 1
+  let first = peak
+  let last = peak
+  masses[peak] = 1
+  for (let mass = 1; mass > NEGLIGIBLE && first > 0; total += mass) {
+    mass *= decay(GRID_STEP * slopeAt(votes, EDGES[first] as number))
+    masses[--first] = mass
+  }
+  for (let mass = 1; mass > NEGLIGIBLE && last < CELLS - 1; total += mass) {
+    mass *= decay(-GRID_STEP * slopeAt(votes, EDGES[++last] as number))
+    masses[last] = mass
+  }
+
+  let cell = first
+  let below = 0
+  return levels.map((level) => {
+    while (cell < last && below + (masses[cell] as number) < level * total) below += masses[cell++] as number
+    const part = clamp((level * total - below) / (masses[cell] as number), 0, 1)
+    return (EDGES[cell] as number) * (1 - part) + (EDGES[cell + 1] as number) * part
+  })
+}

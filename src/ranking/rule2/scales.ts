@@ -1,0 +1,58 @@
+// How much easier each owner's work is than the scale on which scores are given.
+import exp from '@stdlib/math-base-special-exp'
+import { groupsOf, remembered } from '../collections.ts'
+import { clamp, median, medians, type Weighted } from './arithmetic.ts'
+import type { Census } from './census.ts'
+import { GRID_STEP } from './constants.ts'
+import { fitOffsets, type Offsets } from './fit.ts'
+import type { Scale } from './owners.ts'
+import type { Panel } from './panel.ts'
+
+/** Offsets are rounded to this, so that most reports leave other delegates' scores as they were. */
+const RESOLUTION = GRID_STEP / 4
+
+export class Scales {
+  readonly census: Census
+  readonly panel: Panel
+  /** The family on whose scale scores are given. */
+  readonly anchor: string | undefined
+  readonly #offsets: Offsets
+  readonly #origin: number
+  readonly #oddsRatios = new Map<Scale, number>()
+
+  constructor(census: Census, panel: Panel, pinned?: string) {
+    this.census = census
+    this.panel = panel
+    this.anchor = census.anchor(pinned)
+    this.#offsets = fitOffsets(panel.members.values(), this.anchor ?? '')
+    this.#origin = this.anchor === undefined ? 0 : this.#originOf(this.anchor)
+  }
+
+  /** In log-odds. Work that no two delegates link to any other is taken at face value. */
+  offsetOf(scale: Scale): number {
+    if (!this.isLinked(scale) && !this.isLinked(scale.family) && scale.family !== this.anchor) return 0
+    return Math.round((this.#fitted(scale) - this.#origin) / RESOLUTION) * RESOLUTION
+  }
+
+  oddsRatioOf(scale: Scale): number {
+    return this.#oddsRatios.get(scale) ?? remembered(this.#oddsRatios, scale, () => exp(this.offsetOf(scale)))
+  }
+
+  isLinked(key: string | Scale): boolean {
+    return this.#offsets.has(key)
+  }
+
+  #fitted(scale: Scale): number {
+    return (this.#offsets.get(scale.family) ?? 0) + (this.#offsets.get(scale) ?? 0)
+  }
+
+  /** The median of the anchor's owners, so that none sets everyone's level. Between two, all other owners settle it. */
+  #originOf(anchor: string): number {
+    const all = [...this.census.families.values()].flatMap(({ scales }) => [...scales.keys()])
+    const [lower, upper] = medians(all.filter(({ family }) => family === anchor).map((scale) => [this.#fitted(scale), 1]))
+    if (lower === upper) return lower
+    const owners = groupsOf(all.filter((scale) => this.isLinked(scale)), ({ owner }) => owner)
+    const levels = owners.map((own): Weighted => [median(own.map((scale) => [this.#fitted(scale), 1])), 1])
+    return clamp(median(levels), lower, upper)
+  }
+}

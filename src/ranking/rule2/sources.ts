@@ -1,0 +1,126 @@
+// Which evidence about a delegate counts, and whose it is.
+import ln from '@stdlib/math-base-special-ln'
+import type { Policy } from '../../protocol/policy.ts'
+import { type ClaimType, dayOf } from '../../protocol/values.ts'
+import { type Attestation, faultOf, measuredAt, standingAttestations } from '../../state/attestations.ts'
+import type { Evidence } from '../../state/evidence.ts'
+import { currentModel } from '../../state/models.ts'
+import type { Delegate } from '../../state/parties.ts'
+import type { State } from '../../state/state.ts'
+import { sumOf } from '../collections.ts'
+import { LIVE, type Owners, type Scale } from './owners.ts'
+import { recordsOf } from './projection.ts'
+import type { ReporterRecord } from './records.ts'
+import { fadeOf, type Tally, tallyOf } from './tally.ts'
+
+export interface Setting {
+  state: State
+  skill: string
+  policy: Policy
+  owners: Owners
+  time: number
+  /** An owner that believes its evidence about its own delegates too. */
+  insider?: string
+}
+
+/** The state's rows about one delegate in one skill. */
+export interface Subject {
+  delegate: Delegate
+  evidence: Evidence
+  records: readonly ReporterRecord[]
+}
+
+/** One attestation, or one reporter's results. */
+export interface Source {
+  owner: string
+  /** `self_claimed` weighs nothing. */
+  tier: ClaimType
+  /** It is the word of another delegate, or rests on the delegate's own. */
+  isPeer: boolean
+  scale: Scale
+  /** An attestation's weight here is its sample size, before any cap and before age. */
+  tally: Tally
+  attestation: Attestation | undefined
+  record: ReporterRecord | undefined
+}
+
+export interface Sources {
+  current: Source[]
+  /** Of its other models. */
+  past: Source[]
+  /** Of the attestations that count until then, or did. */
+  expiries: number[]
+}
+
+export const isIndependent = ({ tier }: Source): boolean => tier !== 'self_claimed'
+
+const NO_RECORDS: Subject['records'] = []
+
+export function subjectOf(state: State, skill: string, id: string): Subject {
+  const [delegate, evidence] = [state.parties.get(id) as Delegate, state.evidence(skill).get(id) as Evidence]
+  return { delegate, evidence, records: recordsOf(state, skill).get(id) ?? NO_RECORDS }
+}
+
+export function sourcesOf(setting: Setting, subject: Subject): Sources {
+  const { keys } = currentModel(subject.delegate)
+  const models = [...subject.evidence.series, ...subject.records].map(({ model }) => model)
+  const others = models.every((model) => keys.includes(model)) ? [] : [...new Set(models)].filter((model) => !keys.includes(model))
+  const expiries: number[] = []
+  const past = others.length > 0 ? read(setting, subject, others, expiries) : []
+  return { current: read(setting, subject, keys, expiries), past, expiries }
+}
+
+function read(setting: Setting, { delegate, evidence, records }: Subject, keys: readonly string[], expiries: number[]): Source[] {
+  const { state, skill, policy, owners, time, insider } = setting
+  const self = owners.ownerOf(delegate)
+  const isSelf = (author: string, owner: string): boolean => owner === self && (owner !== insider || author === delegate.id)
+  const sources: Source[] = []
+  for (const attestation of evidence.series.length > 0 ? standingAttestations(state, skill, evidence, { keys }) : []) {
+    if (attestation.valid_until !== undefined) expiries.push(attestation.valid_until)
+    if (faultOf(state, attestation, time)) continue
+    const { issuer, benchmark = '', quality_score: mean, sample_size: weight } = attestation
+    const { owner } = owners.get(issuer)
+    const fade = fadeOf(policy, dayOf(time) - dayOf(measuredAt(attestation)))
+    const tally = { weight, plainMean: mean, mean, otherFailures: 0, completed: 1, fade, outageDay: -1 }
+    const tier = isSelf(issuer, owner) ? 'self_claimed' : attestation.claim_type
+    sources.push({ owner, tier, isPeer: false, scale: owners.scale(benchmark, owner), tally, attestation, record: undefined })
+  }
+  countSummariesOnce(sources, records)
+  for (const record of records) {
+    const { owner, isActive, isDelegate: isPeer } = owners.get(record.reporter)
+    if (!isActive || record.results === '' || !keys.includes(record.model)) continue
+    const tier = isSelf(record.reporter, owner) ? 'self_claimed' : 'runtime_observed'
+    const tally = rememberedTally(setting, record)
+    sources.push({ owner, tier, isPeer, scale: owners.scale(LIVE, owner), tally, attestation: undefined, record })
+  }
+  return sources
+}
+
+/**
+ * An attestation computed from observations adds its tier, but its tasks already weigh as observations. Summaries
+ * overlap, so only the latest adds anything: tasks that this log never saw, or self-reports, which weigh as a peer's.
+ */
+function countSummariesOnce(sources: Source[], records: Subject['records']): void {
+  const summaries = sources.filter((source) => source.attestation?.observed && isIndependent(source))
+  for (const summary of summaries) {
+    const summed = summary.attestation?.observed?.sources ?? []
+    if (summary !== summaries.at(-1)) summary.tally.weight = 0
+    else if (summed.length > 0 && summed.every(({ self_reported }) => self_reported)) {
+      summary.isPeer = true
+      summary.tally.weight = Math.min(summary.tally.weight, sumOf(summed, ({ count }) => count))
+    } else if (summed.some(({ source }) => records.some(({ reporter }) => reporter === source))) summary.tally.weight = 0
+  }
+}
+
+/** A short record is quicker to read again than to keep. */
+const LONG_RECORD = 1000
+const tallies = new WeakMap<ReporterRecord, { policy: Policy; day: number; tally: Tally }>()
+
+function rememberedTally({ policy, time }: Setting, record: ReporterRecord): Tally {
+  const day = dayOf(time)
+  const known = record.results.length > LONG_RECORD ? tallies.get(record) : undefined
+  if (known?.policy === policy && known.day === day) return known.tally
+  const tally = tallyOf(record.results, policy, day, ln(policy.alarm_odds))
+  if (record.results.length > LONG_RECORD) tallies.set(record, { policy, day, tally })
+  return tally
+}

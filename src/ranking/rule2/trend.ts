@@ -1,0 +1,69 @@
+// For decisions: the chance that a delegate has fallen since a reporter's record was made, by a two-state filter.
+import { type Aspect, AVAILABILITY, HEALTHY, lately, QUALITY } from './alarms.ts'
+import { applyOddsRatio, likelihoodRatio } from './arithmetic.ts'
+import { K } from './constants.ts'
+import { codeAt, countOf, indexAt } from './packed-results.ts'
+import type { ReporterRecord } from './records.ts'
+
+export interface Trend {
+  /** The count and sum of all the results, and of those from outside any fall. */
+  count: number
+  sum: number
+  usualCount: number
+  usualSum: number
+  /** After the latest result: the chance of a fall, and the rate during it. */
+  chance: number
+  fallenRate: number
+  /** The log indexes of the last result before the suspected fall, and of the latest. */
+  since: number
+  latest: number
+}
+
+/** A fall is expected to end in proportion to how long it has lasted, which spaces retries further and further apart. */
+export function chanceAt({ chance, since, latest }: Pick<Trend, 'chance' | 'since' | 'latest'>, index: number): number {
+  const lasted = K.backoff * Math.max(1, latest - since)
+  return (chance * lasted) / (lasted + Math.max(0, index - latest - 1))
+}
+
+/** `prior` is the rate to expect before any result, held as firmly as `firmness` results. */
+function follow(results: string, from: number, aspect: Aspect, prior: number, firmness: number): Trend {
+  const trend = { count: 0, sum: 0, usualCount: 0, usualSum: 0, chance: 0, fallenRate: 0, since: 0, latest: 0 }
+  let fallenCount = 0
+  let fallenSum = 0
+  for (let place = from; place < countOf(results); place++) {
+    const value = aspect(codeAt(results, place))
+    if (value === undefined) continue
+    const index = indexAt(results, place)
+    const lasting = chanceAt(trend, index)
+    const before = lasting + K.hazard * (1 - lasting)
+    // What is known of the fall counts as far as it is an old one that has lasted, and not a new one.
+    const isOld = lasting / before
+    if (isOld < 0.5) trend.since = trend.count > 0 ? trend.latest : index - 1
+    fallenCount *= isOld
+    fallenSum *= isOld
+    const usual = (trend.usualSum + firmness * prior) / (trend.usualCount + firmness)
+    const guess = applyOddsRatio(usual, K.fall)
+    const odds = before * likelihoodRatio(value, Math.min(guess, (fallenSum + guess) / (fallenCount + 1)), usual)
+    trend.chance = odds / (odds + 1 - before)
+    fallenCount++
+    fallenSum += value
+    trend.fallenRate = Math.min(guess, (fallenSum + guess) / (fallenCount + 1))
+    trend.count++
+    trend.sum += value
+    trend.usualCount += 1 - trend.chance
+    trend.usualSum += (1 - trend.chance) * value
+    trend.latest = index
+  }
+  return trend
+}
+
+const qualities = new WeakMap<ReporterRecord, Trend>()
+
+export function qualityTrend(record: ReporterRecord): Trend {
+  const trend = qualities.get(record) ?? follow(record.results, 0, QUALITY, 0.5, 1)
+  qualities.set(record, trend)
+  return trend
+}
+
+export const availabilityTrend = ({ results }: ReporterRecord, time: number): Trend =>
+  follow(results, lately(results, time), AVAILABILITY, HEALTHY, 1 / (1 - HEALTHY))
