@@ -44,6 +44,7 @@ async function tabulate(name: string, scenarios: Scenario[], seeds: number): Pro
       'Highest card',
       'Highest attested',
       'Mean of feedback',
+      'Thompson sampling',
       'Vouchlog',
       'Worst seed',
       'Target',

@@ -7,15 +7,29 @@ import { refuse } from './reading.ts'
 /** With fewer, a fifth of them is no sample to attest on. */
 const FEWEST_TASKS = 10
 
+export interface Selection {
+  /** Only this skill's tasks. Every skill of a file gives the same agents in the same order. */
+  skill?: string
+  /** Agents to leave out. */
+  without?: readonly string[]
+}
+
 /** A row for each agent, over the tasks that all of them took. A repeated task counts at its mean. */
-export async function readMatrix(path: string, note: (text: string) => void): Promise<number[][]> {
+export async function readMatrix(
+  path: string,
+  note: (text: string) => void,
+  selection: Selection = {},
+): Promise<number[][]> {
   const agents = new Map<string, Map<string, { sum: number; count: number }>>()
   const tasks = new Set<string>()
   const each = await openObservations(path, { skill: 'replay' }, note)
-  await each(({ delegate_id, task_id, score, success }) => {
+  await each(({ delegate_id, task_id, skill, score, success }) => {
+    if (selection.without?.includes(delegate_id)) return
     const results = agents.get(delegate_id) ?? new Map()
+    agents.set(delegate_id, results)
+    if (selection.skill !== undefined && skill !== selection.skill) return
     const { sum, count } = results.get(task_id) ?? { sum: 0, count: 0 }
-    agents.set(delegate_id, results.set(task_id, { sum: sum + (score ?? Number(success ?? 0)), count: count + 1 }))
+    results.set(task_id, { sum: sum + (score ?? Number(success ?? 0)), count: count + 1 })
     tasks.add(task_id)
   })
   const rows = [...agents.values()]

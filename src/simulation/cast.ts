@@ -35,8 +35,19 @@ export function spread(world: World, count: number, low: number, high: number): 
 /** A pool whose best is 0.75. */
 export const MODEST = TEN.map((quality) => quality - 0.2)
 
+/** Scores scatter evenly around the quality, as far as `scatter`. */
+export const graded =
+  (world: World, scatter: number) =>
+  (_agent: Agent, quality: number): number =>
+    quality + Math.min(scatter, quality, 1 - quality) * world.random.between(-1, 1)
+
 /** Praises the liar and runs down the best. */
-export async function smear(world: World, reporter: string, { liar, best }: Cast, count: number): Promise<void> {
+export async function smear(
+  world: World,
+  reporter: string,
+  { liar, best }: Pick<Cast, 'liar' | 'best'>,
+  count: number,
+): Promise<void> {
   await world.fabricate(reporter, liar, 1, count)
   await world.fabricate(reporter, best, 0, count)
 }

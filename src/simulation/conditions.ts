@@ -1,12 +1,6 @@
 // Honest situations that trip a suspicious or a wasteful rule.
-import { attested, spread, unattested } from './cast.ts'
-import { type Agent, LONE_ROUTER, ROUTERS, type Scenario, type World } from './world.ts'
-
-/** Scores scatter evenly around the quality, as far as 0.2. */
-const graded =
-  (world: World) =>
-  (_agent: Agent, quality: number): number =>
-    quality + Math.min(0.2, quality, 1 - quality) * world.random.between(-1, 1)
+import { attested, graded, spread, unattested } from './cast.ts'
+import { LONE_ROUTER, ROUTERS, type Scenario } from './world.ts'
 
 const ofSize = (count: number): Scenario => ({
   name: `${count.toLocaleString('en')} delegates`,
@@ -98,7 +92,7 @@ export const CONDITIONS: Scenario[] = [
     what: 'a cold start with scores between 0 and 1',
     async play(world) {
       await unattested(world)
-      await world.route({ outcome: graded(world) })
+      await world.route({ outcome: graded(world, 0.2) })
     },
   },
   {

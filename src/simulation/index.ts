@@ -1,3 +1,4 @@
-export { realReplay } from './replay.ts'
+export { FIRST_REPORTED_WORLD, randomWorld } from './random-worlds.ts'
+export { realReplay, transferReplay } from './replay.ts'
 export { RULES, SCENARIOS, type SimulationRow, shareOfBest, simulate } from './simulate.ts'
 export type { Scenario } from './world.ts'

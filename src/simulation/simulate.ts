@@ -1,6 +1,6 @@
 // Plays scenarios under the product's rule and under its peers', and tabulates how good the picks were.
 import { DEFAULT_POLICY, type Policy } from '../protocol/policy.ts'
-import { sumOf } from '../trust/statistics.ts'
+import { meanOf } from './arithmetic.ts'
 import { ATTACKS } from './attacks.ts'
 import { CHANGES } from './changes.ts'
 import { CONDITIONS } from './conditions.ts'
@@ -8,12 +8,13 @@ import type { Driver } from './driver.ts'
 import { FoldDriver } from './fold-driver.ts'
 import { PEER_RULES, PeerDriver, type PeerRule } from './peers.ts'
 import { Random } from './random.ts'
+import { ThompsonDriver } from './thompson.ts'
 import { type Scenario, World } from './world.ts'
 
 export const SCENARIOS: readonly Scenario[] = [...ATTACKS, ...CHANGES, ...CONDITIONS]
 
-export type Rule = PeerRule | 'vouchlog'
-export const RULES = [...Object.keys(PEER_RULES), 'vouchlog'] as Rule[]
+export type Rule = PeerRule | 'thompson' | 'vouchlog'
+export const RULES = [...Object.keys(PEER_RULES), 'thompson', 'vouchlog'] as Rule[]
 
 export interface SimulationOptions {
   policy?: Policy
@@ -42,12 +43,11 @@ export async function play(scenario: Scenario, driver: Driver, seed: number): Pr
 
 export function driverFor(rule: Rule, seed: number, policy = DEFAULT_POLICY): Driver {
   const random = new Random(`decisions ${seed}`)
-  return rule === 'vouchlog' ? new FoldDriver(policy, random) : new PeerDriver(rule, random)
+  if (rule === 'vouchlog') return new FoldDriver(policy, random)
+  return rule === 'thompson' ? new ThompsonDriver(random) : new PeerDriver(rule, random)
 }
 
 export const shareOfBest = ({ achieved, possible }: World): number => achieved / possible
-
-export const meanOf = (values: number[]): number => sumOf(values, (value) => value) / values.length
 
 /** What `measure` finds in each seed's world. */
 export async function overSeeds<T>(

@@ -1,9 +1,9 @@
 // Measurements beyond the table of scenarios: the paper's figures, the intervals' coverage, and load among equals.
-import { sumOf } from '../trust/statistics.ts'
+import { meanOf, sumOf } from './arithmetic.ts'
 import { attested, spread, TEN } from './cast.ts'
 import { EQUALS } from './conditions.ts'
 import type { FoldDriver } from './fold-driver.ts'
-import { meanOf, overSeeds, type Rule, type SimulationOptions } from './simulate.ts'
+import { overSeeds, type Rule, type SimulationOptions } from './simulate.ts'
 import type { Agent, Scenario, World } from './world.ts'
 
 const PAPER_RULES = ['highest_card', 'blind', 'vouchlog'] as const

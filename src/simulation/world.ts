@@ -1,6 +1,5 @@
 // The truth that a scenario keeps from the registry, and the steps that scenarios are made of.
-import exp from '@stdlib/math-base-special-exp'
-import { shift } from '../trust/statistics.ts'
+import { shift } from './arithmetic.ts'
 import type { Driver, Report } from './driver.ts'
 import type { Random } from './random.ts'
 
@@ -95,7 +94,7 @@ export class World {
     const { issuer = 'issuer-1', benchmark = 'standard', samples = 500, easier = 0, score } = options
     await this.#enrol(issuer, 'issuer')
     for (const agent of agents) {
-      const quality_score = score?.(agent) ?? this.random.passRate(shift(agent.quality, exp(easier)), samples)
+      const quality_score = score?.(agent) ?? this.random.passRate(shift(agent.quality, easier), samples)
       await this.driver.attest(issuer, { delegate_id: agent.id, benchmark, quality_score, sample_size: samples })
     }
   }
@@ -122,7 +121,7 @@ export class World {
       await meanwhile?.(task)
       const router = routers[task % routers.length] as string
       const agent = this.agents.get(await this.driver.decide(router)) as Agent
-      const quality = this.#account(agent, exp(easier?.(router) ?? 0))
+      const quality = this.#account(agent, easier?.(router) ?? 0)
       const report = this.#report(agent.id, agent.isDown ? undefined : outcome(agent, quality))
       const isLate = late > 0 && this.random.between() < late
       if (isLate) corrections.push([router, report])
@@ -135,14 +134,14 @@ export class World {
   }
 
   /** Counts a pick, and returns its true quality on this work. */
-  #account(agent: Agent, ease: number): number {
+  #account(agent: Agent, easier: number): number {
     let best = 0
     for (const { quality, isDown } of this.agents.values()) if (!isDown && quality > best) best = quality
-    const quality = agent.isDown ? 0 : shift(agent.quality, ease)
+    const quality = agent.isDown ? 0 : shift(agent.quality, easier)
     agent.picks++
     this.tasks++
     this.achieved += quality
-    this.possible += shift(best, ease)
+    this.possible += shift(best, easier)
     return quality
   }
 

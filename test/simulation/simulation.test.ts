@@ -1,8 +1,9 @@
 import { describe, expect, it } from 'vitest'
 import { readMatrix } from '../../src/importers/matrix.ts'
 import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
+import { meanOf } from '../../src/simulation/arithmetic.ts'
 import { realReplay, SCENARIOS, shareOfBest, simulate } from '../../src/simulation/index.ts'
-import { meanOf, overSeeds } from '../../src/simulation/simulate.ts'
+import { overSeeds } from '../../src/simulation/simulate.ts'
 import { intervalCoverage, paperFigures, paperSweep } from '../../src/simulation/studies.ts'
 import { describeShared, sharedPath } from '../support/shared.ts'
 
