@@ -1,5 +1,6 @@
 // Plays scenarios under the product's rule and under its peers', and tabulates how good the picks were.
 import { DEFAULT_POLICY, type Policy } from '../protocol/policy.ts'
+import { plural } from '../protocol/words.ts'
 import { meanOf } from './arithmetic.ts'
 import { ATTACKS } from './attacks.ts'
 import { CHANGES } from './changes.ts'
@@ -8,6 +9,7 @@ import type { Driver } from './driver.ts'
 import { FoldDriver } from './fold-driver.ts'
 import { PEER_RULES, PeerDriver, type PeerRule } from './peers.ts'
 import { Random } from './random.ts'
+import { FIRST_REPORTED_WORLD, randomWorld } from './random-worlds.ts'
 import { ThompsonDriver } from './thompson.ts'
 import { type Scenario, World } from './world.ts'
 
@@ -30,7 +32,7 @@ export interface SimulationRow {
   target: number | null
   /** For each rule, the true quality of its picks over the best possible: a mean over seeds. */
   scores: Record<Rule, number>
-  /** The product's worst seed. */
+  /** The product's worst seed, or its worst world. */
   worst: number
 }
 
@@ -82,4 +84,22 @@ export async function simulate(options: SimulationOptions): Promise<SimulationRo
     onProgress?.(row, rows.length, scenarios.length)
   }
   return rows
+}
+
+/** One row for the first `count` reported worlds. Each is played once, since a new world tells more than a new seed. */
+export async function simulateWorlds(
+  count: number,
+  options: Pick<SimulationOptions, 'policy' | 'onProgress'> = {},
+): Promise<SimulationRow> {
+  const scenarios = Array.from({ length: count }, (_, index) => randomWorld(FIRST_REPORTED_WORLD + index))
+  const rows = await simulate({ ...options, seeds: 1, scenarios })
+  const worst = rows.reduce((a, b) => (b.worst < a.worst ? b : a))
+  const means = RULES.map((rule) => [rule, meanOf(rows.map(({ scores }) => scores[rule]))])
+  return {
+    scenario: plural(count, 'random world'),
+    what: `each played once; the worst is ${worst.scenario}: ${worst.what}`,
+    target: null,
+    scores: Object.fromEntries(means),
+    worst: worst.worst,
+  }
 }

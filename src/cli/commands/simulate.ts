@@ -11,6 +11,7 @@ interface Options extends JsonOption {
   seeds: number
   scenario?: string[]
   matrix?: string[]
+  worlds?: number
   list?: boolean
 }
 
@@ -39,7 +40,7 @@ async function replayOf(file: string): Promise<Scenario> {
 function resultsTable(rows: SimulationRow[]): string[] {
   const rules = Object.keys(rows[0]?.scores ?? {}).map((rule) => rule.replaceAll('_', ' ').toUpperCase())
   return table(
-    ['SCENARIO', ...rules, 'WORST SEED', 'TARGET', ''],
+    ['SCENARIO', ...rules, 'WORST', 'TARGET', ''],
     rows.map(({ scenario, scores, worst, target }) => {
       const isShort = target !== null && scores.vouchlog < target
       return [scenario, ...Object.values(scores).map(asScore), asScore(worst), target, isShort ? 'below target' : '']
@@ -48,7 +49,7 @@ function resultsTable(rows: SimulationRow[]): string[] {
 }
 
 async function run(options: Options): Promise<void> {
-  const [{ SCENARIOS, simulate }, { DEFAULT_POLICY, Policy }, { parse }] = await Promise.all([
+  const [{ SCENARIOS, simulate, simulateWorlds }, { DEFAULT_POLICY, Policy }, { parse }] = await Promise.all([
     import('../../simulation/index.ts'),
     import('../../protocol/policy.ts'),
     import('../../protocol/parse.ts'),
@@ -57,20 +58,31 @@ async function run(options: Options): Promise<void> {
     const listed = SCENARIOS.map(({ name, what }) => ({ name, what }))
     return show(options, listed, () => print(...table(['SCENARIO', 'WHAT HAPPENS'], listed.map(Object.values))))
   }
-  const { seeds, scenario, matrix } = options
+  const { seeds, scenario, matrix, worlds } = options
   const policy = parse(Policy, { ...DEFAULT_POLICY, ...(await readPolicyChanges(options.policy ?? [])) }, 'the policy')
-  const scenarios = [...new Set(scenario?.flatMap((wanted) => named(SCENARIOS, wanted)) ?? (matrix ? [] : SCENARIOS))]
+  const scenarios = [
+    ...new Set(scenario?.flatMap((wanted) => named(SCENARIOS, wanted)) ?? (matrix || worlds ? [] : SCENARIOS)),
+  ]
   for (const file of matrix ?? []) scenarios.push(await replayOf(file))
   const rows = await withProgress('Scenarios played', (update) =>
     simulate({ policy, seeds, scenarios, onProgress: (_, done, total) => update(done, total) }),
   )
-  show(options, { policy, seeds, rows }, () =>
+  const summary =
+    worlds === undefined
+      ? undefined
+      : await withProgress('Worlds played', (update) =>
+          simulateWorlds(worlds, { policy, onProgress: (_, done, total) => update(done, total) }),
+        )
+  if (summary) rows.push(summary)
+  const means = [scenarios.length > 0 && plural(seeds, 'seed'), summary?.scenario].filter(Boolean)
+  show(options, { policy, seeds, rows }, () => {
     print(
-      `The true quality of each rule's picks over the best possible: a mean of ${plural(seeds, 'seed')}.`,
+      `The true quality of each rule's picks over the best possible: a mean of ${means.join(', or of ')}.`,
       '',
       ...resultsTable(rows),
-    ),
-  )
+    )
+    if (summary) print('', `${summary.scenario}, ${summary.what}.`)
+  })
 }
 
 export function addSimulateCommand(program: Command): void {
@@ -78,11 +90,13 @@ export function addSimulateCommand(program: Command): void {
     'vouchlog simulate',
     'vouchlog simulate --scenario rogue --seeds 20 --policy router_cap=100',
     'vouchlog simulate --matrix results.csv',
+    'vouchlog simulate --worlds 200',
   ])
     .option('--policy <change>', 'change the default policy: NAME=VALUE, or a JSON file; repeatable', collect)
     .option('--seeds <n>', 'how many times to play each scenario', asCount, 3)
     .option('--scenario <name>', 'only scenarios whose name holds this; repeatable', collect)
     .option('--matrix <file>', 'replay real results: a row for each agent and task; repeatable', collect)
+    .option('--worlds <n>', 'play so many random worlds, once each, and sum them up in one row', asCount)
     .option('--list', 'describe the scenarios, and stop')
     .action(run)
 }
