@@ -21,7 +21,7 @@ import { overSeeds } from '../../src/simulation/simulate.ts'
 import { intervalCoverage, paperFigures, paperSweep } from '../../src/simulation/studies.ts'
 import { ThompsonDriver } from '../../src/simulation/thompson.ts'
 import { terminal } from '../cli/support.ts'
-import { scratchFolder } from '../support/cli.ts'
+import { scratchFolder } from '../support/registry.ts'
 import { describeShared, sharedPath } from '../support/shared.ts'
 
 const named = (name) => SCENARIOS.filter((scenario) => scenario.name === name)
