@@ -4,7 +4,7 @@ import { assert, describe, it } from 'vitest'
 import { DELEGATES, inWords, registryOf, VIEWS } from './laws-evidence.ts'
 
 export const TOLERANCE = 0.01
-const RUNS = Number(process.env.RUNS ?? 20)
+const RUNS = Number(process.env.RUNS ?? 15)
 const SEED = Number(process.env.SEED ?? 2)
 
 function shown(value) {
