@@ -1,6 +1,7 @@
 // Plays scenarios under the product's rule and under its peers', and tabulates how good the picks were.
 import { DEFAULT_POLICY, type Policy } from '../protocol/policy.ts'
-import { sumOf } from '../trust/statistics.ts'
+import { plural } from '../protocol/words.ts'
+import { meanOf } from './arithmetic.ts'
 import { ATTACKS } from './attacks.ts'
 import { CHANGES } from './changes.ts'
 import { CONDITIONS } from './conditions.ts'
@@ -8,12 +9,14 @@ import type { Driver } from './driver.ts'
 import { FoldDriver } from './fold-driver.ts'
 import { PEER_RULES, PeerDriver, type PeerRule } from './peers.ts'
 import { Random } from './random.ts'
+import { FIRST_REPORTED_WORLD, randomWorld } from './random-worlds.ts'
+import { ThompsonDriver } from './thompson.ts'
 import { type Scenario, World } from './world.ts'
 
 export const SCENARIOS: readonly Scenario[] = [...ATTACKS, ...CHANGES, ...CONDITIONS]
 
-export type Rule = PeerRule | 'vouchlog'
-export const RULES = [...Object.keys(PEER_RULES), 'vouchlog'] as Rule[]
+export type Rule = PeerRule | 'thompson' | 'vouchlog'
+export const RULES = [...Object.keys(PEER_RULES), 'thompson', 'vouchlog'] as Rule[]
 
 export interface SimulationOptions {
   policy?: Policy
@@ -29,7 +32,7 @@ export interface SimulationRow {
   target: number | null
   /** For each rule, the true quality of its picks over the best possible: a mean over seeds. */
   scores: Record<Rule, number>
-  /** The product's worst seed. */
+  /** The product's worst seed, or its worst world. */
   worst: number
 }
 
@@ -42,12 +45,11 @@ export async function play(scenario: Scenario, driver: Driver, seed: number): Pr
 
 export function driverFor(rule: Rule, seed: number, policy = DEFAULT_POLICY): Driver {
   const random = new Random(`decisions ${seed}`)
-  return rule === 'vouchlog' ? new FoldDriver(policy, random) : new PeerDriver(rule, random)
+  if (rule === 'vouchlog') return new FoldDriver(policy, random)
+  return rule === 'thompson' ? new ThompsonDriver(random) : new PeerDriver(rule, random)
 }
 
 export const shareOfBest = ({ achieved, possible }: World): number => achieved / possible
-
-export const meanOf = (values: number[]): number => sumOf(values, (value) => value) / values.length
 
 /** What `measure` finds in each seed's world. */
 export async function overSeeds<T>(
@@ -82,4 +84,22 @@ export async function simulate(options: SimulationOptions): Promise<SimulationRo
     onProgress?.(row, rows.length, scenarios.length)
   }
   return rows
+}
+
+/** One row for the first `count` reported worlds. Each is played once, since a new world tells more than a new seed. */
+export async function simulateWorlds(
+  count: number,
+  options: Pick<SimulationOptions, 'policy' | 'onProgress'> = {},
+): Promise<SimulationRow> {
+  const scenarios = Array.from({ length: count }, (_, index) => randomWorld(FIRST_REPORTED_WORLD + index))
+  const rows = await simulate({ ...options, seeds: 1, scenarios })
+  const worst = rows.reduce((a, b) => (b.worst < a.worst ? b : a))
+  const means = RULES.map((rule) => [rule, meanOf(rows.map(({ scores }) => scores[rule]))])
+  return {
+    scenario: plural(count, 'random world'),
+    what: `each played once; the worst is ${worst.scenario}: ${worst.what}`,
+    target: null,
+    scores: Object.fromEntries(means),
+    worst: worst.worst,
+  }
 }
