@@ -1,7 +1,7 @@
 // Evidence as plain data, so that a law can change one thing and compare two registries.
 import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
 import { DAY_MS, DEFAULT_TRUST_DOMAIN } from '../../src/protocol/values.ts'
-import { Bench, SKILL } from '../trust/support.ts'
+import { Bench, SKILL } from './support.ts'
 
 export const DELEGATES = ['a', 'b', 'c', 'd', 'e']
 export const ISSUERS = ['i1', 'i2', 'i3', 'i4']

@@ -2,7 +2,7 @@
 import type { Quality } from '../../protocol/rankings.ts'
 import { groupsOf, sumOf } from '../collections.ts'
 import { availabilityOf, currentWitnesses, isAgreed, seesOutage } from './alarms.ts'
-import { capped, median, rateOf, rounded, type Weighted } from './arithmetic.ts'
+import { capped, median, rounded, type Weighted } from './arithmetic.ts'
 import { promiseOf } from './belief.ts'
 import { quantiles, UNIFORM } from './posterior.ts'
 import { isIndependent, type Setting, type Source, type Sources, type Subject } from './sources.ts'
@@ -32,7 +32,7 @@ export function assess(subject: Subject, sources: Sources, context: Setting & Sc
   const { current } = sources
   const votes = votesOf(current, context, viewer)
   const weight = sumOf(votes, weightOf)
-  const rates = weight > 0 ? quantiles([...votes, UNIFORM], LEVELS).map((odds) => rounded(rateOf(odds))) : undefined
+  const rates = weight > 0 ? quantiles([...votes, UNIFORM], LEVELS).map(rounded) : undefined
   const quality = rates ? { estimate: rates[1] as number, low: rates[0] as number, high: rates[2] as number } : null
 
   const witnesses = currentWitnesses(current, time, viewer)

@@ -1,12 +1,13 @@
 // What a decision believes of a delegate: the same posterior, read with an eye to the next task.
 import exp from '@stdlib/math-base-special-exp'
+import ln from '@stdlib/math-base-special-ln'
 import { dayOf } from '../../protocol/values.ts'
 import { sumOf } from '../collections.ts'
 import { applyOddsRatio, rateOf } from './arithmetic.ts'
 import { K } from './constants.ts'
 import { LIVE } from './owners.ts'
 import { codeAt, countOf, FAILED, FALLBACK, FULL_MARKS } from './packed-results.ts'
-import { betaPrior, likeliestRate, quantiles, type Term, UNIFORM, type Vote } from './posterior.ts'
+import { betaPrior, likeliestRate, expectiles, type Term, UNIFORM, type Vote } from './posterior.ts'
 import { isIndependent, type Setting, type Source, type Sources, type Subject } from './sources.ts'
 import { availabilityTrend, chanceAt, qualityTrend, type Trend } from './trend.ts'
 import { type Scoring, type SourceTerm, votesOf, weightOf } from './votes.ts'
@@ -14,8 +15,8 @@ import { type Scoring, type SourceTerm, votesOf, weightOf } from './votes.ts'
 /** Whose word a decision takes. */
 export type Hearing = 'everybody' | 'issuers' | 'own'
 
-/** The lower quartile, for a safe bet; then the median and above, with the tail halving every second level. */
-export const LEVELS = [0.25, ...Array.from({ length: 16 }, (_, step) => 1 - exp(-Math.LN2 * (1 + step / 2)))]
+/** A safe bet, and then ever bolder ones. */
+export const LEVELS = [0.25, ...Array.from({ length: 14 }, (_, step) => 1 << step)]
 
 /** What the asker's owner expects of a delegate that no issuer has attested. */
 export interface Prior {
@@ -30,8 +31,8 @@ interface Witness {
 }
 
 export interface Belief {
-  /** At each of `LEVELS`, on the scale of the scores. */
-  odds: number[]
+  /** At each of `LEVELS`, on the asker's work. */
+  rates: number[]
   isKnown: boolean
   witnesses: Witness[]
   /** The owner's fallback attempts, and the sum of their scores. */
@@ -85,24 +86,27 @@ export function believe(
 ): Belief {
   const isHeard = (source: Source): boolean =>
     isIndependent(source) &&
-    (source.owner === viewer || (!source.isPeer && (hearing === 'everybody' || (hearing === 'issuers' && !source.record))))
+    (source.owner === viewer || (!source.isPeer && (hearing !== 'own')))
   const heard = sources.current.filter(isHeard)
   const votes = votesOf(heard, context, viewer).map(({ terms, pull }): Vote => {
     const isRouter = terms.every(({ source }) => source.record)
-    return { terms: terms.map(outsideFalls), pull: pull === Number.POSITIVE_INFINITY ? pull : isRouter ? K.routerPull : K.decisionPull }
+    const isDoubted = hearing === 'issuers' && isRouter && pull !== Number.POSITIVE_INFINITY
+    const share = isDoubted ? Math.min(1, K.doubt / weightOf({ terms, pull })) : 1
+    return { terms: terms.map(outsideFalls).map((term) => (share < 1 ? { ...term, weight: share * term.weight } : term)), pull: pull === Number.POSITIVE_INFINITY ? pull : isRouter ? K.routerPull : K.decisionPull }
   })
   const inherited = inheritance(subject, sources.past.filter(isHeard), context, viewer)
   if (inherited) votes.push({ terms: [inherited], pull: K.decisionPull })
   const isAttested = heard.some(({ attestation }) => attestation)
+  const pace = exp(-K.learn * ln(1 + sumOf(votes, weightOf)))
   const belief: Belief = {
-    odds: quantiles([...votes, isAttested ? UNIFORM : betaPrior(prior.mean, K.priorWeight, prior.oddsRatio)], LEVELS),
+    rates: expectiles([...votes, isAttested ? UNIFORM : betaPrior(prior.mean, K.priorWeight, prior.oddsRatio)], LEVELS.map((stake) => (stake <= 1 ? stake : 1 + (stake - 1) * pace)), prior.oddsRatio),
     isKnown: votes.some((vote) => weightOf(vote) > 0),
     witnesses: [],
     fallbacks: 0,
     fallbackSum: 0,
   }
   for (const { record, tally, owner } of heard) {
-    if (!record) continue
+    if (!record || (hearing !== 'everybody' && owner !== viewer && K.share < 2)) continue
     const availability = tally.outageDay >= dayOf(context.time) - 1 ? availabilityTrend(record, context.time) : undefined
     belief.witnesses.push({ isOwn: owner === viewer, quality: qualityTrend(record), availability })
     for (let place = 0; owner === viewer && place < countOf(record.results); place++) {
@@ -124,8 +128,6 @@ function shareLeft({ quality, availability }: Witness, index: number): number {
   const answered = (availability.usualSum + 20) / (availability.usualCount + 20)
   return share * ((1 - chance) * answered + chance * availability.fallenRate)
 }
-
-export const usualRate = ({ odds }: Belief, level: number, oddsRatio: number): number => rateOf((odds[level] as number) * oddsRatio)
 
 /** The asker's own worst news, or that of most of two or more other routers. */
 export function shareNow({ witnesses }: Belief, index: number): number {

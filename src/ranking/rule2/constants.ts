@@ -29,9 +29,9 @@ export const K = {
   decisionPull: 3,
   routerPull: 2,
   inherited: 3,
-  priorWeight: 1.5,
+  priorWeight: 2.5,
   centrePrior: 2,
-  base: 10,
+  base: 40,
   growth: 300,
   growthPower: 0.5,
   spread: 0.5,
@@ -45,7 +45,9 @@ export const K = {
   newest: 0.5,
   share: 1,
   excuse: 1,
-  untried: 1,
+  doubt: 0.5,
+  learn: 0.25,
+  div: 256,
 }
 export const SHORTLIST = 16
 export const FALLBACK_PRIOR = 3

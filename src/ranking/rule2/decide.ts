@@ -5,7 +5,7 @@ import type { DecisionQuery } from '../../protocol/rankings.ts'
 import { sumOf } from '../collections.ts'
 import type { Choice } from '../rule.ts'
 import { type Assessment, THIN } from './assess.ts'
-import { type Hearing, LEVELS, shareNow, usualRate } from './belief.ts'
+import { type Hearing, LEVELS, shareNow } from './belief.ts'
 import { FALLBACK_PRIOR, K, SHORTLIST } from './constants.ts'
 import type { Occasion } from './occasion.ts'
 
@@ -107,7 +107,7 @@ function bet(candidates: Candidates, occasion: Occasion, isFallback: boolean): [
   const lot = draw(seed, 'hearing')
   const hearing = occasion.reports === 0 ? 'everybody' : lot < K.ownOnly ? 'own' : lot < K.ownOnly + K.withoutRouters ? 'issuers' : 'everybody'
   const boldness = (policy.exploration_budget / 0.007) * K.base * exp(K.growthPower * ln(1 + occasion.reports / K.growth))
-  const level = Math.max(1, Math.min(LEVELS.length - 1, Math.round(1 + (2 * (ln(boldness / 2) - K.spread * ln(draw(seed, 'level')))) / Math.LN2)))
+  const level = Math.max(1, Math.min(LEVELS.length - 1, Math.round(1 + ((ln(boldness) - K.spread * ln(draw(seed, 'level')))) / Math.LN2)))
   const strangers = [anyone]
   if (scored < count)
     strangers.push(draw(seed, 'newest') < K.newest ? candidates.newest() : candidates.at(drawPlace(seed, 'unscored', scored, count)))
@@ -135,11 +135,11 @@ interface Reading {
 
 /** Those that tie for the highest rate. Where prices matter, those that come first among the good enough. */
 function highest(rows: Assessment[], { leaders }: Candidates, occasion: Occasion, { hearing, level, isFallback, isRival }: Reading): Assessment[] {
-  const { query, policy, index, oddsRatio, beliefOf } = occasion
+  const { query, policy, index, beliefOf } = occasion
   const lifts = isFallback ? fallbackLifts(rows, occasion) : undefined
   let bets = rows.map((row, place) => {
     const belief = beliefOf(row, hearing)
-    const usual = usualRate(belief, level, oddsRatio)
+    const usual = belief.rates[level] as number
     return { row, usual, rate: usual * shareNow(belief, index) * (lifts?.[place] ?? 1), turn: 0 }
   })
   if (isRival) {

@@ -1,6 +1,6 @@
 // The posterior of a delegate's ability, summed on a grid of log-odds.
 import exp from '@stdlib/math-base-special-exp'
-import { clamp, highestRate } from './arithmetic.ts'
+import { clamp, highestRate, rateOf } from './arithmetic.ts'
 import { GRID_STEP } from './constants.ts'
 
 /** A binomial likelihood: `weight` tasks with this mean score, on work with `oddsRatio` times the scale's odds. */
@@ -64,8 +64,8 @@ function decay(x: number): number {
   return root * root * (root * root)
 }
 
-/** The odds at each of `levels`, which rise. `votes` includes the prior. */
-export function quantiles(votes: readonly Vote[], levels: readonly number[]): number[] {
+/** Fills `masses` from the cell `first` to `last`. `votes` includes the prior. */
+function weigh(votes: readonly Vote[]): { first: number; last: number; total: number } {
   // The density is log-concave, so its peak is where its slope turns, and it only falls from there.
   let peak = 0
   for (let end = CELLS - 1; peak < end; ) {
@@ -85,12 +85,38 @@ export function quantiles(votes: readonly Vote[], levels: readonly number[]): nu
     mass *= decay(-GRID_STEP * slopeAt(votes, EDGES[++last] as number))
     masses[last] = mass
   }
+  return { first, last, total }
+}
 
+/** The rate at each of `levels`, which rise. */
+export function quantiles(votes: readonly Vote[], levels: readonly number[]): number[] {
+  const { first, last, total } = weigh(votes)
   let cell = first
   let below = 0
   return levels.map((level) => {
     while (cell < last && below + (masses[cell] as number) < level * total) below += masses[cell++] as number
     const part = clamp((level * total - below) / (masses[cell] as number), 0, 1)
-    return (EDGES[cell] as number) * (1 - part) + (EDGES[cell + 1] as number) * part
+    return rateOf((EDGES[cell] as number) * (1 - part) + (EDGES[cell + 1] as number) * part)
+  })
+}
+
+/** For each of `stakes`, which rise: the mean rate on work of `oddsRatio`, when all that is above it counts so many times over. */
+export function expectiles(votes: readonly Vote[], stakes: readonly number[], oddsRatio: number): number[] {
+  const { first, last, total } = weigh(votes)
+  const middle = oddsRatio * Math.sqrt((EDGES[1] as number) / (EDGES[0] as number))
+  const rateAt = (cell: number): number => rateOf((EDGES[cell] as number) * middle)
+  let sum = 0
+  for (let cell = first; cell <= last; cell++) sum += (masses[cell] as number) * rateAt(cell)
+  let cell = first
+  let massBelow = 0
+  let sumBelow = 0
+  return stakes.map((stake) => {
+    for (; ; cell++) {
+      const value = (sumBelow + stake * (sum - sumBelow)) / (massBelow + stake * (total - massBelow))
+      const rate = rateAt(cell)
+      if (value <= rate || cell === last) return value
+      massBelow += masses[cell] as number
+      sumBelow += (masses[cell] as number) * rate
+    }
   })
 }

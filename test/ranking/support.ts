@@ -64,7 +64,7 @@ export class Bench extends FoldDriver {
   choose(query = {}, asker = 'r1', excludes = undefined) {
     return this.ranker.choose(
       { skill: SKILL, ...query },
-      { ...this.context(asker), seed: this.#seeds.bytes(), excludes },
+      { ...this.context(asker), seed: this.#seeds.bytes(), latest: this.state, excludes },
     )
   }
 
