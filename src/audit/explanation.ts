@@ -73,6 +73,8 @@ function outcomesOf({ state, reports }: Trail, behind: Behind, decided?: Decided
         task_id: entry.task_id,
         delegate_id: entry.delegate_id,
         score: resultOf(entry, index).score ?? null,
+        outcome: entry.outcome ?? null,
+        fallback: entry.fallback ?? false,
         error: entry.error?.code ?? null,
         violations: violationCodes(entry),
         status: counting.has(index) ? 'counts' : voided ? 'void' : 'corrected',

@@ -43,11 +43,18 @@ function standingInWords({ rank, trust_score, lineage }: Candidate, total: numbe
   return `${place}, with a trust score of ${trust_score.toFixed(3)}, from ${sources.slice(0, 3).join(', ')}${more}.`
 }
 
-function outcomeInWords({ reporter, delegate_id, score, error, violations, status, log_index }: Outcome): string {
-  const result = error === null ? (score === null ? 'was excused' : `scored ${score}`) : `failed with ${quote(error)}`
+function resultInWords({ score, outcome, error }: Outcome): string {
+  if (outcome === 'ungraded') return 'answered, with no grade'
+  if (error !== null) return `${outcome === 'unavailable' ? 'was unavailable,' : 'failed'} with ${quote(error)}`
+  return score === null ? 'was excused' : `scored ${score}`
+}
+
+function outcomeInWords(outcome: Outcome): string {
+  const { reporter, delegate_id, fallback, violations, status, log_index } = outcome
+  const aside = fallback ? ' As a fallback, it stays out of the trust score.' : ''
   const broken = violations.length > 0 ? `, and that the contract was broken (${violations.join(', ')})` : ''
   const since = { counts: '', corrected: ', since corrected', void: ', since voided' }[status]
-  return `${quote(reporter)} reported that ${quote(delegate_id)} ${result}${broken} (entry ${log_index}${since}).`
+  return `${quote(reporter)} reported that ${quote(delegate_id)} ${resultInWords(outcome)}${broken} (entry ${log_index}${since}).${aside}`
 }
 
 function nextInWords({ id, delegate_id, ran }: NonNullable<Chain['next']>): string {

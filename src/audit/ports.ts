@@ -1,7 +1,7 @@
 // What a host gives the auditor.
 import type { TileAddress } from '../log/tiles.ts'
 import type { EntryOf } from '../protocol/entries.ts'
-import type { DecisionTerms } from '../state/reports.ts'
+import type { Decided } from './decisions.ts'
 
 /** A log to read: a registry, or an export. Nothing that it returns is trusted. */
 export interface LogSource {
@@ -21,9 +21,9 @@ export interface ScratchRow {
 export interface Scratch {
   /** Called in log order. */
   add(index: number, entry: EntryOf<'observation'>, leaf: string): void
-  addDecision(index: number, terms: DecisionTerms): void
+  addDecision(index: number, entry: EntryOf<'decision'>): void
   /** Nothing, if the entry at `index` is not a decision. */
-  decisionAt(index: number): DecisionTerms | undefined
+  decisionAt(index: number): Decided | undefined
   /** The reports before entry `before` in which `member` is `id`. */
   newestFirst(member: 'by' | 'delegate_id', id: string, before: number): Iterable<ScratchRow>
   /**
@@ -31,4 +31,13 @@ export interface Scratch {
    * A task is the same `by`, `task_id`, `delegate_id` and `skill`.
    */
   repeatedTasks(): Iterable<ScratchRow>
+  /** Notes that a report which was added may be of a fallback. */
+  suspect(entry: EntryOf<'observation'>): void
+  /**
+   * In log order, at least these of the reports after entry `after`: all those of a suspect's task, and those that name
+   * no decision and are among the `possibleFallbacks` of one for their task.
+   */
+  suspects(after: number): Iterable<ScratchRow>
+  /** At least the decisions and reports before entry `before` in which `reporter` names the task id, in any order. */
+  trail(reporter: string, taskId: string, before: number): ScratchRow[]
 }

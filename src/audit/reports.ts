@@ -9,6 +9,7 @@ import type { State } from '../state/state.ts'
 import { BadEntry, earliest, inconsistent, requireMembers } from './fault.ts'
 import type { Report } from './logged.ts'
 import type { Scratch } from './ports.ts'
+import { firstMismarked } from './reported-decisions.ts'
 
 /** The reports before entry `before`, logged from `since` on, that were neither corrected nor void. Newest first. */
 export function* reportsThatCount(
@@ -66,7 +67,7 @@ function checkReport(state: State, { index, entry }: Report, earlier: Report[]):
 }
 
 /**
- * The first report that counts a task twice, or misstates what it corrects.
+ * The first report that counts a task twice, misstates what it corrects, or has the wrong fallback mark.
  * One sort at the end is several times quicker than looking up each task as it comes.
  */
 export function firstMiscount(scratch: Scratch, state: State): BadEntry | undefined {
@@ -84,5 +85,6 @@ export function firstMiscount(scratch: Scratch, state: State): BadEntry | undefi
     }
     earlier.push(report)
   }
-  return first
+  const mismarked = firstMismarked(scratch, state)
+  return mismarked ? earliest(first, mismarked) : first
 }

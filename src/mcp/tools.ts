@@ -83,7 +83,8 @@ export const TOOLS: Record<string, Tool> = {
     compact: ({ query: _query, router: _router, log_size: _size, ...decision }) => decision,
   }),
   report: tool('observe', {
-    advice: 'Scores are 0 to 1. Report only what you saw. A second report on the same task replaces the first.',
+    advice:
+      'Scores are 0 to 1. Report only what you saw: give no score if you could not judge the answer. A second report on the same task corrects the first. Give `attempt: 2` or more if other delegates had already failed the task.',
   }),
   verify: tool('verify', {
     advice: '`valid` is the verdict, and `error` says why not.',

@@ -42,6 +42,9 @@ export type CardFacts = z.infer<typeof CardFacts>
 export const Outcome = z.enum(['ungraded', 'failed', 'unavailable'])
 export type Outcome = z.infer<typeof Outcome>
 
+/** Which try at its task a call was, counting from 1. */
+export const Attempt = z.int().min(1, 'must be 1 for a first try, and 2 or more after other delegates had failed')
+
 /** One task's result as the fold counts it. An entry that takes a result back repeats it, so the fold looks nothing up. */
 export const Result = z.strictObject({
   /** The task's first report, which fixes its place among the reporter's results. */
@@ -121,6 +124,7 @@ export const Entry = z.discriminatedUnion('kind', [
     observed_at: Instant.optional(),
     parent_task_id: Id.optional(),
     decision_id: Id.optional(),
+    attempt: Attempt.optional(),
     contract_id: Id.optional(),
     /** Codes: those that the reporter states, and those that the registry finds in the reported usage. */
     reported_violations: z.array(ViolationCode).min(1).optional(),

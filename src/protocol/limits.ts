@@ -16,6 +16,8 @@ export const LIMITS = {
   entryBytes: 65_535,
   /** Corrections of one task by one reporter. */
   reportsPerTask: 100,
+  /** In the search index, for one reporter's task: one for a report, and a few for a decision. */
+  postingsPerTask: 10_000,
   voidedObservations: 200_000,
   waitingItemsPerParty: 128_000,
   waitingItems: 256_000,

@@ -19,6 +19,7 @@ import {
   sharesOwner,
   skillsOf,
 } from './parties.ts'
+import { marksReports, outcomeOf } from './results.ts'
 import type { State } from './state.ts'
 
 /** Nobody vouches for their own work as a peer, a tool or a human. */
@@ -32,13 +33,32 @@ export function statusAsSaidBy(
   return said !== 'unverified' && delegate && sharesOwner(state, reporter, delegate) ? 'self_verified' : said
 }
 
+/** Whether a first report is of a fallback takes its task's earlier entries, which the state does not hold: see `isFallback`. */
+function admitMarks(entry: EntryOf<'observation'>): void {
+  const outcome = outcomeOf(entry)
+  if (entry.outcome !== outcome) {
+    fail(
+      'LOG_INCONSISTENT',
+      `its outcome is ${quote(entry.outcome ?? null)}, but what it reports gives ${quote(outcome ?? null)}`,
+    )
+  }
+  if (entry.replaces?.fallback && !entry.fallback) {
+    fail('LOG_INCONSISTENT', 'it drops the fallback mark of the report that it corrects')
+  }
+}
+
+function admitUnmarked(entry: EntryOf<'observation'>): void {
+  if (entry.score === undefined && !entry.error) fail('INVALID_REQUEST', 'under rule 1, give a score, success or error')
+  if (entry.attempt !== undefined) fail('INVALID_REQUEST', 'under rule 1, a report has no attempt')
+  if (entry.outcome || entry.fallback)
+    fail('LOG_INCONSISTENT', 'under rule 1, a report has no outcome or fallback mark')
+}
+
 export function admitObservation(state: State, entry: EntryOf<'observation'>, reporter: Party): void {
   const delegate = requireDelegate(state, entry.delegate_id)
   // A skill that the delegate once had will do: it must not dodge reports by dropping the skill from its card.
   if (!state.evidence(entry.skill).get(delegate.id)) failSkill(delegate, entry.skill)
-  if ((entry.score === undefined) === (entry.error === undefined)) {
-    fail('INVALID_REQUEST', 'give exactly one of score, success or error')
-  }
+  if (entry.score !== undefined && entry.error) fail('INVALID_REQUEST', 'give a score or else an error, not both')
   if (!entry.corrects && entry.weights_fingerprint !== fingerprintOf(delegate, entry.model_version)) {
     fail('LOG_INCONSISTENT', 'its weights fingerprint is not the one that the model version had')
   }
@@ -48,6 +68,8 @@ export function admitObservation(state: State, entry: EntryOf<'observation'>, re
   if (entry.violations?.join() !== violationsOf(state, entry, reporter.id, entry.at)?.join()) {
     fail('LOG_INCONSISTENT', 'its violations are not those that its contract finds in the reported usage')
   }
+  if (marksReports(state)) admitMarks(entry)
+  else admitUnmarked(entry)
   for (const { delegate_id, verification_status: said } of entry.hops ? [entry, ...entry.hops] : [entry]) {
     if (said && statusAsSaidBy(state, reporter, delegate_id, said) !== said) {
       fail('FORBIDDEN', `${quote(reporter.id)} may not mark its own work ${said}`)

@@ -14,7 +14,7 @@ export const isSameTask = (a: Report, b: Report): boolean =>
 function said(report: Report): string {
   const { score, error, latency_ms, cost_usd, tokens_used, observed_at, parent_task_id, decision_id, contract_id } =
     report
-  const { reported_violations, verification_status, hops, memory_mb, compute_flops } = report
+  const { reported_violations, verification_status, hops, memory_mb, compute_flops, attempt } = report
   return JSON.stringify([
     score,
     error,
@@ -30,6 +30,7 @@ function said(report: Report): string {
     hops,
     memory_mb,
     compute_flops,
+    attempt,
   ])
 }
 
@@ -39,6 +40,7 @@ export const repeats = (report: Report, earlier: EntryOf<'observation'>): boolea
 const CIRCUMSTANCES = [
   'contract_id',
   'decision_id',
+  'attempt',
   'parent_task_id',
   'observed_at',
   'latency_ms',
@@ -50,6 +52,8 @@ const CIRCUMSTANCES = [
   'verification_status',
 ] as const
 
+const hasOutcome = ({ score, error }: Report): boolean => score !== undefined || error !== undefined
+
 /** What a provenance adds. It is the delegate's account, so it overrules nothing that the reporter has said. */
 export interface Account {
   contract_id?: string
@@ -58,12 +62,14 @@ export interface Account {
 
 /**
  * `report`, as it reads after `earlier`. Whatever it leaves out stands as it was, so that a late score wipes out no cost
- * or violation, and causes none. Its own list of violations, even an empty one, takes the place of the earlier one.
+ * or violation, and causes none, and a late cost wipes out no score. Its own list of violations, even an empty one, takes
+ * the place of the earlier one.
  */
 export function readAfter(report: Report, earlier: Report | undefined, account?: Account): Report {
   if (!earlier && !account && !report.reported_violations) return report
   const read = { ...report }
   if (earlier) for (const name of CIRCUMSTANCES) (read as Record<string, unknown>)[name] ??= earlier[name]
+  if (earlier && !hasOutcome(report)) Object.assign(read, { score: earlier.score, error: earlier.error })
   read.contract_id ??= account?.contract_id
   const stated = report.reported_violations ?? earlier?.reported_violations
   const codes = VIOLATION_CODES.filter((code) => stated?.includes(code) || account?.violations?.includes(code))
@@ -72,8 +78,10 @@ export function readAfter(report: Report, earlier: Report | undefined, account?:
 }
 
 /** A member that `correction` should have kept from `earlier`, and lacks. */
-export const droppedBy = (correction: Report, earlier: Report): string | undefined =>
-  CIRCUMSTANCES.find((name) => correction[name] === undefined && earlier[name] !== undefined)
+export function droppedBy(correction: Report, earlier: Report): string | undefined {
+  if (!hasOutcome(correction) && hasOutcome(earlier)) return earlier.error ? 'error' : 'score'
+  return CIRCUMSTANCES.find((name) => correction[name] === undefined && earlier[name] !== undefined)
+}
 
 /** Tells the report that counts for each task: the latest that is not void. Give it reports newest first. */
 export function countingTest(state: State): (index: number, entry: EntryOf<'observation'>) => boolean {
@@ -90,18 +98,13 @@ export function countingTest(state: State): (index: number, entry: EntryOf<'obse
 export const outlasts = (reporter: Party, since: number, index: number, { at }: EntryOf<'observation'>): boolean =>
   at < since && !isVoid(reporter, at, index)
 
-/** What binds the reports that name a decision. */
-export interface DecisionTerms {
-  by: string
-  contract_id?: string
-}
-
 /** A report may name only its reporter's own decision, and comes under that decision's contract. */
-export function requireDecided(report: Report, by: string, decision: DecisionTerms | undefined): void {
+export function requireDecided(report: Report, by: string, decision: EntryOf<'decision'> | undefined): void {
   const { decision_id, contract_id } = report
   if (decision?.by !== by)
     fail('NOT_FOUND', `decision_id: no decision by ${quote(by)} has the id ${quote(decision_id)}`)
-  if (decision.contract_id !== undefined && decision.contract_id !== contract_id) {
-    fail('INVALID_REQUEST', `contract_id: ${decision_id} was made under ${quote(decision.contract_id)}`)
+  const decidedUnder = decision.query.contract_id
+  if (decidedUnder !== undefined && decidedUnder !== contract_id) {
+    fail('INVALID_REQUEST', `contract_id: ${decision_id} was made under ${quote(decidedUnder)}`)
   }
 }

@@ -70,7 +70,7 @@ describe('one task counts once', () => {
 })
 
 describe('what a report counts as', () => {
-  test('a retryable error tells of availability, and any other is a score of 0', async () => {
+  test('a transport error tells of availability, and any other is a score of 0', async () => {
     const { report, seen } = await setUp()
     await report({ task_id: '1', score: 1 }, { task_id: '2', error: { code: 'TIMEOUT', category: 'transport' } })
     expect(await seen()).toMatchObject([{ count: 1, mean: 1 }])
@@ -112,7 +112,6 @@ describe('what a report counts as', () => {
 
   test.each([
     [{ score: 85 }, 'INVALID_REQUEST', /observations\[1\]\.score: must be from 0 to 1.*85/],
-    [{}, 'INVALID_REQUEST', /exactly one of score, success or error/],
     [{ score: 1, error: 'failed' }, 'INVALID_REQUEST', /not both/],
     [{ error: { category: 'timeout' } }, 'INVALID_REQUEST', /error\.category: .*"runtime".*got "timeout"/],
     [{ scor: 1 }, 'INVALID_REQUEST', /no field "scor"/],

@@ -203,7 +203,7 @@ test('a task counts once, and a correction must say truly what it takes back', a
 test("a report names only its reporter's own decision, and keeps that decision's contract", async () => {
   const { find, changed } = await honestLog()
   const at = find('observation', ({ violations }) => violations)
-  const dropped = { contract_id: undefined, violations: undefined }
+  const dropped = { contract_id: undefined, violations: undefined, outcome: undefined }
   await expectBad(changed(at, dropped), /was made under "repairs"/)
   await expectBad(changed(at, { decision_id: 'decision:0' }), /no decision by "router"/)
   await expectBad(changed(at, { ...dropped, by: 'admin' }), /no decision by "admin"/)

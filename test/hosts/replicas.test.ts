@@ -41,6 +41,27 @@ describePostgres(
       await expect(replica(url, { secret: undefined })).rejects.toMatchObject(inconsistent(/set VOUCHLOG_SECRET/))
     })
 
+    test("one marks a fallback by another's decisions and reports", async () => {
+      const url = await postgres.createDatabase()
+      const [one, two] = [await replica(url), await replica(url)]
+      for (const id of ['a', 'b']) await one.delegate(id)
+      const tasks = Array.from({ length: 20 }, (_, n) => ({ task_id: `t${n}`, skill: 'code' }))
+      const decisions = await Promise.all(tasks.map((task) => one.admin.decide(task)))
+      const errors = [{ category: 'transport' }, { category: 'runtime' }]
+      await one.admin.observe({
+        observations: tasks.map((task, n) => ({
+          ...task,
+          delegate_id: decisions[n].delegate_id,
+          error: errors[n % 2],
+        })),
+      })
+      await two.admin.observe({
+        observations: tasks.map((task, n) => ({ ...task, delegate_id: decisions[n].fallbacks[0], score: 1 })),
+      })
+      const marks = (await wholeLog(one.admin)).slice(-tasks.length).map(({ fallback }) => fallback)
+      expect(marks).toEqual(tasks.map((_, n) => (n % 2 ? true : undefined)))
+    })
+
     test('what one acknowledges shows in the next answer of another', async () => {
       const url = await postgres.createDatabase()
       const [one, two] = [await replica(url), await replica(url)]

@@ -77,7 +77,7 @@ class Season {
   #outcome(actor: Actor, skill: string, task_id: string): Observation {
     const task = { task_id, delegate_id: actor.id, skill }
     if (actor.outage === this.daysAgo)
-      return { ...task, error: { code: 'TIMEOUT', category: 'runtime', message: 'no answer in 60 s' } }
+      return { ...task, error: { code: 'TIMEOUT', category: 'transport', message: 'no answer in 60 s' } }
     const effort = 0.7 + 0.6 * this.#stage.draw('effort')
     return {
       ...task,

@@ -29,8 +29,10 @@ const SUMMARIES: { [K in EntryKind]: (entry: Shown<K>) => string } = {
     )
     return [`${delegate_id}, model ${card.model_version}`, ...claims].join('; ')
   },
-  observation: ({ delegate_id, skill, task_id, score, error, corrects }) =>
-    `${delegate_id}, ${skill}: ${error ? `${error.category} error` : asScore(score)} on task ${task_id}${corrects ? ', a correction' : ''}`,
+  observation: ({ delegate_id, skill, task_id, score, error, outcome, fallback, corrects }) => {
+    const result = error ? `${error.category} error` : score === undefined ? (outcome ?? 'ungraded') : asScore(score)
+    return `${delegate_id}, ${skill}: ${result} on task ${task_id}${fallback ? ', as a fallback' : ''}${corrects ? ', a correction' : ''}`
+  },
   attestation: ({ delegate_id, skill, quality_score, sample_size, benchmark, issuer, id }) =>
     `${delegate_id}, ${skill}: ${asScore(quality_score)} on ${plural(sample_size, 'task')}${benchmark ? ` of ${benchmark}` : ''}, says ${issuer} (${id})`,
   revocation: ({ delegate_id, skill, attestation_id }) => `${delegate_id}, ${skill}: ${attestation_id}`,

@@ -29,7 +29,8 @@ function Outcomes({ of, skill }: { of: Outcome[]; skill: string }): VNode {
           'Result',
           (row) => (
             <>
-              {row.error ?? score(row.score)}{' '}
+              {row.error ?? (row.outcome === 'ungraded' ? 'Ungraded' : score(row.score))}
+              {row.fallback && ', as a fallback'}{' '}
               {row.violations.map((code) => (
                 <Pill key={code} tone="bad">
                   {code}

@@ -10,14 +10,21 @@ import { score } from '../format.ts'
 import { useViewer, type Viewer } from '../viewer.ts'
 import { DelegateLink, EntryLink, LinkIf, PartyLink } from './links.tsx'
 
+function resultOf(entry: EntryOf<'observation'>): string {
+  const { error, outcome } = entry
+  if (error) return `${outcome === 'unavailable' ? 'was unavailable' : 'failed'} with ${error.code}`
+  if (entry.score !== undefined) return `scored ${score(entry.score)}`
+  return outcome === 'failed' ? 'broke its contract' : 'gave an ungraded answer'
+}
+
 function aboutObservation(entry: EntryOf<'observation'>, { oversees, party }: Viewer): VNode {
-  const { delegate_id, skill, task_id, error } = entry
+  const { delegate_id, skill, task_id, fallback } = entry
   const isOwn = party?.id === entry.by || party?.id === delegate_id
   return (
     <>
-      <DelegateLink id={delegate_id} skill={skill} />{' '}
-      {error ? `failed with ${error.code}` : `scored ${score(entry.score)}`} on{' '}
+      <DelegateLink id={delegate_id} skill={skill} /> {resultOf(entry)} on{' '}
       <LinkIf may={oversees || isOwn} href={to.task(task_id)} text={task_id} />
+      {fallback && ', as a fallback'}
     </>
   )
 }

@@ -1,14 +1,15 @@
 // The auditor's scratch index, in a temporary SQLite file that the system removes however the process ends.
 import Sqlite from 'better-sqlite3'
+import type { Decided } from '../../audit/decisions.ts'
 import type { Scratch, ScratchRow } from '../../audit/ports.ts'
 import type { EntryOf } from '../../protocol/entries.ts'
-import { reportTerm } from '../../registry/ledger/terms.ts'
-import type { DecisionTerms } from '../../state/reports.ts'
+import { fallbackTerms, pickTerm, reportTerm, taskTerms } from '../../registry/ledger/terms.ts'
 
-const COLUMNS = 4
+const COLUMNS = 5
 const ROWS_PER_INSERT = 64
+const SUSPECTS_PER_PAGE = 256
 
-const insertOf = (rows: number): string => `insert into reports values ${Array(rows).fill('(?, ?, ?, ?)')}`
+const insertOf = (rows: number): string => `insert into reports values ${Array(rows).fill('(?, ?, ?, ?, ?)')}`
 
 export class SqliteScratch implements Scratch {
   readonly #db = new Sqlite('').exec(`
@@ -17,29 +18,42 @@ export class SqliteScratch implements Scratch {
     pragma temp_store = file;
     pragma cache_size = -16384;
     pragma threads = 1;
-    create table reports (log_index integer primary key, term integer, is_correction integer, leaf text);
-    create table decisions (log_index integer primary key, router text, contract_id text);
+    create table reports (log_index integer primary key, term integer, is_correction integer, is_decided integer, leaf text);
+    create table decisions (log_index integer primary key, term integer, fallback_terms text, leaf text);
+    create table suspects (term integer);
     begin`)
-  readonly #insertDecision = this.#db.prepare('insert into decisions values (?, ?, ?)')
-  readonly #selectDecision = this.#db.prepare<[number], { router: string; contract_id: string | null }>(
-    'select router, contract_id from decisions where log_index = ?',
+  readonly #insertDecision = this.#db.prepare('insert into decisions values (?, ?, ?, ?)')
+  readonly #insertSuspect = this.#db.prepare('insert into suspects values (?)')
+  readonly #selectDecision = this.#db
+    .prepare<[number], string>('select leaf from decisions where log_index = ?')
+    .pluck()
+  readonly #selectTrail = this.#db.prepare<{ from: number; to: number; before: number }, ScratchRow>(
+    ['reports', 'decisions']
+      .map(
+        (table) =>
+          `select log_index as "index", leaf from ${table} where term >= :from and term < :to and +log_index < :before`,
+      )
+      .join(' union all '),
   )
   readonly #insertMany = this.#db.prepare(insertOf(ROWS_PER_INSERT))
   readonly #waiting: (string | number)[] = []
 
   add(index: number, entry: EntryOf<'observation'>, leaf: string): void {
     const isCorrection = entry.corrects !== undefined || entry.replaces !== undefined
-    const length = this.#waiting.push(index, reportTerm(entry.by, entry), Number(isCorrection), leaf)
+    const isDecided = entry.decision_id !== undefined
+    const length = this.#waiting.push(index, reportTerm(entry.by, entry), Number(isCorrection), Number(isDecided), leaf)
     if (length === ROWS_PER_INSERT * COLUMNS) this.#insertMany.run(this.#waiting.splice(0))
   }
 
-  addDecision(index: number, { by, contract_id }: DecisionTerms): void {
-    this.#insertDecision.run(index, by, contract_id ?? null)
+  addDecision(index: number, entry: EntryOf<'decision'>): void {
+    const { by, query, delegate_id } = entry
+    const term = query.task_id === undefined ? null : pickTerm(by, query.task_id, delegate_id)
+    this.#insertDecision.run(index, term, JSON.stringify(fallbackTerms(entry)), JSON.stringify(entry))
   }
 
-  decisionAt(index: number): DecisionTerms | undefined {
-    const row = this.#selectDecision.get(index)
-    return row && { by: row.router, contract_id: row.contract_id ?? undefined }
+  decisionAt(index: number): Decided | undefined {
+    const leaf = this.#selectDecision.get(index)
+    return leaf === undefined ? undefined : { index, entry: JSON.parse(leaf) }
   }
 
   newestFirst(member: 'by' | 'delegate_id', id: string, before: number): Iterable<ScratchRow> {
@@ -56,13 +70,49 @@ export class SqliteScratch implements Scratch {
       order by json_extract(leaf, '$.by', '$.task_id', '$.delegate_id', '$.skill'), log_index`)
   }
 
+  suspect(entry: EntryOf<'observation'>): void {
+    this.#insertSuspect.run(reportTerm(entry.by, entry))
+  }
+
+  *suspects(after: number): Iterable<ScratchRow> {
+    this.#flush()
+    const listed = 'select value from decisions, json_each(fallback_terms)'
+    if (!this.#db.prepare(`select term from suspects union all ${listed} limit 1`).get()) return
+    // In a table of their own, and read a page at a time, since the caller has questions of its own in between.
+    this.#db.exec('drop table if exists suspected; create table suspected (log_index integer primary key)')
+    const { changes } = this.#db
+      .prepare(`
+        insert into suspected select log_index from reports
+        where log_index > ? and (term in (select term from suspects) or (not is_decided and term in (${listed})))`)
+      .run(after)
+    if (changes === 0) return
+    // For `trail`. A log with no fallback never pays for them.
+    this.#db.exec(`
+      create index if not exists reports_term on reports (term);
+      create index if not exists decisions_term on decisions (term)`)
+    const page = this.#db.prepare<[number], ScratchRow>(`
+      select suspected.log_index as "index", leaf from suspected cross join reports using (log_index)
+      where suspected.log_index > ? order by 1 limit ${SUSPECTS_PER_PAGE}`)
+    for (let rows = page.all(after); rows.length > 0; rows = page.all((rows.at(-1) as ScratchRow).index)) yield* rows
+  }
+
+  trail(reporter: string, taskId: string, before: number): ScratchRow[] {
+    this.#flush()
+    const [from, to] = taskTerms(taskId, reporter)
+    return this.#selectTrail.all({ from, to, before })
+  }
+
   close(): void {
     this.#db.close()
   }
 
-  #rows(clauses: string, ...parameters: unknown[]): Iterable<ScratchRow> {
+  #flush(): void {
     const waiting = this.#waiting.splice(0)
     if (waiting.length > 0) this.#db.prepare(insertOf(waiting.length / COLUMNS)).run(waiting)
+  }
+
+  #rows(clauses: string, ...parameters: unknown[]): Iterable<ScratchRow> {
+    this.#flush()
     const select = `select log_index as "index", leaf from reports ${clauses}`
     return this.#db.prepare<unknown[], ScratchRow>(select).iterate(...parameters)
   }

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { Outcome as LoggedOutcome } from '../entries.ts'
 import { Placing } from '../rankings.ts'
 import { Count, Id, LogIndex, Score, Time } from '../values.ts'
 import { Notes, nextCursor, OVERSEERS, paging, type Routes } from './route.ts'
@@ -12,7 +13,11 @@ export const Outcome = z.object({
   reporter: Id,
   task_id: Id,
   delegate_id: Id,
-  score: Score.nullable().describe('As it counts; null for a retryable error, or a task that the delegator spoiled'),
+  score: Score.nullable().describe(
+    'As it counts; null for an ungraded call, an outage, or a task that the delegator spoiled',
+  ),
+  outcome: LoggedOutcome.nullable().describe('How the call went, where that is not a grade'),
+  fallback: z.boolean().describe('Other delegates had failed the task, so it stays out of the trust score'),
   error: Id.nullable().describe("The error's code"),
   violations: z.array(Id),
   status: z.enum(['counts', 'corrected', 'void']),

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { Subject } from '../claims.ts'
 import { ViolationCode } from '../contracts.ts'
+import { Attempt } from '../entries.ts'
 import { ERROR_CATEGORIES, SEVERITIES } from '../errors.ts'
 import { ErrorReport, Provenance } from '../ldp.ts'
 import { LIMITS } from '../limits.ts'
@@ -19,9 +20,14 @@ export const Observation = z.strictObject({
   task_id: Id,
   delegate_id: Id,
   skill: Id,
-  score: Score.optional(),
+  score: Score.optional().describe(
+    'With no score, success or error, the call is ungraded until a later report scores it',
+  ),
   success: z.boolean().optional(),
-  error: z.union([ErrorReport, z.string()], 'must be an LdpError or text').optional(),
+  error: z
+    .union([ErrorReport, z.string()], 'must be an LdpError or text')
+    .optional()
+    .describe('A failure, unless its category is transport or its code tells of overload, as RATE_LIMITED does'),
   model_version: Id.optional(),
   latency_ms: Amount.optional(),
   cost_usd: Amount.optional(),
@@ -31,6 +37,7 @@ export const Observation = z.strictObject({
   provenance: Provenance.optional(),
   parent_task_id: Id.optional(),
   decision_id: Id.optional(),
+  attempt: Attempt.optional().describe('2 or more if other delegates had already failed this task'),
   contract_id: Id.optional().describe("A registered contract; by default, the decision's"),
   violations: z.array(ViolationCode).max(100).optional().describe("What the reporter's own checks found"),
   observed_at: Time.optional().describe('When the result arrived; by default, when the task was first reported'),
@@ -94,7 +101,7 @@ export const evidenceRoutes = {
   observe: {
     method: 'POST',
     path: '/v1/observations',
-    summary: 'Report how tasks went, all or nothing. Each gives one of `score`, `success` or `error`',
+    summary: 'Report how tasks went, all or nothing. Each gives a `score`, `success` or `error`, or is ungraded',
     roles: ['admin', 'router', 'delegate'],
     input: z.strictObject({ observations: z.array(Observation).min(1).max(LIMITS.batchItems) }),
     reply: z.object({

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { ViolationCode } from '../contracts.ts'
+import { Outcome } from '../entries.ts'
 import { Count, Id, LogIndex, Score, Time, VerificationStatus } from '../values.ts'
 import type { Routes } from './route.ts'
 import { Decision } from './routing.ts'
@@ -25,7 +26,11 @@ export const Hop = z.object({
   task_id: Id,
   parent_task_id: Id.nullable(),
   skill: Id.nullable(),
-  score: Score.nullable().describe('As it counts: 0 after a violation, and null for an outage or an excused task'),
+  score: Score.nullable().describe(
+    'As it counts: 0 after a failure or a violation, and null for an ungraded call, an outage or an excused task',
+  ),
+  outcome: Outcome.nullable().describe('How the call went, where that is not a grade'),
+  fallback: z.boolean().describe('Other delegates had failed the task, so it stays out of the trust score'),
   error: Id.nullable(),
   decision_id: Id.nullable(),
   contract_id: Id.nullable(),

@@ -8,7 +8,8 @@ import type { KeptAnswer, Plan, Store } from '../ports.ts'
 import { type Logged, readEntries } from './archive.ts'
 import { addToPlan, emptyPlan } from './plan.ts'
 import type { Write } from './queue.ts'
-import { type Found, Transaction } from './transaction.ts'
+import { readTrails } from './trails.ts'
+import { type Found, type Sources, Transaction } from './transaction.ts'
 
 export type Outcome = { value: unknown } | { error: unknown }
 
@@ -31,9 +32,10 @@ export async function planBatch(
   const draft = new Draft(committed.state)
   const plan = emptyPlan(draft.size, forgetAnswersBefore)
   const batch: Batch = { plan, draft, frontier: committed.frontier.clone(), outcomes: [] }
+  const sources: Sources = { found, trails: (reporter, tasks) => readTrails(store, plan, reporter, tasks) }
 
   for (const write of writes) {
-    const transaction = new Transaction(draft, write.by, at, found)
+    const transaction = new Transaction(draft, write.by, at, sources)
     try {
       if (write.keyId !== undefined && draft.parties.get(write.by)?.key_ids.at(-1) !== write.keyId) {
         fail('UNAUTHENTICATED', 'this API key has been replaced')
@@ -76,7 +78,12 @@ async function lookUp(store: Store, writes: Write<unknown>[]): Promise<Found> {
   const found: Found = new Map()
   for (const write of writes) for (const term of write.lookUp ?? []) found.set(term, [])
   if (found.size === 0) return found
-  const postings = (await store.lookUp([...found.keys()])).sort((a, b) => a[1] - b[1])
+  const all = await store.lookUp([...found.keys()])
+  // Nothing limits the decisions for one task, and reading them all would hold up every other write.
+  const counts = new Map<number, number>()
+  for (const [term] of all) counts.set(term, (counts.get(term) ?? 0) + 1)
+  for (const [term, count] of counts) if (count > LIMITS.postingsPerTask) found.delete(term)
+  const postings = all.filter(([term]) => found.has(term)).sort((a, b) => a[1] - b[1])
   const entries = await readEntries(
     store,
     postings.map(([, index]) => index),

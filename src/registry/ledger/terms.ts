@@ -1,5 +1,6 @@
 // The search index: 52-bit terms that lead to entries. Terms can collide, so a reader checks what it finds.
-import { decisionIndex, type Entry, type EntryKind } from '../../protocol/entries.ts'
+import { decisionIndex, type Entry, type EntryKind, type EntryOf } from '../../protocol/entries.ts'
+import { possibleFallbacks } from '../../state/fallbacks.ts'
 
 const LOW_BITS = 2 ** 20
 
@@ -31,6 +32,9 @@ export function taskTerms(taskId: string, reporter?: string): TermRange {
   return [from, from + (reporter === undefined ? PER_TASK : PER_REPORTER)]
 }
 
+/** The start of the range that `taskTerms` gives for the task and reporter of `term`. */
+export const firstTermLike = (term: number): number => Math.floor(term / PER_REPORTER) * PER_REPORTER
+
 function callTerm(reporter: string, taskId: string, delegateId: string, skill: string): number {
   const byReporter = reporterHash(taskId, reporter)
   return firstTerm(taskId, byReporter) + 1 + (hash(skill, hash(delegateId, byReporter)) % (PER_REPORTER - 1))
@@ -42,6 +46,15 @@ export const reportTerm = (reporter: string, report: { task_id: string; delegate
 /** Of the decisions that gave a router's task to a delegate. */
 export const pickTerm = (router: string, taskId: string, delegateId: string): number =>
   callTerm(router, taskId, delegateId, '')
+
+/**
+ * A decision is filed with the reports that it may make fallbacks, so the look-up that every report makes for its
+ * duplicates finds it at no cost. Decisions that were logged under rule 1 may lack these terms.
+ */
+export function fallbackTerms(decision: EntryOf<'decision'>): number[] {
+  const { task_id, skill } = decision.query
+  return task_id === undefined ? [] : possibleFallbacks(decision).map((id) => callTerm(decision.by, task_id, id, skill))
+}
 
 /** Of the reports that name the decision at `index`. Above the tasks, and in order, so that adding one is cheap. */
 export const decisionTerm = (index: number): number => 2 ** 52 + index
@@ -87,6 +100,6 @@ export function termsOf(entry: Entry): number[] {
   }
   terms.push(topicTerm(shelf, WHOLE_LOG))
   if (entry.kind === 'decision' && entry.query.task_id !== undefined)
-    terms.push(pickTerm(entry.by, entry.query.task_id, entry.delegate_id))
+    terms.push(pickTerm(entry.by, entry.query.task_id, entry.delegate_id), ...fallbackTerms(entry))
   return terms
 }

@@ -8,6 +8,7 @@ import { admit } from '../../state/admit.ts'
 import type { Draft } from '../../state/draft.ts'
 import type { Logged } from './archive.ts'
 import { termsOf } from './terms.ts'
+import type { Trails } from './trails.ts'
 
 export interface Staged extends Logged {
   leaf: string
@@ -17,6 +18,12 @@ export interface Staged extends Logged {
 
 /** Entries by term, for the terms that a batch asked for: those in the store, and those staged since. */
 export type Found = Map<number, Logged[]>
+
+/** What a batch's writes can read of the log. */
+export interface Sources {
+  found: Found
+  trails(reporter: string, tasks: string[]): Promise<Trails>
+}
 
 const SALT_LENGTH = 22
 let salts = ''
@@ -53,12 +60,14 @@ export class Transaction {
   readonly at: number
   readonly staged: Staged[] = []
   readonly #found: Found
+  readonly #trails: Sources['trails']
 
-  constructor(state: Draft, by: string, at: number, found: Found) {
+  constructor(state: Draft, by: string, at: number, { found, trails }: Sources) {
     this.state = state
     this.by = by
     this.at = at
     this.#found = found
+    this.#trails = trails
   }
 
   /** Appends one entry and returns its index, or throws and changes nothing. It takes `body` over. */
@@ -88,9 +97,14 @@ export class Transaction {
     return staged.index
   }
 
-  /** The entries that have a term which the write named in `lookUp`, oldest first. */
-  find(term: number): readonly Logged[] {
-    return this.#found.get(term) as Logged[]
+  /** The entries that have a term which the write named in `lookUp`, oldest first. Nothing, if they are too many. */
+  find(term: number): readonly Logged[] | undefined {
+    return this.#found.get(term)
+  }
+
+  /** Its party's entries for these tasks, up to this write. The whole batch waits for the store meanwhile. */
+  trails(tasks: string[]): Promise<Trails> {
+    return this.#trails(this.by, tasks)
   }
 
   rollBack(): void {

@@ -11,17 +11,19 @@ import { violationsOf } from '../../state/contracts.ts'
 import { currentModel, fingerprintOf } from '../../state/models.ts'
 import { type Delegate, isVoid, type Party, requireDelegate, requireParty, sharesOwner } from '../../state/parties.ts'
 import { isSameTask, readAfter, repeats } from '../../state/reports.ts'
-import { resultOf } from '../../state/results.ts'
+import { marksReports, outcomeOf, resultOf } from '../../state/results.ts'
 import type { State } from '../../state/state.ts'
 import type { Handlers } from '../call.ts'
 import type { Logged } from '../ledger/archive.ts'
 import { reportTerm } from '../ledger/terms.ts'
+import { failCrowded, type Trails } from '../ledger/trails.ts'
 import type { Transaction } from '../ledger/transaction.ts'
+import { markFallback, tasksToTrace } from './fallback-marks.ts'
 import {
   accountOf,
   addTerms,
-  type Decided,
   decisionsNamed,
+  type NamedDecisions,
   requireSameContract,
   violationNotes,
 } from './report-terms.ts'
@@ -84,6 +86,7 @@ function reportOf(observation: Observation, delegate: Delegate, state: State, re
     observed_at: optionalInstant(observation.observed_at),
     parent_task_id: observation.parent_task_id,
     decision_id: observation.decision_id,
+    attempt: observation.attempt,
   }
   if (provenance) addProvenance(report, provenance)
   limitStatuses(report, state, reporter)
@@ -112,24 +115,26 @@ function observeAll(
   transaction: Transaction,
   observations: Observation[],
   terms: number[],
-  decided?: Decided,
+  decided?: NamedDecisions,
+  trails?: Trails,
 ): Reply<'observe'> {
   const { state, by } = transaction
   const reporter = requireParty(state, by)
   const reply = { accepted: 0, duplicates: 0, replaced: 0, self_claimed: 0, log_index: 0 }
   const broken: Report[] = []
+  const marks = marksReports(state)
   let undeclared = 0
+  let ungraded = 0
+  let fallbacks = 0
 
   const observe = (observation: Observation, term: number): void => {
     const delegate = requireDelegate(state, observation.delegate_id)
     const said = reportOf(observation, delegate, state, reporter)
     addTerms(said, observation, state, by, decided)
-    const earlier = transaction
-      .find(term)
-      .filter(
-        (found): found is Earlier =>
-          found.entry.kind === 'observation' && found.entry.by === by && isSameTask(found.entry, said),
-      )
+    const earlier = (transaction.find(term) ?? failCrowded(said.task_id)).filter(
+      (found): found is Earlier =>
+        found.entry.kind === 'observation' && found.entry.by === by && isSameTask(found.entry, said),
+    )
     // A void report is no longer the reporter's word: it may be said again, and nothing is kept from it.
     const standing = reporter.voidings
       ? earlier.filter(({ entry, index }) => !isVoid(reporter, entry.at, index))
@@ -158,9 +163,16 @@ function observeAll(
     if (latest) makeCorrection(report, latest, counting)
     const violations = violationsOf(state, report, by, transaction.at)
     if (violations) broken.push(Object.assign(report, { violations }))
+    if (marks) {
+      const outcome = outcomeOf(report)
+      if (outcome) report.outcome = outcome
+      markFallback(transaction, report, earlier, decided, trails)
+    }
     reply.log_index = transaction.append(report, freeTextOf(observation))
     reply.accepted++
     if (report.replaces) reply.replaced++
+    if (report.outcome === 'ungraded') ungraded++
+    if (report.fallback) fallbacks++
     if (sharesOwner(state, reporter, delegate)) reply.self_claimed++
     if (
       observation.model_version &&
@@ -177,6 +189,9 @@ function observeAll(
   const notes = violationNotes(broken)
   if (reply.self_claimed > 0)
     notes.push(`${reply.self_claimed} came from the delegate or its owner, and so are self_claimed and weigh nothing.`)
+  if (ungraded > 0)
+    notes.push(`${ungraded} gave no score, success or error, and will tell of quality only once scored.`)
+  if (fallbacks > 0) notes.push(`${fallbacks} came from a fallback, and will stay out of the trust score.`)
   if (undeclared > 0)
     notes.push(
       `${undeclared} name a model version that the delegate has not declared, and count only once its card does.`,
@@ -189,9 +204,11 @@ export const observationHandlers = {
     const named = observations.some(({ decision_id }) => decision_id !== undefined)
     const decided = named ? await decisionsNamed(call, observations) : undefined
     const lookUp = observations.map((observation) => reportTerm(call.caller.id, observation))
-    return call.write((transaction) => observeAll(transaction, observations, lookUp, decided), {
-      weight: observations.length,
-      lookUp,
-    })
+    const apply = (transaction: Transaction): Reply<'observe'> | Promise<Reply<'observe'>> => {
+      const tasks = tasksToTrace(transaction, observations, lookUp, decided)
+      if (tasks.length === 0) return observeAll(transaction, observations, lookUp, decided)
+      return transaction.trails(tasks).then((trails) => observeAll(transaction, observations, lookUp, decided, trails))
+    }
+    return call.write(apply, { weight: observations.length, lookUp })
   },
 } satisfies Partial<Handlers>

@@ -1,11 +1,12 @@
 // The decision and the contract that a report comes under.
+import type { Decided } from '../../audit/decisions.ts'
 import { isDelegatesFault } from '../../contracts/blame.ts'
 import { VIOLATION_CODES } from '../../protocol/contracts.ts'
 import { decisionId, decisionIndex, type EntryBody } from '../../protocol/entries.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
 import { findContract } from '../../state/contracts.ts'
-import { type Account, type DecisionTerms, requireDecided } from '../../state/reports.ts'
+import { type Account, requireDecided } from '../../state/reports.ts'
 import type { State } from '../../state/state.ts'
 import type { Call } from '../call.ts'
 import { readEntries } from '../ledger/archive.ts'
@@ -13,26 +14,31 @@ import { readEntries } from '../ledger/archive.ts'
 type Report = EntryBody<'observation'>
 
 /** By decision id. */
-export type Decided = Map<string, DecisionTerms>
+export type NamedDecisions = Map<string, Decided>
 
 /** The decisions that are named. Entries never change, so they are read outside the transaction. */
-export async function decisionsNamed({ registry }: Call, observations: Observation[]): Promise<Decided> {
+export async function decisionsNamed({ registry }: Call, observations: Observation[]): Promise<NamedDecisions> {
   const indexes = new Set(observations.flatMap(({ decision_id = '' }) => decisionIndex(decision_id) ?? []))
   const logged = [...indexes].filter((index) => index < registry.state.size)
-  const decided: Decided = new Map()
+  const decided: NamedDecisions = new Map()
   for (const { index, entry } of await readEntries(registry.store, logged)) {
-    if (entry.kind === 'decision')
-      decided.set(decisionId(index), { by: entry.by, contract_id: entry.query.contract_id })
+    if (entry.kind === 'decision') decided.set(decisionId(index), { index, entry })
   }
   return decided
 }
 
 /** Adds the contract, and the violations that the reporter states. */
-export function addTerms(report: Report, observation: Observation, state: State, by: string, decided?: Decided): void {
+export function addTerms(
+  report: Report,
+  observation: Observation,
+  state: State,
+  by: string,
+  decided?: NamedDecisions,
+): void {
   const { decision_id, contract_id, violations } = observation
-  const decision = decision_id === undefined ? undefined : decided?.get(decision_id)
+  const decision = decision_id === undefined ? undefined : decided?.get(decision_id)?.entry
   if (contract_id !== undefined) report.contract_id = findContract(state, contract_id, by)?.id ?? contract_id
-  else if (decision) report.contract_id = decision.contract_id
+  else if (decision) report.contract_id = decision.query.contract_id
   if (decision_id !== undefined) requireDecided(report, by, decision)
   if (violations) report.reported_violations = violations
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { FoundViolation, TaskLineage } from '../../../protocol/routes/lineage.ts'
+import type { FoundViolation, Hop, TaskLineage } from '../../../protocol/routes/lineage.ts'
 import { addCommand, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { asScore, note, plural, print, show, table } from '../../output.ts'
@@ -10,6 +10,12 @@ export const violationsInWords = (violations: FoundViolation[]): string =>
     .join(', ')
 
 const SOURCES = { report: '', self_report: ', of its own work', provenance: ', from a provenance' }
+
+function resultOf(hop: Hop): string | undefined {
+  if (hop.void) return 'void'
+  const result = hop.error ?? (hop.outcome === 'ungraded' ? 'ungraded' : asScore(hop.score))
+  return hop.fallback ? `${result ?? 'excused'} (fallback)` : result
+}
 
 function printLineage({ task_id, decisions, hops, problems, truncated }: TaskLineage): void {
   print(`${task_id}: ${plural(decisions.length, 'decision')}, ${plural(hops.length, 'hop')}`)
@@ -22,7 +28,7 @@ function printLineage({ task_id, decisions, hops, problems, truncated }: TaskLin
       `${'· '.repeat(hop.depth)}${hop.delegate_id}`,
       hop.model_version,
       hop.task_id,
-      hop.void ? 'void' : (hop.error ?? asScore(hop.score)),
+      resultOf(hop),
       hop.verification_status,
       hop.reported_by + SOURCES[hop.source],
       violationsInWords(hop.violations),

@@ -1,0 +1,67 @@
+// A reporter's entries for whole tasks, as a write sees them: those in the store, and those that its batch has planned.
+import { fail, quote } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import type { Plan, Store } from '../ports.ts'
+import { type Logged, readEntries } from './archive.ts'
+import { firstTermLike, taskTerms } from './terms.ts'
+import { unavailable } from './unavailable.ts'
+
+/** By task id, oldest first. Terms can collide, so a list may also hold the entries of others. */
+export type Trails = Map<string, Logged[]>
+
+/** As many as the corrections of a full batch can bring up. */
+const ENTRIES_PER_WRITE = LIMITS.batchItems * LIMITS.reportsPerTask
+/** More would only queue for a connection, ahead of other requests' reads. */
+const SCANS_AT_ONCE = 8
+
+export function failCrowded(taskId: string): never {
+  return fail('TOO_LARGE', `too many decisions and reports name the task ${quote(taskId)}: give each task its own id`)
+}
+
+async function indexesOf(store: Store, reporter: string, taskId: string): Promise<number[]> {
+  const [from, to] = taskTerms(taskId, reporter)
+  // The first term is that of the task's subtasks.
+  const indexes = await store.scanTerms(from + 1, to, LIMITS.postingsPerTask + 1)
+  return indexes.length > LIMITS.postingsPerTask ? failCrowded(taskId) : indexes
+}
+
+async function storedIndexes(store: Store, reporter: string, tasks: string[]): Promise<number[][]> {
+  const found: number[][] = []
+  let count = 0
+  for (let start = 0; start < tasks.length; start += SCANS_AT_ONCE) {
+    const some = tasks.slice(start, start + SCANS_AT_ONCE)
+    for (const indexes of await Promise.all(some.map((task) => indexesOf(store, reporter, task)))) {
+      found.push(indexes)
+      count += indexes.length
+    }
+    if (count > ENTRIES_PER_WRITE) {
+      fail('TOO_LARGE', 'too many decisions and reports name these tasks: report fewer at a time')
+    }
+  }
+  return found
+}
+
+export async function readTrails(store: Store, plan: Plan, reporter: string, tasks: string[]): Promise<Trails> {
+  try {
+    const found = await storedIndexes(store, reporter, tasks)
+    const stored = await readEntries(store, [...new Set(found.flat())])
+    const entries = new Map<number, Logged>(stored.map((logged) => [logged.index, logged]))
+
+    const firstTerms = tasks.map((task) => taskTerms(task, reporter)[0])
+    const planned = new Map<number, number[]>(firstTerms.map((term) => [term, []]))
+    for (const [term, index] of plan.postings) {
+      const indexes = planned.get(firstTermLike(term))
+      if (!indexes) continue
+      indexes.push(index)
+      entries.set(index, { index, entry: JSON.parse(plan.entries[index - plan.from] as string) })
+    }
+    return new Map(
+      tasks.map((task, place) => {
+        const indexes = new Set([...(found[place] ?? []), ...(planned.get(firstTerms[place] as number) ?? [])])
+        return [task, [...indexes].sort((a, b) => a - b).map((index) => entries.get(index) as Logged)]
+      }),
+    )
+  } catch (error) {
+    throw unavailable(error)
+  }
+}

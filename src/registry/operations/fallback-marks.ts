@@ -1,0 +1,51 @@
+// Finds what the rule for fallbacks reads, for the few reports of a request that may be of one.
+import type { Report } from '../../audit/logged.ts'
+import type { EntryBody } from '../../protocol/entries.ts'
+import type { Observation } from '../../protocol/routes/evidence.ts'
+import { hintsAtFallback, isFallback, tasksOf } from '../../state/fallbacks.ts'
+import type { Logged } from '../ledger/archive.ts'
+import type { Trails } from '../ledger/trails.ts'
+import type { Transaction } from '../ledger/transaction.ts'
+import type { NamedDecisions } from './report-terms.ts'
+import { isDecision, isReport } from './task-reader.ts'
+
+/** `terms` has the term of each observation, under which a decision that may make it a fallback is filed too. */
+export function tasksToTrace(
+  transaction: Transaction,
+  observations: Observation[],
+  terms: number[],
+  decisions: NamedDecisions | undefined,
+): string[] {
+  const tasks = new Set<string>()
+  for (const [place, observation] of observations.entries()) {
+    const { decision_id } = observation
+    const named = decision_id === undefined ? undefined : decisions?.get(decision_id)?.entry
+    const isListed = decision_id === undefined && transaction.find(terms[place] as number)?.some(isDecision)
+    if (isListed || hintsAtFallback(observation, named)) for (const task of tasksOf(observation, named)) tasks.add(task)
+  }
+  return [...tasks]
+}
+
+/** Marks `report`, which is about to be appended, and adds it to the trail that the request's later reports read. */
+export function markFallback(
+  { state, by }: Transaction,
+  report: EntryBody<'observation'>,
+  earlier: Report[],
+  decisions: NamedDecisions | undefined,
+  trails: Trails | undefined,
+): void {
+  const own = trails?.get(report.task_id)
+  if (!trails || !own) {
+    if (earlier.at(-1)?.entry.fallback) report.fallback = true
+    return
+  }
+  const named = decisions?.get(report.decision_id ?? '')
+  const trail = tasksOf(report, named?.entry)
+    .flatMap((task) => trails.get(task) ?? [])
+    .filter((logged) => isReport(logged) || isDecision(logged))
+    .filter(({ entry }) => entry.by === by)
+    .sort((a, b) => a.index - b.index)
+  if (isFallback(report, { rule_index: state.settings.rule_index, earlier, named, trail })) report.fallback = true
+  // Appending makes an entry of this very object.
+  own.push({ index: state.size, entry: report as Logged['entry'] })
+}
