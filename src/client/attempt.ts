@@ -85,21 +85,21 @@ function takeGrade(attempt: Attempt, grade: Grade): void {
 async function judge(job: Job, assignment: Assignment, work: Work, usage: Usage, attempt: Attempt): Promise<void> {
   const { output } = work
   attempt.verification_status = ownWord(work)
+  let isChecked = false
   if (job.agreement) {
     const { contract } = job.agreement
+    const { checkAfter, checksOutput } = await loadContracts()
     const draw = (crypto.getRandomValues(new Uint32Array(1))[0] as number) / 2 ** 32
-    attempt.report = await (await loadContracts()).checkAfter(
-      contract,
-      { input: job.input, output, usage, draw },
-      job.hooks,
-    )
+    attempt.report = await checkAfter(contract, { input: job.input, output, usage, draw }, job.hooks)
     attempt.verification_status = checkedStatus(contract, attempt.report) ?? attempt.verification_status
     if (attempt.report.violations.length > 0) attempt.score = 0
     enforce(contract, attempt.report, output)
     if (attempt.score === 0) return
+    isChecked = checksOutput(contract, attempt.report)
   }
   try {
-    takeGrade(attempt, job.score ? await job.score(output, assignment) : true)
+    if (job.score) takeGrade(attempt, await job.score(output, assignment))
+    else if (isChecked) attempt.score = 1
   } catch (fault) {
     attempt.score_fault = fault
   }
@@ -163,9 +163,6 @@ export async function attemptTask(job: Job, decision: Decision, task_id: string)
     attempt.error = asLdpError(thrown)
   }
   // A hook or a grader that crashed is no fault of the delegate's.
-  return {
-    attempt,
-    work,
-    observation: attempt.score === undefined ? undefined : observationOf(job, attempt, usage, work),
-  }
+  const crashed = attempt.score === undefined && (attempt.error !== undefined || 'score_fault' in attempt)
+  return { attempt, work, observation: crashed ? undefined : observationOf(job, attempt, usage, work) }
 }

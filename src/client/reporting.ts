@@ -2,8 +2,9 @@
 import { depthOf } from '../contracts/blame.ts'
 import type { Usage } from '../contracts/usage.ts'
 import type { LdpError } from '../protocol/errors.ts'
-import { type ErrorReport, LineageHop, type Provenance } from '../protocol/ldp.ts'
+import { LineageHop, type Provenance } from '../protocol/ldp.ts'
 import { LIMITS } from '../protocol/limits.ts'
+import { isOverload } from '../protocol/outages.ts'
 import { Observation } from '../protocol/routes/evidence.ts'
 import type { VerificationStatus } from '../protocol/values.ts'
 import type { Work } from './task.ts'
@@ -58,8 +59,17 @@ export function provenanceOf(work: Work, delegateId: string, verification_status
   return { verification_status, lineage }
 }
 
-export function errorReportOf({ code, category, retryable }: LdpError): ErrorReport {
-  // A delegate that was never reached, or that turned the session down, did no work to judge.
-  const isOutage = ['transport', 'session', 'identity'].includes(category) || code === 'SESSION_REJECTED'
-  return { code: /^[A-Za-z_]{1,64}$/.test(code) ? code : 'TASK_FAILED', category, retryable: retryable || isOutage }
+export function errorReportOf({
+  code,
+  category,
+  retryable,
+}: LdpError): Pick<LdpError, 'code' | 'category' | 'retryable'> {
+  // With no session, or no such delegate at the endpoint, the task was not delivered, and there is no work to judge.
+  const isUndelivered = ['transport', 'session', 'identity'].includes(category) || code === 'SESSION_REJECTED'
+  const isPlain = /^[A-Za-z_]{1,64}$/.test(code) || (code.length <= 64 && isOverload(code))
+  return {
+    code: isPlain ? code : 'TASK_FAILED',
+    category: isUndelivered ? 'transport' : category,
+    retryable: retryable || isUndelivered,
+  }
 }

@@ -4,6 +4,7 @@ import { notify, recover } from '../contracts/recovery.ts'
 import { ContractViolation, enforce, type Report, reportOf } from '../contracts/report.ts'
 import { termsOf } from '../contracts/terms.ts'
 import { fail, LdpError, quote } from '../protocol/errors.ts'
+import { isOutage } from '../protocol/outages.ts'
 import { parse } from '../protocol/parse.ts'
 import type { DecisionQuery } from '../protocol/rankings.ts'
 import type { Decision } from '../protocol/routes/routing.ts'
@@ -13,6 +14,7 @@ import type { Client } from './client.ts'
 import { loadContracts, readContract } from './contracts.ts'
 import { LdpCaller, type LdpCallerOptions } from './ldp.ts'
 import { Outbox, type OutboxOptions } from './outbox.ts'
+import { errorReportOf } from './reporting.ts'
 import {
   type Assignment,
   type Attempt,
@@ -34,6 +36,13 @@ const DEFAULT_ATTEMPTS = 5
 const CLOSE_MS = 10_000
 
 const retryId = (taskId: string, attempt: number): string => `${[...taskId].slice(0, 120).join('')}#attempt-${attempt}`
+
+/** The `attempt` of a call to `delegate`: its number, once another delegate has failed the task and was not just down. */
+function attemptNumber(before: Attempt[], delegate: string): number | undefined {
+  const failed = ({ delegate_id, error }: Attempt): boolean =>
+    delegate_id !== delegate && error !== undefined && !isOutage(errorReportOf(error))
+  return before.some(failed) ? before.length + 1 : undefined
+}
 
 export class Router {
   readonly #client: Client
@@ -106,9 +115,10 @@ export class Router {
     for (let retries = 0; ; ) {
       const id = retries === 0 ? task_id : retryId(task_id, attempts.length + 1)
       const { attempt, work, observation } = await attemptTask(job, decision, id)
-      attempts.push(attempt)
-      if (observation) this.#outbox.add({ ...observation, parent_task_id: retries === 0 ? parent : task_id })
       const { error, delegate_id } = attempt
+      const place = { parent_task_id: retries === 0 ? parent : task_id, attempt: attemptNumber(attempts, delegate_id) }
+      if (observation) this.#outbox.add({ ...observation, ...place })
+      attempts.push(attempt)
       if (!error) {
         const report = attempt.report && (await reportOf([...(job.before as Report).checks, ...attempt.report.checks]))
         if (attempt.report?.violations.length) attempt.notices = await noticesOfKept(attempt.report, job)

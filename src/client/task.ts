@@ -35,7 +35,7 @@ export type Grade = number | boolean | { score: number; verification_status: Ver
 export interface Handling<I = unknown, O = unknown> {
   /** Calls a delegate. By default, over LDP at the endpoint on its card. To fail, throw; an LdpError keeps its category. */
   call?(assignment: Assignment<I>): Work<O> | Promise<Work<O>>
-  /** Grades an output that broke no term. By default, such an output is a success. */
+  /** Grades an output that broke no term. Without it, only a contract that checks the output gives a grade. */
   score?(output: O, assignment: Assignment<I>): Grade | Promise<Grade>
   hooks?: Hooks
   /** For each call. By default two minutes, or the contract's duration if that is longer. */

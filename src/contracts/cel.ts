@@ -11,8 +11,11 @@ export interface Variables {
   usage?: unknown
 }
 
-/** Why the condition does not hold; undefined if it does. */
-export type CompiledExpression = (variables: Variables) => string | undefined
+export interface CompiledExpression {
+  /** Why the condition does not hold; undefined if it does. */
+  (variables: Variables): string | undefined
+  readsOutput: boolean
+}
 
 interface Evaluator {
   run(node: ASTNode, context: unknown): unknown
@@ -80,6 +83,9 @@ environment.evaluate('installMeter()')
 const operandsOf = (node: ASTNode): ASTNode[] =>
   node.op === 'value' ? [] : [node.args].flat(2).filter((part): part is ASTNode => typeof part === 'object')
 
+const mentionsOutput = (node: ASTNode): boolean =>
+  node.op === 'id' ? node.args === 'output' : operandsOf(node).some(mentionsOutput)
+
 function refuse(reason: string): never {
   return fail('INVALID_CONTRACT', reason)
 }
@@ -125,7 +131,7 @@ export function compileExpression(source: string, beforeCall: boolean): Compiled
   if (!valid) invalid(error)
   if (type !== 'bool' && type !== 'dyn') refuse(`must be true or false, but is of type ${type}`)
 
-  const run: CompiledExpression = (variables) => {
+  const run = (variables: Variables): string | undefined => {
     patterns = own
     try {
       const value: unknown = program(variables)
@@ -143,5 +149,5 @@ export function compileExpression(source: string, beforeCall: boolean): Compiled
   }
   // An expression that runs away on its own literals does so on any data.
   run({ input: {}, output: {}, usage: {} })
-  return run
+  return Object.assign(run, { readsOutput: mentionsOutput(program.ast) })
 }

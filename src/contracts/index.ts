@@ -11,6 +11,7 @@ export {
   reserve,
   windowKey,
 } from './exposure.ts'
+export { checksOutput } from './grade.ts'
 export type { Hooks, Task, Verdict } from './hooks.ts'
 export { Contract, TrustBudget } from './model.ts'
 export { type Auction, type AuctionRules, auction, type Negotiation, negotiate } from './negotiate.ts'

@@ -21,11 +21,12 @@ const failing =
 
 describe('recovery', () => {
   test.each([
-    ['runtime', ['a', 'a', 'b'], [null, 1, null]],
+    ['runtime', ['a', 'a', 'b'], [0, 1, 0]],
+    ['transport', ['a', 'a', 'b'], [null, 1, null]],
     ['capability', ['a', 'b'], [0, 1]],
   ])('after a %s error it calls %j', async (category, called, scores) => {
     const { loop, router } = await live()
-    const routing = loop({ call: failing(category) })
+    const routing = loop({ call: failing(category), score: () => 1 })
     const done = await routing.route(task)
     expect([done.output, who(done)]).toEqual(['done', called])
     await routing.flush()
@@ -190,7 +191,10 @@ describe('reports', () => {
     const world = await live()
     const tap = Object.assign(tapped(world), { down: true })
     const onLost = vi.fn()
-    const routing = world.loop({ call: () => ({ output: 'done' }), outbox: { capacity: 3, onLost } }, tap.client)
+    const routing = world.loop(
+      { call: () => ({ output: 'done' }), score: () => 1, outbox: { capacity: 3, onLost } },
+      tap.client,
+    )
     for (const task_id of '12345') expect((await routing.route({ ...task, task_id })).output).toBe('done')
     tap.down = false
     expect(await routing.close()).toEqual({ lost: 1 })
@@ -202,7 +206,7 @@ describe('reports', () => {
     const world = await live()
     const tap = Object.assign(tapped(world), { down: true })
     const onLost = vi.fn()
-    const routing = world.loop({ call: () => ({ output: 'done' }), outbox: { onLost } }, tap.client)
+    const routing = world.loop({ call: () => ({ output: 'done' }), score: () => 1, outbox: { onLost } }, tap.client)
     for (const task_id of '12') await routing.route({ ...task, task_id })
     expect(await routing.close(10)).toEqual({ lost: 2 })
     await world.router.observe({ observations: onLost.mock.calls[0][0] })
@@ -219,7 +223,10 @@ describe('reports', () => {
     }))
     await world.router.observe({ observations })
     const tap = Object.assign(tapped(world), { down: true })
-    const routing = world.loop({ call: () => ({ output: 'done' }), outbox: { onLost: () => {} } }, tap.client)
+    const routing = world.loop(
+      { call: () => ({ output: 'done' }), score: () => 1, outbox: { onLost: () => {} } },
+      tap.client,
+    )
     for (const task_id of '12345') await routing.route({ ...task, task_id })
     tap.down = false
     expect(await routing.close()).toEqual({ lost: 1 })
