@@ -8,7 +8,7 @@ import { addCommand, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } fr
 import { connect } from '../connect.ts'
 import { note, plural, print, progress, show } from '../output.ts'
 
-type Options = JsonOption & Partial<ImportOptions> & Record<string, unknown>
+type Options = JsonOption & Partial<ImportOptions> & { ungraded?: boolean } & Record<string, unknown>
 
 const ONE_TASK = [
   new Option('--task, --task-id <id>', 'your id for the task; reporting it again corrects the first report'),
@@ -16,11 +16,12 @@ const ONE_TASK = [
   new Option('--success', 'it succeeded'),
   new Option('--failure', 'it failed').conflicts('success'),
   new Option('--error <message>', 'it failed with this error, which is a score of 0'),
-  new Option('--retryable', 'the error was an outage, which tells of availability and not of quality'),
+  new Option('--retryable', 'the error was an outage or overload, which tells of availability and not of quality'),
   new Option('--latency-ms <ms>', 'how long it took').argParser(asNumber),
   new Option('--cost-usd <usd>', 'what it cost').argParser(asNumber),
   new Option('--tokens-used <n>', 'how many tokens it took').argParser(asNumber),
   new Option('--decision-id <id>', 'the decision that chose the delegate'),
+  new Option('--attempt <n>', '2 or more if other delegates had already failed the task').argParser(asNumber),
   new Option('--parent-task-id <id>', 'the task that this one was part of'),
   new Option('--contract-id <id>', 'the contract that it ran under'),
 ]
@@ -37,7 +38,10 @@ async function observeOne(stated: Options, options: Options): Promise<Reply<'obs
   const { observationReader } = await import('../../importers/observations/read.ts')
   const { outage } = await import('../../importers/observations/csv.ts')
   const { settingsOf } = await import('../../importers/options.ts')
-  const observation = observationReader(settingsOf(options))({
+  const observation = observationReader(
+    settingsOf(options),
+    true,
+  )({
     ...fieldsOf<object>(rest),
     ...(failure ? { success: false } : {}),
     error: retryable ? outage(String(error)) : error,
@@ -110,6 +114,10 @@ export function addObserveCommands(program: Command): void {
     .option('--skill <skill>', 'the skill, where a file does not say')
     .option('--model-version <version>', "the model version, where a file does not say (default: the card's)")
     .option('--observed-at, --date <time>', "when it happened, in place of a file's dates (default: now)")
+    .option(
+      '--ungraded',
+      "log a file's rows that have no score, success or error, as calls that nothing has graded yet",
+    )
     .action(observe)
   command.optionsGroup('One task:')
   for (const option of ONE_TASK) command.addOption(option)

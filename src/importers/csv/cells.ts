@@ -39,6 +39,7 @@ export class Cells {
   /** From 0 to 1, or undefined where the row has none. */
   score(cells: string[], count: number | undefined): number | undefined {
     const { score: at, percent, names, perTask } = this.#columns
+    if (at === undefined) return undefined
     const { scale = percent ? 100 : 1 } = this.#settings
     const text = textAt(cells, at)
     const bare = text.replace(/^[%％]|\s?[%％]$/, '')
@@ -117,7 +118,7 @@ export class Cells {
       within(`line ${ambiguous.line}`, () => refuseAmbiguousDate(ambiguous.text, this.#orders))
     }
     const { percent, names, score } = this.#columns
-    if (percent && this.#settings.scale === undefined && this.#peak && this.#peak <= 1) {
+    if (percent && score !== undefined && this.#settings.scale === undefined && this.#peak && this.#peak <= 1) {
       refuse(
         `column ${quote(names[score])} is named as a percentage, but its top score is ${this.#peak}: ` +
           `pass ${flag('scale')} 1 if it holds fractions, or ${flag('scale')} 100`,

@@ -46,7 +46,8 @@ export interface Columns {
   agent?: number
   /** Together they identify a task, or name a leaderboard row's benchmark. */
   task: number[]
-  score: number
+  /** Absent only from a table of ungraded calls. */
+  score?: number
   /** The header says that scores are percentages. */
   percent: boolean
   count?: number
@@ -121,7 +122,8 @@ export class Header {
   }
 }
 
-export function findColumns(names: string[], settings: Settings): Columns {
+/** `noScore` says whether a table may lack a score column, and what else to advise if it may not. */
+export function findColumns(names: string[], settings: Settings, noScore = { optional: false, advice: '' }): Columns {
   const header = new Header(names)
   // Columns that were asked for are taken first, so that no usual name claims them.
   const given = {
@@ -143,7 +145,9 @@ export function findColumns(names: string[], settings: Settings): Columns {
   if (score === undefined && names.some((name) => /^\[[^\]]+\] \S/.test(name))) {
     refuseAsEmpty("it looks like promptfoo's CSV report, which is not read: run promptfoo with `--output results.json`")
   }
-  if (score === undefined) refuseAsEmpty(`there is no score among ${header}: name it with ${flag('scoreColumn')}`)
+  if (score === undefined && !noScore.optional) {
+    refuseAsEmpty(`there is no score among ${header}: name it with ${flag('scoreColumn')}${noScore.advice}`)
+  }
   const agent = given.agent ?? header.usual('agent')
   if (agent === undefined && !settings.delegateId) {
     refuse(`there is no agent among ${header}: name it with ${flag('agentColumn')}, or pass ${flag('delegateId')}`)
@@ -168,7 +172,7 @@ export function findColumns(names: string[], settings: Settings): Columns {
     agent,
     task: [benchmark, name, perTask ? id : given.task].filter((at) => at !== undefined),
     score,
-    percent: PERCENT.test(names[score] as string),
+    percent: score !== undefined && PERCENT.test(names[score] as string),
     count: perTask ? undefined : count,
     version: given.version ?? header.usual('version'),
     model: given.agent === undefined ? header.usual('model') : undefined,

@@ -17,6 +17,7 @@ const SUMMARY = new RegExp(
 
 function repeatsHeader({ names, score, agent, task }: Columns, cells: string[]): boolean {
   const holdsName = (at: number | undefined): boolean => at === undefined || textAt(cells, at) === names[at]
+  if (score === undefined) return [agent, ...task].every(holdsName)
   if (!holdsName(score)) return false
   // Under a column named "pass", that word is also a result.
   return verdictOf(textAt(cells, score)) === undefined || [agent, ...task].every(holdsName)
@@ -36,7 +37,7 @@ export function asideOf(columns: Columns, cells: string[], agent: string, task: 
 export function checkShape(columns: Columns, cells: string[], agent: string, task: string): void {
   const { names, score, perTask, agent: agentAt } = columns
   const overflows = cells.some((cell, at) => at >= names.length && cell.trim())
-  if (overflows || cells.length <= score) {
+  if (overflows || cells.length <= (score ?? 0)) {
     const advice = overflows ? 'put quotes around a value that holds the separator' : 'it may be cut short'
     refuse(`it has ${cells.length} cells under a header of ${names.length}: ${advice}`)
   }
@@ -53,6 +54,10 @@ export class LeftOut {
     const seen = this.#reasons.get(reason) ?? { rows: 0, line }
     seen.rows++
     this.#reasons.set(reason, seen)
+  }
+
+  has(reason: string): boolean {
+    return this.#reasons.has(reason)
   }
 
   report(note: (text: string) => void): void {

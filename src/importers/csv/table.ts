@@ -120,7 +120,8 @@ class Table {
     const { settings, note } = this.#reading
     const { names, score } = this.#columns
     const { order, scaled } = this.#cells.finish()
-    const metric = (this.#metrics.size > 0 && (settings.metric ?? [...this.#metrics][0])) || (names[score] as string)
+    const metric =
+      (this.#metrics.size > 0 && (settings.metric ?? [...this.#metrics][0])) || (names[score as number] as string)
     const objection =
       settings.scale !== 'count' &&
       objectionTo({ name: metric }, { metric: settings.scoreColumn ?? settings.metric, scale: settings.scale })

@@ -5,7 +5,7 @@ import { toTime } from '../../protocol/values.ts'
 import { Cells, textAt } from '../csv/cells.ts'
 import { findColumns, Header } from '../csv/columns.ts'
 import { eachRow, findLayout } from '../csv/layout.ts'
-import { isBlank, verdictOf } from '../csv/numbers.ts'
+import { isBlank, readNumber, verdictOf } from '../csv/numbers.ts'
 import { asideOf, checkShape, LeftOut } from '../csv/rows.ts'
 import type { DateOrder } from '../dates.ts'
 import { flag } from '../flags.ts'
@@ -23,6 +23,7 @@ const OWN_COLUMNS = [
   'parent_task_id',
   'decision_id',
   'contract_id',
+  'attempt',
 ] as const
 
 function readVerdict(text: string): number | undefined {
@@ -31,13 +32,24 @@ function readVerdict(text: string): number | undefined {
   return verdictOf(text) ?? refuse(`${quote(text)} is neither true nor false`)
 }
 
-export const outage = (message: string): ErrorReport => ({ category: 'runtime', retryable: true, message })
+function readAttempt(text: string): number | undefined {
+  if (isBlank(text)) return undefined
+  const attempt = readNumber(text, 'small')
+  return Number.isInteger(attempt) ? attempt : refuse(`${quote(text)} is not the number of an attempt, such as 2`)
+}
 
-/** The first reading settles what only a whole column can, such as the order of day and month. */
-export function csvRows({ source, settings, note }: Omit<Reading, 'tasks'>): EachRow {
+export const UNGRADED_ADVICE = 'for calls that nothing has graded yet, pass --ungraded'
+
+export const outage = (message: string): ErrorReport => ({ category: 'transport', retryable: true, message })
+
+/**
+ * The first reading settles what only a whole column can, such as the order of day and month. With `ungraded`, a row
+ * needs no score, and the table no column for one.
+ */
+export function csvRows({ source, settings, note }: Omit<Reading, 'tasks'>, ungraded: boolean): EachRow {
   const layout = findLayout(source, settings)
   const header = new Header(layout.header)
-  const columns = findColumns(layout.header, settings)
+  const columns = findColumns(layout.header, settings, { optional: ungraded, advice: `; ${UNGRADED_ADVICE}` })
   if (!columns.perTask) refuse(`there is no task id among ${header}: name it with ${flag('taskColumn')}`)
   const own = Object.fromEntries(OWN_COLUMNS.map((name) => [name, header.take(header.find(name))]))
   // Lineage joins reports by their task ids, so one that is given as such is kept as it is.
@@ -60,7 +72,9 @@ export function csvRows({ source, settings, note }: Omit<Reading, 'tasks'>): Eac
     const outcome = values.score(cells, undefined) ?? readVerdict(textAt(cells, own.success))
     const said = textAt(cells, own.error)
     const error = /^(?:|[-–—0]|false|n\/?a|nan|null|none)$/i.test(said) ? undefined : said
-    if (outcome === undefined && !error) return void leftOut.add('with no score', line)
+    // "error" or "skipped" in place of a score does not say that the delegate answered.
+    const isUngraded = ungraded && !/error|skipped/i.test(textAt(cells, score))
+    if (outcome === undefined && !error && !isUngraded) return void leftOut.add('with no score', line)
     const dates = values.date(cells, line)
     return {
       task_id,
@@ -76,18 +90,26 @@ export function csvRows({ source, settings, note }: Omit<Reading, 'tasks'>): Eac
       parent_task_id: text(own.parent_task_id),
       decision_id: text(own.decision_id),
       contract_id: text(own.contract_id),
+      attempt: readAttempt(textAt(cells, own.attempt)),
       observed_at: dates && toTime((order ? dates[order] : Object.values(dates)[0]) as number),
     }
   }
 
   return async (visit) => {
     const leftOut = new LeftOut()
+    let isEmpty = true
     await eachRow(source, layout, (cells, line) => {
       const place = `line ${line}`
       const value = within(place, () => observationIn(cells, line, leftOut))
+      isEmpty &&= !value
       return value && visit({ place, value })
     })
     if (!order) leftOut.report(note)
+    if (isEmpty && !ungraded && leftOut.has('with no score')) {
+      refuse(
+        `no row has a score in column ${quote(columns.names[score as number])}: choose another ${flag('scoreColumn')}; ${UNGRADED_ADVICE}`,
+      )
+    }
     order = values.finish().order
   }
 }

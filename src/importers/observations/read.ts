@@ -10,13 +10,13 @@ import { type ImportOptions, type Settings, settingsOf } from '../options.ts'
 import { isObject, type Reading, refuse } from '../reading.ts'
 import { syntaxOf } from '../recognise.ts'
 import { openSource } from '../source.ts'
-import { csvRows, type EachRow } from './csv.ts'
+import { csvRows, type EachRow, UNGRADED_ADVICE } from './csv.ts'
 
 /** Reading pauses for a promise that `visit` returns. */
 export type EachObservation = (visit: (observation: Observation, place: string) => unknown) => Promise<void>
 
 /** Makes observations of outside values. The options stand in for what one leaves out. */
-export function observationReader(settings: Settings): (value: unknown) => Observation {
+export function observationReader(settings: Settings, ungraded: boolean): (value: unknown) => Observation {
   const timeOf = (written: unknown): unknown =>
     typeof written !== 'string' || Time.safeParse(written).success
       ? written
@@ -33,18 +33,22 @@ export function observationReader(settings: Settings): (value: unknown) => Obser
     }
     const observation = parse(Observation, filled, 'the observation')
     const { score, success, error } = observation
-    if (error === undefined ? (score ?? success) === undefined : score !== undefined || success) {
+    if (error !== undefined && (score !== undefined || success)) {
       fail('INVALID_REQUEST', 'give a score or success, or else an error')
+    }
+    // A file that has lost its scores looks just the same.
+    if ((score ?? success ?? error) === undefined && !ungraded) {
+      fail('INVALID_REQUEST', `give a score or success, or else an error; ${UNGRADED_ADVICE}`)
     }
     return observation
   }
 }
 
-async function rowsIn(reading: Omit<Reading, 'tasks'>): Promise<EachRow> {
+async function rowsIn(reading: Omit<Reading, 'tasks'>, ungraded: boolean): Promise<EachRow> {
   const { source, settings } = reading
   if (source.isZip) refuse('it is a workbook or an archive: save it as CSV')
   const syntax = syntaxOf(reading)
-  if (syntax === 'csv') return csvRows(reading)
+  if (syntax === 'csv') return csvRows(reading, ungraded)
   if (settings.scale !== undefined) refuse(`${flag('scale')} is for CSV: in JSON, a score is from 0 to 1`)
   const document = syntax === 'json' ? await readJson(source) : undefined
   const listed = isObject(document) ? (document.observations ?? document) : document
@@ -55,12 +59,13 @@ async function rowsIn(reading: Omit<Reading, 'tasks'>): Promise<EachRow> {
 
 export async function openObservations(
   path: string,
-  options: Partial<ImportOptions>,
+  options: Partial<ImportOptions> & { ungraded?: boolean },
   note: (text: string) => void,
 ): Promise<EachObservation> {
   const settings = settingsOf(options)
-  const read = observationReader(settings)
-  const eachRow = await rowsIn({ source: await openSource(path, options), settings, note })
+  const { ungraded = false } = options
+  const read = observationReader(settings, ungraded)
+  const eachRow = await rowsIn({ source: await openSource(path, options), settings, note }, ungraded)
   return (visit) =>
     eachRow(({ place, value }) =>
       visit(
