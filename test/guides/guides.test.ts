@@ -18,7 +18,7 @@ it('a benchmark operator publishes from CI, with its own key', async () => {
 it('a router in Python falls back, and reports both calls', async () => {
   const { admin, stdout } = await follow('router-python')
   expect(await observations(admin)).toMatchObject([
-    { by: 'py-router', error: { retryable: true } },
+    { by: 'py-router', outcome: 'unavailable' },
     { by: 'py-router', delegate_id: /^(\w+) gave a patch for bug 17$/m.exec(stdout)[1], score: 1 },
   ])
 })
@@ -40,7 +40,7 @@ it('a router in TypeScript falls back, and reports every call', async () => {
   const { admin, stdout } = await follow('router-typescript')
   const reported = await observations(admin)
   const delegate_id = /^(\w+) gave a patch for bug 17$/m.exec(stdout)[1]
-  expect(reported[0]).toMatchObject({ by: 'ts-router', task_id: 'bug-17', error: { retryable: true } })
+  expect(reported[0]).toMatchObject({ by: 'ts-router', task_id: 'bug-17', outcome: 'unavailable' })
   expect(reported.at(-1)).toMatchObject({ delegate_id, score: 1, cost_usd: 0.12 })
   expect(stdout).toContain(`The fallback "${delegate_id}" ran`)
   expect(stdout).not.toMatch(/No fallback ran|It ranks first\.\nIt ranked [^1]/)
