@@ -3,7 +3,7 @@ import { dirname, join, relative, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
 
-const PURE = ['protocol', 'credentials', 'a2a', 'log', 'contracts', 'state', 'ranking', 'trust', 'simulation', 'audit']
+const PURE = ['protocol', 'credentials', 'a2a', 'log', 'contracts', 'state', 'trust', 'ranking', 'simulation', 'audit']
 const LAYERS = [
   'platform',
   ...PURE,
