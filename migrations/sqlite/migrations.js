@@ -1,12 +1,14 @@
 import journal from './meta/_journal.json';
 import m0000 from './0000_log.sql';
 import m0001 from './0001_tile_nodes.sql';
+import m0002 from './0002_shut_out_rule_1.sql';
 
   export default {
     journal,
     migrations: {
       m0000,
-m0001
+m0001,
+m0002
     }
   }
   

@@ -176,7 +176,7 @@ describe('bad credentials', () => {
     const database = new Sqlite(join(registry.settings.data, 'vouchlog.db'))
     database
       .prepare(
-        `update entries set leaf = replace(leaf, '"quality_score":0.8', '"quality_score":1') where log_index = ?`,
+        `update entries set entry = replace(entry, '"quality_score":0.8', '"quality_score":1') where log_index = ?`,
       )
       .run(log_index)
     database.close()

@@ -44,7 +44,7 @@ test('a credential changed in the database of a running registry is named', asyn
   const { registry, best, cli } = await livedRegistry()
   await registry.restart()
   const database = new Sqlite(databasePath(registry.settings.data))
-  database.prepare("update entries set leaf = replace(leaf, '0.9', '1') where log_index = ?").run(best.log_index)
+  database.prepare("update entries set entry = replace(entry, '0.9', '1') where log_index = ?").run(best.log_index)
   database.close()
   const { error } = JSON.parse((await cli.run(['audit', '--json'])).stdout)
   expect(error).toMatchObject({ log_index: best.log_index, message: expect.stringMatching(/does not match its hash/) })

@@ -10,7 +10,8 @@ const NUMBER = { mode: 'number' } as const
 
 export const entries = table('entries', {
   index: bigint('log_index', NUMBER).primaryKey(),
-  leaf: text('leaf').notNull(),
+  /** Release 0.1.0 knows it as `leaf`. It would rank on by rule 1, and under this name can neither read nor write. */
+  leaf: text('entry').notNull(),
 })
 
 export const annexes = table('annexes', {

@@ -9,7 +9,7 @@ export const LOCKS = { migration: '1986817895, 0', head: '1986817895, 1' }
 // The head is read by a statement of its own, whose snapshot is taken after the lock is won.
 const LOCK_HEAD = `begin;
   select pg_advisory_xact_lock(${LOCKS.head});
-  select log_index as index, leaf from vouchlog.entries order by log_index desc limit 1`
+  select log_index as index, entry as leaf from vouchlog.entries order by log_index desc limit 1`
 
 /** JSON cannot hold this character raw, and splitting at it saves escaping every quote of every entry. */
 const SEPARATOR = '\x1e'

@@ -3,7 +3,8 @@ import { blob, index, integer, primaryKey, sqliteTable, text } from 'drizzle-orm
 
 export const entries = sqliteTable('entries', {
   index: integer('log_index').primaryKey(),
-  leaf: text('leaf').notNull(),
+  /** Release 0.1.0 knows it as `leaf`. It would rank on by rule 1, and under this name can neither read nor write. */
+  leaf: text('entry').notNull(),
 })
 
 export const annexes = sqliteTable('annexes', {

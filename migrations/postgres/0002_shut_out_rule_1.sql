@@ -1,0 +1,1 @@
+ALTER TABLE "vouchlog"."entries" RENAME COLUMN "leaf" TO "entry";
