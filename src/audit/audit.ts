@@ -1,8 +1,8 @@
 // An audit: the checkpoint, the tree, and every entry in turn.
 import { checkSignature, type SignatureCheck } from '../credentials/jws.ts'
 import type { Entry, EntryKind } from '../protocol/entries.ts'
+import type { Ranker } from '../ranking/rule.ts'
 import type { State } from '../state/state.ts'
-import type { Ranker } from '../trust/index.ts'
 import { type Bundle, readBundles } from './bundles.ts'
 import { BadEntry, blame, inconsistent } from './fault.ts'
 import { followLog, latestCheckpoint, type Signed } from './follow.ts'
@@ -15,6 +15,7 @@ import { TreeCheck, type Witnessed } from './tree-check.ts'
 /** The replay, after `state.size` entries. */
 export interface Replayed {
   state: State
+  /** Of the rule that is in force there. */
   ranker: Ranker
 }
 
@@ -81,7 +82,9 @@ async function replayBundle(
     let entry: Entry
     try {
       hash = tree.hashOf(bundle, index - first)
-      entry = replay.step(leafText(leaves[index - first] as Uint8Array), annexes.get(index), tree.frontier)
+      const leaf = leafText(leaves[index - first] as Uint8Array)
+      if (index === 0) await replay.begin(leaf)
+      entry = replay.step(leaf, annexes.get(index), tree.frontier)
     } catch (error) {
       throw blame(index, error)
     }

@@ -1,5 +1,6 @@
 import { fail, LdpError, type LdpErrorBody, quote } from '../protocol/errors.ts'
 import { isSameJson } from '../protocol/parse.ts'
+import { isUpgradeRequired } from '../protocol/versions.ts'
 
 /** What is wrong with one entry of a log. */
 export class BadEntry extends LdpError {
@@ -16,9 +17,9 @@ export class BadEntry extends LdpError {
   }
 }
 
-/** Blames an entry for a refusal, or for data so odd that the rules broke on it. An outage is not its fault. */
+/** Blames an entry for a refusal, or for data so odd that the rules broke on it. An outage is not its fault, nor is being too new. */
 export function blame(index: number, error: unknown, kind?: string): unknown {
-  if (error instanceof BadEntry) return error
+  if (error instanceof BadEntry || isUpgradeRequired(error)) return error
   const isItsFault =
     error instanceof LdpError ? !error.retryable : error instanceof TypeError || error instanceof RangeError
   return isItsFault ? new BadEntry(index, error, kind) : error

@@ -4,10 +4,10 @@ import type { Frontier } from '../log/frontier.ts'
 import { parseVerifierKey } from '../log/note.ts'
 import type { Entry, EntryKind, EntryOf } from '../protocol/entries.ts'
 import { makeDecision, type Occasion } from '../ranking/decision.ts'
-import { fold } from '../ranking/fold.ts'
+import type { Ranker } from '../ranking/rule.ts'
+import { RuleInForce } from '../ranking/rule-in-force.ts'
 import { admit } from '../state/admit.ts'
 import { State } from '../state/state.ts'
-import { Ranker } from '../trust/index.ts'
 import { AnnexWatch } from './annexes.ts'
 import { BadEntry, blame, earliest, inconsistent, requireMembers } from './fault.ts'
 import type { Scratch } from './ports.ts'
@@ -26,10 +26,10 @@ export interface ReplayOptions {
 
 export class Replay {
   readonly state = new State()
-  readonly ranker = new Ranker(this.state)
   readonly counts: Partial<Record<EntryKind, number>> = {}
   readonly credentials: CredentialChecks
   readonly #options: ReplayOptions
+  readonly #rule = new RuleInForce(this.state)
   readonly #annexes = new AnnexWatch()
   readonly #retractions: RetractionCheck
   readonly #summaries: SummaryCheck
@@ -40,7 +40,17 @@ export class Replay {
     this.#options = options
     this.credentials = new CredentialChecks(options.checkSignature)
     this.#retractions = new RetractionCheck(options.scratch)
-    this.#summaries = new SummaryCheck(options.scratch)
+    this.#summaries = new SummaryCheck(options.scratch, this.#rule)
+  }
+
+  get ranker(): Ranker {
+    return this.#rule.ranker
+  }
+
+  /** Before the first step: loads the rule that the log began with. */
+  async begin(firstLeaf: string): Promise<void> {
+    const entry = readStrictly(firstLeaf)
+    if (entry.kind === 'genesis') await this.#rule.load(entry.policy)
   }
 
   /** Checks the next entry and folds it. `tree` holds the entries before it. */
@@ -55,7 +65,7 @@ export class Replay {
       this.#summaries.see(state, entry)
       if (entry.kind !== 'decision') this.#decidedOn = undefined
       this.#check(entry, leaf, tree)
-      fold(state, entry)
+      this.#rule.fold(entry)
     } catch (error) {
       throw blame(index, error, entry.kind)
     }

@@ -1,6 +1,7 @@
 // An entry's bytes must mean one thing, to every parser.
 import { Entry } from '../protocol/entries.ts'
 import { isSameJson, parse } from '../protocol/parse.ts'
+import { requireKnownEntry } from '../protocol/versions.ts'
 import { inconsistent } from './fault.ts'
 
 const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
@@ -20,6 +21,7 @@ export function readStrictly(leaf: string): Entry {
   } catch {
     inconsistent('it is not JSON')
   }
+  requireKnownEntry(value)
   if (JSON.stringify(value) !== leaf) {
     inconsistent('parsers may read it differently: it repeats a member, or spells a number, text or space unusually')
   }

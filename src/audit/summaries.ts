@@ -3,10 +3,10 @@ import type { ObservationSummary } from '../protocol/claims.ts'
 import type { Entry, EntryOf } from '../protocol/entries.ts'
 import { LdpError } from '../protocol/errors.ts'
 import { optionalInstant } from '../protocol/values.ts'
+import type { RuleInForce } from '../ranking/rule-in-force.ts'
 import { Draft } from '../state/draft.ts'
 import { requireDelegate } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
-import { summariseObservations } from '../trust/index.ts'
 import { inconsistent, requireMembers } from './fault.ts'
 import type { Scratch } from './ports.ts'
 import { reportsThatCount } from './reports.ts'
@@ -19,10 +19,12 @@ const CHANGES_KEPT = 65_536
 
 export class SummaryCheck {
   readonly #scratch: Scratch
+  readonly #rule: RuleInForce
   /** The latest changes to parties and policy, each as the way to undo it on a draft of the state. */
   readonly #changes: { index: number; cardOf?: string; undo(draft: State): void }[] = []
 
-  constructor(scratch: Scratch) {
+  constructor(scratch: Scratch, rule: RuleInForce) {
+    this.#rule = rule
     this.#scratch = scratch
   }
 
@@ -80,7 +82,7 @@ export class SummaryCheck {
     const range = { before: observed.log_size, since: scope.since ?? -Infinity }
     const tally = new SummaryTally(scope)
     for (const report of reportsThatCount(this.#scratch, state, ['delegate_id', delegate.id], range)) tally.add(report)
-    const summary = summariseObservations(state, {
+    const summary = this.#rule.summarise(state, {
       delegate,
       sources: tally.sources,
       includeSelfReported: observed.self_reported_share > 0,

@@ -18,7 +18,7 @@ export async function sendBadge(c: Context, registry: Registry): Promise<Respons
   const { delegate, skill } = parse(BadgeQuery, c.req.query(), 'the request')
   const { status } = requireDelegate(state, delegate)
   requireSkill(state, skill)
-  const placing = await withRankings(registry, skill, {}, (view, { time }) =>
+  const placing = await withRankings(registry, skill, VISITOR, {}, (view, { time }) =>
     view.placing(skill, delegate, { time, asker: VISITOR }),
   )
   const flags = placing?.flags.map((flag) => flag.replace('_', ' ')) ?? []

@@ -62,6 +62,7 @@ const ERROR_CODES = {
   RATE_LIMITED: [429, 'runtime'],
   INTERNAL: [500, 'runtime'],
   LOG_INCONSISTENT: [500, 'security'],
+  UPGRADE_REQUIRED: [503, 'capability'],
   UNAVAILABLE: [503, 'runtime'],
   UNREACHABLE: [503, 'transport'],
 } as const satisfies Record<string, readonly [number, ErrorCategory]>

@@ -2,6 +2,7 @@
 import { fail } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { dayOf, toInstant, toTime } from '../protocol/values.ts'
+import type { Party } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
 import { readEntry, sizeAtTime } from './ledger/archive.ts'
 import { readCursor } from './paging.ts'
@@ -64,6 +65,7 @@ export async function withState<T>(
 export async function withRankings<T>(
   registry: Registry,
   skill: string,
+  asker: Party,
   when: When,
   read: (view: View, moment: Moment) => T,
 ): Promise<T> {
@@ -72,11 +74,11 @@ export async function withRankings<T>(
   const isLive = moment.size === live.state.size && dayOf(moment.time) === dayOf(ledger.now())
   const view = isLive ? live : await past.view(moment.size, skill)
   for (;;) {
-    const warming = view.warm(skill, moment.time)
+    const warming = view.warm(skill, moment.time, asker)
     if (!warming) return read(view, moment)
     await warming
     // The present has moved on meanwhile.
-    if (isLive) return withRankings(registry, skill, when, read)
+    if (isLive) return withRankings(registry, skill, asker, when, read)
   }
 }
 

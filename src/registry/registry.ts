@@ -7,8 +7,9 @@ import { FIRST_ADMIN } from '../protocol/entries.ts'
 import { fail } from '../protocol/errors.ts'
 import { DEFAULT_POLICY } from '../protocol/policy.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
-import { type Party, requireActive } from '../state/parties.ts'
+import { type Party, requireActive, requireParty } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
+import { Ranker } from '../trust/index.ts'
 import { isPresetKeyId, type Keyring, newKeyId } from './keyring.ts'
 import { Checkpoints, checkAgainstRecord } from './ledger/checkpoints.ts'
 import { Ledger } from './ledger/ledger.ts'
@@ -20,6 +21,7 @@ import type { CheckpointRecord, Clock, Store } from './ports.ts'
 import { RankingAnswers } from './ranking-answers.ts'
 import { Snapshotter } from './snapshots/snapshotter.ts'
 import { StoredCredentials } from './stored-credentials.ts'
+import { type Upgrade, upgradeRule } from './upgrade.ts'
 import { View } from './view.ts'
 
 export interface RegistryOptions {
@@ -40,6 +42,8 @@ export interface RegistryOptions {
   cachedTiles?: number
   /** Hears of failures that no request is waiting on. */
   onError?: (error: unknown) => void
+  /** Hears that this start has moved the log to the current ranking rule. */
+  onUpgrade?: (upgrade: Upgrade) => void
   /** Hears that the state has grown. */
   onGrowth?: (registry: Registry) => void
 }
@@ -56,7 +60,7 @@ export class Registry {
   readonly keyring: Keyring
   readonly ledger: Ledger
   readonly state: State
-  readonly live: View
+  readonly live: View<Ranker>
   readonly prover: Prover
   readonly checkpoints: Checkpoints
   readonly past: Past
@@ -71,7 +75,7 @@ export class Registry {
   #sizeWhenTended = 0
   #tendingTimer: ReturnType<typeof setTimeout> | undefined
 
-  /** Loads the log, refuses one that does not fit these keys, and founds one if there is none. */
+  /** Loads the log, refuses one that does not fit these keys, moves it to the current rule, or founds one. */
   static async open(options: RegistryOptions): Promise<Registry> {
     const { store, clock, record, snapshotEvery = SNAPSHOT_EVERY, onError = () => {} } = options
     const { size, last } = await store.head()
@@ -86,6 +90,8 @@ export class Registry {
     // Another replica may have released that checkpoint while this one was loading.
     await ledger.readHead()
     await checkAgainstRecord(released, ledger.state, registry.prover)
+    const upgrade = await upgradeRule(ledger)
+    if (upgrade) options.onUpgrade?.(upgrade)
     await ledger.write({ by: FIRST_ADMIN, apply: (transaction) => registry.#found(transaction) })
     await registry.checkpoints.covering()
     ledger.onGrowth = () => registry.#grown()
@@ -101,7 +107,7 @@ export class Registry {
     this.checkSignature = options.checkSignature ?? checkSignature
     this.ledger = ledger
     this.state = ledger.state
-    this.live = new View(this.state)
+    this.live = new View(this.state, new Ranker(this.state))
     this.prover = new Prover((level, index) => readTile(this.store, ledger.frontier, level, index), options.cachedTiles)
     this.checkpoints = new Checkpoints(
       ledger,
@@ -137,8 +143,8 @@ export class Registry {
   }
 
   /** Brings a skill's live ranking up to date, and unlike an answer holds no entry's time back. */
-  warm(skill: string): Promise<void> | undefined {
-    return this.live.warm(skill, Math.max(this.state.at, this.#options.clock()))
+  warm(skill: string, asker: Party = requireParty(this.state, FIRST_ADMIN)): Promise<void> | undefined {
+    return this.live.warm(skill, Math.max(this.state.at, this.#options.clock()), asker)
   }
 
   /** Keeps `compute`'s value for as long as `version` stays the same. */

@@ -1,30 +1,32 @@
-import type { Filters, Placing, TrackRecord } from '../protocol/rankings.ts'
-import type { Party } from '../state/parties.ts'
+import type { Filters, Placing } from '../protocol/rankings.ts'
+import type { Leaderboard, RankContext, Ranker, Ranking } from '../ranking/rule.ts'
+import { ownerOf, type Party } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
-import { Ranker } from '../trust/index.ts'
-import type { Leaderboard, RankContext, Ranking } from '../trust/ranker.ts'
 import { inSlices } from './ledger/slices.ts'
 
 const NO_SKILL = { delegates: [], total: 0, notes: ['No delegate had this skill yet.'] }
 
 /** A state, present or past, with its rankings. `warm` comes before any question, so that none stalls the server. */
-export class View {
+export class View<R extends Ranker = Ranker> {
   readonly state: State
-  readonly ranker: Ranker
+  readonly ranker: R
   readonly #warming = new Map<string, Promise<void>>()
 
-  constructor(state: State) {
+  constructor(state: State, ranker: R) {
     this.state = state
-    this.ranker = new Ranker(state)
+    this.ranker = ranker
   }
 
   /** Does the long work that a ranking would begin with, a slice at a time. Undefined when there is none. */
-  warm(skill: string, time: number): Promise<void> | undefined {
-    let warming = this.#warming.get(skill)
-    const slices = !warming && this.ranker.prepare(skill, time)
+  warm(skill: string, time: number, asker: Party): Promise<void> | undefined {
+    const party = this.#asItWas(asker)
+    // Each owner has a view of its own.
+    const key = `${skill}\n${ownerOf(this.state, party)}`
+    let warming = this.#warming.get(key)
+    const slices = !warming && this.ranker.prepare(skill, time, party)
     if (slices) {
-      warming = inSlices(slices).finally(() => this.#warming.delete(skill))
-      this.#warming.set(skill, warming)
+      warming = inSlices(slices).finally(() => this.#warming.delete(key))
+      this.#warming.set(key, warming)
     }
     return warming
   }
@@ -47,10 +49,6 @@ export class View {
   search(filters: Filters, context: RankContext, isFound?: (id: string) => boolean): Leaderboard {
     if (!this.state.skills.get(filters.skill)) return { ...NO_SKILL, matches: 0 }
     return this.ranker.search(filters, { ...context, asker: this.#asItWas(context.asker) }, isFound)
-  }
-
-  trackRecord(partyId: string, time: number): Promise<TrackRecord> {
-    return inSlices(this.ranker.trackRecord(partyId, time))
   }
 
   #asItWas(asker: Party): Party {

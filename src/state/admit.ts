@@ -101,6 +101,11 @@ function admitContent(state: State, entry: Entry, author: Party): unknown {
       requireParty(state, entry.id)
       if (entry.since <= entry.until && entry.until <= entry.at) return
       return fail('INVALID_REQUEST', 'the period must run forward from since to until, and may not end in the future')
+    case 'policy': {
+      const { rule } = state.settings.policy
+      if (entry.policy.rule >= rule) return
+      return fail('INVALID_REQUEST', `rule: the log has moved to ranking rule ${rule}, and cannot go back`)
+    }
     case 'contract':
       return admitContract(state, entry, author)
     case 'erasure':

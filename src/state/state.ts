@@ -103,7 +103,9 @@ export class State {
 
 export const skillTableName = (kind: 'evidence' | 'attestations', skill: string): string => `${kind}\n${skill}`
 
-/** The tables that a ranking for `skill` reads. */
-export function tablesForRanking(skill: string): string[] {
-  return ['settings', 'parties', 'skills', skillTableName('evidence', skill), skillTableName('attestations', skill)]
-}
+/** The others are changed by entries of every skill, so a replay of one skill could not keep them. */
+const COMMON_TABLES = ['settings', 'parties', 'key-holders', 'skills']
+
+/** Whether a ranking or a verification for `skill` may read this table. */
+export const isReadForSkill = (table: string, skill: string): boolean =>
+  COMMON_TABLES.includes(table) || table.endsWith(`\n${skill}`)

@@ -15,8 +15,10 @@ import type { Checkpoint } from '../../log/checkpoint.ts'
 import { Frontier } from '../../log/frontier.ts'
 import { leafHash } from '../../log/merkle.ts'
 import { TILE_WIDTH, tileWidth } from '../../log/tiles.ts'
+import { ENTRY_VERSION } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
 import { parseJson } from '../../protocol/parse.ts'
+import { requireKnownEntry } from '../../protocol/versions.ts'
 import type { ShowProgress } from './equipment.ts'
 import { ExportFolder } from './export-folder.ts'
 import { ExportWriter } from './export-writer.ts'
@@ -61,6 +63,12 @@ async function frontierOf(folder: ExportFolder, { size, root }: Checkpoint): Pro
   return fail('INVALID_FILE', `the tiles in ${folder.path} are damaged: export to a new folder`)
 }
 
+/** Most entries are of a frequent kind and have no annex, and looking is several times quicker than parsing. */
+const needsReading = (text: string): boolean =>
+  !text.includes(`"v":${ENTRY_VERSION},`) ||
+  !/"kind":"(observation|decision|attestation)"/.test(text) ||
+  text.includes('"annex":')
+
 /** Takes in the entries of a bundle that the export lacks. */
 async function copyBundle(bundle: Bundle, frontier: Frontier, watch: AnnexWatch, writer: ExportWriter): Promise<void> {
   const { first, leaves, annexes, address, bytes } = bundle
@@ -75,10 +83,9 @@ async function copyBundle(bundle: Bundle, frontier: Frontier, watch: AnnexWatch,
     }
     try {
       const text = leafText(leaf)
-      // Few entries have to do with annexes, and looking is several times quicker than parsing.
-      const entry: Parameters<AnnexWatch['see']>[1] = /"(annex|erased_index)":/.test(text)
-        ? (parseJson(text, 'it') as object)
-        : {}
+      const entry: Parameters<AnnexWatch['see']>[1] = needsReading(text) ? (parseJson(text, 'it') as object) : {}
+      // A later release may erase annexes in a way that this one would miss.
+      requireKnownEntry(entry)
       watch.see(index, entry, annexes.get(index))
       if (entry.erased_index !== undefined) writer.erased.add(entry.erased_index)
     } catch (error) {

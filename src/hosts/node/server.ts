@@ -86,6 +86,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       checkSignature: signatureCheckWith(verifiers.check),
       snapshotEvery: options.snapshotEvery,
       onError,
+      onUpgrade: (upgrade) => options.logger?.log('warn', 'moved to a new ranking rule', () => ({ ...upgrade })),
       onGrowth: (grown) => saveAdminKey(grown).catch(onError),
     })
     await saveAdminKey(registry)

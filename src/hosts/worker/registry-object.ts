@@ -76,6 +76,7 @@ export class RegistryObject {
       snapshotEvery: 5000,
       // 8 MB of an object's 128.
       cachedTiles: 512,
+      onUpgrade: (upgrade) => logger.log('warn', 'moved to a new ranking rule', () => ({ ...upgrade })),
       onError: (error) => logger.log('error', 'background work failed', () => describeError(error)),
     })
     return createApp(registry, { logger, public: String(env.VOUCHLOG_PUBLIC) === 'true' })

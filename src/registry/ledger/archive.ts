@@ -1,6 +1,7 @@
 // Reading entries back from the store.
 import type { Entry } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
+import { requireKnownEntry } from '../../protocol/versions.ts'
 import type { Store } from '../ports.ts'
 import { breathe } from './slices.ts'
 
@@ -21,6 +22,13 @@ export interface Range {
 }
 
 const CHUNK = 500
+
+/** For an entry that this process has not folded yet, which a later release may have written. */
+export function parseLeaf(leaf: string): Entry {
+  const entry = JSON.parse(leaf)
+  requireKnownEntry(entry)
+  return entry
+}
 
 const stored = (index: number, leaf: string | undefined): Stored => ({
   index,

@@ -2,10 +2,12 @@
 import type { Frontier } from '../../log/frontier.ts'
 import { leafHash } from '../../log/merkle.ts'
 import { fail, type LdpError, ldpError } from '../../protocol/errors.ts'
+import { isUpgradeRequired } from '../../protocol/versions.ts'
 import { fold } from '../../ranking/fold.ts'
+import { isUnderRule1 } from '../../ranking/rule-in-force.ts'
 import type { State } from '../../state/state.ts'
 import type { Clock, Head, Plan, Store } from '../ports.ts'
-import { leavesOf } from './archive.ts'
+import { leavesOf, parseLeaf } from './archive.ts'
 import { type Batch, planBatch } from './batch.ts'
 import { type Waiting, type Write, WriteQueue } from './queue.ts'
 import { breathe } from './slices.ts'
@@ -92,7 +94,7 @@ export class Ledger {
     return this.#nextHeadRead
   }
 
-  /** Stops all answers for good: the database is not the log that was published. */
+  /** Stops all answers for good: the database is not the log that was published, or only a later release can read it. */
   halt(error: LdpError): never {
     this.#halted = error
     throw error
@@ -191,16 +193,23 @@ export class Ledger {
   }
 
   #fold(leaves: string[]): void {
-    for (const leaf of leaves) {
-      fold(this.state, JSON.parse(leaf))
-      this.frontier.append(leafHash(leaf))
-      this.#last = leaf
+    try {
+      for (const leaf of leaves) {
+        fold(this.state, parseLeaf(leaf))
+        this.frontier.append(leafHash(leaf))
+        this.#last = leaf
+      }
+    } catch (error) {
+      if (isUpgradeRequired(error)) this.halt(error)
+      throw error
     }
   }
 
   #nextTime(): number {
     const clock = this.#clock()
     this.#committingAt = Math.max(clock, this.state.at, Math.min(this.#answeredAt + 1, clock + MAX_LEAD_MS))
+    // The entry that changes the rule has an instant of its own, so that `as_of` finds all that came before it.
+    if (isUnderRule1(this.state)) this.#committingAt++
     return this.#committingAt
   }
 }

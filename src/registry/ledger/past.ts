@@ -1,14 +1,15 @@
 // The state as it was at an earlier size: a snapshot, and the same fold over the tail.
 import { LRUCache } from 'lru-cache'
-import type { Entry } from '../../protocol/entries.ts'
+import type { EntryOf } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
-import { fold } from '../../ranking/fold.ts'
-import { type State, tablesForRanking } from '../../state/state.ts'
+import { requireKnownRule } from '../../protocol/versions.ts'
+import { isUnderRule1, RuleInForce } from '../../ranking/rule-in-force.ts'
+import { isReadForSkill, type State } from '../../state/state.ts'
 import type { Store } from '../ports.ts'
 import { loadSnapshot } from '../snapshots/load.ts'
 import { Snapshotter } from '../snapshots/snapshotter.ts'
 import { View } from '../view.ts'
-import { leavesOf, readEntry } from './archive.ts'
+import { leavesOf, parseLeaf, readEntry } from './archive.ts'
 import { Turns } from './turns.ts'
 
 /** Moves a visit on to a later size of the log. The view that it gave before is then out of date. */
@@ -31,30 +32,50 @@ export async function loadState(
   onError: (error: unknown) => void,
 ): Promise<State> {
   const state = await loadSnapshot(store, size)
+  if (size === 0) return state
+  const rule = await ruleFor(store, state)
+  // The genesis says which rule is in force.
+  await replay(store, rule, Math.max(1, state.size))
   const snapshotter = new Snapshotter(store, state, snapshotEvery)
+  // Only a replay makes rule 1's projection, so this is the one chance to save it.
+  const isLong = (): boolean => size - state.size > (isUnderRule1(state) ? 1 : LONG_REPLAY) * snapshotEvery
   let saving: Promise<void> | undefined
-  while (size - state.size > LONG_REPLAY * snapshotEvery) {
-    await replay(store, state, state.size + snapshotEvery)
+  while (isLong()) {
+    await replay(store, rule, state.size + snapshotEvery)
     // The replay goes on while one snapshot is saved, but no further than the next.
     await saving
     saving = snapshotter.consider()?.catch(onError)
   }
   await saving
-  await replay(store, state, size)
+  await replay(store, rule, size)
+  // The live state never ranks by rule 1: the registry moves on before it answers.
+  rule.dropSealed()
   return state
 }
 
-/** Brings `state` forward to `size` entries. */
-async function replay(store: Store, state: State, size: number, skill?: string): Promise<void> {
+async function ruleFor(store: Store, state: State): Promise<RuleInForce> {
+  const genesis = state.size === 0 && ((await readEntry(store, 0)).entry as EntryOf<'genesis'>)
+  const { policy } = genesis || state.settings
+  // A later release's snapshot may hide the entry that changed the rule.
+  requireKnownRule(policy.rule)
+  const rule = new RuleInForce(state)
+  await rule.load(policy)
+  return rule
+}
+
+/** Brings the rule's state forward to `size` entries. */
+async function replay(store: Store, rule: RuleInForce, size: number, skill?: string): Promise<void> {
+  const { state } = rule
   if (state.size === size) return
   const mention = `"skill":${JSON.stringify(skill)}`
+  // Most of a tail is about other skills, and looking at the text is several times quicker than parsing it.
+  // A policy names the skills whose scales it pins, and is about all of them.
+  const isAside = (leaf: string): boolean =>
+    leaf.includes('"skill":"') && !leaf.includes(mention) && !leaf.includes('"scales":')
   for await (const leaves of leavesOf(store, state.size, size)) {
     for (const leaf of leaves) {
-      // Most of a tail is about other skills, and looking at the text is several times quicker than parsing it.
-      const aside = skill !== undefined && leaf.includes('"skill":"') && !leaf.includes(mention)
-      const entry: Entry | undefined = aside ? undefined : JSON.parse(leaf)
-      if (entry) fold(state, entry)
-      else state.size++
+      if (skill !== undefined && isAside(leaf)) state.size++
+      else rule.fold(parseLeaf(leaf))
     }
   }
   state.at = (await readEntry(store, size - 1)).entry.at
@@ -93,15 +114,14 @@ export class Past {
   async visit<T>(skill: string, work: (reach: Reach) => Promise<T>): Promise<T> {
     if (this.#turns.length >= MAX_WAITING)
       fail('RATE_LIMITED', 'too many questions about the past are waiting: try again in a second')
-    // Verifications read who holds each key.
-    const shortcut = { later: this.#live, only: [...tablesForRanking(skill), 'key-holders'] }
-    let view: View | undefined
+    const shortcut = { later: this.#live, isWanted: (table: string): boolean => isReadForSkill(table, skill) }
+    let rule: RuleInForce | undefined
     const reach: Reach = async (size) => {
       // Let go of first, so that two states are never held together.
-      if (view && size - view.state.size > MAX_REPLAY) view = undefined
-      view ??= new View(await loadSnapshot(this.#store, size, shortcut))
-      await replay(this.#store, view.state, size, skill)
-      return view
+      if (rule && size - rule.state.size > MAX_REPLAY) rule = undefined
+      rule ??= await ruleFor(this.#store, await loadSnapshot(this.#store, size, shortcut))
+      await replay(this.#store, rule, size, skill)
+      return new View(rule.state, rule.ranker)
     }
     return this.#turns.run(() => work(reach))
   }

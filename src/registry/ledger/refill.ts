@@ -1,7 +1,7 @@
 // Puts entries that were logged elsewhere into a store, byte for byte: for a restore, or a move to another database.
-import type { Entry } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
 import type { Store } from '../ports.ts'
+import { parseLeaf } from './archive.ts'
 import { addToPlan, emptyPlan } from './plan.ts'
 import { termsOf } from './terms.ts'
 import { loadFrontier } from './tree.ts'
@@ -21,7 +21,7 @@ export async function refill(store: Store, runs: AsyncIterable<Run>): Promise<vo
         fail('CONFLICT', `the database has ${size} entries where ${from} were expected: is a server using it?`)
       const plan = emptyPlan(from)
       for (const [place, leaf] of leaves.entries()) {
-        const entry: Entry = JSON.parse(leaf)
+        const entry = parseLeaf(leaf)
         const index = from + place
         addToPlan(plan, frontier, { index, entry, leaf, annex: annexes.get(index), terms: termsOf(entry) })
       }

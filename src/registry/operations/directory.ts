@@ -8,6 +8,7 @@ import { requireSkill } from '../../state/skills.ts'
 import type { State } from '../../state/state.ts'
 import { forbid, maySeeParty } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
+import { inSlices } from '../ledger/slices.ts'
 import { pageOf } from '../paging.ts'
 
 function describeParty(party: Party): Principal {
@@ -64,7 +65,8 @@ export const directoryHandlers = {
 
   getPrincipal: (call, { id }) => describeParty(visibleParty(call, id)),
 
-  trackRecord: (call, { id }) => call.registry.live.trackRecord(visibleParty(call, id).id, call.registry.ledger.now()),
+  trackRecord: (call, { id }) =>
+    inSlices(call.registry.live.ranker.trackRecord(visibleParty(call, id).id, call.registry.ledger.now())),
 
   listPrincipals({ registry, caller }, query) {
     const matches = matcher(query)

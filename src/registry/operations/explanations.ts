@@ -63,9 +63,14 @@ async function withRetries({ store, state }: Registry, trail: Trail, { index, en
 }
 
 async function explained(registry: Registry, trail: Trail, decided: Decided): Promise<DecisionExplanation> {
-  const { log_size, at, query } = decided.entry
-  const field = await withRankings(registry, query.skill, { as_of: toTime(at), log_size }, ({ state, ranker }) =>
-    fieldOf(state, ranker, decided),
+  const { log_size, at, query, by } = decided.entry
+  const router = requireParty(registry.state, by)
+  const field = await withRankings(
+    registry,
+    query.skill,
+    router,
+    { as_of: toTime(at), log_size },
+    ({ state, ranker }) => fieldOf(state, ranker, decided),
   )
   return explainDecision(
     await withRetries(registry, trail, decided),

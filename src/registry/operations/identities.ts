@@ -41,7 +41,7 @@ export const identityHandlers = {
     const delegate = requireDelegate(registry.state, id)
     const placings = new Map<string, Placing>()
     for (const skill of skillsOf(delegate)) {
-      const placing = await withRankings(registry, skill, {}, (view, { time }) =>
+      const placing = await withRankings(registry, skill, caller, {}, (view, { time }) =>
         view.placing(skill, id, { time, asker: caller }, delegate.trust_domain),
       )
       if (placing) placings.set(skill, placing)
@@ -53,7 +53,7 @@ export const identityHandlers = {
     const { store } = registry
     requireSkill(registry.state, filters.skill)
     const { offset, when } = pageOfRanking(cursor)
-    const { ranked, next_cursor } = await withRankings(registry, filters.skill, when, (view, moment) => {
+    const { ranked, next_cursor } = await withRankings(registry, filters.skill, caller, when, (view, moment) => {
       const { delegates, total } = view.rank(filters, { time: moment.time, asker: caller, offset, limit })
       return {
         ranked: delegates.map((placing) => ({ placing, delegate: requireDelegate(view.state, placing.delegate_id) })),

@@ -5,6 +5,7 @@ import { fail } from '../../protocol/errors.ts'
 import type { Placing } from '../../protocol/rankings.ts'
 import type { Impact } from '../../protocol/routes/audit.ts'
 import { toTime } from '../../protocol/values.ts'
+import { reportersOf } from '../../ranking/reporters.ts'
 import { type Party, requireParty } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import type { Handlers } from '../call.ts'
@@ -87,8 +88,8 @@ async function skillsTouched({ registry: { state }, entry, impact, spans }: Inqu
   if (entry.kind === 'voiding') return [...spans.keys()].sort()
   const skills = []
   for (const skill of state.skills.keys.toSorted()) {
-    for (const [id, { series, standings }] of state.evidence(skill)) {
-      const sources = [id, ...series.map(({ issuer }) => issuer), ...standings.map(({ reporter }) => reporter)]
+    for (const [id, { series }] of state.evidence(skill)) {
+      const sources = [id, ...series.map(({ issuer }) => issuer), ...reportersOf(state, skill, id)]
       if (!sources.includes(impact.party)) continue
       skills.push(skill)
       break
@@ -99,7 +100,7 @@ async function skillsTouched({ registry: { state }, entry, impact, spans }: Inqu
 }
 
 async function rankInSlices(view: View, skill: string, time: number, asker: Party): Promise<Placing[]> {
-  await view.warm(skill, time)
+  await view.warm(skill, time, asker)
   const placings: Placing[] = []
   for (let offset = 0; offset < PLACES_COMPARED && offset === placings.length; offset += PLACES_PER_SLICE) {
     await breathe()

@@ -19,7 +19,7 @@ export async function leaderboard(
   const text = search?.toLowerCase() ?? ''
   const isSearch = search !== undefined || delegate_id !== undefined
   const isFound = (id: string): boolean => (delegate_id ?? id) === id && id.toLowerCase().includes(text)
-  return withRankings(registry, filters.skill, { as_of }, (view, { time, size }) => ({
+  return withRankings(registry, filters.skill, caller, { as_of }, (view, { time, size }) => ({
     as_of: toTime(time),
     log_size: size,
     ...view.search(filters, { time, asker: caller, offset, limit }, isSearch ? isFound : undefined),

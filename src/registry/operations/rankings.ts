@@ -45,7 +45,7 @@ async function rankAt(
   const { skill } = asked
   requireSkill(registry.state, skill)
   const filters = resolveFilters(registry.state, asked)
-  const { head, delegates, until } = await withRankings(registry, skill, when, (view, moment) => {
+  const { head, delegates, until } = await withRankings(registry, skill, caller, when, (view, moment) => {
     const { time, size } = moment
     const { delegates, total, scale, notes, valid_until } = view.rank(filters, { time, asker: caller, offset, limit })
     const next_cursor = cursorAfter(offset + limit, total, moment)
@@ -80,6 +80,16 @@ export const rankingHandlers = {
   setPolicy(call, changes) {
     if (Object.keys(changes).length === 0)
       fail('INVALID_REQUEST', 'nothing to change: name at least one parameter of the policy')
+    if (changes.rule === 1)
+      fail(
+        'INVALID_REQUEST',
+        'rule: rule 1 only answers for the past, and a registry cannot go back to it: leave rule out',
+      )
+    if ('optimism' in changes)
+      fail(
+        'INVALID_REQUEST',
+        'optimism: only rule 1 had it. Leave it out; exploration_budget sets how boldly decisions try others',
+      )
     return call.write((transaction) => {
       const policy = parse(Policy, { ...transaction.state.settings.policy, ...changes }, 'the policy')
       return { policy, log_index: transaction.append({ kind: 'policy', policy }) }

@@ -2,6 +2,7 @@
 
 import type { Decided } from '../../audit/decisions.ts'
 import type { Report } from '../../audit/logged.ts'
+import { reportersOf } from '../../ranking/reporters.ts'
 import { isVoid, requireParty } from '../../state/parties.ts'
 import { type Logged, readEntries } from '../ledger/archive.ts'
 import { pickTerm, reportTerm, taskTerms } from '../ledger/terms.ts'
@@ -67,7 +68,7 @@ export class TaskReader {
       if (role === 'router' || role === 'admin') terms.add(pickTerm(id, task_id, delegate_id))
     }
     for (const skill of state.skills.keys) {
-      for (const { reporter } of state.evidence(skill).get(delegate_id)?.standings ?? []) {
+      for (const reporter of reportersOf(state, skill, delegate_id)) {
         terms.add(reportTerm(reporter, { task_id, delegate_id, skill }))
       }
     }

@@ -78,7 +78,9 @@ export async function trustHistory({ registry, caller }: Call, subject: Subject)
   if (!mayReadHistory(caller, requireDelegate(state, id))) forbid(caller, `read the history of ${quote(id)}`)
   requireSkill(state, skill)
 
-  const present = await withRankings(registry, skill, {}, (view, { time }) => pointAt(view, time, subject, caller))
+  const present = await withRankings(registry, skill, caller, {}, (view, { time }) =>
+    pointAt(view, time, subject, caller),
+  )
   const affordable = Math.floor(ASSESSMENTS / state.evidence(skill).size)
   const count = Math.max(MIN_POINTS, Math.min(MAX_POINTS, affordable))
   const events = await latestEvents(store, subject, present.log_size)
@@ -87,7 +89,7 @@ export async function trustHistory({ registry, caller }: Call, subject: Subject)
     const sampled: TrustPoint[] = []
     for (const size of sizes) {
       const view = await reach(size)
-      await view.warm(skill, view.state.at)
+      await view.warm(skill, view.state.at, caller)
       sampled.push(pointAt(view, view.state.at, subject, caller))
       await breathe()
     }

@@ -10,7 +10,7 @@ const READ_AHEAD = 4
 /** A later state, whose rows need no reading if they have not changed since the snapshot. */
 interface Shortcut {
   later: State
-  only: readonly string[]
+  isWanted(table: string): boolean
 }
 
 /** The latest snapshot of at most `size` entries, or the empty state. */
@@ -21,7 +21,7 @@ export async function loadSnapshot(store: Store, size: number, shortcut?: Shortc
   state.size = manifest.size
   state.at = manifest.at
   for (const [name, parts] of manifest.tables) {
-    if (shortcut && !shortcut.only.includes(name)) continue
+    if (shortcut && !shortcut.isWanted(name)) continue
     await loadTable(store, state, name, parts, shortcut?.later.tables.get(name))
   }
   return state
