@@ -133,7 +133,10 @@ const SCENES: Record<string, Scene> = {
     const [router] = await cast(release, skill, 'router', 1)
     for (const [n, id] of delegates.slice(0, 4).entries()) {
       for (const [benchmark, ease] of Object.entries({ main: 0, hard: -4.5, harder: -7 }))
-        await release.attest(issuer, skill, id, eased(0.9 + n / 50, ease), { benchmark, sample_size: 90_000 + 2 * ease })
+        await release.attest(issuer, skill, id, eased(0.9 + n / 50, ease), {
+          benchmark,
+          sample_size: 90_000 + 2 * ease,
+        })
       release.ask('admin', { skill })
     }
     for (const [n, id] of delegates.slice(4).entries()) {

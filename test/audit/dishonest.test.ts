@@ -165,7 +165,7 @@ test('bytes that parsers could read differently are refused', async () => {
   await expectBad(changed(at, { Score: 1 }), /has no field "Score"/)
   await expectBad(changed(at, { score: 85 }), /score: must be from 0 to 1/)
   await expectBad(changed(at, { latency_ms: null }), /latency_ms/)
-  await expectBad(changed(at, { v: 2 }), /v: /)
+  await expectBad(changed(at, { v: 0 }), /v: /)
   const issuer = find('enrolment', ({ id }) => id === 'lab')
   const { signing_key } = entries[issuer]
   await expectBad(

@@ -5,10 +5,13 @@ import { canonicalJson } from '../../src/protocol/parse.ts'
 import { fold } from '../../src/ranking/fold.ts'
 import { readManifest } from '../../src/registry/snapshots/format.ts'
 import { Draft } from '../../src/state/draft.ts'
-import { State, tablesForRanking } from '../../src/state/state.ts'
+import { isReadForSkill, State } from '../../src/state/state.ts'
 import { claim, manualClock, reports, startRegistry } from '../support/registry.ts'
 
-const rowsOf = (state) => canonicalJson(tablesForRanking('code').map((name) => [...state.table(name)]))
+function rowsOf({ tables }) {
+  const read = [...tables].filter(([name, table]) => isReadForSkill(name, 'code') && table.size > 0)
+  return canonicalJson(Object.fromEntries(read.map(([name, table]) => [name, [...table]])))
+}
 
 function onDatabase(registry, work) {
   const database = new Sqlite(join(registry.settings.data, 'vouchlog.db'))
@@ -109,5 +112,7 @@ test('a ranking catches up with writes before anyone asks again', async () => {
   await router.rank({ skill: 'code' })
   const prepare = vi.spyOn(registry.server().registry.live.ranker, 'prepare')
   await router.observe({ observations: reports('d', 10, 1) })
-  await vi.waitFor(() => expect(prepare).toHaveBeenCalledWith('code', expect.any(Number)), { timeout: 10_000 })
+  await vi.waitFor(() => expect(prepare).toHaveBeenCalledWith('code', expect.any(Number), expect.anything()), {
+    timeout: 10_000,
+  })
 })
