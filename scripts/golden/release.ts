@@ -53,7 +53,7 @@ export async function openRelease(checkout: string, name: string) {
   const call = async (by: string, operation: string, input: object) =>
     HANDLERS[operation](new Call(registry, state.parties.get(by)), ROUTES[operation].input.parse(input))
   const ask = (asked: object): void => {
-    const question = { size: state.size, time: Math.max(now, state.at), ...asked }
+    const question = { size: state.size, time: now, ...asked }
     questions.push({
       ...question,
       answer: answer({ state, ranker: live.ranker, summarise: summariseObservations }, question),

@@ -144,7 +144,9 @@ async function expectGoldenPast(location) {
   for (const { size, time, asker, filters, limit, answer } of questions.filter(
     ({ asker }, n) => asker && n % 7 === 0,
   )) {
-    const asked = { ...filters, limit, log_size: size, as_of: new Date(time).toISOString() }
+    // Log time may run a little ahead of the clock, and `as_of` may not be behind the log.
+    const instant = Math.max(time, JSON.parse(leaves[size - 1]).at)
+    const asked = { ...filters, limit, log_size: size, as_of: new Date(instant).toISOString() }
     const ranking = await registry.as(keyOf(registry, asker)).rank(asked)
     // A delegate is not shown recent tasks.
     if (state.parties.get(asker).role === 'delegate') expect(inBrief(ranking).first).toBe(answer.ranking.first)
