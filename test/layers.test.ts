@@ -3,7 +3,7 @@ import { dirname, join, relative, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
 
-const PURE = ['protocol', 'credentials', 'a2a', 'log', 'contracts', 'state', 'trust', 'ranking', 'simulation', 'audit']
+const PURE = ['protocol', 'credentials', 'a2a', 'log', 'contracts', 'state', 'ranking', 'simulation', 'audit']
 const LAYERS = [
   'platform',
   ...PURE,
@@ -50,7 +50,7 @@ test('the pure layers do no I/O and read no clock', () => {
 
 test('the fold and the rule use no arithmetic that differs between runtimes', () => {
   const inexact = /Math\.(pow|exp|expm1|log\w*|a?(sin|cos|tan)h?|cbrt|hypot)\(|localeCompare/
-  expect(offenders(({ layer, text }) => (layer === 'state' || layer === 'trust') && inexact.test(text))).toEqual([])
+  expect(offenders(({ layer, text }) => (layer === 'state' || layer === 'ranking') && inexact.test(text))).toEqual([])
 })
 
 test('the client needs no server code and nothing of Node', () => {

@@ -3,14 +3,14 @@ import { decisionId } from '../protocol/entries.ts'
 import type { Decision } from '../protocol/routes/routing.ts'
 import { toTime } from '../protocol/values.ts'
 import type { State } from '../state/state.ts'
-import { reasonFor } from '../trust/index.ts'
+import { reasonFor } from '../ranking/explain/reasons.ts'
 import type { LoggedAs } from './logged.ts'
 
 export type Decided = LoggedAs<'decision'>
 
 /** All but the receipt, which takes the registry's key. */
 export function unsignedDecision(state: State, { index, entry }: Decided): Omit<Decision, 'receipt'> {
-  const { by, at, delegate_id, fallbacks, basis, query, log_size, exposure } = entry
+  const { by, at, delegate_id, fallbacks, basis, query, log_size, policy_index, exposure } = entry
   return {
     id: decisionId(index),
     log_index: index,
@@ -20,7 +20,7 @@ export function unsignedDecision(state: State, { index, entry }: Decided): Omit<
     endpoint: state.parties.get(delegate_id)?.card?.endpoint ?? null,
     fallbacks,
     basis,
-    reason: reasonFor(basis),
+    reason: reasonFor(policy_index < state.settings.rule_index ? 1 : state.settings.policy.rule, basis),
     query,
     log_size,
     exposure,

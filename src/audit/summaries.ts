@@ -86,7 +86,6 @@ export class SummaryCheck {
       delegate,
       sources: tally.sources,
       includeSelfReported: observed.self_reported_share > 0,
-      time: attested.at,
     })
     requireMembers({ ...attested.claim, ...observed }, summary, 'the observations that it sums up give')
   }

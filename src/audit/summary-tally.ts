@@ -3,7 +3,7 @@
 import { latestOf, modelKey } from '../state/models.ts'
 import type { Delegate } from '../state/parties.ts'
 import { resultOf } from '../state/results.ts'
-import type { SummaryRequest } from '../trust/index.ts'
+import type { SummaryRequest } from '../ranking/rule.ts'
 import type { Report } from './logged.ts'
 
 export interface SummaryScope {
@@ -14,10 +14,21 @@ export interface SummaryScope {
   since?: number
 }
 
+/** `count` and `sum` are of grades and failures. */
+type Sums = SummaryRequest['sources'][number] & { failed: number; ungraded: number }
+
+/** The share of calls completed times the mean grade, so only as large a share of failures counts as of calls is graded. */
+function withFailuresInProportion({ reporter, count, sum, failed, ungraded }: Sums): SummaryRequest['sources'][number] {
+  if (ungraded === 0) return { reporter, count, sum }
+  const graded = count - failed
+  const tasks = (graded * (count + ungraded)) / (graded + ungraded)
+  return { reporter, count: Math.round(tasks), sum: tasks && (sum * Math.round(tasks)) / tasks }
+}
+
 export class SummaryTally {
   readonly #scope: SummaryScope
   readonly #modelKeys: readonly string[]
-  readonly #byReporter = new Map<string, SummaryRequest['sources'][number]>()
+  readonly #byReporter = new Map<string, Sums>()
 
   constructor(scope: SummaryScope) {
     const { delegate, model_version } = scope
@@ -26,18 +37,22 @@ export class SummaryTally {
   }
 
   get sources(): SummaryRequest['sources'] {
-    return [...this.#byReporter.values()]
+    return [...this.#byReporter.values()].map(withFailuresInProportion)
   }
 
   /** Takes the reports that count, newest first: in another order a sum could round differently. */
   add({ index, entry }: Report): void {
     const { delegate, skill, since = -Infinity } = this.#scope
     if (entry.delegate_id !== delegate.id || entry.skill !== skill || !this.#modelKeys.includes(modelKey(entry))) return
-    const { score, at } = resultOf(entry, index)
-    if (score === undefined || at < since) return
-    const source = this.#byReporter.get(entry.by) ?? { reporter: entry.by, count: 0, sum: 0 }
-    source.count++
-    source.sum += score
+    const { score, at, outcome, fallback } = resultOf(entry, index)
+    if ((score === undefined && outcome !== 'ungraded') || fallback || at < since) return
+    const source = this.#byReporter.get(entry.by) ?? { reporter: entry.by, count: 0, sum: 0, failed: 0, ungraded: 0 }
+    if (score === undefined) source.ungraded++
+    else {
+      source.count++
+      source.sum += score
+      if (outcome === 'failed') source.failed++
+    }
     this.#byReporter.set(entry.by, source)
   }
 }

@@ -1,11 +1,7 @@
 import type { State } from '../state/state.ts'
+import { recordsOf } from './rule2/projection.ts'
 
 /** The parties that have reported on a delegate in a skill, perhaps with repeats. */
 export function reportersOf(state: State, skill: string, delegateId: string): string[] {
-  return (
-    state
-      .evidence(skill)
-      .get(delegateId)
-      ?.standings.map(({ reporter }) => reporter) ?? []
-  )
+  return (recordsOf(state, skill).get(delegateId) ?? []).map(({ reporter }) => reporter)
 }

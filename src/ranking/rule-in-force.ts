@@ -2,9 +2,10 @@
 import type { Entry } from '../protocol/entries.ts'
 import type { LoggedPolicy } from '../protocol/policy.ts'
 import type { State } from '../state/state.ts'
-import { Ranker as CurrentRanker, type SummaryRequest, summariseObservations } from '../trust/index.ts'
+import { IncrementalRanker } from './incremental/ranker.ts'
+import { summariseObservations } from './rule2/summary.ts'
 import { fold } from './fold.ts'
-import type { Ranker, Summary } from './rule.ts'
+import type { Ranker, Summary, SummaryRequest } from './rule.ts'
 
 type Rule1 = typeof import('./rule1/index.ts')
 
@@ -28,7 +29,7 @@ export class RuleInForce {
   /** It is another one after the rule has changed. */
   get ranker(): Ranker {
     const sealed = this.#sealedFor(this.state)
-    this.#ranker ??= sealed ? new sealed.Rule1Ranker(this.state) : new CurrentRanker(this.state)
+    this.#ranker ??= sealed ? new sealed.Rule1Ranker(this.state) : new IncrementalRanker(this.state)
     return this.#ranker
   }
 

@@ -8,7 +8,7 @@ import { optionalInstant } from '../protocol/values.ts'
 import { requireDelegateSkill } from '../state/admit-evidence.ts'
 import { currentModel, fingerprintOf } from '../state/models.ts'
 import { type Party, requireDelegate, requireParty } from '../state/parties.ts'
-import { summariseObservations } from '../trust/index.ts'
+import { summariseObservations } from '../ranking/rule2/summary.ts'
 import { countedReports } from './counted-reports.ts'
 import { sizeAtTime } from './ledger/archive.ts'
 import { presentMoment } from './moment.ts'
@@ -50,7 +50,7 @@ export function figuresFor(registry: Registry, request: Input<'attest'>): Figure
 
 async function fromObservations(registry: Registry, request: Input<'attest'>): Promise<Figures> {
   const { store, state } = registry
-  const { time, size } = presentMoment(registry)
+  const { size } = presentMoment(registry)
   const delegate = requireDelegate(state, request.delegate_id)
   requireDelegateSkill(delegate, request.skill)
   const model_version = request.model_version ?? currentModel(delegate).version
@@ -75,7 +75,6 @@ async function fromObservations(registry: Registry, request: Input<'attest'>): P
     delegate: requireDelegate(state, delegate.id),
     sources: tally.sources,
     includeSelfReported,
-    time,
   })
   const observed = { log_size: size, since: request.from_observations?.since, ...summary }
   return { quality_score, sample_size, model_version, weights_fingerprint, observed }

@@ -9,7 +9,7 @@ import { DEFAULT_POLICY } from '../protocol/policy.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
 import { type Party, requireActive, requireParty } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
-import { Ranker } from '../trust/index.ts'
+import { IncrementalRanker } from '../ranking/incremental/ranker.ts'
 import { isPresetKeyId, type Keyring, newKeyId } from './keyring.ts'
 import { Checkpoints, checkAgainstRecord } from './ledger/checkpoints.ts'
 import { Ledger } from './ledger/ledger.ts'
@@ -60,7 +60,7 @@ export class Registry {
   readonly keyring: Keyring
   readonly ledger: Ledger
   readonly state: State
-  readonly live: View<Ranker>
+  readonly live: View<IncrementalRanker>
   readonly prover: Prover
   readonly checkpoints: Checkpoints
   readonly past: Past
@@ -107,7 +107,7 @@ export class Registry {
     this.checkSignature = options.checkSignature ?? checkSignature
     this.ledger = ledger
     this.state = ledger.state
-    this.live = new View(this.state, new Ranker(this.state))
+    this.live = new View(this.state, new IncrementalRanker(this.state))
     this.prover = new Prover((level, index) => readTile(this.store, ledger.frontier, level, index), options.cachedTiles)
     this.checkpoints = new Checkpoints(
       ledger,
@@ -143,7 +143,7 @@ export class Registry {
   }
 
   /** Brings a skill's live ranking up to date, and unlike an answer holds no entry's time back. */
-  warm(skill: string, asker: Party = requireParty(this.state, FIRST_ADMIN)): Promise<void> | undefined {
+  warm(skill: string, asker: Party): Promise<void> | undefined {
     return this.live.warm(skill, Math.max(this.state.at, this.#options.clock()), asker)
   }
 
@@ -213,6 +213,6 @@ export class Registry {
 
   /** So that the next router to ask does not wait for the work that writes have left. */
   async #warmRankings(): Promise<void> {
-    for (const skill of this.live.ranker.skills) if (!this.#isClosed) await (this.warm(skill) ?? breathe())
+    for (const { skill, asker } of this.live.ranker.asked) if (!this.#isClosed) await (this.warm(skill, asker) ?? breathe())
   }
 }

@@ -9,9 +9,10 @@ import { attested, DELEGATES, FAIL, PASS, reported, steady } from './laws-eviden
 const MOST_MOVE = 0.1
 
 law('6, disagreement widens an interval', ({ router, placing, scores }) => {
+  /** In log-odds, since a dispute may also move the scale, and rates near 0 or 1 lie closer together. */
   const widthOf = (evidence) => {
     const { low, high } = placing(evidence, 'a').quality
-    return high - low
+    return Math.log((high * (1 - low)) / (low * (1 - high)))
   }
   const labs = (id, first, second, more) => [attested(id, first, more), attested(id, second, { ...more, by: 'i2' })]
 

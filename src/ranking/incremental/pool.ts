@@ -193,7 +193,7 @@ export class Pool implements Setting, Scoring {
   #putCells(id: string, cells: readonly Cell[]): void {
     const old = this.#cells.get(id) ?? NONE
     const isOnSameScales = old.length === cells.length && old.every(({ scale }, place) => scale === cells[place]?.scale)
-    if (isOnSameScales && old.every(({ mean, weight }, place) => mean === cells[place]?.mean && weight === cells[place].weight)) return
+    if (isOnSameScales && old.every((cell, place) => hasSameFigures(cell, cells[place] as Cell))) return
     const census = this.#census
     const outline = (): string => [...old, ...cells].map(({ scale }) => census.outlineOf(scale)).join() + census.anchor(this.pinned)
     const before = !isOnSameScales && !this.#needsFit && outline()
@@ -251,6 +251,8 @@ export class Pool implements Setting, Scoring {
     return GLANCE
   }
 }
+
+const hasSameFigures = (a: Cell, b: Cell): boolean => a.mean === b.mean && a.weight === b.weight && a.enrolled === b.enrolled
 
 export function cites({ evidence, records }: Subject, authors: ReadonlySet<string>): boolean {
   return evidence.series.some(({ issuer }) => authors.has(issuer)) || records.some(({ reporter }) => authors.has(reporter))

@@ -11,22 +11,24 @@ export interface Cell {
   scale: Scale
   mean: number
   weight: number
+  /** The log index of its author's enrolment. */
+  enrolled: number
 }
 
 /** What the fit reads of a delegate: issuers' word, and routers' as it stood when `step` began. */
 export function cellsOf(sources: readonly Source[], policy: Policy, step: number): Cell[] {
   const cells: Cell[] = []
   for (const source of sources) {
-    const { scale, tally, record } = source
+    const { scale, tally, record, enrolled } = source
     const settled = record?.settled?.[0] === step ? record.settled : undefined
     const weight = record ? (settled?.[1] ?? tally.weight) : weightAlone(source, capOf(source, policy))
-    if (weight > 0 && isIndependent(source) && !source.isPeer) cells.push({ scale, mean: settled?.[2] ?? tally.plainMean, weight })
+    if (weight > 0 && isIndependent(source) && !source.isPeer) cells.push({ scale, mean: settled?.[2] ?? tally.plainMean, weight, enrolled })
   }
   return groupsOf(cells, ({ scale }) => scale).map((same) => {
-    const { scale } = same[0] as Cell
+    const { scale, enrolled } = same.reduce((a, b) => (b.enrolled < a.enrolled ? b : a))
     const total = sumOf(same, ({ weight }) => weight)
     const mean = sumOf(same, (cell) => cell.weight * cell.mean) / total
-    return { scale, mean, weight: scale.family === LIVE ? capped(total, policy.router_cap) : Math.min(total, policy.benchmarked_cap) }
+    return { scale, mean, weight: scale.family === LIVE ? capped(total, policy.router_cap) : Math.min(total, policy.benchmarked_cap), enrolled }
   })
 }
 

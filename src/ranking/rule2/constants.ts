@@ -17,8 +17,6 @@ export const GRID_STEP = 1 / 16
 export const FIT_PULL = 4
 /** How far the difficulty of a benchmark, or of one owner's run of it, is expected to differ, in log-odds. */
 export const OFFSET_SD = 1
-/** Enough to cross the widest gaps between real benchmarks, at one log-odds a round at most. */
-export const FIT_ROUNDS = 16
 /** The delegates that a scale is fitted to. More would cost time and hardly change it. */
 export const PANEL = 64
 /** A fit takes new reports in steps of size² over this, so that small skills are exact and large ones are seldom redone. */
@@ -47,7 +45,7 @@ export const K = {
   excuse: 1,
   doubt: 0.5,
   learn: 0.25,
-  div: 256,
+  div: 8192,
 }
 export const SHORTLIST = 16
 export const FALLBACK_PRIOR = 3

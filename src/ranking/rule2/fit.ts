@@ -1,99 +1,122 @@
 // Fits each family's difficulty, and each owner's within it, to the delegates that they share.
 import exp from '@stdlib/math-base-special-exp'
-import { groupsOf, remembered, sumOf } from '../collections.ts'
+import { groupBy, groupsOf, remembered, sumOf } from '../collections.ts'
 import { capped, clamp } from './arithmetic.ts'
 import type { Cell } from './census.ts'
-import { FIT_PULL, FIT_ROUNDS, OFFSET_SD } from './constants.ts'
+import { FIT_PULL, OFFSET_SD } from './constants.ts'
 import type { Scale } from './owners.ts'
 
-/** An ability or an offset. A cell's log-odds are the sum of three: its delegate's, its family's and its owner's. */
-class Parameter {
-  logOdds = 0
-  odds = 1
-  readonly links: Link[] = []
+/** The search ends when no parameter moves further than this, in log-odds, or after so many rounds. */
+const [SETTLED, MOST_ROUNDS] = [1 / 512, 100]
+/** Parameters that must move together do so several times sooner if each overshoots. */
+const OVERSHOOT = 1.5
 
-  /** One Newton step on the bounded likelihood of its cells, and a normal prior of this precision. */
-  improve(centre: number, precision: number): void {
-    let slope = precision * (centre - this.logOdds)
-    let curvature = precision
-    for (const { mean, weight, ability, family, owner } of this.links) {
-      const rate = 1 - 1 / (1 + ability.odds * family.odds * owner.odds)
-      const free = weight * (mean - rate)
-      const share = Math.abs(free) > FIT_PULL ? FIT_PULL / Math.abs(free) : 1
-      slope += share * free
-      // The floor keeps steps short where a rate is near 0 or 1, and the quadratic is a poor guide.
-      curvature += share * weight * Math.max(0.02, rate * (1 - rate))
-    }
-    this.logOdds += clamp(slope / curvature, -1, 1)
-    this.odds = exp(this.logOdds)
-  }
-}
-
+/** A cell, whose log-odds are the sum of three parameters. */
 interface Link {
   mean: number
   weight: number
+  pull: number
   ability: Parameter
   family: Parameter
   owner: Parameter
 }
 
-/** Offsets are keyed by a family's name or by an owner's scale. Any that is absent is 0. */
-export type Offsets = Map<string | Scale, number>
+class Parameter {
+  logOdds = 0
+  odds = 1
+  readonly links: Link[] = []
 
-/** `rows` holds each delegate's cells. A family that is expected to differ from none is as hard as `anchor`. */
-export function fitOffsets(rows: Iterable<readonly Cell[]>, anchor: string): Offsets {
-  const abilities: Parameter[] = []
-  const families = new Map<string, Parameter>([[anchor, new Parameter()]])
-  const owners = new Map<Scale, Parameter>()
-  const ties = new Map<Parameter, Tie[]>()
-  for (const cells of rows) {
-    const ability = new Parameter()
-    abilities.push(ability)
-    for (const { scale, mean, weight } of cells) {
-      const family = remembered(families, scale.family, () => new Parameter())
-      ability.links.push({ mean, weight, ability, family, owner: remembered(owners, scale, () => new Parameter()) })
+  /** Takes a Newton step on the bounded likelihood of its links and a normal prior, and returns the step's size. */
+  improve(centre: number, precision: number, overshoot: number): number {
+    let slope = precision * (centre - this.logOdds)
+    let curvature = precision
+    for (const { mean, weight, pull, ability, family, owner } of this.links) {
+      const rate = 1 - 1 / (1 + ability.odds * family.odds * owner.odds)
+      const counted = Math.min(weight, pull / Math.abs(mean - rate))
+      slope += counted * (mean - rate)
+      // The floor keeps steps short where a rate is near 0 or 1, and the quadratic is a poor guide.
+      curvature += counted * Math.max(0.02, rate * (1 - rate))
     }
-    for (const level of ['family', 'owner'] as const) {
-      for (const tie of tiesOf(ability.links, level)) remembered(ties, tie.offset, (): Tie[] => []).push(tie)
-    }
+    const step = clamp((overshoot * slope) / curvature, -1, 1)
+    this.logOdds += step
+    this.odds = exp(this.logOdds)
+    return Math.abs(step)
   }
-  for (const [offset, own] of ties) link(offset, own)
-
-  const base = families.get(anchor) as Parameter
-  const precision = 1 / (OFFSET_SD * OFFSET_SD)
-  for (let round = 0; round < FIT_ROUNDS; round++) {
-    for (const ability of abilities) ability.improve(0, 0)
-    for (const family of families.values()) family.improve(family === base ? 0 : base.logOdds, precision)
-    for (const owner of owners.values()) owner.improve(0, precision)
-  }
-  const offsets: Offsets = new Map()
-  for (const [name, { logOdds, links }] of families) if (links.length > 0) offsets.set(name, logOdds - base.logOdds)
-  for (const [scale, { logOdds, links }] of owners) if (links.length > 0) offsets.set(scale, logOdds)
-  return offsets
 }
 
-/** One delegate's cells under an offset, and how firmly they tie it to that delegate's other cells. */
+/** A family's name, or an owner's scale within it. */
+type Offset = string | Scale
+
+/** One delegate's cells under an offset. It takes weight on both sides to compare them with its other cells. */
 interface Tie {
-  offset: Parameter
-  links: Link[]
+  offset: Offset
+  cells: Cell[]
   strength: number
 }
 
-function tiesOf(links: Link[], level: 'family' | 'owner'): Tie[] {
-  const groups = groupsOf(links, (link) => link[level])
-  const total = sumOf(links, ({ weight }) => weight)
-  return (groups.length > 1 ? groups : []).map((own) => {
-    const weight = sumOf(own, (link) => link.weight)
-    return { offset: (own[0] as Link)[level], links: own, strength: capped(weight, total - weight) }
+function tiesOf(row: readonly Cell[], offsetOf: (cell: Cell) => Offset): Tie[] {
+  const groups = groupsOf(row, offsetOf)
+  const total = sumOf(row, ({ weight }) => weight)
+  return (groups.length > 1 ? groups : []).map((cells) => {
+    const weight = sumOf(cells, (cell) => cell.weight)
+    return { offset: offsetOf(cells[0] as Cell), cells, strength: capped(weight, total - weight) }
   })
 }
 
-/** One delegate cannot tell hard work from a bad result, so none counts for more than the second strongest. */
-function link(offset: Parameter, ties: Tie[]): void {
-  const second = ties.map(({ strength }) => strength).sort((a, b) => b - a)[1]
-  if (!second) return
-  for (const { links, strength } of ties) {
-    for (const { mean, weight, ability, family, owner } of links)
-      offset.links.push({ mean, weight: weight * Math.min(1, second / strength), ability, family, owner })
+const familyOf = ({ scale }: Cell): string => scale.family
+
+/** One delegate cannot tell hard work from a bad result, so it takes two to move an offset. */
+const linking = (ties: Tie[]): Map<Offset, Tie[]> =>
+  new Map([...groupBy(ties, ({ offset }) => offset)].filter(([, own]) => own.length > 1))
+
+/** A delegate's cells in a family that is not linked say nothing of its others, so they become a row of their own. */
+function splitAtUnlinked(rows: (readonly Cell[])[]): { rows: (readonly Cell[])[]; families: Map<Offset, Tie[]> } {
+  const families = linking(rows.flatMap((row) => tiesOf(row, familyOf)))
+  const split = rows.flatMap((row) => groupsOf(row, (cell) => families.has(familyOf(cell)) || familyOf(cell)))
+  return split.length === rows.length ? { rows, families } : splitAtUnlinked(split)
+}
+
+/**
+ * In log-odds against `anchor`. `members` holds each delegate's cells. An offset that fewer than two delegates link to
+ * the rest is absent.
+ */
+export function fitOffsets(members: (readonly Cell[])[], anchor: string): Map<Offset, number> {
+  const { rows, families } = splitAtUnlinked(members)
+  const linked = new Map([...families, ...linking(rows.flatMap((row) => tiesOf(row, ({ scale }) => scale)))])
+
+  // For the same reason, no delegate counts for more than the second strongest.
+  const shares = new Map<Cell, number>()
+  for (const ties of linked.values()) {
+    const second = ties.map(({ strength }) => strength).sort((a, b) => b - a)[1] as number
+    for (const { cells, strength } of ties.filter((tie) => tie.strength > second))
+      for (const cell of cells) shares.set(cell, Math.min(shares.get(cell) ?? 1, second / strength))
   }
+
+  const parameters = new Map<Offset, Parameter>()
+  const parameterOf = (offset: Offset): Parameter => remembered(parameters, offset, () => new Parameter())
+  const abilities = rows.filter((row) => row.length > 1).map((row) => {
+    const ability = new Parameter()
+    for (const own of groupsOf(row, ({ scale }) => scale.owner)) {
+      for (const cell of own) {
+        const [family, owner] = [parameterOf(cell.scale.family), parameterOf(cell.scale)]
+        const weight = cell.weight * (shares.get(cell) ?? 1)
+        const link = { mean: cell.mean, weight, pull: FIT_PULL / own.length, ability, family, owner }
+        for (const parameter of [ability, family, owner]) parameter.links.push(link)
+      }
+    }
+    return ability
+  })
+  const base = parameterOf(anchor)
+  const others = [...families.keys()].filter((family) => family !== anchor).map(parameterOf)
+  const owners = [...linked.keys()].filter((offset) => !families.has(offset)).map(parameterOf)
+  const precision = 1 / (OFFSET_SD * OFFSET_SD)
+  for (let round = 0, moved = 1; round < MOST_ROUNDS && moved > SETTLED; round++) {
+    // Most fits settle in a few plain rounds, which overshooting would only delay.
+    const overshoot = round < 6 ? 1 : OVERSHOOT
+    for (const ability of abilities) ability.improve(0, 0, overshoot)
+    moved = families.has(anchor) ? base.improve(sumOf(others, ({ logOdds }) => logOdds) / others.length, others.length * precision, overshoot) : 0
+    for (const family of others) moved = Math.max(moved, family.improve(base.logOdds, precision, overshoot))
+    for (const owner of owners) moved = Math.max(moved, owner.improve(0, precision, overshoot))
+  }
+  return new Map([...linked.keys()].map((offset) => [offset, parameterOf(offset).logOdds - (families.has(offset) ? base.logOdds : 0)]))
 }

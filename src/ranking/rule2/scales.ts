@@ -1,10 +1,10 @@
 // How much easier each owner's work is than the scale on which scores are given.
 import exp from '@stdlib/math-base-special-exp'
-import { groupsOf, remembered } from '../collections.ts'
-import { clamp, median, medians, type Weighted } from './arithmetic.ts'
+import { remembered } from '../collections.ts'
+import { medians } from './arithmetic.ts'
 import type { Census } from './census.ts'
 import { GRID_STEP } from './constants.ts'
-import { fitOffsets, type Offsets } from './fit.ts'
+import { fitOffsets } from './fit.ts'
 import type { Scale } from './owners.ts'
 import type { Panel } from './panel.ts'
 
@@ -16,7 +16,7 @@ export class Scales {
   readonly panel: Panel
   /** The family on whose scale scores are given. */
   readonly anchor: string | undefined
-  readonly #offsets: Offsets
+  readonly #offsets: Map<string | Scale, number>
   readonly #origin: number
   readonly #oddsRatios = new Map<Scale, number>()
 
@@ -24,7 +24,7 @@ export class Scales {
     this.census = census
     this.panel = panel
     this.anchor = census.anchor(pinned)
-    this.#offsets = fitOffsets(panel.members.values(), this.anchor ?? '')
+    this.#offsets = fitOffsets([...panel.members.values()], this.anchor ?? '')
     this.#origin = this.anchor === undefined ? 0 : this.#originOf(this.anchor)
   }
 
@@ -46,13 +46,12 @@ export class Scales {
     return (this.#offsets.get(scale.family) ?? 0) + (this.#offsets.get(scale) ?? 0)
   }
 
-  /** The median of the anchor's owners, so that none sets everyone's level. Between two, all other owners settle it. */
+  /** The median of the anchor's owners, so that none sets everyone's level. Between two, it is the one enrolled first. */
   #originOf(anchor: string): number {
-    const all = [...this.census.families.values()].flatMap(({ scales }) => [...scales.keys()])
-    const [lower, upper] = medians(all.filter(({ family }) => family === anchor).map((scale) => [this.#fitted(scale), 1]))
-    if (lower === upper) return lower
-    const owners = groupsOf(all.filter((scale) => this.isLinked(scale)), ({ owner }) => owner)
-    const levels = owners.map((own): Weighted => [median(own.map((scale) => [this.#fitted(scale), 1])), 1])
-    return clamp(median(levels), lower, upper)
+    const cells = [...this.panel.members.values()].flat().filter(({ scale }) => scale.family === anchor && this.isLinked(scale))
+    const scales = [...new Set(cells.sort((a, b) => a.enrolled - b.enrolled).map(({ scale }) => scale))]
+    const levels = scales.map((scale) => this.#fitted(scale))
+    const middle: number[] = levels.length > 0 ? medians(levels.map((level) => [level, 1])) : []
+    return levels.find((level) => middle.includes(level)) ?? 0
   }
 }

@@ -33,6 +33,8 @@ export interface Subject {
 /** One attestation, or one reporter's results. */
 export interface Source {
   owner: string
+  /** The log index of its author's enrolment. */
+  enrolled: number
   /** `self_claimed` weighs nothing. */
   tier: ClaimType
   /** It is the word of another delegate, or rests on the delegate's own. */
@@ -79,19 +81,19 @@ function read(setting: Setting, { delegate, evidence, records }: Subject, keys: 
     if (attestation.valid_until !== undefined) expiries.push(attestation.valid_until)
     if (faultOf(state, attestation, time)) continue
     const { issuer, benchmark = '', quality_score: mean, sample_size: weight } = attestation
-    const { owner } = owners.get(issuer)
+    const { owner, party } = owners.get(issuer)
     const fade = fadeOf(policy, dayOf(time) - dayOf(measuredAt(attestation)))
     const tally = { weight, plainMean: mean, mean, otherFailures: 0, completed: 1, fade, outageDay: -1 }
     const tier = isSelf(issuer, owner) ? 'self_claimed' : attestation.claim_type
-    sources.push({ owner, tier, isPeer: false, scale: owners.scale(benchmark, owner), tally, attestation, record: undefined })
+    sources.push({ owner, enrolled: party.log_index, tier, isPeer: false, scale: owners.scale(benchmark, owner), tally, attestation, record: undefined })
   }
   countSummariesOnce(sources, records)
   for (const record of records) {
-    const { owner, isActive, isDelegate: isPeer } = owners.get(record.reporter)
+    const { owner, party, isActive, isDelegate: isPeer } = owners.get(record.reporter)
     if (!isActive || record.results === '' || !keys.includes(record.model)) continue
     const tier = isSelf(record.reporter, owner) ? 'self_claimed' : 'runtime_observed'
     const tally = rememberedTally(setting, record)
-    sources.push({ owner, tier, isPeer, scale: owners.scale(LIVE, owner), tally, attestation: undefined, record })
+    sources.push({ owner, enrolled: party.log_index, tier, isPeer, scale: owners.scale(LIVE, owner), tally, attestation: undefined, record })
   }
   return sources
 }

@@ -40,7 +40,7 @@ export const decisionHandlers = {
     if (query.contract_id !== undefined) {
       query.contract_id = findContract(registry.state, query.contract_id, call.caller.id)?.id ?? query.contract_id
     }
-    const warming = registry.warm(query.skill)
+    const warming = registry.warm(query.skill, call.caller)
     if (warming) await warming
     const decision = await call.write(
       (transaction) => {

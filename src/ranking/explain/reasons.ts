@@ -1,0 +1,23 @@
+// Why a decision picked as it did, in the words of the rule that made it.
+
+const RULE_1: Record<string, string> = {
+  best: 'It ranks first.',
+  equal: 'The evidence cannot tell it from the first in the ranking, so they share the load.',
+  explore: 'A trial: its evidence is thin, and it may be better than the first in the ranking.',
+  check: 'A check: this router has seldom tried it, and what others say of it may be wrong.',
+  retry: 'A retry: it has been failing, and would rank first if it has recovered.',
+  even: 'No candidate has independent evidence, so it was drawn evenly.',
+}
+
+const RULE_2: Record<string, string> = {
+  best: 'It ranks first.',
+  equal: 'It has the same evidence as the first in the ranking, so they share the load.',
+  expected:
+    "More is expected of it on this task than of the first in the ranking, going by the latest results, its earlier versions and this router's fallbacks.",
+  explore: 'A trial: at the level of optimism that this decision drew, it may be the best.',
+  check: "A check: it may be the best if others' word on it is wrong, and this decision drew to doubt that word.",
+  retry: 'A retry: it has been failing, and has rested long enough that it may have recovered.',
+  even: 'No candidate has independent evidence, so it was drawn evenly.',
+}
+
+export const reasonFor = (rule: number, basis: string): string => (rule === 1 ? RULE_1 : RULE_2)[basis] ?? basis
