@@ -4,7 +4,7 @@ import { groupBy, groupsOf, remembered, sumOf } from '../collections.ts'
 import { capped, clamp } from './arithmetic.ts'
 import type { Cell } from './census.ts'
 import { FIT_PULL, OFFSET_SD } from './constants.ts'
-import type { Scale } from './owners.ts'
+import { LIVE, type Scale } from './owners.ts'
 
 /** The search ends when no parameter moves further than this, in log-odds, or after so many rounds. */
 const [SETTLED, MOST_ROUNDS] = [1 / 512, 100]
@@ -44,8 +44,8 @@ class Parameter {
   }
 }
 
-/** A family's name, or an owner's scale within it. */
-type Offset = string | Scale
+/** A benchmark's name, or an owner's scale. */
+export type Offset = string | Scale
 
 /** One delegate's cells under an offset. It takes weight on both sides to compare them with its other cells. */
 interface Tie {
@@ -63,7 +63,8 @@ function tiesOf(row: readonly Cell[], offsetOf: (cell: Cell) => Offset): Tie[] {
   })
 }
 
-const familyOf = ({ scale }: Cell): string => scale.family
+/** Each router's work is a family of its own, so that what one reports of a delegate never rescales what another does. */
+export const familyOf = ({ scale }: Pick<Cell, 'scale'>): Offset => (scale.family === LIVE ? scale : scale.family)
 
 /** One delegate cannot tell hard work from a bad result, so it takes two to move an offset. */
 const linking = (ties: Tie[]): Map<Offset, Tie[]> =>
@@ -80,9 +81,9 @@ function splitAtUnlinked(rows: (readonly Cell[])[]): { rows: (readonly Cell[])[]
  * In log-odds against `anchor`. `members` holds each delegate's cells. An offset that fewer than two delegates link to
  * the rest is absent.
  */
-export function fitOffsets(members: (readonly Cell[])[], anchor: string): Map<Offset, number> {
+export function fitOffsets(members: (readonly Cell[])[], anchor: Offset): Map<Offset, number> {
   const { rows, families } = splitAtUnlinked(members)
-  const linked = new Map([...families, ...linking(rows.flatMap((row) => tiesOf(row, ({ scale }) => scale)))])
+  const linked = new Map([...linking(rows.flatMap((row) => tiesOf(row, ({ scale }) => scale))), ...families])
 
   // For the same reason, no delegate counts for more than the second strongest.
   const shares = new Map<Cell, number>()
@@ -98,7 +99,7 @@ export function fitOffsets(members: (readonly Cell[])[], anchor: string): Map<Of
     const ability = new Parameter()
     for (const own of groupsOf(row, ({ scale }) => scale.owner)) {
       for (const cell of own) {
-        const [family, owner] = [parameterOf(cell.scale.family), parameterOf(cell.scale)]
+        const [family, owner] = [parameterOf(familyOf(cell)), cell.scale.family === LIVE ? new Parameter() : parameterOf(cell.scale)]
         const weight = cell.weight * (shares.get(cell) ?? 1)
         const link = { mean: cell.mean, weight, pull: FIT_PULL / own.length, ability, family, owner }
         for (const parameter of [ability, family, owner]) parameter.links.push(link)
@@ -108,7 +109,7 @@ export function fitOffsets(members: (readonly Cell[])[], anchor: string): Map<Of
   })
   const base = parameterOf(anchor)
   const others = [...families.keys()].filter((family) => family !== anchor).map(parameterOf)
-  const owners = [...linked.keys()].filter((offset) => !families.has(offset)).map(parameterOf)
+  const owners = [...linked.keys()].filter((offset) => typeof offset !== 'string' && offset.family !== LIVE).map(parameterOf)
   const precision = 1 / (OFFSET_SD * OFFSET_SD)
   for (let round = 0, moved = 1; round < MOST_ROUNDS && moved > SETTLED; round++) {
     // Most fits settle in a few plain rounds, which overshooting would only delay.

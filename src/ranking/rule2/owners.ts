@@ -6,6 +6,8 @@ import { remembered } from '../collections.ts'
 
 /** The family of all routers' work. No benchmark has this name, since ids hold no control characters. */
 export const LIVE = '\n'
+/** Stands for the owners of all delegates that report on others. No owner has this name either. */
+export const PEERS = '\n'
 
 /**
  * One owner's way of measuring: always the same object, so that it can be a key.

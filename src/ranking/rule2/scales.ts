@@ -5,7 +5,7 @@ import { medians } from './arithmetic.ts'
 import type { Census } from './census.ts'
 import { GRID_STEP } from './constants.ts'
 import { fitOffsets } from './fit.ts'
-import type { Scale } from './owners.ts'
+import { LIVE, type Scale } from './owners.ts'
 import type { Panel } from './panel.ts'
 
 /** Offsets are rounded to this, so that most reports leave other delegates' scores as they were. */
@@ -24,13 +24,13 @@ export class Scales {
     this.census = census
     this.panel = panel
     this.anchor = census.anchor(pinned)
-    this.#offsets = fitOffsets([...panel.members.values()], this.anchor ?? '')
+    this.#offsets = fitOffsets([...panel.members.values()], this.anchor ?? LIVE)
     this.#origin = this.anchor === undefined ? 0 : this.#originOf(this.anchor)
   }
 
   /** In log-odds. Work that no two delegates link to any other is taken at face value. */
   offsetOf(scale: Scale): number {
-    if (!this.isLinked(scale) && !this.isLinked(scale.family) && scale.family !== this.anchor) return 0
+    if (!this.isLinked(scale) && !this.isLinked(scale.family) && (scale.family !== this.anchor || scale.family === LIVE)) return 0
     return Math.round((this.#fitted(scale) - this.#origin) / RESOLUTION) * RESOLUTION
   }
 

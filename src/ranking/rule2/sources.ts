@@ -8,7 +8,7 @@ import { currentModel } from '../../state/models.ts'
 import type { Delegate } from '../../state/parties.ts'
 import type { State } from '../../state/state.ts'
 import { sumOf } from '../collections.ts'
-import { LIVE, type Owners, type Scale } from './owners.ts'
+import { LIVE, type Owners, PEERS, type Scale } from './owners.ts'
 import { recordsOf } from './projection.ts'
 import type { ReporterRecord } from './records.ts'
 import { fadeOf, type Tally, tallyOf } from './tally.ts'
@@ -93,7 +93,7 @@ function read(setting: Setting, { delegate, evidence, records }: Subject, keys: 
     if (!isActive || record.results === '' || !keys.includes(record.model)) continue
     const tier = isSelf(record.reporter, owner) ? 'self_claimed' : 'runtime_observed'
     const tally = rememberedTally(setting, record)
-    sources.push({ owner, enrolled: party.log_index, tier, isPeer, scale: owners.scale(LIVE, owner), tally, attestation: undefined, record })
+    sources.push({ owner, enrolled: party.log_index, tier, isPeer, scale: owners.scale(LIVE, isPeer ? PEERS : owner), tally, attestation: undefined, record })
   }
   return sources
 }

@@ -3,6 +3,7 @@ import type { Policy } from '../../protocol/policy.ts'
 import { groupsOf, sumOf } from '../collections.ts'
 import { applyOddsRatio, capped } from './arithmetic.ts'
 import { PULL } from './constants.ts'
+import { PEERS } from './owners.ts'
 import type { Term, Vote } from './posterior.ts'
 import type { Scales } from './scales.ts'
 import { isIndependent, type Source } from './sources.ts'
@@ -15,9 +16,6 @@ export interface Scoring {
   policy: Policy
   scales: Scales
 }
-
-/** No owner has this name. */
-const PEERS = '\n'
 
 export function capOf({ isPeer, tier }: Source, policy: Policy): number {
   if (isPeer) return policy.peer_cap
