@@ -103,7 +103,7 @@ export class OwnerView {
   #believer(asker: Party): (row: Assessment, hearing: Hearing) => Belief {
     const { pool } = this
     const viewer = pool.owners.ownerOf(asker)
-    const prior = priorOf(pool, viewer)
+    const prior = priorOf(pool, viewer, this.board.rowAt(this.board.ladder[0] as number).quality?.estimate)
     return (row, hearing) => {
       let beliefs = this.#beliefs.get(row)
       if (beliefs?.prior.mean !== prior.mean || beliefs.prior.oddsRatio !== prior.oddsRatio) {

@@ -40,12 +40,10 @@ export interface Belief {
   fallbackSum: number
 }
 
-/** The mean of the delegates that `owner` has tried. It is coarse, so that beliefs seldom have to be redone. */
-export function priorOf({ scales, owners }: Setting & Scoring, owner: string): Prior {
-  const scale = owners.scale(LIVE, owner)
-  const tried = scales.census.families.get(LIVE)?.scales.get(scale) ?? 0
-  const mean = ((scales.census.trials.get(scale)?.thousandths ?? 0) / 1000 + K.centrePrior / 2) / (tried + K.centrePrior)
-  return { mean: Math.max(1, Math.min(15, Math.round(16 * mean))) / 16, oddsRatio: exp(Math.round(4 * scales.offsetOf(scale)) / 4) }
+/** In proportion to the best that is known, on the owner's own work. It is coarse, so that beliefs are seldom redone. */
+export function priorOf({ scales, owners }: Setting & Scoring, owner: string, best = 0.5): Prior {
+  const oddsRatio = exp(Math.round(4 * scales.offsetOf(owners.scale(LIVE, owner))) / 4)
+  return { mean: Math.ceil(32 * Math.min(K.floor, K.ofBest * applyOddsRatio(best, oddsRatio))) / 32, oddsRatio }
 }
 
 /** Its earlier models' record, as a few tasks for each of them, so that declaring versions washes nothing away. */
@@ -99,7 +97,7 @@ export function believe(
   const isAttested = heard.some(({ attestation }) => attestation)
   const pace = exp(-K.learn * ln(1 + sumOf(votes, weightOf)))
   const belief: Belief = {
-    rates: expectiles([...votes, isAttested ? UNIFORM : betaPrior(prior.mean, K.priorWeight, prior.oddsRatio)], LEVELS.map((stake) => (stake <= 1 ? stake : 1 + (stake - 1) * pace)), prior.oddsRatio),
+    rates: expectiles([...votes, isAttested ? UNIFORM : betaPrior(prior.mean, K.priorWeight, prior.oddsRatio)], LEVELS.map((stake) => (votes.length === 0 && stake > 1 ? K.stranger : stake <= 1 ? stake : 1 + (stake - 1) * pace)), prior.oddsRatio),
     isKnown: votes.some((vote) => weightOf(vote) > 0),
     witnesses: [],
     fallbacks: 0,

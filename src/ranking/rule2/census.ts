@@ -36,24 +36,20 @@ export function cellsOf(sources: readonly Source[], policy: Policy, step: number
 export class Census {
   /** For each family, how many delegates took it, and how many on each owner's scale. */
   readonly families = new Map<string, { takers: number; scales: Map<Scale, number> }>()
-  /** For each router's scale, the unattested delegates that it has tried, and the sum of all its rates in thousandths. */
-  readonly trials = new Map<Scale, { unattested: number; thousandths: number }>()
+  /** The delegates that routers have tried and no issuer has attested. */
+  unattestedTried = 0
 
   /** A `sign` of -1 takes the delegate out again. */
   add(cells: readonly Cell[], sign: 1 | -1): void {
-    const isUnattested = cells.every(({ scale }) => scale.family === LIVE)
+    if (cells.length > 0 && cells.every(({ scale }) => scale.family === LIVE)) this.unattestedTried += sign
     for (const same of groupsOf(cells, ({ scale }) => scale.family)) {
       const name = (same[0] as Cell).scale.family
       const family = remembered(this.families, name, () => ({ takers: 0, scales: new Map<Scale, number>() }))
       family.takers += sign
       if (family.takers === 0) this.families.delete(name)
-      for (const { scale, mean, weight } of same) {
+      for (const { scale } of same) {
         family.scales.set(scale, (family.scales.get(scale) ?? 0) + sign)
         if (family.scales.get(scale) === 0) family.scales.delete(scale)
-        if (name !== LIVE) continue
-        const trials = remembered(this.trials, scale, () => ({ unattested: 0, thousandths: 0 }))
-        trials.unattested += sign * Number(isUnattested)
-        trials.thousandths += sign * Math.round((1000 * (mean * weight + 0.25)) / (weight + 0.5))
       }
     }
   }

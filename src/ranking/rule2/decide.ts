@@ -106,7 +106,7 @@ function bet(candidates: Candidates, occasion: Occasion, isFallback: boolean): [
 
   const lot = draw(seed, 'hearing')
   const hearing = occasion.reports === 0 ? 'everybody' : lot < K.ownOnly ? 'own' : lot < K.ownOnly + K.withoutRouters ? 'issuers' : 'everybody'
-  const boldness = (policy.exploration_budget / 0.007) * K.base * exp(K.growthPower * ln(1 + occasion.reports / K.growth))
+  const boldness = (policy.exploration_budget / 0.007) * (K.base / (1 + occasion.unattestedTried / K.damp)) * exp(K.growthPower * ln(1 + occasion.reports / K.growth))
   const level = Math.max(1, Math.min(LEVELS.length - 1, Math.round(1 + ((ln(boldness) - K.spread * ln(draw(seed, 'level')))) / Math.LN2)))
   const strangers = [anyone]
   if (scored < count)

@@ -38,7 +38,7 @@ export function occasionOf(
     seed,
     index: latest.size,
     reports: progressOf(state, skill).reports,
-    unattestedTried: scales.census.trials.get(scale)?.unattested ?? 0,
+    unattestedTried: scales.census.unattestedTried,
     oddsRatio: scales.oddsRatioOf(scale),
     beliefOf,
     unscored: (delegateId) => unscoredTrials(latest, skill, asker.id, delegateId),
