@@ -5,11 +5,12 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { brotliCompressSync, constants } from 'node:zlib'
 import { GOLDEN_LOGS, goldenPath } from '../test/rule1/golden.ts'
+import { edges } from './golden/edges.ts'
 import { randomWorlds } from './golden/random-worlds.ts'
 import { openRelease } from './golden/release.ts'
 import { largePools, scenes } from './golden/scenes.ts'
 
-const STORIES = { scenes, random: randomWorlds, large: largePools }
+const STORIES = { scenes, edges, random: randomWorlds, large: largePools }
 
 const [checkout, ...names] = process.argv.slice(2)
 if (!checkout) throw new Error('give the path of a checkout of commit ed5e6df, with its packages installed')

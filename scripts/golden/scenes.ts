@@ -1,12 +1,12 @@
 // What small random worlds seldom reach: long records, crowds of sources, extreme scores and large pools.
 import { DAY, eased, MINUTE, type Release, times } from './release.ts'
 
-type Scene = (release: Release, skill: string) => Promise<void>
+export type Scene = (release: Release, skill: string) => Promise<void>
 
-const mixed = (count: number, rate: number): number[] =>
+export const mixed = (count: number, rate: number): number[] =>
   times(count, (n) => Math.floor((n + 1) * rate) - Math.floor(n * rate))
 
-async function cast(release: Release, skill: string, role: string, count: number): Promise<string[]> {
+export async function cast(release: Release, skill: string, role: string, count: number): Promise<string[]> {
   const more = role === 'delegate' ? { skills: [skill] } : {}
   return Promise.all(times(count, (n) => release.enrol(`${skill}-${role[0]}${n}`, role, more)))
 }

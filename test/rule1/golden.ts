@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url'
 import { brotliDecompressSync } from 'node:zlib'
 import { canonicalJson } from '../../src/protocol/parse.ts'
 
-export const GOLDEN_LOGS = ['scenes', 'random', 'large']
+export const GOLDEN_LOGS = ['scenes', 'edges', 'random', 'large']
 
 export const goldenPath = (name) => fileURLToPath(new URL(`../fixtures/rule1/${name}.json.br`, import.meta.url))
 
