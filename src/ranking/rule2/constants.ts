@@ -48,7 +48,6 @@ export const K = {
   excuse: 1,
   doubt: 0.5,
   learn: 0.25,
-  div: 256,
 }
 export const SHORTLIST = 16
 export const FALLBACK_PRIOR = 3

@@ -5,7 +5,7 @@ import { modelKey } from '../../state/models.ts'
 import { resultOf } from '../../state/results.ts'
 import type { State } from '../../state/state.ts'
 import type { Table } from '../../state/table.ts'
-import { K } from './constants.ts'
+import { STEP_DIVISOR } from './constants.ts'
 import { amendRecord, emptyRecord, type ReporterRecord } from './records.ts'
 import { tallyOf } from './tally.ts'
 
@@ -88,7 +88,7 @@ function change(
 function advance(state: State, { kind, skill }: EntryOf<'observation' | 'retraction'>, old: Progress, isNew: boolean): Progress {
   const [reports, records] = [old.reports + 1, old.records + Number(isNew)]
   const size = state.evidence(skill).size + records
-  const ends = kind === 'retraction' || reports - old.step >= Math.min(old.step, Math.floor((size * size) / K.div))
+  const ends = kind === 'retraction' || reports - old.step >= Math.min(old.step, Math.floor((size * size) / STEP_DIVISOR))
   const progress = { reports, records, step: ends ? reports : old.step }
   state.skillTable('progress', skill).set('', progress)
   return progress
