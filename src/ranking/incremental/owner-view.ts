@@ -15,8 +15,6 @@ import type { Pool, Profile } from './pool.ts'
 
 const BELIEFS_KEPT = 256
 
-const declaredAt = ({ subject: { delegate } }: Assessment): number => (delegate.card ?? delegate).log_index
-
 /** A belief holds while its delegate's assessment and its owner's prior do. */
 type Beliefs = Partial<Record<Hearing, Belief>> & { prior: Prior }
 
@@ -32,7 +30,7 @@ export class OwnerView {
   /** The next slot of a pass over them all. */
   #swept = 0
   /** Of all the ranked delegates, while they stay as they are. */
-  #shortlist: { revision: number; rows: Assessment[] } | undefined
+  readonly #shortlists = new Map<string, { revision: number; rows: Assessment[] }>()
 
   constructor(pool: Pool, owner?: string) {
     this.pool = pool
@@ -69,8 +67,8 @@ export class OwnerView {
       scored,
       at: (place) => board.rowAt(slots[place] as number),
       leaders: availableFirst(board, slots, query, pool.policy, LEADERS),
-      mostPromising: (count, isKept) => this.#mostPromising(isKept ? slots.filter((slot) => isKept(board.rowAt(slot))) : slots, count),
-      newest: () => board.rowsAt(slots.subarray(scored)).reduce((a, b) => (declaredAt(b) > declaredAt(a) ? b : a)),
+      mostPromising: (count, isKept) => this.#lowest('lackOfPromise', isKept ? slots.filter((slot) => isKept(board.rowAt(slot))) : slots, count),
+      newest: (count) => this.#lowest('age', slots, count),
     }
     return decide(candidates, occasionOf(pool, query, context, this.#believer(context.asker)))
   }
@@ -91,12 +89,13 @@ export class OwnerView {
     return profile.common
   }
 
-  #mostPromising(slots: Int32Array, count: number): Assessment[] {
+  #lowest(column: 'lackOfPromise' | 'age', slots: Int32Array, count: number): Assessment[] {
     const { board } = this
     const isAll = slots.length === board.ladder.length
-    if (isAll && this.#shortlist?.revision === board.revision) return this.#shortlist.rows
-    const rows = board.rowsAt(cheapestOf(board, slots, board.lackOfPromise, count))
-    if (isAll) this.#shortlist = { revision: board.revision, rows }
+    const known = this.#shortlists.get(column)
+    if (isAll && known?.revision === board.revision) return known.rows
+    const rows = board.rowsAt(cheapestOf(board, slots, board[column], count))
+    if (isAll) this.#shortlists.set(column, { revision: board.revision, rows })
     return rows
   }
 
@@ -107,7 +106,7 @@ export class OwnerView {
     return (row, hearing) => {
       let beliefs = this.#beliefs.get(row)
       if (beliefs?.prior.mean !== prior.mean || beliefs.prior.oddsRatio !== prior.oddsRatio) {
-        beliefs = { prior, everybody: undefined, issuers: undefined, own: undefined }
+        beliefs = { prior, everybody: undefined, doubting: undefined, own: undefined }
         this.#beliefs.set(row, beliefs)
       }
       beliefs[hearing] ??= believe(row.subject, pool.sourcesOf(row.subject), pool, { viewer, hearing, prior })

@@ -14,6 +14,7 @@ export const NO_AMOUNT = 2e15
 export interface Row extends Candidate {
   isDown: boolean
   promise: number
+  declared: number
 }
 
 /** With more changes than this, filling the columns again is quicker. */
@@ -45,7 +46,7 @@ export abstract class Columns<T> {
 
 const NO_NUMBERS = new Float64Array()
 
-const NUMBERS = ['trust', 'cost', 'latency', 'lackOfPromise'] as const
+const NUMBERS = ['trust', 'cost', 'latency', 'lackOfPromise', 'age'] as const
 
 /** The columns that a query can bound: 1 from above, and -1 from below. */
 const BOUNDED = { trust: -1, cost: 1, latency: 1 } as const
@@ -63,8 +64,9 @@ export class Board<R extends Row = Row> extends Columns<R> {
   trust = NO_NUMBERS
   cost = NO_NUMBERS
   latency = NO_NUMBERS
-  /** Negated, so that it orders as a price does. */
+  /** `promise` and `declared`, negated so that they order as a price does. */
   lackOfPromise = NO_NUMBERS
+  age = NO_NUMBERS
   /** How many are unavailable. */
   down = 0
 
@@ -159,6 +161,7 @@ export class Board<R extends Row = Row> extends Columns<R> {
     this.cost[slot] = row.cost_per_call_usd ?? NO_AMOUNT
     this.latency[slot] = row.latency_ms ?? NO_AMOUNT
     this.lackOfPromise[slot] = -row.promise
+    this.age[slot] = -row.declared
   }
 }
 

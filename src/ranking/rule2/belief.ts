@@ -13,10 +13,10 @@ import { availabilityTrend, chanceAt, qualityTrend, type Trend } from './trend.t
 import { type Scoring, type SourceTerm, votesOf, weightOf } from './votes.ts'
 
 /** Whose word a decision takes. */
-export type Hearing = 'everybody' | 'issuers' | 'own'
+export type Hearing = 'everybody' | 'doubting' | 'own'
 
 /** A safe bet, and then ever bolder ones. */
-export const LEVELS = [0.25, ...Array.from({ length: 14 }, (_, step) => 1 << step)]
+export const STAKES = [0.25, ...Array.from({ length: 14 }, (_, step) => 1 << step)]
 
 /** What the asker's owner expects of a delegate that no issuer has attested. */
 export interface Prior {
@@ -31,7 +31,7 @@ interface Witness {
 }
 
 export interface Belief {
-  /** At each of `LEVELS`, on the asker's work. */
+  /** At each of `STAKES`, on the asker's work. */
   rates: number[]
   isKnown: boolean
   witnesses: Witness[]
@@ -50,7 +50,7 @@ export function priorOf({ scales, owners }: Setting & Scoring, owner: string, be
 function inheritance({ delegate }: Subject, past: Source[], scoring: Scoring, viewer?: string): Term | undefined {
   if (past.length === 0) return undefined
   const votes = votesOf(past.filter(({ isPeer }) => !isPeer), scoring, viewer)
-  const weight = Math.min(sumOf(votes, weightOf), K.inherited * Math.max(1, delegate.models.length - 1))
+  const weight = Math.min(sumOf(votes, weightOf), K.INHERITED * Math.max(1, delegate.models.length - 1))
   return weight > 0 ? { weight, mean: likeliestRate(votes), oddsRatio: 1, isUpperBound: false } : undefined
 }
 
@@ -73,7 +73,13 @@ function outsideFalls(term: SourceTerm): Term {
   if (!source.record || isUpperBound) return term
   const { count, sum, usualCount, usualSum } = qualityTrend(source.record)
   const lift = sum > 0 ? ((usualSum / usualCount) * count) / sum : 1
-  return { weight: (weight * usualCount) / count, mean: Math.min(1, source.tally.plainMean * (1 + K.excuse * (lift - 1))), oddsRatio, isUpperBound }
+  return { weight: (weight * usualCount) / count, mean: Math.min(1, source.tally.plainMean * lift), oddsRatio, isUpperBound }
+}
+
+/** The more that is known of a delegate, the less one more task can teach. */
+function stakesAfter(tasks: number): number[] {
+  const share = exp(-K.learn * ln(Math.max(1, tasks / K.n0)))
+  return STAKES.map((stake) => (stake <= 1 ? stake : 1 + (stake - 1) * share))
 }
 
 export function believe(
@@ -88,16 +94,15 @@ export function believe(
   const heard = sources.current.filter(isHeard)
   const votes = votesOf(heard, context, viewer).map(({ terms, pull }): Vote => {
     const isRouter = terms.every(({ source }) => source.record)
-    const isDoubted = hearing === 'issuers' && isRouter && pull !== Number.POSITIVE_INFINITY
-    const share = isDoubted ? Math.min(1, K.doubt / weightOf({ terms, pull })) : 1
-    return { terms: terms.map(outsideFalls).map((term) => (share < 1 ? { ...term, weight: share * term.weight } : term)), pull: pull === Number.POSITIVE_INFINITY ? pull : isRouter ? K.routerPull : K.decisionPull }
+    const isDoubted = hearing === 'doubting' && isRouter && pull !== Number.POSITIVE_INFINITY
+    const share = isDoubted ? Math.min(1, K.DOUBTED / weightOf({ terms, pull })) : 1
+    return { terms: terms.map(outsideFalls).map((term) => (share < 1 ? { ...term, weight: share * term.weight } : term)), pull: pull === Number.POSITIVE_INFINITY ? pull : isRouter ? K.ROUTER_PULL : K.ISSUER_PULL }
   })
   const inherited = inheritance(subject, sources.past.filter(isHeard), context, viewer)
-  if (inherited) votes.push({ terms: [inherited], pull: K.decisionPull })
+  if (inherited) votes.push({ terms: [inherited], pull: K.ISSUER_PULL })
   const isAttested = heard.some(({ attestation }) => attestation)
-  const pace = exp(-K.learn * ln(1 + sumOf(votes, weightOf)))
   const belief: Belief = {
-    rates: expectiles([...votes, isAttested ? UNIFORM : betaPrior(prior.mean, K.priorWeight, prior.oddsRatio)], LEVELS.map((stake) => (votes.length === 0 && stake > 1 ? K.stranger : stake <= 1 ? stake : 1 + (stake - 1) * pace)), prior.oddsRatio),
+    rates: expectiles([...votes, isAttested ? UNIFORM : betaPrior(prior.mean, K.PRIOR_WEIGHT, prior.oddsRatio)], prior.oddsRatio, stakesAfter),
     isKnown: votes.some((vote) => weightOf(vote) > 0),
     witnesses: [],
     fallbacks: 0,
@@ -135,5 +140,5 @@ export function shareNow({ witnesses }: Belief, index: number): number {
     if (witness.isOwn) own = Math.min(own, shareLeft(witness, index))
     else others.push(shareLeft(witness, index))
   }
-  return others.length < 2 || K.share === 0 ? own : Math.min(own, others.sort((a, b) => a - b)[others.length >> 1] as number)
+  return others.length < 2 ? own : Math.min(own, others.sort((a, b) => a - b)[others.length >> 1] as number)
 }

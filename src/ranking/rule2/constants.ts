@@ -24,30 +24,7 @@ export const STEP_DIVISOR = 8192
 
 // Decisions
 export const K = {
-  decisionPull: 3,
-  routerPull: 1,
-  inherited: 3,
-  priorWeight: 1.6,
-  ofBest: 0.7,
-  floor: 0.42,
-  stranger: 128,
-  damp: 30,
-  base: 50,
-  growth: 300,
-  growthPower: 0.5,
-  spread: 0.5,
-  crowd: 60,
-  patience: 8,
-  hazard: 0.002,
-  backoff: 0.4,
-  fall: 0.1,
-  withoutRouters: 0.15,
-  ownOnly: 0.02,
-  newest: 0.5,
-  share: 1,
-  excuse: 1,
-  doubt: 0.5,
-  learn: 0.25,
+  ISSUER_PULL: 6, ROUTER_PULL: 1, INHERITED: 3, PRIOR_WEIGHT: 1.6, ofBest: 0.7, floor: 0.42, STRANGER: 1.3, NEWCOMER: 32, NEWCOMERS: 2, thin: 10,
+  damp: 30, STAKE: 14000, gp: 0, spread: 0.5, CROWD: 60, PATIENCE: 8, HAZARD: 0.002, BACKOFF: 0.4, FALL: 0.1,
+  DOUBTING: 0.15, OWN_ONLY: 0.005, share: 2, DOUBTED: 0.2, learn: 0.4, n0: 1.6, SHORTLIST: 16,
 }
-export const SHORTLIST = 16
-export const FALLBACK_PRIOR = 3

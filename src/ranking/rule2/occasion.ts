@@ -4,7 +4,6 @@ import type { DecisionQuery } from '../../protocol/rankings.ts'
 import type { ChoiceContext } from '../rule.ts'
 import type { Assessment } from './assess.ts'
 import type { Belief, Hearing } from './belief.ts'
-import { LIVE } from './owners.ts'
 import { progressOf, unscoredTrials } from './projection.ts'
 import type { Setting } from './sources.ts'
 import type { Scoring } from './votes.ts'
@@ -18,20 +17,22 @@ export interface Occasion {
   /** Routers' reports in the skill so far, and the unattested delegates that the asker's owner has tried. */
   reports: number
   unattestedTried: number
-  /** Of the asker's work, against the scale of the scores. */
-  oddsRatio: number
   beliefOf(row: Assessment, hearing: Hearing): Belief
   /** The asker's trials that await a score: of one delegate, or of any. */
   unscored(delegateId?: string): number
 }
 
+export const looksAtPrices = ({ strategy = 'quality' }: DecisionQuery): boolean => strategy !== 'quality'
+
+/** A later decision for a task, which leaves out the delegates that have failed it. */
+export const isFallback = ({ task_id, exclude }: DecisionQuery): boolean => task_id !== undefined && !!exclude?.length
+
 export function occasionOf(
-  { state, skill, policy, owners, scales }: Setting & Scoring,
+  { state, skill, policy, scales }: Setting & Scoring,
   query: DecisionQuery,
   { asker, seed, latest }: ChoiceContext,
   beliefOf: Occasion['beliefOf'],
 ): Occasion {
-  const scale = owners.scale(LIVE, owners.ownerOf(asker))
   return {
     query,
     policy,
@@ -39,7 +40,6 @@ export function occasionOf(
     index: latest.size,
     reports: progressOf(state, skill).reports,
     unattestedTried: scales.census.unattestedTried,
-    oddsRatio: scales.oddsRatioOf(scale),
     beliefOf,
     unscored: (delegateId) => unscoredTrials(latest, skill, asker.id, delegateId),
   }

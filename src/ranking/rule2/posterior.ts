@@ -100,17 +100,24 @@ export function quantiles(votes: readonly Vote[], levels: readonly number[]): nu
   })
 }
 
-/** For each of `stakes`, which rise: the mean rate on work of `oddsRatio`, when all that is above it counts so many times over. */
-export function expectiles(votes: readonly Vote[], stakes: readonly number[], oddsRatio: number): number[] {
+/**
+ * For each stake, the mean rate on work of `oddsRatio` when all that lies above it counts so many times over.
+ * `stakesFor` is given the number of tasks that the posterior's width is worth, and its stakes must rise.
+ */
+export function expectiles(votes: readonly Vote[], oddsRatio: number, stakesFor: (tasks: number) => number[]): number[] {
   const { first, last, total } = weigh(votes)
   const middle = oddsRatio * Math.sqrt((EDGES[1] as number) / (EDGES[0] as number))
   const rateAt = (cell: number): number => rateOf((EDGES[cell] as number) * middle)
-  let sum = 0
-  for (let cell = first; cell <= last; cell++) sum += (masses[cell] as number) * rateAt(cell)
-  let cell = first
-  let massBelow = 0
-  let sumBelow = 0
-  return stakes.map((stake) => {
+  let [sum, squares] = [0, 0]
+  for (let cell = first; cell <= last; cell++) {
+    const part = (masses[cell] as number) * rateAt(cell)
+    sum += part
+    squares += part * rateAt(cell)
+  }
+  // The weight of the Beta distribution with this mean and variance.
+  const tasks = (sum - squares) / Math.max(1e-12, squares - (sum * sum) / total)
+  let [cell, massBelow, sumBelow] = [first, 0, 0]
+  return stakesFor(tasks).map((stake) => {
     for (; ; cell++) {
       const value = (sumBelow + stake * (sum - sumBelow)) / (massBelow + stake * (total - massBelow))
       const rate = rateAt(cell)

@@ -21,7 +21,7 @@ export interface Trend {
 
 /** A fall is expected to end in proportion to how long it has lasted, which spaces retries further and further apart. */
 export function chanceAt({ chance, since, latest }: Pick<Trend, 'chance' | 'since' | 'latest'>, index: number): number {
-  const lasted = K.backoff * Math.max(1, latest - since)
+  const lasted = K.BACKOFF * Math.max(1, latest - since)
   return (chance * lasted) / (lasted + Math.max(0, index - latest - 1))
 }
 
@@ -35,14 +35,14 @@ function follow(results: string, from: number, aspect: Aspect, prior: number, fi
     if (value === undefined) continue
     const index = indexAt(results, place)
     const lasting = chanceAt(trend, index)
-    const before = lasting + K.hazard * (1 - lasting)
+    const before = lasting + K.HAZARD * (1 - lasting)
     // What is known of the fall counts as far as it is an old one that has lasted, and not a new one.
     const isOld = lasting / before
     if (isOld < 0.5) trend.since = trend.count > 0 ? trend.latest : index - 1
     fallenCount *= isOld
     fallenSum *= isOld
     const usual = (trend.usualSum + firmness * prior) / (trend.usualCount + firmness)
-    const guess = applyOddsRatio(usual, K.fall)
+    const guess = applyOddsRatio(usual, K.FALL)
     const odds = before * likelihoodRatio(value, Math.min(guess, (fallenSum + guess) / (fallenCount + 1)), usual)
     trend.chance = odds / (odds + 1 - before)
     fallenCount++

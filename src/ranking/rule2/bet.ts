@@ -1,0 +1,127 @@
+// A decision that may explore. It draws one stake for all candidates, and takes the highest expectile at that stake.
+import exp from '@stdlib/math-base-special-exp'
+import ln from '@stdlib/math-base-special-ln'
+import type { DecisionQuery } from '../../protocol/rankings.ts'
+import { clamp } from './arithmetic.ts'
+import { type Assessment, THIN } from './assess.ts'
+import { type Hearing, STAKES, shareNow } from './belief.ts'
+import { K } from './constants.ts'
+import type { Candidates } from './decide.ts'
+import { draw, drawPlace } from './draws.ts'
+import { fallbackLifts } from './fallbacks.ts'
+import { isFallback, looksAtPrices, type Occasion } from './occasion.ts'
+
+export interface Pick {
+  row: Assessment
+  basis: 'best' | 'equal' | 'expected' | 'explore' | 'check' | 'retry' | 'even'
+}
+
+/** How candidates are compared: on whose word, and each at which of `STAKES`. */
+interface Reading {
+  hearing: Hearing
+  levelOf(row: Assessment): number
+}
+
+const CAUTIOUS: Reading = { hearing: 'everybody', levelOf: () => 0 }
+
+/** The place in `STAKES` that is nearest to `stake`, leaving out the cautious one. */
+const levelAt = (stake: number): number => clamp(Math.round(1 + ln(stake) / Math.LN2), 1, STAKES.length - 1)
+
+export function bet(candidates: Candidates, occasion: Occasion): Pick {
+  const { query, seed, unscored, beliefOf } = occasion
+  const { leaders, count } = candidates
+  const leader = leaders[0] as Assessment
+  const isRival = looksAtPrices(query) ? (row: Assessment): boolean => undercuts(row, leader, query) : undefined
+  const promising = candidates.mostPromising(K.SHORTLIST, isRival)
+  const oneOf = (rows: Assessment[]): Assessment => rows[drawPlace(seed, 'tie', 0, rows.length)] as Assessment
+
+  // The safe pick, which needs nobody to report on it.
+  const known = [...leaders, candidates.at(0), ...(isRival ? [] : promising)].filter(
+    (row) => beliefOf(row, 'everybody').isKnown,
+  )
+  const anyone = candidates.at(drawPlace(seed, 'anyone', 0, count))
+  if (known.length === 0 && beliefOf(anyone, 'everybody').witnesses.length === 0) return { row: anyone, basis: 'even' }
+  const safest = highest(known, leaders, occasion, CAUTIOUS)
+  const safe = known.length > 0 ? oneOf(safest) : leader
+  const asSafe = (row: Assessment): Pick => ({
+    row,
+    basis: row === leader ? 'best' : safest.includes(leader) ? 'equal' : 'expected',
+  })
+
+  // Trials that await a score use up exploration: of their delegate first, and then of all.
+  const patience = K.PATIENCE * (exp(-ln(draw(seed, 'patience')) / 3) - 1)
+  if (unscored() > patience) return asSafe(safe)
+  const isOpen = (row: Assessment): boolean => unscored(row.delegate_id) <= patience / 2
+
+  const newcomers = candidates.newest(K.NEWCOMERS).filter(({ weight }) => weight <= K.thin)
+  const reading = drawReading(occasion, newcomers)
+  const isKnown = (row: Assessment): boolean => beliefOf(row, reading.hearing).isKnown
+  const rivals = [...promising.filter(isKnown), ...newcomers, ...(isKnown(anyone) || meetsStranger(occasion) ? [anyone] : [])]
+  const rows = [...leaders.filter(isKnown), ...rivals.filter((row) => isRival?.(row) ?? true)].filter(isOpen)
+  const boldest = highest([safe, candidates.at(0), ...rows], leaders, occasion, reading, isRival)
+  const row = boldest.includes(safe) && isKnown(safe) ? safe : oneOf(boldest)
+  if (row === safe || row === leader) return asSafe(row)
+
+  if (shareNow(beliefOf(row, reading.hearing), 0) < 0.5) return { row, basis: 'retry' }
+  const onOthersWord = (): Assessment[] => highest([safe, row], leaders, occasion, { ...reading, hearing: 'everybody' }, isRival)
+  return { row, basis: reading.hearing === 'everybody' || onOthersWord().includes(row) ? 'explore' : 'check' }
+}
+
+function drawReading({ policy, seed, reports, unattestedTried, beliefOf }: Occasion, newcomers: Assessment[]): Reading {
+  const lot = reports > 0 ? draw(seed, 'hearing') : 1
+  const hearing = lot < K.OWN_ONLY ? 'own' : lot < K.OWN_ONLY + K.DOUBTING ? 'doubting' : 'everybody'
+  const usual = policy.exploration_budget * K.STAKE
+  const drawn = levelAt((usual * exp(K.gp * ln(1 + reports / 300))) / (1 + unattestedTried / K.damp) / exp(K.spread * ln(draw(seed, 'stake'))))
+  const [ofStranger, ofNewcomer] = [levelAt(usual * K.STRANGER), levelAt(usual * K.NEWCOMER)]
+  return {
+    hearing,
+    levelOf: (row) => (newcomers.includes(row) ? Math.max(drawn, ofNewcomer) : beliefOf(row, hearing).isKnown ? drawn : ofStranger),
+  }
+}
+
+/** The more unattested delegates have been tried, the less the next one is likely to add. */
+function meetsStranger({ seed, unattestedTried }: Occasion): boolean {
+  const crowd = unattestedTried / K.CROWD
+  return draw(seed, 'crowd') * (1 + crowd * crowd) < 1
+}
+
+/** Whether `row` would come before the leader under a strategy that looks at prices, if it proved good enough. */
+function undercuts(row: Assessment, leader: Assessment, { strategy }: DecisionQuery): boolean {
+  const isLower = (price: 'cost_per_call_usd' | 'latency_ms'): boolean =>
+    row[price] === null ? row.weight <= THIN : row[price] < (leader[price] ?? Number.POSITIVE_INFINITY)
+  const isCheaper = strategy !== 'latency' && isLower('cost_per_call_usd')
+  const isFaster = strategy !== 'cost' && isLower('latency_ms')
+  // Under `balanced`, one that is trusted as much has already lost on its prices.
+  const mayGain = strategy !== 'balanced' || row.isDown || (row.quality?.low ?? 0) < (leader.quality?.low ?? 0)
+  return row !== leader && mayGain && (isCheaper || isFaster)
+}
+
+/** Those that tie for the highest rate. Where prices matter, it is among those that come first of the good enough. */
+function highest(
+  listed: Assessment[],
+  leaders: Assessment[],
+  occasion: Occasion,
+  { hearing, levelOf }: Reading,
+  goesFirst?: (row: Assessment) => boolean,
+): Assessment[] {
+  const { query, policy, index, beliefOf } = occasion
+  const rows = [...new Set(listed)]
+  const lifts = isFallback(query) ? fallbackLifts(rows, occasion) : undefined
+  let bets = rows.map((row, place) => {
+    const belief = beliefOf(row, hearing)
+    const usual = belief.rates[levelOf(row)] as number
+    return { row, usual, rate: usual * shareNow(belief, index) * (lifts?.[place] ?? 1) }
+  })
+  const topRate = (): number => Math.max(...bets.map(({ rate }) => rate))
+  if (looksAtPrices(query)) {
+    const top = topRate()
+    // With `min_trust` every candidate is good enough, unless it has fallen.
+    const good = bets.filter(({ rate, usual }) => rate >= (query.min_trust === undefined ? top : usual) - policy.near_best)
+    const turnOf = ({ row }: { row: Assessment }): number =>
+      goesFirst?.(row) ? -1 : leaders.includes(row) ? leaders.indexOf(row) : leaders.length
+    const first = Math.min(...good.map(turnOf))
+    if (good.length > 0) bets = good.filter((one) => turnOf(one) === first)
+  }
+  const top = topRate()
+  return bets.filter(({ rate }) => rate === top).map(({ row }) => row)
+}

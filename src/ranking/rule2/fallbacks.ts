@@ -1,0 +1,26 @@
+// A fallback sees the tasks that another delegate failed, so its results there order fallbacks and nothing else.
+import { sumOf } from '../collections.ts'
+import type { Assessment } from './assess.ts'
+import { K } from './constants.ts'
+import { looksAtPrices, type Occasion } from './occasion.ts'
+
+/** For each row, the asker's results with it as a fallback over those that its score and the others' results predict. */
+export function fallbackLifts(rows: Assessment[], { beliefOf }: Occasion): number[] {
+  const beliefs = rows.map((row) => beliefOf(row, 'everybody'))
+  const promised = beliefs.map(({ fallbacks }, place) => fallbacks * (rows[place]?.quality?.estimate ?? 0.5))
+  const usual = (sumOf(beliefs, ({ fallbackSum }) => fallbackSum) + 1) / (sumOf(promised, (sum) => sum) + 1)
+  return beliefs.map(
+    ({ fallbackSum }, place) => (fallbackSum + K.INHERITED) / (usual * (promised[place] as number) + K.INHERITED),
+  )
+}
+
+export function inFallbackOrder(leaders: Assessment[], occasion: Occasion): Assessment[] {
+  if (looksAtPrices(occasion.query)) return leaders
+  const lifts = fallbackLifts(leaders, occasion)
+  if (lifts.every((lift) => lift === 1)) return leaders
+  const merits = leaders.map((row, place) => ({
+    row,
+    merit: row.isDown ? -1 : (row.quality?.low ?? 0) * (lifts[place] as number),
+  }))
+  return merits.sort((a, b) => b.merit - a.merit).map(({ row }) => row)
+}
