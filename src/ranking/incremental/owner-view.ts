@@ -8,15 +8,21 @@ import { Board } from '../index/columns.ts'
 import { cheapestOf } from '../index/order.ts'
 import type { Choice, ChoiceContext } from '../rule.ts'
 import { type Assessment, assess } from '../rule2/assess.ts'
-import { type Belief, believe, type Hearing, type Prior, priorOf } from '../rule2/belief.ts'
+import { type Belief, believe, type Hearing, type Outlook, outlookOf } from '../rule2/belief.ts'
 import { type Candidates, decide, LEADERS } from '../rule2/decide.ts'
 import { occasionOf } from '../rule2/occasion.ts'
 import type { Pool, Profile } from './pool.ts'
 
 const BELIEFS_KEPT = 256
 
-/** A belief holds while its delegate's assessment and its owner's prior do. */
-type Beliefs = Partial<Record<Hearing, Belief>> & { prior: Prior }
+/** A belief holds while its delegate's assessment and its owner's outlook do. */
+type Beliefs = Partial<Record<Hearing, Belief>> & { outlook: Outlook }
+
+/** Viewers are not compared: those that share a view have no evidence, so they believe the same. */
+const isAlike = (a: Outlook, b: Outlook): boolean =>
+  a.oddsRatio === b.oddsRatio &&
+  a.unattested === b.unattested &&
+  (a.unlinked === b.unlinked || a.unlinked.join('\n') === b.unlinked.join('\n'))
 
 export class OwnerView {
   readonly pool: Pool
@@ -26,6 +32,7 @@ export class OwnerView {
   readonly #board = new Board<Assessment>()
   readonly #stale = new Set<number>()
   readonly #beliefs = new LRUCache<Assessment, Beliefs>({ maxSize: BELIEFS_KEPT, sizeCalculation: () => 1 })
+  #outlook: Outlook | undefined
   #revision = 0
   /** The next slot of a pass over them all. */
   #swept = 0
@@ -101,15 +108,17 @@ export class OwnerView {
 
   #believer(asker: Party): (row: Assessment, hearing: Hearing) => Belief {
     const { pool } = this
-    const viewer = pool.owners.ownerOf(asker)
-    const prior = priorOf(pool, viewer, this.board.rowAt(this.board.ladder[0] as number).quality?.estimate)
+    const best = this.board.rowAt(this.board.ladder[0] as number).quality?.estimate
+    const fresh = outlookOf(pool, pool.owners.ownerOf(asker), best)
+    const outlook = this.#outlook && isAlike(this.#outlook, fresh) ? this.#outlook : fresh
+    this.#outlook = outlook
     return (row, hearing) => {
       let beliefs = this.#beliefs.get(row)
-      if (beliefs?.prior.mean !== prior.mean || beliefs.prior.oddsRatio !== prior.oddsRatio) {
-        beliefs = { prior, everybody: undefined, doubting: undefined, own: undefined }
+      if (beliefs?.outlook !== outlook) {
+        beliefs = { outlook, everybody: undefined, doubting: undefined, own: undefined }
         this.#beliefs.set(row, beliefs)
       }
-      beliefs[hearing] ??= believe(row.subject, pool.sourcesOf(row.subject), pool, { viewer, hearing, prior })
+      beliefs[hearing] ??= believe(row.subject, pool.sourcesOf(row.subject), pool, outlook, hearing)
       return beliefs[hearing]
     }
   }

@@ -1,68 +1,74 @@
-// What a decision believes of a delegate: the same posterior, read with an eye to the next task.
+// What a decision believes of a delegate: the score's posterior, read with an eye to the asker's next task.
 import exp from '@stdlib/math-base-special-exp'
 import ln from '@stdlib/math-base-special-ln'
 import { dayOf } from '../../protocol/values.ts'
 import { sumOf } from '../collections.ts'
-import { applyOddsRatio, rateOf } from './arithmetic.ts'
-import { K } from './constants.ts'
+import { applyOddsRatio } from './arithmetic.ts'
+import { DOUBT, INHERITED, ISSUER_PULL, LEARNING, UNATTESTED, WEAK_PULL } from './constants.ts'
 import { LIVE } from './owners.ts'
 import { codeAt, countOf, FAILED, FALLBACK, FULL_MARKS } from './packed-results.ts'
-import { betaPrior, likeliestRate, expectiles, type Term, UNIFORM, type Vote } from './posterior.ts'
+import { betaPrior, expectiles, likeliestRate, type Term, UNIFORM, type Vote } from './posterior.ts'
 import { isIndependent, type Setting, type Source, type Sources, type Subject } from './sources.ts'
-import { availabilityTrend, chanceAt, qualityTrend, type Trend } from './trend.ts'
+import { availabilityTrend, qualityTrend, type Witness } from './trend.ts'
 import { type Scoring, type SourceTerm, votesOf, weightOf } from './votes.ts'
 
-/** Whose word a decision takes. */
+/** Whose word a decision takes: everybody's, everybody's with other routers' made light, or only its owner's. */
 export type Hearing = 'everybody' | 'doubting' | 'own'
 
-/** A safe bet, and then ever bolder ones. */
-export const STAKES = [0.25, ...Array.from({ length: 14 }, (_, step) => 1 << step)]
+/** A cautious stake, and then the powers of two. */
+export const STAKES = [0.25, ...Array.from({ length: 14 }, (_, power) => 1 << power)]
 
-/** What the asker's owner expects of a delegate that no issuer has attested. */
-export interface Prior {
-  mean: number
+/** What one owner's beliefs rest on, besides each delegate's own evidence. */
+export interface Outlook {
+  viewer: string
+  /** Of the owner's work, against the scale of the scores. */
   oddsRatio: number
-}
-
-interface Witness {
-  isOwn: boolean
-  quality: Trend
-  availability: Trend | undefined
+  /** The prior mean, on that work, of a delegate that no issuer has attested. */
+  unattested: number
+  /** Where there are several benchmarks, those that nothing links to other evidence. */
+  unlinked: readonly string[]
 }
 
 export interface Belief {
-  /** At each of `STAKES`, on the asker's work. */
+  /** The expectile at each of `STAKES`, on the asker's work. */
   rates: number[]
-  isKnown: boolean
+  /** Of the evidence behind them, in tasks. */
+  weight: number
   witnesses: Witness[]
   /** The owner's fallback attempts, and the sum of their scores. */
   fallbacks: number
   fallbackSum: number
 }
 
-/** In proportion to the best that is known, on the owner's own work. It is coarse, so that beliefs are seldom redone. */
-export function priorOf({ scales, owners }: Setting & Scoring, owner: string, best = 0.5): Prior {
-  const oddsRatio = exp(Math.round(4 * scales.offsetOf(owners.scale(LIVE, owner))) / 4)
-  return { mean: Math.ceil(32 * Math.min(K.floor, K.ofBest * applyOddsRatio(best, oddsRatio))) / 32, oddsRatio }
+/** `best` is the first-ranked delegate's estimate. The figures are coarse, so that beliefs are seldom redone. */
+export function outlookOf({ scales, owners }: Setting & Scoring, viewer: string, best = 0.5): Outlook {
+  const oddsRatio = exp(Math.round(4 * scales.offsetOf(owners.scale(LIVE, viewer))) / 4)
+  const mean = Math.min(UNATTESTED.most, UNATTESTED.ofBest * applyOddsRatio(best, oddsRatio))
+  return { viewer, oddsRatio, unattested: Math.ceil(32 * mean) / 32, unlinked: scales.unlinkedBenchmarks }
 }
 
 /** Its earlier models' record, as a few tasks for each of them, so that declaring versions washes nothing away. */
 function inheritance({ delegate }: Subject, past: Source[], scoring: Scoring, viewer?: string): Term | undefined {
   if (past.length === 0) return undefined
-  const votes = votesOf(past.filter(({ isPeer }) => !isPeer), scoring, viewer)
-  const weight = Math.min(sumOf(votes, weightOf), K.INHERITED * Math.max(1, delegate.models.length - 1))
+  const votes = votesOf(
+    past.filter(({ isPeer }) => !isPeer),
+    scoring,
+    viewer,
+  )
+  const weight = Math.min(sumOf(votes, weightOf), INHERITED * Math.max(1, delegate.models.length - 1))
   return weight > 0 ? { weight, mean: likeliestRate(votes), oddsRatio: 1, isUpperBound: false } : undefined
 }
 
 /** The better of what its earlier models' record and the viewer's own results would be after two more passes. */
 export function promiseOf(subject: Subject, { current, past }: Sources, scoring: Scoring, viewer?: string): number {
-  const hopeful = ({ weight, mean }: Pick<Term, 'weight' | 'mean'>): number => (weight * mean + 2) / (weight + 2)
+  const hopeful = (weight: number, mean: number): number => (weight * mean + 2) / (weight + 2)
   const inherited = inheritance(subject, past, scoring, viewer)
-  let promise = inherited ? hopeful(inherited) : 0
+  let promise = inherited ? hopeful(inherited.weight, inherited.mean) : 0
   for (const source of current) {
     const { owner, tally, scale } = source
     if (owner !== viewer || tally.weight === 0 || !isIndependent(source)) continue
-    promise = Math.max(promise, applyOddsRatio(hopeful({ weight: tally.weight, mean: tally.plainMean }), 1 / scoring.scales.oddsRatioOf(scale)))
+    const rate = hopeful(tally.weight, tally.plainMean)
+    promise = Math.max(promise, applyOddsRatio(rate, 1 / scoring.scales.oddsRatioOf(scale)))
   }
   return promise
 }
@@ -73,12 +79,23 @@ function outsideFalls(term: SourceTerm): Term {
   if (!source.record || isUpperBound) return term
   const { count, sum, usualCount, usualSum } = qualityTrend(source.record)
   const lift = sum > 0 ? ((usualSum / usualCount) * count) / sum : 1
-  return { weight: (weight * usualCount) / count, mean: Math.min(1, source.tally.plainMean * lift), oddsRatio, isUpperBound }
+  const mean = Math.min(1, source.tally.plainMean * lift)
+  return { weight: (weight * usualCount) / count, mean, oddsRatio, isUpperBound }
+}
+
+function voteInDecision(vote: Vote<SourceTerm>, { unlinked }: Outlook, hearing: Hearing): Vote {
+  const terms = vote.terms.map(outsideFalls)
+  if (vote.pull === Number.POSITIVE_INFINITY) return { terms, pull: vote.pull }
+  const benchmarks = vote.terms.flatMap(({ source }) => source.attestation ? source.scale.family : [])
+  const pull = benchmarks.every((benchmark) => unlinked.includes(benchmark)) ? WEAK_PULL : ISSUER_PULL
+  if (hearing !== 'doubting' || benchmarks.length > 0) return { terms, pull }
+  const share = Math.min(1, DOUBT.tasks / weightOf(vote))
+  return { terms: terms.map((term) => ({ ...term, weight: share * term.weight })), pull }
 }
 
 /** The more that is known of a delegate, the less one more task can teach. */
 function stakesAfter(tasks: number): number[] {
-  const share = exp(-K.learn * ln(Math.max(1, tasks / K.n0)))
+  const share = exp(-LEARNING * ln(Math.max(1, tasks / UNATTESTED.weight)))
   return STAKES.map((stake) => (stake <= 1 ? stake : 1 + (stake - 1) * share))
 }
 
@@ -86,59 +103,40 @@ export function believe(
   subject: Subject,
   sources: Sources,
   context: Setting & Scoring,
-  { viewer, hearing, prior }: { viewer: string; hearing: Hearing; prior: Prior },
+  outlook: Outlook,
+  hearing: Hearing,
 ): Belief {
+  const { viewer, oddsRatio, unattested } = outlook
   const isHeard = (source: Source): boolean =>
-    isIndependent(source) &&
-    (source.owner === viewer || (!source.isPeer && (hearing !== 'own')))
+    isIndependent(source) && (source.owner === viewer || (!source.isPeer && hearing !== 'own'))
   const heard = sources.current.filter(isHeard)
-  const votes = votesOf(heard, context, viewer).map(({ terms, pull }): Vote => {
-    const isRouter = terms.every(({ source }) => source.record)
-    const isDoubted = hearing === 'doubting' && isRouter && pull !== Number.POSITIVE_INFINITY
-    const share = isDoubted ? Math.min(1, K.DOUBTED / weightOf({ terms, pull })) : 1
-    return { terms: terms.map(outsideFalls).map((term) => (share < 1 ? { ...term, weight: share * term.weight } : term)), pull: pull === Number.POSITIVE_INFINITY ? pull : isRouter ? K.ROUTER_PULL : K.ISSUER_PULL }
-  })
+  const votes = votesOf(heard, context, viewer).map((vote) => voteInDecision(vote, outlook, hearing))
   const inherited = inheritance(subject, sources.past.filter(isHeard), context, viewer)
-  if (inherited) votes.push({ terms: [inherited], pull: K.ISSUER_PULL })
+  if (inherited) votes.push({ terms: [inherited], pull: ISSUER_PULL })
   const isAttested = heard.some(({ attestation }) => attestation)
+  const prior = isAttested ? UNIFORM : betaPrior(unattested, UNATTESTED.weight, oddsRatio)
   const belief: Belief = {
-    rates: expectiles([...votes, isAttested ? UNIFORM : betaPrior(prior.mean, K.PRIOR_WEIGHT, prior.oddsRatio)], prior.oddsRatio, stakesAfter),
-    isKnown: votes.some((vote) => weightOf(vote) > 0),
+    rates: expectiles([...votes, prior], oddsRatio, stakesAfter),
+    weight: sumOf(votes, weightOf),
     witnesses: [],
     fallbacks: 0,
     fallbackSum: 0,
   }
   for (const { record, tally, owner } of heard) {
-    if (!record || (hearing !== 'everybody' && owner !== viewer && K.share < 2)) continue
-    const availability = tally.outageDay >= dayOf(context.time) - 1 ? availabilityTrend(record, context.time) : undefined
+    if (!record) continue
+    const hadOutage = tally.outageDay >= dayOf(context.time) - 1
+    const availability = hadOutage ? availabilityTrend(record, context.time) : undefined
     belief.witnesses.push({ isOwn: owner === viewer, quality: qualityTrend(record), availability })
-    for (let place = 0; owner === viewer && place < countOf(record.results); place++) {
-      const code = codeAt(record.results, place) - FALLBACK
-      if (code < 0 || code > FAILED) continue
-      belief.fallbacks++
-      if (code <= FULL_MARKS) belief.fallbackSum += code / FULL_MARKS
-    }
+    if (owner === viewer) addFallbacks(belief, record.results)
   }
   return belief
 }
 
-/** The share of its usual worth that a delegate has at the log's entry `index`, by one reporter's latest results. */
-function shareLeft({ quality, availability }: Witness, index: number): number {
-  const usual = (quality.usualSum + 0.5) / (quality.usualCount + 1)
-  const share = 1 - chanceAt(quality, index) * Math.max(0, 1 - quality.fallenRate / usual)
-  if (!availability) return share
-  const chance = chanceAt(availability, index)
-  const answered = (availability.usualSum + 20) / (availability.usualCount + 20)
-  return share * ((1 - chance) * answered + chance * availability.fallenRate)
-}
-
-/** The asker's own worst news, or that of most of two or more other routers. */
-export function shareNow({ witnesses }: Belief, index: number): number {
-  let own = 1
-  const others: number[] = []
-  for (const witness of witnesses) {
-    if (witness.isOwn) own = Math.min(own, shareLeft(witness, index))
-    else others.push(shareLeft(witness, index))
+function addFallbacks(belief: Belief, results: string): void {
+  for (let place = 0; place < countOf(results); place++) {
+    const code = codeAt(results, place) - FALLBACK
+    if (code < 0 || code > FAILED) continue
+    belief.fallbacks++
+    if (code <= FULL_MARKS) belief.fallbackSum += code / FULL_MARKS
   }
-  return others.length < 2 ? own : Math.min(own, others.sort((a, b) => a - b)[others.length >> 1] as number)
 }

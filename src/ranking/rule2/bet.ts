@@ -4,12 +4,13 @@ import ln from '@stdlib/math-base-special-ln'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import { clamp } from './arithmetic.ts'
 import { type Assessment, THIN } from './assess.ts'
-import { type Hearing, STAKES, shareNow } from './belief.ts'
-import { K } from './constants.ts'
+import { type Belief, type Hearing, STAKES } from './belief.ts'
+import { CROWD, DOUBT, NEWCOMER, OWN_ONLY, PATIENCE, SHORTLIST, STAKE, STRANGER } from './constants.ts'
 import type { Candidates } from './decide.ts'
 import { draw, drawPlace } from './draws.ts'
 import { fallbackLifts } from './fallbacks.ts'
 import { isFallback, looksAtPrices, type Occasion } from './occasion.ts'
+import { shareAt } from './trend.ts'
 
 export interface Pick {
   row: Assessment
@@ -27,17 +28,20 @@ const CAUTIOUS: Reading = { hearing: 'everybody', levelOf: () => 0 }
 /** The place in `STAKES` that is nearest to `stake`, leaving out the cautious one. */
 const levelAt = (stake: number): number => clamp(Math.round(1 + ln(stake) / Math.LN2), 1, STAKES.length - 1)
 
+/** As its latest results left it, before any time has passed. */
+const hasFallen = ({ witnesses }: Belief): boolean => shareAt(witnesses, 0) < 0.5
+
 export function bet(candidates: Candidates, occasion: Occasion): Pick {
   const { query, seed, unscored, beliefOf } = occasion
   const { leaders, count } = candidates
   const leader = leaders[0] as Assessment
   const isRival = looksAtPrices(query) ? (row: Assessment): boolean => undercuts(row, leader, query) : undefined
-  const promising = candidates.mostPromising(K.SHORTLIST, isRival)
+  const promising = candidates.mostPromising(SHORTLIST, isRival)
   const oneOf = (rows: Assessment[]): Assessment => rows[drawPlace(seed, 'tie', 0, rows.length)] as Assessment
 
   // The safe pick, which needs nobody to report on it.
   const known = [...leaders, candidates.at(0), ...(isRival ? [] : promising)].filter(
-    (row) => beliefOf(row, 'everybody').isKnown,
+    (row) => beliefOf(row, 'everybody').weight > 0,
   )
   const anyone = candidates.at(drawPlace(seed, 'anyone', 0, count))
   if (known.length === 0 && beliefOf(anyone, 'everybody').witnesses.length === 0) return { row: anyone, basis: 'even' }
@@ -49,39 +53,39 @@ export function bet(candidates: Candidates, occasion: Occasion): Pick {
   })
 
   // Trials that await a score use up exploration: of their delegate first, and then of all.
-  const patience = K.PATIENCE * (exp(-ln(draw(seed, 'patience')) / 3) - 1)
+  const patience = PATIENCE * (exp(-ln(draw(seed, 'patience')) / 3) - 1)
   if (unscored() > patience) return asSafe(safe)
   const isOpen = (row: Assessment): boolean => unscored(row.delegate_id) <= patience / 2
 
-  const newcomers = candidates.newest(K.NEWCOMERS).filter(({ weight }) => weight <= K.thin)
+  const newcomers = candidates.newest(NEWCOMER.count).filter((row) => beliefOf(row, 'everybody').weight <= NEWCOMER.tasks)
   const reading = drawReading(occasion, newcomers)
-  const isKnown = (row: Assessment): boolean => beliefOf(row, reading.hearing).isKnown
+  const isKnown = (row: Assessment): boolean => beliefOf(row, reading.hearing).weight > 0
   const rivals = [...promising.filter(isKnown), ...newcomers, ...(isKnown(anyone) || meetsStranger(occasion) ? [anyone] : [])]
   const rows = [...leaders.filter(isKnown), ...rivals.filter((row) => isRival?.(row) ?? true)].filter(isOpen)
   const boldest = highest([safe, candidates.at(0), ...rows], leaders, occasion, reading, isRival)
   const row = boldest.includes(safe) && isKnown(safe) ? safe : oneOf(boldest)
   if (row === safe || row === leader) return asSafe(row)
 
-  if (shareNow(beliefOf(row, reading.hearing), 0) < 0.5) return { row, basis: 'retry' }
+  if (hasFallen(beliefOf(row, reading.hearing))) return { row, basis: 'retry' }
   const onOthersWord = (): Assessment[] => highest([safe, row], leaders, occasion, { ...reading, hearing: 'everybody' }, isRival)
   return { row, basis: reading.hearing === 'everybody' || onOthersWord().includes(row) ? 'explore' : 'check' }
 }
 
 function drawReading({ policy, seed, reports, unattestedTried, beliefOf }: Occasion, newcomers: Assessment[]): Reading {
   const lot = reports > 0 ? draw(seed, 'hearing') : 1
-  const hearing = lot < K.OWN_ONLY ? 'own' : lot < K.OWN_ONLY + K.DOUBTING ? 'doubting' : 'everybody'
-  const usual = policy.exploration_budget * K.STAKE
-  const drawn = levelAt((usual * exp(K.gp * ln(1 + reports / 300))) / (1 + unattestedTried / K.damp) / exp(K.spread * ln(draw(seed, 'stake'))))
-  const [ofStranger, ofNewcomer] = [levelAt(usual * K.STRANGER), levelAt(usual * K.NEWCOMER)]
+  const hearing = lot < OWN_ONLY ? 'own' : lot < OWN_ONLY + DOUBT.share ? 'doubting' : 'everybody'
+  const usual = policy.exploration_budget * STAKE
+  const drawn = levelAt(usual / (1 + unattestedTried / CROWD) / Math.sqrt(Math.sqrt(draw(seed, 'stake'))))
+  const [ofStranger, ofNewcomer] = [levelAt(usual * STRANGER), levelAt(usual * NEWCOMER.stakes)]
   return {
     hearing,
-    levelOf: (row) => (newcomers.includes(row) ? Math.max(drawn, ofNewcomer) : beliefOf(row, hearing).isKnown ? drawn : ofStranger),
+    levelOf: (row) => (newcomers.includes(row) ? Math.max(drawn, ofNewcomer) : beliefOf(row, hearing).weight > 0 ? drawn : ofStranger),
   }
 }
 
 /** The more unattested delegates have been tried, the less the next one is likely to add. */
 function meetsStranger({ seed, unattestedTried }: Occasion): boolean {
-  const crowd = unattestedTried / K.CROWD
+  const crowd = unattestedTried / (2 * CROWD)
   return draw(seed, 'crowd') * (1 + crowd * crowd) < 1
 }
 
@@ -110,7 +114,7 @@ function highest(
   let bets = rows.map((row, place) => {
     const belief = beliefOf(row, hearing)
     const usual = belief.rates[levelOf(row)] as number
-    return { row, usual, rate: usual * shareNow(belief, index) * (lifts?.[place] ?? 1) }
+    return { row, usual, rate: usual * shareAt(belief.witnesses, index) * (lifts?.[place] ?? 1) }
   })
   const topRate = (): number => Math.max(...bets.map(({ rate }) => rate))
   if (looksAtPrices(query)) {

@@ -22,9 +22,40 @@ export const PANEL = 64
 /** A fit takes new reports in steps of size² over this, so that small skills are exact and large ones are seldom redone. */
 export const STEP_DIVISOR = 8192
 
-// Decisions
-export const K = {
-  ISSUER_PULL: 6, ROUTER_PULL: 1, INHERITED: 3, PRIOR_WEIGHT: 1.6, ofBest: 0.7, floor: 0.42, STRANGER: 1.3, NEWCOMER: 32, NEWCOMERS: 2, thin: 10,
-  damp: 30, STAKE: 14000, gp: 0, spread: 0.5, CROWD: 60, PATIENCE: 8, HAZARD: 0.002, BACKOFF: 0.4, FALL: 0.1,
-  DOUBTING: 0.15, OWN_ONLY: 0.005, share: 2, DOUBTED: 0.2, learn: 0.4, n0: 1.6, SHORTLIST: 16,
-}
+// Beliefs. These and the rest were tuned on simulations, and change decisions only.
+
+/** `PULL` for an issuer. It is lower than in a score, since the asker's work is not the benchmark. */
+export const ISSUER_PULL = 4.5
+/** `PULL` for word that may not carry over at all: another router's, or a benchmark's that nothing links to the others. */
+export const WEAK_PULL = 1
+/** The prior of a delegate that no issuer has attested: its mean is this share of the best's, up to `most`. */
+export const UNATTESTED = { ofBest: 0.7, most: 0.42, weight: 1.6 }
+/** In tasks: what each earlier version's record is worth. A few results of the new one then overrule it. */
+export const INHERITED = 3
+/** The chance that a delegate falls between two results. Higher leaves a good delegate after a few unlucky failures. */
+export const HAZARD = 0.002
+/** The share of its odds that a fall is first taken to leave. */
+export const FALL = 0.1
+/** A fall has an even chance of ending within this share of its length so far. Lower retries sooner, at more cost. */
+export const BACKOFF = 0.4
+
+// Bets
+
+/** For each unit of `exploration_budget`: how many tasks a discovery would pay off on. It is 77 by default. */
+export const STAKE = 11_000
+/** Stakes fall with this power of the tasks behind a belief, since one more then teaches less. */
+export const LEARNING = 0.4
+/** The stake on a delegate with no evidence, in usual stakes. At this, a leader above about 0.9 is left in peace. */
+export const STRANGER = 1.6
+/** The `count` latest to declare a model have `stakes` usual stakes up to `tasks`, so one early failure buries none. */
+export const NEWCOMER = { count: 2, stakes: 32, tasks: 4 }
+/** After this many unattested delegates have been tried, stakes are halved, and after twice as many so are new trials. */
+export const CROWD = 30
+/** The share of decisions that all but ignore other routers, and the tasks that each one's word is then worth. */
+export const DOUBT = { share: 0.15, tasks: 0.2 }
+/** The share of decisions that ignore issuers too. Each such trial is a likely loss, so they are rare. */
+export const OWN_ONLY = 0.005
+/** With this many trials awaiting a score, one decision in eight still explores. */
+export const PATIENCE = 8
+/** How many of the most promising a decision compares. Each costs a posterior, and more seldom changes the pick. */
+export const SHORTLIST = 16

@@ -1,7 +1,7 @@
 // A fallback sees the tasks that another delegate failed, so its results there order fallbacks and nothing else.
 import { sumOf } from '../collections.ts'
 import type { Assessment } from './assess.ts'
-import { K } from './constants.ts'
+import { INHERITED } from './constants.ts'
 import { looksAtPrices, type Occasion } from './occasion.ts'
 
 /** For each row, the asker's results with it as a fallback over those that its score and the others' results predict. */
@@ -10,7 +10,7 @@ export function fallbackLifts(rows: Assessment[], { beliefOf }: Occasion): numbe
   const promised = beliefs.map(({ fallbacks }, place) => fallbacks * (rows[place]?.quality?.estimate ?? 0.5))
   const usual = (sumOf(beliefs, ({ fallbackSum }) => fallbackSum) + 1) / (sumOf(promised, (sum) => sum) + 1)
   return beliefs.map(
-    ({ fallbackSum }, place) => (fallbackSum + K.INHERITED) / (usual * (promised[place] as number) + K.INHERITED),
+    ({ fallbackSum }, place) => (fallbackSum + INHERITED) / (usual * (promised[place] as number) + INHERITED),
   )
 }
 

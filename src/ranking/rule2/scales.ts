@@ -16,6 +16,8 @@ export class Scales {
   readonly panel: Panel
   /** The family on whose scale scores are given. */
   readonly anchor: string | undefined
+  /** Where there are several benchmarks, those that nothing links to other evidence, by name. */
+  readonly unlinkedBenchmarks: readonly string[]
   readonly #offsets: Map<string | Scale, number>
   readonly #origin: number
   readonly #oddsRatios = new Map<Scale, number>()
@@ -26,6 +28,8 @@ export class Scales {
     this.anchor = census.anchor(pinned)
     this.#offsets = fitOffsets([...panel.members.values()], this.anchor ?? LIVE)
     this.#origin = this.anchor === undefined ? 0 : this.#originOf(this.anchor)
+    const benchmarks = [...census.families.keys()].filter((family) => family !== LIVE)
+    this.unlinkedBenchmarks = benchmarks.length > 1 ? benchmarks.filter((name) => !this.isLinked(name)).sort() : []
   }
 
   /** In log-odds. Work that no two delegates link to any other is taken at face value. */

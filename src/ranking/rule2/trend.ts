@@ -1,9 +1,12 @@
 // For decisions: the chance that a delegate has fallen since a reporter's record was made, by a two-state filter.
 import { type Aspect, AVAILABILITY, HEALTHY, lately, QUALITY } from './alarms.ts'
 import { applyOddsRatio, likelihoodRatio } from './arithmetic.ts'
-import { K } from './constants.ts'
+import { BACKOFF, FALL, HAZARD } from './constants.ts'
 import { codeAt, countOf, indexAt } from './packed-results.ts'
 import type { ReporterRecord } from './records.ts'
+
+/** The calls in which a healthy delegate has one outage. A prior on availability is held as firmly as so many. */
+const HEALTHY_CALLS = 1 / (1 - HEALTHY)
 
 export interface Trend {
   /** The count and sum of all the results, and of those from outside any fall. */
@@ -20,8 +23,8 @@ export interface Trend {
 }
 
 /** A fall is expected to end in proportion to how long it has lasted, which spaces retries further and further apart. */
-export function chanceAt({ chance, since, latest }: Pick<Trend, 'chance' | 'since' | 'latest'>, index: number): number {
-  const lasted = K.BACKOFF * Math.max(1, latest - since)
+function chanceAt({ chance, since, latest }: Pick<Trend, 'chance' | 'since' | 'latest'>, index: number): number {
+  const lasted = BACKOFF * Math.max(1, latest - since)
   return (chance * lasted) / (lasted + Math.max(0, index - latest - 1))
 }
 
@@ -35,14 +38,14 @@ function follow(results: string, from: number, aspect: Aspect, prior: number, fi
     if (value === undefined) continue
     const index = indexAt(results, place)
     const lasting = chanceAt(trend, index)
-    const before = lasting + K.HAZARD * (1 - lasting)
+    const before = lasting + HAZARD * (1 - lasting)
     // What is known of the fall counts as far as it is an old one that has lasted, and not a new one.
     const isOld = lasting / before
     if (isOld < 0.5) trend.since = trend.count > 0 ? trend.latest : index - 1
     fallenCount *= isOld
     fallenSum *= isOld
     const usual = (trend.usualSum + firmness * prior) / (trend.usualCount + firmness)
-    const guess = applyOddsRatio(usual, K.FALL)
+    const guess = applyOddsRatio(usual, FALL)
     const odds = before * likelihoodRatio(value, Math.min(guess, (fallenSum + guess) / (fallenCount + 1)), usual)
     trend.chance = odds / (odds + 1 - before)
     fallenCount++
@@ -66,4 +69,36 @@ export function qualityTrend(record: ReporterRecord): Trend {
 }
 
 export const availabilityTrend = ({ results }: ReporterRecord, time: number): Trend =>
-  follow(results, lately(results, time), AVAILABILITY, HEALTHY, 1 / (1 - HEALTHY))
+  follow(results, lately(results, time), AVAILABILITY, HEALTHY, HEALTHY_CALLS)
+
+/** One router's latest word on a delegate. */
+export interface Witness {
+  /** The router has the asker's owner. */
+  isOwn: boolean
+  quality: Trend
+  /** Absent if it has seen no outage today or yesterday. */
+  availability: Trend | undefined
+}
+
+function shareLeft({ quality, availability }: Witness, index: number): number {
+  const usual = (quality.usualSum + 0.5) / (quality.usualCount + 1)
+  const share = 1 - chanceAt(quality, index) * Math.max(0, 1 - quality.fallenRate / usual)
+  if (!availability) return share
+  const chance = chanceAt(availability, index)
+  const answered = (availability.usualSum + HEALTHY_CALLS) / (availability.usualCount + HEALTHY_CALLS)
+  return share * ((1 - chance) * answered + chance * availability.fallenRate)
+}
+
+/**
+ * The share of its usual worth that a delegate has at the log's entry `index`: by the asker's own worst news, or that
+ * of most of two or more other routers.
+ */
+export function shareAt(witnesses: Witness[], index: number): number {
+  let own = 1
+  const others: number[] = []
+  for (const witness of witnesses) {
+    if (witness.isOwn) own = Math.min(own, shareLeft(witness, index))
+    else others.push(shareLeft(witness, index))
+  }
+  return others.length < 2 ? own : Math.min(own, others.sort((a, b) => a - b)[others.length >> 1] as number)
+}
