@@ -2,8 +2,8 @@
 import { decisionId } from '../protocol/entries.ts'
 import type { Decision } from '../protocol/routes/routing.ts'
 import { toTime } from '../protocol/values.ts'
-import type { State } from '../state/state.ts'
 import { reasonFor } from '../ranking/explain/reasons.ts'
+import type { State } from '../state/state.ts'
 import type { LoggedAs } from './logged.ts'
 
 export type Decided = LoggedAs<'decision'>

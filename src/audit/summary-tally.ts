@@ -1,9 +1,9 @@
 // The sums behind an attestation that is computed from observations. The registry and its auditors both add up here.
 
+import type { SummaryRequest } from '../ranking/rule.ts'
 import { latestOf, modelKey } from '../state/models.ts'
 import type { Delegate } from '../state/parties.ts'
 import { resultOf } from '../state/results.ts'
-import type { SummaryRequest } from '../ranking/rule.ts'
 import type { Report } from './logged.ts'
 
 export interface SummaryScope {

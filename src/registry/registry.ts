@@ -7,9 +7,9 @@ import { FIRST_ADMIN } from '../protocol/entries.ts'
 import { fail } from '../protocol/errors.ts'
 import { DEFAULT_POLICY } from '../protocol/policy.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
-import { type Party, requireActive, requireParty } from '../state/parties.ts'
-import type { State } from '../state/state.ts'
 import { IncrementalRanker } from '../ranking/incremental/ranker.ts'
+import { type Party, requireActive } from '../state/parties.ts'
+import type { State } from '../state/state.ts'
 import { isPresetKeyId, type Keyring, newKeyId } from './keyring.ts'
 import { Checkpoints, checkAgainstRecord } from './ledger/checkpoints.ts'
 import { Ledger } from './ledger/ledger.ts'
@@ -213,6 +213,7 @@ export class Registry {
 
   /** So that the next router to ask does not wait for the work that writes have left. */
   async #warmRankings(): Promise<void> {
-    for (const { skill, asker } of this.live.ranker.asked) if (!this.#isClosed) await (this.warm(skill, asker) ?? breathe())
+    for (const { skill, asker } of this.live.ranker.asked)
+      if (!this.#isClosed) await (this.warm(skill, asker) ?? breathe())
   }
 }

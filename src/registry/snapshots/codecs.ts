@@ -14,7 +14,8 @@ interface Codec<V = unknown, P = unknown> {
 const shared = (text: string, other: string | undefined): string => (text === other ? other : text)
 
 const EVIDENCE: Codec<Evidence, [issuer: string, model: string, benchmark: string | null, latest: number][]> = {
-  pack: ({ series }) => series.map(({ issuer, model, benchmark, latest }) => [issuer, model, benchmark ?? null, latest]),
+  pack: ({ series }) =>
+    series.map(({ issuer, model, benchmark, latest }) => [issuer, model, benchmark ?? null, latest]),
   unpack: (packed, similar) => ({
     series: packed.map(([issuer, model, benchmark, latest], place): Series => {
       const other = similar?.series[place]
@@ -29,18 +30,45 @@ const EVIDENCE: Codec<Evidence, [issuer: string, model: string, benchmark: strin
 }
 
 type Kept = Pick<ReporterRecord, 'usage' | 'earlierUsage' | 'settled'>
-type PackedRecord = [string, string, string, number, number, number, number, Kept['usage'], Kept['earlierUsage'], Kept['settled']]
+type PackedRecord = [
+  string,
+  string,
+  string,
+  number,
+  number,
+  number,
+  number,
+  Kept['usage'],
+  Kept['earlierUsage'],
+  Kept['settled'],
+]
 
 const REPORTER_RECORDS: Codec<readonly ReporterRecord[], PackedRecord[]> = {
   pack: (records) =>
     records.map(({ reporter, model, results, graded, marks, ungraded, failed, usage, earlierUsage, settled }) => [
-      reporter, model, results, graded, marks, ungraded, failed, usage, earlierUsage, settled,
+      reporter,
+      model,
+      results,
+      graded,
+      marks,
+      ungraded,
+      failed,
+      usage,
+      earlierUsage,
+      settled,
     ]),
   unpack: (packed, similar) =>
     packed.map(([reporter, model, results, graded, marks, ungraded, failed, usage, earlierUsage, settled], place) => ({
       reporter: shared(reporter, similar?.[place]?.reporter),
       model: shared(model, similar?.[place]?.model),
-      results, graded, marks, ungraded, failed, usage, earlierUsage, settled,
+      results,
+      graded,
+      marks,
+      ungraded,
+      failed,
+      usage,
+      earlierUsage,
+      settled,
     })),
 }
 

@@ -65,4 +65,3 @@ export async function writePart(store: Store, table: string, part: Part, lines: 
   data.writeUint32BE(crc32(compressed))
   await store.saveSnapshotPart(nameOf(table, part), data)
 }
-export { codecOf } from './codecs.ts'

@@ -2,7 +2,8 @@ import { State } from '../../state/state.ts'
 import { Table } from '../../state/table.ts'
 import { breathe } from '../ledger/slices.ts'
 import type { Store } from '../ports.ts'
-import { codecOf, type Part, type Row, readManifest, readPart } from './format.ts'
+import { codecOf } from './codecs.ts'
+import { type Part, type Row, readManifest, readPart } from './format.ts'
 
 /** So many parts are being inflated on other threads while one is parsed. */
 const READ_AHEAD = 4

@@ -2,7 +2,8 @@
 import type { State } from '../../state/state.ts'
 import type { Table } from '../../state/table.ts'
 import type { Store } from '../ports.ts'
-import { codecOf, PART_LENGTH, type Part, type Row, readManifest, writeManifest, writePart } from './format.ts'
+import { codecOf } from './codecs.ts'
+import { PART_LENGTH, type Part, type Row, readManifest, writeManifest, writePart } from './format.ts'
 
 /** A snapshot waits until it rewrites no more than this much text for each entry since the last. */
 const LENGTH_PER_ENTRY = 600
