@@ -2,15 +2,15 @@
 import { decisionId } from '../protocol/entries.ts'
 import type { Candidate, DecisionExplanation, Outcome, TaskExplanation } from '../protocol/routes/audit.ts'
 import { toTime } from '../protocol/values.ts'
+import type { Ranker } from '../ranking/rule.ts'
 import { isVoid, requireParty } from '../state/parties.ts'
 import { resultOf } from '../state/results.ts'
 import type { State } from '../state/state.ts'
-import type { Ranker } from '../ranking/rule.ts'
 import { type Decided, fallsBackFrom } from './decisions.ts'
 import { countingAmong, firstIndexOf, type Report, violationCodes } from './logged.ts'
 import { type Chain, decisionInWords, reasonInWords, taskInWords } from './plain-words.ts'
 
-export type Field = Pick<DecisionExplanation, 'candidates' | 'total'>
+export type Field = Pick<DecisionExplanation, 'candidates' | 'total' | 'scale'>
 
 const CANDIDATES_SHOWN = 10
 /** Each needs the state as it then was. */
@@ -20,7 +20,7 @@ export const DECISIONS_EXPLAINED = 20
 export function fieldOf(state: State, ranker: Ranker, { entry }: Decided): Field {
   const { query, delegate_id, fallbacks } = entry
   const context = { time: entry.at, asker: requireParty(state, entry.by), offset: 0, limit: CANDIDATES_SHOWN }
-  const { delegates: head, total } = ranker.rank(query, context)
+  const { delegates: head, total, scale } = ranker.rank(query, context)
   const unseen = [delegate_id, ...fallbacks].filter((id) => !head.some((placing) => placing.delegate_id === id))
   const rest = unseen.length > 0 ? ranker.rank({ ...query, delegates: unseen }, context).delegates : []
   const partOf = (id: string): Candidate['part'] => {
@@ -28,7 +28,7 @@ export function fieldOf(state: State, ranker: Ranker, { entry }: Decided): Field
     return fallbacks.includes(id) ? 'fallback' : query.exclude?.includes(id) ? 'excluded' : 'passed_over'
   }
   const placings = [...head, ...rest.map((placing) => ({ ...placing, rank: null }))]
-  return { candidates: placings.map((placing) => ({ ...placing, part: partOf(placing.delegate_id) })), total }
+  return { candidates: placings.map((placing) => ({ ...placing, part: partOf(placing.delegate_id) })), total, scale }
 }
 
 /** The decision that a report follows from: the one it names, or else its router's latest for the task and skill. */

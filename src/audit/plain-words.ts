@@ -1,6 +1,8 @@
 // Explanations as sentences.
 
 import { quote } from '../protocol/errors.ts'
+import { scaleInWords } from '../protocol/meanings.ts'
+import type { Discount } from '../protocol/rankings.ts'
 import type { Candidate, DecisionExplanation, Outcome, TaskExplanation } from '../protocol/routes/audit.ts'
 import { plural } from '../protocol/words.ts'
 
@@ -32,12 +34,19 @@ export function reasonInWords({ basis, reason }: DecisionExplanation['decision']
   return `It ranks first of those left: any above it were ${[...obstacles].join(' or ')}.`
 }
 
+const givesScore = ({ discounts }: { discounts: Discount[] }): boolean =>
+  !discounts.includes('ungraded') && !discounts.includes('unshared_benchmark')
+
 function standingInWords({ rank, trust_score, lineage }: Candidate, total: number): string {
   const place = rank === null ? `It was far down a ranking of ${total}` : `It ranked ${rank} of ${total}`
   if (trust_score === null) return `${place}, with no independent evidence.`
   const sources = [
-    ...lineage.attestations.map(({ issuer, log_index }) => `an attestation by ${quote(issuer)} (entry ${log_index})`),
-    ...lineage.observations.map(({ source, count }) => `${plural(count, 'observation')} by ${quote(source)}`),
+    ...lineage.attestations
+      .filter(givesScore)
+      .map(({ issuer, log_index }) => `an attestation by ${quote(issuer)} (entry ${log_index})`),
+    ...lineage.observations
+      .filter(givesScore)
+      .map(({ source, count }) => `${plural(count, 'observation')} by ${quote(source)}`),
   ]
   const more = sources.length > 3 ? ', and more' : ''
   return `${place}, with a trust score of ${trust_score.toFixed(3)}, from ${sources.slice(0, 3).join(', ')}${more}.`
@@ -94,6 +103,7 @@ export function decisionInWords(facts: Facts<DecisionExplanation>, chain: Chain)
     ...(asked.length > 0 ? [`The request had ${asked.join(', ')}.`] : []),
     facts.reason,
     pick ? standingInWords(pick, facts.total) : 'It was not among the candidates: run `vouchlog audit`.',
+    ...(facts.scale ? [scaleInWords(facts.scale)] : []),
     fallbacks.length > 0 ? `The fallbacks were ${fallbacks.map(quote).join(', ')}.` : 'There was no fallback.',
     ...sequelInWords(facts, chain),
   ]

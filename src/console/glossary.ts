@@ -5,18 +5,7 @@ export const TIERS: Record<ClaimType, [name: string, meaning: string]> = {
   externally_benchmarked: ['Benchmarked', 'An accredited issuer ran a named benchmark'],
   issuer_attested: ['Attested', 'An accredited issuer signed a score'],
   runtime_observed: ['Observed', 'Parties with another owner reported how its tasks went'],
-  self_claimed: ['Self-claimed', 'Only the word of the delegate or its owner, which weighs nothing'],
-}
-
-export const STANDINGS: Record<string, string> = {
-  superseded: 'A later attestation from the same issuer counts in its place',
-  other_model: 'It is about another version of the model',
-  expired: 'Its period of validity is over',
-  revoked: 'Its issuer, or an admin, took it back for good',
-  key_compromised: 'Its key was declared compromised',
-  issuer_inactive: 'Its issuer is suspended or withdrawn',
-  reporter_inactive: 'Its reporter is suspended or withdrawn',
-  not_accredited: 'Its issuer is no longer accredited for it',
+  self_claimed: ['Self-claimed', 'Only the word of the delegate or its owner, which weighs nothing for others'],
 }
 
 export const CHECKS: Record<string, string> = {

@@ -45,15 +45,17 @@ const rounded = (_name: string, value: unknown): unknown =>
   typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(4)) : value
 
 function compactRanking({ delegates, ...ranking }: Reply<'rank'>): unknown {
-  const brief = delegates.map(({ lineage: { attestations, observations, omitted }, ...placing }) => {
+  const brief = delegates.map(({ lineage: { attestations, observations, omitted, alarms }, ...placing }) => {
     const sources = [
       ...attestations.map(({ id, issuer, benchmark, quality_score, sample_size, weight }) => {
         return { attestation_id: id, issuer, benchmark, quality_score, sample_size, weight }
       }),
-      ...observations.map(({ source, count, mean, weight }) => ({ observed_by: source, count, mean, weight })),
+      ...observations.map(({ source, count, mean, weight }) => {
+        return { observed_by: source, count, mean: count > 0 ? mean : undefined, weight }
+      }),
     ].sort((a, b) => b.weight - a.weight)
     const more = omitted + Math.max(sources.length - SOURCES_SHOWN, 0)
-    return { ...placing, evidence: sources.slice(0, SOURCES_SHOWN), more_evidence: more || undefined }
+    return { ...placing, alarms, evidence: sources.slice(0, SOURCES_SHOWN), more_evidence: more || undefined }
   })
   return { ...ranking, delegates: JSON.parse(JSON.stringify(brief, rounded)) }
 }
@@ -73,7 +75,7 @@ export const TOOLS: Record<string, Tool> = {
   list_skills: tool('listSkills', { input: ROUTES.listSkills.input.extend({ limit }), defaults: { limit: 50 } }),
   rank: tool('rank', {
     advice:
-      'Compare by trust_score (0 to 1; null means no independent evidence, not a bad record). claimed_quality is only what the delegate says of itself. Gives 5 unless `limit` says otherwise.',
+      'Compare by trust_score (0 to 1; null means no independent evidence, not a bad record), which is on the scale of the work that `scale` names. claimed_quality is only what the delegate says of itself. `alarms` lists routers whose own results show a fall or an outage. Gives 5 unless `limit` says otherwise.',
     input: ROUTES.rank.input.extend({ limit }),
     defaults: { limit: 5 },
     compact: compactRanking,

@@ -55,7 +55,7 @@ export type Discount = z.infer<typeof Discount>
 
 const weighing = {
   weight: Score.describe("Its share of the delegate's evidence"),
-  counted_as: Score.describe('Its score on the ranking\'s scale, after any discount'),
+  counted_as: Score.describe("Its score on the ranking's scale, after any discount"),
   discounts: z.array(Discount),
 }
 
@@ -70,14 +70,28 @@ const WeighedAttestation = z.object({
   log_index: LogIndex,
 })
 
+const WeighedReports = z.object({
+  source: Id,
+  claim_type: ClaimType,
+  count: Count.describe('The tasks that `mean` rests on; 0 if none of its calls is graded'),
+  mean: Score.describe('The share of calls that were completed, times the mean of any grades'),
+  ...weighing,
+})
+
+export const Alarm = z.object({ source: Id, flag: Flag.extract(['degrading', 'unavailable']) })
+export type Alarm = z.infer<typeof Alarm>
+
 export const Lineage = z.object({
   card: z.object({ log_index: LogIndex }).describe('Its card, or its enrolment if it has none'),
   attestations: z.array(WeighedAttestation).describe('The heaviest, heaviest first'),
-  observations: z
-    .array(z.object({ source: Id, claim_type: ClaimType, count: Count, mean: Score, ...weighing }))
-    .describe('The heaviest, heaviest first'),
+  observations: z.array(WeighedReports).describe('The heaviest, heaviest first'),
   excluded: z
-    .array(z.object({ log_index: LogIndex, reason: z.string() }))
+    .array(
+      z.object({
+        log_index: LogIndex,
+        reason: z.string().describe("An attestation's status, `reporter_inactive` or `fallback`"),
+      }),
+    )
     .describe('Evidence that does not count, latest first'),
   omitted: Count.describe('Sources that are left out of these lists; the history has them'),
   inherited: z
@@ -85,7 +99,7 @@ export const Lineage = z.object({
     .optional()
     .describe("Under rule 1: earlier models' worse record, which counts while this model's own is thin"),
   alarms: z
-    .array(z.object({ source: Id, flag: Flag.extract(['degrading', 'unavailable']) }))
+    .array(Alarm)
     .optional()
     .describe("Routers whose own results show a fall or an outage, whether or not the others' do"),
   recent_tasks: z.array(z.object({ log_index: LogIndex })),

@@ -55,7 +55,10 @@ export function addEnrolmentCommands(program: Command): void {
   ])
     .alias('enroll')
     .requiredOption('--role <role>', 'admin, issuer, router, delegate or auditor')
-    .option('--owner <name>', "who gains when it does well; an owner's word on its own delegates weighs nothing")
+    .option(
+      '--owner <name>',
+      "who gains when it does well; an owner's word on its own delegates counts only for itself",
+    )
     .option('--trust-domain <name>', 'its trust domain (default: default)')
     .option('--skill <skill>', "a delegate's skill, or one that an issuer may attest ('*' is any); repeatable", collect)
     .option(

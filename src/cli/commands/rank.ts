@@ -1,12 +1,13 @@
 // Asking who is best, and having the registry choose.
 import type { Command } from 'commander'
 import { asOf } from '../../protocol/dates.ts'
+import { scaleInWords } from '../../protocol/meanings.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import type { Ranking } from '../../protocol/routes/routing.ts'
 import { addCommand, asCount, asDateOrTime, asNumber, collect, fieldsOf, type JsonOption } from '../command.ts'
 import { connect, listAll } from '../connect.ts'
 import { details, indented, note, plural, print, printLines, show } from '../output.ts'
-import { explainPlacing, rankingTable } from '../views/ranking.ts'
+import { alarmLines, explainPlacing, rankingTable } from '../views/ranking.ts'
 
 async function rank(skill: string, { why, ...options }: JsonOption & { why?: boolean; asOf?: string }): Promise<void> {
   const query = { ...fieldsOf<Input<'rank'>>(options), skill, as_of: asOf(options.asOf, Date.now()) }
@@ -19,11 +20,14 @@ async function rank(skill: string, { why, ...options }: JsonOption & { why?: boo
   // A cursor would pass over the rest of a page that was cut short.
   const ranking = { ...first, delegates, next_cursor: answers.length === 1 ? first.next_cursor : null }
   show(options, ranking, () => {
-    const { total, as_of, log_size, notes } = ranking
+    const { total, as_of, log_size, scale, notes } = ranking
     const shown = delegates.length < total ? `the first ${delegates.length} of ` : ''
     print(`${skill}: ${shown}${plural(total, 'delegate')}, as of ${as_of} (log size ${log_size})`)
-    if (delegates.length > 0)
-      printLines(['', ...rankingTable(delegates), ...(why ? delegates.flatMap(explainPlacing) : [])])
+    if (delegates.length > 0) {
+      if (scale) print(scaleInWords(scale))
+      printLines(['', ...rankingTable(delegates), ...alarmLines(delegates)])
+      if (why) printLines(delegates.flatMap(explainPlacing))
+    }
     if (notes.length > 0) print('', ...notes)
     if (!why && delegates.length > 0 && process.stdout.isTTY) {
       note('', 'TRUST is the low end of the interval. Add --why for the evidence behind each place.')

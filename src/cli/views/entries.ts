@@ -1,5 +1,6 @@
 // Log entries for people, and for spreadsheets.
 import type { Entry, EntryKind, EntryOf } from '../../protocol/entries.ts'
+import type { LoggedPolicy } from '../../protocol/policy.ts'
 import type { EntryView } from '../../protocol/routes/log.ts'
 import { asScore, plural, table } from '../output.ts'
 
@@ -13,6 +14,12 @@ function settingsOf({ owner, trust_domain, skills, accreditation, id }: Shown<'a
     skills && `skills ${skills.join(', ') || 'none'}`,
     accreditation && `${accreditation.claim_types.join(' and ')} on ${[accreditation.skills].flat().join(', ')}`,
   ].filter((part) => typeof part === 'string')
+}
+
+function policyInWords(policy: LoggedPolicy): string {
+  const { scales, ...parameters } = { scales: [], ...policy }
+  const values = Object.entries(parameters).map((parameter) => parameter.join('='))
+  return [values.join(' '), ...scales.map(({ skill, benchmark }) => `${skill} pinned to ${benchmark}`)].join('; ')
 }
 
 const SUMMARIES: { [K in EntryKind]: (entry: Shown<K>) => string } = {
@@ -39,10 +46,7 @@ const SUMMARIES: { [K in EntryKind]: (entry: Shown<K>) => string } = {
   voiding: ({ id, count, since, until }) => `${plural(count, 'observation')} by ${id}, from ${since} to ${until}`,
   retraction: ({ delegate_id, skill, id, results }) =>
     `${delegate_id}, ${skill}: ${plural(results.length, 'result')} by ${id}`,
-  policy: ({ policy }) =>
-    Object.entries(policy)
-      .map((parameter) => parameter.join('='))
-      .join(' '),
+  policy: ({ policy }) => policyInWords(policy),
   decision: ({ delegate_id, query, basis }) =>
     `${delegate_id} for ${query.skill}${query.task_id ? `, task ${query.task_id}` : ''} (${basis})`,
   contract: ({ id }) => id,

@@ -1,14 +1,17 @@
 // A ranking for people: one row for each delegate, and the evidence behind a place.
-import { DISCOUNTS, FLAGS } from '../../protocol/meanings.ts'
-import type { RankedDelegate } from '../../protocol/rankings.ts'
+import { ALARMS, DISCOUNTS, FLAGS, STANDINGS } from '../../protocol/meanings.ts'
+import type { Lineage, RankedDelegate } from '../../protocol/rankings.ts'
+import type { Candidate } from '../../protocol/routes/audit.ts'
 import { asScore, type Cell, indented, plural, table } from '../output.ts'
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`
 const scoreOn = (score: number, tasks: number): string => `${asScore(score)} on ${tasks}`
 
-/** The heaviest attestation. */
+/** The heaviest attestation that counts. */
 export function attested({ lineage }: RankedDelegate): Cell {
-  const [first, ...others] = lineage.attestations.filter(({ claim_type }) => claim_type !== 'self_claimed')
+  const [first, ...others] = lineage.attestations.filter(
+    ({ claim_type, discounts }) => claim_type !== 'self_claimed' && !discounts.includes('unshared_benchmark'),
+  )
   return first && scoreOn(first.quality_score, first.sample_size) + (others.length > 0 ? ` +${others.length}` : '')
 }
 
@@ -45,6 +48,21 @@ export function rankingTable(delegates: RankedDelegate[]): string[] {
   )
 }
 
+/** A flag takes several owners, or the asker's own. These lines show what each router sees alone. */
+export function alarmLines(delegates: (RankedDelegate | Candidate)[]): string[] {
+  const rows = delegates.flatMap(({ delegate_id, lineage: { alarms = [] } }) =>
+    alarms.map(({ source, flag }) => [delegate_id, source, ALARMS[flag]]),
+  )
+  return rows.length > 0 ? ['', ...table(['ALARM ON', 'ROUTER', 'ITS OWN RESULTS SHOW'], rows)] : []
+}
+
+function exclusionLines(excluded: Lineage['excluded']): string[] {
+  return [...new Set(excluded.map(({ reason }) => reason))].map((reason) => {
+    const entries = excluded.filter((one) => one.reason === reason).map(({ log_index }) => log_index)
+    return `Not counted: ${entries.length > 1 ? 'entries' : 'entry'} ${entries.join(', ')} (${reason}). ${STANDINGS[reason]}.`
+  })
+}
+
 export function explainPlacing(delegate: RankedDelegate): string[] {
   const { attestations, observations, excluded, inherited, omitted } = delegate.lineage
   const sources = [
@@ -58,7 +76,8 @@ export function explainPlacing(delegate: RankedDelegate): string[] {
   ].sort((a, b) => b.weight - a.weight)
   const rows = sources.map(({ source, claim_type, mean, count, counted_as, weight, discounts }) => {
     const reasons = discounts.map((discount) => DISCOUNTS[discount].toLowerCase()).join('; ')
-    return [source, claim_type, asScore(mean), count, asScore(counted_as), percent(weight), reasons]
+    const [score, counted] = [count > 0 ? mean : null, count > 0 && weight > 0 ? counted_as : null]
+    return [source, claim_type, asScore(score), count, asScore(counted), percent(weight), reasons]
   })
   const lines = [
     rows.length > 0
@@ -68,9 +87,7 @@ export function explainPlacing(delegate: RankedDelegate): string[] {
     inherited
       ? `Earlier models' record of ${asScore(inherited.quality_score)} weighs ${percent(inherited.weight)}.`
       : [],
-    excluded.length > 0
-      ? `Not counted: ${excluded.map((one) => `entry ${one.log_index} (${one.reason})`).join(', ')}.`
-      : [],
+    exclusionLines(excluded),
     delegate.flags.map((flag) => `${flag}: ${FLAGS[flag].toLowerCase()}.`),
   ].flat()
   const worth = `evidence worth ${plural(Math.round(delegate.effective_sample_size), 'task')}`

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact'
+import { STANDINGS } from '../../protocol/meanings.ts'
 import type { AttestationView } from '../../protocol/routes/evidence.ts'
 import { Revoke } from '../actions/attest.tsx'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
 import { cost, count, latency, moment, score } from '../format.ts'
-import { STANDINGS } from '../glossary.ts'
 import { useLoad } from '../load.ts'
 import { Code, Folded, Json } from '../parts/code.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
@@ -32,7 +32,7 @@ function Claim({ of }: { of: AttestationView }): VNode {
               <Term of={of.status} /> {STANDINGS[of.status]}
             </>
           ),
-          Weight: of.self_claimed && "None: its issuer has the delegate's owner",
+          Weight: of.self_claimed && "None for other owners: its issuer has the delegate's owner",
           Delegate: <DelegateLink id={of.delegate_id} skill={of.skill} />,
           Model: of.model_version,
           Skill: of.skill,

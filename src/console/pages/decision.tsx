@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
 import { decisionIndex } from '../../protocol/entries.ts'
+import { scaleInWords } from '../../protocol/meanings.ts'
 import type { Candidate, DecisionExplanation, Outcome } from '../../protocol/routes/audit.ts'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
@@ -12,6 +13,7 @@ import { DelegateLink, EntryLink, PartyLink } from '../parts/links.tsx'
 import { Pill, Term } from '../parts/pills.tsx'
 import { Empty, Loaded } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
+import { Alarms } from '../sections/alarms.tsx'
 import { RankingTable } from '../sections/ranking-table.tsx'
 
 const partOf = ({ part }: Candidate): VNode | false => part !== 'passed_over' && <Term of={part} />
@@ -46,7 +48,8 @@ function Outcomes({ of, skill }: { of: Outcome[]; skill: string }): VNode {
   )
 }
 
-function Explanation({ of: { decision, reason, candidates, total, outcomes } }: { of: DecisionExplanation }): VNode {
+function Explanation({ of }: { of: DecisionExplanation }): VNode {
+  const { decision, reason, candidates, total, scale, outcomes } = of
   const { skill, task_id, contract_id, strategy = 'quality' } = decision.query
   const pick = candidates.find(({ part }) => part === 'picked')
   return (
@@ -78,10 +81,11 @@ function Explanation({ of: { decision, reason, candidates, total, outcomes } }: 
       </Card>
       <Card
         title="Candidates"
-        about={`${count(candidates.length)} of ${count(total)}, as the router saw them then.`}
+        about={`${count(candidates.length)} of ${count(total)}, as the router saw them then. ${scale ? scaleInWords(scale) : ''}`}
         actions={<IntervalLegend />}
       >
         <RankingTable skill={skill} rows={candidates} remark={partOf} />
+        <Alarms of={candidates} skill={skill} />
       </Card>
       <Card title="What happened next">
         <Outcomes of={outcomes} skill={skill} />

@@ -2,8 +2,8 @@ import type { VNode } from 'preact'
 import { pages } from '../../client/client.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
-import { FLAGS } from '../../protocol/meanings.ts'
-import type { RankedDelegate } from '../../protocol/rankings.ts'
+import { FLAGS, scaleInWords } from '../../protocol/meanings.ts'
+import type { RankedDelegate, Scale } from '../../protocol/rankings.ts'
 import type { Principal } from '../../protocol/routes/parties.ts'
 import { Issue } from '../actions/attest.tsx'
 import { PartyActions } from '../actions/party.tsx'
@@ -17,6 +17,7 @@ import { Interval, IntervalLegend } from '../parts/interval.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
 import { Flags, Term, Tier } from '../parts/pills.tsx'
 import { Empty, Loaded } from '../parts/states.tsx'
+import { Alarms } from '../sections/alarms.tsx'
 import { Badge } from '../sections/badge.tsx'
 import { Excluded, Sources } from '../sections/sources.tsx'
 import { TrustOverTime } from '../sections/trust-over-time.tsx'
@@ -31,9 +32,9 @@ function Rank({ id, skill }: { id: string; skill: string }): VNode {
   )
 }
 
-function Summary({ of, skill }: { of: RankedDelegate; skill: string }): VNode {
+function Summary({ of, skill, scale }: { of: RankedDelegate; skill: string; scale?: Scale }): VNode {
   return (
-    <Card title={`Standing in ${skill}`} actions={<Tier of={of.claim_type} />}>
+    <Card title={`Standing in ${skill}`} about={scale && scaleInWords(scale)} actions={<Tier of={of.claim_type} />}>
       <Facts
         figures
         of={{
@@ -53,6 +54,7 @@ function Summary({ of, skill }: { of: RankedDelegate; skill: string }): VNode {
           <Flags of={[flag]} /> {FLAGS[flag]}.
         </p>
       ))}
+      <Alarms of={[of]} skill={skill} />
     </Card>
   )
 }
@@ -62,10 +64,10 @@ function InSkill({ id, skill }: { id: string; skill: string }): VNode {
   const load = useLoad(() => api.rank({ skill, delegates: [id] }), [id, skill])
   return (
     <Loaded load={load}>
-      {({ delegates: [placing], notes }) => (
+      {({ delegates: [placing], scale, notes }) => (
         <>
           {placing ? (
-            <Summary of={placing} skill={skill} />
+            <Summary of={placing} skill={skill} scale={scale} />
           ) : (
             <Empty title={`Not ranked in ${skill}`}>{notes.join(' ')}</Empty>
           )}

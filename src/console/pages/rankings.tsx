@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
 import { useEffect } from 'preact/hooks'
+import { scaleInWords } from '../../protocol/meanings.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import { plural } from '../../protocol/words.ts'
 import { useQuery } from '../addresses.ts'
@@ -37,7 +38,7 @@ function Leaderboard({ filters }: { filters: Input<'leaderboard'> }): VNode {
   )
   return (
     <Loaded load={load}>
-      {({ delegates, matches, notes, as_of, log_size }) => (
+      {({ delegates, matches, scale, notes, as_of, log_size }) => (
         <>
           <Notes notes={notes} />
           {delegates.length > 0 ? (
@@ -50,7 +51,8 @@ function Leaderboard({ filters }: { filters: Input<'leaderboard'> }): VNode {
               {matches > PAGE &&
                 delegates.length > 0 &&
                 `${count(offset + 1)} to ${count(offset + delegates.length)} of `}
-              {plural(matches, 'delegate')}, as of {moment(as_of)} and entry {count(log_size - 1)}
+              {plural(matches, 'delegate')}, as of {moment(as_of)} and entry {count(log_size - 1)}.{' '}
+              {scale && scaleInWords(scale)}
             </p>
             {page > 1 && turn(-1, 'Previous')}
             {offset + PAGE < matches && turn(1, 'Next')}

@@ -1,11 +1,10 @@
 // Why a delegate has its score: what each source weighs, and what does not count.
 import type { VNode } from 'preact'
-import { DISCOUNTS } from '../../protocol/meanings.ts'
+import { DISCOUNTS, STANDINGS } from '../../protocol/meanings.ts'
 import type { Discount, RankedDelegate } from '../../protocol/rankings.ts'
 import { plural } from '../../protocol/words.ts'
 import { to } from '../addresses.ts'
 import { count, label, score, share } from '../format.ts'
-import { STANDINGS } from '../glossary.ts'
 import { Card } from '../parts/layout.tsx'
 import { EntryLink, LinkIf, PartyLink } from '../parts/links.tsx'
 import { Term, Tier } from '../parts/pills.tsx'
@@ -27,7 +26,7 @@ const reasons = (discounts: Discount[]): VNode[] | string =>
 
 export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }): VNode {
   const may = useViewer().follows(delegate_id)
-  const { attestations, observations, inherited, omitted } = lineage
+  const { attestations, observations, omitted } = lineage
   const rows = [
     ...attestations.map((item) => ({
       ...item,
@@ -38,11 +37,6 @@ export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }
     })),
     ...observations.map((item) => ({ ...item, who: <PartyLink id={item.source} />, what: 'Observations' })),
   ].sort((a, b) => b.weight - a.weight)
-  const notes = [
-    inherited &&
-      `Its earlier models scored ${score(inherited.quality_score)}. That record weighs ${share(inherited.weight)} while this model's own is thin.`,
-    omitted > 0 && `Not listed: ${plural(omitted, 'lighter source')}. The history has them.`,
-  ]
   return (
     <Card title="Sources" about="What each one weighs in the score, and why it is not taken at face value.">
       {rows.length === 0 ? (
@@ -64,14 +58,14 @@ export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }
             ],
             ['Tier', ({ claim_type }) => <Tier of={claim_type} />, 'tight'],
             ['Tasks', (row) => count(row.count), 'number'],
-            ['Says', ({ mean }) => score(mean), 'number'],
-            ['Counted as', ({ counted_as, weight }) => score(weight > 0 ? counted_as : null), 'number'],
+            ['Says', (row) => score(row.count > 0 ? row.mean : null), 'number'],
+            ['Counted as', (row) => score(row.count > 0 && row.weight > 0 ? row.counted_as : null), 'number'],
             ['Weight', ({ weight }) => <Weight of={weight} />, 'tight'],
             ['Discounts', ({ discounts }) => reasons(discounts), 'muted'],
           ]}
         />
       )}
-      <Notes notes={notes.filter((note) => typeof note === 'string')} />
+      {omitted > 0 && <Notes notes={[`Not listed: ${plural(omitted, 'lighter source')}. The history has them.`]} />}
     </Card>
   )
 }

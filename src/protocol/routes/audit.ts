@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { Outcome as LoggedOutcome } from '../entries.ts'
-import { Placing } from '../rankings.ts'
+import { Placing, Scale } from '../rankings.ts'
 import { Count, Id, LogIndex, Score, Time } from '../values.ts'
 import { Notes, nextCursor, OVERSEERS, paging, type Routes } from './route.ts'
 import { Decision } from './routing.ts'
@@ -35,6 +35,7 @@ export const DecisionExplanation = z.object({
   reason: z.string(),
   candidates: z.array(Candidate).describe('The head of the ranking as the router saw it, with the pick and fallbacks'),
   total: Count.describe('How many delegates passed the filters'),
+  scale: Scale.optional(),
   outcomes: z.array(Outcome).describe('What its router reported afterwards'),
   fallback_ran: z
     .boolean()

@@ -61,7 +61,7 @@ export const AttestationView = Subject.extend({
   did: Id,
   status: z.enum(ATTESTATION_STATUSES),
   superseded_by: Id.optional(),
-  self_claimed: z.boolean().describe("The issuer has the delegate's owner, so this weighs nothing"),
+  self_claimed: z.boolean().describe("The issuer has the delegate's owner, so this weighs nothing for other owners"),
   valid_from: Time,
   valid_until: Time.optional(),
   logged_at: Time,

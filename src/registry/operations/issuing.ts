@@ -18,7 +18,7 @@ import type { Transaction } from '../ledger/transaction.ts'
 import type { Registry } from '../registry.ts'
 import { statusListUrl } from './log.ts'
 
-/** The answer for a logged attestation, which says so if it weighs nothing. */
+/** The answer for a logged attestation, which says so if it is self-claimed. */
 function entered(state: State, id: string, time: number): Entered {
   const attestation = findAttestation(state, id) as Attestation
   const selfClaimed = sharesOwner(
@@ -28,7 +28,8 @@ function entered(state: State, id: string, time: number): Entered {
   )
   const { status, superseded_by } = statusOf(state, attestation, time)
   const notes = []
-  if (selfClaimed) notes.push("The issuer has the delegate's owner, so this is self_claimed and weighs nothing.")
+  if (selfClaimed)
+    notes.push("The issuer has the delegate's owner, so this is self_claimed and weighs nothing for other owners.")
   if (status === 'superseded') notes.push(`This does not count, since ${superseded_by} is later.`)
   else if (status === 'other_model')
     notes.push(

@@ -188,7 +188,9 @@ function observeAll(
 
   const notes = violationNotes(broken)
   if (reply.self_claimed > 0)
-    notes.push(`${reply.self_claimed} came from the delegate or its owner, and so are self_claimed and weigh nothing.`)
+    notes.push(
+      `${reply.self_claimed} came from the delegate or its owner, and so are self_claimed and weigh nothing for other owners.`,
+    )
   if (ungraded > 0)
     notes.push(`${ungraded} gave no score, success or error, and will tell of quality only once scored.`)
   if (fallbacks > 0) notes.push(`${fallbacks} came from a fallback, and will stay out of the trust score.`)

@@ -4,6 +4,7 @@ import type { DecisionExplanation, TaskExplanation } from '../../../protocol/rou
 import { addCommand, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { asScore, indented, note, printLines, show, table, withProgress } from '../../output.ts'
+import { alarmLines } from '../../views/ranking.ts'
 import { logKeyOption, readLogKey } from './log-key.ts'
 
 type Explanation = DecisionExplanation | TaskExplanation
@@ -51,7 +52,12 @@ function candidateLines({ decision, candidates }: DecisionExplanation): string[]
     flags.join(', '),
   ])
   const header = ['RANK', 'DELEGATE', 'TRUST', 'EVIDENCE', 'PART', 'FLAGS']
-  return ['', `The candidates of ${decision.id}, as its router saw them:`, ...indented(table(header, rows))]
+  return [
+    '',
+    `The candidates of ${decision.id}, as its router saw them:`,
+    ...indented(table(header, rows)),
+    ...alarmLines(candidates),
+  ]
 }
 
 async function explain(id: string, options: ExplainOptions): Promise<void> {
