@@ -173,11 +173,30 @@ describe('owners', () => {
       notes: [expect.stringMatching(/owner/)],
     })
     expect((await router.observe({ observations: reports('a', 5, 1) })).self_claimed).toBe(5)
-    const ranking = await router.rank({ skill: 'code' })
+    const ranking = await registry.admin.rank({ skill: 'code' })
     expect(ranking.delegates[0]).toMatchObject({ claim_type: 'self_claimed', trust_score: null })
     expect(ranking.notes).not.toEqual([])
 
     await registry.admin.amend({ id: 'i', owner: 'a lab' })
-    expect((await router.rank({ skill: 'code' })).delegates[0].claim_type).toBe('externally_benchmarked')
+    expect((await registry.admin.rank({ skill: 'code' })).delegates[0].claim_type).toBe('externally_benchmarked')
+  })
+
+  test("an owner ranks its own delegates by its own tests, but never by a delegate's own word", async () => {
+    const registry = await startRegistry()
+    const own = (id, role, more) => registry.enrol(id, role, { owner: 'acme', ...more })
+    const boaster = await own('boaster', 'delegate', { skills: ['code'] })
+    await own('tested', 'delegate', { skills: ['code'] })
+    const [router, outsider] = [await own('r', 'router'), await registry.enrol('outsider', 'router')]
+    await (await registry.issuer('i', { owner: 'acme' })).attest(claim('tested', 0.8))
+    await boaster.observe({ observations: reports('boaster', 100, 1) })
+
+    const scores = async (asker) =>
+      Object.fromEntries(
+        (await asker.rank({ skill: 'code' })).delegates.map((one) => [one.delegate_id, one.trust_score]),
+      )
+    for (const asker of [router, boaster])
+      expect(await scores(asker)).toEqual({ tested: expect.closeTo(0.77, 1), boaster: null })
+    expect(await scores(outsider)).toEqual({ tested: null, boaster: null })
+    expect((await router.decide({ skill: 'code', explore: false })).delegate_id).toBe('tested')
   })
 })

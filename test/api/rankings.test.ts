@@ -4,6 +4,7 @@ import { Call } from '../../src/registry/call.ts'
 import { HANDLERS } from '../../src/registry/operations/index.ts'
 import { expectRefusal } from '../support/refusal.ts'
 import { claim, manualClock, order, reports, startRegistry } from '../support/registry.ts'
+import { stageTroubles } from '../support/troubles.ts'
 
 async function setUp(scores, options) {
   const registry = await startRegistry(options)
@@ -136,6 +137,42 @@ describe('rankings', () => {
     expect(await ranked()).toEqual(['faded', 'steady'])
     await router.observe({ observations: reports('faded', 30, 0.2) })
     expect(await ranked()).toEqual(['steady', 'faded'])
+  })
+
+  test("an auditor sees one router's alarm, which is a flag only for that router", async () => {
+    const registry = await startRegistry()
+    const { eu, us } = await stageTroubles(registry)
+    const auditor = await registry.enrol('eye', 'auditor')
+    const seenBy = async (asker, id) => {
+      const [{ flags, lineage }] = (await asker.rank({ skill: 'code', delegates: [id] })).delegates
+      return { flags, alarms: lineage.alarms }
+    }
+    for (const [id, router, flag] of [
+      ['falling', eu, 'degrading'],
+      ['down', us, 'unavailable'],
+    ]) {
+      const alarms = [{ source: router.id, flag }]
+      expect(await seenBy(auditor, id)).toEqual({ flags: expect.not.arrayContaining([flag]), alarms })
+      expect(await seenBy(router, id)).toEqual({ flags: expect.arrayContaining([flag]), alarms })
+    }
+    expect((await seenBy(auditor, 'quiet')).alarms).toBeUndefined()
+  })
+
+  test('a ranking, a leaderboard and an explanation name the scale of their moment', async () => {
+    const { registry, issuer, router } = await setUp({ a: null, b: null })
+    const scale = async (query) => (await router.rank({ skill: 'code', ...query })).scale
+    expect(await scale()).toBeUndefined()
+    await router.observe({ observations: reports('a', 10, 0.5) })
+    expect(await scale()).toEqual({ source: 'observations', benchmark: null, pinned: false })
+    for (const id of ['a', 'b']) await issuer.attest(claim(id, 0.8))
+    const { id, log_size } = await router.decide({ skill: 'code' })
+    await registry.admin.setPolicy({ scales: [{ skill: 'code', benchmark: 'bench' }] })
+
+    const chosen = { source: 'attestations', benchmark: 'bench', pinned: false }
+    expect(await scale({ log_size })).toEqual(chosen)
+    expect((await router.explainDecision({ id })).scale).toEqual(chosen)
+    expect(await scale()).toEqual({ ...chosen, pinned: true })
+    expect((await router.leaderboard({ skill: 'code' })).scale).toEqual({ ...chosen, pinned: true })
   })
 
   test('the best of 50,000, registered last, is first at limit=1', async () => {

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest'
 import { claim, manualClock, order, reports } from '../support/registry.ts'
+import { stageTroubles } from '../support/troubles.ts'
 import { session, terminal } from './support.ts'
 
 it('ranks with reasons, decides, and follows a revocation', async () => {
@@ -30,6 +31,45 @@ it('ranks with reasons, decides, and follows a revocation', async () => {
   expect(order(await s.json('rank code'))).toEqual(['cheap', 'good'])
   expect(order(await s.json(`rank code --log-size ${size}`))).toEqual(['good', 'cheap'])
   expect(await s.refusal('rank cod')).toContain('vouchlog skills')
+})
+
+it("shows routers' alarms, and says in words what gives no score", async () => {
+  const s = await session()
+  const { asia } = await stageTroubles(s)
+  const { id } = await asia.decide({ skill: 'code' })
+  for (const text of [await s.text('rank code'), await s.text(`explain ${id}`)]) {
+    expect(text).toContain('Scores are on the scale of the benchmark bench.')
+    expect(text).toMatch(/^falling +eu +a fall in quality$/m)
+    expect(text).toMatch(/^down +us +an outage$/m)
+  }
+
+  const why = await s.text('rank code --delegate quiet --why')
+  expect(why).not.toContain('ALARM')
+  expect(why).toMatch(/^1 +quiet .* 0\.900 on 500 +- /m)
+  expect(why).toMatch(/lab: lone .* 0\.200 +500 +- +0% +no other delegate took this benchmark/)
+  expect(why).toMatch(/asia +runtime_observed +- +0 +- +0% +none of its calls is graded/)
+  expect(why).toMatch(/Not counted: entry \d+ \(fallback\)\. Fallbacks get the tasks that others failed/)
+  const quiet = await asia.decide({ skill: 'code', delegates: ['quiet'] })
+  expect(await s.text(`explain ${quiet.id}`)).toMatch(/, from an attestation by "lab" \(entry \d+\)\.$/m)
+})
+
+it("pins a skill's scale, and lets the rule choose it again", async () => {
+  const s = await session()
+  const lab = await s.issuer('lab')
+  for (const id of ['a', 'b', 'c']) {
+    await s.delegate(id)
+    await lab.attest(claim(id, 0.9, { benchmark: 'easy' }))
+    if (id !== 'c') await lab.attest(claim(id, 0.4, { benchmark: 'hard' }))
+  }
+  await s.text('policy pin prose essays')
+  expect(await s.text('policy pin code hard')).toMatch(/^prose +essays\ncode +hard$/m)
+  expect(await s.text('rank code')).toMatch(/benchmark hard, which an admin pinned\..*\d +c +0\.[34]/s)
+  expect(await s.text('history --kind policy')).toMatch(
+    /near_best=[\d.]+; prose pinned to essays; code pinned to hard$/m,
+  )
+
+  expect((await s.json('policy unpin code')).policy.scales).toEqual([{ skill: 'prose', benchmark: 'essays' }])
+  expect(await s.text('rank code')).toMatch(/benchmark easy\..*\d +c +0\.8/s)
 })
 
 it('takes a date after --as-of as the end of that day, or as now if that is still to come', async () => {

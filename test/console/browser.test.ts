@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { commandLine } from '../support/cli.ts'
 import { claim, reports, startRegistry } from '../support/registry.ts'
+import { stageTroubles } from '../support/troubles.ts'
 import { describeInChromium, PHONE } from './chromium.ts'
 import { startScene } from './scene.ts'
 
@@ -108,6 +109,33 @@ describeInChromium('the console', (open) => {
       expect(await tab.page.locator(foreign).count(), path).toBe(0)
       await tab.expectSound()
     }
+  })
+
+  test("names the scale, and shows an auditor each router's alarm and what gives no score", async () => {
+    const registry = await startRegistry()
+    const { asia } = await stageTroubles(registry)
+    const { id } = await asia.decide({ skill: 'code' })
+    const scale = 'Scores are on the scale of the benchmark bench.'
+    const fall = 'The results that eu reports of falling show a fall in quality.'
+    const outage = 'The results that us reports of down show an outage.'
+    const tab = await open(registry.url())
+    await tab.signIn((await registry.enrol('eye', 'auditor')).apiKey, '/')
+    expect(await tab.text('.pager')).toContain(scale)
+
+    for (const [path, alarms] of [
+      ['delegates/falling', [fall]],
+      [`decisions/${id}`, [fall, outage]],
+      ['delegates/quiet', []],
+    ]) {
+      await tab.visit(`/console/${path}`)
+      expect(await tab.text(), path).toContain(scale)
+      expect((await tab.texts('.notice')).sort(), path).toEqual(alarms)
+      await tab.expectSound()
+    }
+    const text = await tab.text()
+    expect(text).toMatch(/lone.*No other delegate took this benchmark/s)
+    expect(text).toMatch(/asia\s+Observations\s+Observed\s+0\s+\D+0%\s+None of its calls is graded/)
+    expect(text).toContain('Fallbacks get the tasks that others failed')
   })
 
   test('gives the verdict that the API and the command give', async () => {

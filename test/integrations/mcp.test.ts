@@ -4,6 +4,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js'
 import { expect, it, onTestFinished } from 'vitest'
 import { cliPath, commandLine } from '../support/cli.ts'
 import { claim, reports, startRegistry } from '../support/registry.ts'
+import { stageTroubles } from '../support/troubles.ts'
 
 async function agentOf(registry, { apiKey }) {
   const client = new Client({ name: 'test', version: '1' })
@@ -47,6 +48,16 @@ it('takes a router from a ranking to a report', async () => {
   const history = await call('history', { id: decision.delegate_id })
   expect(history.entries[0]).toMatchObject({ kind: 'observation', by: 'router', score: 1 })
   expect(history.characters).toBeLessThan(5000)
+})
+
+it("gives the scale and routers' alarms, and no mean for ungraded calls", async () => {
+  const registry = await startRegistry()
+  const { call } = await agentOf(registry, (await stageTroubles(registry)).asia)
+  const { scale, delegates } = await call('rank', { skill: 'code' })
+  const find = (id) => delegates.find(({ delegate_id }) => delegate_id === id)
+  expect(scale.benchmark).toBe('bench')
+  expect(find('falling').alarms).toEqual([{ source: 'eu', flag: 'degrading' }])
+  expect(find('quiet').evidence).toContainEqual({ observed_by: 'asia', count: 0, weight: 0 })
 })
 
 it("offers only its role's tools, and gives refusals as tool errors", async () => {
