@@ -116,20 +116,20 @@ describeInChromium('the console', (open) => {
     const { asia } = await stageTroubles(registry)
     const { id } = await asia.decide({ skill: 'code' })
     const scale = 'Scores are on the scale of the benchmark bench.'
-    const fall = 'The results that eu reports of falling show a fall in quality.'
-    const outage = 'The results that us reports of down show an outage.'
+    const fall = 'Alarm on falling: a fall in quality, in the results of eu.'
+    const outage = 'Alarm on down: an outage, in the results of us.'
     const tab = await open(registry.url())
     await tab.signIn((await registry.enrol('eye', 'auditor')).apiKey, '/')
     expect(await tab.text('.pager')).toContain(scale)
 
     for (const [path, alarms] of [
       ['delegates/falling', [fall]],
-      [`decisions/${id}`, [fall, outage]],
+      [`decisions/${id}`, [outage, fall]],
       ['delegates/quiet', []],
     ]) {
       await tab.visit(`/console/${path}`)
       expect(await tab.text(), path).toContain(scale)
-      expect((await tab.texts('.notice')).sort(), path).toEqual(alarms)
+      expect((await tab.texts('.notice p')).sort(), path).toEqual(alarms)
       await tab.expectSound()
     }
     const text = await tab.text()

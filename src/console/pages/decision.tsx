@@ -85,7 +85,7 @@ function Explanation({ of }: { of: DecisionExplanation }): VNode {
         actions={<IntervalLegend />}
       >
         <RankingTable skill={skill} rows={candidates} remark={partOf} />
-        <Alarms of={candidates} skill={skill} />
+        <Alarms of={candidates} />
       </Card>
       <Card title="What happened next">
         <Outcomes of={outcomes} skill={skill} />

@@ -54,7 +54,7 @@ function Summary({ of, skill, scale }: { of: RankedDelegate; skill: string; scal
           <Flags of={[flag]} /> {FLAGS[flag]}.
         </p>
       ))}
-      <Alarms of={[of]} skill={skill} />
+      <Alarms of={[of]} />
     </Card>
   )
 }

@@ -1,23 +1,33 @@
 // What single routers see. A flag takes several owners, or the viewer's own, so this can come before one.
-import type { VNode } from 'preact'
+import { Fragment, type VNode } from 'preact'
 import { ALARMS } from '../../protocol/meanings.ts'
 import type { RankedDelegate } from '../../protocol/rankings.ts'
 import type { Candidate } from '../../protocol/routes/audit.ts'
-import { DelegateLink, PartyLink } from '../parts/links.tsx'
+import { PartyLink } from '../parts/links.tsx'
 
-export function Alarms({ of, skill }: { of: (RankedDelegate | Candidate)[]; skill: string }): VNode {
+export function Alarms({ of }: { of: (RankedDelegate | Candidate)[] }): VNode | null {
+  const lines = of.flatMap(({ delegate_id, lineage: { alarms = [] } }) =>
+    Object.entries(ALARMS).flatMap(([flag, trouble]) => {
+      const routers = alarms.filter((alarm) => alarm.flag === flag)
+      if (routers.length === 0) return []
+      return (
+        <p key={`${delegate_id} ${flag}`}>
+          Alarm on {delegate_id}: {trouble}, in the results of{' '}
+          {routers.map(({ source }, place) => (
+            <Fragment key={source}>
+              {place > 0 && ', '}
+              <PartyLink id={source} />
+            </Fragment>
+          ))}
+          .
+        </p>
+      )
+    }),
+  )
+  if (lines.length === 0) return null
   return (
-    <>
-      {of.flatMap(({ delegate_id, lineage: { alarms = [] } }) =>
-        alarms.map(({ source, flag }) => (
-          <p key={`${delegate_id}\n${source}\n${flag}`} class="notice">
-            <span>
-              The results that <PartyLink id={source} /> reports of <DelegateLink id={delegate_id} skill={skill} /> show{' '}
-              {ALARMS[flag]}.
-            </span>
-          </p>
-        )),
-      )}
-    </>
+    <div class="notice">
+      <div>{lines}</div>
+    </div>
   )
 }
