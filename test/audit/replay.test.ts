@@ -15,7 +15,7 @@ const HOUR = 3_600_000
 async function newWorld() {
   const clock = manualClock()
   const registry = await startRegistry({ clock, snapshotEvery: 7 })
-  const reporters = [await registry.enrol('r1', 'router'), await registry.enrol('r2', 'router')]
+  const reporters = [await registry.enrol('r1', 'router', { owner: 'acme' }), await registry.enrol('r2', 'router')]
   for (const id of DELEGATES) reporters.push(await registry.enrol(id, 'delegate', { skills: SKILLS }))
   const [lab, outside] = [await registry.issuer('lab'), await outsideIssuer(registry, 'outside')]
   await registry.enrol('idle', 'auditor')
@@ -45,7 +45,9 @@ const ACTIONS = {
         { score: 0.3 },
         { success: false },
         { error: 'crashed' },
-        { error: { category: 'runtime' } },
+        { error: { category: 'transport' } },
+        { score: 0.8, attempt: 2 },
+        {},
       ]),
       ...pick([{}, { latency_ms: 70_000.1, cost_usd: 0.1 }, { observed_at: clock.iso(-40 * HOUR) }]),
       contract_id: reporter === reporters[0] ? pick([undefined, undefined, CONTRACT.contract_id]) : undefined,
@@ -95,7 +97,12 @@ const ACTIONS = {
   status: ({ admin }, pick) =>
     admin.setStatus({ id: pick(['c', 'r2', 'outside']), status: pick(['suspended', 'active']) }),
   apiKey: ({ admin }) => admin.replaceApiKey({ id: 'idle' }),
-  policy: ({ admin }, pick) => admin.setPolicy({ half_life_days: pick([1, 90]), router_cap: pick([5, 150]) }),
+  policy: ({ admin }, pick) =>
+    admin.setPolicy({
+      half_life_days: pick([1, 90]),
+      router_cap: pick([5, 150]),
+      scales: pick([[], [{ skill: 'code', benchmark: 'y' }]]),
+    }),
   async erase({ admin, registry }, pick) {
     const { entries } = await admin.history({
       order: 'newest',
@@ -116,7 +123,9 @@ test('live rankings, `as_of` and the offline replay agree over random histories 
   const kinds = new Set()
   const agree = async (history) => {
     const world = await newWorld()
-    const { admin, registry } = world
+    const { admin, registry, reporters } = world
+    // The router has a view of its own, in which its owner's word on its own delegates counts.
+    const askers = { admin, r1: reporters[0] }
     const answers = []
     for (const [name, choices] of history) {
       try {
@@ -125,21 +134,21 @@ test('live rankings, `as_of` and the offline replay agree over random histories 
         // A refusal is part of a history. A failure of the server is not.
         if (!(error.status < 500)) throw error
       }
-      for (const skill of SKILLS) answers.push(await admin.rank({ skill }))
+      for (const skill of SKILLS) for (const id in askers) answers.push({ id, ...(await askers[id].rank({ skill })) })
     }
 
     await registry.restart()
-    for (const answer of answers) {
+    for (const { id, ...answer } of answers) {
       const { skill, as_of, log_size } = answer
-      expect(await admin.rank({ skill, as_of, log_size })).toEqual(answer)
-      expect((await admin.rank({ skill, as_of })).delegates).toEqual(answer.delegates)
+      expect(await askers[id].rank({ skill, as_of, log_size })).toEqual(answer)
+      expect((await askers[id].rank({ skill, as_of })).delegates).toEqual(answer.delegates)
     }
 
     const replayed = []
     const { counts } = await auditFolder(await exported(registry), {
       onEntry(_, { state, ranker }) {
-        for (const { skill, as_of } of answers.filter(({ log_size }) => log_size === state.size)) {
-          const context = { time: Date.parse(as_of), asker: state.parties.get('admin'), offset: 0, limit: 10 }
+        for (const { id, skill, as_of } of answers.filter(({ log_size }) => log_size === state.size)) {
+          const context = { time: Date.parse(as_of), asker: state.parties.get(id), offset: 0, limit: 10 }
           replayed.push(ranker.rank({ skill }, context).delegates)
         }
       },
