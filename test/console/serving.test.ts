@@ -46,7 +46,8 @@ test('only a public registry has badges, which follow the ranking and keep names
   expect((await badge()).status).toBe(404)
 
   await registry.restart({ public: true })
-  const { trust_score } = (await lab.rank({ skill })).delegates[0]
+  // Not the lab's ranking, in which its own word has no cap.
+  const { trust_score } = (await registry.admin.rank({ skill })).delegates[0]
   const response = await badge()
   expect(response.headers.get('content-type')).toContain('image/svg+xml')
   expect(await response.text()).toContain(`&lt;script&gt;&amp;&quot; trust: ${trust_score.toFixed(2)}, overclaims`)
