@@ -1,8 +1,9 @@
 import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
+import { codecOf } from '../../src/registry/snapshots/codecs.ts'
 import { SKILL } from '../../src/simulation/driver.ts'
 import { FoldDriver } from '../../src/simulation/fold-driver.ts'
 import { Random } from '../../src/simulation/random.ts'
-import { State, tablesForRanking } from '../../src/state/state.ts'
+import { isReadForSkill, State } from '../../src/state/state.ts'
 
 export { SKILL }
 
@@ -34,7 +35,7 @@ export class Bench extends FoldDriver {
     this.append({ kind: 'revocation', attestation_id, issuer: 'i1', delegate_id, skill: SKILL })
   }
 
-  /** A score of undefined is a retryable error. */
+  /** A score of undefined is an outage. */
   report(reporter, delegate_id, scores, usage = {}) {
     const reports = scores.map((score) => ({ task_id: `t${this.#tasks++}`, delegate_id, score, ...usage }))
     this.observe(reporter, reports)
@@ -76,17 +77,21 @@ export class Bench extends FoldDriver {
   }
 }
 
+export const idsOf = (count) => Array.from({ length: count }, (_, place) => `d${place}`)
+
 export const times = (count, score) => Array(count).fill(score)
 
 /** `count` passes and failures, evenly mixed. */
 export const mixed = (count, rate) =>
   Array.from({ length: count }, (_, task) => Math.floor((task + 1) * rate + 1e-9) - Math.floor(task * rate + 1e-9))
 
-/** Only the tables that a ranking may read, through JSON, with their delegates in the opposite order. */
+/** Only the tables that a ranking may read, as a snapshot writes them, with their delegates in the opposite order. */
 export function restored(state) {
-  const copy = new State()
-  for (const name of tablesForRanking(SKILL)) {
-    const rows = JSON.parse(JSON.stringify([...state.table(name)]))
+  const copy = Object.assign(new State(), { size: state.size, at: state.at })
+  for (const [name, table] of state.tables) {
+    if (!isReadForSkill(name, SKILL)) continue
+    const { pack, unpack } = codecOf(name)
+    const rows = [...table].map(([key, value]) => [key, unpack(JSON.parse(JSON.stringify(pack(value))))])
     if (!name.startsWith('attestations')) rows.reverse()
     for (const [key, value] of rows) copy.table(name).set(key, value)
   }

@@ -1,6 +1,7 @@
 // What a ranking's reader should know beyond its order.
 import { quote } from '../../protocol/errors.ts'
 import type { Filters, Scale as ScaleName } from '../../protocol/rankings.ts'
+import type { Cell, Census } from '../rule2/census.ts'
 import { LIVE, type Scale } from '../rule2/owners.ts'
 import type { Scales } from '../rule2/scales.ts'
 
@@ -31,27 +32,32 @@ export function nameOfScale({ anchor }: Scales, pinned: string | undefined): Sca
   return { source: 'attestations', benchmark: anchor || null, pinned: anchor === pinned }
 }
 
-/** The families that fitted offsets tie to the anchor, through delegates that took both. */
-function tiedToAnchor(scales: Scales): Set<string | undefined> {
-  const tied = new Set([scales.anchor])
-  const rows = [...scales.panel.members.values()].map((cells) =>
-    cells.map(({ scale }) => scale.family).filter((family) => scales.isLinked(family)),
-  )
-  for (let size = 0; size < tied.size; ) {
-    size = tied.size
-    for (const families of rows) if (families.some((family) => tied.has(family))) for (const family of families) tied.add(family)
+/** The benchmarks that only one delegate took, beside a shared one. */
+function setAsideIn(census: Census, delegates: Iterable<readonly Cell[]>): string[] {
+  if (![...census.families.keys()].some((family) => census.isLone(family))) return []
+  const families = new Set<string>()
+  for (const cells of delegates) {
+    const comparable = census.comparable(cells)
+    if (comparable !== cells) for (const cell of cells) if (!comparable.includes(cell)) families.add(cell.scale.family)
   }
-  return tied
+  return [...families].sort()
 }
 
-/** `setAside` holds the benchmarks that only one delegate took, beside a shared one. */
-export function scaleNotes(scales: Scales, pinned: string | undefined, setAside: string[]): string[] {
-  const { families } = scales.census
-  const tied = tiedToAnchor(scales)
-  const apart = [...families.keys()].filter((family) => !tied.has(family) && !setAside.includes(family)).sort()
-  const routers: Scale[] = [...(families.get(LIVE)?.scales.keys() ?? [])]
-  const strays = routers.length > 1 && tied.has(LIVE) ? routers.filter((scale) => !scales.isLinked(scale)) : []
-  const names = [...apart.map(describeFamily), ...strays.map(({ owner }) => `the work of ${quote(owner)}`).sort()]
+/** Names the work that is taken at face value beside other evidence. */
+function untiedWork(scales: Scales, setAside: string[]): string[] {
+  const { census, anchor } = scales
+  const all = [...census.families.values()].flatMap((family) => [...family.scales.keys()])
+  const untied = all.length > 1 ? all.filter((scale) => !scales.isTied(scale) && !setAside.includes(scale.family)) : []
+  const isAnyRouterTied = anchor === LIVE || all.some((scale) => scale.family === LIVE && scales.isTied(scale))
+  const describe = ({ family, owner }: Scale): string =>
+    family === LIVE && isAnyRouterTied ? `the work of ${quote(owner)}` : describeFamily(family)
+  return [...new Set(untied.map(describe))].sort()
+}
+
+/** `delegates` holds the cells of each. */
+export function scaleNotes(scales: Scales, pinned: string | undefined, delegates: Iterable<readonly Cell[]>): string[] {
+  const setAside = setAsideIn(scales.census, delegates)
+  const names = untiedWork(scales, setAside)
   return [
     pinned !== undefined &&
       pinned !== scales.anchor &&

@@ -2,7 +2,7 @@
 // What is left to do is held in queues, so that the work can stop anywhere and the state can change meanwhile.
 import { LRUCache } from 'lru-cache'
 import type { Policy } from '../../protocol/policy.ts'
-import { CLAIM_TYPES, dayOf } from '../../protocol/values.ts'
+import { dayOf } from '../../protocol/values.ts'
 import type { Attestation } from '../../state/attestations.ts'
 import { hasSkill, type Party } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
@@ -17,7 +17,7 @@ import { LIVE, Owners, type Scale } from '../rule2/owners.ts'
 import { Panel } from '../rule2/panel.ts'
 import { progressOf, recordsOf } from '../rule2/projection.ts'
 import { Scales } from '../rule2/scales.ts'
-import { isIndependent, type Setting, type Sources, type Subject, sourcesOf, subjectOf } from '../rule2/sources.ts'
+import { isIndependent, type Setting, type Sources, type Subject, sourcesOf, subjectOf, tierOf } from '../rule2/sources.ts'
 import type { Scoring } from '../rule2/votes.ts'
 
 /** What a glance at a delegate costs, where reading it costs 1. */
@@ -143,14 +143,7 @@ export class Pool implements Setting, Scoring {
 
   /** What a reader should know of the scales. */
   get notes(): string[] {
-    if (this.#notes) return this.#notes
-    const census = this.#census
-    const hasLone = [...census.families.keys()].some((family) => family !== LIVE && !census.isShared(family))
-    const setAside = (hasLone ? [...this.#cells.values()] : []).flatMap((cells) => {
-      const comparable = census.comparable(cells)
-      return comparable === cells ? [] : cells.filter((cell) => !comparable.includes(cell)).map(({ scale }) => scale.family)
-    })
-    this.#notes = scaleNotes(this.scales, this.pinned, [...new Set(setAside)].sort())
+    this.#notes ??= scaleNotes(this.scales, this.pinned, this.#cells.values())
     return this.#notes
   }
 
@@ -170,17 +163,13 @@ export class Pool implements Setting, Scoring {
     if (evidence.series.some(({ issuer }) => isInsider(issuer)) || records.some(({ reporter }) => isInsider(reporter)))
       this.insiders.add(self)
 
-    let tier = 0
     const attested: Attestation[] = []
-    for (const source of current.filter(isIndependent)) {
-      if (source.attestation) attested.push(source.attestation)
-      if (source.attestation || source.tally.weight > 0) tier = Math.max(tier, CLAIM_TYPES.indexOf(source.tier))
-    }
+    for (const source of current) if (source.attestation && isIndependent(source)) attested.push(source.attestation)
     const profile: Profile = {
       delegate,
       evidence,
       records,
-      tier,
+      tier: tierOf(current),
       // As a rule every series counts, and the state's own list will do.
       attested: attested.length === evidence.series.length ? evidence.series : attested,
       hasOwnWord: !current.every(isIndependent),
@@ -201,7 +190,8 @@ export class Pool implements Setting, Scoring {
     census.add(cells, 1)
     this.#cells.set(id, cells)
     this.#needsFit ||= (before !== false && before !== outline()) || this.scales.panel.isChangedBy(id, cells)
-    if (!isOnSameScales) this.#notes = undefined
+    // Without a new fit, the notes change only if a lone benchmark's taker gains or loses a shared one.
+    if (!isOnSameScales && cells.some(({ scale }) => census.isLone(scale.family))) this.#notes = undefined
   }
 
   #readStale(most: number): number {

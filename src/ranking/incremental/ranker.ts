@@ -6,19 +6,20 @@ import type { Party } from '../../state/parties.ts'
 import type { State } from '../../state/state.ts'
 import { remembered } from '../collections.ts'
 import { domainNotes, nameOfScale, noEvidenceNote } from '../explain/notes.ts'
-import { placingOf } from '../explain/placing.ts'
+import { type Listing, listingOf, placingOf } from '../explain/placing.ts'
 import { Comparisons } from '../explain/track-record.ts'
 import { firstOf } from '../index/order.ts'
 import { explainEmpty, select, withDomain } from '../index/select.ts'
 import type { Choice, ChoiceContext, Leaderboard, RankContext, Ranker, Ranking } from '../rule.ts'
 import type { Assessment } from '../rule2/assess.ts'
-import { subjectOf } from '../rule2/sources.ts'
+import { type Source, subjectOf } from '../rule2/sources.ts'
 import { OwnerView } from './owner-view.ts'
 import { cites, Pool, type Profile } from './pool.ts'
 
 /** The delegates that one slice of `prepare` reads or assesses. */
 const SLICE = 256
-const PLACINGS = 4096
+/** Bounded by size, since `max` would allocate all its room at once. */
+const ROWS_KEPT = { maxSize: 4096, sizeCalculation: () => 1 }
 /** For all of a skill's views together, at about 100 bytes a slot, and 300 where the owner has evidence. */
 const VIEW_SLOTS = 1_500_000
 /** A view with a pool of its own counts for this many. */
@@ -33,8 +34,9 @@ interface Skill {
 export class IncrementalRanker implements Ranker {
   readonly #state: State
   readonly #skills = new Map<string, Skill>()
-  /** While one is held, answers share its lineage. Bounded by size, since `max` would allocate all its room at once. */
-  readonly #placings = new LRUCache<Assessment, Placing>({ maxSize: PLACINGS, sizeCalculation: () => 1 })
+  /** While one is held, answers share its lineage. */
+  readonly #placings = new LRUCache<Assessment, Placing>(ROWS_KEPT)
+  readonly #listings = new LRUCache<Assessment, Listing>(ROWS_KEPT)
   /** The last asker of each skill in each view. */
   readonly #askers = new Map<string, Map<string, Party>>()
 
@@ -56,7 +58,7 @@ export class IncrementalRanker implements Ranker {
     const view = this.#view(asked.skill, time, asker)
     const { pool } = view
     const { first, ...head } = ordered(view, withDomain(asked, asker), offset + Math.max(1, limit))
-    const delegates = first.slice(offset, offset + limit).map((row, place) => ({ ...this.#placingOf(row, pool), rank: offset + place + 1 }))
+    const delegates = first.slice(offset, offset + limit).map((row, place) => ({ ...explained(this.#placings, placingOf, row, pool), rank: offset + place + 1 }))
     const valid_until = Math.min(pool.expiries.common.until, (dayOf(time) + 1) * DAY_MS)
     return { delegates, total: head.total, scale: head.scale, notes: head.notes, valid_until }
   }
@@ -65,10 +67,9 @@ export class IncrementalRanker implements Ranker {
     const view = this.#view(asked.skill, time, asker)
     const { first, ...head } = ordered(view, withDomain(asked, asker), isFound ? Number.POSITIVE_INFINITY : offset + limit)
     const places = [...first.keys()].filter((place) => isFound?.((first[place] as Assessment).delegate_id) ?? true)
-    const delegates = places.slice(offset, offset + limit).map((place) => {
-      const { lineage: _lineage, ...row } = this.#placingOf(first[place] as Assessment, view.pool)
-      return { ...row, rank: place + 1 }
-    })
+    const delegates = places
+      .slice(offset, offset + limit)
+      .map((place) => ({ ...explained(this.#listings, listingOf, first[place] as Assessment, view.pool), rank: place + 1 }))
     return { ...head, matches: isFound ? places.length : head.total, delegates }
   }
 
@@ -117,15 +118,6 @@ export class IncrementalRanker implements Ranker {
     }
   }
 
-  #placingOf(row: Assessment, pool: Pool): Placing {
-    let placing = this.#placings.get(row)
-    if (!placing) {
-      placing = placingOf(row, (row.subject as Profile).tier, pool.sourcesOf(row.subject).current, pool)
-      this.#placings.set(row, placing)
-    }
-    return placing
-  }
-
   #view(skill: string, time: number, asker: Party): OwnerView {
     return this.#work(skill, time, asker, Number.POSITIVE_INFINITY) as OwnerView
   }
@@ -164,6 +156,20 @@ export class IncrementalRanker implements Ranker {
     this.#skills.set(name, skill)
     return skill
   }
+}
+
+function explained<T extends Listing>(
+  kept: LRUCache<Assessment, T>,
+  explain: (row: Assessment, sources: Source[], pool: Pool) => T,
+  row: Assessment,
+  pool: Pool,
+): T {
+  let known = kept.get(row)
+  if (!known) {
+    known = explain(row, pool.sourcesOf(row.subject).current, pool)
+    kept.set(row, known)
+  }
+  return known
 }
 
 /** The first `count` that pass the filters, and what a reader should know of them. */

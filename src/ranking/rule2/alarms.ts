@@ -33,7 +33,7 @@ export function lately(results: string, time: number): number {
  * The alarm rises when a run is `odds` times likelier after a fall than at the `expected` rate, which by default is the
  * mean so far. It stays up until no evidence of the fall is left, so one fall raises it once.
  */
-export function isAlarmed(results: string, from: number, aspect: Aspect, odds: number, expected?: number): boolean {
+function isAlarmed(results: string, from: number, aspect: Aspect, odds: number, expected?: number): boolean {
   let [count, sum, runCount, runSum, ratio, isUp] = [2, 1, 0, 0, 1, false]
   for (let place = from; place < countOf(results); place++) {
     const value = aspect(codeAt(results, place))
@@ -54,16 +54,26 @@ export function isAlarmed(results: string, from: number, aspect: Aspect, odds: n
   return isUp
 }
 
+export function seesFall({ record }: Source, { alarm_odds }: Policy): boolean {
+  if (!record) return false
+  const { results, failed } = record
+  return isAlarmed(results, 0, GRADE, alarm_odds) || (failed > 0 && isAlarmed(results, 0, COMPLETION, alarm_odds))
+}
+
 export function seesOutage({ record, tally }: Source, { alarm_odds }: Policy, time: number): boolean {
   if (!record || tally.outageDay < dayOf(time) - 1) return false
   return isAlarmed(record.results, lately(record.results, time), AVAILABILITY, alarm_odds, HEALTHY)
 }
 
-/** By owner, the routers that have called the delegate today or yesterday. The viewer's own delegates count too. */
+/** Whether its results can raise an alarm: a router's can, and those of the viewer's own delegates. */
+export const isWitness = (source: Source, viewer?: string): boolean =>
+  !!source.record && isIndependent(source) && (!source.isPeer || source.owner === viewer)
+
+/** By owner, the witnesses that have called the delegate today or yesterday. */
 export function currentWitnesses(sources: readonly Source[], time: number, viewer?: string): Source[][] {
   const isCurrent = ({ record }: Source): boolean =>
     !!record && dayAt(record.results, countOf(record.results) - 1) >= dayOf(time) - 1
-  const current = sources.filter((source) => isIndependent(source) && (!source.isPeer || source.owner === viewer) && isCurrent(source))
+  const current = sources.filter((source) => isWitness(source, viewer) && isCurrent(source))
   return groupsOf(current, ({ owner }) => owner)
 }
 

@@ -58,6 +58,11 @@ export class Census {
     return (this.families.get(family)?.takers ?? 0) > 1
   }
 
+  /** Whether it is a benchmark that no two delegates took. */
+  isLone(family: string): boolean {
+    return family !== LIVE && !this.isShared(family)
+  }
+
   /** All that offsets depend on besides the panel: whether anyone is on the scale, and whether its family is shared. */
   outlineOf(scale: Scale): string {
     return `${this.families.get(scale.family)?.scales.has(scale)} ${this.isShared(scale.family)}`
@@ -65,7 +70,7 @@ export class Census {
 
   /** Beside a benchmark that others took, one that nobody else took says nothing of how a delegate compares. */
   comparable<T extends { scale: Scale }>(items: readonly T[]): readonly T[] {
-    const isLone = ({ scale }: T): boolean => scale.family !== LIVE && !this.isShared(scale.family)
+    const isLone = ({ scale }: T): boolean => this.isLone(scale.family)
     const tookShared = (): boolean => items.some((item) => item.scale.family !== LIVE && !isLone(item))
     return items.length > 1 && items.some(isLone) && tookShared() ? items.filter((item) => !isLone(item)) : items
   }

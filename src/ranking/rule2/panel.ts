@@ -11,7 +11,11 @@ interface Seat {
 
 const heavierFirst = (a: Seat, b: Seat): number => b.weight - a.weight || compareText(a.id, b.id)
 
-/** Each scale seats its heaviest delegates that link it to another family, and its heaviest that link it within its own. */
+/**
+ * Each scale seats its heaviest delegates that link it to another family, and its heaviest that link it within its own.
+ * Unlike the fit, it takes all routers for one family: otherwise the busy delegates that routers share with each other
+ * would crowd out the few that link them to a benchmark.
+ */
 export class Panel {
   /** Their comparable cells, in the order of their ids. */
   readonly members: ReadonlyMap<string, readonly Cell[]>

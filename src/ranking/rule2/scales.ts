@@ -2,9 +2,9 @@
 import exp from '@stdlib/math-base-special-exp'
 import { remembered } from '../collections.ts'
 import { medians } from './arithmetic.ts'
-import type { Census } from './census.ts'
+import type { Cell, Census } from './census.ts'
 import { GRID_STEP } from './constants.ts'
-import { fitOffsets } from './fit.ts'
+import { familyOf, fitOffsets, type Offset } from './fit.ts'
 import { LIVE, type Scale } from './owners.ts'
 import type { Panel } from './panel.ts'
 
@@ -16,42 +16,61 @@ export class Scales {
   readonly panel: Panel
   /** The family on whose scale scores are given. */
   readonly anchor: string | undefined
-  readonly #offsets: Map<string | Scale, number>
+  readonly #offsets: Map<Offset, number>
+  /** The fitted offset that counts as zero, and the families that are measured against it. */
   readonly #origin: number
+  readonly #tied: Set<Offset>
   readonly #oddsRatios = new Map<Scale, number>()
 
   constructor(census: Census, panel: Panel, pinned?: string) {
     this.census = census
     this.panel = panel
     this.anchor = census.anchor(pinned)
-    this.#offsets = fitOffsets([...panel.members.values()], this.anchor ?? LIVE)
-    this.#origin = this.anchor === undefined ? 0 : this.#originOf(this.anchor)
+    const rows = [...panel.members.values()]
+    const anchor = this.anchor ?? LIVE
+    this.#offsets = fitOffsets(rows, anchor)
+    const origin = this.#medianOwner(rows, anchor)
+    this.#origin = origin ? this.#fitted(origin) : 0
+    this.#tied = this.#tiedTo(origin ? familyOf({ scale: origin }) : anchor, rows)
   }
 
-  /** In log-odds. Work that no two delegates link to any other is taken at face value. */
+  /** In log-odds. Work that is not tied to the anchor is taken, on average, at face value. */
   offsetOf(scale: Scale): number {
-    if (!this.isLinked(scale) && !this.isLinked(scale.family) && (scale.family !== this.anchor || scale.family === LIVE)) return 0
-    return Math.round((this.#fitted(scale) - this.#origin) / RESOLUTION) * RESOLUTION
+    const offset = this.#fitted(scale) - (this.isTied(scale) ? this.#origin : 0)
+    return Math.round(offset / RESOLUTION) * RESOLUTION
   }
 
   oddsRatioOf(scale: Scale): number {
     return this.#oddsRatios.get(scale) ?? remembered(this.#oddsRatios, scale, () => exp(this.offsetOf(scale)))
   }
 
-  isLinked(key: string | Scale): boolean {
-    return this.#offsets.has(key)
+  /** Whether it is the anchor's work, or a chain of fitted offsets leads from it to the anchor's. */
+  isTied(scale: Scale): boolean {
+    return this.#tied.has(familyOf({ scale }))
   }
 
   #fitted(scale: Scale): number {
     return (this.#offsets.get(scale.family) ?? 0) + (this.#offsets.get(scale) ?? 0)
   }
 
-  /** The median of the anchor's owners, so that none sets everyone's level. Between two, it is the one enrolled first. */
-  #originOf(anchor: string): number {
-    const cells = [...this.panel.members.values()].flat().filter(({ scale }) => scale.family === anchor && this.isLinked(scale))
+  /** Of the anchor's linked owners, so that none sets everyone's level. Between two, it is the one enrolled first. */
+  #medianOwner(rows: (readonly Cell[])[], anchor: string): Scale | undefined {
+    const cells = rows.flat().filter(({ scale }) => scale.family === anchor && this.#offsets.has(scale))
     const scales = [...new Set(cells.sort((a, b) => a.enrolled - b.enrolled).map(({ scale }) => scale))]
-    const levels = scales.map((scale) => this.#fitted(scale))
-    const middle: number[] = levels.length > 0 ? medians(levels.map((level) => [level, 1])) : []
-    return levels.find((level) => middle.includes(level)) ?? 0
+    const middle: number[] = scales.length > 0 ? medians(scales.map((scale) => [this.#fitted(scale), 1])) : []
+    return scales.find((scale) => middle.includes(this.#fitted(scale)))
+  }
+
+  /** The connected component of `start`, where a delegate joins all the linked families that it took. */
+  #tiedTo(start: Offset, rows: (readonly Cell[])[]): Set<Offset> {
+    const joined = rows.map((cells) => cells.map(familyOf).filter((family) => this.#offsets.has(family)))
+    const tied = new Set([start])
+    for (let size = 0; size < tied.size; ) {
+      size = tied.size
+      for (const families of joined) {
+        if (families.some((family) => tied.has(family))) for (const family of families) tied.add(family)
+      }
+    }
+    return tied
   }
 }

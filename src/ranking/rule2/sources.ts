@@ -1,7 +1,7 @@
 // Which evidence about a delegate counts, and whose it is.
 import ln from '@stdlib/math-base-special-ln'
 import type { Policy } from '../../protocol/policy.ts'
-import { type ClaimType, dayOf } from '../../protocol/values.ts'
+import { CLAIM_TYPES, type ClaimType, dayOf } from '../../protocol/values.ts'
 import { type Attestation, faultOf, measuredAt, standingAttestations } from '../../state/attestations.ts'
 import type { Evidence } from '../../state/evidence.ts'
 import { currentModel } from '../../state/models.ts'
@@ -55,6 +55,15 @@ export interface Sources {
 }
 
 export const isIndependent = ({ tier }: Source): boolean => tier !== 'self_claimed'
+
+/** The place in `CLAIM_TYPES` of the highest tier that has a score behind it. */
+export function tierOf(sources: readonly Source[]): number {
+  let highest = 0
+  for (const { attestation, tally, tier } of sources) {
+    if (attestation || tally.weight > 0) highest = Math.max(highest, CLAIM_TYPES.indexOf(tier))
+  }
+  return highest
+}
 
 const NO_RECORDS: Subject['records'] = []
 
