@@ -31,7 +31,8 @@ export function lately(results: string, time: number): number {
 
 /**
  * The alarm rises when a run is `odds` times likelier after a fall than at the `expected` rate, which by default is the
- * mean so far. It stays up until no evidence of the fall is left, so one fall raises it once.
+ * mean so far. It stays up until no evidence of the fall is left, and meanwhile the mean stands still: one that sank
+ * towards the fallen rate would lower the alarm, and chance would raise it again.
  */
 function isAlarmed(results: string, from: number, aspect: Aspect, odds: number, expected?: number): boolean {
   let [count, sum, runCount, runSum, ratio, isUp] = [2, 1, 0, 0, 1, false]
@@ -42,8 +43,10 @@ function isAlarmed(results: string, from: number, aspect: Aspect, odds: number, 
     const highest = applyOddsRatio(rate, LEAST_FALL)
     const fallen = Math.min(highest, (runSum + highest) / (runCount + 1))
     ratio = Math.min(odds * HEADROOM, ratio * likelihoodRatio(value, fallen, rate))
-    count++
-    sum += value
+    if (!isUp) {
+      count++
+      sum += value
+    }
     runCount++
     runSum += value
     isUp = ratio >= odds || (isUp && ratio > 1)
