@@ -33,7 +33,7 @@ export function contradicts(vote: Vote, rate: number): boolean {
 }
 
 export function lineageOf(
-  { subject, quality }: Assessment,
+  { subject, quality, declaredAt }: Assessment,
   sources: Source[],
   votes: Vote<SourceTerm>[],
   setting: Setting & Scoring,
@@ -55,7 +55,7 @@ export function lineageOf(
   })
   const heaviest = <T extends Weighed>(items: T[]): T[] => items.sort((a, b) => b.weight - a.weight).slice(0, LISTED)
   return {
-    card: { log_index: (subject.delegate.card ?? subject.delegate).log_index },
+    card: { log_index: declaredAt },
     attestations: heaviest(attestations),
     observations: heaviest(observations),
     excluded: exclusionsOf(subject, setting),

@@ -3,19 +3,16 @@ import { LRUCache } from 'lru-cache'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import type { Party } from '../../state/parties.ts'
 import { Table } from '../../state/table.ts'
-import { availableFirst, candidateSlots } from '../index/candidates.ts'
+import { candidatesIn, selectAllowed } from '../index/candidates.ts'
 import { Board } from '../index/columns.ts'
-import { cheapestOf } from '../index/order.ts'
 import type { Choice, ChoiceContext } from '../rule.ts'
 import { type Assessment, assess } from '../rule2/assess.ts'
 import { type Belief, believe, type Hearing, type Prior, priorOf } from '../rule2/belief.ts'
-import { type Candidates, decide, LEADERS } from '../rule2/decide.ts'
+import { decide } from '../rule2/decide.ts'
 import { occasionOf } from '../rule2/occasion.ts'
 import type { Pool, Profile } from './pool.ts'
 
 const BELIEFS_KEPT = 256
-
-const declaredAt = ({ subject: { delegate } }: Assessment): number => (delegate.card ?? delegate).log_index
 
 /** A belief holds while its delegate's assessment and its owner's prior do. */
 type Beliefs = Partial<Record<Hearing, Belief>> & { prior: Prior }
@@ -31,8 +28,6 @@ export class OwnerView {
   #revision = 0
   /** The next slot of a pass over them all. */
   #swept = 0
-  /** Of all the ranked delegates, while they stay as they are. */
-  #shortlist: { revision: number; rows: Assessment[] } | undefined
 
   constructor(pool: Pool, owner?: string) {
     this.pool = pool
@@ -54,32 +49,23 @@ export class OwnerView {
     for (const slot of this.#stale) {
       if (effort <= 0) return effort
       this.#stale.delete(slot)
-      effort -= this.#assess(slot)
+      this.#assess(slot)
+      effort--
     }
-    while (this.#swept < profiles.size && effort > 0) effort -= this.#assess(this.#swept++)
+    for (; this.#swept < profiles.size && effort > 0; effort--) this.#assess(this.#swept++)
     return effort
   }
 
   choose(query: DecisionQuery, context: ChoiceContext): Choice {
     const { pool, board } = this
-    const slots = candidateSlots(board, pool.labels, query, context.excludes)
-    const scored = board.atLeast(slots, 0).length
-    const candidates: Candidates = {
-      count: slots.length,
-      scored,
-      at: (place) => board.rowAt(slots[place] as number),
-      leaders: availableFirst(board, slots, query, pool.policy, LEADERS),
-      mostPromising: (count, isKept) => this.#mostPromising(isKept ? slots.filter((slot) => isKept(board.rowAt(slot))) : slots, count),
-      newest: () => board.rowsAt(slots.subarray(scored)).reduce((a, b) => (declaredAt(b) > declaredAt(a) ? b : a)),
-    }
+    const candidates = candidatesIn(selectAllowed(board, pool.labels, query, context.excludes), query, pool.policy)
     return decide(candidates, occasionOf(pool, query, context, this.#believer(context.asker)))
   }
 
-  #assess(slot: number): number {
+  #assess(slot: number): void {
     const { pool } = this
     const profile = pool.profiles.at(slot)
     this.#rows.set(pool.profiles.keys[slot] as string, profile && this.#assessmentOf(profile))
-    return 1
   }
 
   #assessmentOf(profile: Profile): Assessment {
@@ -89,15 +75,6 @@ export class OwnerView {
       return assess(profile, pool.sourcesOf(profile), pool, this.#owner)
     profile.common ??= assess(profile, pool.sourcesOf(profile), pool)
     return profile.common
-  }
-
-  #mostPromising(slots: Int32Array, count: number): Assessment[] {
-    const { board } = this
-    const isAll = slots.length === board.ladder.length
-    if (isAll && this.#shortlist?.revision === board.revision) return this.#shortlist.rows
-    const rows = board.rowsAt(cheapestOf(board, slots, board.lackOfPromise, count))
-    if (isAll) this.#shortlist = { revision: board.revision, rows }
-    return rows
   }
 
   #believer(asker: Party): (row: Assessment, hearing: Hearing) => Belief {

@@ -1,37 +1,73 @@
-// The delegates that a decision may pick, and the first few of them.
+// The delegates that a decision may pick, read from the index so that few of their rows are touched.
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Policy } from '../../protocol/policy.ts'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import type { ChoiceContext } from '../rule.ts'
-import type { Board, Row } from './columns.ts'
+import type { Assessment } from '../rule2/assess.ts'
+import { type Candidates, LEADERS } from '../rule2/decide.ts'
+import { bitAt, setBit } from './bits.ts'
+import { type Board, extremeOf } from './columns.ts'
 import type { Labels } from './labels.ts'
 import { orderOf } from './order.ts'
-import { explainEmpty, select, theLast } from './select.ts'
+import { explainEmpty, type Selection, select, theLast } from './select.ts'
 
-/** By trust, then id. Throws `EMPTY_POOL`, naming the filter or bound that left none. */
-export function candidateSlots(board: Board, labels: Labels, query: DecisionQuery, excludes: ChoiceContext['excludes']): Int32Array {
-  let slots = select(board, labels, query).slots()
-  if (slots.length === 0) fail('EMPTY_POOL', explainEmpty(board, labels, query))
-  const narrow = (isKept: (row: Row) => boolean, blame: () => string): void => {
-    const kept = slots.filter((slot) => isKept(board.rowAt(slot)))
-    if (kept.length === 0) fail('EMPTY_POOL', `${blame()} rules out ${theLast(slots.length)} for ${quote(query.skill)}`)
-    slots = kept
+/** Throws `EMPTY_POOL`, naming the filter or bound that left none. */
+export function selectAllowed(
+  board: Board<Assessment>,
+  labels: Labels,
+  query: DecisionQuery,
+  excludes: ChoiceContext['excludes'],
+): Selection<Assessment> {
+  const selection = select(board, labels, query)
+  if (selection.total === 0) fail('EMPTY_POOL', explainEmpty(board, labels, query))
+  const takeOut = (slots: Iterable<number>, blame: () => string): void => {
+    const { total } = selection
+    selection.narrow((bits) => {
+      for (const slot of slots) setBit(bits, slot, false)
+    })
+    if (selection.total === 0) fail('EMPTY_POOL', `${blame()} rules out ${theLast(total)} for ${quote(query.skill)}`)
   }
-  if (query.exclude) {
-    const excluded = new Set(query.exclude)
-    narrow(({ delegate_id }) => !excluded.has(delegate_id), () => 'exclude')
-  }
+  if (query.exclude) takeOut(query.exclude.flatMap((id) => labels.slotOf(id) ?? []), () => 'exclude')
   if (excludes) {
-    const bounds = (): Set<unknown> => new Set(board.rowsAt(slots).map((row) => excludes(row)))
-    narrow((row) => excludes(row) === undefined, () => `the contract (${[...bounds()].sort().slice(0, 5).join('; ')})`)
+    const unfit = selection.inSlotOrder().filter((slot) => excludes(board.rowAt(slot)) !== undefined)
+    const bounds = (): Set<unknown> => new Set(board.rowsAt(unfit).map((row) => excludes(row)))
+    takeOut(unfit, () => `the contract (${[...bounds()].sort().slice(0, 5).join('; ')})`)
   }
-  return slots
+  return selection
 }
 
-/** The ranking's first `count`, but with the unavailable after all the others. */
-export function availableFirst<R extends Row>(board: Board<R>, slots: Int32Array, query: DecisionQuery, policy: Policy, count: number): R[] {
-  const order = (some: Int32Array): R[] => orderOf(board, some, query, policy, count)
-  if (board.down === 0) return order(slots)
-  const isDown = (slot: number): boolean => board.rowAt(slot).isDown
-  return [...order(slots.filter((slot) => !isDown(slot))), ...order(slots.filter(isDown))].slice(0, count)
+/** They hold until the next selection. */
+export function candidatesIn(selection: Selection<Assessment>, query: DecisionQuery, policy: Policy): Candidates {
+  const { board } = selection
+  const slots = selection.slots()
+  const scored = board.atLeast(slots, 0).length
+  return {
+    count: slots.length,
+    scored,
+    at: (place) => board.rowAt(slots[place] as number),
+    leaders: leadersOf(board, slots, query, policy),
+    mostPromising: (count, isKept) => mostPromising(selection, count, isKept),
+    newest: () => board.rowAt(extremeOf(slots.subarray(scored), board.declaredAt, 1)),
+  }
+}
+
+/** The ranking's first, but with the unavailable after all the others. */
+function leadersOf(board: Board<Assessment>, slots: Int32Array, query: DecisionQuery, policy: Policy): Assessment[] {
+  const order = (some: Int32Array): Assessment[] => orderOf(board, some, query, policy, LEADERS)
+  if (board.downCount === 0) return order(slots)
+  const possible = (query.strategy ?? 'quality') === 'quality' ? slots.subarray(0, LEADERS + board.downCount) : slots
+  const available = order(possible.filter((slot) => !bitAt(board.down, slot)))
+  if (available.length === LEADERS) return available
+  return [...available, ...order(possible.filter((slot) => bitAt(board.down, slot)))].slice(0, LEADERS)
+}
+
+function mostPromising(selection: Selection<Assessment>, count: number, isKept?: (row: Assessment) => boolean): Assessment[] {
+  const { board } = selection
+  const slots = board.byPromise
+  const rows: Assessment[] = []
+  for (let rung = 0; rung < slots.length && rows.length < count; rung++) {
+    const slot = slots[rung] as number
+    if (selection.has(slot) && (!isKept || isKept(board.rowAt(slot)))) rows.push(board.rowAt(slot))
+  }
+  return rows
 }

@@ -4,6 +4,7 @@ import type { Table } from '../../state/table.ts'
 import type { Candidate } from '../rule.ts'
 import { Bands } from './bands.ts'
 import { type Bits, bitAt, bitsFor, setBit } from './bits.ts'
+import { Ladder } from './ladder.ts'
 import { compareText, countWhile } from '../collections.ts'
 
 /** In a column, where a value is not known. It fails any bound, and sorts last. */
@@ -14,6 +15,7 @@ export const NO_AMOUNT = 2e15
 export interface Row extends Candidate {
   isDown: boolean
   promise: number
+  declaredAt: number
 }
 
 /** With more changes than this, filling the columns again is quicker. */
@@ -45,7 +47,7 @@ export abstract class Columns<T> {
 
 const NO_NUMBERS = new Float64Array()
 
-const NUMBERS = ['trust', 'cost', 'latency', 'lackOfPromise'] as const
+const NUMBERS = ['trust', 'cost', 'latency', 'promise', 'declaredAt'] as const
 
 /** The columns that a query can bound: 1 from above, and -1 from below. */
 const BOUNDED = { trust: -1, cost: 1, latency: 1 } as const
@@ -54,23 +56,33 @@ type Bounded = keyof typeof BOUNDED
 /** The pool in order of trust. */
 export class Board<R extends Row = Row> extends Columns<R> {
   #rows: (R | undefined)[] = []
-  #ladder = new Int32Array()
-  #length = 0
-  /** Each is made when it is first needed. */
+  #byTrust = new Ladder(new Int32Array(), 0, () => 0)
+  /** This and each column's bands are made when they are first needed. */
+  #byPromise: Ladder | undefined
   readonly #bands = new Map<Bounded, Bands>()
   /** The slots on the ladder. */
   ranked = bitsFor(0)
   trust = NO_NUMBERS
   cost = NO_NUMBERS
   latency = NO_NUMBERS
-  /** Negated, so that it orders as a price does. */
-  lackOfPromise = NO_NUMBERS
-  /** How many are unavailable. */
-  down = 0
+  promise = NO_NUMBERS
+  declaredAt = NO_NUMBERS
+  /** The slots of those that are unavailable. */
+  down = bitsFor(0)
+  downCount = 0
 
   /** The ranked delegates' slots: by trust, then id. */
   get ladder(): Int32Array {
-    return this.#ladder.subarray(0, this.#length)
+    return this.#byTrust.slots
+  }
+
+  /** The same slots: by promise, then trust, then id. */
+  get byPromise(): Int32Array {
+    if (!this.#byPromise) {
+      const compare = (a: number, b: number): number => (this.promise[b] as number) - (this.promise[a] as number) || this.compare(a, b)
+      this.#byPromise = new Ladder(this.ladder.toSorted(compare), this.capacity, compare)
+    }
+    return this.#byPromise.slots
   }
 
   readonly compare = (a: number, b: number): number =>
@@ -108,57 +120,52 @@ export class Board<R extends Row = Row> extends Columns<R> {
     this.ranked = bitsFor(this.capacity)
     for (const name of NUMBERS) this[name] = new Float64Array(this.capacity)
     this.#rows = []
-    this.down = 0
+    this.down = bitsFor(this.capacity)
+    this.downCount = 0
     for (let slot = 0; slot < rows.length; slot++) this.#set(slot, rows[slot])
-    this.#ladder = new Int32Array(this.capacity)
-    this.#sort()
+    this.#byTrust = new Ladder(this.#sorted(), this.capacity, this.compare)
+    this.#byPromise = undefined
   }
 
   /** Trust has six places, so it fits in one number with the slot, and the built-in sort of numbers is far quicker. */
-  #sort(): void {
+  #sorted(): Int32Array {
     const { trust, capacity } = this
     const keys = new Float64Array(capacity)
-    this.#length = 0
+    let length = 0
     for (let slot = 0; slot < this.#rows.length; slot++) {
-      if (this.#rows[slot]) keys[this.#length++] = Math.round((1 - (trust[slot] as number)) * 1e6) * capacity + slot
+      if (this.#rows[slot]) keys[length++] = Math.round((1 - (trust[slot] as number)) * 1e6) * capacity + slot
     }
-    const { ladder } = this
-    ladder.set(
-      keys
-        .subarray(0, ladder.length)
-        .sort()
-        .map((key) => key % capacity),
-    )
-    for (let start = 0, end = 1; start < ladder.length; start = end++) {
-      while (end < ladder.length && trust[ladder[end] as number] === trust[ladder[start] as number]) end++
-      if (end - start > 1) ladder.subarray(start, end).sort(this.compare)
+    const slots = new Int32Array(keys.subarray(0, length).sort().map((key) => key % capacity))
+    for (let start = 0, end = 1; start < length; start = end++) {
+      while (end < length && trust[slots[end] as number] === trust[slots[start] as number]) end++
+      if (end - start > 1) slots.subarray(start, end).sort(this.compare)
     }
+    return slots
   }
 
   protected write(slot: number, row: R | undefined): void {
-    const ladder = this.#ladder
-    const rung = (): number => countWhile(ladder, this.#length, (other) => this.compare(other, slot) < 0)
     if (this.#rows[slot]) {
-      const from = rung()
-      ladder.copyWithin(from, from + 1, this.#length--)
+      this.#byTrust.remove(slot)
+      this.#byPromise?.remove(slot)
     }
     this.#set(slot, row)
     if (!row) return
     for (const bands of this.#bands.values()) bands.write(slot)
-    const to = rung()
-    ladder.copyWithin(to + 1, to, this.#length++)
-    ladder[to] = slot
+    this.#byTrust.insert(slot)
+    this.#byPromise?.insert(slot)
   }
 
   #set(slot: number, row: R | undefined): void {
-    this.down += Number(!!row?.isDown) - Number(!!this.#rows[slot]?.isDown)
+    this.downCount += Number(!!row?.isDown) - bitAt(this.down, slot)
     this.#rows[slot] = row
+    setBit(this.down, slot, !!row?.isDown)
     setBit(this.ranked, slot, !!row)
     if (!row) return
     this.trust[slot] = row.quality?.low ?? NO_TRUST
     this.cost[slot] = row.cost_per_call_usd ?? NO_AMOUNT
     this.latency[slot] = row.latency_ms ?? NO_AMOUNT
-    this.lackOfPromise[slot] = -row.promise
+    this.promise[slot] = row.promise
+    this.declaredAt[slot] = row.declaredAt
   }
 }
 

@@ -62,7 +62,7 @@ function balance({ trust, cost, latency }: Board, slots: Int32Array): Float64Arr
 }
 
 /** The `count` slots with the lowest prices. Equals go by trust. */
-export function cheapestOf(board: Board, slots: Int32Array, prices: Float64Array, count: number): number[] {
+function cheapestOf(board: Board, slots: Int32Array, prices: Float64Array, count: number): number[] {
   const compare = (a: number, b: number): number => (prices[a] as number) - (prices[b] as number) || board.compare(a, b)
   if (count > FEW) return Array.from(slots).sort(compare).slice(0, count)
 

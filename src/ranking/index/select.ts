@@ -46,6 +46,11 @@ export class Selection<R extends Row> {
     this.total = countBits(this.#bits)
   }
 
+  /** Of a slot that is ranked. */
+  has(slot: number): boolean {
+    return !this.#bits || bitAt(this.#bits, slot) === 1
+  }
+
   /** By trust, then id: the first `count` at least, and all whose trust reaches `bar`. The list must not be changed. */
   slots(count = this.total, bar = Number.POSITIVE_INFINITY): Int32Array {
     const { ladder } = this.board

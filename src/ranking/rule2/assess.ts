@@ -25,6 +25,8 @@ export interface Assessment {
   isDown: boolean
   /** Decisions look closely only at the delegates for which this is highest. */
   promise: number
+  /** The log index of its card, or of its enrolment if it has none. */
+  declaredAt: number
 }
 
 export function assess(subject: Subject, sources: Sources, context: Setting & Scoring, viewer?: string): Assessment {
@@ -49,6 +51,7 @@ export function assess(subject: Subject, sources: Sources, context: Setting & Sc
     availability: availabilityOf(isDown ? witnesses.filter((own) => own.some(isOut)) : witnesses, time),
     isDown,
     promise: Math.max(quality?.high ?? 0, promiseOf(subject, sources, context, viewer)),
+    declaredAt: (subject.delegate.card ?? subject.delegate).log_index,
   }
 }
 
