@@ -65,15 +65,14 @@ export class OwnerView {
   #assess(slot: number): void {
     const { pool } = this
     const profile = pool.profiles.at(slot)
-    this.#rows.set(pool.profiles.keys[slot] as string, profile && this.#assessmentOf(profile))
+    // By slot alone, which spares every view a map of ids.
+    this.#rows.setAt(slot, pool.profiles.keys[slot] as string, profile && this.#assessmentOf(profile), 0)
   }
 
   #assessmentOf(profile: Profile): Assessment {
     const { pool } = this
-    const isOwn = (author: string): boolean => pool.owners.get(author).owner === this.#owner
-    if (profile.records.some(({ reporter }) => isOwn(reporter)) || profile.evidence.series.some(({ issuer }) => isOwn(issuer)))
-      return assess(profile, pool.sourcesOf(profile), pool, this.#owner)
-    profile.common ??= assess(profile, pool.sourcesOf(profile), pool)
+    if (this.#owner !== undefined && profile.witnesses.includes(this.#owner)) return assess(profile, pool.sourcesInPassing(profile), pool, this.#owner)
+    profile.common ??= assess(profile, pool.sourcesInPassing(profile), pool)
     return profile.common
   }
 

@@ -17,7 +17,7 @@ import { LIVE, Owners, type Scale } from '../rule2/owners.ts'
 import { Panel } from '../rule2/panel.ts'
 import { progressOf, recordsOf } from '../rule2/projection.ts'
 import { Scales } from '../rule2/scales.ts'
-import { isIndependent, type Setting, type Sources, type Subject, sourcesOf, subjectOf, tierOf } from '../rule2/sources.ts'
+import { isIndependent, type Setting, type Source, type Sources, type Subject, sourcesOf, subjectOf, tierOf } from '../rule2/sources.ts'
 import type { Scoring } from '../rule2/votes.ts'
 
 /** What a glance at a delegate costs, where reading it costs 1. */
@@ -28,6 +28,8 @@ const NONE: readonly never[] = []
 
 /** A ranked delegate, whoever asks. It is replaced whenever its figures may have changed. */
 export interface Profile extends Subject, Labelled {
+  /** The owners of all who have attested it or reported on it, whether or not that counts now. */
+  witnesses: readonly string[]
   /** Whether any of its evidence comes from its own owner. */
   hasOwnWord: boolean
   /** As seen by owners with no evidence of their own on it. Made when it is first needed. */
@@ -91,32 +93,13 @@ export class Pool implements Setting, Scoring {
 
   /** Queues what has changed, or returns false if that is so much that a new pool is needed. */
   notice(time: number): boolean {
-    const { state, owners, skill } = this
-    if (state.settings.policy !== this.policy || dayOf(time) !== dayOf(this.time)) return false
+    if (this.state.settings.policy !== this.policy || dayOf(time) !== dayOf(this.time)) return false
     this.time = time
     for (const id of this.expiries.passedAt(time)) this.#stale.add(id)
     if (this.#tables.every(({ revision }, place) => revision === this.#revisions[place])) return true
-
-    const changedAuthors = new Set<string>()
-    for (const [place, table] of this.#tables.entries()) {
-      const changed = table.changedSince(this.#revisions[place] as number)
-      if (!changed) return false
-      for (const row of changed) {
-        const id = table.keys[row] as string
-        const party = table === state.parties ? (table.values[row] as Party) : undefined
-        if (party && owners.movesOthers(party)) return false
-        if (party && owners.forget(party)) changedAuthors.add(id)
-        if (!party || state.evidence(skill).get(id)) this.#stale.add(id)
-      }
-    }
-    if (changedAuthors.size > 0) this.#sweep((id) => (cites(subjectOf(state, skill, id), changedAuthors) ? this.#read(id) : GLANCE))
+    if (!this.#noticeRows()) return false
     this.#revisions = this.#tables.map(({ revision }) => revision)
-    const { step } = progressOf(state, skill)
-    if (step !== this.#step) {
-      for (const id of this.#unsettled) this.#stale.add(id)
-      this.#unsettled = new Set()
-      this.#step = step
-    }
+    this.#noticeStep()
     return true
   }
 
@@ -133,12 +116,14 @@ export class Pool implements Setting, Scoring {
 
   /** Once the pool's work is done. */
   sourcesOf(subject: Subject): Sources {
-    let sources = this.#sources.get(subject.delegate.id)
-    if (!sources) {
-      sources = sourcesOf(this, subject)
-      this.#sources.set(subject.delegate.id, sources)
-    }
+    const sources = this.sourcesInPassing(subject)
+    this.#sources.set(subject.delegate.id, sources)
     return sources
+  }
+
+  /** For a pass over the pool. Keeping each for a while would evict those in use, and burden the garbage collector. */
+  sourcesInPassing(subject: Subject): Sources {
+    return this.#sources.peek(subject.delegate.id) ?? sourcesOf(this, subject)
   }
 
   /** What a reader should know of the scales. */
@@ -147,36 +132,56 @@ export class Pool implements Setting, Scoring {
     return this.#notes
   }
 
+  #noticeRows(): boolean {
+    const { state, owners, skill } = this
+    const changedAuthors = new Set<string>()
+    for (const [place, table] of this.#tables.entries()) {
+      const changed = table.changedSince(this.#revisions[place] as number)
+      if (!changed) return false
+      for (const row of changed) {
+        const id = table.keys[row] as string
+        const party = table === state.parties ? (table.values[row] as Party) : undefined
+        if (party && owners.movesOthers(party)) return false
+        if (party && owners.forget(party)) changedAuthors.add(id)
+        if (!party || state.evidence(skill).get(id)) this.#stale.add(id)
+      }
+    }
+    if (changedAuthors.size > 0) this.#sweep((id) => (cites(subjectOf(state, skill, id), changedAuthors) ? this.#read(id) : GLANCE))
+    return true
+  }
+
+  #noticeStep(): void {
+    const { step } = progressOf(this.state, this.skill)
+    if (step === this.#step) return
+    for (const id of this.#unsettled) this.#stale.add(id)
+    this.#unsettled = new Set()
+    this.#step = step
+  }
+
   #read(id: string): number {
     const subject = subjectOf(this.state, this.skill, id)
-    const { delegate, evidence, records } = subject
+    const { delegate, records } = subject
     this.#sources.delete(id)
-    const { current, expiries } = this.sourcesOf(subject)
+    const { current, expiries } = this.#sweeps.length > 0 ? this.sourcesInPassing(subject) : this.sourcesOf(subject)
     this.expiries.put(id, expiries, this.time)
     this.#putCells(id, cellsOf(current, this.policy, this.#step))
     if (records.some(({ settled }) => settled?.[0] === this.#step)) this.#unsettled.add(id)
-    // Every author is looked up, so that a change to one that does not count now is noticed too.
-    for (const { issuer } of evidence.series) this.witnesses.add(this.owners.get(issuer).owner)
-    for (const { reporter } of records) this.witnesses.add(this.owners.get(reporter).owner)
-    const self = this.owners.ownerOf(delegate)
-    const isInsider = (author: string): boolean => author !== id && this.owners.get(author).owner === self
-    if (evidence.series.some(({ issuer }) => isInsider(issuer)) || records.some(({ reporter }) => isInsider(reporter)))
-      this.insiders.add(self)
-
-    const attested: Attestation[] = []
-    for (const source of current) if (source.attestation && isIndependent(source)) attested.push(source.attestation)
-    const profile: Profile = {
-      delegate,
-      evidence,
-      records,
-      tier: tierOf(current),
-      // As a rule every series counts, and the state's own list will do.
-      attested: attested.length === evidence.series.length ? evidence.series : attested,
-      hasOwnWord: !current.every(isIndependent),
-      common: undefined,
-    }
-    this.profiles.set(id, delegate.status === 'active' && hasSkill(delegate, this.skill) ? profile : undefined)
+    const witnesses = this.#noteWitnesses(subject)
+    const isRanked = delegate.status === 'active' && hasSkill(delegate, this.skill)
+    this.profiles.set(id, isRanked ? profileOf(subject, current, witnesses) : undefined)
     return 1
+  }
+
+  /** Every author is looked up, so that a change to one that does not count now is noticed too. */
+  #noteWitnesses({ delegate, evidence, records }: Subject): string[] {
+    const self = this.owners.ownerOf(delegate)
+    const note = (author: string): string => {
+      const { owner } = this.owners.get(author)
+      this.witnesses.add(owner)
+      if (owner === self && author !== delegate.id) this.insiders.add(owner)
+      return owner
+    }
+    return evidence.series.map(({ issuer }) => note(issuer)).concat(records.map(({ reporter }) => note(reporter)))
   }
 
   #putCells(id: string, cells: readonly Cell[]): void {
@@ -239,6 +244,22 @@ export class Pool implements Setting, Scoring {
       profile?.evidence.series.some(({ issuer, benchmark = '' }) => isOn(benchmark, issuer))
     if (profile && hasMoved) this.profiles.set(id, { ...profile, common: undefined })
     return GLANCE
+  }
+}
+
+function profileOf({ delegate, evidence, records }: Subject, sources: Source[], witnesses: string[]): Profile {
+  const attested: Attestation[] = []
+  for (const source of sources) if (source.attestation && isIndependent(source)) attested.push(source.attestation)
+  return {
+    delegate,
+    evidence,
+    records,
+    tier: tierOf(sources),
+    // As a rule every series counts, and the state's own list will do.
+    attested: attested.length === evidence.series.length ? evidence.series : attested,
+    witnesses,
+    hasOwnWord: !sources.every(isIndependent),
+    common: undefined,
   }
 }
 

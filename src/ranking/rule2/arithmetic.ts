@@ -1,4 +1,5 @@
 // Only operations that IEEE 754 fixes, so that every runtime computes the same bits.
+import { sortBy } from '../../state/sort.ts'
 
 export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value))
 
@@ -22,7 +23,7 @@ export type Weighted = readonly [value: number, weight: number]
 
 /** The lower and the upper median, which differ only where the weight splits evenly. */
 export function medians(points: readonly Weighted[]): [lower: number, upper: number] {
-  const sorted = points.toSorted((a, b) => a[0] - b[0])
+  const sorted = sortBy(points.slice(), (point) => point[0])
   let rest = sorted.reduce((sum, point) => sum + point[1], 0)
   const tie = rest * 1e-9
   for (let place = 0; ; place++) {

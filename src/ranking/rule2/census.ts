@@ -70,9 +70,9 @@ export class Census {
 
   /** Beside a benchmark that others took, one that nobody else took says nothing of how a delegate compares. */
   comparable<T extends { scale: Scale }>(items: readonly T[]): readonly T[] {
-    const isLone = ({ scale }: T): boolean => this.isLone(scale.family)
-    const tookShared = (): boolean => items.some((item) => item.scale.family !== LIVE && !isLone(item))
-    return items.length > 1 && items.some(isLone) && tookShared() ? items.filter((item) => !isLone(item)) : items
+    if (items.length < 2 || !items.some(({ scale }) => this.isLone(scale.family))) return items
+    const others = items.filter(({ scale }) => !this.isLone(scale.family))
+    return others.some(({ scale }) => scale.family !== LIVE) ? others : items
   }
 
   /** The shared benchmark that most owners attest, then that most delegates took; live work only if there is none at all. */

@@ -8,8 +8,8 @@ import { LIVE, type Scale } from './owners.ts'
 
 /** The search ends when no parameter moves further than this, in log-odds, or after so many rounds. */
 const [SETTLED, MOST_ROUNDS] = [1 / 512, 100]
-/** Parameters that must move together do so several times sooner if each overshoots. */
-const OVERSHOOT = 1.5
+/** Over-relaxation moves coupled parameters several times sooner, but would delay the many fits that settle at once. */
+const [OVERSHOOT, PLAIN_ROUNDS] = [1.5, 6]
 
 /** A cell, whose log-odds are the sum of three parameters. */
 interface Link {
@@ -44,7 +44,7 @@ class Parameter {
   }
 }
 
-/** A benchmark's name, or an owner's scale. */
+/** What an offset is of: a benchmark, by its name, or one owner's scale. */
 export type Offset = string | Scale
 
 /** One delegate's cells under an offset. It takes weight on both sides to compare them with its other cells. */
@@ -77,6 +77,49 @@ function splitAtUnlinked(rows: (readonly Cell[])[]): { rows: (readonly Cell[])[]
   return split.length === rows.length ? { rows, families } : splitAtUnlinked(split)
 }
 
+/** For the same reason, no delegate counts for more than the second strongest: the share of its weight that a cell keeps. */
+function sharesOf(linked: Iterable<Tie[]>): Map<Cell, number> {
+  const shares = new Map<Cell, number>()
+  for (const ties of linked) {
+    const second = ties.map(({ strength }) => strength).sort((a, b) => b - a)[1] as number
+    for (const { cells, strength } of ties.filter((tie) => tie.strength > second))
+      for (const cell of cells) shares.set(cell, Math.min(shares.get(cell) ?? 1, second / strength))
+  }
+  return shares
+}
+
+/** A delegate's ability, with a link to each of its cells' offsets. One owner's cells share its pull. */
+function abilityOf(row: readonly Cell[], shares: Map<Cell, number>, parameterOf: (offset: Offset) => Parameter): Parameter {
+  const ability = new Parameter()
+  for (const own of groupsOf(row, ({ scale }) => scale.owner)) {
+    for (const cell of own) {
+      const family = parameterOf(familyOf(cell))
+      // A router's work has one owner, whose offset stays at zero.
+      const owner = cell.scale.family === LIVE ? new Parameter() : parameterOf(cell.scale)
+      const weight = cell.weight * (shares.get(cell) ?? 1)
+      const link = { mean: cell.mean, weight, pull: FIT_PULL / own.length, ability, family, owner }
+      for (const parameter of [ability, family, owner]) parameter.links.push(link)
+    }
+  }
+  return ability
+}
+
+/**
+ * Coordinate ascent. Abilities have a flat prior, families a normal one around the anchor's, and owners a normal one
+ * around zero. Without an `anchor` that is linked, families are centred on zero.
+ */
+function maximise(abilities: Parameter[], anchor: Parameter | undefined, families: Parameter[], owners: Parameter[]): void {
+  const precision = 1 / (OFFSET_SD * OFFSET_SD)
+  for (let round = 0, moved = 1; round < MOST_ROUNDS && moved > SETTLED; round++) {
+    const overshoot = round < PLAIN_ROUNDS ? 1 : OVERSHOOT
+    for (const ability of abilities) ability.improve(0, 0, overshoot)
+    const centre = sumOf(families, ({ logOdds }) => logOdds) / families.length
+    moved = anchor?.improve(centre, families.length * precision, overshoot) ?? 0
+    for (const family of families) moved = Math.max(moved, family.improve(anchor?.logOdds ?? 0, precision, overshoot))
+    for (const owner of owners) moved = Math.max(moved, owner.improve(0, precision, overshoot))
+  }
+}
+
 /**
  * In log-odds against `anchor`. `members` holds each delegate's cells. An offset that fewer than two delegates link to
  * the rest is absent.
@@ -84,40 +127,14 @@ function splitAtUnlinked(rows: (readonly Cell[])[]): { rows: (readonly Cell[])[]
 export function fitOffsets(members: (readonly Cell[])[], anchor: Offset): Map<Offset, number> {
   const { rows, families } = splitAtUnlinked(members)
   const linked = new Map([...linking(rows.flatMap((row) => tiesOf(row, ({ scale }) => scale))), ...families])
-
-  // For the same reason, no delegate counts for more than the second strongest.
-  const shares = new Map<Cell, number>()
-  for (const ties of linked.values()) {
-    const second = ties.map(({ strength }) => strength).sort((a, b) => b - a)[1] as number
-    for (const { cells, strength } of ties.filter((tie) => tie.strength > second))
-      for (const cell of cells) shares.set(cell, Math.min(shares.get(cell) ?? 1, second / strength))
-  }
-
+  const shares = sharesOf(linked.values())
   const parameters = new Map<Offset, Parameter>()
   const parameterOf = (offset: Offset): Parameter => remembered(parameters, offset, () => new Parameter())
-  const abilities = rows.filter((row) => row.length > 1).map((row) => {
-    const ability = new Parameter()
-    for (const own of groupsOf(row, ({ scale }) => scale.owner)) {
-      for (const cell of own) {
-        const [family, owner] = [parameterOf(familyOf(cell)), cell.scale.family === LIVE ? new Parameter() : parameterOf(cell.scale)]
-        const weight = cell.weight * (shares.get(cell) ?? 1)
-        const link = { mean: cell.mean, weight, pull: FIT_PULL / own.length, ability, family, owner }
-        for (const parameter of [ability, family, owner]) parameter.links.push(link)
-      }
-    }
-    return ability
-  })
-  const base = parameterOf(anchor)
-  const others = [...families.keys()].filter((family) => family !== anchor).map(parameterOf)
-  const owners = [...linked.keys()].filter((offset) => typeof offset !== 'string' && offset.family !== LIVE).map(parameterOf)
-  const precision = 1 / (OFFSET_SD * OFFSET_SD)
-  for (let round = 0, moved = 1; round < MOST_ROUNDS && moved > SETTLED; round++) {
-    // Most fits settle in a few plain rounds, which overshooting would only delay.
-    const overshoot = round < 6 ? 1 : OVERSHOOT
-    for (const ability of abilities) ability.improve(0, 0, overshoot)
-    moved = families.has(anchor) ? base.improve(sumOf(others, ({ logOdds }) => logOdds) / others.length, others.length * precision, overshoot) : 0
-    for (const family of others) moved = Math.max(moved, family.improve(base.logOdds, precision, overshoot))
-    for (const owner of owners) moved = Math.max(moved, owner.improve(0, precision, overshoot))
-  }
-  return new Map([...linked.keys()].map((offset) => [offset, parameterOf(offset).logOdds - (families.has(offset) ? base.logOdds : 0)]))
+  const abilities = rows.filter((row) => row.length > 1).map((row) => abilityOf(row, shares, parameterOf))
+  const base = families.has(anchor) ? parameterOf(anchor) : undefined
+  const others = [...families.keys()].filter((family) => family !== anchor)
+  const owners = [...linked.keys()].filter((offset) => !families.has(offset))
+  maximise(abilities, base, others.map(parameterOf), owners.map(parameterOf))
+  const fitted = (offset: Offset): number => parameterOf(offset).logOdds - (base && families.has(offset) ? base.logOdds : 0)
+  return new Map([...linked.keys()].map((offset) => [offset, fitted(offset)]))
 }

@@ -8,7 +8,7 @@ import { currentModel } from '../../state/models.ts'
 import type { Delegate } from '../../state/parties.ts'
 import type { State } from '../../state/state.ts'
 import { sumOf } from '../collections.ts'
-import { LIVE, type Owners, PEERS, type Scale } from './owners.ts'
+import { type Author, LIVE, type Owners, PEERS, type Scale } from './owners.ts'
 import { recordsOf } from './projection.ts'
 import type { ReporterRecord } from './records.ts'
 import { fadeOf, type Tally, tallyOf } from './tally.ts'
@@ -74,37 +74,65 @@ export function subjectOf(state: State, skill: string, id: string): Subject {
 
 export function sourcesOf(setting: Setting, subject: Subject): Sources {
   const { keys } = currentModel(subject.delegate)
-  const models = [...subject.evidence.series, ...subject.records].map(({ model }) => model)
-  const others = models.every((model) => keys.includes(model)) ? [] : [...new Set(models)].filter((model) => !keys.includes(model))
+  const others = otherModels(subject, keys)
   const expiries: number[] = []
   const past = others.length > 0 ? read(setting, subject, others, expiries) : []
   return { current: read(setting, subject, keys, expiries), past, expiries }
 }
 
+function otherModels({ evidence, records }: Subject, keys: readonly string[]): string[] {
+  const others: string[] = []
+  for (const { model } of evidence.series) if (!keys.includes(model)) others.push(model)
+  for (const { model } of records) if (!keys.includes(model)) others.push(model)
+  return others
+}
+
+/** The sources on the models with these keys. It adds to `expiries`. */
 function read(setting: Setting, { delegate, evidence, records }: Subject, keys: readonly string[], expiries: number[]): Source[] {
-  const { state, skill, policy, owners, time, insider } = setting
+  const { state, skill, owners, time, insider } = setting
   const self = owners.ownerOf(delegate)
-  const isSelf = (author: string, owner: string): boolean => owner === self && (owner !== insider || author === delegate.id)
+  const isSelf = ({ party, owner }: Author): boolean => owner === self && (owner !== insider || party.id === delegate.id)
   const sources: Source[] = []
   for (const attestation of evidence.series.length > 0 ? standingAttestations(state, skill, evidence, { keys }) : []) {
     if (attestation.valid_until !== undefined) expiries.push(attestation.valid_until)
-    if (faultOf(state, attestation, time)) continue
-    const { issuer, benchmark = '', quality_score: mean, sample_size: weight } = attestation
-    const { owner, party } = owners.get(issuer)
-    const fade = fadeOf(policy, dayOf(time) - dayOf(measuredAt(attestation)))
-    const tally = { weight, plainMean: mean, mean, otherFailures: 0, completed: 1, fade, outageDay: -1 }
-    const tier = isSelf(issuer, owner) ? 'self_claimed' : attestation.claim_type
-    sources.push({ owner, enrolled: party.log_index, tier, isPeer: false, scale: owners.scale(benchmark, owner), tally, attestation, record: undefined })
+    const issuer = owners.get(attestation.issuer)
+    if (!faultOf(state, attestation, time)) sources.push(attestedSource(setting, attestation, issuer, isSelf(issuer)))
   }
   countSummariesOnce(sources, records)
   for (const record of records) {
-    const { owner, party, isActive, isDelegate: isPeer } = owners.get(record.reporter)
-    if (!isActive || record.results === '' || !keys.includes(record.model)) continue
-    const tier = isSelf(record.reporter, owner) ? 'self_claimed' : 'runtime_observed'
-    const tally = rememberedTally(setting, record)
-    sources.push({ owner, enrolled: party.log_index, tier, isPeer, scale: owners.scale(LIVE, isPeer ? PEERS : owner), tally, attestation: undefined, record })
+    const reporter = owners.get(record.reporter)
+    if (reporter.isActive && record.results !== '' && keys.includes(record.model))
+      sources.push(observedSource(setting, record, reporter, isSelf(reporter)))
   }
   return sources
+}
+
+function attestedSource({ policy, owners, time }: Setting, attestation: Attestation, { owner, party }: Author, isSelf: boolean): Source {
+  const { benchmark = '', quality_score: mean, sample_size: weight } = attestation
+  const fade = fadeOf(policy, dayOf(time) - dayOf(measuredAt(attestation)))
+  return {
+    owner,
+    enrolled: party.log_index,
+    tier: isSelf ? 'self_claimed' : attestation.claim_type,
+    isPeer: false,
+    scale: owners.scale(benchmark, owner),
+    tally: { weight, plainMean: mean, mean, otherFailures: 0, completed: 1, fade, outageDay: -1 },
+    attestation,
+    record: undefined,
+  }
+}
+
+function observedSource(setting: Setting, record: ReporterRecord, { owner, party, isDelegate }: Author, isSelf: boolean): Source {
+  return {
+    owner,
+    enrolled: party.log_index,
+    tier: isSelf ? 'self_claimed' : 'runtime_observed',
+    isPeer: isDelegate,
+    scale: setting.owners.scale(LIVE, isDelegate ? PEERS : owner),
+    tally: rememberedTally(setting, record),
+    attestation: undefined,
+    record,
+  }
 }
 
 /**

@@ -22,31 +22,38 @@ export function capOf({ isPeer, tier }: Source, policy: Policy): number {
   return tier === 'runtime_observed' ? policy.router_cap : tier === 'issuer_attested' ? policy.attested_cap : policy.benchmarked_cap
 }
 
+const tasksOf = ({ tally }: Source): number => tally.weight + tally.otherFailures
+
 /** A source's weight if it were its owner's only one. Results have faded one by one already. */
 export const weightAlone = ({ tally, attestation }: Source, cap: number): number =>
   capped(tally.weight, cap) * (attestation ? tally.fade : 1)
 
 /** `viewer` is the asker's owner, whose evidence has no cap and no bound. */
 export function votesOf(sources: readonly Source[], scoring: Scoring, viewer?: string): Vote<SourceTerm>[] {
-  const weighty = sources.filter((source) => isIndependent(source) && source.tally.weight + source.tally.otherFailures > 0)
+  const weighty = sources.filter((source) => isIndependent(source) && tasksOf(source) > 0)
   const counted = scoring.scales.census.comparable(weighty)
   const voterOf = ({ owner, isPeer, record }: Source): string => (isPeer && !(record && owner === viewer) ? PEERS : owner)
   return groupsOf(counted, voterOf).map((own) => {
     const voter = voterOf(own[0] as Source)
-    const terms: SourceTerm[] = []
     const shares = voter === PEERS ? peerShares(own, scoring.policy) : ownerShares(own, scoring.policy, voter === viewer)
-    for (let place = 0; place < own.length; place++) {
-      const source = own[place] as Source
-      const { weight, mean, otherFailures, completed } = source.tally
-      const share = shares[place] as number
-      const oddsRatio = scoring.scales.oddsRatioOf(source.scale)
-      if (weight > 0) terms.push({ weight: share * weight, mean, oddsRatio, isUpperBound: false, source })
-      if (otherFailures === 0) continue
-      const bound = completed * applyOddsRatio(bestOf(counted, source, scoring), oddsRatio)
-      terms.push({ weight: share * otherFailures, mean: bound, oddsRatio, isUpperBound: true, source })
-    }
-    return { terms, pull: voter === viewer ? Number.POSITIVE_INFINITY : PULL }
+    return { terms: termsOf(own, shares, counted, scoring), pull: voter === viewer ? Number.POSITIVE_INFINITY : PULL }
   })
+}
+
+/** One for each source's mean, and an upper bound for its failures among ungraded calls. */
+function termsOf(own: Source[], shares: number[], all: readonly Source[], scoring: Scoring): SourceTerm[] {
+  const terms: SourceTerm[] = []
+  for (let place = 0; place < own.length; place++) {
+    const source = own[place] as Source
+    const { weight, mean, otherFailures, completed } = source.tally
+    const share = shares[place] as number
+    const oddsRatio = scoring.scales.oddsRatioOf(source.scale)
+    if (weight > 0) terms.push({ weight: share * weight, mean, oddsRatio, isUpperBound: false, source })
+    if (otherFailures === 0) continue
+    const bound = completed * applyOddsRatio(bestOf(all, source, scoring), oddsRatio)
+    terms.push({ weight: share * otherFailures, mean: bound, oddsRatio, isUpperBound: true, source })
+  }
+  return terms
 }
 
 /**
@@ -55,9 +62,11 @@ export function votesOf(sources: readonly Source[], scoring: Scoring, viewer?: s
  */
 function ownerShares(own: Source[], policy: Policy, isViewer: boolean): number[] {
   const alone = (source: Source): number => weightAlone(source, isViewer ? Number.POSITIVE_INFINITY : capOf(source, policy))
-  let [observed, attested, heaviest] = [0, 0, 0]
+  let observed = 0
+  let attested = 0
+  let heaviest = 0
   for (const source of own) {
-    if (source.record) observed += source.tally.weight + source.tally.otherFailures
+    if (source.record) observed += tasksOf(source)
     else {
       attested += alone(source)
       heaviest = Math.max(heaviest, alone(source))
@@ -67,8 +76,8 @@ function ownerShares(own: Source[], policy: Policy, isViewer: boolean): number[]
   return own.map((source) => (source.record ? pooled : (alone(source) * heaviest) / attested / source.tally.weight))
 }
 
+/** The same for other delegates, which share one cap. */
 function peerShares(peers: Source[], { peer_cap }: Policy): number[] {
-  const tasksOf = ({ tally }: Source): number => tally.weight + tally.otherFailures
   const alone = (source: Source): number => capped(tasksOf(source), peer_cap) * (source.attestation ? source.tally.fade : 1)
   const together = Math.min(1, peer_cap / sumOf(peers, alone))
   return peers.map((source) => (together * alone(source)) / tasksOf(source))
