@@ -2,10 +2,10 @@
 import type { Entry } from '../protocol/entries.ts'
 import type { LoggedPolicy } from '../protocol/policy.ts'
 import type { State } from '../state/state.ts'
-import { IncrementalRanker } from './incremental/ranker.ts'
-import { summariseObservations } from './rule2/summary.ts'
 import { fold } from './fold.ts'
+import { IncrementalRanker } from './incremental/ranker.ts'
 import type { Ranker, Summary, SummaryRequest } from './rule.ts'
+import { summariseObservations } from './rule2/summary.ts'
 
 type Rule1 = typeof import('./rule1/index.ts')
 

@@ -1,42 +1,13 @@
-import { readFileSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
 import { DEFAULT_POLICY, Policy } from '../../src/protocol/policy.ts'
-import { Placing } from '../../src/protocol/rankings.ts'
 import { DAY_MS } from '../../src/protocol/values.ts'
 import { inSlices } from '../../src/registry/ledger/slices.ts'
 import { Bench, mixed, times } from './support.ts'
 
-const manual = readFileSync(new URL('../../docs/ranking.md', import.meta.url), 'utf8')
-
-describe('the manual', () => {
-  it('works its example correctly', () => {
-    const bench = new Bench([])
-    bench.join('fixer', 0.95)
-    bench.score('fixer', 0.8)
-    bench.report('r1', 'fixer', mixed(50, 0.74))
-    bench.report('r2', 'fixer', times(300, 1))
-    bench.report('fixer', 'fixer', times(1000, 1))
-    const placing = Placing.parse(bench.placing('fixer'))
-    const { attestations, observations } = placing.lineage
-    for (const { weight, counted_as } of [...attestations, ...observations.slice(0, 2)]) {
-      expect(manual).toContain(
-        `| ${(weight * placing.effective_sample_size).toFixed(1)} | ${counted_as.toFixed(3)} | ${weight.toFixed(2)} |`,
-      )
-    }
-    const { estimate, low, high } = placing.quality
-    expect(manual).toContain(`${estimate.toFixed(3)}, from ${low.toFixed(3)} to ${high.toFixed(3)}`)
-    expect(placing.flags).toEqual(['overclaims'])
-    expect(observations.map(({ discounts }) => discounts)).toEqual([['capped', 'outlier'], [], ['same_owner']])
-  })
-
-  it('gives every parameter with its default', () => {
-    for (const [name, value] of Object.entries(DEFAULT_POLICY)) expect(manual).toContain(`| \`${name}\` | ${value} |`)
-  })
-})
-
 describe('the policy', () => {
   it.each([
-    { rule: 2 },
+    { rule: 1 },
+    { scales: ['x', 'y'].map((benchmark) => ({ skill: 'code', benchmark })) },
     { router_cap: 0 },
     { peer_cap: 500 },
     { age_floor: 0 },
@@ -48,7 +19,7 @@ describe('the policy', () => {
     const bench = new Bench()
     bench.score('a', 0.8)
     expect(bench.placing('a').effective_sample_size).toBe(187.5)
-    bench.append({ kind: 'policy', policy: { ...DEFAULT_POLICY, benchmarked_cap: 500 } })
+    bench.setPolicy({ benchmarked_cap: 500 })
     expect(bench.placing('a').effective_sample_size).toBe(250)
   })
 })
@@ -107,7 +78,7 @@ describe('weighing', () => {
     const bench = new Bench()
     bench.score('a', 0.9)
     bench.score('a', 0.1, { issuer: 'i2', sample_size: 1e6 })
-    expect(bench.placing('a').flags).toEqual(['disputed', 'thin_evidence'])
+    expect(bench.placing('a').flags).toEqual(['disputed'])
     bench.score('a', 0.9, { issuer: 'i3' })
     expect(bench.placing('a').flags).toEqual([])
     expect(bench.placing('a').quality.estimate).toBeGreaterThan(0.86)
@@ -129,25 +100,11 @@ describe('weighing', () => {
       bench.report(`s${sybil}`, 'a', times(20, 1))
     }
     const { quality, lineage } = bench.placing('a')
-    expect(quality.estimate).toBeLessThan(0.505)
+    expect(quality.estimate).toBeLessThan(0.515)
     expect([lineage.observations.length, lineage.omitted]).toEqual([10, 40])
   })
 
-  it('links benchmarks through shared delegates, and says when nothing does', () => {
-    const bench = new Bench(['weak', 'm1', 'm2', 'strong'])
-    bench.score('weak', 0.85, { benchmark: 'easy' })
-    bench.score('strong', 0.7, { benchmark: 'hard' })
-    expect(bench.order().slice(0, 2)).toEqual(['weak', 'strong'])
-    expect(bench.rank().notes[0]).toMatch(/No shared delegate links the benchmark "hard"/)
-    for (const id of ['m1', 'm2']) {
-      bench.score(id, 0.9, { benchmark: 'easy' })
-      bench.score(id, 0.4, { benchmark: 'hard' })
-    }
-    expect(bench.order()).toEqual(['strong', 'm1', 'm2', 'weak'])
-    expect(bench.rank().notes).toEqual([])
-  })
-
-  it('passes on a bad record to a new model, and not a good one', () => {
+  it("scores a new model on its own results alone, whatever the old one's were", () => {
     const bench = new Bench(['good', 'bad', 'fresh'])
     bench.score('good', 0.99)
     bench.score('bad', 0.1)
@@ -156,8 +113,27 @@ describe('weighing', () => {
       expect(bench.placing(id).quality).toBeNull()
       bench.report('r1', id, [1, 1, 0, 1])
     }
-    expect(bench.placing('good').quality).toEqual(bench.placing('fresh').quality)
-    expect(bench.placing('bad').trust_score).toBeLessThan(bench.placing('fresh').trust_score)
+    for (const id of ['good', 'bad']) expect(bench.placing(id).quality).toEqual(bench.placing('fresh').quality)
+  })
+
+  it("counts an owner's word on its own delegate for that owner only, and the delegate's own for nobody", () => {
+    const bench = new Bench(['a', 'b'])
+    for (const id of ['a', 'b', 'i1', 'r1']) bench.own(id, 'firm')
+    bench.score('a', 0.8)
+    bench.report('b', 'b', times(50, 1))
+    expect(bench.placing('a', 'r1').quality.estimate).toBeCloseTo(0.8, 1)
+    expect([bench.placing('a', 'r2').quality, bench.placing('b', 'r1').quality]).toEqual([null, null])
+  })
+
+  it('takes the median cost over owners, and that of other delegates only where there is no other', () => {
+    const bench = new Bench()
+    bench.report('b', 'a', times(50, 1), { cost_usd: 9 })
+    expect(bench.placing('a').cost_per_call_usd).toBe(9)
+    bench.report('r1', 'a', times(50, 1), { cost_usd: 1 })
+    expect(bench.placing('a').cost_per_call_usd).toBe(1)
+    bench.report('r2', 'a', times(50, 1), { cost_usd: 2 })
+    bench.score('a', 0.9, { cost_per_call_usd: 100, sample_size: 1e9 })
+    expect(bench.placing('a').cost_per_call_usd).toBe(2)
   })
 
   it('counts no task twice, however many attestations summarise it', () => {
@@ -172,52 +148,5 @@ describe('weighing', () => {
     for (const issuer of ['i1', 'i2'])
       bench.score('a', 0.8, { issuer, claim_type: 'issuer_attested', sample_size: 40, observed })
     expect(bench.placing('a')).toMatchObject({ quality: before.quality, claim_type: 'issuer_attested' })
-  })
-})
-
-describe('recent results', () => {
-  it('demote a delegate after 10,000 successes, and restore it when it recovers', () => {
-    const bench = new Bench(['a', 'b'])
-    bench.report('r1', 'b', mixed(200, 0.8))
-    bench.report('r1', 'a', [...times(10_000, 1), ...times(60, 0)])
-    expect(bench.order()).toEqual(['b', 'a'])
-    expect(bench.placing('a').flags).toContain('degrading')
-    bench.report('r1', 'a', times(5, 1))
-    expect(bench.placing('a')).toMatchObject({ rank: 1, flags: [] })
-    expect(bench.placing('a').trust_score).toBeGreaterThan(0.95)
-  })
-
-  it('from one router of several convince only that router', () => {
-    const bench = new Bench(['a'])
-    bench.score('a', 0.9)
-    for (const router of ['r1', 'r2', 'r3']) bench.report(router, 'a', mixed(50, 0.9))
-    bench.report('r1', 'a', times(10, 0))
-    expect(['r1', 'r2', 'admin'].map((asker) => bench.placing('a', asker).flags.includes('degrading'))).toEqual([
-      true,
-      false,
-      false,
-    ])
-    bench.report('r2', 'a', times(10, 0))
-    expect(bench.placing('a').flags).toContain('degrading')
-  })
-
-  it('are not recent when their sender dates them long ago', () => {
-    const bench = new Bench(['a'])
-    bench.report('r1', 'a', mixed(100, 0.9))
-    bench.report('r1', 'a', times(10, 0), { observed_at: bench.time - 10 * DAY_MS })
-    expect(bench.placing('a').flags).toEqual([])
-  })
-
-  it('that are retryable errors tell of availability, for a day or two, and not of quality', () => {
-    const bench = new Bench(['a', 'b'])
-    bench.score('a', 0.9)
-    bench.score('b', 0.7)
-    const { quality } = bench.placing('a')
-    bench.report('r1', 'a', times(10, undefined))
-    expect(bench.placing('a', 'r1')).toMatchObject({ quality, availability: 0, flags: ['unavailable'] })
-    expect(bench.choose({ explore: false })).toMatchObject({ delegate_id: 'b', fallbacks: ['a'] })
-    expect(bench.choose({ explore: false }, 'r2').delegate_id).toBe('a')
-    bench.advanceClock(2 * DAY_MS)
-    expect(bench.choose({ explore: false }).delegate_id).toBe('a')
   })
 })

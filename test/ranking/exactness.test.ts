@@ -3,12 +3,17 @@ import { expect, it } from 'vitest'
 
 const EXACT = ['abs', 'ceil', 'floor', 'imul', 'LN2', 'max', 'min', 'round', 'sqrt', 'clz32', 'trunc']
 
-it('uses no arithmetic or ordering that runtimes may do differently', () => {
-  const folder = new URL('../../src/trust/', import.meta.url)
-  const code = readdirSync(folder)
-    .map((name) => readFileSync(new URL(name, folder), 'utf8'))
-    .join('\n')
-  const used = [...code.matchAll(/Math\.(\w+)/g)].map(([, name]) => name)
-  expect(used.filter((name) => !EXACT.includes(name))).toEqual([])
-  expect(code).not.toMatch(/\S \*\* \S|localeCompare|Date\.now/)
-})
+const RANKING = new URL('../../src/ranking/', import.meta.url)
+
+it.each(['rule2', 'index', 'incremental', 'explain'])(
+  '%s uses no arithmetic or ordering that runtimes may do differently',
+  (folder) => {
+    const code = readdirSync(new URL(folder, RANKING))
+      .map((name) => readFileSync(new URL(`${folder}/${name}`, RANKING), 'utf8'))
+      .join('\n')
+    const used = [...code.matchAll(/Math\.(\w+)/g)].map(([, name]) => name)
+    expect(used).toContain('min')
+    expect(used.filter((name) => !EXACT.includes(name))).toEqual([])
+    expect(code).not.toMatch(/\S \*\* \S|localeCompare|Date\.now/)
+  },
+)

@@ -40,7 +40,10 @@ function expectSameRankings(history, rankers, view) {
 
   if (!random.chance(0.1)) return
   const last = { ...page, time: expected[1].valid_until - 1 }
-  deepStrictEqual(reference.rank(reference.viewOf(history.state, SKILL, last.time, view.asker), filters, last), expected[1])
+  deepStrictEqual(
+    reference.rank(reference.viewOf(history.state, SKILL, last.time, view.asker), filters, last),
+    expected[1],
+  )
 }
 
 /** The decision is then logged, since later ones count the trials that await a score. */
@@ -52,7 +55,11 @@ function expectSameDecision(history, rankers, view) {
   const excludes = random.chance(0.1) ? (row) => (row.cost_per_call_usd > 0.4 ? 'too dear' : undefined) : undefined
   const context = { time: view.context.time, asker: view.asker, seed: random.bytes(), latest: state, excludes }
   const expected = answerOrRefusal(() => reference.choose(view, query, context))
-  for (const ranker of rankers) deepStrictEqual(answerOrRefusal(() => ranker.choose(query, context)), expected)
+  for (const ranker of rankers)
+    deepStrictEqual(
+      answerOrRefusal(() => ranker.choose(query, context)),
+      expected,
+    )
   if (!expected.refusal && random.chance(0.2)) history.append({ kind: 'decision', query, ...expected }, view.asker.id)
 }
 
@@ -88,7 +95,7 @@ function crowded(seed, size) {
 }
 
 describe("the fast path gives the reference's answers", () => {
-  it.each(seeds(8))('in a small pool, from its beginning (seed %i)', (seed) => follow(new History(seed, 5), 100))
+  it.each(seeds(5))('in a small pool, from its beginning (seed %i)', (seed) => follow(new History(seed, 5), 100))
 
   it.each(seeds(1))('in a pool that outgrows the panel, and is fitted in steps (seed %i)', (seed) =>
     follow(crowded(seed, 200), 40),

@@ -1,22 +1,6 @@
 import { describe, expect, it } from 'vitest'
-import { reasonFor, summariseObservations } from '../../src/trust/index.ts'
-import { Bench, mixed, SKILL, times } from './support.ts'
-
-function market() {
-  const bench = new Bench(['best', 'cheap', 'fast', 'poor', 'unpriced', 'unknown'])
-  bench.score('best', 0.9, { cost_per_call_usd: 1, latency_p50_ms: 900 })
-  bench.score('cheap', 0.86, { cost_per_call_usd: 0.1, latency_p50_ms: 500, issuer: 'i2' })
-  bench.score('fast', 0.85, {
-    cost_per_call_usd: 0.15,
-    latency_p50_ms: 100,
-    claim_type: 'issuer_attested',
-    benchmark: undefined,
-  })
-  bench.report('r1', 'poor', mixed(100, 0.3), { cost_usd: 0.01, latency_ms: 10 })
-  bench.score('unpriced', 0.88)
-  bench.report('unpriced', 'unpriced', times(100, 1), { cost_usd: 0, latency_ms: 0 })
-  return bench
-}
+import { summariseObservations } from '../../src/ranking/rule2/summary.ts'
+import { Bench, idsOf, market, SKILL } from './support.ts'
 
 describe('a ranking', () => {
   it.each([
@@ -36,7 +20,7 @@ describe('a ranking', () => {
   ])('with %o is %s', (filters, order) => expect(market().order(filters).join(' ')).toBe(order))
 
   it('pages through a large pool under any strategy, with the best registered last', () => {
-    const ids = Array.from({ length: 400 }, (_, place) => `d${place}`)
+    const ids = idsOf(400)
     const bench = new Bench(ids)
     for (const [place, id] of ids.entries())
       bench.score(id, id === 'd399' ? 0.9 : 0.7 + (place % 7) / 50, { cost_per_call_usd: place % 5 })
@@ -84,64 +68,14 @@ describe('a ranking', () => {
   })
 })
 
-describe('a decision', () => {
-  it('takes the first in the ranking when it may not explore', () => {
-    expect(market().choose({ explore: false, exclude: ['best'] })).toEqual({
-      delegate_id: 'unpriced',
-      fallbacks: ['cheap', 'fast', 'poor'],
-      basis: 'best',
-      reason: reasonFor('best'),
-      low: market().placing('unpriced').trust_score,
-    })
-    expect(market().shares({ strategy: 'cost' }).cheap).toBeGreaterThan(0.9)
-  })
-
-  it('draws evenly with no evidence, whatever the cards say', () => {
-    const bench = new Bench()
-    bench.card('a', 'v1', 1)
-    expect(bench.choose().basis).toBe('even')
-    for (const share of Object.values(bench.shares())) expect(share).toBeCloseTo(1 / 3, 1)
-  })
-
-  it('shares the load among equals', () => {
-    const bench = new Bench(['a', 'b', 'c', 'd'])
-    for (const id of ['a', 'b', 'c']) bench.score(id, 0.8)
-    bench.score('d', 0.7)
-    const { d, ...equals } = bench.shares()
-    for (const share of Object.values(equals)) expect(share).toBeCloseTo(1 / 3, 1)
-    expect(d).toBe(0)
-  })
-
-  it('spends no more on a thousand unknowns than on ten', () => {
-    for (const count of [10, 1000]) {
-      const bench = new Bench(['a', ...Array.from({ length: count }, (_, place) => `u${place}`)])
-      bench.score('a', 0.8)
-      expect(bench.shares().a).toBeGreaterThan(0.96)
-    }
-  })
-
-  it.each([
-    [{ min_trust: 0.99 }, /min_trust 0.99 rules out the last 6 delegates/],
-    [{ issuer: 'i2', max_latency_ms: 1 }, /max_latency_ms 1 rules out the last delegate/],
-    [{ trust_domain: 'lab' }, /trust_domain "lab"/],
-    [{ issuer: 'i2', exclude: ['cheap'] }, /^exclude rules out/],
-    [{}, /the contract \(max_cost_usd\) rules out/],
-  ])('names what emptied the pool, given %o', (query, message) => {
-    expect(() => market().choose(query, 'r1', () => 'max_cost_usd')).toThrow(
-      expect.objectContaining({ code: 'EMPTY_POOL', message: expect.stringMatching(message) }),
-    )
-  })
-})
-
 describe('a summary of observations', () => {
   const summarise = (sources, includeSelfReported = false) => {
-    const { state, time } = new Bench()
+    const { state } = new Bench()
     const tallies = sources.map(([reporter, count, sum]) => ({ reporter, count, sum }))
     return summariseObservations(state, {
       delegate: state.parties.get('a'),
       sources: tallies,
       includeSelfReported,
-      time,
     })
   }
 

@@ -19,8 +19,7 @@ import { acceptsWorkFrom, hasSkill } from '../../src/state/parties.ts'
 const trustOf = (row) => row.quality?.low ?? -1
 const costOf = (row) => row.cost_per_call_usd ?? Number.MAX_VALUE
 const latencyOf = (row) => row.latency_ms ?? Number.MAX_VALUE
-const attestationsOf = (row) =>
-  row.sources.current.filter(isIndependent).flatMap((source) => source.attestation ?? [])
+const attestationsOf = (row) => row.sources.current.filter(isIndependent).flatMap((source) => source.attestation ?? [])
 
 /** In the order in which they are blamed for an empty pool. */
 const FILTERS = {
@@ -143,7 +142,6 @@ export function choose(view, asked, choiceContext) {
   const query = withDomain(asked, asker)
   const rows = candidateRows(view, query, choiceContext.excludes)
   const unscored = rows.filter(({ quality }) => !quality)
-  const declaredAt = ({ subject: { delegate } }) => (delegate.card ?? delegate).log_index
   const availableFirst = [false, true].map((isDown) => rows.filter((row) => row.isDown === isDown))
   const candidates = {
     count: rows.length,
@@ -155,7 +153,7 @@ export function choose(view, asked, choiceContext) {
         .filter((row) => isKept(row))
         .sort((a, b) => b.promise - a.promise)
         .slice(0, count),
-    newest: () => unscored.toSorted((a, b) => declaredAt(b) - declaredAt(a))[0],
+    newest: () => unscored.toSorted((a, b) => b.declared - a.declared)[0],
   }
   const prior = priorOf(context, viewer, view.rows[0].quality?.estimate)
   const beliefOf = (row, hearing) => believe(row.subject, row.sources, context, { viewer, hearing, prior })

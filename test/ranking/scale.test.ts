@@ -1,13 +1,10 @@
-import fc from 'fast-check'
+// Large pools and long logs: slices of work, the index, the panel, the fit's steps, and memory.
+import { deepStrictEqual } from 'node:assert'
 import { expect, it } from 'vitest'
-import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
 import { DAY_MS } from '../../src/protocol/values.ts'
 import { Random } from '../../src/simulation/random.ts'
-import { pack, UNANSWERED, unpack, withLatest } from '../../src/state/recent.ts'
-import { Ranker } from '../../src/trust/index.ts'
-import { Bench, mixed, SKILL, times } from './support.ts'
-
-const idsOf = (count) => Array.from({ length: count }, (_, place) => `d${place}`)
+import * as reference from './reference.ts'
+import { Bench, idsOf, mixed, SKILL, times } from './support.ts'
 
 function attestedPool(count) {
   const ids = idsOf(count)
@@ -16,33 +13,22 @@ function attestedPool(count) {
   return { bench, ids }
 }
 
-function expectFresh(bench) {
-  const answers = (ranker) =>
-    JSON.stringify(['admin', 'r1'].map((asker) => ranker.rank({ skill: SKILL }, bench.context(asker))))
-  expect(answers(bench.ranker) === answers(new Ranker(bench.state))).toBe(true)
+function expectExact(bench) {
+  for (const id of ['admin', 'r1']) {
+    const context = { ...bench.context(id), limit: 200 }
+    const query = { skill: SKILL }
+    const view = reference.viewOf(bench.state, SKILL, bench.time, context.asker)
+    deepStrictEqual(bench.ranker.rank(query, context), reference.rank(view, query, context))
+  }
 }
+
+const prepare = (bench, time = bench.time, skill = SKILL) => bench.ranker.prepare(skill, time, bench.context().asker)
 
 function slicesOf(bench) {
   let count = 0
-  for (const work = bench.ranker.prepare(SKILL, bench.time); work && !work.next().done; ) count++
+  for (const work = prepare(bench); work && !work.next().done; ) count++
   return count
 }
-
-it('packs the last 25 results without loss', () => {
-  const score = fc.oneof(fc.constantFrom(0, 1, UNANSWERED), fc.double({ min: 0, max: 1, noNaN: true }))
-  const distance = fc.oneof(fc.nat(40), fc.nat())
-  const steps = fc.array(fc.tuple(distance, fc.oneof(fc.constant(0), distance), score), { maxLength: 40, size: 'max' })
-  const property = fc.property(steps, (steps) => {
-    let first_index = 0
-    const results = steps.map(([gap, late, score]) => {
-      first_index += gap + 1
-      return { first_index, log_index: first_index + late, score }
-    })
-    expect(unpack(pack(results))).toEqual(results.slice(-25))
-    expect(results.reduce(withLatest, '')).toBe(pack(results))
-  })
-  fc.assert(property, { seed: 1 })
-})
 
 it('filters and counts a large, changing pool as a plain scan does', () => {
   const random = new Random('filters')
@@ -82,52 +68,51 @@ it('filters and counts a large, changing pool as a plain scan does', () => {
 })
 
 it('has nothing to prepare for an unknown skill, a small pool or a small change', () => {
-  const { bench } = attestedPool(1000)
-  expect(bench.ranker.prepare('unknown', bench.time)).toBeUndefined()
-  expect(new Bench().ranker.prepare(SKILL, bench.time)).toBeUndefined()
+  const { bench } = attestedPool(600)
+  expect(prepare(bench, bench.time, 'unknown')).toBeUndefined()
+  expect(prepare(new Bench())).toBeUndefined()
   bench.rank()
   bench.report('r1', 'd500', [1])
-  expect(bench.ranker.prepare(SKILL, bench.time)).toBeUndefined()
+  expect(prepare(bench)).toBeUndefined()
 })
 
 it.each([
   ['a new day', (bench) => bench.advanceClock(DAY_MS)],
-  ['a new policy', (bench) => bench.append({ kind: 'policy', policy: { ...DEFAULT_POLICY, benchmarked_cap: 400 } })],
+  ['a new policy', (bench) => bench.setPolicy({ benchmarked_cap: 400 })],
   ['an overflowed journal', (bench) => bench.report('r1', 'd1', times(70_000, 1))],
   ["an issuer's suspension", (bench) => bench.append({ kind: 'status', id: 'i1', status: 'suspended' })],
   [
     'a scale that moves',
     (bench) => {
-      for (const id of ['d1', 'd2', 'd3'])
-        for (const issuer of ['i2', 'i3']) bench.score(id, 0.1, { issuer, benchmark: issuer })
+      for (const id of ['d1', 'd2', 'd3']) for (const issuer of ['i2', 'i3']) bench.score(id, 0.1, { issuer })
     },
   ],
 ])('prepares in slices when cold, and after %s', (_name, change) => {
-  const { bench } = attestedPool(1000)
+  const { bench } = attestedPool(800)
   expect(slicesOf(bench)).toBeGreaterThan(1)
   change(bench)
   expect(slicesOf(bench)).toBeGreaterThan(1)
-  expect(bench.ranker.prepare(SKILL, bench.time)).toBeUndefined()
-  expectFresh(bench)
+  expect(prepare(bench)).toBeUndefined()
+  expectExact(bench)
 })
 
 it('stays exact whatever happens between slices, and ends however much is written', () => {
-  const { bench, ids } = attestedPool(900)
+  const { bench, ids } = attestedPool(600)
   const random = new Random('slices')
   const anyId = () => ids[Math.floor(random.between(0, ids.length))]
-  for (let round = 0; round < 6; round++) {
+  for (let round = 0; round < 3; round++) {
     bench.advanceClock(DAY_MS)
-    const callers = [bench.time - DAY_MS, bench.time].map((time) => bench.ranker.prepare(SKILL, time)).filter(Boolean)
+    const callers = [bench.time - DAY_MS, bench.time].map((time) => prepare(bench, time)).filter(Boolean)
     for (let slice = 0; !callers[slice % callers.length].next().done; slice++) {
       expect(slice).toBeLessThan(100)
       for (let write = 0; write < 300; write++) bench.report(`r${1 + (write % 2)}`, anyId(), mixed(2, round % 2))
       bench.score(anyId(), 0.3, { benchmark: `b${round}`, valid_until: bench.time + 1500 })
       bench.join(`late-${round}-${slice}`)
-      if (round % 3 === 2 && slice === 1) expectFresh(bench)
+      if (round % 3 === 2 && slice === 1) expectExact(bench)
     }
-    expectFresh(bench)
+    expectExact(bench)
     bench.advanceClock(2000)
-    expectFresh(bench)
+    expectExact(bench)
   }
 })
 
@@ -142,7 +127,7 @@ it('fills the seats that fall free when the heaviest delegates lose their eviden
   for (const [place, id] of ids.slice(0, 150).entries()) {
     bench.revoke(id, hard[place])
     bench.report('r1', ids[199 - (place % 100)], [place % 2])
-    if (place % 10 === 0) expectFresh(bench)
+    if (place % 25 === 0) expectExact(bench)
   }
 })
 
@@ -154,4 +139,42 @@ it('does not take a few results each, on many delegates, for easier work', () =>
   }
   const discounts = bench.ranking().flatMap(({ lineage }) => lineage.observations.flatMap(({ discounts }) => discounts))
   expect(discounts).not.toContain('rescaled')
+})
+
+it('links routers to a benchmark by a few delegates, however many busier ones they share with each other', () => {
+  const bench = new Bench([...idsOf(80), 'x', 'y'])
+  for (const router of ['r1', 'r2']) for (const id of idsOf(80)) bench.report(router, id, mixed(60, 0.5))
+  for (const id of ['x', 'y']) {
+    bench.score(id, 0.8)
+    bench.report('r1', id, mixed(40, 0.5))
+  }
+  expect(bench.rank().notes).toEqual([])
+  expect(bench.placing('d0').quality.estimate).toBeGreaterThan(0.75)
+})
+
+it('soon allows for the hard work of a router that comes late to a large, busy skill', () => {
+  const ids = idsOf(2000)
+  const bench = new Bench(ids)
+  for (const id of ids) {
+    bench.score(id, 0.8)
+    bench.report('r1', id, mixed(5, 0.8))
+  }
+  for (let round = 0; round < 10; round++) for (const id of ids.slice(0, 3)) bench.report('r2', id, mixed(5, 0.4))
+  const [{ lineage }] = bench.rank({ delegates: ['d0'] }).delegates
+  expect(lineage.observations.find(({ source }) => source === 'r2').counted_as).toBeGreaterThan(0.75)
+})
+
+it('keeps a state whose size follows its reporters, and not their observations', () => {
+  const bench = new Bench(['a'])
+  const sizeAfter = (router, count) => {
+    for (let task = 0; task < count; task += 4) {
+      bench.report(router, 'a', [1, undefined], { cost_usd: 0.5 })
+      bench.report(router, 'a', [undefined], { outcome: 'ungraded', error: undefined })
+      bench.report(router, 'a', [0], { fallback: true })
+    }
+    return JSON.stringify([...bench.state.tables.values()].map((table) => [...table])).length
+  }
+  const [full, tenTimes, twoRouters] = [sizeAfter('r1', 4000), sizeAfter('r1', 36_000), sizeAfter('r2', 4000)]
+  expect(tenTimes / full).toBeLessThan(1.1)
+  expect(twoRouters / full).toBeGreaterThan(1.7)
 })

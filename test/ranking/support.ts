@@ -42,6 +42,10 @@ export class Bench extends FoldDriver {
     return reports
   }
 
+  setPolicy(changes) {
+    this.append({ kind: 'policy', policy: { ...DEFAULT_POLICY, ...changes } })
+  }
+
   own(id, owner) {
     this.append({ kind: 'amendment', id, owner })
   }
@@ -84,6 +88,26 @@ export const times = (count, score) => Array(count).fill(score)
 /** `count` passes and failures, evenly mixed. */
 export const mixed = (count, rate) =>
   Array.from({ length: count }, (_, task) => Math.floor((task + 1) * rate + 1e-9) - Math.floor(task * rate + 1e-9))
+
+/** `count` passes and failures, each drawn at this rate. */
+export const drawn = (count, rate, random) => Array.from({ length: count }, () => Number(random.chance(rate)))
+
+/** One delegate for each strategy and filter to favour. */
+export function market() {
+  const bench = new Bench(['best', 'cheap', 'fast', 'poor', 'unpriced', 'unknown'])
+  bench.score('best', 0.9, { cost_per_call_usd: 1, latency_p50_ms: 900 })
+  bench.score('cheap', 0.86, { cost_per_call_usd: 0.1, latency_p50_ms: 500, issuer: 'i2' })
+  bench.score('fast', 0.85, {
+    cost_per_call_usd: 0.15,
+    latency_p50_ms: 100,
+    claim_type: 'issuer_attested',
+    benchmark: undefined,
+  })
+  bench.report('r1', 'poor', mixed(100, 0.3), { cost_usd: 0.01, latency_ms: 10 })
+  bench.score('unpriced', 0.88)
+  bench.report('unpriced', 'unpriced', times(100, 1), { cost_usd: 0, latency_ms: 0 })
+  return bench
+}
 
 /** Only the tables that a ranking may read, as a snapshot writes them, with their delegates in the opposite order. */
 export function restored(state) {

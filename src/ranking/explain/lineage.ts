@@ -33,7 +33,7 @@ export function contradicts(vote: Vote, rate: number): boolean {
 }
 
 export function lineageOf(
-  { subject, quality, declaredAt }: Assessment,
+  { subject, quality, declared }: Assessment,
   sources: Source[],
   votes: Vote<SourceTerm>[],
   setting: Setting & Scoring,
@@ -46,16 +46,28 @@ export function lineageOf(
     return { id, issuer, claim_type: source.tier, benchmark, quality_score, sample_size, ...weighed(source), log_index }
   })
   // A model that has gone by several names has a record under each.
-  const reporters = groupsOf(sources.filter(({ record }) => record && callsIn(record) > 0), ({ record }) => record?.reporter)
+  const reporters = groupsOf(
+    sources.filter(({ record }) => record && callsIn(record) > 0),
+    ({ record }) => record?.reporter,
+  )
   const observations = reporters.map((own) => {
     const records = own.map(({ record }) => record as ReporterRecord)
     const heaviest = own.reduce((a, b) => (weighed(b).weight > weighed(a).weight ? b : a))
-    const weight = Math.min(1, sumOf(own, (source) => weighed(source).weight))
-    return { source: records[0]?.reporter as string, claim_type: heaviest.tier, ...totalsOf(records), ...weighed(heaviest), weight }
+    const weight = Math.min(
+      1,
+      sumOf(own, (source) => weighed(source).weight),
+    )
+    return {
+      source: records[0]?.reporter as string,
+      claim_type: heaviest.tier,
+      ...totalsOf(records),
+      ...weighed(heaviest),
+      weight,
+    }
   })
   const heaviest = <T extends Weighed>(items: T[]): T[] => items.sort((a, b) => b.weight - a.weight).slice(0, LISTED)
   return {
-    card: { log_index: declaredAt },
+    card: { log_index: declared },
     attestations: heaviest(attestations),
     observations: heaviest(observations),
     excluded: exclusionsOf(subject, setting),
@@ -68,7 +80,11 @@ const callsIn = ({ graded, ungraded, failed }: ReporterRecord): number => graded
 
 /** Of all time, though only the latest count. The count is of the tasks that the mean rests on. */
 function totalsOf(records: ReporterRecord[]): { count: number; mean: number } {
-  const [calls, graded, failed] = [sumOf(records, callsIn), sumOf(records, (one) => one.graded), sumOf(records, (one) => one.failed)]
+  const [calls, graded, failed] = [
+    sumOf(records, callsIn),
+    sumOf(records, (one) => one.graded),
+    sumOf(records, (one) => one.failed),
+  ]
   const grade = graded > 0 ? sumOf(records, ({ marks }) => marks) / FULL_MARKS / graded : 1
   const count = failed === calls ? failed : Math.round((graded * calls) / (calls - failed))
   return { count, mean: rounded((1 - failed / calls) * grade) }
@@ -113,7 +129,10 @@ function explainVotes(votes: Vote<SourceTerm>[], estimate: number): Map<Source, 
 }
 
 /** The latest attestations that do not count, and the latest reports that do not, each with its reason. */
-function exclusionsOf({ delegate, evidence, records }: Subject, { state, skill, owners, time }: Setting): Lineage['excluded'] {
+function exclusionsOf(
+  { delegate, evidence, records }: Subject,
+  { state, skill, owners, time }: Setting,
+): Lineage['excluded'] {
   const model = currentModel(delegate)
   const standing = new Set(standingAttestations(state, skill, evidence, model).map(({ id }) => id))
   const excluded: Lineage['excluded'] = []
@@ -129,7 +148,11 @@ function exclusionsOf({ delegate, evidence, records }: Subject, { state, skill, 
     }
   }
   for (const { reporter, model: key, results } of records) {
-    const reason = !model.keys.includes(key) ? 'other_model' : owners.get(reporter).isActive ? 'fallback' : 'reporter_inactive'
+    const reason = !model.keys.includes(key)
+      ? 'other_model'
+      : owners.get(reporter).isActive
+        ? 'fallback'
+        : 'reporter_inactive'
     let place = countOf(results) - 1
     while (reason === 'fallback' && place >= 0 && codeAt(results, place) < FALLBACK) place--
     if (place >= 0) excluded.push({ log_index: indexAt(results, place), reason })
@@ -143,7 +166,8 @@ function recentTasks(sources: Source[]): Lineage['recent_tasks'] {
   const indexes: number[] = []
   for (const { record } of observed.some(isIndependent) ? observed.filter(isIndependent) : observed) {
     const { results } = record as ReporterRecord
-    for (let place = Math.max(0, countOf(results) - RECENT_TASKS); place < countOf(results); place++) indexes.push(indexAt(results, place))
+    for (let place = Math.max(0, countOf(results) - RECENT_TASKS); place < countOf(results); place++)
+      indexes.push(indexAt(results, place))
   }
   return indexes
     .sort((a, b) => b - a)

@@ -21,7 +21,7 @@ export function noEvidenceNote(hasOwn: boolean, hasLapsed: boolean): string {
   const why = hasOwn
     ? 'What has been reported comes from the delegates themselves or from parties with the same owner, so it is self_claimed and weighs nothing. If an owner is wrong, an admin can change it.'
     : hasLapsed
-      ? 'What has been reported holds no score that counts: see each delegate\'s `lineage`.'
+      ? "What has been reported holds no score that counts: see each delegate's `lineage`."
       : "A card's own figures weigh nothing."
   return `No delegate here has independent evidence, so the order means nothing. ${why} Have a router with another owner report observations, or an issuer with another owner attest them.`
 }

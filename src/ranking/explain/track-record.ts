@@ -36,7 +36,10 @@ export class Comparisons {
     if (rest.length === 0) return
     const [weight, others] = [capped(weightOf(vote), sumOf(rest, weightOf)), rateOf(rest)]
     // The others have sampling error too, so the test is at the weight of the two together.
-    const joint = { ...vote, terms: vote.terms.map((term) => ({ ...term, weight: (term.weight * weight) / weightOf(vote) })) }
+    const joint = {
+      ...vote,
+      terms: vote.terms.map((term) => ({ ...term, weight: (term.weight * weight) / weightOf(vote) })),
+    }
     this.#comparisons.push({
       delegate_id,
       skill: context.skill,

@@ -42,7 +42,8 @@ export class OwnerView {
   /** Once the pool's own work is done: assesses up to `effort` delegates, and returns the effort that is left. */
   work(effort: number): number {
     const { profiles } = this.pool
-    const changed = this.#revision === profiles.revision || this.#swept === 0 ? [] : profiles.changedSince(this.#revision)
+    const changed =
+      this.#revision === profiles.revision || this.#swept === 0 ? [] : profiles.changedSince(this.#revision)
     this.#revision = profiles.revision
     if (!changed) this.#swept = 0
     for (const slot of changed ?? []) if (slot < this.#swept) this.#stale.add(slot)
@@ -71,7 +72,8 @@ export class OwnerView {
 
   #assessmentOf(profile: Profile): Assessment {
     const { pool } = this
-    if (this.#owner !== undefined && profile.witnesses.includes(this.#owner)) return assess(profile, pool.sourcesInPassing(profile), pool, this.#owner)
+    if (this.#owner !== undefined && profile.witnesses.includes(this.#owner))
+      return assess(profile, pool.sourcesInPassing(profile), pool, this.#owner)
     profile.common ??= assess(profile, pool.sourcesInPassing(profile), pool)
     return profile.common
   }

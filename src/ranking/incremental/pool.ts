@@ -17,7 +17,16 @@ import { LIVE, Owners, type Scale } from '../rule2/owners.ts'
 import { Panel } from '../rule2/panel.ts'
 import { progressOf, recordsOf } from '../rule2/projection.ts'
 import { Scales } from '../rule2/scales.ts'
-import { isIndependent, type Setting, type Source, type Sources, type Subject, sourcesOf, subjectOf, tierOf } from '../rule2/sources.ts'
+import {
+  isIndependent,
+  type Setting,
+  type Source,
+  type Sources,
+  type Subject,
+  sourcesOf,
+  subjectOf,
+  tierOf,
+} from '../rule2/sources.ts'
 import type { Scoring } from '../rule2/votes.ts'
 
 /** What a glance at a delegate costs, where reading it costs 1. */
@@ -146,7 +155,8 @@ export class Pool implements Setting, Scoring {
         if (!party || state.evidence(skill).get(id)) this.#stale.add(id)
       }
     }
-    if (changedAuthors.size > 0) this.#sweep((id) => (cites(subjectOf(state, skill, id), changedAuthors) ? this.#read(id) : GLANCE))
+    if (changedAuthors.size > 0)
+      this.#sweep((id) => (cites(subjectOf(state, skill, id), changedAuthors) ? this.#read(id) : GLANCE))
     return true
   }
 
@@ -189,7 +199,8 @@ export class Pool implements Setting, Scoring {
     const isOnSameScales = old.length === cells.length && old.every(({ scale }, place) => scale === cells[place]?.scale)
     if (isOnSameScales && old.every((cell, place) => hasSameFigures(cell, cells[place] as Cell))) return
     const census = this.#census
-    const outline = (): string => [...old, ...cells].map(({ scale }) => census.outlineOf(scale)).join() + census.anchor(this.pinned)
+    const outline = (): string =>
+      [...old, ...cells].map(({ scale }) => census.outlineOf(scale)).join() + census.anchor(this.pinned)
     const before = !isOnSameScales && !this.#needsFit && outline()
     census.add(old, -1)
     census.add(cells, 1)
@@ -226,7 +237,8 @@ export class Pool implements Setting, Scoring {
     const scales = new Scales(census, new Panel(this.#cells, census), this.pinned)
     const shared = new Set([...census.families.keys()].filter((family) => family !== LIVE && census.isShared(family)))
     const hasMoved = (scale: Scale): boolean =>
-      scales.offsetOf(scale) !== this.scales.offsetOf(scale) || shared.has(scale.family) !== this.#shared.has(scale.family)
+      scales.offsetOf(scale) !== this.scales.offsetOf(scale) ||
+      shared.has(scale.family) !== this.#shared.has(scale.family)
     const moved = new Set(this.owners.scales.filter(hasMoved))
     this.#shared = shared
     this.scales = scales
@@ -238,7 +250,8 @@ export class Pool implements Setting, Scoring {
 
   #renewIfOn(scales: Set<Scale>, id: string): number {
     const profile = this.profiles.get(id)
-    const isOn = (family: string, author: string): boolean => scales.has(this.owners.scale(family, this.owners.get(author).owner))
+    const isOn = (family: string, author: string): boolean =>
+      scales.has(this.owners.scale(family, this.owners.get(author).owner))
     const hasMoved =
       profile?.records.some(({ reporter }) => isOn(LIVE, reporter)) ||
       profile?.evidence.series.some(({ issuer, benchmark = '' }) => isOn(benchmark, issuer))
@@ -263,8 +276,11 @@ function profileOf({ delegate, evidence, records }: Subject, sources: Source[], 
   }
 }
 
-const hasSameFigures = (a: Cell, b: Cell): boolean => a.mean === b.mean && a.weight === b.weight && a.enrolled === b.enrolled
+const hasSameFigures = (a: Cell, b: Cell): boolean =>
+  a.mean === b.mean && a.weight === b.weight && a.enrolled === b.enrolled
 
 export function cites({ evidence, records }: Subject, authors: ReadonlySet<string>): boolean {
-  return evidence.series.some(({ issuer }) => authors.has(issuer)) || records.some(({ reporter }) => authors.has(reporter))
+  return (
+    evidence.series.some(({ issuer }) => authors.has(issuer)) || records.some(({ reporter }) => authors.has(reporter))
+  )
 }

@@ -58,18 +58,27 @@ export class IncrementalRanker implements Ranker {
     const view = this.#view(asked.skill, time, asker)
     const { pool } = view
     const { first, ...head } = ordered(view, withDomain(asked, asker), offset + Math.max(1, limit))
-    const delegates = first.slice(offset, offset + limit).map((row, place) => ({ ...explained(this.#placings, placingOf, row, pool), rank: offset + place + 1 }))
+    const delegates = first
+      .slice(offset, offset + limit)
+      .map((row, place) => ({ ...explained(this.#placings, placingOf, row, pool), rank: offset + place + 1 }))
     const valid_until = Math.min(pool.expiries.common.until, (dayOf(time) + 1) * DAY_MS)
     return { delegates, total: head.total, scale: head.scale, notes: head.notes, valid_until }
   }
 
   search(asked: Filters, { time, asker, offset, limit }: RankContext, isFound?: (id: string) => boolean): Leaderboard {
     const view = this.#view(asked.skill, time, asker)
-    const { first, ...head } = ordered(view, withDomain(asked, asker), isFound ? Number.POSITIVE_INFINITY : offset + limit)
+    const { first, ...head } = ordered(
+      view,
+      withDomain(asked, asker),
+      isFound ? Number.POSITIVE_INFINITY : offset + limit,
+    )
     const places = [...first.keys()].filter((place) => isFound?.((first[place] as Assessment).delegate_id) ?? true)
     const delegates = places
       .slice(offset, offset + limit)
-      .map((place) => ({ ...explained(this.#listings, listingOf, first[place] as Assessment, view.pool), rank: place + 1 }))
+      .map((place) => ({
+        ...explained(this.#listings, listingOf, first[place] as Assessment, view.pool),
+        rank: place + 1,
+      }))
     return { ...head, matches: isFound ? places.length : head.total, delegates }
   }
 
@@ -173,7 +182,11 @@ function explained<T extends Listing>(
 }
 
 /** The first `count` that pass the filters, and what a reader should know of them. */
-function ordered({ pool, board }: OwnerView, filters: Filters, count: number): Pick<Ranking, 'total' | 'scale' | 'notes'> & { first: Assessment[] } {
+function ordered(
+  { pool, board }: OwnerView,
+  filters: Filters,
+  count: number,
+): Pick<Ranking, 'total' | 'scale' | 'notes'> & { first: Assessment[] } {
   const selection = select(board, pool.labels, filters)
   const { total, outsiders } = selection
   const first = firstOf(selection, filters, pool.policy, count)
@@ -183,7 +196,12 @@ function ordered({ pool, board }: OwnerView, filters: Filters, count: number): P
   else {
     const profiles = board.rowsAt(selection.slots()).map(({ subject }) => subject as Profile)
     const hasReports = profiles.some(({ evidence, records }) => evidence.series.length + records.length > 0)
-    notes.push(noEvidenceNote(profiles.some(({ hasOwnWord }) => hasOwnWord), hasReports))
+    notes.push(
+      noEvidenceNote(
+        profiles.some(({ hasOwnWord }) => hasOwnWord),
+        hasReports,
+      ),
+    )
   }
   return { first, total, scale: nameOfScale(pool.scales, pool.pinned), notes }
 }

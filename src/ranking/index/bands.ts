@@ -1,5 +1,5 @@
-import { type Bits, bitsFor, lowestSlot, setBit } from './bits.ts'
 import { countWhile } from '../collections.ts'
+import { type Bits, bitsFor, lowestSlot, setBit } from './bits.ts'
 
 const BANDS = 64
 const SLOTS_PER_BAND = 64

@@ -6,7 +6,7 @@ import type { ChoiceContext } from '../rule.ts'
 import type { Assessment } from '../rule2/assess.ts'
 import { type Candidates, LEADERS } from '../rule2/decide.ts'
 import { bitAt, setBit } from './bits.ts'
-import { type Board, extremeOf } from './columns.ts'
+import type { Board, Shortlisted } from './columns.ts'
 import type { Labels } from './labels.ts'
 import { orderOf } from './order.ts'
 import { explainEmpty, type Selection, select, theLast } from './select.ts'
@@ -27,7 +27,11 @@ export function selectAllowed(
     })
     if (selection.total === 0) fail('EMPTY_POOL', `${blame()} rules out ${theLast(total)} for ${quote(query.skill)}`)
   }
-  if (query.exclude) takeOut(query.exclude.flatMap((id) => labels.slotOf(id) ?? []), () => 'exclude')
+  if (query.exclude)
+    takeOut(
+      query.exclude.flatMap((id) => labels.slotOf(id) ?? []),
+      () => 'exclude',
+    )
   if (excludes) {
     const unfit = selection.inSlotOrder().filter((slot) => excludes(board.rowAt(slot)) !== undefined)
     const bounds = (): Set<unknown> => new Set(board.rowsAt(unfit).map((row) => excludes(row)))
@@ -40,14 +44,13 @@ export function selectAllowed(
 export function candidatesIn(selection: Selection<Assessment>, query: DecisionQuery, policy: Policy): Candidates {
   const { board } = selection
   const slots = selection.slots()
-  const scored = board.atLeast(slots, 0).length
   return {
     count: slots.length,
-    scored,
+    scored: board.atLeast(slots, 0).length,
     at: (place) => board.rowAt(slots[place] as number),
     leaders: leadersOf(board, slots, query, policy),
-    mostPromising: (count, isKept) => mostPromising(selection, count, isKept),
-    newest: () => board.rowAt(extremeOf(slots.subarray(scored), board.declaredAt, 1)),
+    mostPromising: (count, isKept) => highestIn(selection, 'promise', count, isKept),
+    newest: () => highestIn(selection, 'declared', 1, ({ quality }) => !quality)[0] as Assessment,
   }
 }
 
@@ -61,9 +64,14 @@ function leadersOf(board: Board<Assessment>, slots: Int32Array, query: DecisionQ
   return [...available, ...order(possible.filter((slot) => bitAt(board.down, slot)))].slice(0, LEADERS)
 }
 
-function mostPromising(selection: Selection<Assessment>, count: number, isKept?: (row: Assessment) => boolean): Assessment[] {
+function highestIn(
+  selection: Selection<Assessment>,
+  column: Shortlisted,
+  count: number,
+  isKept?: (row: Assessment) => boolean,
+): Assessment[] {
   const { board } = selection
-  const slots = board.byPromise
+  const slots = board.ladderBy(column)
   const rows: Assessment[] = []
   for (let rung = 0; rung < slots.length && rows.length < count; rung++) {
     const slot = slots[rung] as number

@@ -1,11 +1,11 @@
 // Flat arrays with a slot for each delegate.
 
 import type { Table } from '../../state/table.ts'
+import { compareText, countWhile, remembered } from '../collections.ts'
 import type { Candidate } from '../rule.ts'
 import { Bands } from './bands.ts'
 import { type Bits, bitAt, bitsFor, setBit } from './bits.ts'
 import { Ladder } from './ladder.ts'
-import { compareText, countWhile } from '../collections.ts'
 
 /** In a column, where a value is not known. It fails any bound, and sorts last. */
 const NO_TRUST = -1
@@ -15,7 +15,7 @@ export const NO_AMOUNT = 2e15
 export interface Row extends Candidate {
   isDown: boolean
   promise: number
-  declaredAt: number
+  declared: number
 }
 
 /** With more changes than this, filling the columns again is quicker. */
@@ -47,18 +47,21 @@ export abstract class Columns<T> {
 
 const NO_NUMBERS = new Float64Array()
 
-const NUMBERS = ['trust', 'cost', 'latency', 'promise', 'declaredAt'] as const
+const NUMBERS = ['trust', 'cost', 'latency', 'promise', 'declared'] as const
 
 /** The columns that a query can bound: 1 from above, and -1 from below. */
 const BOUNDED = { trust: -1, cost: 1, latency: 1 } as const
 type Bounded = keyof typeof BOUNDED
 
+/** The columns from whose top a decision takes a shortlist. */
+export type Shortlisted = 'promise' | 'declared'
+
 /** The pool in order of trust. */
 export class Board<R extends Row = Row> extends Columns<R> {
   #rows: (R | undefined)[] = []
   #byTrust = new Ladder(new Int32Array(), 0, () => 0)
-  /** This and each column's bands are made when they are first needed. */
-  #byPromise: Ladder | undefined
+  /** Each of these ladders and bands is made when it is first needed. */
+  readonly #ladders = new Map<Shortlisted, Ladder>()
   readonly #bands = new Map<Bounded, Bands>()
   /** The slots on the ladder. */
   ranked = bitsFor(0)
@@ -66,7 +69,7 @@ export class Board<R extends Row = Row> extends Columns<R> {
   cost = NO_NUMBERS
   latency = NO_NUMBERS
   promise = NO_NUMBERS
-  declaredAt = NO_NUMBERS
+  declared = NO_NUMBERS
   /** The slots of those that are unavailable. */
   down = bitsFor(0)
   downCount = 0
@@ -76,13 +79,14 @@ export class Board<R extends Row = Row> extends Columns<R> {
     return this.#byTrust.slots
   }
 
-  /** The same slots: by promise, then trust, then id. */
-  get byPromise(): Int32Array {
-    if (!this.#byPromise) {
-      const compare = (a: number, b: number): number => (this.promise[b] as number) - (this.promise[a] as number) || this.compare(a, b)
-      this.#byPromise = new Ladder(this.ladder.toSorted(compare), this.capacity, compare)
-    }
-    return this.#byPromise.slots
+  /** The same slots, from the highest value in a column. Equals go by trust, then id. */
+  ladderBy(name: Shortlisted): Int32Array {
+    return remembered(this.#ladders, name, () => {
+      const column = this[name]
+      const compare = (a: number, b: number): number =>
+        (column[b] as number) - (column[a] as number) || this.compare(a, b)
+      return new Ladder(this.ladder.toSorted(compare), this.capacity, compare)
+    }).slots
   }
 
   readonly compare = (a: number, b: number): number =>
@@ -124,7 +128,7 @@ export class Board<R extends Row = Row> extends Columns<R> {
     this.downCount = 0
     for (let slot = 0; slot < rows.length; slot++) this.#set(slot, rows[slot])
     this.#byTrust = new Ladder(this.#sorted(), this.capacity, this.compare)
-    this.#byPromise = undefined
+    this.#ladders.clear()
   }
 
   /** Trust has six places, so it fits in one number with the slot, and the built-in sort of numbers is far quicker. */
@@ -135,7 +139,12 @@ export class Board<R extends Row = Row> extends Columns<R> {
     for (let slot = 0; slot < this.#rows.length; slot++) {
       if (this.#rows[slot]) keys[length++] = Math.round((1 - (trust[slot] as number)) * 1e6) * capacity + slot
     }
-    const slots = new Int32Array(keys.subarray(0, length).sort().map((key) => key % capacity))
+    const slots = new Int32Array(
+      keys
+        .subarray(0, length)
+        .sort()
+        .map((key) => key % capacity),
+    )
     for (let start = 0, end = 1; start < length; start = end++) {
       while (end < length && trust[slots[end] as number] === trust[slots[start] as number]) end++
       if (end - start > 1) slots.subarray(start, end).sort(this.compare)
@@ -146,13 +155,13 @@ export class Board<R extends Row = Row> extends Columns<R> {
   protected write(slot: number, row: R | undefined): void {
     if (this.#rows[slot]) {
       this.#byTrust.remove(slot)
-      this.#byPromise?.remove(slot)
+      for (const ladder of this.#ladders.values()) ladder.remove(slot)
     }
     this.#set(slot, row)
     if (!row) return
     for (const bands of this.#bands.values()) bands.write(slot)
     this.#byTrust.insert(slot)
-    this.#byPromise?.insert(slot)
+    for (const ladder of this.#ladders.values()) ladder.insert(slot)
   }
 
   #set(slot: number, row: R | undefined): void {
@@ -165,21 +174,8 @@ export class Board<R extends Row = Row> extends Columns<R> {
     this.cost[slot] = row.cost_per_call_usd ?? NO_AMOUNT
     this.latency[slot] = row.latency_ms ?? NO_AMOUNT
     this.promise[slot] = row.promise
-    this.declaredAt[slot] = row.declaredAt
+    this.declared[slot] = row.declared
   }
-}
-
-/** The slot with the highest value, or with a `sign` of -1, the lowest. */
-export function extremeOf(slots: Int32Array, column: Float64Array, sign: 1 | -1): number {
-  let extreme = Number.NEGATIVE_INFINITY
-  let found = 0
-  for (let place = 0; place < slots.length; place++) {
-    const value = sign * (column[slots[place] as number] as number)
-    if (value <= extreme) continue
-    extreme = value
-    found = slots[place] as number
-  }
-  return found
 }
 
 export class Mask<T> extends Columns<T> {

@@ -1,7 +1,7 @@
 // The order of delegates under each strategy.
 import type { Policy } from '../../protocol/policy.ts'
 import type { Filters } from '../../protocol/rankings.ts'
-import { type Board, extremeOf, NO_AMOUNT, type Row } from './columns.ts'
+import { type Board, NO_AMOUNT, type Row } from './columns.ts'
 import type { Selection } from './select.ts'
 
 /** Up to this many are picked out one by one; for more, sorting them all is quicker. */
@@ -28,7 +28,13 @@ export function firstOf<R extends Row>(selection: Selection<R>, filters: Filters
 }
 
 /** The first `count`. Prices order those that are good enough; the rest follow by trust. */
-export function orderOf<R extends Row>(board: Board<R>, slots: Int32Array, filters: Filters, policy: Policy, count: number): R[] {
+export function orderOf<R extends Row>(
+  board: Board<R>,
+  slots: Int32Array,
+  filters: Filters,
+  policy: Policy,
+  count: number,
+): R[] {
   const { strategy = 'quality' } = filters
   if (strategy === 'quality' || slots.length === 0) return board.rowsAt(slots.subarray(0, count))
 
@@ -41,6 +47,15 @@ export function orderOf<R extends Row>(board: Board<R>, slots: Int32Array, filte
 const pricesOf = (board: Board, slots: Int32Array, strategy: 'cost' | 'latency' | 'balanced'): Float64Array =>
   strategy === 'balanced' ? balance(board, slots) : board[strategy]
 
+function lowestOf(slots: Int32Array, column: Float64Array): number {
+  let lowest = NO_AMOUNT
+  for (let place = 0; place < slots.length; place++) {
+    const value = column[slots[place] as number] as number
+    if (value < lowest) lowest = value
+  }
+  return lowest
+}
+
 const nearness = (best: number, amount: number): number =>
   amount === NO_AMOUNT ? 0 : amount === best ? 1 : best / amount
 
@@ -51,8 +66,8 @@ const nearness = (best: number, amount: number): number =>
 function balance({ trust, cost, latency }: Board, slots: Int32Array): Float64Array {
   if (balanced.length < trust.length) balanced = new Float64Array(trust.length)
   const prices = balanced
-  const cheapest = cost[extremeOf(slots, cost, -1)] as number
-  const fastest = latency[extremeOf(slots, latency, -1)] as number
+  const cheapest = lowestOf(slots, cost)
+  const fastest = lowestOf(slots, latency)
   for (let place = 0, end = slots.length; place < end; place++) {
     const slot = slots[place] as number
     const thrift = nearness(cheapest, cost[slot] as number) + nearness(fastest, latency[slot] as number)

@@ -81,14 +81,20 @@ export function currentWitnesses(sources: readonly Source[], time: number, viewe
 }
 
 /** Whether the viewer sees it, or else `least` owners and half of them all. */
-export function isAgreed(witnesses: Source[][], sees: (source: Source) => boolean, least: number, viewer?: string): boolean {
+export function isAgreed(
+  witnesses: Source[][],
+  sees: (source: Source) => boolean,
+  least: number,
+  viewer?: string,
+): boolean {
   const seeing = witnesses.filter((own) => own.some(sees))
   return seeing.some((own) => own[0]?.owner === viewer) || seeing.length >= Math.max(least, witnesses.length / 2)
 }
 
 /** The median over owners of the share of their latest calls that were answered. */
 export function availabilityOf(witnesses: Source[][], time: number): number | null {
-  if (witnesses.every((own) => own.every(({ tally }) => tally.outageDay < dayOf(time) - 1))) return witnesses.length > 0 ? 1 : null
+  if (witnesses.every((own) => own.every(({ tally }) => tally.outageDay < dayOf(time) - 1)))
+    return witnesses.length > 0 ? 1 : null
   const shares = witnesses.map((own): Weighted => {
     let [calls, answered] = [0, 0]
     for (const { results } of own.flatMap(({ record }) => record ?? [])) {

@@ -5,7 +5,7 @@ import { availabilityOf, currentWitnesses, isAgreed, seesOutage } from './alarms
 import { rounded } from './arithmetic.ts'
 import { promiseOf } from './belief.ts'
 import { quantiles, UNIFORM } from './posterior.ts'
-import { type Setting, type Source, type Sources, type Subject } from './sources.ts'
+import type { Setting, Source, Sources, Subject } from './sources.ts'
 import { costOf, latencyOf } from './usage.ts'
 import { type Scoring, votesOf, weightOf } from './votes.ts'
 
@@ -26,8 +26,8 @@ export interface Assessment {
   isDown: boolean
   /** Decisions look closely only at the delegates for which this is highest. */
   promise: number
-  /** The log index of its card, or of its enrolment if it has none. */
-  declaredAt: number
+  /** The log index of its latest card, or else of its enrolment. */
+  declared: number
 }
 
 export function assess(subject: Subject, sources: Sources, context: Setting & Scoring, viewer?: string): Assessment {
@@ -52,6 +52,6 @@ export function assess(subject: Subject, sources: Sources, context: Setting & Sc
     availability: availabilityOf(isDown ? witnesses.filter((own) => own.some(isOut)) : witnesses, time),
     isDown,
     promise: Math.max(quality?.high ?? 0, promiseOf(subject, sources, context, viewer)),
-    declaredAt: (subject.delegate.card ?? subject.delegate).log_index,
+    declared: (subject.delegate.card ?? subject.delegate).log_index,
   }
 }

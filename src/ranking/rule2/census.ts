@@ -22,13 +22,19 @@ export function cellsOf(sources: readonly Source[], policy: Policy, step: number
     const { scale, tally, record, enrolled } = source
     const settled = record?.settled?.[0] === step ? record.settled : undefined
     const weight = record ? (settled?.[1] ?? tally.weight) : weightAlone(source, capOf(source, policy))
-    if (weight > 0 && isIndependent(source) && !source.isPeer) cells.push({ scale, mean: settled?.[2] ?? tally.plainMean, weight, enrolled })
+    if (weight > 0 && isIndependent(source) && !source.isPeer)
+      cells.push({ scale, mean: settled?.[2] ?? tally.plainMean, weight, enrolled })
   }
   return groupsOf(cells, ({ scale }) => scale).map((same) => {
     const { scale, enrolled } = same.reduce((a, b) => (b.enrolled < a.enrolled ? b : a))
     const total = sumOf(same, ({ weight }) => weight)
     const mean = sumOf(same, (cell) => cell.weight * cell.mean) / total
-    return { scale, mean, weight: scale.family === LIVE ? capped(total, policy.router_cap) : Math.min(total, policy.benchmarked_cap), enrolled }
+    return {
+      scale,
+      mean,
+      weight: scale.family === LIVE ? capped(total, policy.router_cap) : Math.min(total, policy.benchmarked_cap),
+      enrolled,
+    }
   })
 }
 

@@ -89,7 +89,11 @@ function sharesOf(linked: Iterable<Tie[]>): Map<Cell, number> {
 }
 
 /** A delegate's ability, with a link to each of its cells' offsets. One owner's cells share its pull. */
-function abilityOf(row: readonly Cell[], shares: Map<Cell, number>, parameterOf: (offset: Offset) => Parameter): Parameter {
+function abilityOf(
+  row: readonly Cell[],
+  shares: Map<Cell, number>,
+  parameterOf: (offset: Offset) => Parameter,
+): Parameter {
   const ability = new Parameter()
   for (const own of groupsOf(row, ({ scale }) => scale.owner)) {
     for (const cell of own) {
@@ -108,7 +112,12 @@ function abilityOf(row: readonly Cell[], shares: Map<Cell, number>, parameterOf:
  * Coordinate ascent. Abilities have a flat prior, families a normal one around the anchor's, and owners a normal one
  * around zero. Without an `anchor` that is linked, families are centred on zero.
  */
-function maximise(abilities: Parameter[], anchor: Parameter | undefined, families: Parameter[], owners: Parameter[]): void {
+function maximise(
+  abilities: Parameter[],
+  anchor: Parameter | undefined,
+  families: Parameter[],
+  owners: Parameter[],
+): void {
   const precision = 1 / (OFFSET_SD * OFFSET_SD)
   for (let round = 0, moved = 1; round < MOST_ROUNDS && moved > SETTLED; round++) {
     const overshoot = round < PLAIN_ROUNDS ? 1 : OVERSHOOT
@@ -135,6 +144,7 @@ export function fitOffsets(members: (readonly Cell[])[], anchor: Offset): Map<Of
   const others = [...families.keys()].filter((family) => family !== anchor)
   const owners = [...linked.keys()].filter((offset) => !families.has(offset))
   maximise(abilities, base, others.map(parameterOf), owners.map(parameterOf))
-  const fitted = (offset: Offset): number => parameterOf(offset).logOdds - (base && families.has(offset) ? base.logOdds : 0)
+  const fitted = (offset: Offset): number =>
+    parameterOf(offset).logOdds - (base && families.has(offset) ? base.logOdds : 0)
   return new Map([...linked.keys()].map((offset) => [offset, fitted(offset)]))
 }

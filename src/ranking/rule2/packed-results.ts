@@ -40,7 +40,8 @@ export const codeAt = (results: string, place: number): number => read(results, 
 const digits = new Array<number>(WIDTH).fill(0)
 
 function write(value: number, start: number, end: number): void {
-  for (let place = end - 1; place >= start; place--, value = Math.floor(value / BASE)) digits[place] = ZERO + (value % BASE)
+  for (let place = end - 1; place >= start; place--, value = Math.floor(value / BASE))
+    digits[place] = ZERO + (value % BASE)
 }
 
 function pack(result: Result): string {

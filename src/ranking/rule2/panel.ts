@@ -31,7 +31,9 @@ export class Panel {
         if (seats.length > PANEL) seats.pop()
       }
     }
-    const ids = new Set([...this.#across.values(), ...this.#within.values()].flatMap((seats) => seats.map(({ id }) => id)))
+    const ids = new Set(
+      [...this.#across.values(), ...this.#within.values()].flatMap((seats) => seats.map(({ id }) => id)),
+    )
     this.members = new Map([...ids].sort().map((id) => [id, census.comparable(all.get(id) as Cell[])]))
   }
 

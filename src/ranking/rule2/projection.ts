@@ -17,12 +17,15 @@ export interface Progress {
   step: number
 }
 
+type Report = EntryOf<'observation' | 'retraction'>
+
 const START: Progress = { reports: 0, records: 0, step: 0 }
-export const TRIALS = ['explore', 'check', 'retry']
+const TRIALS = ['explore', 'check', 'retry']
 export const RECORDS = 'records'
 
 /** By delegate id. */
-export const recordsOf = (state: State, skill: string): Table<readonly ReporterRecord[]> => state.skillTable(RECORDS, skill)
+export const recordsOf = (state: State, skill: string): Table<readonly ReporterRecord[]> =>
+  state.skillTable(RECORDS, skill)
 
 export const progressOf = (state: State, skill: string): Progress =>
   state.skillTable<Progress>('progress', skill).get('') ?? START
@@ -38,29 +41,26 @@ export function project(state: State, entry: Entry): void {
   if (entry.kind === 'observation') {
     const result = resultOf(entry, state.size)
     change(state, entry, entry.by, entry.replaces, result)
-    if (result.outcome !== 'ungraded') countTrials(state, entry.skill, entry.by, entry.delegate_id, () => 0)
+    if (result.outcome !== 'ungraded') clearTrials(trialsOf(state, entry.skill), entry.by, entry.delegate_id)
   } else if (entry.kind === 'retraction') {
     for (const result of entry.results) change(state, entry, entry.id, result, result.restores)
   } else if (entry.kind === 'decision' && TRIALS.includes(entry.basis)) {
-    countTrials(state, entry.query.skill, entry.by, entry.delegate_id, (count) => count + 1)
+    addTrial(trialsOf(state, entry.query.skill), entry.by, entry.delegate_id)
   }
 }
 
-function countTrials(state: State, skill: string, router: string, id: string, next: (count: number) => number): void {
-  const trials = trialsOf(state, skill)
-  for (const key of trials.size > 0 || next(0) > 0 ? [router, `${router}\n${id}`] : []) {
-    const count = trials.get(key) ?? 0
-    if (next(count) !== count) trials.set(key, next(count))
-  }
+const trialKeys = (router: string, delegateId: string): string[] => [router, `${router}\n${delegateId}`]
+
+function addTrial(trials: Table<number>, router: string, delegateId: string): void {
+  for (const key of trialKeys(router, delegateId)) trials.set(key, (trials.get(key) ?? 0) + 1)
 }
 
-function change(
-  state: State,
-  entry: EntryOf<'observation' | 'retraction'>,
-  reporter: string,
-  removed?: Result,
-  added?: Result,
-): void {
+function clearTrials(trials: Table<number>, router: string, delegateId: string): void {
+  if (trials.size === 0) return
+  for (const key of trialKeys(router, delegateId)) if (trials.get(key)) trials.set(key, 0)
+}
+
+function change(state: State, entry: Report, reporter: string, removed?: Result, added?: Result): void {
   if (removed?.excused) removed = undefined
   if (added?.excused) added = undefined
   if (!removed && !added) return
@@ -71,25 +71,33 @@ function change(
   const place = records.findIndex((record) => record.reporter === reporter && record.model === model)
   const old = records[place] ?? emptyRecord(reporter, model)
 
-  let progress = progressOf(state, skill)
-  const { step } = progress
   const isRouter = state.parties.get(reporter)?.role !== 'delegate'
-  if (isRouter) progress = advance(state, entry, progress, place < 0)
-  let settled = isRouter && progress.step === step ? old.settled : null
-  if (isRouter && progress.step === step && settled?.[0] !== step) {
-    const { weight, plainMean } = tallyOf(old.results, state.settings.policy, dayOf(entry.at))
-    settled = [step, weight, plainMean]
-  }
-  const record = amendRecord(old, settled, removed, added)
+  const step = isRouter ? countReport(state, entry, reporter, place < 0) : undefined
+  const record = amendRecord(old, step === undefined ? null : settledIn(step, old, state, entry), removed, added)
   table.set(delegate_id, place < 0 ? records.concat(record) : records.with(place, record))
 }
 
-/** A step holds no more reports than all those before it, and a retraction ends it. */
-function advance(state: State, { kind, skill }: EntryOf<'observation' | 'retraction'>, old: Progress, isNew: boolean): Progress {
-  const [reports, records] = [old.reports + 1, old.records + Number(isNew)]
+/** The record as it stood before its first change in this step. */
+function settledIn(step: number, old: ReporterRecord, state: State, { at }: Entry): ReporterRecord['settled'] {
+  if (old.settled?.[0] === step) return old.settled
+  const { weight, plainMean } = tallyOf(old.results, state.settings.policy, dayOf(at))
+  return [step, weight, plainMean]
+}
+
+/**
+ * Returns the present step, unless the report ends it. A retraction does, and so does a router's first, second, fourth
+ * report and so on, so that the fit always has half of each router's reports, however late it came.
+ */
+function countReport(state: State, { kind, skill }: Report, router: string, isNewRecord: boolean): number | undefined {
+  const counts = state.skillTable<number>('reports by router', skill)
+  const own = (counts.get(router) ?? 0) + 1
+  counts.set(router, own)
+  const old = progressOf(state, skill)
+  const reports = old.reports + 1
+  const records = old.records + Number(isNewRecord)
   const size = state.evidence(skill).size + records
-  const ends = kind === 'retraction' || reports - old.step >= Math.min(old.step, Math.floor((size * size) / STEP_DIVISOR))
-  const progress = { reports, records, step: ends ? reports : old.step }
-  state.skillTable('progress', skill).set('', progress)
-  return progress
+  const isPowerOfTwo = (own & (own - 1)) === 0
+  const ends = kind === 'retraction' || isPowerOfTwo || reports - old.step >= Math.floor((size * size) / STEP_DIVISOR)
+  state.skillTable('progress', skill).set('', { reports, records, step: ends ? reports : old.step })
+  return ends ? undefined : old.step
 }

@@ -1,7 +1,17 @@
 // What rule 2 keeps of one reporter's results for one model in one skill.
 import type { Result } from '../../protocol/entries.ts'
 import { WINDOW } from './constants.ts'
-import { amendResults, codeOf, countOf, FAILED, FULL_MARKS, secondAt, secondOf, UNAVAILABLE, UNGRADED } from './packed-results.ts'
+import {
+  amendResults,
+  codeOf,
+  countOf,
+  FAILED,
+  FULL_MARKS,
+  secondAt,
+  secondOf,
+  UNAVAILABLE,
+  UNGRADED,
+} from './packed-results.ts'
 
 /** Sums over the calls since a second. `timed` and `priced` count those with a latency and with a cost. */
 export type Usage = readonly [since: number, timed: number, ms: number, priced: number, usd: number]
@@ -74,7 +84,8 @@ function account(record: ReporterRecord, result: Result, sign: 1 | -1): void {
   if (code === UNAVAILABLE || (result.latency_ms === undefined && result.cost_usd === undefined)) return
   const { usage, earlierUsage } = record
   if (secondOf(result) >= usage[0]) record.usage = addUsage(usage, result, sign)
-  else if (earlierUsage && secondOf(result) >= earlierUsage[0]) record.earlierUsage = addUsage(earlierUsage, result, sign)
+  else if (earlierUsage && secondOf(result) >= earlierUsage[0])
+    record.earlierUsage = addUsage(earlierUsage, result, sign)
 }
 
 function addUsage(usage: Usage, { latency_ms, cost_usd }: Result, sign: 1 | -1): Usage {

@@ -88,10 +88,16 @@ function otherModels({ evidence, records }: Subject, keys: readonly string[]): s
 }
 
 /** The sources on the models with these keys. It adds to `expiries`. */
-function read(setting: Setting, { delegate, evidence, records }: Subject, keys: readonly string[], expiries: number[]): Source[] {
+function read(
+  setting: Setting,
+  { delegate, evidence, records }: Subject,
+  keys: readonly string[],
+  expiries: number[],
+): Source[] {
   const { state, skill, owners, time, insider } = setting
   const self = owners.ownerOf(delegate)
-  const isSelf = ({ party, owner }: Author): boolean => owner === self && (owner !== insider || party.id === delegate.id)
+  const isSelf = ({ party, owner }: Author): boolean =>
+    owner === self && (owner !== insider || party.id === delegate.id)
   const sources: Source[] = []
   for (const attestation of evidence.series.length > 0 ? standingAttestations(state, skill, evidence, { keys }) : []) {
     if (attestation.valid_until !== undefined) expiries.push(attestation.valid_until)
@@ -107,7 +113,12 @@ function read(setting: Setting, { delegate, evidence, records }: Subject, keys: 
   return sources
 }
 
-function attestedSource({ policy, owners, time }: Setting, attestation: Attestation, { owner, party }: Author, isSelf: boolean): Source {
+function attestedSource(
+  { policy, owners, time }: Setting,
+  attestation: Attestation,
+  { owner, party }: Author,
+  isSelf: boolean,
+): Source {
   const { benchmark = '', quality_score: mean, sample_size: weight } = attestation
   const fade = fadeOf(policy, dayOf(time) - dayOf(measuredAt(attestation)))
   return {
@@ -122,7 +133,12 @@ function attestedSource({ policy, owners, time }: Setting, attestation: Attestat
   }
 }
 
-function observedSource(setting: Setting, record: ReporterRecord, { owner, party, isDelegate }: Author, isSelf: boolean): Source {
+function observedSource(
+  setting: Setting,
+  record: ReporterRecord,
+  { owner, party, isDelegate }: Author,
+  isSelf: boolean,
+): Source {
   return {
     owner,
     enrolled: party.log_index,
@@ -146,8 +162,12 @@ function countSummariesOnce(sources: Source[], records: Subject['records']): voi
     if (summary !== summaries.at(-1)) summary.tally.weight = 0
     else if (summed.length > 0 && summed.every(({ self_reported }) => self_reported)) {
       summary.isPeer = true
-      summary.tally.weight = Math.min(summary.tally.weight, sumOf(summed, ({ count }) => count))
-    } else if (summed.some(({ source }) => records.some(({ reporter }) => reporter === source))) summary.tally.weight = 0
+      summary.tally.weight = Math.min(
+        summary.tally.weight,
+        sumOf(summed, ({ count }) => count),
+      )
+    } else if (summed.some(({ source }) => records.some(({ reporter }) => reporter === source)))
+      summary.tally.weight = 0
   }
 }
 

@@ -34,7 +34,10 @@ export const summariseObservations: Summarise = (state, request) => {
   if (used.length === 0) fail('NO_EVIDENCE', whyNone(request.delegate.id, tasksOf(scored), tasksOf(active)))
   used.sort((a, b) => Number(isPeer(a)) - Number(isPeer(b)) || b.count - a.count || compareText(a.reporter, b.reporter))
 
-  const routers = groupsOf(used.filter((sums) => !isPeer(sums)), ownerOf)
+  const routers = groupsOf(
+    used.filter((sums) => !isPeer(sums)),
+    ownerOf,
+  )
   const peers = groupsOf(used.filter(isPeer), ownerOf)
   const peerTerms = peers.map((own) => termOf(own, peer_cap))
   const together = Math.min(1, peer_cap / sumOf(peerTerms, ({ weight }) => weight))

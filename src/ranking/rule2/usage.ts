@@ -21,7 +21,11 @@ const measure =
     return calls > 0 ? [(usage[sum] + (earlierUsage?.[sum] ?? 0)) / calls, calls * tally.fade] : undefined
   }
 
-function medianOverOwners(sources: readonly Source[], measureOf: Measure, isHeard: (source: Source) => boolean): number | null {
+function medianOverOwners(
+  sources: readonly Source[],
+  measureOf: Measure,
+  isHeard: (source: Source) => boolean,
+): number | null {
   const best = new Map<string, Weighted>()
   for (const source of sources) {
     const amount = isIndependent(source) && isHeard(source) ? measureOf(source) : undefined

@@ -19,7 +19,11 @@ export interface Scoring {
 
 export function capOf({ isPeer, tier }: Source, policy: Policy): number {
   if (isPeer) return policy.peer_cap
-  return tier === 'runtime_observed' ? policy.router_cap : tier === 'issuer_attested' ? policy.attested_cap : policy.benchmarked_cap
+  return tier === 'runtime_observed'
+    ? policy.router_cap
+    : tier === 'issuer_attested'
+      ? policy.attested_cap
+      : policy.benchmarked_cap
 }
 
 const tasksOf = ({ tally }: Source): number => tally.weight + tally.otherFailures
@@ -32,10 +36,12 @@ export const weightAlone = ({ tally, attestation }: Source, cap: number): number
 export function votesOf(sources: readonly Source[], scoring: Scoring, viewer?: string): Vote<SourceTerm>[] {
   const weighty = sources.filter((source) => isIndependent(source) && tasksOf(source) > 0)
   const counted = scoring.scales.census.comparable(weighty)
-  const voterOf = ({ owner, isPeer, record }: Source): string => (isPeer && !(record && owner === viewer) ? PEERS : owner)
+  const voterOf = ({ owner, isPeer, record }: Source): string =>
+    isPeer && !(record && owner === viewer) ? PEERS : owner
   return groupsOf(counted, voterOf).map((own) => {
     const voter = voterOf(own[0] as Source)
-    const shares = voter === PEERS ? peerShares(own, scoring.policy) : ownerShares(own, scoring.policy, voter === viewer)
+    const shares =
+      voter === PEERS ? peerShares(own, scoring.policy) : ownerShares(own, scoring.policy, voter === viewer)
     return { terms: termsOf(own, shares, counted, scoring), pull: voter === viewer ? Number.POSITIVE_INFINITY : PULL }
   })
 }
@@ -61,7 +67,8 @@ function termsOf(own: Source[], shares: number[], all: readonly Source[], scorin
  * weigh as the heaviest, so that repeating a result under new names adds nothing.
  */
 function ownerShares(own: Source[], policy: Policy, isViewer: boolean): number[] {
-  const alone = (source: Source): number => weightAlone(source, isViewer ? Number.POSITIVE_INFINITY : capOf(source, policy))
+  const alone = (source: Source): number =>
+    weightAlone(source, isViewer ? Number.POSITIVE_INFINITY : capOf(source, policy))
   let observed = 0
   let attested = 0
   let heaviest = 0
@@ -78,7 +85,8 @@ function ownerShares(own: Source[], policy: Policy, isViewer: boolean): number[]
 
 /** The same for other delegates, which share one cap. */
 function peerShares(peers: Source[], { peer_cap }: Policy): number[] {
-  const alone = (source: Source): number => capped(tasksOf(source), peer_cap) * (source.attestation ? source.tally.fade : 1)
+  const alone = (source: Source): number =>
+    capped(tasksOf(source), peer_cap) * (source.attestation ? source.tally.fade : 1)
   const together = Math.min(1, peer_cap / sumOf(peers, alone))
   return peers.map((source) => (together * alone(source)) / tasksOf(source))
 }
