@@ -66,6 +66,27 @@ it("leaves work that is not tied to the scale's benchmark at face value, however
   expect(bench.placing('c').quality).toEqual(before)
 })
 
+it("keeps others' scores when a delegate that links two scales declares new versions", () => {
+  const bench = measured({ main: 'ab', r1: 'abc' })
+  const others = () => ({ notes: bench.rank().notes, a: bench.placing('a').quality, c: bench.placing('c').quality })
+  const before = others()
+  expect(before.c.estimate).toBeCloseTo(0.7, 1)
+  for (const version of ['v2', 'v3']) {
+    bench.card('b', version, 0.5)
+    bench.score('b', 0.1)
+    expect(others()).toEqual(before)
+  }
+})
+
+it("does not take one delegate's two versions for two delegates", () => {
+  const bench = measured({ main: 'ab', r1: 'bc' })
+  const before = bench.placing('c').quality
+  bench.card('b', 'v2', 0.5)
+  bench.score('b', 0.9)
+  bench.report('r1', 'b', mixed(50, 0.1))
+  expect(bench.placing('c').quality).toEqual(before)
+})
+
 it('gives scores on a pinned scale, and says when the pin is of no use', () => {
   const bench = measured({ main: 'abc' })
   for (const id of 'ab') bench.score(id, 0.3, { benchmark: 'hard' })

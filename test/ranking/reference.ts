@@ -6,7 +6,8 @@ import { domainNotes, nameOfScale, noEvidenceNote, scaleNotes } from '../../src/
 import { placingOf } from '../../src/ranking/explain/placing.ts'
 import { assess } from '../../src/ranking/rule2/assess.ts'
 import { believe, priorOf } from '../../src/ranking/rule2/belief.ts'
-import { Census, cellsOf } from '../../src/ranking/rule2/census.ts'
+import { cellsOf } from '../../src/ranking/rule2/cells.ts'
+import { Census } from '../../src/ranking/rule2/census.ts'
 import { decide, LEADERS } from '../../src/ranking/rule2/decide.ts'
 import { occasionOf } from '../../src/ranking/rule2/occasion.ts'
 import { Owners } from '../../src/ranking/rule2/owners.ts'
@@ -44,11 +45,11 @@ export function viewOf(state, skill, time, asker) {
     // Copied, since the model remembers its sums over a record by the record's identity.
     const subject = { ...rows, records: records.map((record) => ({ ...record })) }
     const sources = sourcesOf(setting, subject)
-    return { id, subject, sources, cells: cellsOf(sources.current, policy, progressOf(state, skill).step) }
+    return { id, subject, sources, cells: cellsOf(sources, policy, progressOf(state, skill).step) }
   })
 
   const census = new Census()
-  for (const { cells } of delegates) census.add(cells, 1)
+  for (const { cells } of delegates) census.add(cells.current, 1)
   const panel = new Panel(new Map(delegates.map(({ id, cells }) => [id, cells])), census)
   const pinned = policy.scales.find((pin) => pin.skill === skill)?.benchmark
   const context = { ...setting, scales: new Scales(census, panel, pinned) }

@@ -1,7 +1,8 @@
 // What a ranking's reader should know beyond its order.
 import { quote } from '../../protocol/errors.ts'
 import type { Filters, Scale as ScaleName } from '../../protocol/rankings.ts'
-import type { Cell, Census } from '../rule2/census.ts'
+import type { Cells } from '../rule2/cells.ts'
+import type { Census } from '../rule2/census.ts'
 import { LIVE, type Scale } from '../rule2/owners.ts'
 import type { Scales } from '../rule2/scales.ts'
 
@@ -33,10 +34,10 @@ export function nameOfScale({ anchor }: Scales, pinned: string | undefined): Sca
 }
 
 /** The benchmarks that only one delegate took, beside a shared one. */
-function setAsideIn(census: Census, delegates: Iterable<readonly Cell[]>): string[] {
+function setAsideIn(census: Census, delegates: Iterable<Cells>): string[] {
   if (![...census.families.keys()].some((family) => census.isLone(family))) return []
   const families = new Set<string>()
-  for (const cells of delegates) {
+  for (const { current: cells } of delegates) {
     const comparable = census.comparable(cells)
     if (comparable !== cells) for (const cell of cells) if (!comparable.includes(cell)) families.add(cell.scale.family)
   }
@@ -54,8 +55,7 @@ function untiedWork(scales: Scales, setAside: string[]): string[] {
   return [...new Set(untied.map(describe))].sort()
 }
 
-/** `delegates` holds the cells of each. */
-export function scaleNotes(scales: Scales, pinned: string | undefined, delegates: Iterable<readonly Cell[]>): string[] {
+export function scaleNotes(scales: Scales, pinned: string | undefined, delegates: Iterable<Cells>): string[] {
   const setAside = setAsideIn(scales.census, delegates)
   const names = untiedWork(scales, setAside)
   return [

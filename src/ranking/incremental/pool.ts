@@ -12,7 +12,8 @@ import { scaleNotes } from '../explain/notes.ts'
 import { Expiries } from '../index/expiries.ts'
 import { type Labelled, Labels } from '../index/labels.ts'
 import type { Assessment } from '../rule2/assess.ts'
-import { type Cell, Census, cellsOf } from '../rule2/census.ts'
+import { type Cell, type Cells, cellsOf, NO_CELLS } from '../rule2/cells.ts'
+import { Census } from '../rule2/census.ts'
 import { LIVE, Owners, type Scale } from '../rule2/owners.ts'
 import { Panel } from '../rule2/panel.ts'
 import { progressOf, recordsOf } from '../rule2/projection.ts'
@@ -33,7 +34,6 @@ import type { Scoring } from '../rule2/votes.ts'
 const GLANCE = 1 / 16
 /** Sources are many times the size of a profile, so only those of the delegates in use are kept. */
 const SOURCES_KEPT = 1024
-const NONE: readonly never[] = []
 
 /** A ranked delegate, whoever asks. It is replaced whenever its figures may have changed. */
 export interface Profile extends Subject, Labelled {
@@ -70,7 +70,7 @@ export class Pool implements Setting, Scoring {
   scales: Scales
   time: number
   readonly #census = new Census()
-  readonly #cells = new Map<string, readonly Cell[]>()
+  readonly #cells = new Map<string, Cells>()
   readonly #sources = new LRUCache<string, Sources>({ maxSize: SOURCES_KEPT, sizeCalculation: () => 1 })
   readonly #stale = new Set<string>()
   /** Those whose cells change when the step ends. */
@@ -172,13 +172,13 @@ export class Pool implements Setting, Scoring {
     const subject = subjectOf(this.state, this.skill, id)
     const { delegate, records } = subject
     this.#sources.delete(id)
-    const { current, expiries } = this.#sweeps.length > 0 ? this.sourcesInPassing(subject) : this.sourcesOf(subject)
-    this.expiries.put(id, expiries, this.time)
-    this.#putCells(id, cellsOf(current, this.policy, this.#step))
+    const sources = this.#sweeps.length > 0 ? this.sourcesInPassing(subject) : this.sourcesOf(subject)
+    this.expiries.put(id, sources.expiries, this.time)
+    this.#putCells(id, cellsOf(sources, this.policy, this.#step))
     if (records.some(({ settled }) => settled?.[0] === this.#step)) this.#unsettled.add(id)
     const witnesses = this.#noteWitnesses(subject)
     const isRanked = delegate.status === 'active' && hasSkill(delegate, this.skill)
-    this.profiles.set(id, isRanked ? profileOf(subject, current, witnesses) : undefined)
+    this.profiles.set(id, isRanked ? profileOf(subject, sources.current, witnesses) : undefined)
     return 1
   }
 
@@ -194,20 +194,25 @@ export class Pool implements Setting, Scoring {
     return evidence.series.map(({ issuer }) => note(issuer)).concat(records.map(({ reporter }) => note(reporter)))
   }
 
-  #putCells(id: string, cells: readonly Cell[]): void {
-    const old = this.#cells.get(id) ?? NONE
-    const isOnSameScales = old.length === cells.length && old.every(({ scale }, place) => scale === cells[place]?.scale)
-    if (isOnSameScales && old.every((cell, place) => hasSameFigures(cell, cells[place] as Cell))) return
+  #putCells(id: string, cells: Cells): void {
+    const old = this.#cells.get(id) ?? NO_CELLS
+    if (areAlike(old.current, cells.current, isSame) && areAlike(old.earlier, cells.earlier, isSame)) return
+    this.#cells.set(id, cells)
+    if (!areAlike(old.current, cells.current, isOnSameScale)) this.#recount(old.current, cells.current)
+    this.#needsFit ||= this.scales.panel.isChangedBy(id, cells)
+  }
+
+  /** For a delegate that is now on other scales. */
+  #recount(old: readonly Cell[], cells: readonly Cell[]): void {
     const census = this.#census
     const outline = (): string =>
       [...old, ...cells].map(({ scale }) => census.outlineOf(scale)).join() + census.anchor(this.pinned)
-    const before = !isOnSameScales && !this.#needsFit && outline()
+    const before = this.#needsFit || outline()
     census.add(old, -1)
     census.add(cells, 1)
-    this.#cells.set(id, cells)
-    this.#needsFit ||= (before !== false && before !== outline()) || this.scales.panel.isChangedBy(id, cells)
+    this.#needsFit ||= before !== outline()
     // Without a new fit, the notes change only if a lone benchmark's taker gains or loses a shared one.
-    if (!isOnSameScales && cells.some(({ scale }) => census.isLone(scale.family))) this.#notes = undefined
+    if (cells.some(({ scale }) => census.isLone(scale.family))) this.#notes = undefined
   }
 
   #readStale(most: number): number {
@@ -276,8 +281,13 @@ function profileOf({ delegate, evidence, records }: Subject, sources: Source[], 
   }
 }
 
-const hasSameFigures = (a: Cell, b: Cell): boolean =>
-  a.mean === b.mean && a.weight === b.weight && a.enrolled === b.enrolled
+const isOnSameScale = (a: Cell, b: Cell): boolean => a.scale === b.scale
+
+const isSame = (a: Cell, b: Cell): boolean =>
+  a.scale === b.scale && a.mean === b.mean && a.weight === b.weight && a.enrolled === b.enrolled
+
+const areAlike = (a: readonly Cell[], b: readonly Cell[], test: (a: Cell, b: Cell) => boolean): boolean =>
+  a.length === b.length && a.every((cell, place) => test(cell, b[place] as Cell))
 
 export function cites({ evidence, records }: Subject, authors: ReadonlySet<string>): boolean {
   return (

@@ -73,12 +73,10 @@ export class IncrementalRanker implements Ranker {
       isFound ? Number.POSITIVE_INFINITY : offset + limit,
     )
     const places = [...first.keys()].filter((place) => isFound?.((first[place] as Assessment).delegate_id) ?? true)
-    const delegates = places
-      .slice(offset, offset + limit)
-      .map((place) => ({
-        ...explained(this.#listings, listingOf, first[place] as Assessment, view.pool),
-        rank: place + 1,
-      }))
+    const delegates = places.slice(offset, offset + limit).map((place) => ({
+      ...explained(this.#listings, listingOf, first[place] as Assessment, view.pool),
+      rank: place + 1,
+    }))
     return { ...head, matches: isFound ? places.length : head.total, delegates }
   }
 

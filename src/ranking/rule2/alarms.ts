@@ -17,9 +17,9 @@ const HEADROOM = 100
 /** A result's value, from 0 to 1, if it bears on the question. */
 export type Aspect = (code: number) => number | undefined
 
-export const GRADE: Aspect = (code) => (code <= FULL_MARKS ? code / FULL_MARKS : undefined)
+const GRADE: Aspect = (code) => (code <= FULL_MARKS ? code / FULL_MARKS : undefined)
 export const QUALITY: Aspect = (code) => (code === FAILED ? 0 : GRADE(code))
-export const COMPLETION: Aspect = (code) => (code > UNGRADED ? undefined : Number(code !== FAILED))
+const COMPLETION: Aspect = (code) => (code > UNGRADED ? undefined : Number(code !== FAILED))
 export const AVAILABILITY: Aspect = (code) => Number(code !== UNAVAILABLE)
 
 /** The place of the first result of today or yesterday: older ones say nothing of availability. */

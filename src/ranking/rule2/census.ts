@@ -1,42 +1,7 @@
 // Who has measured whom on what, which decides the scale of a skill's scores.
-import type { Policy } from '../../protocol/policy.ts'
-import { compareText, groupsOf, remembered, sumOf } from '../collections.ts'
-import { capped } from './arithmetic.ts'
+import { compareText, groupsOf, remembered } from '../collections.ts'
+import type { Cell } from './cells.ts'
 import { LIVE, type Scale } from './owners.ts'
-import { isIndependent, type Source } from './sources.ts'
-import { capOf, weightAlone } from './votes.ts'
-
-/** One delegate's plain mean on one scale. */
-export interface Cell {
-  scale: Scale
-  mean: number
-  weight: number
-  /** The log index of its author's enrolment. */
-  enrolled: number
-}
-
-/** What the fit reads of a delegate: issuers' word, and routers' as it stood when `step` began. */
-export function cellsOf(sources: readonly Source[], policy: Policy, step: number): Cell[] {
-  const cells: Cell[] = []
-  for (const source of sources) {
-    const { scale, tally, record, enrolled } = source
-    const settled = record?.settled?.[0] === step ? record.settled : undefined
-    const weight = record ? (settled?.[1] ?? tally.weight) : weightAlone(source, capOf(source, policy))
-    if (weight > 0 && isIndependent(source) && !source.isPeer)
-      cells.push({ scale, mean: settled?.[2] ?? tally.plainMean, weight, enrolled })
-  }
-  return groupsOf(cells, ({ scale }) => scale).map((same) => {
-    const { scale, enrolled } = same.reduce((a, b) => (b.enrolled < a.enrolled ? b : a))
-    const total = sumOf(same, ({ weight }) => weight)
-    const mean = sumOf(same, (cell) => cell.weight * cell.mean) / total
-    return {
-      scale,
-      mean,
-      weight: scale.family === LIVE ? capped(total, policy.router_cap) : Math.min(total, policy.benchmarked_cap),
-      enrolled,
-    }
-  })
-}
 
 /** Counts are whole numbers, so that adding and removing delegates in any order gives the same bits. */
 export class Census {
@@ -45,7 +10,7 @@ export class Census {
   /** The delegates that routers have tried and no issuer has attested. */
   unattestedTried = 0
 
-  /** A `sign` of -1 takes the delegate out again. */
+  /** Given the cells of a delegate's current model. A `sign` of -1 takes the delegate out again. */
   add(cells: readonly Cell[], sign: 1 | -1): void {
     if (cells.length > 0 && cells.every(({ scale }) => scale.family === LIVE)) this.unattestedTried += sign
     for (const same of groupsOf(cells, ({ scale }) => scale.family)) {

@@ -1,10 +1,11 @@
 // Fits each family's difficulty, and each owner's within it, to the delegates that they share.
 import exp from '@stdlib/math-base-special-exp'
-import { groupBy, groupsOf, remembered, sumOf } from '../collections.ts'
+import { groupsOf, remembered, sumOf } from '../collections.ts'
 import { capped, clamp } from './arithmetic.ts'
-import type { Cell } from './census.ts'
+import type { Cell } from './cells.ts'
 import { FIT_PULL, OFFSET_SD } from './constants.ts'
 import { LIVE, type Scale } from './owners.ts'
+import type { Row } from './panel.ts'
 
 /** The search ends when no parameter moves further than this, in log-odds, or after so many rounds. */
 const [SETTLED, MOST_ROUNDS] = [1 / 512, 100]
@@ -49,31 +50,41 @@ export type Offset = string | Scale
 
 /** One delegate's cells under an offset. It takes weight on both sides to compare them with its other cells. */
 interface Tie {
-  offset: Offset
+  delegate: string
   cells: Cell[]
   strength: number
 }
 
-function tiesOf(row: readonly Cell[], offsetOf: (cell: Cell) => Offset): Tie[] {
-  const groups = groupsOf(row, offsetOf)
-  const total = sumOf(row, ({ weight }) => weight)
-  return (groups.length > 1 ? groups : []).map((cells) => {
-    const weight = sumOf(cells, (cell) => cell.weight)
-    return { offset: offsetOf(cells[0] as Cell), cells, strength: capped(weight, total - weight) }
-  })
+/** By offset, a tie for each delegate. `rows` has each delegate's together. */
+function tiesIn(rows: Row[], offsetOf: (cell: Cell) => Offset): Map<Offset, Tie[]> {
+  const ties = new Map<Offset, Tie[]>()
+  for (const { delegate, cells: row } of rows) {
+    const groups = groupsOf(row, offsetOf)
+    const total = sumOf(row, ({ weight }) => weight)
+    for (const cells of groups.length > 1 ? groups : []) {
+      const own = remembered(ties, offsetOf(cells[0] as Cell), (): Tie[] => [])
+      if (own.at(-1)?.delegate !== delegate) own.push({ delegate, cells: [], strength: 0 })
+      const tie = own.at(-1) as Tie
+      const weight = sumOf(cells, (cell) => cell.weight)
+      tie.cells.push(...cells)
+      tie.strength += capped(weight, total - weight)
+    }
+  }
+  return ties
 }
 
 /** Each router's work is a family of its own, so that what one reports of a delegate never rescales what another does. */
 export const familyOf = ({ scale }: Pick<Cell, 'scale'>): Offset => (scale.family === LIVE ? scale : scale.family)
 
 /** One delegate cannot tell hard work from a bad result, so it takes two to move an offset. */
-const linking = (ties: Tie[]): Map<Offset, Tie[]> =>
-  new Map([...groupBy(ties, ({ offset }) => offset)].filter(([, own]) => own.length > 1))
+const linking = (rows: Row[], offsetOf: (cell: Cell) => Offset): Map<Offset, Tie[]> =>
+  new Map([...tiesIn(rows, offsetOf)].filter(([, ties]) => ties.length > 1))
 
-/** A delegate's cells in a family that is not linked say nothing of its others, so they become a row of their own. */
-function splitAtUnlinked(rows: (readonly Cell[])[]): { rows: (readonly Cell[])[]; families: Map<Offset, Tie[]> } {
-  const families = linking(rows.flatMap((row) => tiesOf(row, familyOf)))
-  const split = rows.flatMap((row) => groupsOf(row, (cell) => families.has(familyOf(cell)) || familyOf(cell)))
+/** A model's cells in a family that is not linked say nothing of its others, so they become a row of their own. */
+function splitAtUnlinked(rows: Row[]): { rows: Row[]; families: Map<Offset, Tie[]> } {
+  const families = linking(rows, familyOf)
+  const partOf = (cell: Cell): unknown => families.has(familyOf(cell)) || familyOf(cell)
+  const split = rows.flatMap(({ delegate, cells }) => groupsOf(cells, partOf).map((cells) => ({ delegate, cells })))
   return split.length === rows.length ? { rows, families } : splitAtUnlinked(split)
 }
 
@@ -88,7 +99,7 @@ function sharesOf(linked: Iterable<Tie[]>): Map<Cell, number> {
   return shares
 }
 
-/** A delegate's ability, with a link to each of its cells' offsets. One owner's cells share its pull. */
+/** A model's ability, with a link to each of its cells' offsets. One owner's cells share its pull. */
 function abilityOf(
   row: readonly Cell[],
   shares: Map<Cell, number>,
@@ -129,17 +140,16 @@ function maximise(
   }
 }
 
-/**
- * In log-odds against `anchor`. `members` holds each delegate's cells. An offset that fewer than two delegates link to
- * the rest is absent.
- */
-export function fitOffsets(members: (readonly Cell[])[], anchor: Offset): Map<Offset, number> {
-  const { rows, families } = splitAtUnlinked(members)
-  const linked = new Map([...linking(rows.flatMap((row) => tiesOf(row, ({ scale }) => scale))), ...families])
+/** In log-odds against `anchor`. An offset that fewer than two delegates link to the rest is absent. */
+export function fitOffsets(panel: Row[], anchor: Offset): Map<Offset, number> {
+  const { rows, families } = splitAtUnlinked(panel)
+  const linked = new Map([...linking(rows, ({ scale }) => scale), ...families])
   const shares = sharesOf(linked.values())
   const parameters = new Map<Offset, Parameter>()
   const parameterOf = (offset: Offset): Parameter => remembered(parameters, offset, () => new Parameter())
-  const abilities = rows.filter((row) => row.length > 1).map((row) => abilityOf(row, shares, parameterOf))
+  const abilities = rows
+    .filter(({ cells }) => cells.length > 1)
+    .map(({ cells }) => abilityOf(cells, shares, parameterOf))
   const base = families.has(anchor) ? parameterOf(anchor) : undefined
   const others = [...families.keys()].filter((family) => family !== anchor)
   const owners = [...linked.keys()].filter((offset) => !families.has(offset))

@@ -15,7 +15,7 @@ export const FALLBACK = 2 * FULL_MARKS
 const [BASE, ZERO, WIDTH] = [91, 35, 13]
 const LAST_SECOND = BASE * BASE * BASE * BASE * BASE - 1
 /** Results leave in blocks of this many, so that most reports copy the string and read none of it. */
-export const BLOCK = 100
+const BLOCK = 100
 
 export function codeOf({ score, outcome, fallback }: Result): number {
   if (score === undefined && outcome !== 'ungraded') return UNAVAILABLE

@@ -41,8 +41,7 @@ function slopeAt(votes: readonly Vote[], odds: number): number {
   let slope = 0
   for (let place = 0; place < votes.length; place++) {
     const vote = votes[place] as Vote
-    const free = freeSlope(vote, odds)
-    slope += free > vote.pull ? vote.pull : free < -vote.pull ? -vote.pull : free
+    slope += clamp(freeSlope(vote, odds), -vote.pull, vote.pull)
   }
   return slope
 }

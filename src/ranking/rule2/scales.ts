@@ -2,11 +2,11 @@
 import exp from '@stdlib/math-base-special-exp'
 import { remembered } from '../collections.ts'
 import { medians } from './arithmetic.ts'
-import type { Cell, Census } from './census.ts'
+import type { Census } from './census.ts'
 import { GRID_STEP } from './constants.ts'
 import { familyOf, fitOffsets, type Offset } from './fit.ts'
 import { LIVE, type Scale } from './owners.ts'
-import type { Panel } from './panel.ts'
+import type { Panel, Row } from './panel.ts'
 
 /** Offsets are rounded to this, so that most reports leave other delegates' scores as they were. */
 const RESOLUTION = GRID_STEP / 4
@@ -26,7 +26,7 @@ export class Scales {
     this.census = census
     this.panel = panel
     this.anchor = census.anchor(pinned)
-    const rows = [...panel.members.values()]
+    const { rows } = panel
     const anchor = this.anchor ?? LIVE
     this.#offsets = fitOffsets(rows, anchor)
     const origin = this.#medianOwner(rows, anchor)
@@ -54,16 +54,18 @@ export class Scales {
   }
 
   /** Of the anchor's linked owners, so that none sets everyone's level. Between two, it is the one enrolled first. */
-  #medianOwner(rows: (readonly Cell[])[], anchor: string): Scale | undefined {
-    const cells = rows.flat().filter(({ scale }) => scale.family === anchor && this.#offsets.has(scale))
+  #medianOwner(rows: Row[], anchor: string): Scale | undefined {
+    const cells = rows
+      .flatMap((row) => row.cells)
+      .filter(({ scale }) => scale.family === anchor && this.#offsets.has(scale))
     const scales = [...new Set(cells.sort((a, b) => a.enrolled - b.enrolled).map(({ scale }) => scale))]
     const middle: number[] = scales.length > 0 ? medians(scales.map((scale) => [this.#fitted(scale), 1])) : []
     return scales.find((scale) => middle.includes(this.#fitted(scale)))
   }
 
-  /** The connected component of `start`, where a delegate joins all the linked families that it took. */
-  #tiedTo(start: Offset, rows: (readonly Cell[])[]): Set<Offset> {
-    const joined = rows.map((cells) => cells.map(familyOf).filter((family) => this.#offsets.has(family)))
+  /** The connected component of `start`, where a model joins all the linked families that it took. */
+  #tiedTo(start: Offset, rows: Row[]): Set<Offset> {
+    const joined = rows.map(({ cells }) => cells.map(familyOf).filter((family) => this.#offsets.has(family)))
     const tied = new Set([start])
     for (let size = 0; size < tied.size; ) {
       size = tied.size

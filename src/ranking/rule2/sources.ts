@@ -50,11 +50,16 @@ export interface Sources {
   current: Source[]
   /** Of its other models. */
   past: Source[]
+  /** Of the latest of those that was measured on two scales, and so still shows how their difficulty differs. */
+  earlier: Source[]
   /** Of the attestations that count until then, or did. */
   expiries: number[]
 }
 
 export const isIndependent = ({ tier }: Source): boolean => tier !== 'self_claimed'
+
+/** Whether offsets are fitted to it. */
+export const showsDifficulty = (source: Source): boolean => isIndependent(source) && !source.isPeer
 
 /** The place in `CLAIM_TYPES` of the highest tier that has a score behind it. */
 export function tierOf(sources: readonly Source[]): number {
@@ -77,9 +82,20 @@ export function sourcesOf(setting: Setting, subject: Subject): Sources {
   const others = otherModels(subject, keys)
   const expiries: number[] = []
   const past = others.length > 0 ? read(setting, subject, others, expiries) : []
-  return { current: read(setting, subject, keys, expiries), past, expiries }
+  const earlier = others.length > 1 ? latestOnTwoScales(setting, subject, expiries) : []
+  return { current: read(setting, subject, keys, expiries), past, earlier, expiries }
 }
 
+function latestOnTwoScales(setting: Setting, subject: Subject, expiries: number[]): Source[] {
+  for (const { keys } of subject.delegate.models.slice(0, -1).reverse()) {
+    const sources = read(setting, subject, keys, expiries)
+    const measured = sources.filter((source) => showsDifficulty(source) && source.tally.weight > 0)
+    if (measured.some(({ scale }) => scale !== measured[0]?.scale)) return sources
+  }
+  return []
+}
+
+/** The model of each series and record that is not under `keys`. */
 function otherModels({ evidence, records }: Subject, keys: readonly string[]): string[] {
   const others: string[] = []
   for (const { model } of evidence.series) if (!keys.includes(model)) others.push(model)
