@@ -84,9 +84,16 @@ function settledIn(step: number, old: ReporterRecord, state: State, { at }: Entr
   return [step, weight, plainMean]
 }
 
+/** Whether it is 16, 64, 256 and so on. Each costs a new fit, and fewer reports than 16 weigh little. */
+function isMilestone(count: number): boolean {
+  let milestone = 16
+  while (milestone < count) milestone *= 4
+  return milestone === count
+}
+
 /**
- * Returns the present step, unless the report ends it. A retraction does, and so does a router's first, second, fourth
- * report and so on, so that the fit always has half of each router's reports, however late it came.
+ * Returns the present step, unless the report ends it. A step holds no more reports than all those before it. A
+ * retraction ends it, and so does a router's milestone, or one that came late would go unfitted for a long time.
  */
 function countReport(state: State, { kind, skill }: Report, router: string, isNewRecord: boolean): number | undefined {
   const counts = state.skillTable<number>('reports by router', skill)
@@ -96,8 +103,8 @@ function countReport(state: State, { kind, skill }: Report, router: string, isNe
   const reports = old.reports + 1
   const records = old.records + Number(isNewRecord)
   const size = state.evidence(skill).size + records
-  const isPowerOfTwo = (own & (own - 1)) === 0
-  const ends = kind === 'retraction' || isPowerOfTwo || reports - old.step >= Math.floor((size * size) / STEP_DIVISOR)
+  const isFull = reports - old.step >= Math.min(old.step, Math.floor((size * size) / STEP_DIVISOR))
+  const ends = isFull || kind === 'retraction' || isMilestone(own)
   state.skillTable('progress', skill).set('', { reports, records, step: ends ? reports : old.step })
   return ends ? undefined : old.step
 }
