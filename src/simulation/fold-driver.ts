@@ -12,11 +12,11 @@ import type { Policy } from '../protocol/policy.ts'
 import type { Placing } from '../protocol/rankings.ts'
 import { ATTESTED_CLAIM_TYPES, DEFAULT_TRUST_DOMAIN, type Role } from '../protocol/values.ts'
 import { fold } from '../ranking/fold.ts'
+import { IncrementalRanker } from '../ranking/incremental/ranker.ts'
 import { currentModel } from '../state/models.ts'
 import { requireDelegate, requireParty } from '../state/parties.ts'
 import { resultOf } from '../state/results.ts'
 import { State } from '../state/state.ts'
-import { IncrementalRanker } from '../ranking/incremental/ranker.ts'
 import { type Benchmarked, type Driver, type Report, SKILL } from './driver.ts'
 import type { Random } from './random.ts'
 
@@ -86,7 +86,16 @@ export class FoldDriver implements Driver {
       const outcome = error && 'unavailable'
       const corrects = earlier && { first_index: earlier.result.first_index, at: earlier.result.at }
       const entry = this.append(
-        { kind: 'observation', skill: SKILL, model_version, error, outcome, corrects, replaces: earlier?.result, ...report },
+        {
+          kind: 'observation',
+          skill: SKILL,
+          model_version,
+          error,
+          outcome,
+          corrects,
+          replaces: earlier?.result,
+          ...report,
+        },
         reporter,
       )
       this.#tasks.set(key, { model_version, result: resultOf(entry as EntryOf<'observation'>, this.state.size - 1) })

@@ -1,8 +1,9 @@
 import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
+import { codecOf } from '../../src/registry/snapshots/codecs.ts'
 import { SKILL } from '../../src/simulation/driver.ts'
 import { FoldDriver } from '../../src/simulation/fold-driver.ts'
 import { Random } from '../../src/simulation/random.ts'
-import { State, tablesForRanking } from '../../src/state/state.ts'
+import { isReadForSkill, State } from '../../src/state/state.ts'
 
 export { SKILL }
 
@@ -34,11 +35,15 @@ export class Bench extends FoldDriver {
     this.append({ kind: 'revocation', attestation_id, issuer: 'i1', delegate_id, skill: SKILL })
   }
 
-  /** A score of undefined is a retryable error. */
+  /** A score of undefined is an outage. */
   report(reporter, delegate_id, scores, usage = {}) {
     const reports = scores.map((score) => ({ task_id: `t${this.#tasks++}`, delegate_id, score, ...usage }))
     this.observe(reporter, reports)
     return reports
+  }
+
+  setPolicy(changes) {
+    this.append({ kind: 'policy', policy: { ...DEFAULT_POLICY, ...changes } })
   }
 
   own(id, owner) {
@@ -76,17 +81,41 @@ export class Bench extends FoldDriver {
   }
 }
 
+export const idsOf = (count) => Array.from({ length: count }, (_, place) => `d${place}`)
+
 export const times = (count, score) => Array(count).fill(score)
 
 /** `count` passes and failures, evenly mixed. */
 export const mixed = (count, rate) =>
   Array.from({ length: count }, (_, task) => Math.floor((task + 1) * rate + 1e-9) - Math.floor(task * rate + 1e-9))
 
-/** Only the tables that a ranking may read, through JSON, with their delegates in the opposite order. */
+/** `count` passes and failures, each drawn at this rate. */
+export const drawn = (count, rate, random) => Array.from({ length: count }, () => Number(random.chance(rate)))
+
+/** One delegate for each strategy and filter to favour. */
+export function market() {
+  const bench = new Bench(['best', 'cheap', 'fast', 'poor', 'unpriced', 'unknown'])
+  bench.score('best', 0.9, { cost_per_call_usd: 1, latency_p50_ms: 900 })
+  bench.score('cheap', 0.86, { cost_per_call_usd: 0.1, latency_p50_ms: 500, issuer: 'i2' })
+  bench.score('fast', 0.85, {
+    cost_per_call_usd: 0.15,
+    latency_p50_ms: 100,
+    claim_type: 'issuer_attested',
+    benchmark: undefined,
+  })
+  bench.report('r1', 'poor', mixed(100, 0.3), { cost_usd: 0.01, latency_ms: 10 })
+  bench.score('unpriced', 0.88)
+  bench.report('unpriced', 'unpriced', times(100, 1), { cost_usd: 0, latency_ms: 0 })
+  return bench
+}
+
+/** Only the tables that a ranking may read, as a snapshot writes them, with their delegates in the opposite order. */
 export function restored(state) {
-  const copy = new State()
-  for (const name of tablesForRanking(SKILL)) {
-    const rows = JSON.parse(JSON.stringify([...state.table(name)]))
+  const copy = Object.assign(new State(), { size: state.size, at: state.at })
+  for (const [name, table] of state.tables) {
+    if (!isReadForSkill(name, SKILL)) continue
+    const { pack, unpack } = codecOf(name)
+    const rows = [...table].map(([key, value]) => [key, unpack(JSON.parse(JSON.stringify(pack(value))))])
     if (!name.startsWith('attestations')) rows.reverse()
     for (const [key, value] of rows) copy.table(name).set(key, value)
   }

@@ -3,7 +3,7 @@
 import type { TrackRecord } from '../../protocol/rankings.ts'
 import { compareText, sumOf } from '../collections.ts'
 import { capped, clamp, rounded } from '../rule2/arithmetic.ts'
-import { THIN } from '../rule2/assess.ts'
+import { THIN } from '../rule2/constants.ts'
 import { likeliestRate, type Vote } from '../rule2/posterior.ts'
 import type { Setting, Source } from '../rule2/sources.ts'
 import { type Scoring, votesOf, weightOf } from '../rule2/votes.ts'
@@ -36,7 +36,10 @@ export class Comparisons {
     if (rest.length === 0) return
     const [weight, others] = [capped(weightOf(vote), sumOf(rest, weightOf)), rateOf(rest)]
     // The others have sampling error too, so the test is at the weight of the two together.
-    const joint = { ...vote, terms: vote.terms.map((term) => ({ ...term, weight: (term.weight * weight) / weightOf(vote) })) }
+    const joint = {
+      ...vote,
+      terms: vote.terms.map((term) => ({ ...term, weight: (term.weight * weight) / weightOf(vote) })),
+    }
     this.#comparisons.push({
       delegate_id,
       skill: context.skill,

@@ -3,13 +3,12 @@ import { LRUCache } from 'lru-cache'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import type { Party } from '../../state/parties.ts'
 import { Table } from '../../state/table.ts'
-import { availableFirst, candidateSlots } from '../index/candidates.ts'
+import { candidatesIn, selectAllowed } from '../index/candidates.ts'
 import { Board } from '../index/columns.ts'
-import { cheapestOf } from '../index/order.ts'
 import type { Choice, ChoiceContext } from '../rule.ts'
 import { type Assessment, assess } from '../rule2/assess.ts'
 import { type Belief, believe, type Hearing, type Outlook, outlookOf } from '../rule2/belief.ts'
-import { type Candidates, decide, LEADERS } from '../rule2/decide.ts'
+import { decide } from '../rule2/decide.ts'
 import { occasionOf } from '../rule2/occasion.ts'
 import type { Pool, Profile } from './pool.ts'
 
@@ -22,7 +21,7 @@ type Beliefs = Partial<Record<Hearing, Belief>> & { outlook: Outlook }
 const isAlike = (a: Outlook, b: Outlook): boolean =>
   a.oddsRatio === b.oddsRatio &&
   a.unattested === b.unattested &&
-  (a.unlinked === b.unlinked || a.unlinked.join('\n') === b.unlinked.join('\n'))
+  (a.loose === b.loose || a.loose.join('\n') === b.loose.join('\n'))
 
 export class OwnerView {
   readonly pool: Pool
@@ -36,8 +35,6 @@ export class OwnerView {
   #revision = 0
   /** The next slot of a pass over them all. */
   #swept = 0
-  /** Of all the ranked delegates, while they stay as they are. */
-  readonly #shortlists = new Map<string, { revision: number; rows: Assessment[] }>()
 
   constructor(pool: Pool, owner?: string) {
     this.pool = pool
@@ -52,58 +49,40 @@ export class OwnerView {
   /** Once the pool's own work is done: assesses up to `effort` delegates, and returns the effort that is left. */
   work(effort: number): number {
     const { profiles } = this.pool
-    const changed = this.#revision === profiles.revision || this.#swept === 0 ? [] : profiles.changedSince(this.#revision)
+    const changed =
+      this.#revision === profiles.revision || this.#swept === 0 ? [] : profiles.changedSince(this.#revision)
     this.#revision = profiles.revision
     if (!changed) this.#swept = 0
     for (const slot of changed ?? []) if (slot < this.#swept) this.#stale.add(slot)
     for (const slot of this.#stale) {
       if (effort <= 0) return effort
       this.#stale.delete(slot)
-      effort -= this.#assess(slot)
+      this.#assess(slot)
+      effort--
     }
-    while (this.#swept < profiles.size && effort > 0) effort -= this.#assess(this.#swept++)
+    for (; this.#swept < profiles.size && effort > 0; effort--) this.#assess(this.#swept++)
     return effort
   }
 
   choose(query: DecisionQuery, context: ChoiceContext): Choice {
     const { pool, board } = this
-    const slots = candidateSlots(board, pool.labels, query, context.excludes)
-    const scored = board.atLeast(slots, 0).length
-    const candidates: Candidates = {
-      count: slots.length,
-      scored,
-      at: (place) => board.rowAt(slots[place] as number),
-      leaders: availableFirst(board, slots, query, pool.policy, LEADERS),
-      mostPromising: (count, isKept) => this.#lowest('lackOfPromise', isKept ? slots.filter((slot) => isKept(board.rowAt(slot))) : slots, count),
-      newest: (count) => this.#lowest('age', slots, count),
-    }
+    const candidates = candidatesIn(selectAllowed(board, pool.labels, query, context.excludes), query, pool.policy)
     return decide(candidates, occasionOf(pool, query, context, this.#believer(context.asker)))
   }
 
-  #assess(slot: number): number {
+  #assess(slot: number): void {
     const { pool } = this
     const profile = pool.profiles.at(slot)
-    this.#rows.set(pool.profiles.keys[slot] as string, profile && this.#assessmentOf(profile))
-    return 1
+    // By slot alone, which spares every view a map of ids.
+    this.#rows.setAt(slot, pool.profiles.keys[slot] as string, profile && this.#assessmentOf(profile), 0)
   }
 
   #assessmentOf(profile: Profile): Assessment {
     const { pool } = this
-    const isOwn = (author: string): boolean => pool.owners.get(author).owner === this.#owner
-    if (profile.records.some(({ reporter }) => isOwn(reporter)) || profile.evidence.series.some(({ issuer }) => isOwn(issuer)))
-      return assess(profile, pool.sourcesOf(profile), pool, this.#owner)
-    profile.common ??= assess(profile, pool.sourcesOf(profile), pool)
+    if (this.#owner !== undefined && profile.witnesses.includes(this.#owner))
+      return assess(profile, pool.sourcesInPassing(profile), pool, this.#owner)
+    profile.common ??= assess(profile, pool.sourcesInPassing(profile), pool)
     return profile.common
-  }
-
-  #lowest(column: 'lackOfPromise' | 'age', slots: Int32Array, count: number): Assessment[] {
-    const { board } = this
-    const isAll = slots.length === board.ladder.length
-    const known = this.#shortlists.get(column)
-    if (isAll && known?.revision === board.revision) return known.rows
-    const rows = board.rowsAt(cheapestOf(board, slots, board[column], count))
-    if (isAll) this.#shortlists.set(column, { revision: board.revision, rows })
-    return rows
   }
 
   #believer(asker: Party): (row: Assessment, hearing: Hearing) => Belief {

@@ -2,7 +2,7 @@
 // What is left to do is held in queues, so that the work can stop anywhere and the state can change meanwhile.
 import { LRUCache } from 'lru-cache'
 import type { Policy } from '../../protocol/policy.ts'
-import { CLAIM_TYPES, dayOf } from '../../protocol/values.ts'
+import { dayOf } from '../../protocol/values.ts'
 import type { Attestation } from '../../state/attestations.ts'
 import { hasSkill, type Party } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
@@ -12,22 +12,33 @@ import { scaleNotes } from '../explain/notes.ts'
 import { Expiries } from '../index/expiries.ts'
 import { type Labelled, Labels } from '../index/labels.ts'
 import type { Assessment } from '../rule2/assess.ts'
-import { type Cell, Census, cellsOf } from '../rule2/census.ts'
+import { type Cell, type Cells, cellsOf, NO_CELLS } from '../rule2/cells.ts'
+import { Census } from '../rule2/census.ts'
 import { LIVE, Owners, type Scale } from '../rule2/owners.ts'
 import { Panel } from '../rule2/panel.ts'
 import { progressOf, recordsOf } from '../rule2/projection.ts'
 import { Scales } from '../rule2/scales.ts'
-import { isIndependent, type Setting, type Sources, type Subject, sourcesOf, subjectOf } from '../rule2/sources.ts'
+import {
+  isIndependent,
+  type Setting,
+  type Source,
+  type Sources,
+  type Subject,
+  sourcesOf,
+  subjectOf,
+  tierOf,
+} from '../rule2/sources.ts'
 import type { Scoring } from '../rule2/votes.ts'
 
 /** What a glance at a delegate costs, where reading it costs 1. */
 const GLANCE = 1 / 16
 /** Sources are many times the size of a profile, so only those of the delegates in use are kept. */
 const SOURCES_KEPT = 1024
-const NONE: readonly never[] = []
 
 /** A ranked delegate, whoever asks. It is replaced whenever its figures may have changed. */
 export interface Profile extends Subject, Labelled {
+  /** The owners of all who have attested it or reported on it, whether or not that counts now. */
+  witnesses: readonly string[]
   /** Whether any of its evidence comes from its own owner. */
   hasOwnWord: boolean
   /** As seen by owners with no evidence of their own on it. Made when it is first needed. */
@@ -59,7 +70,7 @@ export class Pool implements Setting, Scoring {
   scales: Scales
   time: number
   readonly #census = new Census()
-  readonly #cells = new Map<string, readonly Cell[]>()
+  readonly #cells = new Map<string, Cells>()
   readonly #sources = new LRUCache<string, Sources>({ maxSize: SOURCES_KEPT, sizeCalculation: () => 1 })
   readonly #stale = new Set<string>()
   /** Those whose cells change when the step ends. */
@@ -91,32 +102,13 @@ export class Pool implements Setting, Scoring {
 
   /** Queues what has changed, or returns false if that is so much that a new pool is needed. */
   notice(time: number): boolean {
-    const { state, owners, skill } = this
-    if (state.settings.policy !== this.policy || dayOf(time) !== dayOf(this.time)) return false
+    if (this.state.settings.policy !== this.policy || dayOf(time) !== dayOf(this.time)) return false
     this.time = time
     for (const id of this.expiries.passedAt(time)) this.#stale.add(id)
     if (this.#tables.every(({ revision }, place) => revision === this.#revisions[place])) return true
-
-    const changedAuthors = new Set<string>()
-    for (const [place, table] of this.#tables.entries()) {
-      const changed = table.changedSince(this.#revisions[place] as number)
-      if (!changed) return false
-      for (const row of changed) {
-        const id = table.keys[row] as string
-        const party = table === state.parties ? (table.values[row] as Party) : undefined
-        if (party && owners.movesOthers(party)) return false
-        if (party && owners.forget(party)) changedAuthors.add(id)
-        if (!party || state.evidence(skill).get(id)) this.#stale.add(id)
-      }
-    }
-    if (changedAuthors.size > 0) this.#sweep((id) => (cites(subjectOf(state, skill, id), changedAuthors) ? this.#read(id) : GLANCE))
+    if (!this.#noticeRows()) return false
     this.#revisions = this.#tables.map(({ revision }) => revision)
-    const { step } = progressOf(state, skill)
-    if (step !== this.#step) {
-      for (const id of this.#unsettled) this.#stale.add(id)
-      this.#unsettled = new Set()
-      this.#step = step
-    }
+    this.#noticeStep()
     return true
   }
 
@@ -133,75 +125,94 @@ export class Pool implements Setting, Scoring {
 
   /** Once the pool's work is done. */
   sourcesOf(subject: Subject): Sources {
-    let sources = this.#sources.get(subject.delegate.id)
-    if (!sources) {
-      sources = sourcesOf(this, subject)
-      this.#sources.set(subject.delegate.id, sources)
-    }
+    const sources = this.sourcesInPassing(subject)
+    this.#sources.set(subject.delegate.id, sources)
     return sources
+  }
+
+  /** For a pass over the pool. Keeping each for a while would evict those in use, and burden the garbage collector. */
+  sourcesInPassing(subject: Subject): Sources {
+    return this.#sources.peek(subject.delegate.id) ?? sourcesOf(this, subject)
   }
 
   /** What a reader should know of the scales. */
   get notes(): string[] {
-    if (this.#notes) return this.#notes
-    const census = this.#census
-    const hasLone = [...census.families.keys()].some((family) => family !== LIVE && !census.isShared(family))
-    const setAside = (hasLone ? [...this.#cells.values()] : []).flatMap((cells) => {
-      const comparable = census.comparable(cells)
-      return comparable === cells ? [] : cells.filter((cell) => !comparable.includes(cell)).map(({ scale }) => scale.family)
-    })
-    this.#notes = scaleNotes(this.scales, this.pinned, [...new Set(setAside)].sort())
+    this.#notes ??= scaleNotes(this.scales, this.pinned, this.#cells.values())
     return this.#notes
+  }
+
+  #noticeRows(): boolean {
+    const { state, owners, skill } = this
+    const changedAuthors = new Set<string>()
+    for (const [place, table] of this.#tables.entries()) {
+      const changed = table.changedSince(this.#revisions[place] as number)
+      if (!changed) return false
+      for (const row of changed) {
+        const id = table.keys[row] as string
+        const party = table === state.parties ? (table.values[row] as Party) : undefined
+        if (party && owners.movesOthers(party)) return false
+        if (party && owners.forget(party)) changedAuthors.add(id)
+        if (!party || state.evidence(skill).get(id)) this.#stale.add(id)
+      }
+    }
+    if (changedAuthors.size > 0)
+      this.#sweep((id) => (cites(subjectOf(state, skill, id), changedAuthors) ? this.#read(id) : GLANCE))
+    return true
+  }
+
+  #noticeStep(): void {
+    const { step } = progressOf(this.state, this.skill)
+    if (step === this.#step) return
+    for (const id of this.#unsettled) this.#stale.add(id)
+    this.#unsettled = new Set()
+    this.#step = step
   }
 
   #read(id: string): number {
     const subject = subjectOf(this.state, this.skill, id)
-    const { delegate, evidence, records } = subject
+    const { delegate, records } = subject
     this.#sources.delete(id)
-    const { current, expiries } = this.sourcesOf(subject)
-    this.expiries.put(id, expiries, this.time)
-    this.#putCells(id, cellsOf(current, this.policy, this.#step))
+    const sources = this.#sweeps.length > 0 ? this.sourcesInPassing(subject) : this.sourcesOf(subject)
+    this.expiries.put(id, sources.expiries, this.time)
+    this.#putCells(id, cellsOf(sources, this.policy, this.#step))
     if (records.some(({ settled }) => settled?.[0] === this.#step)) this.#unsettled.add(id)
-    // Every author is looked up, so that a change to one that does not count now is noticed too.
-    for (const { issuer } of evidence.series) this.witnesses.add(this.owners.get(issuer).owner)
-    for (const { reporter } of records) this.witnesses.add(this.owners.get(reporter).owner)
-    const self = this.owners.ownerOf(delegate)
-    const isInsider = (author: string): boolean => author !== id && this.owners.get(author).owner === self
-    if (evidence.series.some(({ issuer }) => isInsider(issuer)) || records.some(({ reporter }) => isInsider(reporter)))
-      this.insiders.add(self)
-
-    let tier = 0
-    const attested: Attestation[] = []
-    for (const source of current.filter(isIndependent)) {
-      if (source.attestation) attested.push(source.attestation)
-      if (source.attestation || source.tally.weight > 0) tier = Math.max(tier, CLAIM_TYPES.indexOf(source.tier))
-    }
-    const profile: Profile = {
-      delegate,
-      evidence,
-      records,
-      tier,
-      // As a rule every series counts, and the state's own list will do.
-      attested: attested.length === evidence.series.length ? evidence.series : attested,
-      hasOwnWord: !current.every(isIndependent),
-      common: undefined,
-    }
-    this.profiles.set(id, delegate.status === 'active' && hasSkill(delegate, this.skill) ? profile : undefined)
+    const witnesses = this.#noteWitnesses(subject)
+    const isRanked = delegate.status === 'active' && hasSkill(delegate, this.skill)
+    this.profiles.set(id, isRanked ? profileOf(subject, sources.current, witnesses) : undefined)
     return 1
   }
 
-  #putCells(id: string, cells: readonly Cell[]): void {
-    const old = this.#cells.get(id) ?? NONE
-    const isOnSameScales = old.length === cells.length && old.every(({ scale }, place) => scale === cells[place]?.scale)
-    if (isOnSameScales && old.every((cell, place) => hasSameFigures(cell, cells[place] as Cell))) return
+  /** Every author is looked up, so that a change to one that does not count now is noticed too. */
+  #noteWitnesses({ delegate, evidence, records }: Subject): string[] {
+    const self = this.owners.ownerOf(delegate)
+    const note = (author: string): string => {
+      const { owner } = this.owners.get(author)
+      this.witnesses.add(owner)
+      if (owner === self && author !== delegate.id) this.insiders.add(owner)
+      return owner
+    }
+    return evidence.series.map(({ issuer }) => note(issuer)).concat(records.map(({ reporter }) => note(reporter)))
+  }
+
+  #putCells(id: string, cells: Cells): void {
+    const old = this.#cells.get(id) ?? NO_CELLS
+    if (areAlike(old.current, cells.current, isSame) && areAlike(old.earlier, cells.earlier, isSame)) return
+    this.#cells.set(id, cells)
+    if (!areAlike(old.current, cells.current, isOnSameScale)) this.#recount(old.current, cells.current)
+    this.#needsFit ||= this.scales.panel.isChangedBy(id, cells)
+  }
+
+  /** For a delegate that is now on other scales. */
+  #recount(old: readonly Cell[], cells: readonly Cell[]): void {
     const census = this.#census
-    const outline = (): string => [...old, ...cells].map(({ scale }) => census.outlineOf(scale)).join() + census.anchor(this.pinned)
-    const before = !isOnSameScales && !this.#needsFit && outline()
+    const outline = (): string =>
+      [...old, ...cells].map(({ scale }) => census.outlineOf(scale)).join() + census.anchor(this.pinned)
+    const before = this.#needsFit || outline()
     census.add(old, -1)
     census.add(cells, 1)
-    this.#cells.set(id, cells)
-    this.#needsFit ||= (before !== false && before !== outline()) || this.scales.panel.isChangedBy(id, cells)
-    if (!isOnSameScales) this.#notes = undefined
+    this.#needsFit ||= before !== outline()
+    // Without a new fit, the notes change only if a lone benchmark's taker gains or loses a shared one.
+    if (cells.some(({ scale }) => census.isLone(scale.family))) this.#notes = undefined
   }
 
   #readStale(most: number): number {
@@ -231,7 +242,8 @@ export class Pool implements Setting, Scoring {
     const scales = new Scales(census, new Panel(this.#cells, census), this.pinned)
     const shared = new Set([...census.families.keys()].filter((family) => family !== LIVE && census.isShared(family)))
     const hasMoved = (scale: Scale): boolean =>
-      scales.offsetOf(scale) !== this.scales.offsetOf(scale) || shared.has(scale.family) !== this.#shared.has(scale.family)
+      scales.offsetOf(scale) !== this.scales.offsetOf(scale) ||
+      shared.has(scale.family) !== this.#shared.has(scale.family)
     const moved = new Set(this.owners.scales.filter(hasMoved))
     this.#shared = shared
     this.scales = scales
@@ -243,7 +255,8 @@ export class Pool implements Setting, Scoring {
 
   #renewIfOn(scales: Set<Scale>, id: string): number {
     const profile = this.profiles.get(id)
-    const isOn = (family: string, author: string): boolean => scales.has(this.owners.scale(family, this.owners.get(author).owner))
+    const isOn = (family: string, author: string): boolean =>
+      scales.has(this.owners.scale(family, this.owners.get(author).owner))
     const hasMoved =
       profile?.records.some(({ reporter }) => isOn(LIVE, reporter)) ||
       profile?.evidence.series.some(({ issuer, benchmark = '' }) => isOn(benchmark, issuer))
@@ -252,8 +265,32 @@ export class Pool implements Setting, Scoring {
   }
 }
 
-const hasSameFigures = (a: Cell, b: Cell): boolean => a.mean === b.mean && a.weight === b.weight && a.enrolled === b.enrolled
+function profileOf({ delegate, evidence, records }: Subject, sources: Source[], witnesses: string[]): Profile {
+  const attested: Attestation[] = []
+  for (const source of sources) if (source.attestation && isIndependent(source)) attested.push(source.attestation)
+  return {
+    delegate,
+    evidence,
+    records,
+    tier: tierOf(sources),
+    // As a rule every series counts, and the state's own list will do.
+    attested: attested.length === evidence.series.length ? evidence.series : attested,
+    witnesses,
+    hasOwnWord: !sources.every(isIndependent),
+    common: undefined,
+  }
+}
+
+const isOnSameScale = (a: Cell, b: Cell): boolean => a.scale === b.scale
+
+const isSame = (a: Cell, b: Cell): boolean =>
+  a.scale === b.scale && a.mean === b.mean && a.weight === b.weight && a.enrolled === b.enrolled
+
+const areAlike = (a: readonly Cell[], b: readonly Cell[], test: (a: Cell, b: Cell) => boolean): boolean =>
+  a.length === b.length && a.every((cell, place) => test(cell, b[place] as Cell))
 
 export function cites({ evidence, records }: Subject, authors: ReadonlySet<string>): boolean {
-  return evidence.series.some(({ issuer }) => authors.has(issuer)) || records.some(({ reporter }) => authors.has(reporter))
+  return (
+    evidence.series.some(({ issuer }) => authors.has(issuer)) || records.some(({ reporter }) => authors.has(reporter))
+  )
 }

@@ -1,10 +1,11 @@
 // Flat arrays with a slot for each delegate.
 
 import type { Table } from '../../state/table.ts'
+import { compareText, countWhile, remembered } from '../collections.ts'
 import type { Candidate } from '../rule.ts'
 import { Bands } from './bands.ts'
 import { type Bits, bitAt, bitsFor, setBit } from './bits.ts'
-import { compareText, countWhile } from '../collections.ts'
+import { Ladder } from './ladder.ts'
 
 /** In a column, where a value is not known. It fails any bound, and sorts last. */
 const NO_TRUST = -1
@@ -46,33 +47,46 @@ export abstract class Columns<T> {
 
 const NO_NUMBERS = new Float64Array()
 
-const NUMBERS = ['trust', 'cost', 'latency', 'lackOfPromise', 'age'] as const
+const NUMBERS = ['trust', 'cost', 'latency', 'promise', 'declared'] as const
 
 /** The columns that a query can bound: 1 from above, and -1 from below. */
 const BOUNDED = { trust: -1, cost: 1, latency: 1 } as const
 type Bounded = keyof typeof BOUNDED
 
+/** The columns from whose top a decision takes a shortlist. */
+export type Shortlisted = 'promise' | 'declared'
+
 /** The pool in order of trust. */
 export class Board<R extends Row = Row> extends Columns<R> {
   #rows: (R | undefined)[] = []
-  #ladder = new Int32Array()
-  #length = 0
-  /** Each is made when it is first needed. */
+  #byTrust = new Ladder(new Int32Array(), 0, () => 0)
+  /** Each of these ladders and bands is made when it is first needed. */
+  readonly #ladders = new Map<Shortlisted, Ladder>()
   readonly #bands = new Map<Bounded, Bands>()
   /** The slots on the ladder. */
   ranked = bitsFor(0)
   trust = NO_NUMBERS
   cost = NO_NUMBERS
   latency = NO_NUMBERS
-  /** `promise` and `declared`, negated so that they order as a price does. */
-  lackOfPromise = NO_NUMBERS
-  age = NO_NUMBERS
-  /** How many are unavailable. */
-  down = 0
+  promise = NO_NUMBERS
+  declared = NO_NUMBERS
+  /** The slots of those that are unavailable. */
+  down = bitsFor(0)
+  downCount = 0
 
   /** The ranked delegates' slots: by trust, then id. */
   get ladder(): Int32Array {
-    return this.#ladder.subarray(0, this.#length)
+    return this.#byTrust.slots
+  }
+
+  /** The same slots, from the highest value in a column. Equals go by trust, then id. */
+  ladderBy(name: Shortlisted): Int32Array {
+    return remembered(this.#ladders, name, () => {
+      const column = this[name]
+      const compare = (a: number, b: number): number =>
+        (column[b] as number) - (column[a] as number) || this.compare(a, b)
+      return new Ladder(this.ladder.toSorted(compare), this.capacity, compare)
+    }).slots
   }
 
   readonly compare = (a: number, b: number): number =>
@@ -110,72 +124,58 @@ export class Board<R extends Row = Row> extends Columns<R> {
     this.ranked = bitsFor(this.capacity)
     for (const name of NUMBERS) this[name] = new Float64Array(this.capacity)
     this.#rows = []
-    this.down = 0
+    this.down = bitsFor(this.capacity)
+    this.downCount = 0
     for (let slot = 0; slot < rows.length; slot++) this.#set(slot, rows[slot])
-    this.#ladder = new Int32Array(this.capacity)
-    this.#sort()
+    this.#byTrust = new Ladder(this.#sorted(), this.capacity, this.compare)
+    this.#ladders.clear()
   }
 
   /** Trust has six places, so it fits in one number with the slot, and the built-in sort of numbers is far quicker. */
-  #sort(): void {
+  #sorted(): Int32Array {
     const { trust, capacity } = this
     const keys = new Float64Array(capacity)
-    this.#length = 0
+    let length = 0
     for (let slot = 0; slot < this.#rows.length; slot++) {
-      if (this.#rows[slot]) keys[this.#length++] = Math.round((1 - (trust[slot] as number)) * 1e6) * capacity + slot
+      if (this.#rows[slot]) keys[length++] = Math.round((1 - (trust[slot] as number)) * 1e6) * capacity + slot
     }
-    const { ladder } = this
-    ladder.set(
+    const slots = new Int32Array(
       keys
-        .subarray(0, ladder.length)
+        .subarray(0, length)
         .sort()
         .map((key) => key % capacity),
     )
-    for (let start = 0, end = 1; start < ladder.length; start = end++) {
-      while (end < ladder.length && trust[ladder[end] as number] === trust[ladder[start] as number]) end++
-      if (end - start > 1) ladder.subarray(start, end).sort(this.compare)
+    for (let start = 0, end = 1; start < length; start = end++) {
+      while (end < length && trust[slots[end] as number] === trust[slots[start] as number]) end++
+      if (end - start > 1) slots.subarray(start, end).sort(this.compare)
     }
+    return slots
   }
 
   protected write(slot: number, row: R | undefined): void {
-    const ladder = this.#ladder
-    const rung = (): number => countWhile(ladder, this.#length, (other) => this.compare(other, slot) < 0)
     if (this.#rows[slot]) {
-      const from = rung()
-      ladder.copyWithin(from, from + 1, this.#length--)
+      this.#byTrust.remove(slot)
+      for (const ladder of this.#ladders.values()) ladder.remove(slot)
     }
     this.#set(slot, row)
     if (!row) return
     for (const bands of this.#bands.values()) bands.write(slot)
-    const to = rung()
-    ladder.copyWithin(to + 1, to, this.#length++)
-    ladder[to] = slot
+    this.#byTrust.insert(slot)
+    for (const ladder of this.#ladders.values()) ladder.insert(slot)
   }
 
   #set(slot: number, row: R | undefined): void {
-    this.down += Number(!!row?.isDown) - Number(!!this.#rows[slot]?.isDown)
+    this.downCount += Number(!!row?.isDown) - bitAt(this.down, slot)
     this.#rows[slot] = row
+    setBit(this.down, slot, !!row?.isDown)
     setBit(this.ranked, slot, !!row)
     if (!row) return
     this.trust[slot] = row.quality?.low ?? NO_TRUST
     this.cost[slot] = row.cost_per_call_usd ?? NO_AMOUNT
     this.latency[slot] = row.latency_ms ?? NO_AMOUNT
-    this.lackOfPromise[slot] = -row.promise
-    this.age[slot] = -row.declared
+    this.promise[slot] = row.promise
+    this.declared[slot] = row.declared
   }
-}
-
-/** The slot with the highest value, or with a `sign` of -1, the lowest. */
-export function extremeOf(slots: Int32Array, column: Float64Array, sign: 1 | -1): number {
-  let extreme = Number.NEGATIVE_INFINITY
-  let found = 0
-  for (let place = 0; place < slots.length; place++) {
-    const value = sign * (column[slots[place] as number] as number)
-    if (value <= extreme) continue
-    extreme = value
-    found = slots[place] as number
-  }
-  return found
 }
 
 export class Mask<T> extends Columns<T> {

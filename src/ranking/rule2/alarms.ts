@@ -17,9 +17,9 @@ const HEADROOM = 100
 /** A result's value, from 0 to 1, if it bears on the question. */
 export type Aspect = (code: number) => number | undefined
 
-export const GRADE: Aspect = (code) => (code <= FULL_MARKS ? code / FULL_MARKS : undefined)
+const GRADE: Aspect = (code) => (code <= FULL_MARKS ? code / FULL_MARKS : undefined)
 export const QUALITY: Aspect = (code) => (code === FAILED ? 0 : GRADE(code))
-export const COMPLETION: Aspect = (code) => (code > UNGRADED ? undefined : Number(code !== FAILED))
+const COMPLETION: Aspect = (code) => (code > UNGRADED ? undefined : Number(code !== FAILED))
 export const AVAILABILITY: Aspect = (code) => Number(code !== UNAVAILABLE)
 
 /** The place of the first result of today or yesterday: older ones say nothing of availability. */
@@ -31,9 +31,10 @@ export function lately(results: string, time: number): number {
 
 /**
  * The alarm rises when a run is `odds` times likelier after a fall than at the `expected` rate, which by default is the
- * mean so far. It stays up until no evidence of the fall is left, so one fall raises it once.
+ * mean so far. It stays up until no evidence of the fall is left, and meanwhile the mean stands still: one that sank
+ * towards the fallen rate would lower the alarm, and chance would raise it again.
  */
-export function isAlarmed(results: string, from: number, aspect: Aspect, odds: number, expected?: number): boolean {
+function isAlarmed(results: string, from: number, aspect: Aspect, odds: number, expected?: number): boolean {
   let [count, sum, runCount, runSum, ratio, isUp] = [2, 1, 0, 0, 1, false]
   for (let place = from; place < countOf(results); place++) {
     const value = aspect(codeAt(results, place))
@@ -42,8 +43,10 @@ export function isAlarmed(results: string, from: number, aspect: Aspect, odds: n
     const highest = applyOddsRatio(rate, LEAST_FALL)
     const fallen = Math.min(highest, (runSum + highest) / (runCount + 1))
     ratio = Math.min(odds * HEADROOM, ratio * likelihoodRatio(value, fallen, rate))
-    count++
-    sum += value
+    if (!isUp) {
+      count++
+      sum += value
+    }
     runCount++
     runSum += value
     isUp = ratio >= odds || (isUp && ratio > 1)
@@ -54,28 +57,44 @@ export function isAlarmed(results: string, from: number, aspect: Aspect, odds: n
   return isUp
 }
 
+export function seesFall({ record }: Source, { alarm_odds }: Policy): boolean {
+  if (!record) return false
+  const { results, failed } = record
+  return isAlarmed(results, 0, GRADE, alarm_odds) || (failed > 0 && isAlarmed(results, 0, COMPLETION, alarm_odds))
+}
+
 export function seesOutage({ record, tally }: Source, { alarm_odds }: Policy, time: number): boolean {
   if (!record || tally.outageDay < dayOf(time) - 1) return false
   return isAlarmed(record.results, lately(record.results, time), AVAILABILITY, alarm_odds, HEALTHY)
 }
 
-/** By owner, the routers that have called the delegate today or yesterday. The viewer's own delegates count too. */
+/** Whether its results can raise an alarm: a router's can, and those of the viewer's own delegates. */
+export const isWitness = (source: Source, viewer?: string): boolean =>
+  !!source.record && isIndependent(source) && (!source.isPeer || source.owner === viewer)
+
+/** By owner, the witnesses that have called the delegate today or yesterday. */
 export function currentWitnesses(sources: readonly Source[], time: number, viewer?: string): Source[][] {
   const isCurrent = ({ record }: Source): boolean =>
     !!record && dayAt(record.results, countOf(record.results) - 1) >= dayOf(time) - 1
-  const current = sources.filter((source) => isIndependent(source) && (!source.isPeer || source.owner === viewer) && isCurrent(source))
+  const current = sources.filter((source) => isWitness(source, viewer) && isCurrent(source))
   return groupsOf(current, ({ owner }) => owner)
 }
 
 /** Whether the viewer sees it, or else `least` owners and half of them all. */
-export function isAgreed(witnesses: Source[][], sees: (source: Source) => boolean, least: number, viewer?: string): boolean {
+export function isAgreed(
+  witnesses: Source[][],
+  sees: (source: Source) => boolean,
+  least: number,
+  viewer?: string,
+): boolean {
   const seeing = witnesses.filter((own) => own.some(sees))
   return seeing.some((own) => own[0]?.owner === viewer) || seeing.length >= Math.max(least, witnesses.length / 2)
 }
 
 /** The median over owners of the share of their latest calls that were answered. */
 export function availabilityOf(witnesses: Source[][], time: number): number | null {
-  if (witnesses.every((own) => own.every(({ tally }) => tally.outageDay < dayOf(time) - 1))) return witnesses.length > 0 ? 1 : null
+  if (witnesses.every((own) => own.every(({ tally }) => tally.outageDay < dayOf(time) - 1)))
+    return witnesses.length > 0 ? 1 : null
   const shares = witnesses.map((own): Weighted => {
     let [calls, answered] = [0, 0]
     for (const { results } of own.flatMap(({ record }) => record ?? [])) {

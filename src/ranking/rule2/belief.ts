@@ -25,8 +25,8 @@ export interface Outlook {
   oddsRatio: number
   /** The prior mean, on that work, of a delegate that no issuer has attested. */
   unattested: number
-  /** Where there are several benchmarks, those that nothing links to other evidence. */
-  unlinked: readonly string[]
+  /** The benchmarks whose difficulty is little known. */
+  loose: readonly string[]
 }
 
 export interface Belief {
@@ -44,7 +44,7 @@ export interface Belief {
 export function outlookOf({ scales, owners }: Setting & Scoring, viewer: string, best = 0.5): Outlook {
   const oddsRatio = exp(Math.round(4 * scales.offsetOf(owners.scale(LIVE, viewer))) / 4)
   const mean = Math.min(UNATTESTED.most, UNATTESTED.ofBest * applyOddsRatio(best, oddsRatio))
-  return { viewer, oddsRatio, unattested: Math.ceil(32 * mean) / 32, unlinked: scales.unlinkedBenchmarks }
+  return { viewer, oddsRatio, unattested: Math.ceil(32 * mean) / 32, loose: scales.looseBenchmarks }
 }
 
 /** Its earlier models' record, as a few tasks for each of them, so that declaring versions washes nothing away. */
@@ -83,11 +83,11 @@ function outsideFalls(term: SourceTerm): Term {
   return { weight: (weight * usualCount) / count, mean, oddsRatio, isUpperBound }
 }
 
-function voteInDecision(vote: Vote<SourceTerm>, { unlinked }: Outlook, hearing: Hearing): Vote {
+function voteInDecision(vote: Vote<SourceTerm>, { loose }: Outlook, hearing: Hearing): Vote {
   const terms = vote.terms.map(outsideFalls)
   if (vote.pull === Number.POSITIVE_INFINITY) return { terms, pull: vote.pull }
-  const benchmarks = vote.terms.flatMap(({ source }) => source.attestation ? source.scale.family : [])
-  const pull = benchmarks.every((benchmark) => unlinked.includes(benchmark)) ? WEAK_PULL : ISSUER_PULL
+  const benchmarks = vote.terms.flatMap(({ source }) => (source.attestation ? source.scale.family : []))
+  const pull = benchmarks.every((benchmark) => loose.includes(benchmark)) ? WEAK_PULL : ISSUER_PULL
   if (hearing !== 'doubting' || benchmarks.length > 0) return { terms, pull }
   const share = Math.min(1, DOUBT.tasks / weightOf(vote))
   return { terms: terms.map((term) => ({ ...term, weight: share * term.weight })), pull }

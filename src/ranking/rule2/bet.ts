@@ -3,9 +3,9 @@ import exp from '@stdlib/math-base-special-exp'
 import ln from '@stdlib/math-base-special-ln'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import { clamp } from './arithmetic.ts'
-import { type Assessment, THIN } from './assess.ts'
+import type { Assessment } from './assess.ts'
 import { type Belief, type Hearing, STAKES } from './belief.ts'
-import { CROWD, DOUBT, NEWCOMER, OWN_ONLY, PATIENCE, SHORTLIST, STAKE, STRANGER } from './constants.ts'
+import { CROWD, DOUBT, NEWCOMER, OWN_ONLY, PATIENCE, SETTLED, SHORTLIST, STAKE, STRANGER, THIN } from './constants.ts'
 import type { Candidates } from './decide.ts'
 import { draw, drawPlace } from './draws.ts'
 import { fallbackLifts } from './fallbacks.ts'
@@ -57,17 +57,25 @@ export function bet(candidates: Candidates, occasion: Occasion): Pick {
   if (unscored() > patience) return asSafe(safe)
   const isOpen = (row: Assessment): boolean => unscored(row.delegate_id) <= patience / 2
 
-  const newcomers = candidates.newest(NEWCOMER.count).filter((row) => beliefOf(row, 'everybody').weight <= NEWCOMER.tasks)
+  const meets = (tried: number): boolean => meetsStrangers(seed, beliefOf(safe, 'everybody'), tried)
+  const newcomers = (meets(0) ? candidates.newest(NEWCOMER.count) : []).filter(
+    (row) => beliefOf(row, 'everybody').weight <= NEWCOMER.tasks,
+  )
   const reading = drawReading(occasion, newcomers)
   const isKnown = (row: Assessment): boolean => beliefOf(row, reading.hearing).weight > 0
-  const rivals = [...promising.filter(isKnown), ...newcomers, ...(isKnown(anyone) || meetsStranger(occasion) ? [anyone] : [])]
+  const rivals = [
+    ...promising.filter(isKnown),
+    ...newcomers,
+    ...(isKnown(anyone) || meets(occasion.unattestedTried) ? [anyone] : []),
+  ]
   const rows = [...leaders.filter(isKnown), ...rivals.filter((row) => isRival?.(row) ?? true)].filter(isOpen)
   const boldest = highest([safe, candidates.at(0), ...rows], leaders, occasion, reading, isRival)
   const row = boldest.includes(safe) && isKnown(safe) ? safe : oneOf(boldest)
   if (row === safe || row === leader) return asSafe(row)
 
   if (hasFallen(beliefOf(row, reading.hearing))) return { row, basis: 'retry' }
-  const onOthersWord = (): Assessment[] => highest([safe, row], leaders, occasion, { ...reading, hearing: 'everybody' }, isRival)
+  const onOthersWord = (): Assessment[] =>
+    highest([safe, row], leaders, occasion, { ...reading, hearing: 'everybody' }, isRival)
   return { row, basis: reading.hearing === 'everybody' || onOthersWord().includes(row) ? 'explore' : 'check' }
 }
 
@@ -79,14 +87,16 @@ function drawReading({ policy, seed, reports, unattestedTried, beliefOf }: Occas
   const [ofStranger, ofNewcomer] = [levelAt(usual * STRANGER), levelAt(usual * NEWCOMER.stakes)]
   return {
     hearing,
-    levelOf: (row) => (newcomers.includes(row) ? Math.max(drawn, ofNewcomer) : beliefOf(row, hearing).weight > 0 ? drawn : ofStranger),
+    levelOf: (row) =>
+      newcomers.includes(row) ? Math.max(drawn, ofNewcomer) : beliefOf(row, hearing).weight > 0 ? drawn : ofStranger,
   }
 }
 
-/** The more unattested delegates have been tried, the less the next one is likely to add. */
-function meetsStranger({ seed, unattestedTried }: Occasion): boolean {
-  const crowd = unattestedTried / (2 * CROWD)
-  return draw(seed, 'crowd') * (1 + crowd * crowd) < 1
+/** Whether to look at untried delegates: less often the better the safe pick is known, and the more have been `tried`. */
+function meetsStrangers(seed: Uint8Array, safe: Belief, tried: number): boolean {
+  const settled = 1 + safe.weight / SETTLED
+  const crowd = (settled * tried) / (2 * CROWD)
+  return draw(seed, 'crowd') * (settled + crowd * crowd) < 1
 }
 
 /** Whether `row` would come before the leader under a strategy that looks at prices, if it proved good enough. */
@@ -120,7 +130,9 @@ function highest(
   if (looksAtPrices(query)) {
     const top = topRate()
     // With `min_trust` every candidate is good enough, unless it has fallen.
-    const good = bets.filter(({ rate, usual }) => rate >= (query.min_trust === undefined ? top : usual) - policy.near_best)
+    const good = bets.filter(
+      ({ rate, usual }) => rate >= (query.min_trust === undefined ? top : usual) - policy.near_best,
+    )
     const turnOf = ({ row }: { row: Assessment }): number =>
       goesFirst?.(row) ? -1 : leaders.includes(row) ? leaders.indexOf(row) : leaders.length
     const first = Math.min(...good.map(turnOf))

@@ -8,6 +8,8 @@ export const WINDOW = 600
 export const RECENT = 32
 /** The steepest that one owner's log-likelihood may be. Lower resists a liar better, but widens every interval. */
 export const PULL = 9
+/** Evidence of no more than this weight, in tasks, is thin: its interval spans about half of all rates. */
+export const THIN = 10
 /** In log-odds. No score is then off by 0.01, however heavy its evidence. */
 export const GRID_STEP = 1 / 16
 
@@ -26,7 +28,7 @@ export const STEP_DIVISOR = 8192
 
 /** `PULL` for an issuer. It is lower than in a score, since the asker's work is not the benchmark. */
 export const ISSUER_PULL = 4.5
-/** `PULL` for word that may not carry over at all: another router's, or a benchmark's that nothing links to the others. */
+/** `PULL` for word that may not carry over at all: another router's, or a benchmark's that little links to the others. */
 export const WEAK_PULL = 1
 /** The prior of a delegate that no issuer has attested: its mean is this share of the best's, up to `most`. */
 export const UNATTESTED = { ofBest: 0.7, most: 0.42, weight: 1.6 }
@@ -49,8 +51,10 @@ export const LEARNING = 0.4
 export const STRANGER = 1.6
 /** The `count` latest to declare a model have `stakes` usual stakes up to `tasks`, so one early failure buries none. */
 export const NEWCOMER = { count: 2, stakes: 32, tasks: 4 }
-/** After this many unattested delegates have been tried, stakes are halved, and after twice as many so are new trials. */
+/** After this many unattested delegates have been tried, stakes are halved, and after twice as many so are first trials. */
 export const CROWD = 30
+/** With this many tasks behind the safe pick, first trials are half as frequent, since a good one is already known. */
+export const SETTLED = 100
 /** The share of decisions that all but ignore other routers, and the tasks that each one's word is then worth. */
 export const DOUBT = { share: 0.15, tasks: 0.2 }
 /** The share of decisions that ignore issuers too. Each such trial is a likely loss, so they are rare. */

@@ -39,7 +39,11 @@ export function decide(candidates: Candidates, occasion: Occasion): Choice {
   }
 }
 
-function firstOf({ leaders, scored, count, at }: Candidates, asFallbacks: Assessment[], { query, seed }: Occasion): Pick {
+function firstOf(
+  { leaders, scored, count, at }: Candidates,
+  asFallbacks: Assessment[],
+  { query, seed }: Occasion,
+): Pick {
   if (scored === 0 && !leaders.some(({ isDown }) => isDown))
     return { row: at(drawPlace(seed, 'anyone', 0, count)), basis: 'even' }
   const row = (isFallback(query) ? asFallbacks : leaders)[0] as Assessment

@@ -3,6 +3,7 @@ import { sumOf } from '../collections.ts'
 import type { Assessment } from './assess.ts'
 import { INHERITED } from './constants.ts'
 import { looksAtPrices, type Occasion } from './occasion.ts'
+import { shareAt } from './trend.ts'
 
 /** For each row, the asker's results with it as a fallback over those that its score and the others' results predict. */
 export function fallbackLifts(rows: Assessment[], { beliefOf }: Occasion): number[] {
@@ -14,13 +15,16 @@ export function fallbackLifts(rows: Assessment[], { beliefOf }: Occasion): numbe
   )
 }
 
+/** Under `quality`, the leaders by their trust, their lift and what their latest results leave of their worth. */
 export function inFallbackOrder(leaders: Assessment[], occasion: Occasion): Assessment[] {
   if (looksAtPrices(occasion.query)) return leaders
-  const lifts = fallbackLifts(leaders, occasion)
-  if (lifts.every((lift) => lift === 1)) return leaders
+  const shares = fallbackLifts(leaders, occasion).map((lift, place) => {
+    const { witnesses } = occasion.beliefOf(leaders[place] as Assessment, 'everybody')
+    return lift * shareAt(witnesses, occasion.index)
+  })
   const merits = leaders.map((row, place) => ({
     row,
-    merit: row.isDown ? -1 : (row.quality?.low ?? 0) * (lifts[place] as number),
+    merit: row.isDown ? -1 : (row.quality?.low ?? 0) * (shares[place] as number),
   }))
   return merits.sort((a, b) => b.merit - a.merit).map(({ row }) => row)
 }

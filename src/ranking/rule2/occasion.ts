@@ -14,7 +14,7 @@ export interface Occasion {
   seed: Uint8Array
   /** Of the decision's own entry. */
   index: number
-  /** Routers' reports in the skill so far, and the unattested delegates that the asker's owner has tried. */
+  /** Routers' reports in the skill so far, and the unattested delegates that they have tried. */
   reports: number
   unattestedTried: number
   beliefOf(row: Assessment, hearing: Hearing): Belief

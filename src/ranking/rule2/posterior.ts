@@ -41,8 +41,7 @@ function slopeAt(votes: readonly Vote[], odds: number): number {
   let slope = 0
   for (let place = 0; place < votes.length; place++) {
     const vote = votes[place] as Vote
-    const free = freeSlope(vote, odds)
-    slope += free > vote.pull ? vote.pull : free < -vote.pull ? -vote.pull : free
+    slope += clamp(freeSlope(vote, odds), -vote.pull, vote.pull)
   }
   return slope
 }
@@ -104,7 +103,11 @@ export function quantiles(votes: readonly Vote[], levels: readonly number[]): nu
  * For each stake, the mean rate on work of `oddsRatio` when all that lies above it counts so many times over.
  * `stakesFor` is given the number of tasks that the posterior's width is worth, and its stakes must rise.
  */
-export function expectiles(votes: readonly Vote[], oddsRatio: number, stakesFor: (tasks: number) => number[]): number[] {
+export function expectiles(
+  votes: readonly Vote[],
+  oddsRatio: number,
+  stakesFor: (tasks: number) => number[],
+): number[] {
   const { first, last, total } = weigh(votes)
   const middle = oddsRatio * Math.sqrt((EDGES[1] as number) / (EDGES[0] as number))
   const rateAt = (cell: number): number => rateOf((EDGES[cell] as number) * middle)

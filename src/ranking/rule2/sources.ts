@@ -1,14 +1,14 @@
 // Which evidence about a delegate counts, and whose it is.
 import ln from '@stdlib/math-base-special-ln'
 import type { Policy } from '../../protocol/policy.ts'
-import { type ClaimType, dayOf } from '../../protocol/values.ts'
+import { CLAIM_TYPES, type ClaimType, dayOf } from '../../protocol/values.ts'
 import { type Attestation, faultOf, measuredAt, standingAttestations } from '../../state/attestations.ts'
 import type { Evidence } from '../../state/evidence.ts'
 import { currentModel } from '../../state/models.ts'
 import type { Delegate } from '../../state/parties.ts'
 import type { State } from '../../state/state.ts'
 import { sumOf } from '../collections.ts'
-import { LIVE, type Owners, PEERS, type Scale } from './owners.ts'
+import { type Author, LIVE, type Owners, PEERS, type Scale } from './owners.ts'
 import { recordsOf } from './projection.ts'
 import type { ReporterRecord } from './records.ts'
 import { fadeOf, type Tally, tallyOf } from './tally.ts'
@@ -50,11 +50,25 @@ export interface Sources {
   current: Source[]
   /** Of its other models. */
   past: Source[]
+  /** Of the latest of those that was measured on two scales, and so still shows how their difficulty differs. */
+  earlier: Source[]
   /** Of the attestations that count until then, or did. */
   expiries: number[]
 }
 
 export const isIndependent = ({ tier }: Source): boolean => tier !== 'self_claimed'
+
+/** Whether offsets are fitted to it. */
+export const showsDifficulty = (source: Source): boolean => isIndependent(source) && !source.isPeer
+
+/** The place in `CLAIM_TYPES` of the highest tier that has a score behind it. */
+export function tierOf(sources: readonly Source[]): number {
+  let highest = 0
+  for (const { attestation, tally, tier } of sources) {
+    if (attestation || tally.weight > 0) highest = Math.max(highest, CLAIM_TYPES.indexOf(tier))
+  }
+  return highest
+}
 
 const NO_RECORDS: Subject['records'] = []
 
@@ -65,37 +79,92 @@ export function subjectOf(state: State, skill: string, id: string): Subject {
 
 export function sourcesOf(setting: Setting, subject: Subject): Sources {
   const { keys } = currentModel(subject.delegate)
-  const models = [...subject.evidence.series, ...subject.records].map(({ model }) => model)
-  const others = models.every((model) => keys.includes(model)) ? [] : [...new Set(models)].filter((model) => !keys.includes(model))
+  const others = otherModels(subject, keys)
   const expiries: number[] = []
   const past = others.length > 0 ? read(setting, subject, others, expiries) : []
-  return { current: read(setting, subject, keys, expiries), past, expiries }
+  const earlier = others.length > 1 ? latestOnTwoScales(setting, subject, expiries) : []
+  return { current: read(setting, subject, keys, expiries), past, earlier, expiries }
 }
 
-function read(setting: Setting, { delegate, evidence, records }: Subject, keys: readonly string[], expiries: number[]): Source[] {
-  const { state, skill, policy, owners, time, insider } = setting
+function latestOnTwoScales(setting: Setting, subject: Subject, expiries: number[]): Source[] {
+  for (const { keys } of subject.delegate.models.slice(0, -1).reverse()) {
+    const sources = read(setting, subject, keys, expiries)
+    const measured = sources.filter((source) => showsDifficulty(source) && source.tally.weight > 0)
+    if (measured.some(({ scale }) => scale !== measured[0]?.scale)) return sources
+  }
+  return []
+}
+
+/** The model of each series and record that is not under `keys`. */
+function otherModels({ evidence, records }: Subject, keys: readonly string[]): string[] {
+  const others: string[] = []
+  for (const { model } of evidence.series) if (!keys.includes(model)) others.push(model)
+  for (const { model } of records) if (!keys.includes(model)) others.push(model)
+  return others
+}
+
+/** The sources on the models with these keys. It adds to `expiries`. */
+function read(
+  setting: Setting,
+  { delegate, evidence, records }: Subject,
+  keys: readonly string[],
+  expiries: number[],
+): Source[] {
+  const { state, skill, owners, time, insider } = setting
   const self = owners.ownerOf(delegate)
-  const isSelf = (author: string, owner: string): boolean => owner === self && (owner !== insider || author === delegate.id)
+  const isSelf = ({ party, owner }: Author): boolean =>
+    owner === self && (owner !== insider || party.id === delegate.id)
   const sources: Source[] = []
   for (const attestation of evidence.series.length > 0 ? standingAttestations(state, skill, evidence, { keys }) : []) {
     if (attestation.valid_until !== undefined) expiries.push(attestation.valid_until)
-    if (faultOf(state, attestation, time)) continue
-    const { issuer, benchmark = '', quality_score: mean, sample_size: weight } = attestation
-    const { owner, party } = owners.get(issuer)
-    const fade = fadeOf(policy, dayOf(time) - dayOf(measuredAt(attestation)))
-    const tally = { weight, plainMean: mean, mean, otherFailures: 0, completed: 1, fade, outageDay: -1 }
-    const tier = isSelf(issuer, owner) ? 'self_claimed' : attestation.claim_type
-    sources.push({ owner, enrolled: party.log_index, tier, isPeer: false, scale: owners.scale(benchmark, owner), tally, attestation, record: undefined })
+    const issuer = owners.get(attestation.issuer)
+    if (!faultOf(state, attestation, time)) sources.push(attestedSource(setting, attestation, issuer, isSelf(issuer)))
   }
   countSummariesOnce(sources, records)
   for (const record of records) {
-    const { owner, party, isActive, isDelegate: isPeer } = owners.get(record.reporter)
-    if (!isActive || record.results === '' || !keys.includes(record.model)) continue
-    const tier = isSelf(record.reporter, owner) ? 'self_claimed' : 'runtime_observed'
-    const tally = rememberedTally(setting, record)
-    sources.push({ owner, enrolled: party.log_index, tier, isPeer, scale: owners.scale(LIVE, isPeer ? PEERS : owner), tally, attestation: undefined, record })
+    const reporter = owners.get(record.reporter)
+    if (reporter.isActive && record.results !== '' && keys.includes(record.model))
+      sources.push(observedSource(setting, record, reporter, isSelf(reporter)))
   }
   return sources
+}
+
+function attestedSource(
+  { policy, owners, time }: Setting,
+  attestation: Attestation,
+  { owner, party }: Author,
+  isSelf: boolean,
+): Source {
+  const { benchmark = '', quality_score: mean, sample_size: weight } = attestation
+  const fade = fadeOf(policy, dayOf(time) - dayOf(measuredAt(attestation)))
+  return {
+    owner,
+    enrolled: party.log_index,
+    tier: isSelf ? 'self_claimed' : attestation.claim_type,
+    isPeer: false,
+    scale: owners.scale(benchmark, owner),
+    tally: { weight, plainMean: mean, mean, otherFailures: 0, completed: 1, fade, outageDay: -1 },
+    attestation,
+    record: undefined,
+  }
+}
+
+function observedSource(
+  setting: Setting,
+  record: ReporterRecord,
+  { owner, party, isDelegate }: Author,
+  isSelf: boolean,
+): Source {
+  return {
+    owner,
+    enrolled: party.log_index,
+    tier: isSelf ? 'self_claimed' : 'runtime_observed',
+    isPeer: isDelegate,
+    scale: setting.owners.scale(LIVE, isDelegate ? PEERS : owner),
+    tally: rememberedTally(setting, record),
+    attestation: undefined,
+    record,
+  }
 }
 
 /**
@@ -109,8 +178,12 @@ function countSummariesOnce(sources: Source[], records: Subject['records']): voi
     if (summary !== summaries.at(-1)) summary.tally.weight = 0
     else if (summed.length > 0 && summed.every(({ self_reported }) => self_reported)) {
       summary.isPeer = true
-      summary.tally.weight = Math.min(summary.tally.weight, sumOf(summed, ({ count }) => count))
-    } else if (summed.some(({ source }) => records.some(({ reporter }) => reporter === source))) summary.tally.weight = 0
+      summary.tally.weight = Math.min(
+        summary.tally.weight,
+        sumOf(summed, ({ count }) => count),
+      )
+    } else if (summed.some(({ source }) => records.some(({ reporter }) => reporter === source)))
+      summary.tally.weight = 0
   }
 }
 
