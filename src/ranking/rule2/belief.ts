@@ -12,7 +12,7 @@ import { isIndependent, type Setting, type Source, type Sources, type Subject } 
 import { availabilityTrend, qualityTrend, type Witness } from './trend.ts'
 import { type Scoring, type SourceTerm, votesOf, weightOf } from './votes.ts'
 
-/** Whose word a decision takes: everybody's, everybody's with other routers' made light, or only its owner's. */
+/** Whose word a decision takes: everybody's, everybody's with all that may not carry over made light, or only its owner's. */
 export type Hearing = 'everybody' | 'doubting' | 'own'
 
 /** A cautious stake, and then the powers of two. */
@@ -86,11 +86,10 @@ function outsideFalls(term: SourceTerm): Term {
 function voteInDecision(vote: Vote<SourceTerm>, { loose }: Outlook, hearing: Hearing): Vote {
   const terms = vote.terms.map(outsideFalls)
   if (vote.pull === Number.POSITIVE_INFINITY) return { terms, pull: vote.pull }
-  const benchmarks = vote.terms.flatMap(({ source }) => (source.attestation ? source.scale.family : []))
-  const pull = benchmarks.every((benchmark) => loose.includes(benchmark)) ? WEAK_PULL : ISSUER_PULL
-  if (hearing !== 'doubting' || benchmarks.length > 0) return { terms, pull }
-  const share = Math.min(1, DOUBT.tasks / weightOf(vote))
-  return { terms: terms.map((term) => ({ ...term, weight: share * term.weight })), pull }
+  const isFirm = vote.terms.some(({ source }) => source.attestation && !loose.includes(source.scale.family))
+  if (isFirm) return { terms, pull: ISSUER_PULL }
+  const share = hearing === 'doubting' ? Math.min(1, DOUBT.tasks / weightOf(vote)) : 1
+  return { terms: terms.map((term) => ({ ...term, weight: share * term.weight })), pull: WEAK_PULL }
 }
 
 /** The more that is known of a delegate, the less one more task can teach. */

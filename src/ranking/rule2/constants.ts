@@ -55,7 +55,7 @@ export const NEWCOMER = { count: 2, stakes: 32, tasks: 4 }
 export const CROWD = 30
 /** With this many tasks behind the safe pick, first trials are half as frequent, since a good one is already known. */
 export const SETTLED = 100
-/** The share of decisions that all but ignore other routers, and the tasks that each one's word is then worth. */
+/** The share of decisions that all but ignore word of `WEAK_PULL`, and the tasks that each owner's is then worth. */
 export const DOUBT = { share: 0.15, tasks: 0.2 }
 /** The share of decisions that ignore issuers too. Each such trial is a likely loss, so they are rare. */
 export const OWN_ONLY = 0.005
