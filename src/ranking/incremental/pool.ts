@@ -32,8 +32,8 @@ import type { Scoring } from '../rule2/votes.ts'
 
 /** What a glance at a delegate costs, where reading it costs 1. */
 const GLANCE = 1 / 16
-/** Sources are many times the size of a profile, so only those of the delegates in use are kept. */
-const SOURCES_KEPT = 1024
+/** Enough for every view to read a batch of reports. With 1,024 they outlive the young heap, and full collections double. */
+const SOURCES_KEPT = 48
 
 /** A ranked delegate, whoever asks. It is replaced whenever its figures may have changed. */
 export interface Profile extends Subject, Labelled {
