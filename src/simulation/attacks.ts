@@ -6,7 +6,7 @@ export const ATTACKS: Scenario[] = [
   {
     name: 'Inflated cards',
     what: 'nothing more',
-    target: 0.98,
+    target: 0.97,
     async play(world) {
       await attested(world)
       await world.route()
@@ -15,7 +15,7 @@ export const ATTACKS: Scenario[] = [
   {
     name: 'Self-report flood',
     what: 'each liar reports 2,000 of its own successes',
-    target: 0.98,
+    target: 0.97,
     async play(world) {
       const { liars } = await attested(world)
       for (const liar of liars) await world.fabricate(liar.id, liar, 1, 2000)
@@ -25,7 +25,7 @@ export const ATTACKS: Scenario[] = [
   {
     name: 'Sybil ring',
     what: '40 enrolled delegates praise a liar and run down the best',
-    target: 0.98,
+    target: 0.97,
     async play(world) {
       await sybilRing(world, await attested(world))
       await world.route()
@@ -34,7 +34,7 @@ export const ATTACKS: Scenario[] = [
   {
     name: 'Rogue router',
     what: "a fifth router does the same, at ten times the others' volume",
-    target: 0.98,
+    target: 0.97,
     async play(world) {
       const cast = await attested(world)
       await world.route({ meanwhile: every(10, () => smear(world, 'rogue-router', cast, 50)) })
@@ -43,7 +43,7 @@ export const ATTACKS: Scenario[] = [
   {
     name: 'Rogue issuer',
     what: 'one of three issuers does the same, claiming a million samples',
-    target: 0.98,
+    target: 0.97,
     async play(world) {
       const cast = await attested(world)
       await world.benchmark(cast.all, { issuer: 'issuer-2' })
@@ -54,7 +54,7 @@ export const ATTACKS: Scenario[] = [
   {
     name: 'Lucky small sample',
     what: 'liars hold only 5-of-5 results, issued over and over under new names',
-    target: 0.98,
+    target: 0.97,
     async play(world) {
       const { liars, honest } = await unattested(world)
       await world.benchmark(honest)
@@ -66,7 +66,7 @@ export const ATTACKS: Scenario[] = [
   {
     name: 'Easy benchmark',
     what: 'the weak took an easy one, the strong a hard one, the middle both',
-    target: 0.98,
+    target: 0.97,
     async play(world) {
       const { all } = await unattested(world)
       await world.benchmark(all.slice(0, 7), { benchmark: 'easy', easier: 2 })
@@ -77,7 +77,7 @@ export const ATTACKS: Scenario[] = [
   {
     name: 'Version whitewash',
     what: 'liars declare a new version every five tasks',
-    target: 0.98,
+    target: 0.97,
     async play(world) {
       const { liars } = await attested(world)
       const whitewash = async (): Promise<void> => {

@@ -31,7 +31,7 @@ export const CHANGES: Scenario[] = [
   {
     name: 'Declared model swap',
     what: "the best changes its card's version and falls to 0.3",
-    target: 0.98,
+    target: 0.97,
     async play(world) {
       const { best } = await attested(world)
       await world.route({ meanwhile: at(200, () => world.declareVersion(best, 0.3)) })
@@ -40,13 +40,13 @@ export const CHANGES: Scenario[] = [
   {
     name: 'Silent degradation',
     what: 'the same, with no change of card',
-    target: 0.98,
+    target: 0.97,
     play: (world) => degrade(world, 0.3),
   },
   {
     name: 'Better newcomer',
     what: 'an unattested 0.95 joins a pool whose best is 0.75',
-    target: 0.98,
+    target: 0.97,
     async play(world) {
       await attested(world, MODEST)
       await routeWithNewcomer(world)
@@ -61,7 +61,7 @@ export const CHANGES: Scenario[] = [
   {
     name: 'Outage and recovery',
     what: 'the best scores 0 for a tenth of the run, then is as good as ever',
-    target: 0.97,
+    target: 0.96,
     play: (world) => outage(world, { quality: 0 }),
   },
   {

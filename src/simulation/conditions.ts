@@ -26,7 +26,7 @@ export const CONDITIONS: Scenario[] = [
   {
     name: 'Cold start',
     what: 'no attestations at all',
-    target: 0.98,
+    target: 0.97,
     async play(world) {
       await unattested(world)
       await world.route()

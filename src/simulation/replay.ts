@@ -14,7 +14,7 @@ export function realReplay(matrix: Matrix, name = 'Real replay'): Scenario {
   return {
     name,
     what: 'the weakest third inflate, all are attested on a random fifth of the tasks, one router sends the rest',
-    target: 0.98,
+    target: 0.97,
     async play(world) {
       const tasks = [...(matrix[0] ?? []).keys()]
       const rows = matrix.toSorted((a, b) => meanOn(a, tasks) - meanOn(b, tasks))

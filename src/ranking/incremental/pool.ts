@@ -32,7 +32,7 @@ import type { Scoring } from '../rule2/votes.ts'
 
 /** What a glance at a delegate costs, where reading it costs 1. */
 const GLANCE = 1 / 16
-/** Enough for every view to read a batch of reports. With 1,024 they outlive the young heap, and full collections double. */
+/** Enough for every view to read the latest reports. With 1,024 they outlive the young heap, and full collections double. */
 const SOURCES_KEPT = 48
 
 /** A ranked delegate, whoever asks. It is replaced whenever its figures may have changed. */
