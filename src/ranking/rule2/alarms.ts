@@ -4,7 +4,7 @@ import { dayOf } from '../../protocol/values.ts'
 import { groupsOf } from '../collections.ts'
 import { applyOddsRatio, likelihoodRatio, median, type Weighted } from './arithmetic.ts'
 import { RECENT } from './constants.ts'
-import { codeAt, countOf, dayAt, FAILED, FULL_MARKS, UNAVAILABLE, UNGRADED } from './packed-results.ts'
+import { codeAt, countOf, dayAt, FAILED, FULL_MARKS, firstOfDay, UNAVAILABLE, UNGRADED } from './packed-results.ts'
 import { isIndependent, type Source } from './sources.ts'
 
 /** The share of calls that a healthy delegate answers. */
@@ -23,11 +23,7 @@ const COMPLETION: Aspect = (code) => (code > UNGRADED ? undefined : Number(code 
 export const AVAILABILITY: Aspect = (code) => Number(code !== UNAVAILABLE)
 
 /** The place of the first result of today or yesterday: older ones say nothing of availability. */
-export function lately(results: string, time: number): number {
-  let place = countOf(results)
-  while (place > 0 && dayAt(results, place - 1) >= dayOf(time) - 1) place--
-  return place
-}
+export const lately = (results: string, time: number): number => firstOfDay(results, dayOf(time) - 1)
 
 /**
  * The alarm rises when a run is `odds` times likelier after a fall than at the `expected` rate, which by default is the

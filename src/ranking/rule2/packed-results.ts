@@ -37,6 +37,17 @@ export const dayAt = (results: string, place: number): number => Math.floor(seco
 export const indexAt = (results: string, place: number): number => read(results, place * WIDTH + 5, 5)
 export const codeAt = (results: string, place: number): number => read(results, place * WIDTH + 10, 3)
 
+/** The place of the first result of `day` or later, among those before `end`; or else `end`. */
+export function firstOfDay(results: string, day: number, end = countOf(results)): number {
+  let start = 0
+  while (start < end) {
+    const middle = (start + end) >> 1
+    if (dayAt(results, middle) < day) start = middle + 1
+    else end = middle
+  }
+  return start
+}
+
 const digits = new Array<number>(WIDTH).fill(0)
 
 function write(value: number, start: number, end: number): void {

@@ -4,7 +4,7 @@ import ln from '@stdlib/math-base-special-ln'
 import type { Policy } from '../../protocol/policy.ts'
 import { highestRate } from './arithmetic.ts'
 import { RECENT, WINDOW } from './constants.ts'
-import { codeAt, countOf, dayAt, FAILED, FULL_MARKS, UNAVAILABLE } from './packed-results.ts'
+import { codeAt, countOf, dayAt, FAILED, FULL_MARKS, firstOfDay, UNAVAILABLE } from './packed-results.ts'
 
 type Ageing = Pick<Policy, 'half_life_days' | 'age_floor'>
 
@@ -42,12 +42,19 @@ class Window {
   weight = 0
   sum = 0
   /** The weight and sum of each run of the latest values. */
-  readonly #runs: number[] = []
+  readonly #runs = new Float64Array(2 * RECENT)
+
+  emptied(): this {
+    this.count = this.weight = this.sum = 0
+    return this
+  }
 
   add(value: number, weight: number): void {
     this.weight += weight
     this.sum += weight * value
-    if (++this.count <= RECENT) this.#runs.push(this.weight, this.sum)
+    if (++this.count > RECENT) return
+    this.#runs[2 * this.count - 2] = this.weight
+    this.#runs[2 * this.count - 1] = this.sum
   }
 
   get mean(): number {
@@ -57,7 +64,7 @@ class Window {
   /** The highest rate, up to the mean, that no run of the latest values contradicts. */
   ceiling(limit: number): number {
     let rate = this.mean
-    for (let place = 0; place < this.#runs.length; place += 2) {
+    for (let place = 0; place < 2 * Math.min(this.count, RECENT); place += 2) {
       const weight = this.#runs[place] as number
       const mean = (this.#runs[place + 1] as number) / weight
       if (contradicts(weight, mean, rate, limit))
@@ -67,20 +74,25 @@ class Window {
   }
 }
 
+// Used again by every tally: a pass over a large skill takes hundreds of thousands.
+const [GRADES, CALLS] = [new Window(), new Window()]
+
 /** `limit` is the logarithm of the policy's `alarm_odds`. Fallback attempts and outages are no evidence of quality. */
 export function tallyOf(results: string, ageing: Ageing, today: number, limit = Number.POSITIVE_INFINITY): Tally {
-  const grades = new Window()
-  const calls = new Window()
+  const grades = GRADES.emptied()
+  const calls = CALLS.emptied()
   let gradedCalls = 0
   let outageDay = -1
   let fade = 1
-  for (let place = countOf(results) - 1, fadedDay = today; place >= 0; place--) {
+  for (let place = countOf(results) - 1, day = today, first = place + 1; place >= 0; place--) {
+    if (place < first) {
+      day = dayAt(results, place)
+      first = firstOfDay(results, day, place)
+      fade = fadeOf(ageing, today - day)
+    }
     const code = codeAt(results, place)
-    const day = dayAt(results, place)
     if (code === UNAVAILABLE) outageDay = Math.max(outageDay, day)
     if (code >= UNAVAILABLE) continue
-    if (day !== fadedDay) fade = fadeOf(ageing, today - day)
-    fadedDay = day
     if (code <= FULL_MARKS && grades.count < WINDOW) grades.add(code / FULL_MARKS, fade)
     if (calls.count === WINDOW) continue
     calls.add(code === FAILED ? 0 : 1, fade)
