@@ -9,7 +9,7 @@ import {
   type Result,
 } from '../protocol/entries.ts'
 import type { Policy } from '../protocol/policy.ts'
-import type { Placing } from '../protocol/rankings.ts'
+import type { Filters, Placing } from '../protocol/rankings.ts'
 import { ATTESTED_CLAIM_TYPES, DEFAULT_TRUST_DOMAIN, type Role } from '../protocol/values.ts'
 import { fold } from '../ranking/fold.ts'
 import { IncrementalRanker } from '../ranking/incremental/ranker.ts'
@@ -103,9 +103,9 @@ export class FoldDriver implements Driver {
   }
 
   /** The decision takes its place in the log, since later ones count the trials that await a score. */
-  decide(router: string, seed = this.#random.bytes()): string {
+  decide(router: string, seed = this.#random.bytes(), filters: Partial<Filters> = {}): string {
     const { state, time } = this
-    const query = { skill: SKILL }
+    const query = { skill: SKILL, ...filters }
     const { delegate_id, fallbacks, basis } = this.ranker.choose(query, {
       time,
       asker: requireParty(state, router),

@@ -1,13 +1,13 @@
 // What any good rule for decisions does. The simulations measure how well this one routes.
 import { describe, expect, it } from 'vitest'
 import { Random } from '../../src/simulation/random.ts'
-import { Bench, drawn, idsOf, market, mixed } from './support.ts'
+import { Bench, drawn, idsOf, market, mixed, times } from './support.ts'
 
 /** The picks of `count` logged decisions by r1. It reports on each if there are `qualities`. */
-function routed(bench, count, qualities, seed = 0) {
+function routed(bench, count, qualities, seed = 0, filters = {}) {
   const random = new Random(`tasks ${seed}`)
   return Array.from({ length: count }, () => {
-    const id = bench.decide('r1', random.bytes())
+    const id = bench.decide('r1', random.bytes(), filters)
     if (qualities) bench.report('r1', id, drawn(1, qualities[id], random))
     return id
   })
@@ -52,7 +52,7 @@ describe('a decision', () => {
     const bench = new Bench(['a', ...idsOf(count)])
     bench.score('a', 0.8)
     const qualities = { a: 0.8, ...Object.fromEntries(idsOf(count).map((id) => [id, 0.3])) }
-    expect(shareOf(routed(bench, 1000, qualities).slice(500), 'a')).toBeGreaterThan(0.7)
+    expect(shareOf(routed(bench, 1000, qualities).slice(500), 'a')).toBeGreaterThan(0.9)
   })
 
   it.each([
@@ -75,6 +75,54 @@ describe('a decision', () => {
     const picks = routed(bench, 1000)
     expect(shareOf(picks.slice(0, 500), 'known')).toBeLessThan(1)
     expect(shareOf(picks.slice(500), 'known')).toBeGreaterThan(0.97)
+  })
+
+  it('does not offer a delegate that has just fallen as its first fallback', () => {
+    const bench = new Bench(['fallen', 'second', 'third'])
+    for (const [id, rate] of Object.entries({ fallen: 0.95, second: 0.6, third: 0.5 }))
+      bench.report('r1', id, mixed(300, rate))
+    bench.report('r1', 'fallen', times(4, 0))
+    expect(bench.shares().second).toBeGreaterThan(0.9)
+    const { fallbacks } = Array.from({ length: 20 }, () => bench.choose()).find(
+      ({ delegate_id }) => delegate_id === 'second',
+    )
+    expect(fallbacks).toEqual(['third', 'fallen'])
+  })
+
+  describe('under min_trust, after a bad run of a delegate whose record passes', () => {
+    const floor = { min_trust: 0.7 }
+    const qualities = { good: 0.95, fair: 0.8, poor: 0.6 }
+
+    function afterBadRun() {
+      const bench = new Bench(Object.keys(qualities))
+      for (const [id, rate] of Object.entries(qualities)) bench.report('r1', id, mixed(300, rate))
+      bench.report('r1', 'good', times(12, 0))
+      expect(bench.placing('good', 'r1').trust_score).toBeLessThan(0.7)
+      return bench
+    }
+
+    it('retries it after a rest, and gives it its work back if it has recovered', () => {
+      const picks = routed(afterBadRun(), 500, qualities, 0, floor)
+      expect(picks.slice(0, 5)).toEqual(times(5, 'fair'))
+      expect(shareOf(picks.slice(300), 'good')).toBeGreaterThan(0.9)
+      expect(picks).not.toContain('poor')
+    })
+
+    it('seldom retries it if it has not', () => {
+      const picks = routed(afterBadRun(), 500, { ...qualities, good: 0 }, 0, floor)
+      expect(shareOf(picks, 'good')).toBeLessThan(0.015)
+    })
+
+    it('calls that a retry, and never makes it without exploring, or as a fallback', () => {
+      const bench = afterBadRun()
+      bench.report('r1', 'fair', mixed(500, 0.8))
+      const choices = Array.from({ length: 50 }, () => bench.choose(floor))
+      expect(new Set(choices.filter(({ delegate_id }) => delegate_id === 'good').map(({ basis }) => basis))).toEqual(
+        new Set(['retry']),
+      )
+      expect(choices.flatMap(({ fallbacks }) => fallbacks)).not.toContain('good')
+      expect(bench.shares({ ...floor, explore: false }).good).toBe(0)
+    })
   })
 
   it('orders fallbacks by how they have done as fallbacks, which changes no score', () => {

@@ -9,6 +9,7 @@ import { believe, outlookOf } from '../../src/ranking/rule2/belief.ts'
 import { cellsOf } from '../../src/ranking/rule2/cells.ts'
 import { Census } from '../../src/ranking/rule2/census.ts'
 import { decide, LEADERS } from '../../src/ranking/rule2/decide.ts'
+import { isReadmitted } from '../../src/ranking/rule2/floor.ts'
 import { occasionOf } from '../../src/ranking/rule2/occasion.ts'
 import { Owners } from '../../src/ranking/rule2/owners.ts'
 import { Panel } from '../../src/ranking/rule2/panel.ts'
@@ -127,9 +128,12 @@ export function search(view, filters, { offset, limit }, isFound = () => true) {
   return { total, scale, notes, matches: found.length, delegates: found.slice(offset, offset + limit) }
 }
 
-function candidateRows(view, query, excludes = () => undefined) {
-  const { rows, why } = filtered(view.rows, query)
-  if (why) fail('EMPTY_POOL', why)
+function candidateRows(view, occasion, excludes = () => undefined) {
+  const { query } = occasion
+  const rows = filtered(view.rows, { ...query, min_trust: undefined }).rows.filter(
+    (row) => trustOf(row) >= (query.min_trust ?? -1) || isReadmitted(row, occasion),
+  )
+  if (rows.length === 0) fail('EMPTY_POOL', filtered(view.rows, query).why)
   const wanted = rows.filter(({ delegate_id }) => !query.exclude?.includes(delegate_id))
   if (wanted.length === 0) fail('EMPTY_POOL', rulesOut('exclude', rows, query))
   const allowed = wanted.filter((row) => excludes(row) === undefined)
@@ -141,7 +145,10 @@ function candidateRows(view, query, excludes = () => undefined) {
 export function choose(view, asked, choiceContext) {
   const { context, viewer, asker } = view
   const query = withDomain(asked, asker)
-  const rows = candidateRows(view, query, choiceContext.excludes)
+  const outlook = outlookOf(context, viewer, view.rows[0]?.quality?.estimate)
+  const beliefOf = (row, hearing) => believe(row.subject, row.sources, context, outlook, hearing)
+  const occasion = occasionOf(context, query, choiceContext, beliefOf)
+  const rows = candidateRows(view, occasion, choiceContext.excludes)
   const unscored = rows.filter(({ quality }) => !quality)
   const availableFirst = [false, true].map((isDown) => rows.filter((row) => row.isDown === isDown))
   const candidates = {
@@ -156,7 +163,5 @@ export function choose(view, asked, choiceContext) {
         .slice(0, count),
     newest: (count) => rows.toSorted((a, b) => b.declared - a.declared).slice(0, count),
   }
-  const outlook = outlookOf(context, viewer, view.rows[0].quality?.estimate)
-  const beliefOf = (row, hearing) => believe(row.subject, row.sources, context, outlook, hearing)
-  return decide(candidates, occasionOf(context, query, choiceContext, beliefOf))
+  return decide(candidates, occasion)
 }

@@ -178,3 +178,18 @@ it('keeps a state whose size follows its reporters, and not their observations',
   expect(tenTimes / full).toBeLessThan(1.1)
   expect(twoRouters / full).toBeGreaterThan(1.7)
 })
+
+it('keeps a bounded number of small skills, and never drops a large one for them', () => {
+  const { bench } = attestedPool(300)
+  bench.rank()
+  for (let card = 0; card < 5; card++) {
+    const skills = Array.from({ length: 500 }, (_, place) => `skill-${card}-${place}`)
+    const capabilities = skills.map((name) => ({ name }))
+    bench.enrol(`many-${card}`, 'delegate')
+    bench.append({ kind: 'card', delegate_id: `many-${card}`, card: { model_version: 'v1', capabilities } })
+    for (const skill of skills) expect(bench.order({ skill })).toEqual([`many-${card}`])
+  }
+  expect(bench.ranker.asked).toHaveLength(1001)
+  expect(slicesOf(bench)).toBe(0)
+  expect(bench.order({ skill: 'skill-0-0' })).toEqual(['many-0'])
+})

@@ -66,8 +66,11 @@ export class OwnerView {
 
   choose(query: DecisionQuery, context: ChoiceContext): Choice {
     const { pool, board } = this
-    const candidates = candidatesIn(selectAllowed(board, pool.labels, query, context.excludes), query, pool.policy)
-    return decide(candidates, occasionOf(pool, query, context, this.#believer(context.asker)))
+    const occasion = occasionOf(pool, query, context, this.#believer(context.asker))
+    return decide(
+      candidatesIn(selectAllowed(board, pool.labels, occasion, context.excludes), query, pool.policy),
+      occasion,
+    )
   }
 
   #assess(slot: number): void {
@@ -87,7 +90,7 @@ export class OwnerView {
 
   #believer(asker: Party): (row: Assessment, hearing: Hearing) => Belief {
     const { pool } = this
-    const best = this.board.rowAt(this.board.ladder[0] as number).quality?.estimate
+    const best = this.board.rowsAt(this.board.ladder.subarray(0, 1))[0]?.quality?.estimate
     const fresh = outlookOf(pool, pool.owners.ownerOf(asker), best)
     const outlook = this.#outlook && isAlike(this.#outlook, fresh) ? this.#outlook : fresh
     this.#outlook = outlook

@@ -4,7 +4,6 @@ import type { DecisionQuery, Filters, Placing, TrackRecord } from '../../protoco
 import { DAY_MS, dayOf } from '../../protocol/values.ts'
 import type { Party } from '../../state/parties.ts'
 import type { State } from '../../state/state.ts'
-import { remembered } from '../collections.ts'
 import { domainNotes, nameOfScale, noEvidenceNote } from '../explain/notes.ts'
 import { type Listing, listingOf, placingOf } from '../explain/placing.ts'
 import { Comparisons } from '../explain/track-record.ts'
@@ -13,45 +12,35 @@ import { explainEmpty, select, withDomain } from '../index/select.ts'
 import type { Choice, ChoiceContext, Leaderboard, RankContext, Ranker, Ranking } from '../rule.ts'
 import type { Assessment } from '../rule2/assess.ts'
 import { type Source, subjectOf } from '../rule2/sources.ts'
-import { OwnerView } from './owner-view.ts'
-import { cites, Pool, type Profile } from './pool.ts'
+import type { OwnerView } from './owner-view.ts'
+import { cites, type Pool, type Profile } from './pool.ts'
+import { Skills } from './skills.ts'
 
 /** The delegates that one slice of `prepare` reads or assesses. */
 const SLICE = 256
 /** Bounded by size, since `max` would allocate all its room at once. */
 const ROWS_KEPT = { maxSize: 4096, sizeCalculation: () => 1 }
-/** For all of a skill's views together, at about 100 bytes a slot, and 300 where the owner has evidence. */
-const VIEW_SLOTS = 1_500_000
-/** A view with a pool of its own counts for this many. */
-const INSIDER_COST = 6
-
-interface Skill {
-  pool: Pool
-  common: OwnerView
-  views: LRUCache<string, OwnerView>
-}
 
 export class IncrementalRanker implements Ranker {
   readonly #state: State
-  readonly #skills = new Map<string, Skill>()
+  readonly #skills: Skills
   /** While one is held, answers share its lineage. */
   readonly #placings = new LRUCache<Assessment, Placing>(ROWS_KEPT)
   readonly #listings = new LRUCache<Assessment, Listing>(ROWS_KEPT)
-  /** The last asker of each skill in each view. */
-  readonly #askers = new Map<string, Map<string, Party>>()
 
   constructor(state: State) {
     this.#state = state
+    this.#skills = new Skills(state)
   }
 
   prepare(skill: string, time: number, asker: Party): Generator<void> | undefined {
     if (!this.#state.skills.get(skill) || this.#work(skill, time, asker, SLICE)) return undefined
-    return this.#slices(skill, asker)
+    return this.#slices(skill, time, asker)
   }
 
-  /** One question for each view that has been asked for. */
+  /** One question for each view that is kept. */
   get asked(): { skill: string; asker: Party }[] {
-    return [...this.#askers].flatMap(([skill, askers]) => [...askers.values()].map((asker) => ({ skill, asker })))
+    return this.#skills.asked
   }
 
   rank(asked: Filters, { time, asker, offset, limit }: RankContext): Ranking {
@@ -107,20 +96,20 @@ export class IncrementalRanker implements Ranker {
   *#preparedPool(skill: string, time: number): Generator<void, Pool> {
     for (let effort = SLICE; ; effort *= 1.05) {
       // Never earlier than the pool's own time, which would turn it back a day after midnight.
-      const { pool } = this.#noticed(skill, Math.max(time, this.#skills.get(skill)?.pool.time ?? time))
+      const { pool } = this.#skills.noticed(skill, Math.max(time, this.#skills.timeOf(skill) ?? time))
       if (pool.work(effort) > 0) return pool
       yield
     }
   }
 
   /** No rate of writes can starve it: a slice also takes on what has come in since the last, and slices grow. */
-  *#slices(skill: string, asker: Party): Generator<void> {
+  *#slices(skill: string, time: number, asker: Party): Generator<void> {
     for (let effort = SLICE, spent = 0, size = this.#state.size; ; spent += effort) {
       if (spent > 4 * this.#state.evidence(skill).size) [effort, spent] = [2 * effort, 0]
       const written = this.#state.size - size
       size += written
       // At the time last asked about, so that callers on either side of midnight do not undo each other's work.
-      if (this.#work(skill, (this.#skills.get(skill) as Skill).pool.time, asker, effort + 2 * written)) return
+      if (this.#work(skill, this.#skills.timeOf(skill) ?? time, asker, effort + 2 * written)) return
       yield
     }
   }
@@ -131,37 +120,12 @@ export class IncrementalRanker implements Ranker {
 
   /** The asker's view, if `effort` was enough to bring it up to date. */
   #work(name: string, time: number, asker: Party, effort: number): OwnerView | undefined {
-    const skill = this.#noticed(name, time)
+    const skill = this.#skills.noticed(name, time)
     let left = skill.pool.work(effort)
     if (left <= 0) return undefined
-    const view = this.#viewFor(skill, asker)
+    const view = this.#skills.viewFor(skill, asker)
     if (view.pool !== skill.pool) left = view.pool.work(left)
     return left > 0 && view.work(left) > 0 ? view : undefined
-  }
-
-  /** An owner with evidence on its own delegates needs a pool of its own, since that evidence bears on the scales too. */
-  #viewFor({ pool, common, views }: Skill, asker: Party): OwnerView {
-    const owner = pool.owners.ownerOf(asker)
-    const isWitness = pool.witnesses.has(owner)
-    remembered(this.#askers, pool.skill, () => new Map<string, Party>()).set(isWitness ? owner : '', asker)
-    if (!isWitness) return common
-    const isInsider = pool.insiders.has(owner)
-    const known = views.get(owner)
-    if (known && (!isInsider || (known.pool !== pool && known.pool.notice(pool.time)))) return known
-    const view = new OwnerView(isInsider ? new Pool(this.#state, pool.skill, pool.time, owner) : pool, owner)
-    const size = (this.#state.evidence(pool.skill).size + 1000) * (isInsider ? INSIDER_COST : 1)
-    views.set(owner, view, { size: Math.min(VIEW_SLOTS, size) })
-    return view
-  }
-
-  /** The skill's pool, knowing what it has to do. */
-  #noticed(name: string, time: number): Skill {
-    const known = this.#skills.get(name)
-    if (known?.pool.notice(time)) return known
-    const pool = new Pool(this.#state, name, time)
-    const skill: Skill = { pool, common: new OwnerView(pool), views: new LRUCache({ maxSize: VIEW_SLOTS }) }
-    this.#skills.set(name, skill)
-    return skill
   }
 }
 

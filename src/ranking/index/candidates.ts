@@ -5,6 +5,8 @@ import type { DecisionQuery } from '../../protocol/rankings.ts'
 import type { ChoiceContext } from '../rule.ts'
 import type { Assessment } from '../rule2/assess.ts'
 import { type Candidates, LEADERS } from '../rule2/decide.ts'
+import { isReadmitted } from '../rule2/floor.ts'
+import type { Occasion } from '../rule2/occasion.ts'
 import { bitAt, setBit } from './bits.ts'
 import type { Board, Shortlisted } from './columns.ts'
 import type { Labels } from './labels.ts'
@@ -15,10 +17,17 @@ import { explainEmpty, type Selection, select, theLast } from './select.ts'
 export function selectAllowed(
   board: Board<Assessment>,
   labels: Labels,
-  query: DecisionQuery,
+  occasion: Occasion,
   excludes: ChoiceContext['excludes'],
 ): Selection<Assessment> {
-  const selection = select(board, labels, query)
+  const { query } = occasion
+  const lowered = query.min_trust === undefined ? [] : [...board.lowered]
+  const selection = select(
+    board,
+    labels,
+    query,
+    lowered.filter((slot) => isReadmitted(board.rowAt(slot), occasion)),
+  )
   if (selection.total === 0) fail('EMPTY_POOL', explainEmpty(board, labels, query))
   const takeOut = (slots: Iterable<number>, blame: () => string): void => {
     const { total } = selection

@@ -14,6 +14,7 @@ export const NO_AMOUNT = 2e15
 /** What the index reads of a delegate's figures. */
 export interface Row extends Candidate {
   isDown: boolean
+  recordTrust: number | undefined
   promise: number
   declared: number
 }
@@ -73,6 +74,8 @@ export class Board<R extends Row = Row> extends Columns<R> {
   /** The slots of those that are unavailable. */
   down = bitsFor(0)
   downCount = 0
+  /** The slots of those whose latest results lower their trust. */
+  readonly lowered = new Set<number>()
 
   /** The ranked delegates' slots: by trust, then id. */
   get ladder(): Int32Array {
@@ -126,6 +129,7 @@ export class Board<R extends Row = Row> extends Columns<R> {
     this.#rows = []
     this.down = bitsFor(this.capacity)
     this.downCount = 0
+    this.lowered.clear()
     for (let slot = 0; slot < rows.length; slot++) this.#set(slot, rows[slot])
     this.#byTrust = new Ladder(this.#sorted(), this.capacity, this.compare)
     this.#ladders.clear()
@@ -169,6 +173,8 @@ export class Board<R extends Row = Row> extends Columns<R> {
     this.#rows[slot] = row
     setBit(this.down, slot, !!row?.isDown)
     setBit(this.ranked, slot, !!row)
+    if (row?.recordTrust === undefined) this.lowered.delete(slot)
+    else this.lowered.add(slot)
     if (!row) return
     this.trust[slot] = row.quality?.low ?? NO_TRUST
     this.cost[slot] = row.cost_per_call_usd ?? NO_AMOUNT

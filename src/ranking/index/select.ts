@@ -83,7 +83,13 @@ export function withDomain<F extends Filters>(filters: F, asker: Party): F {
   return works && filters.trust_domain === undefined ? { ...filters, trust_domain: asker.trust_domain } : filters
 }
 
-export function select<R extends Row>(board: Board<R>, labels: Labels, filters: Filters): Selection<R> {
+/** The slots in `readmitted` are excused from `min_trust`. */
+export function select<R extends Row>(
+  board: Board<R>,
+  labels: Labels,
+  filters: Filters,
+  readmitted: number[] = [],
+): Selection<R> {
   const selection = new Selection(board)
   const { delegates, min_trust, max_cost_usd, max_latency_ms } = filters
   const narrowBy = (label: Label): void => {
@@ -99,7 +105,13 @@ export function select<R extends Row>(board: Board<R>, labels: Labels, filters: 
   narrowBy('issuer')
   narrowBy('benchmark')
   narrowBy('min_claim_type')
-  if (min_trust !== undefined) selection.narrow((bits) => board.narrow(bits, 'trust', min_trust))
+  if (min_trust !== undefined) {
+    selection.narrow((bits) => {
+      const excused = readmitted.filter((slot) => bitAt(bits, slot))
+      board.narrow(bits, 'trust', min_trust)
+      for (const slot of excused) setBit(bits, slot, true)
+    })
+  }
   if (max_cost_usd !== undefined) selection.narrow((bits) => board.narrow(bits, 'cost', max_cost_usd))
   if (max_latency_ms !== undefined) selection.narrow((bits) => board.narrow(bits, 'latency', max_latency_ms))
   const anywhere = selection.total

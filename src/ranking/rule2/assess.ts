@@ -17,6 +17,8 @@ export interface Assessment {
   viewer: string | undefined
   delegate_id: string
   quality: Quality | null
+  /** Where latest results lower its trust score: what that would be without their doing so. */
+  recordTrust: number | undefined
   weight: number
   cost_per_call_usd: number | null
   latency_ms: number | null
@@ -28,6 +30,16 @@ export interface Assessment {
   declared: number
 }
 
+const isLowered = ({ tally }: Source): boolean => tally.mean < tally.plainMean
+
+const atPlainMean = (source: Source): Source => ({
+  ...source,
+  tally: { ...source.tally, mean: source.tally.plainMean },
+})
+
+const trustOf = (sources: Source[], scoring: Scoring, viewer?: string): number =>
+  rounded(quantiles([...votesOf(sources, scoring, viewer), UNIFORM], LEVELS)[0] as number)
+
 export function assess(subject: Subject, sources: Sources, context: Setting & Scoring, viewer?: string): Assessment {
   const { policy, time } = context
   const { current } = sources
@@ -35,6 +47,8 @@ export function assess(subject: Subject, sources: Sources, context: Setting & Sc
   const weight = sumOf(votes, weightOf)
   const rates = weight > 0 ? quantiles([...votes, UNIFORM], LEVELS).map(rounded) : undefined
   const quality = rates ? { estimate: rates[1] as number, low: rates[0] as number, high: rates[2] as number } : null
+  const recordTrust =
+    quality && current.some(isLowered) ? trustOf(current.map(atPlainMean), context, viewer) : undefined
 
   const witnesses = currentWitnesses(current, time, viewer)
   const isOut = (source: Source): boolean => seesOutage(source, policy, time)
@@ -44,12 +58,13 @@ export function assess(subject: Subject, sources: Sources, context: Setting & Sc
     viewer,
     delegate_id: subject.delegate.id,
     quality,
+    recordTrust,
     weight,
     cost_per_call_usd: costOf(current, viewer),
     latency_ms: latencyOf(current, viewer),
     availability: availabilityOf(isDown ? witnesses.filter((own) => own.some(isOut)) : witnesses, time),
     isDown,
-    promise: Math.max(quality?.high ?? 0, promiseOf(subject, sources, context, viewer)),
+    promise: Math.max(quality?.high ?? 0, recordTrust ?? 0, promiseOf(subject, sources, context, viewer)),
     declared: (subject.delegate.card ?? subject.delegate).log_index,
   }
 }

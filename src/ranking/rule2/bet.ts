@@ -1,15 +1,15 @@
 // A decision that may explore. It draws one stake for all candidates, and takes the highest expectile at that stake.
-import exp from '@stdlib/math-base-special-exp'
 import ln from '@stdlib/math-base-special-ln'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import { clamp } from './arithmetic.ts'
 import type { Assessment } from './assess.ts'
 import { type Belief, type Hearing, STAKES } from './belief.ts'
-import { CROWD, DOUBT, NEWCOMER, OWN_ONLY, PATIENCE, SETTLED, SHORTLIST, STAKE, STRANGER, THIN } from './constants.ts'
+import { CROWD, DOUBT, NEWCOMER, OWN_ONLY, SETTLED, SHORTLIST, STAKE, STRANGER, THIN } from './constants.ts'
 import type { Candidates } from './decide.ts'
 import { draw, drawPlace } from './draws.ts'
 import { fallbackLifts } from './fallbacks.ts'
 import { isFallback, looksAtPrices, type Occasion } from './occasion.ts'
+import { isOpen } from './patience.ts'
 import { shareAt } from './trend.ts'
 
 export interface Pick {
@@ -32,7 +32,7 @@ const levelAt = (stake: number): number => clamp(Math.round(1 + ln(stake) / Math
 const hasFallen = ({ witnesses }: Belief): boolean => shareAt(witnesses, 0) < 0.5
 
 export function bet(candidates: Candidates, occasion: Occasion): Pick {
-  const { query, seed, unscored, beliefOf } = occasion
+  const { query, seed, unscored, patience, beliefOf } = occasion
   const { leaders, count } = candidates
   const leader = leaders[0] as Assessment
   const isRival = looksAtPrices(query) ? (row: Assessment): boolean => undercuts(row, leader, query) : undefined
@@ -52,10 +52,7 @@ export function bet(candidates: Candidates, occasion: Occasion): Pick {
     basis: row === leader ? 'best' : safest.includes(leader) ? 'equal' : 'expected',
   })
 
-  // Trials that await a score use up exploration: of their delegate first, and then of all.
-  const patience = PATIENCE * (exp(-ln(draw(seed, 'patience')) / 3) - 1)
   if (unscored() > patience) return asSafe(safe)
-  const isOpen = (row: Assessment): boolean => unscored(row.delegate_id) <= patience / 2
 
   const meets = (tried: number): boolean => meetsStrangers(seed, beliefOf(safe, 'everybody'), tried)
   const newcomers = (meets(0) ? candidates.newest(NEWCOMER.count) : []).filter(
@@ -68,7 +65,9 @@ export function bet(candidates: Candidates, occasion: Occasion): Pick {
     ...newcomers,
     ...(isKnown(anyone) || meets(occasion.unattestedTried) ? [anyone] : []),
   ]
-  const rows = [...leaders.filter(isKnown), ...rivals.filter((row) => isRival?.(row) ?? true)].filter(isOpen)
+  const rows = [...leaders.filter(isKnown), ...rivals.filter((row) => isRival?.(row) ?? true)].filter((row) =>
+    isOpen(row, occasion),
+  )
   const boldest = highest([safe, candidates.at(0), ...rows], leaders, occasion, reading, isRival)
   const row = boldest.includes(safe) && isKnown(safe) ? safe : oneOf(boldest)
   if (row === safe || row === leader) return asSafe(row)

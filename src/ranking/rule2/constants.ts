@@ -40,6 +40,8 @@ export const HAZARD = 0.002
 export const FALL = 0.1
 /** A fall has an even chance of ending within this share of its length so far. Lower retries sooner, at more cost. */
 export const BACKOFF = 0.4
+/** A fall is taken to have gone unseen for at most this many times as long as it has been seen. Batched reports need a few. */
+export const UNSEEN = 4
 
 // Bets
 

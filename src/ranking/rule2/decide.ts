@@ -4,13 +4,14 @@ import type { Assessment } from './assess.ts'
 import { bet, type Pick } from './bet.ts'
 import { drawPlace } from './draws.ts'
 import { inFallbackOrder } from './fallbacks.ts'
-import { isFallback, type Occasion } from './occasion.ts'
+import { isBelowFloor } from './floor.ts'
+import { isFallback, mayExplore, type Occasion } from './occasion.ts'
 
 const FALLBACKS = 3
 /** How many of the ranking's first a decision needs: it takes its fallbacks from them. */
 export const LEADERS = 2 * (FALLBACKS + 1)
 
-/** The delegates that pass a decision's filters. In each list, equals go by trust, then id. */
+/** The delegates that pass a decision's filters, or are readmitted to them. In each list, equals go by trust, then id. */
 export interface Candidates {
   count: number
   /** How many have a trust score. */
@@ -26,15 +27,13 @@ export interface Candidates {
 }
 
 export function decide(candidates: Candidates, occasion: Occasion): Choice {
-  const { query, policy } = occasion
   const inOrder = inFallbackOrder(candidates.leaders, occasion)
-  const explores = query.explore !== false && policy.exploration_budget > 0
-  const { row, basis } = explores ? bet(candidates, occasion) : firstOf(candidates, inOrder, occasion)
-  const fallbacks = inOrder.filter((other) => other !== row).slice(0, FALLBACKS)
+  const { row, basis } = mayExplore(occasion) ? bet(candidates, occasion) : firstOf(candidates, inOrder, occasion)
+  const fallbacks = inOrder.filter((other) => other !== row && !isBelowFloor(other, occasion)).slice(0, FALLBACKS)
   return {
     delegate_id: row.delegate_id,
     fallbacks: fallbacks.map(({ delegate_id }) => delegate_id),
-    basis,
+    basis: isBelowFloor(row, occasion) ? 'retry' : basis,
     low: row.quality?.low ?? 0,
   }
 }

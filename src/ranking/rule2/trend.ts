@@ -1,7 +1,7 @@
 // For decisions: the chance that a delegate has fallen since a reporter's record was made, by a two-state filter.
 import { type Aspect, AVAILABILITY, HEALTHY, lately, QUALITY } from './alarms.ts'
 import { applyOddsRatio, likelihoodRatio } from './arithmetic.ts'
-import { BACKOFF, FALL, HAZARD } from './constants.ts'
+import { BACKOFF, FALL, HAZARD, UNSEEN } from './constants.ts'
 import { codeAt, countOf, indexAt } from './packed-results.ts'
 import type { ReporterRecord } from './records.ts'
 
@@ -17,20 +17,34 @@ export interface Trend {
   /** After the latest result: the chance of a fall, and the rate during it. */
   chance: number
   fallenRate: number
-  /** The log indexes of the last result before the suspected fall, and of the latest. */
+  /** The log indexes of the last result before the suspected fall, of its first, and of the latest. */
   since: number
+  first: number
   latest: number
 }
 
 /** A fall is expected to end in proportion to how long it has lasted, which spaces retries further and further apart. */
-function chanceAt({ chance, since, latest }: Pick<Trend, 'chance' | 'since' | 'latest'>, index: number): number {
-  const lasted = BACKOFF * Math.max(1, latest - since)
+function chanceAt({ chance, since, first, latest }: Trend, index: number): number {
+  const seen = latest - first
+  // It may have begun any time after the last good result, but a long idle spell is no long fall.
+  const unseen = seen > 0 ? Math.min(first - since, UNSEEN * seen) : first - since
+  const lasted = BACKOFF * Math.max(1, seen + unseen)
   return (chance * lasted) / (lasted + Math.max(0, index - latest - 1))
 }
 
 /** `prior` is the rate to expect before any result, held as firmly as `firmness` results. */
 function follow(results: string, from: number, aspect: Aspect, prior: number, firmness: number): Trend {
-  const trend = { count: 0, sum: 0, usualCount: 0, usualSum: 0, chance: 0, fallenRate: 0, since: 0, latest: 0 }
+  const trend = {
+    count: 0,
+    sum: 0,
+    usualCount: 0,
+    usualSum: 0,
+    chance: 0,
+    fallenRate: 0,
+    since: 0,
+    first: 0,
+    latest: 0,
+  }
   let fallenCount = 0
   let fallenSum = 0
   for (let place = from; place < countOf(results); place++) {
@@ -41,7 +55,10 @@ function follow(results: string, from: number, aspect: Aspect, prior: number, fi
     const before = lasting + HAZARD * (1 - lasting)
     // What is known of the fall counts as far as it is an old one that has lasted, and not a new one.
     const isOld = lasting / before
-    if (isOld < 0.5) trend.since = trend.count > 0 ? trend.latest : index - 1
+    if (isOld < 0.5) {
+      trend.since = trend.count > 0 ? trend.latest : index - 1
+      trend.first = index
+    }
     fallenCount *= isOld
     fallenSum *= isOld
     const usual = (trend.usualSum + firmness * prior) / (trend.usualCount + firmness)
@@ -102,3 +119,7 @@ export function shareAt(witnesses: Witness[], index: number): number {
   }
   return others.length < 2 ? own : Math.min(own, others.sort((a, b) => a - b)[others.length >> 1] as number)
 }
+
+/** The same by the worst news of all. */
+export const worstShareAt = (witnesses: Witness[], index: number): number =>
+  witnesses.reduce((share, witness) => Math.min(share, shareLeft(witness, index)), 1)
