@@ -1,7 +1,8 @@
 // What any good rule for decisions does. The simulations measure how well this one routes.
 import { describe, expect, it } from 'vitest'
+import { IncrementalRanker } from '../../src/ranking/incremental/ranker.ts'
 import { Random } from '../../src/simulation/random.ts'
-import { Bench, drawn, idsOf, market, mixed, times } from './support.ts'
+import { Bench, drawn, idsOf, market, mixed, SKILL, times } from './support.ts'
 
 /** The picks of `count` logged decisions by r1. It reports on each if there are `qualities`. */
 function routed(bench, count, qualities, seed = 0, filters = {}) {
@@ -29,6 +30,7 @@ describe('a decision', () => {
   it('mostly takes the cheapest that is good enough, when asked for cost', () => {
     const bench = market()
     const exclude = ['unknown']
+    bench.report('r1', 'unpriced', [1])
     expect(bench.shares({ strategy: 'cost', exclude }).cheap).toBeGreaterThan(0.8)
   })
 
@@ -89,6 +91,47 @@ describe('a decision', () => {
     expect(fallbacks).toEqual(['third', 'fallen'])
   })
 
+  it('is the same whatever was asked before', () => {
+    const bench = new Bench(['a', 'b'])
+    bench.score('a', 0.85)
+    bench.score('b', 0.8)
+    bench.choose({}, 'r1')
+    bench.report('r1', 'a', times(12, undefined))
+    const random = new Random('seeds')
+    for (let decision = 0; decision < 20; decision++) {
+      const context = { ...bench.context('r2'), seed: random.bytes(), latest: bench.state }
+      const choiceOf = (ranker) => ranker.choose({ skill: SKILL }, context)
+      expect(choiceOf(bench.ranker)).toEqual(choiceOf(new IncrementalRanker(bench.state)))
+    }
+  })
+
+  it.each([
+    ['time out', undefined],
+    ['score 0', 0],
+  ])('goes back to the best soon after all of them %s together', (_, score) => {
+    const qualities = { a: 0.9, b: 0.87, c: 0.4 }
+    const picks = overSeeds((seed) => {
+      const bench = new Bench(Object.keys(qualities))
+      for (const [id, rate] of Object.entries(qualities)) bench.report('r1', id, mixed(100, rate))
+      for (let task = 0; task < 150 + seed; task++) bench.report('r1', bench.decide('r1'), [score])
+      return routed(bench, 100, qualities, seed)
+    })
+    expect(shareOf(picks, 'c')).toBeLessThan(0.1)
+  })
+
+  it('learns the price of a good delegate whose attestation gives none', () => {
+    const prices = { dear: 1, cheap: 0.1 }
+    const bench = new Bench(Object.keys(prices))
+    bench.score('dear', 0.9)
+    bench.score('cheap', 0.87)
+    const picks = mixed(100, 0.9).map((score) => {
+      const id = bench.decide('r1', undefined, { strategy: 'cost' })
+      bench.report('r1', id, [score], { cost_usd: prices[id] })
+      return id
+    })
+    expect(shareOf(picks, 'cheap')).toBeGreaterThan(0.8)
+  })
+
   describe('under min_trust, after a bad run of a delegate whose record passes', () => {
     const floor = { min_trust: 0.7 }
     const qualities = { good: 0.95, fair: 0.8, poor: 0.6 }
@@ -111,6 +154,16 @@ describe('a decision', () => {
     it('seldom retries it if it has not', () => {
       const picks = routed(afterBadRun(), 500, { ...qualities, good: 0 }, 0, floor)
       expect(shareOf(picks, 'good')).toBeLessThan(0.015)
+    })
+
+    it('retries it after a minute where there is no other', () => {
+      const bench = afterBadRun()
+      const query = { ...floor, delegates: ['good'] }
+      expect(() => bench.choose(query)).toThrow(/min_trust/)
+      bench.advanceClock(60_000)
+      expect(bench.choose(query)).toMatchObject({ delegate_id: 'good', basis: 'retry' })
+      bench.report('r1', 'good', [0])
+      expect(() => bench.choose(query)).toThrow(/min_trust/)
     })
 
     it('calls that a retry, and never makes it without exploring, or as a fallback', () => {

@@ -1,7 +1,6 @@
 // A pool's delegates as one owner sees them: assessed, laid out for queries, and ready for decisions.
 import { LRUCache } from 'lru-cache'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
-import type { Party } from '../../state/parties.ts'
 import { Table } from '../../state/table.ts'
 import { candidatesIn, selectAllowed } from '../index/candidates.ts'
 import { Board } from '../index/columns.ts'
@@ -17,7 +16,6 @@ const BELIEFS_KEPT = 256
 /** A belief holds while its delegate's assessment and its owner's outlook do. */
 type Beliefs = Partial<Record<Hearing, Belief>> & { outlook: Outlook }
 
-/** Viewers are not compared: those that share a view have no evidence, so they believe the same. */
 const isAlike = (a: Outlook, b: Outlook): boolean =>
   a.oddsRatio === b.oddsRatio &&
   a.unattested === b.unattested &&
@@ -66,7 +64,7 @@ export class OwnerView {
 
   choose(query: DecisionQuery, context: ChoiceContext): Choice {
     const { pool, board } = this
-    const occasion = occasionOf(pool, query, context, this.#believer(context.asker))
+    const occasion = occasionOf(pool, query, context, this.#believer())
     return decide(
       candidatesIn(selectAllowed(board, pool.labels, occasion, context.excludes), query, pool.policy),
       occasion,
@@ -88,10 +86,11 @@ export class OwnerView {
     return profile.common
   }
 
-  #believer(asker: Party): (row: Assessment, hearing: Hearing) => Belief {
+  #believer(): (row: Assessment, hearing: Hearing) => Belief {
     const { pool } = this
     const best = this.board.rowsAt(this.board.ladder.subarray(0, 1))[0]?.quality?.estimate
-    const fresh = outlookOf(pool, pool.owners.ownerOf(asker), best)
+    // The shared view speaks for no owner: one that asks now may have evidence of its own later.
+    const fresh = outlookOf(pool, this.#owner ?? '', best)
     const outlook = this.#outlook && isAlike(this.#outlook, fresh) ? this.#outlook : fresh
     this.#outlook = outlook
     return (row, hearing) => {

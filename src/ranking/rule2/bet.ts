@@ -1,6 +1,5 @@
 // A decision that may explore. It draws one stake for all candidates, and takes the highest expectile at that stake.
 import ln from '@stdlib/math-base-special-ln'
-import type { DecisionQuery } from '../../protocol/rankings.ts'
 import { clamp } from './arithmetic.ts'
 import type { Assessment } from './assess.ts'
 import { type Belief, type Hearing, STAKES } from './belief.ts'
@@ -10,7 +9,7 @@ import { draw, drawPlace } from './draws.ts'
 import { fallbackLifts } from './fallbacks.ts'
 import { isFallback, looksAtPrices, type Occasion } from './occasion.ts'
 import { isOpen } from './patience.ts'
-import { shareAt } from './trend.ts'
+import { recoveryOf, shareAt } from './trend.ts'
 
 export interface Pick {
   row: Assessment
@@ -21,9 +20,11 @@ export interface Pick {
 interface Reading {
   hearing: Hearing
   levelOf(row: Assessment): number
+  /** When the safe pick recovered. Others that were failing then may have had the same cause, so each is due a retry. */
+  clearedAt: number
 }
 
-const CAUTIOUS: Reading = { hearing: 'everybody', levelOf: () => 0 }
+const CAUTIOUS: Reading = { hearing: 'everybody', levelOf: () => 0, clearedAt: 0 }
 
 /** The place in `STAKES` that is nearest to `stake`, leaving out the cautious one. */
 const levelAt = (stake: number): number => clamp(Math.round(1 + ln(stake) / Math.LN2), 1, STAKES.length - 1)
@@ -35,7 +36,7 @@ export function bet(candidates: Candidates, occasion: Occasion): Pick {
   const { query, seed, unscored, patience, beliefOf } = occasion
   const { leaders, count } = candidates
   const leader = leaders[0] as Assessment
-  const isRival = looksAtPrices(query) ? (row: Assessment): boolean => undercuts(row, leader, query) : undefined
+  const isRival = looksAtPrices(query) ? (row: Assessment): boolean => undercuts(row, leader, occasion) : undefined
   const promising = candidates.mostPromising(SHORTLIST, isRival)
   const oneOf = (rows: Assessment[]): Assessment => rows[drawPlace(seed, 'tie', 0, rows.length)] as Assessment
 
@@ -58,7 +59,7 @@ export function bet(candidates: Candidates, occasion: Occasion): Pick {
   const newcomers = (meets(0) ? candidates.newest(NEWCOMER.count) : []).filter(
     (row) => beliefOf(row, 'everybody').weight <= NEWCOMER.tasks,
   )
-  const reading = drawReading(occasion, newcomers)
+  const reading = drawReading(occasion, safe, newcomers)
   const isKnown = (row: Assessment): boolean => beliefOf(row, reading.hearing).weight > 0
   const rivals = [
     ...promising.filter(isKnown),
@@ -78,7 +79,11 @@ export function bet(candidates: Candidates, occasion: Occasion): Pick {
   return { row, basis: reading.hearing === 'everybody' || onOthersWord().includes(row) ? 'explore' : 'check' }
 }
 
-function drawReading({ policy, seed, reports, unattestedTried, beliefOf }: Occasion, newcomers: Assessment[]): Reading {
+function drawReading(
+  { policy, seed, reports, unattestedTried, beliefOf }: Occasion,
+  safe: Assessment,
+  newcomers: Assessment[],
+): Reading {
   const lot = reports > 0 ? draw(seed, 'hearing') : 1
   const hearing = lot < OWN_ONLY ? 'own' : lot < OWN_ONLY + DOUBT.share ? 'doubting' : 'everybody'
   const usual = policy.exploration_budget * STAKE
@@ -86,6 +91,7 @@ function drawReading({ policy, seed, reports, unattestedTried, beliefOf }: Occas
   const [ofStranger, ofNewcomer] = [levelAt(usual * STRANGER), levelAt(usual * NEWCOMER.stakes)]
   return {
     hearing,
+    clearedAt: recoveryOf(beliefOf(safe, 'everybody').witnesses),
     levelOf: (row) =>
       newcomers.includes(row) ? Math.max(drawn, ofNewcomer) : beliefOf(row, hearing).weight > 0 ? drawn : ofStranger,
   }
@@ -99,9 +105,12 @@ function meetsStrangers(seed: Uint8Array, safe: Belief, tried: number): boolean 
 }
 
 /** Whether `row` would come before the leader under a strategy that looks at prices, if it proved good enough. */
-function undercuts(row: Assessment, leader: Assessment, { strategy }: DecisionQuery): boolean {
+function undercuts(row: Assessment, leader: Assessment, { query: { strategy }, askerId }: Occasion): boolean {
+  // A call may tell an unknown price, unless the asker's earlier calls have not.
+  const isUntried = (): boolean =>
+    row.weight <= THIN || !row.subject.records.some(({ reporter }) => reporter === askerId)
   const isLower = (price: 'cost_per_call_usd' | 'latency_ms'): boolean =>
-    row[price] === null ? row.weight <= THIN : row[price] < (leader[price] ?? Number.POSITIVE_INFINITY)
+    row[price] === null ? isUntried() : row[price] < (leader[price] ?? Number.POSITIVE_INFINITY)
   const isCheaper = strategy !== 'latency' && isLower('cost_per_call_usd')
   const isFaster = strategy !== 'cost' && isLower('latency_ms')
   // Under `balanced`, one that is trusted as much has already lost on its prices.
@@ -114,7 +123,7 @@ function highest(
   listed: Assessment[],
   leaders: Assessment[],
   occasion: Occasion,
-  { hearing, levelOf }: Reading,
+  { hearing, levelOf, clearedAt }: Reading,
   goesFirst?: (row: Assessment) => boolean,
 ): Assessment[] {
   const { query, policy, index, beliefOf } = occasion
@@ -123,7 +132,7 @@ function highest(
   let bets = rows.map((row, place) => {
     const belief = beliefOf(row, hearing)
     const usual = belief.rates[levelOf(row)] as number
-    return { row, usual, rate: usual * shareAt(belief.witnesses, index) * (lifts?.[place] ?? 1) }
+    return { row, usual, rate: usual * shareAt(belief.witnesses, index, clearedAt) * (lifts?.[place] ?? 1) }
   })
   const topRate = (): number => Math.max(...bets.map(({ rate }) => rate))
   if (looksAtPrices(query)) {

@@ -65,3 +65,5 @@ export const OWN_ONLY = 0.005
 export const PATIENCE = 8
 /** How many of the most promising a decision compares. Each costs a posterior, and more seldom changes the pick. */
 export const SHORTLIST = 16
+/** The longest that a bad run bars a delegate from a retry. Other rests are in log entries, and a refusal adds none. */
+export const REST_SECONDS = 60

@@ -13,6 +13,8 @@ export interface Occasion {
   query: DecisionQuery
   policy: Policy
   seed: Uint8Array
+  askerId: string
+  time: number
   /** Of the decision's own entry. */
   index: number
   /** Routers' reports in the skill so far, and the unattested delegates that they have tried. */
@@ -36,13 +38,15 @@ export const isFallback = ({ task_id, exclude }: DecisionQuery): boolean => task
 export function occasionOf(
   { state, skill, policy, scales }: Setting & Scoring,
   query: DecisionQuery,
-  { asker, seed, latest }: ChoiceContext,
+  { asker, seed, time, latest }: ChoiceContext,
   beliefOf: Occasion['beliefOf'],
 ): Occasion {
   return {
     query,
     policy,
     seed,
+    askerId: asker.id,
+    time,
     index: latest.size,
     reports: progressOf(state, skill).reports,
     unattestedTried: scales.census.unattestedTried,

@@ -2,7 +2,7 @@
 import { type Aspect, AVAILABILITY, HEALTHY, lately, QUALITY } from './alarms.ts'
 import { applyOddsRatio, likelihoodRatio } from './arithmetic.ts'
 import { BACKOFF, FALL, HAZARD, UNSEEN } from './constants.ts'
-import { codeAt, countOf, indexAt } from './packed-results.ts'
+import { codeAt, countOf, indexAt, secondAt } from './packed-results.ts'
 import type { ReporterRecord } from './records.ts'
 
 /** The calls in which a healthy delegate has one outage. A prior on availability is held as firmly as so many. */
@@ -21,6 +21,11 @@ export interface Trend {
   since: number
   first: number
   latest: number
+  /** Those of the latest result that spoke for a fall, and of the one that ended the last fall. */
+  lastBad: number
+  recovered: number
+  /** The time of the latest result. */
+  second: number
 }
 
 /** A fall is expected to end in proportion to how long it has lasted, which spaces retries further and further apart. */
@@ -44,6 +49,9 @@ function follow(results: string, from: number, aspect: Aspect, prior: number, fi
     since: 0,
     first: 0,
     latest: 0,
+    second: 0,
+    recovered: 0,
+    lastBad: 0,
   }
   let fallenCount = 0
   let fallenSum = 0
@@ -63,8 +71,12 @@ function follow(results: string, from: number, aspect: Aspect, prior: number, fi
     fallenSum *= isOld
     const usual = (trend.usualSum + firmness * prior) / (trend.usualCount + firmness)
     const guess = applyOddsRatio(usual, FALL)
-    const odds = before * likelihoodRatio(value, Math.min(guess, (fallenSum + guess) / (fallenCount + 1)), usual)
-    trend.chance = odds / (odds + 1 - before)
+    const ratio = likelihoodRatio(value, Math.min(guess, (fallenSum + guess) / (fallenCount + 1)), usual)
+    if (ratio > 1) trend.lastBad = index
+    const odds = before * ratio
+    const chance = odds / (odds + 1 - before)
+    if (trend.chance > 0.5 && chance <= 0.5) trend.recovered = index
+    trend.chance = chance
     fallenCount++
     fallenSum += value
     trend.fallenRate = Math.min(guess, (fallenSum + guess) / (fallenCount + 1))
@@ -74,6 +86,7 @@ function follow(results: string, from: number, aspect: Aspect, prior: number, fi
     trend.usualSum += (1 - trend.chance) * value
     trend.latest = index
   }
+  trend.second = secondAt(results, countOf(results) - 1)
   return trend
 }
 
@@ -97,25 +110,26 @@ export interface Witness {
   availability: Trend | undefined
 }
 
-function shareLeft({ quality, availability }: Witness, index: number): number {
+function shareLeft({ quality, availability }: Witness, index: number, clearedAt = 0): number {
+  const chanceOf = (trend: Trend): number => (trend.lastBad < clearedAt ? 0 : chanceAt(trend, index))
   const usual = (quality.usualSum + 0.5) / (quality.usualCount + 1)
-  const share = 1 - chanceAt(quality, index) * Math.max(0, 1 - quality.fallenRate / usual)
+  const share = 1 - chanceOf(quality) * Math.max(0, 1 - quality.fallenRate / usual)
   if (!availability) return share
-  const chance = chanceAt(availability, index)
+  const chance = chanceOf(availability)
   const answered = (availability.usualSum + HEALTHY_CALLS) / (availability.usualCount + HEALTHY_CALLS)
   return share * ((1 - chance) * answered + chance * availability.fallenRate)
 }
 
 /**
  * The share of its usual worth that a delegate has at the log's entry `index`: by the asker's own worst news, or that
- * of most of two or more other routers.
+ * of most of two or more other routers. A fall with no bad result since `clearedAt` is taken to be over.
  */
-export function shareAt(witnesses: Witness[], index: number): number {
+export function shareAt(witnesses: Witness[], index: number, clearedAt = 0): number {
   let own = 1
   const others: number[] = []
   for (const witness of witnesses) {
-    if (witness.isOwn) own = Math.min(own, shareLeft(witness, index))
-    else others.push(shareLeft(witness, index))
+    if (witness.isOwn) own = Math.min(own, shareLeft(witness, index, clearedAt))
+    else others.push(shareLeft(witness, index, clearedAt))
   }
   return others.length < 2 ? own : Math.min(own, others.sort((a, b) => a - b)[others.length >> 1] as number)
 }
@@ -123,3 +137,11 @@ export function shareAt(witnesses: Witness[], index: number): number {
 /** The same by the worst news of all. */
 export const worstShareAt = (witnesses: Witness[], index: number): number =>
   witnesses.reduce((share, witness) => Math.min(share, shareLeft(witness, index)), 1)
+
+/** The log index at which the asker last saw the delegate recover, or 0. */
+export const recoveryOf = (witnesses: Witness[]): number =>
+  witnesses.reduce(
+    (index, { isOwn, quality, availability }) =>
+      isOwn ? Math.max(index, quality.recovered, availability?.recovered ?? 0) : index,
+    0,
+  )
