@@ -6,9 +6,8 @@ import { wholeLog } from '../durability/checks.ts'
 import { commandLine } from '../support/cli.ts'
 import { PASSWORD, query } from '../support/postgres.ts'
 import { claim, manualClock, reports, scratchFolder } from '../support/registry.ts'
-import { describePostgres, faultyLink, firstTime, outcome, replica } from './support.ts'
+import { describePostgres, faultyLink, firstTime, outcome, replica, UNAVAILABLE } from './support.ts'
 
-const UNAVAILABLE = { code: 'UNAVAILABLE', status: 503, retryable: true }
 const inconsistent = (cause) => ({ code: 'LOG_INCONSISTENT', message: expect.stringMatching(cause) })
 
 const rollBack = (url, size) =>

@@ -3,6 +3,7 @@ import { connect, createServer } from 'node:net'
 import { afterAll, beforeAll, describe, onTestFinished } from 'vitest'
 import { commandLine } from '../support/cli.ts'
 import { postgresFolder, startPostgres } from '../support/postgres.ts'
+import { findProgram } from '../support/programs.ts'
 import { startRegistry } from '../support/registry.ts'
 
 export const secret = '5e'.repeat(32)
@@ -10,20 +11,27 @@ export const adminKey = 'an-admin-key-that-is-long-enough'
 export const publicUrl = 'https://trust.example.com'
 export const SETTINGS = { VOUCHLOG_SECRET: secret, VOUCHLOG_ADMIN_KEY: adminKey, VOUCHLOG_PUBLIC_URL: publicUrl }
 
-/** A suite with a cluster of its own. Without PostgreSQL it says that it is skipped, except in CI, where it fails. */
-export function describePostgres(name, suite, settings = {}) {
+/** A suite that needs these Debian packages. Without one it says that it is skipped, except in CI, where it fails. */
+export function describeWith(packages, name, suite) {
+  const missing = packages.filter((each) => !(each === 'postgresql' ? postgresFolder : findProgram(each)))
   describe(name, (it) => {
-    if (!postgresFolder && !process.env.CI) {
-      it('needs PostgreSQL', ({ skip }) => skip("Debian's postgresql is not installed"))
-      return
-    }
-    const postgres = {}
-    beforeAll(async () => {
-      Object.assign(postgres, await startPostgres(settings))
-    })
-    afterAll(() => postgres.close?.())
-    suite(postgres)
+    if (missing.length === 0 || process.env.CI) suite()
+    else it(`needs ${missing.join(', ')}`, ({ skip }) => skip(`not installed: Debian's ${missing.join(', ')}`))
   })
+}
+
+/** A cluster for the suite that calls this. */
+export function clusterForSuite(start = startPostgres) {
+  const postgres = {}
+  beforeAll(async () => {
+    Object.assign(postgres, await start())
+  })
+  afterAll(() => postgres.close?.())
+  return postgres
+}
+
+export function describePostgres(name, suite, settings = {}) {
+  describeWith(['postgresql'], name, () => suite(clusterForSuite(() => startPostgres(settings))))
 }
 
 /** A replica in this process, with a keys folder of its own. */
@@ -34,15 +42,18 @@ export const replica = (databaseUrl, options = {}) =>
 export const replicaProcess = (databaseUrl) =>
   commandLine().serve([], { ...SETTINGS, VOUCHLOG_DATABASE_URL: databaseUrl })
 
+export const UNAVAILABLE = { code: 'UNAVAILABLE', status: 503, retryable: true }
+
 export const outcome = (promise) => promise.catch((error) => error)
 
 /**
  * A loopback proxy before our own cluster. `fault(text)` sees what a client sends, and may answer `drop` (cut the
  * connection instead), `mute` (deliver it, and cut the connection at the reply) or `stall` (deliver nothing more).
+ * `moveTo(port)` cuts every connection, and sends later ones there.
  */
 export async function faultyLink(databaseUrl) {
   const url = new URL(databaseUrl)
-  const { port } = url
+  let { port } = url
   const link = { fault: () => undefined }
   const sockets = new Set()
   const server = createServer((client) => {
@@ -61,12 +72,16 @@ export async function faultyLink(databaseUrl) {
     })
   }).listen(0, '127.0.0.1')
   await once(server, 'listening')
+  function moveTo(next) {
+    port = next
+    for (const socket of sockets) socket.destroy()
+  }
   onTestFinished(() => {
     server.close()
-    for (const socket of sockets) socket.destroy()
+    moveTo(port)
   })
   url.port = server.address().port
-  return Object.assign(link, { url: url.href })
+  return Object.assign(link, { url: url.href, moveTo })
 }
 
 /** Does `fault` to the first message that holds `text`. */

@@ -1,40 +1,113 @@
-// Connections that give up in bounded time, and errors that tell nothing of the address or the data.
+// Connections to whichever host is the primary. They give up in bounded time, and their errors tell nothing of the data.
 import { DrizzleQueryError } from 'drizzle-orm'
+import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres'
 import pg from 'pg'
 import { unavailable } from '../../registry/ledger/unavailable.ts'
+import { type Address, describeHost, type Host, type Parameters } from './address.ts'
+import { Session } from './session.ts'
+import { attemptsOn, tlsOptions, wantsOtherTransport } from './tls.ts'
 
 const CONNECT_MS = 3000
-/** PostgreSQL takes the head lock away from a replica that has been silent for this long. */
-export const SILENCE_MS = 10_000
 
-const sessionSettings = (timeoutMs: number): string => `
-  select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') <> 'remote_apply';
-  set default_transaction_isolation = 'read committed';
-  set statement_timeout = ${timeoutMs};
-  set lock_timeout = 0;
-  set idle_in_transaction_session_timeout = ${SILENCE_MS};
-  -- Every query has an index. A plan cached while a table was tiny must not go on scanning it.
-  set enable_seqscan = off;
-  set jit = off`
+type Lent = Session & pg.PoolClient
 
-export function openPool(url: string, max: number, timeoutMs: number, more: pg.PoolConfig = {}): pg.Pool {
-  const pool = new pg.Pool({
-    connectionString: url,
-    application_name: 'vouchlog',
+/** A host, with TLS or without. */
+interface Target {
+  host: Host
+  pool: pg.Pool
+  /** The target that must have been turned down before this one is tried. */
+  after?: Target
+}
+
+function openPool(host: Host, useTls: boolean, parameters: Parameters, max: number, timeoutMs: number): pg.Pool {
+  const connectMs = 1000 * Number(parameters.connect_timeout ?? 0) || CONNECT_MS
+  const config = {
+    ...host,
+    database: parameters.dbname,
+    user: parameters.user,
+    password: parameters.password,
+    options: parameters.options,
+    application_name: parameters.application_name ?? 'vouchlog',
+    sslnegotiation: useTls && parameters.sslnegotiation === 'direct' ? 'direct' : 'postgres',
+    enableChannelBinding: useTls && (parameters.channel_binding ?? 'disable') !== 'disable',
+  } as const
+  let ssl = useTls && tlsOptions(parameters)
+  class Client extends Session {
+    constructor() {
+      try {
+        // Read again, since certificates are renewed. While a file is being replaced, the last ones serve.
+        ssl &&= tlsOptions(parameters)
+      } catch {}
+      super({ ...config, ssl }, parameters, timeoutMs)
+    }
+  }
+  return new pg.Pool({
+    Client,
     max,
-    connectionTimeoutMillis: CONNECT_MS,
-    // The server's own timeout cannot be heard through a dead network.
-    query_timeout: timeoutMs,
+    connectionTimeoutMillis: connectMs,
     idleTimeoutMillis: 60_000,
     allowExitOnIdle: true,
-    onConnect(client) {
-      // A broken connection fails its queries and leaves the pool. Unheard, the event would also end the process.
-      client.on('error', () => {})
-      return client.query(sessionSettings(timeoutMs))
-    },
-    ...more,
-  })
-  return pool.on('error', () => {})
+    onConnect: (client) => (client as Session).setUp(connectMs),
+  }).on('error', () => {})
+}
+
+export class Connections {
+  readonly #targets: Target[] = []
+  #current: Target
+
+  constructor({ hosts, parameters }: Address, max: number, timeoutMs: number) {
+    for (const host of hosts) {
+      let after: Target | undefined
+      for (const useTls of attemptsOn(host, parameters)) {
+        after = { host, pool: openPool(host, useTls, parameters, max, timeoutMs), after }
+        this.#targets.push(after)
+      }
+    }
+    this.#current = this.#targets[0] as Target
+  }
+
+  /** Tries the target that last answered, and then the others in order. */
+  async #connect(): Promise<Lent> {
+    const failures = new Map<Target, NodeJS.ErrnoException>()
+    for (const target of [this.#current, ...this.#targets]) {
+      if (failures.has(target)) continue
+      if (failures.size > 0 && target.after && !wantsOtherTransport(failures.get(target.after) as Error)) continue
+      try {
+        const session = await target.pool.connect()
+        this.#current = target
+        return session as Lent
+      } catch (error) {
+        failures.set(target, error as Error)
+      }
+    }
+    const causes = [...failures].map(([{ host }, { message, code }]) => `${describeHost(host)}: ${message || code}`)
+    throw new Error([...new Set(causes)].join('; '))
+  }
+
+  /** Lends `work` a session. Only the failure to get one is turned into a 503. */
+  async lend<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    const session = await orUnavailable(this.#connect())
+    try {
+      const result = await work(session)
+      session.release()
+      return result
+    } catch (error) {
+      // Closing the connection rolls back, and needs no answer from a server that may be gone.
+      session.release(true)
+      throw error
+    }
+  }
+
+  /** For statements that each run by themselves. Drizzle asks its driver for nothing but `query`. */
+  get db(): NodePgDatabase {
+    const query = (config: pg.QueryConfig, values: unknown[]) =>
+      this.lend((session) => session.run({ ...config, values }))
+    return drizzle({ client: { query } as pg.Pool })
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#targets.map(({ pool }) => pool.end()))
+  }
 }
 
 /** Drizzle's own error repeats the parameters, which hold users' text. */

@@ -2,55 +2,43 @@ import { drizzle } from 'drizzle-orm/node-postgres'
 import { migrate } from 'drizzle-orm/node-postgres/migrator'
 import { fail, LdpError } from '../../protocol/errors.ts'
 import { migrationsFolder } from '../migrations-folder.ts'
-import { driverError, openPool } from './connections.ts'
+import { describeAddress, readAddress } from './address.ts'
+import { Connections, driverError } from './connections.ts'
 import { SCHEMA } from './schema.ts'
+import type { Session } from './session.ts'
 import { PostgresStore } from './store.ts'
 import { LOCKS } from './writer.ts'
 
 const MIGRATION_MS = 600_000
 
-/** The address for people to read: no user, password or parameters. */
-export function describeDatabase(url: string): string {
-  // pg allows `user@/database`, for a Unix socket that a parameter names.
-  const readable = url.replace('@/', '@localhost/')
-  const parsed = /^postgres(ql)?:\/\//.test(url) && URL.canParse(readable) ? new URL(readable) : undefined
-  // An unescaped /, ? or # ends the host early, and the rest of the password would be shown as a path.
-  if (!parsed || parsed.hash || parsed.pathname.includes('@') || (!parsed.username && /^[^=]*@/.test(parsed.search))) {
-    fail(
-      'INVALID_REQUEST',
-      'VOUCHLOG_DATABASE_URL must be like postgres://user:password@host:5432/database, with any / ? # or % in the password percent-encoded',
-    )
-  }
-  return `postgres://${parsed.host}${parsed.pathname}`
-}
+// Replicas that start together migrate one after another. Reading a catalogue after the wait drops what this server
+// process has cached of it, such as that our schema does not exist.
+const LOCK_MIGRATION = `select pg_advisory_xact_lock(${LOCKS.migration});
+  select from pg_namespace limit 1;
+  select current_setting('server_encoding') as encoding`
+
+export const describeDatabase = (url: string): string => describeAddress(readAddress(url))
 
 export async function openPostgresStore(url: string): Promise<PostgresStore> {
-  const address = describeDatabase(url)
+  const address = readAddress(url)
+  const name = describeAddress(address)
+  const connections = new Connections(address, 1, MIGRATION_MS)
   try {
-    await prepareDatabase(url, address)
+    await connections.lend((session) => prepareDatabase(session, name))
   } catch (error) {
-    if (error instanceof LdpError) throw error
-    const { message, code } = driverError(error) as NodeJS.ErrnoException
-    fail('UNAVAILABLE', `cannot use PostgreSQL at ${address} (${message || code}): check VOUCHLOG_DATABASE_URL`)
+    if (error instanceof LdpError && !error.cause) throw error
+    const { message } = (error instanceof LdpError ? error.cause : driverError(error)) as Error
+    fail('UNAVAILABLE', `cannot use PostgreSQL at ${name} (${message}): check VOUCHLOG_DATABASE_URL`)
+  } finally {
+    await connections.close()
   }
-  return new PostgresStore(url)
+  return new PostgresStore(address)
 }
 
-async function prepareDatabase(url: string, address: string): Promise<void> {
-  const pool = openPool(url, 1, MIGRATION_MS)
-  const client = await pool.connect()
-  try {
-    const { rows } = await client.query('select current_setting($1) as encoding, pg_is_in_recovery() as standby', [
-      'server_encoding',
-    ])
-    if (rows[0].encoding !== 'UTF8') {
-      fail('INVALID_REQUEST', `${address} has the encoding ${rows[0].encoding}: create it with ENCODING 'UTF8'`)
-    }
-    if (rows[0].standby) fail('INVALID_REQUEST', `${address} is a standby: every replica must use the primary`)
-    // Replicas that start together migrate one after another. The lock goes with the connection.
-    await client.query(`select pg_advisory_lock(${LOCKS.migration})`)
-    await migrate(drizzle(client), { migrationsFolder: migrationsFolder('postgres'), migrationsSchema: SCHEMA })
-  } finally {
-    client.release(true)
-  }
+async function prepareDatabase(session: Session, name: string): Promise<void> {
+  const [{ encoding }] = (await session.begin(LOCK_MIGRATION)).rows
+  if (encoding !== 'UTF8')
+    fail('INVALID_REQUEST', `${name} has the encoding ${encoding}: create it with ENCODING 'UTF8'`)
+  // The migrator's own transaction merges with this one, so its COMMIT releases the lock.
+  await migrate(drizzle(session), { migrationsFolder: migrationsFolder('postgres'), migrationsSchema: SCHEMA })
 }

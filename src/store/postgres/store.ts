@@ -1,10 +1,10 @@
 // The store that any number of replicas share.
-import { drizzle } from 'drizzle-orm/node-postgres'
-import type pg from 'pg'
 import type { TileContents } from '../../log/tiles.ts'
 import type { Head, KeptAnswer, Plan, Posting, SnapshotPart, Store } from '../../registry/ports.ts'
-import { openPool, orUnavailable, SILENCE_MS } from './connections.ts'
+import type { Address } from './address.ts'
+import { Connections, orUnavailable } from './connections.ts'
 import { prepareQueries } from './queries.ts'
+import { SILENCE_MS } from './session.ts'
 import { append, headOf } from './writer.ts'
 
 type Queries = ReturnType<typeof prepareQueries>
@@ -13,18 +13,18 @@ type Rows<Name extends keyof Queries> = ReturnType<Queries[Name]['execute']>
 export class PostgresStore implements Store {
   readonly shared = true
   /** Apart, so that no crowd of readers delays the head, and the lock's holder never waits for those who want it. */
-  readonly #pools: Record<'head' | 'readers' | 'writer', pg.Pool>
+  readonly #pools: Record<'head' | 'readers' | 'writer', Connections>
   readonly #queries: Queries
 
-  constructor(url: string) {
+  constructor(address: Address) {
     this.#pools = {
       // Every request begins here, so this is how soon a hung database is noticed.
-      head: openPool(url, 1, 3000),
-      readers: openPool(url, 8, 10_000),
+      head: new Connections(address, 1, 3000),
+      readers: new Connections(address, 8, 10_000),
       // Long enough to outlast a frozen replica that holds the lock.
-      writer: openPool(url, 1, SILENCE_MS + 5000, { pipeline: true }),
+      writer: new Connections(address, 1, SILENCE_MS + 5000),
     }
-    this.#queries = prepareQueries(drizzle(this.#pools.readers), drizzle(this.#pools.head))
+    this.#queries = prepareQueries(this.#pools.readers.db, this.#pools.head.db)
   }
 
   #run<Name extends keyof Queries>(name: Name, values?: Record<string, unknown>): Rows<Name> {
@@ -36,7 +36,7 @@ export class PostgresStore implements Store {
   }
 
   append(makePlan: (head: Head) => Promise<Plan | undefined>): Promise<void> {
-    return append(this.#pools.writer, makePlan)
+    return this.#pools.writer.lend((session) => append(session, makePlan))
   }
 
   async entries(from: number, to: number): Promise<string[]> {
@@ -96,6 +96,6 @@ export class PostgresStore implements Store {
   }
 
   async close(): Promise<void> {
-    await Promise.all(Object.values(this.#pools).map((pool) => pool.end()))
+    await Promise.all(Object.values(this.#pools).map((pool) => pool.close()))
   }
 }

@@ -1,14 +1,14 @@
 // A commit in two round trips: lock the head and read it, then send the whole plan with its COMMIT.
 import type pg from 'pg'
 import type { Head, Plan } from '../../registry/ports.ts'
-import { orUnavailable, SILENCE_MS } from './connections.ts'
+import { orUnavailable } from './connections.ts'
+import { type Session, SILENCE_MS } from './session.ts'
 
 /** Advisory locks, under "vlog". PostgreSQL grants these in order of arrival, which it does not promise for a row. */
 export const LOCKS = { migration: '1986817895, 0', head: '1986817895, 1' }
 
 // The head is read by a statement of its own, whose snapshot is taken after the lock is won.
-const LOCK_HEAD = `begin;
-  select pg_advisory_xact_lock(${LOCKS.head});
+const LOCK_HEAD = `select pg_advisory_xact_lock(${LOCKS.head});
   select log_index as index, entry as leaf from vouchlog.entries order by log_index desc limit 1`
 
 /** JSON cannot hold this character raw, and splitting at it saves escaping every quote of every entry. */
@@ -53,28 +53,15 @@ function statementsOf(plan: Plan): pg.QueryConfig[] {
 export const headOf = (row?: { index: number | string; leaf: string }): Head =>
   row ? { size: Number(row.index) + 1, last: row.leaf } : { size: 0 }
 
-/** `pool` must pipeline. After a statement fails, the COMMIT behind it rolls back. */
-export async function append(pool: pg.Pool, makePlan: (head: Head) => Promise<Plan | undefined>): Promise<void> {
-  const client = await orUnavailable(pool.connect())
-  let heartbeat: ReturnType<typeof setInterval> | undefined
+export async function append(session: Session, makePlan: (head: Head) => Promise<Plan | undefined>): Promise<void> {
+  const { rows } = await orUnavailable(session.begin(LOCK_HEAD))
+  // A long plan keeps the lock, and a frozen process loses it.
+  const heartbeat = setInterval(() => session.query('select').catch(() => {}), SILENCE_MS / 4)
+  let plan: Plan | undefined
   try {
-    const results = (await orUnavailable(client.query(LOCK_HEAD))) as unknown as pg.QueryResult[]
-    // A long plan keeps the lock, and a frozen process loses it.
-    heartbeat = setInterval(() => client.query('select').catch(() => {}), SILENCE_MS / 4)
-    const plan = await makePlan(headOf(results.at(-1)?.rows[0]))
+    plan = await makePlan(headOf(rows[0]))
+  } finally {
     clearInterval(heartbeat)
-    // In one packet, since each wakes the server.
-    const { stream } = client.connection
-    stream.cork()
-    const sent = [...(plan ? statementsOf(plan) : []), { text: 'commit' }].map((query) => client.query(query))
-    stream.uncork()
-    const { command } = (await orUnavailable(Promise.all(sent))).at(-1) as pg.QueryResult
-    if (command !== 'COMMIT') throw new Error('PostgreSQL rolled the transaction back')
-    client.release()
-  } catch (error) {
-    clearInterval(heartbeat)
-    // Closing the connection rolls back, and needs no answer from a server that may be gone.
-    client.release(true)
-    throw error
   }
+  await orUnavailable(session.commit(plan ? statementsOf(plan) : []))
 }
