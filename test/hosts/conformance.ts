@@ -1,5 +1,6 @@
 // What every host must do. `start` gives a new, empty registry with `url()` and `restart()`.
 import { expect, test } from 'vitest'
+import { LIMITS } from '../../src/protocol/limits.ts'
 import { expectAuditToPass, wholeLog } from '../durability/checks.ts'
 import { outsideIssuer } from '../support/outside-issuer.ts'
 import { statusWithDigitalBazaar, verifyWithDidJwt, verifyWithSigstore } from '../support/outside-verifiers.ts'
@@ -155,6 +156,12 @@ export function conformance(start) {
     expect([refused.status, refused.body.code]).toEqual([401, 'UNAUTHENTICATED'])
     expect(refused.headers.get('x-request-id')).toBe('r-1')
     expect((await raw('POST', '/v1/observations', '{')).body.code).toBe('INVALID_JSON')
+    const sendInChunks = async (text) => {
+      const init = { method: 'POST', headers: { authorization: `Bearer ${adminKey}` }, duplex: 'half' }
+      return (await fetch(`${registry.url()}/v1/principals`, { ...init, body: new Blob([text]).stream() })).status
+    }
+    expect(await sendInChunks('{"id":"streamed","role":"router"}')).toBe(201)
+    expect(await sendInChunks(' '.repeat(LIMITS.bodyBytes + 100_000))).toBe(413)
     expect((await raw('GET', '/v1/nothing')).status).toBe(404)
   })
 }

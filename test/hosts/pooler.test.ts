@@ -1,11 +1,10 @@
 import pg from 'pg'
 import { expect, test } from 'vitest'
-import { expectAuditToPass } from '../durability/checks.ts'
 import { startPgBouncer } from '../support/pgbouncer.ts'
 import { query, startPostgres } from '../support/postgres.ts'
 import { order, reports } from '../support/registry.ts'
 import { playHistory } from './conformance.ts'
-import { adminKey, clusterForSuite, describeWith, replica } from './support.ts'
+import { clusterForSuite, describeWith, replica } from './support.ts'
 
 const HOSTILE_DEFAULTS = { synchronous_commit: 'off', default_transaction_isolation: 'serializable' }
 const POOL_SIZE = 4
@@ -28,14 +27,13 @@ describeWith(['postgresql', 'pgbouncer'], 'behind PgBouncer', () => {
     await query(direct, REQUIRE_DURABLE_COMMITS)
     await playHistory(replicas[0])
     const all = reports('strong', 40, 1)
-    const observe = (n) =>
-      replicas[n % 2].admin.observe({ observations: [all[n]] }, { idempotencyKey: `write ${n}` })
+    const observe = (n) => replicas[n % 2].admin.observe({ observations: [all[n]] }, { idempotencyKey: `write ${n}` })
     const written = await Promise.all(all.map((_, n) => observe(n)))
     expect(new Set(written.map(({ log_index }) => log_index)).size).toBe(40)
     await replicas[1].restart()
     expect(await observe(1)).toEqual(written[1])
     expect(order(await replicas[1].admin.rank({ skill: 'code' }))[0]).toBe('strong')
-    await expectAuditToPass(replicas[1].url(), adminKey)
+    expect(await replicas[1].admin.checkpoint()).toBe(await replicas[0].admin.checkpoint())
   })
 
   test("the pool's other clients inherit no setting, statement or lock", async () => {

@@ -7,20 +7,26 @@ import { migrationsFolder } from '../../src/store/migrations-folder.ts'
 import { Postings } from '../../src/store/sqlite/postings.ts'
 
 const terms = fc.oneof(fc.integer({ min: -3, max: 3 }), fc.integer({ min: -(2 ** 52), max: 2 ** 52 + 1e9 }))
-const commits = fc.array(fc.record({ terms: fc.array(terms, { maxLength: 12 }), fails: fc.boolean() }), {
-  minLength: 40,
-  maxLength: 80,
-})
+const commits = fc.array(
+  fc.record({ terms: fc.array(terms, { maxLength: 12 }), fails: fc.boolean(), wakes: fc.boolean() }),
+  {
+    minLength: 40,
+    maxLength: 80,
+  },
+)
 
-test('the sweep keeps the recent table small, and loses and repeats nothing, even when commits fail', () => {
+test('the sweep keeps the recent table small, and loses and repeats nothing, through failed commits and restarts', () => {
   fc.assert(
     fc.property(commits, (history) => {
       const sqlite = new Sqlite(':memory:')
       const db = drizzle(sqlite)
       migrate(db, { migrationsFolder: migrationsFolder('sqlite') })
-      const postings = new Postings(db, 10)
+      const kept = new Map()
+      const record = { read: () => kept.get('sweep'), write: (sweep) => kept.set('sweep', sweep) }
+      let postings = new Postings(db, record, 10)
       const all = []
-      for (const { terms, fails } of history) {
+      for (const { terms, fails, wakes } of history) {
+        if (wakes) postings = new Postings(db, record, 10)
         const added = terms.map((term, place) => [term, all.length + place])
         const steps = postings.stepsToAdd(added)
         if (fails) continue

@@ -26,11 +26,14 @@ export async function buildWorker() {
   return { folder, remove: () => rmSync(folder, { recursive: true, force: true }) }
 }
 
+export async function wranglerOptions() {
+  const { unstable_getMiniflareWorkerOptions } = await import('wrangler')
+  return unstable_getMiniflareWorkerOptions(join(root, 'wrangler.toml')).workerOptions
+}
+
 /** Runs a build with wrangler.toml's bindings and `secrets`. Its objects live in the folder `data`. */
 export async function startWorker(build, { data, secrets }) {
-  const { unstable_getMiniflareWorkerOptions } = await import('wrangler')
-  const { workerOptions } = unstable_getMiniflareWorkerOptions(join(root, 'wrangler.toml'))
-  const { compatibilityDate, compatibilityFlags, durableObjects, modulesRules, bindings } = workerOptions
+  const { compatibilityDate, compatibilityFlags, durableObjects, modulesRules, bindings } = await wranglerOptions()
   const output = []
   const miniflare = new Miniflare({
     name: 'vouchlog',

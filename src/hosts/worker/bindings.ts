@@ -5,7 +5,7 @@ export interface Namespace {
 }
 
 export interface ObjectState {
-  storage: { kv: { get(key: string): string | undefined; put(key: string, value: string): void } }
+  storage: { kv: { get<T = string>(key: string): T | undefined; put(key: string, value: unknown): void } }
 }
 
 export interface Env {

@@ -10,9 +10,15 @@ import { fail, LdpError, ldpError } from '../../protocol/errors.ts'
 import { Keyring, readSecret } from '../../registry/keyring.ts'
 import { Registry } from '../../registry/registry.ts'
 import { SqliteStore } from '../../store/sqlite/store.ts'
-import { originOf, readAdminKey, readPublicUrl } from '../settings.ts'
+import { isLocal, originOf, readAdminKey, readPublicUrl } from '../settings.ts'
 import type { Env, ObjectState } from './bindings.ts'
 import { checkpointRecord } from './checkpoint-object.ts'
+
+const MIB = 1024 * 1024
+
+// An object has 128 MB. A body takes about six times its length while it is handled, so these leave room for the state.
+const CAPACITY = { openBytes: 10 * MIB, openBytesPerParty: 8.5 * MIB }
+const CACHES = { tiles: 256, credentialBytes: 4 * MIB, answerBytes: 2 * MIB }
 
 function toConsole(line: string): boolean {
   console.log(line)
@@ -21,6 +27,13 @@ function toConsole(line: string): boolean {
 
 function secretOf(env: Env, name: 'VOUCHLOG_SECRET' | 'VOUCHLOG_ADMIN_KEY'): string {
   return env[name] || fail('INVALID_KEY', `${name} is not set: openssl rand -hex 32 | npx wrangler secret put ${name}`)
+}
+
+/** Credentials must name one address, whichever of the Worker's addresses wakes the object. */
+function firstAddress({ kv }: ObjectState['storage'], reachedAt: URL): string {
+  if (isLocal(reachedAt.origin)) return reachedAt.origin
+  if (!kv.get('address')) kv.put('address', `https://${reachedAt.hostname}`)
+  return kv.get('address') as string
 }
 
 /** Whatever is wrong, it is not the caller's request. */
@@ -43,7 +56,7 @@ export class RegistryObject {
 
   async fetch(request: Request): Promise<Response> {
     // Every request waits for the one opening, and a failed one is tried again by the next.
-    this.#app ??= this.#open(new URL(request.url).origin)
+    this.#app ??= this.#open(new URL(request.url))
     const response = await this.#app.then(
       (app) => app.fetch(request),
       (error) => {
@@ -52,33 +65,36 @@ export class RegistryObject {
       },
     )
     // The runtime drops the connection if a refusal leaves the forwarded body unread.
-    if (!request.bodyUsed) await request.body?.pipeTo(new WritableStream()).catch(() => {})
+    if (!request.body?.locked) await request.body?.pipeTo(new WritableStream()).catch(() => {})
     return response
   }
 
-  async #open(reachedAt: string): Promise<Hono> {
+  async #open(reachedAt: URL): Promise<Hono> {
     const env = this.#env
     const keyring = new Keyring(readSecret(secretOf(env, 'VOUCHLOG_SECRET'), 'VOUCHLOG_SECRET'))
     const adminKey = readAdminKey(secretOf(env, 'VOUCHLOG_ADMIN_KEY'), { exposed: true })
     const publicUrl = readPublicUrl(env.VOUCHLOG_PUBLIC_URL)
     const logger = new Logger(readLevel(env.VOUCHLOG_LOG_LEVEL), toConsole)
-    const db = drizzle(this.#state.storage)
+    const { storage } = this.#state
+    const db = drizzle(storage)
     await migrate(db, migrations)
     const registry = await Registry.open({
-      store: new SqliteStore(db),
+      store: new SqliteStore(db, undefined, {
+        read: () => storage.kv.get('sweep'),
+        write: (sweep) => storage.kv.put('sweep', sweep),
+      }),
       keyring,
       adminKey,
       record: checkpointRecord(env.CHECKPOINTS, keyring),
       clock: Date.now,
-      publicUrl: publicUrl ?? reachedAt,
+      publicUrl: publicUrl ?? firstAddress(storage, reachedAt),
       origin: originOf(publicUrl),
-      // An idle object is evicted within minutes, so it starts often and its tail is kept short.
+      // An object hibernates after ten idle seconds, so it starts often and its tail is kept short.
       snapshotEvery: 5000,
-      // 8 MB of an object's 128.
-      cachedTiles: 512,
+      caches: CACHES,
       onUpgrade: (upgrade) => logger.log('warn', 'moved to a new ranking rule', () => ({ ...upgrade })),
       onError: (error) => logger.log('error', 'background work failed', () => describeError(error)),
     })
-    return createApp(registry, { logger, public: String(env.VOUCHLOG_PUBLIC) === 'true' })
+    return createApp(registry, { logger, capacity: CAPACITY, public: String(env.VOUCHLOG_PUBLIC) === 'true' })
   }
 }

@@ -13,6 +13,18 @@ const LEAST_MOVED = 4096
 const POSTINGS_PER_STATEMENT = 20_000
 const BEFORE_EVERY_TERM = Number.MIN_SAFE_INTEGER
 
+/** Where the sweep has got to, and about how many rows are recent. Losing either costs only a count of those rows. */
+export interface Sweep {
+  after: number
+  held?: number
+}
+
+/** Keeps the sweep's place for a host that starts too often to count the rows each time. */
+export interface SweepRecord {
+  read(): Sweep | undefined
+  write(sweep: Sweep): void
+}
+
 // The return type is drizzle's own description of each statement, and is left to be inferred.
 function prepare(db: Database) {
   const inBoth = (where: (table: typeof postings) => SQL | undefined) =>
@@ -58,13 +70,14 @@ const indexOf = (posting: unknown[]): number => posting[1] as number
 export class Postings {
   readonly #queries: ReturnType<typeof prepare>
   readonly #recentRows: number
-  /** Where the sweep has got to, and about how many rows are recent. Losing either costs nothing but time. */
-  #after = BEFORE_EVERY_TERM
-  #held: number | undefined
+  readonly #record: SweepRecord | undefined
+  #sweep: Sweep
 
-  constructor(db: Database, recentRows = RECENT_ROWS) {
+  constructor(db: Database, record?: SweepRecord, recentRows = RECENT_ROWS) {
     this.#queries = prepare(db)
     this.#recentRows = recentRows
+    this.#record = record
+    this.#sweep = record?.read() ?? { after: BEFORE_EVERY_TERM }
   }
 
   lookUp(terms: number[]): Posting[] {
@@ -86,20 +99,22 @@ export class Postings {
       // A JSON object may repeat a name, and SQLite walks one several times faster than a list of pairs.
       return { postings: `{${some.map(([term, index]) => `"${term}":${index}`)}}` }
     })
-    return [...this.#sweep(added.length), { query: this.#queries.add, rows }]
+    const sweeping = this.#stepsToSweep(added.length)
+    this.#record?.write(this.#sweep)
+    return [...sweeping, { query: this.#queries.add, rows }]
   }
 
   /** Moves about as many as are being added, once the small table is full. */
-  #sweep(adding: number): Step[] {
+  #stepsToSweep(adding: number): Step[] {
     const { countRecent, stretch, copy, clear } = this.#queries
-    this.#held = (this.#held ?? countRecent.get()?.rows ?? 0) + adding
-    if (this.#held <= this.#recentRows) return []
-    const after = this.#after
+    const { after } = this.#sweep
+    const held = (this.#sweep.held ?? countRecent.get()?.rows ?? 0) + adding
+    this.#sweep = { after, held }
+    if (held <= this.#recentRows) return []
     const limit = Math.max(Math.ceil(1.25 * adding), Math.min(LEAST_MOVED, this.#recentRows))
     const { through, rows: moved } = stretch.get({ after, limit }) as { through: number | null; rows: number }
-    const wraps = moved < limit
-    this.#after = wraps ? BEFORE_EVERY_TERM : (through as number)
-    this.#held = wraps ? undefined : this.#held - moved
+    // Failed commits make the estimate drift, so each round of the sweep begins with a count.
+    this.#sweep = moved < limit ? { after: BEFORE_EVERY_TERM } : { after: through as number, held: held - moved }
     const rows = moved > 0 ? [{ after, through }] : []
     return [
       { query: copy, rows },

@@ -1,6 +1,6 @@
 import type { TileContents } from '../../log/tiles.ts'
 import type { Head, KeptAnswer, Plan, Posting, SnapshotPart, Store } from '../../registry/ports.ts'
-import { Postings } from './postings.ts'
+import { Postings, type SweepRecord } from './postings.ts'
 import { type Database, list, prepareQueries, type Step } from './queries.ts'
 
 /** Runs steps as one durable transaction. After an erasure it also clears the copies that the engine keeps. */
@@ -26,9 +26,9 @@ export class SqliteStore implements Store {
   readonly #postings: Postings
   readonly #writer: Writer
 
-  constructor(db: Database, writer: Writer = sameThreadWriter(db)) {
+  constructor(db: Database, writer: Writer = sameThreadWriter(db), sweep?: SweepRecord) {
     this.#queries = prepareQueries(db)
-    this.#postings = new Postings(db)
+    this.#postings = new Postings(db, sweep)
     this.#writer = writer
   }
 
