@@ -1,28 +1,86 @@
+// Each party's share of the server: memory for its requests in progress, and turns at the database.
 import { fail } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
+import type { Operation } from '../protocol/routes/index.ts'
 
-/** Bounds the memory of requests in progress, for each party and in all. */
+/** What a host has room for. A request counts as its body and `LIMITS.requestOverheadBytes`. */
+export interface Capacity {
+  openBytes: number
+  openBytesPerParty: number
+}
+
+/** Half of a replica's connections for reading, which its writes need too. */
+export const READS_PER_PARTY = 4
+
+/** A ranking is mostly answered from memory. These and the rest may wait for a past state, which has shares of its own. */
+const UNQUEUED: ReadonlySet<Operation> = new Set([
+  'rank',
+  'leaderboard',
+  'trustHistory',
+  'explainDecision',
+  'explainTask',
+  'impact',
+])
+
+interface Share {
+  bytes: number
+  reading: number
+  waiting: (() => void)[]
+}
+
+/** A request in progress. */
+export interface Place {
+  /** Counts more of a body whose length was not declared. */
+  grow(bytes: number): void
+  /** Resolves when a read may go on, or is undefined if it need not wait. */
+  turnToRead(operation: Operation): Promise<void> | undefined
+  leave(): void
+}
+
 export class Admission {
-  readonly #held = new Map<string, number>()
+  readonly #capacity: Capacity
+  readonly #shares = new Map<string, Share>()
   #total = 0
 
-  enter(party: string, bytes: number): void {
-    const held = this.#held.get(party) ?? 0
-    if (held + bytes > LIMITS.openBytesPerParty) {
-      fail('RATE_LIMITED', 'too many of your requests are in progress: try again in a second')
-    }
-    // A party with one small request is always served, so that the busy cannot shut out the quiet.
-    if (this.#total + bytes > LIMITS.openBytes && held + bytes > 2 * LIMITS.requestOverheadBytes) {
-      fail('UNAVAILABLE', 'the registry has too many requests in progress: try again in a second')
-    }
-    this.#held.set(party, held + bytes)
-    this.#total += bytes
+  constructor(capacity: Capacity = LIMITS) {
+    this.#capacity = capacity
   }
 
-  leave(party: string, bytes: number): void {
-    const held = (this.#held.get(party) as number) - bytes
-    if (held > 0) this.#held.set(party, held)
-    else this.#held.delete(party)
-    this.#total -= bytes
+  enter(party: string, bodyBytes: number): Place {
+    const share = this.#shares.get(party) ?? { bytes: 0, reading: 0, waiting: [] }
+    let held = 0
+    let isReading = false
+    const grow = (bytes: number): void => {
+      this.#requireRoom(share, bytes, share.bytes > held)
+      held += bytes
+      share.bytes += bytes
+      this.#total += bytes
+    }
+    grow(LIMITS.requestOverheadBytes + bodyBytes)
+    this.#shares.set(party, share)
+    return {
+      grow,
+      turnToRead(operation) {
+        isReading = !UNQUEUED.has(operation)
+        if (!isReading || ++share.reading <= READS_PER_PARTY) return undefined
+        return new Promise((resolve) => share.waiting.push(resolve))
+      },
+      leave: () => {
+        if (isReading && --share.reading >= READS_PER_PARTY) share.waiting.shift()?.()
+        share.bytes -= held
+        this.#total -= held
+        if (share.bytes === 0) this.#shares.delete(party)
+      },
+    }
+  }
+
+  /** A party may have a fixed fraction of what the others leave, so the busy always leave room for one more. */
+  #requireRoom(share: Share, bytes: number, hasOthers: boolean): void {
+    const { openBytes, openBytesPerParty } = this.#capacity
+    const room = ((openBytes - (this.#total - share.bytes)) * openBytesPerParty) / openBytes
+    // One small request is always served.
+    if (share.bytes + bytes <= Math.max(room, 2 * LIMITS.requestOverheadBytes)) return
+    if (hasOthers) fail('RATE_LIMITED', 'too many of your requests are in progress: try again in a second')
+    fail('UNAVAILABLE', 'the registry has too many requests in progress: try again in a second')
   }
 }

@@ -1,6 +1,7 @@
 import { type Context, Hono } from 'hono'
 import { ldpError, quote } from '../protocol/errors.ts'
 import type { Registry } from '../registry/registry.ts'
+import { Admission, type Capacity } from './admission.ts'
 import { mountApi } from './api.ts'
 import { mountConsole } from './console.ts'
 import { Monitor, type MonitorOptions } from './monitor.ts'
@@ -8,13 +9,15 @@ import { Monitor, type MonitorOptions } from './monitor.ts'
 export interface AppOptions extends MonitorOptions {
   /** Rankings, cards and verifications need no key. */
   public?: boolean
+  /** For a host with less memory than the protocol's limits assume. */
+  capacity?: Capacity
 }
 
 /** The whole HTTP interface, for any host. */
 export function createApp(registry: Registry, options: AppOptions = {}): Hono {
   const app = new Hono()
   const monitor = new Monitor(options)
-  mountApi(app, registry, options.public ?? false, monitor)
+  mountApi(app, registry, options.public ?? false, monitor, new Admission(options.capacity))
   mountConsole(app, registry, options.public ?? false)
   app.notFound((c) => noRoute(app, c, monitor))
   app.onError((error, c) => monitor.refuse(monitor.begin(c, 'other'), error))
