@@ -3,14 +3,20 @@ import { fail } from '../protocol/errors.ts'
 
 const ADMIN_KEY_LENGTH = 24
 
-/** `exposed` is whether other machines can reach this server, and so guess at the key. */
-export function readAdminKey(text: string | undefined, { exposed }: { exposed: boolean }): string | undefined {
+export const isLocal = (url: string): boolean =>
+  /^((.+\.)?localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname)
+
+/** `exposed` is whether other machines can reach this server, and so guess at the key. A public address says that they can. */
+export function readAdminKey(
+  text: string | undefined,
+  { exposed, publicUrl }: { exposed: boolean; publicUrl?: string },
+): string | undefined {
   const key = text?.trim()
   if (key === undefined) return undefined
   if (!/^[!-~]{1,512}$/.test(key)) {
     fail('INVALID_KEY', 'VOUCHLOG_ADMIN_KEY must fit in a header: up to 512 ASCII characters, with no spaces')
   }
-  if (exposed && key.length < ADMIN_KEY_LENGTH) {
+  if ((exposed || (publicUrl && !isLocal(publicUrl))) && key.length < ADMIN_KEY_LENGTH) {
     fail(
       'WEAK_KEY',
       `VOUCHLOG_ADMIN_KEY must have at least ${ADMIN_KEY_LENGTH} characters on a server that others can reach, as from: openssl rand -hex 24`,

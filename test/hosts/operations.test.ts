@@ -111,6 +111,9 @@ test('an unusable VOUCHLOG_HOME does not stop a server that has --data and --key
 
 test('a short admin key is for loopback only', async () => {
   expect(await (await startRegistry({ adminKey: 'short\n' })).as('short').whoami()).toMatchObject({ id: 'admin' })
+  await startRegistry({ adminKey: 'short', publicUrl: 'http://localhost:8787' })
+  const behindProxy = { adminKey: 'short', publicUrl: 'https://trust.example.com' }
+  await expect(startRegistry(behindProxy)).rejects.toMatchObject({ code: 'WEAK_KEY' })
   expect(() => readAdminKey('x'.repeat(23), { exposed: true })).toThrow(/at least 24/)
   expect(readAdminKey('x'.repeat(24), { exposed: true })).toHaveLength(24)
   expect(() => readAdminKey('two words', { exposed: false })).toThrow(/no spaces/)
