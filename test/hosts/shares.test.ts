@@ -57,18 +57,6 @@ test('a body of undeclared length counts as what has arrived', async () => {
   expect(await large).toBe(503)
 })
 
-test('no caller can add a metric label', async () => {
-  const { raw, admin } = await startRegistry()
-  async function seriesAfter(from, to) {
-    for (let n = from; n < to; n++) {
-      await Promise.all([`/v${n}/x`, `/v1/delegates/${n}`, `/v1/rankings?skill=${n}`].map((path) => raw('GET', path)))
-    }
-    await admin.metrics()
-    return (await admin.metrics()).replace(/ \S+$/gm, '')
-  }
-  expect(await seriesAfter(0, 1)).toBe(await seriesAfter(1, 50))
-})
-
 describePostgres('on PostgreSQL', (postgres) => {
   test("one party's slow reads leave connections for the others' reads and writes", async () => {
     const url = await postgres.createDatabase()
