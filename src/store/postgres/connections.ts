@@ -66,27 +66,28 @@ export class Connections {
     this.#current = this.#targets[0] as Target
   }
 
-  /** Tries the target that last answered, and then the others in order. */
-  async #connect(): Promise<Lent> {
-    const failures = new Map<Target, NodeJS.ErrnoException>()
-    for (const target of [this.#current, ...this.#targets]) {
+  /** The target that last answered has failed, so this tries the others in order. */
+  async #failOver(failed: Target, cause: Error): Promise<pg.PoolClient> {
+    const failures = new Map<Target, NodeJS.ErrnoException>([[failed, cause]])
+    for (const target of this.#targets) {
       if (failures.has(target)) continue
-      if (failures.size > 0 && target.after && !wantsOtherTransport(failures.get(target.after) as Error)) continue
+      if (target.after && !wantsOtherTransport(failures.get(target.after) as Error)) continue
       try {
         const session = await target.pool.connect()
         this.#current = target
-        return session as Lent
+        return session
       } catch (error) {
         failures.set(target, error as Error)
       }
     }
     const causes = [...failures].map(([{ host }, { message, code }]) => `${describeHost(host)}: ${message || code}`)
-    throw new Error([...new Set(causes)].join('; '))
+    throw unavailable(new Error([...new Set(causes)].join('; ')))
   }
 
   /** Lends `work` a session. Only the failure to get one is turned into a 503. */
   async lend<T>(work: (session: Session) => Promise<T>): Promise<T> {
-    const session = await orUnavailable(this.#connect())
+    const target = this.#current
+    const session = (await target.pool.connect().catch((error) => this.#failOver(target, error))) as Lent
     try {
       const result = await work(session)
       session.release()
@@ -100,8 +101,7 @@ export class Connections {
 
   /** For statements that each run by themselves. Drizzle asks its driver for nothing but `query`. */
   get db(): NodePgDatabase {
-    const query = (config: pg.QueryConfig, values: unknown[]) =>
-      this.lend((session) => session.run({ ...config, values }))
+    const query = (config: pg.QueryConfig, values: unknown[]) => this.lend((session) => session.run(config, values))
     return drizzle({ client: { query } as pg.Pool })
   }
 

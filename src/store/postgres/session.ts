@@ -68,10 +68,10 @@ export class Session extends pg.Client {
   }
 
   /** One statement by itself, in one round trip. */
-  async run(query: pg.QueryConfig): Promise<pg.QueryResult> {
-    if (!this.#isPooled) return this.query(query)
-    const [, [result]] = await Promise.all([this.begin(''), this.commit([query])])
-    return result as pg.QueryResult
+  run(query: pg.QueryConfig, values: unknown[]): Promise<pg.QueryResult> {
+    if (!this.#isPooled) return this.query(query, values)
+    const sent = Promise.all([this.begin(''), this.commit([{ ...query, values }])])
+    return sent.then(([, [result]]) => result as pg.QueryResult)
   }
 
   /** A standby may lag. Its log would lack acknowledged writes, and look as if it had been rolled back. */
