@@ -1,12 +1,11 @@
 // Every route of the table, served by the same steps: catch up, authorise, admit, read, run, answer.
 import type { Context, Hono } from 'hono'
-import { LIMITS } from '../protocol/limits.ts'
 import { OPERATIONS, type Operation, ROUTES } from '../protocol/routes/index.ts'
 import type { Route } from '../protocol/routes/route.ts'
 import { Call, Serialised } from '../registry/call.ts'
 import { HANDLERS } from '../registry/operations/index.ts'
 import type { Registry } from '../registry/registry.ts'
-import { Admission } from './admission.ts'
+import type { Admission } from './admission.ts'
 import { authorise } from './authenticate.ts'
 import { type Monitor, REQUEST_ID, type Trace } from './monitor.ts'
 import { COMMON_HEADERS } from './problem.ts'
@@ -14,9 +13,13 @@ import { bodySize, idempotencyOf, inputReader, readBody } from './request.ts'
 
 const honoPath = ({ path }: Route): string => path.replace('{path}', ':path{.+}').replace(/\{(\w+)\}/g, ':$1')
 
-export function mountApi(app: Hono, registry: Registry, isPublic: boolean, monitor: Monitor): void {
-  const admission = new Admission()
-
+export function mountApi(
+  app: Hono,
+  registry: Registry,
+  isPublic: boolean,
+  monitor: Monitor,
+  admission: Admission,
+): void {
   function serve(operation: Operation, route: Route): (c: Context) => Promise<Response> {
     const handler = HANDLERS[operation] as (call: Call, input: unknown) => unknown
     const readInput = inputReader(route)
@@ -32,16 +35,19 @@ export function mountApi(app: Hono, registry: Registry, isPublic: boolean, monit
       if (catchingUp) await catchingUp
       const caller = authorise(c, registry, operation, route, isPublic)
       trace.party = caller.id
-      const bytes = LIMITS.requestOverheadBytes + (hasBody ? bodySize(c) : 0)
-      admission.enter(caller.id, bytes)
+      // Probes and public keys are answered from memory, and must not be refused because visitors are busy.
+      const place =
+        route.roles === 'public' && !hasBody ? undefined : admission.enter(caller.id, hasBody ? bodySize(c) : 0)
       try {
-        const body = hasBody ? await readBody(c) : undefined
+        const turn = !hasBody && place?.turnToRead(operation)
+        if (turn) await turn
+        const body = hasBody ? await readBody(c, place?.grow) : undefined
         const call = new Call(registry, caller, body === undefined ? undefined : idempotencyOf(c, caller.id, body))
         const reply = await handler(call, readInput(c, body))
         if (operation === 'metrics') return reply + monitor.metrics.render()
         return reply instanceof Serialised ? reply.json : route.media ? reply : JSON.stringify(reply)
       } finally {
-        admission.leave(caller.id, bytes)
+        place?.leave()
       }
     }
 

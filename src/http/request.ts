@@ -1,7 +1,6 @@
 // From an HTTP request to an operation's input.
 
 import type { Context } from 'hono'
-import { bodyLimit } from 'hono/body-limit'
 import { z } from 'zod'
 import { sha256, toBase64url } from '#platform'
 import { isDecimal } from '../protocol/decimal.ts'
@@ -9,26 +8,41 @@ import { fail, LdpError, quote } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { parse, parseJson } from '../protocol/parse.ts'
 import { pathParameters, type Route } from '../protocol/routes/route.ts'
+import { requireFewValues } from './json-values.ts'
 
 type Input = Record<string, unknown>
+
+/** Listing every fault of a longer body could take a hundred times its length. */
+const LONG_BODY = 32 * 1024
 
 const decoder = new TextDecoder('utf-8', { fatal: true })
 
 const tooLarge = (): never =>
   fail('TOO_LARGE', `the body is over the limit of ${LIMITS.bodyBytes} bytes: send it in smaller batches`)
-const limitStream = bodyLimit({ maxSize: LIMITS.bodyBytes, onError: tooLarge })
 
-/** The most that the body can hold. */
+/** The length that the body declares, if any. */
 export function bodySize(c: Context): number {
-  const length = c.req.header('content-length')
-  if (length === undefined) return LIMITS.bodyBytes
-  return Number(length) <= LIMITS.bodyBytes ? Number(length) : tooLarge()
+  const length = Number(c.req.header('content-length') ?? 0)
+  return length <= LIMITS.bodyBytes ? length : tooLarge()
 }
 
-export async function readBody(c: Context): Promise<string> {
+async function readChunks({ body }: Request, onChunk?: (bytes: number) => void): Promise<ArrayBuffer> {
+  const chunks = []
+  let length = 0
+  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
+    length += chunk.length
+    if (length > LIMITS.bodyBytes) tooLarge()
+    onChunk?.(chunk.length)
+    chunks.push(chunk)
+  }
+  return new Blob(chunks).arrayBuffer()
+}
+
+/** `onChunk` hears of a body of undeclared length as it arrives. */
+export async function readBody(c: Context, onChunk?: (bytes: number) => void): Promise<string> {
   try {
-    if (c.req.header('content-length') === undefined) await limitStream(c, async () => {})
-    return decoder.decode(await c.req.arrayBuffer())
+    const isDeclared = c.req.header('content-length') !== undefined
+    return decoder.decode(await (isDeclared ? c.req.arrayBuffer() : readChunks(c.req.raw, onChunk)))
   } catch (error) {
     if (error instanceof LdpError) throw error
     return fail('INVALID_JSON', 'the body is not JSON: it was cut short, or is not UTF-8')
@@ -54,6 +68,7 @@ export function inputReader(route: Route): (c: Context, body?: string) => Input 
 
   function fromBody(c: Context, body: string): Input {
     if (takesJws && /^application\/(vc\+)?jwt\b/i.test(c.req.header('content-type') ?? '')) return { jws: body }
+    requireFewValues(body)
     const value = body === '' ? {} : parseJson(body, 'the body')
     if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value as Input
     return fail('INVALID_REQUEST', 'the body must be a JSON object')
@@ -80,7 +95,7 @@ export function inputReader(route: Route): (c: Context, body?: string) => Input 
       }
       input[name] = value
     }
-    return parse(route.input, input, 'the request')
+    return parse(route.input, input, 'the request', undefined, (body?.length ?? 0) > LONG_BODY)
   }
 }
 

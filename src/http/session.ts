@@ -47,7 +47,9 @@ export function signedIn(c: Context, registry: Registry): Party | undefined {
 /** SameSite lets sibling subdomains and other ports through. Browsers omit Sec-Fetch-Site over plain HTTP. */
 export function requireSameOrigin({ req }: Context, { publicUrl }: Registry): void {
   const site = req.header('sec-fetch-site')
-  const own = [req.url, publicUrl].map((url) => new URL(url).origin)
+  const [reached, published] = [new URL(req.url), new URL(publicUrl)]
+  // Behind a proxy that ends TLS, the published name is reached over HTTP, but a page served that way is not ours.
+  const own = [published.origin, reached.host === published.host ? published.origin : reached.origin]
   if (site === undefined ? own.includes(req.header('origin') ?? '') : site === 'same-origin') return
   fail(
     'FORBIDDEN',

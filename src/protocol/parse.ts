@@ -40,8 +40,12 @@ export function parse<S extends z.ZodType>(
   value: unknown,
   what: string,
   code: ErrorCode = 'INVALID_REQUEST',
+  abortEarly = false,
 ): z.output<S> {
-  const result = quickest(schema).safeParse(value)
+  const result = quickest(schema).safeParse(
+    value,
+    abortEarly ? ({ abortEarly } as z.core.ParseContext<z.core.$ZodIssue>) : undefined,
+  )
   if (result.success) return result.data
   const { issues } = result.error
   const named = issues.slice(0, 3).map((issue) => describe(issue, value, what))

@@ -1,5 +1,6 @@
 import type { Entry } from '../protocol/entries.ts'
 import { fail, quote } from '../protocol/errors.ts'
+import { PAGE_LENGTH } from './ledger/annex-pages.ts'
 import { type Range, type Stored, search } from './ledger/archive.ts'
 import type { Store } from './ports.ts'
 
@@ -49,11 +50,15 @@ export async function pageOfEntries(
         : { ...range, from: Math.max(range.from, next) }
   const page: Stored[] = []
   let scanned = 0
-  for await (const found of search(store, terms, rest, limit + 1)) {
+  let length = 0
+  for await (const found of search(store, terms, rest, Math.min(limit + 1, 256))) {
     for (const stored of found) {
       const kept = keep(stored.entry)
-      if ((kept && page.length === limit) || ++scanned > MAX_SCANNED) return { page, next_cursor: String(stored.index) }
-      if (kept) page.push(stored)
+      const isFull = page.length === limit || length >= PAGE_LENGTH
+      if ((kept && isFull) || ++scanned > MAX_SCANNED) return { page, next_cursor: String(stored.index) }
+      if (!kept) continue
+      page.push(stored)
+      length += stored.leaf.length
     }
   }
   return { page, next_cursor: null }

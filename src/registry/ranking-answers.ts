@@ -35,7 +35,10 @@ export class RankingAnswers {
   readonly #withTasks = new WeakMap<Lineage, string>()
   readonly #withoutTasks = new WeakMap<Lineage, string>()
 
-  constructor(store: Store, credentials: StoredCredentials) {
+  readonly #maxLength: number
+
+  constructor(store: Store, credentials: StoredCredentials, maxLength = CACHE_LENGTH) {
+    this.#maxLength = maxLength
     this.#store = store
     this.#credentials = credentials
   }
@@ -49,7 +52,7 @@ export class RankingAnswers {
   }
 
   keep(question: string, size: number, until: number, pieces: Pieces): void {
-    if (size !== this.#kept.size || this.#kept.length > CACHE_LENGTH)
+    if (size !== this.#kept.size || this.#kept.length > this.#maxLength)
       this.#kept = { size, length: 0, answers: new Map() }
     this.#kept.length += pieces.reduce((length, piece) => length + piece.length, question.length)
     this.#kept.answers.set(question, { until, pieces })

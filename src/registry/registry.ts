@@ -38,8 +38,8 @@ export interface RegistryOptions {
   checkSignature?: SignatureCheck
   /** The fewest entries between snapshots. */
   snapshotEvery?: number
-  /** How many tiles are kept for proofs. */
-  cachedTiles?: number
+  /** Smaller caches, for a host with little memory. */
+  caches?: { tiles: number; credentialBytes: number; answerBytes: number }
   /** Hears of failures that no request is waiting on. */
   onError?: (error: unknown) => void
   /** Hears that this start has moved the log to the current ranking rule. */
@@ -108,7 +108,10 @@ export class Registry {
     this.ledger = ledger
     this.state = ledger.state
     this.live = new View(this.state, new IncrementalRanker(this.state))
-    this.prover = new Prover((level, index) => readTile(this.store, ledger.frontier, level, index), options.cachedTiles)
+    this.prover = new Prover(
+      (level, index) => readTile(this.store, ledger.frontier, level, index),
+      options.caches?.tiles,
+    )
     this.checkpoints = new Checkpoints(
       ledger,
       this.keyring.log,
@@ -116,8 +119,13 @@ export class Registry {
       this.store.shared ? this.prover : undefined,
     )
     this.past = new Past(this.store, this.state)
-    this.credentials = new StoredCredentials(this.store, this.state, this.checkSignature)
-    this.rankings = new RankingAnswers(this.store, this.credentials)
+    this.credentials = new StoredCredentials(
+      this.store,
+      this.state,
+      this.checkSignature,
+      options.caches?.credentialBytes,
+    )
+    this.rankings = new RankingAnswers(this.store, this.credentials, options.caches?.answerBytes)
     this.#snapshotter = new Snapshotter(this.store, this.state, options.snapshotEvery)
   }
 

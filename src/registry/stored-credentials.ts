@@ -13,12 +13,13 @@ export class StoredCredentials {
   readonly #store: Store
   readonly #state: State
   readonly #check: SignatureCheck
-  readonly #checked = new LRUCache<number, string>({ maxSize: 32 * 1024 * 1024, sizeCalculation: (jws) => jws.length })
+  readonly #checked: LRUCache<number, string>
 
-  constructor(store: Store, state: State, check: SignatureCheck) {
+  constructor(store: Store, state: State, check: SignatureCheck, maxSize = 32 * 1024 * 1024) {
     this.#store = store
     this.#state = state
     this.#check = check
+    this.#checked = new LRUCache({ maxSize, sizeCalculation: (jws) => jws.length })
   }
 
   /** The JWS of the attestation at each of these log indexes. */

@@ -70,7 +70,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   const verifiers = startVerifierPool()
   let store: Store | undefined
   try {
-    const adminKey = readAdminKey(options.adminKey, { exposed })
+    const adminKey = readAdminKey(options.adminKey, { exposed, publicUrl })
     store = await openStore(options)
     store = options.wrapStore?.(store) ?? store
     const keyring = new Keyring(await secretFor(store, options), sodiumSigner)

@@ -10,19 +10,28 @@ import { type Party, requireDelegate, requireParty } from '../../state/parties.t
 import { requireSkill } from '../../state/skills.ts'
 import { forbid, mayReadAnnex, mayReadEntry, mayReadHistory, oversees } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
+import { annexesAt } from '../ledger/annex-pages.ts'
 import { readEntry, type Stored, sizeAtTime } from '../ledger/archive.ts'
 import { partiesOf, SHELVES, shelfOf, topicTerm, WHOLE_LOG } from '../ledger/terms.ts'
 import { annexOf } from '../ledger/transaction.ts'
 import { pageOfEntries } from '../paging.ts'
 
+/** Ends early if the annexes are long. */
 async function viewEntries({ registry, caller }: Call, stored: Stored[]): Promise<EntryView[]> {
   const readable = new Set(
     stored.filter(({ entry }) => entry.annex && mayReadAnnex(caller, entry)).map(({ index }) => index),
   )
-  const annexes = readable.size > 0 ? await registry.store.annexesAt([...readable]) : undefined
-  return stored.map(({ index, entry, leaf }) => {
+  const { found, next } = await annexesAt(registry.store, [...readable])
+  const fitting =
+    next === undefined
+      ? stored
+      : stored.slice(
+          0,
+          stored.findIndex(({ index }) => index === next),
+        )
+  return fitting.map(({ index, entry, leaf }) => {
     const view = viewEntry(index, entry, leaf)
-    const annex = annexes?.get(index)
+    const annex = found.get(index)
     if (annex) view.annex = JSON.parse(annex)
     else if (readable.has(index)) view.erased = true
     return view
@@ -55,7 +64,7 @@ async function historyOf(call: Call, party: Party | undefined, query: HistoryQue
     (!skill || concernsSkill(entry, skill)) &&
     (!party || partiesOf(entry).includes(party.id)) &&
     mayReadEntry(state, call.caller, entry)
-  const { page, next_cursor } = await pageOfEntries(
+  const { page, next_cursor: afterPage } = await pageOfEntries(
     store,
     terms,
     { from, to, newestFirst: query.order === 'newest' },
@@ -64,6 +73,7 @@ async function historyOf(call: Call, party: Party | undefined, query: HistoryQue
   )
 
   const entries = await viewEntries(call, page)
+  const next_cursor = page[entries.length]?.index.toString() ?? afterPage
   if (query.proofs === false) return { entries, next_cursor }
   const checkpoint = await checkpoints.covering(Math.max(0, ...page.map(({ index }) => index + 1)))
   for (const view of entries) view.proof = (await prover.inclusion(view.log_index, checkpoint.size)).map(toBase64)

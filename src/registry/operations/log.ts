@@ -3,10 +3,10 @@ import { toBase64, utf8 } from '#platform'
 import { STATUS_LIST_SIZE, signStatusList } from '../../credentials/status-list.ts'
 import { encodeBundle, firstHashes, parseTilePath, TILE_WIDTH, tileWidth } from '../../log/tiles.ts'
 import { fail, quote } from '../../protocol/errors.ts'
-import { LIMITS } from '../../protocol/limits.ts'
 import { annulment } from '../../state/attestations.ts'
 import type { State } from '../../state/state.ts'
 import type { Handlers } from '../call.ts'
+import { annexesIn, PAGE_LENGTH } from '../ledger/annex-pages.ts'
 import { readLeaves } from '../ledger/archive.ts'
 import { readTile } from '../ledger/tree.ts'
 import type { Registry } from '../registry.ts'
@@ -48,15 +48,14 @@ export const logHandlers = {
 
   async annexes({ registry: { store, state } }, { from, to: asked }) {
     const end = Math.max(from, Math.min(asked, state.size))
-    const found = await store.annexes(from, end, ANNEXES_PER_PAGE)
     const annexes = []
     let length = 0
-    for (const [log_index, annex] of found) {
-      length += annex.length
-      if (length > LIMITS.bodyBytes) return { annexes, to: log_index }
+    for await (const [log_index, annex] of annexesIn(store, from, end)) {
       annexes.push({ log_index, annex })
+      length += annex.length
+      if (length >= PAGE_LENGTH || annexes.length === ANNEXES_PER_PAGE) return { annexes, to: log_index + 1 }
     }
-    return { annexes, to: found.length === ANNEXES_PER_PAGE ? (annexes.at(-1)?.log_index as number) + 1 : end }
+    return { annexes, to: end }
   },
 
   async consistency({ registry: { state, prover } }, { old_size, size }) {
