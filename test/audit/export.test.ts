@@ -120,3 +120,17 @@ test('an export with any file lost, emptied, cut short or damaged fails clearly'
     })
   }
 })
+
+test('a run is refused while another is writing the folder', async () => {
+  const { registry } = await livedRegistry()
+  const dir = await exported(registry)
+  await registry.delegate('late')
+  let refusal: unknown
+  async function tile(address) {
+    refusal ??= await exported(registry, dir).catch((error) => error)
+    return registry.admin.tile(address)
+  }
+  await exported({ admin: { ...registry.admin, tile } }, dir)
+  expect(refusal).toMatchObject({ code: 'CONFLICT', message: expect.stringMatching(/another export/) })
+  expect((await auditFolder(dir)).state.size).toBe(await registry.size())
+})

@@ -1,6 +1,7 @@
 // `vouchlog export`. The checkpoint is written last, so a folder is a whole export however a run ends.
 
-import { mkdir, readdir } from 'node:fs/promises'
+import { mkdir, readdir, rm } from 'node:fs/promises'
+import { join } from 'node:path'
 import { equalBytes } from '@noble/curves/utils.js'
 import { AnnexWatch } from '../../audit/annexes.ts'
 import { type Bundle, readBundles } from '../../audit/bundles.ts'
@@ -19,6 +20,7 @@ import { ENTRY_VERSION } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
 import { parseJson } from '../../protocol/parse.ts'
 import { requireKnownEntry } from '../../protocol/versions.ts'
+import { lockFile } from '../../store/sqlite/lock.ts'
 import type { ShowProgress } from './equipment.ts'
 import { ExportFolder } from './export-folder.ts'
 import { ExportWriter } from './export-writer.ts'
@@ -104,11 +106,29 @@ export async function exportLog(
   pinned?: string,
 ): Promise<Exported> {
   await requireOverseer(client)
-  const source = liveSource(client)
   const logKey = normalLogKey(pinned ?? (await client.logKey()))
   const folder = new ExportFolder(dir)
-  const first = await latestCheckpoint(source, logKey)
   await requireSameLog(folder, logKey)
+  // Of two runs at once, the slower would write older annexes over the other's.
+  const path = join(folder.path, '.lock')
+  const lock = lockFile(path, 0, `another export is being written to ${folder.path}: wait for it to end`)
+  try {
+    return await addToExport(client, folder, logKey, onProgress)
+  } finally {
+    // Removed while it is held, so that no later run's lock is. Windows keeps an open file, which does no harm.
+    await rm(path).catch(() => {})
+    lock.close()
+  }
+}
+
+async function addToExport(
+  client: Client,
+  folder: ExportFolder,
+  logKey: string,
+  onProgress: ShowProgress,
+): Promise<Exported> {
+  const source = liveSource(client)
+  const first = await latestCheckpoint(source, logKey)
   const old = folder.has('checkpoint') ? (await latestCheckpoint(folder, logKey)).checkpoint : undefined
   if (old) await requireExtension(client, old, first.checkpoint, folder.path)
   const frontier = old ? await frontierOf(folder, old) : new Frontier()

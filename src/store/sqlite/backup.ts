@@ -20,10 +20,22 @@ export async function backUp(data: string, target: string): Promise<number> {
     const size = await copyPages(source, draft, () => fsyncSync(file))
     fsyncSync(file)
     renameSync(draft, copy)
+    flushFolder(target)
     return size
   } finally {
     closeSync(file)
     rmSync(draft, { force: true })
+  }
+}
+
+/** Until then, a power cut could lose the copy's name. Windows cannot open a folder to flush it. */
+function flushFolder(path: string): void {
+  if (process.platform === 'win32') return
+  const folder = openSync(path, 'r')
+  try {
+    fsyncSync(folder)
+  } finally {
+    closeSync(folder)
   }
 }
 

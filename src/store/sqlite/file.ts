@@ -1,29 +1,22 @@
 // The SQLite store in a folder, through better-sqlite3.
-import { mkdirSync } from 'node:fs'
+import { existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import Sqlite from 'better-sqlite3'
 import { drizzle } from 'drizzle-orm/better-sqlite3'
 import { migrate } from 'drizzle-orm/better-sqlite3/migrator'
+import { readMigrationFiles } from 'drizzle-orm/migrator'
 import { fail } from '../../protocol/errors.ts'
 import { migrationsFolder } from '../migrations-folder.ts'
+import { lockFile } from './lock.ts'
 import { SqliteStore } from './store.ts'
 import { DURABLE, WriterThread } from './writer-thread.ts'
 
 export const databasePath = (folder: string): string => join(folder, 'vouchlog.db')
 
-/** Holds a lock that the system releases however the process ends. A second server would answer from stale memory. */
-function lockFolder(folder: string): Sqlite.Database {
-  const lock = new Sqlite(join(folder, 'server.lock'), { timeout: 2000 })
-  try {
-    return lock.exec('BEGIN EXCLUSIVE')
-  } catch (error) {
-    lock.close()
-    if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error
-    return fail(
-      'CONFLICT',
-      `another vouchlog is using ${folder}: stop it, choose another --data folder, or use PostgreSQL for replicas`,
-    )
-  }
+/** A second server would answer from stale memory. */
+function lockFolder(folder: string): { close(): void } {
+  const refusal = `another vouchlog is using ${folder}: stop it, choose another --data folder, or use PostgreSQL for replicas`
+  return lockFile(join(folder, 'server.lock'), 2000, refusal)
 }
 
 export function openSqliteStore(folder: string): SqliteStore {
@@ -45,6 +38,30 @@ export function openSqliteStore(folder: string): SqliteStore {
     })
   } catch (error) {
     lock.close()
+    throw error
+  }
+}
+
+/** Migrates nothing, so that a backup stays fit for the release that made it. */
+export function openSqliteReadOnly(folder: string): SqliteStore {
+  if (!existsSync(databasePath(folder))) fail('NOT_FOUND', `${folder} holds no database: point --data at a backup`)
+  const lock = lockFolder(folder)
+  let sqlite: Sqlite.Database | undefined
+  const close = (): void => {
+    sqlite?.close()
+    lock.close()
+  }
+  try {
+    // A connection that is opened read-only would leave its -wal and -shm files behind.
+    sqlite = new Sqlite(databasePath(folder))
+    sqlite.pragma('query_only = ON')
+    const applied = sqlite.prepare('select count(*) from __drizzle_migrations').pluck().get() as number
+    if (applied < readMigrationFiles({ migrationsFolder: migrationsFolder('sqlite') }).length) {
+      fail('CONFLICT', `${folder} was written by an earlier release, and reading it here would take a migration`)
+    }
+    return new SqliteStore(drizzle(sqlite), { commit: () => fail('FORBIDDEN', `${folder} is open read-only`), close })
+  } catch (error) {
+    close()
     throw error
   }
 }
