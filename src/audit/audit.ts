@@ -9,6 +9,7 @@ import { followLog, latestCheckpoint, type Signed } from './follow.ts'
 import { normalLogKey } from './log-key.ts'
 import type { LogSource, Scratch } from './ports.ts'
 import { Replay } from './replay.ts'
+import { type AuditedClockCorrection, rereadLog } from './reread.ts'
 import { leafText } from './strict-entry.ts'
 import { TreeCheck, type Witnessed } from './tree-check.ts'
 
@@ -35,6 +36,7 @@ export interface AuditOptions {
 
 export interface Audited extends Replayed, Signed {
   counts: Partial<Record<EntryKind, number>>
+  clockCorrections: AuditedClockCorrection[]
 }
 
 const CREDENTIALS_PER_PAUSE = 32
@@ -65,11 +67,12 @@ export async function auditLog(options: AuditOptions): Promise<Audited> {
   }
   fault = await replay.firstBad(fault)
   if (fault) throw fault
-  return { state: replay.state, ranker: replay.ranker, counts: replay.counts, ...signed }
+  const { state, ranker, counts, clockCorrections } = replay
+  return { state, ranker, counts, clockCorrections, ...signed }
 }
 
 async function replayBundle(
-  { onEntry, onProgress }: AuditOptions,
+  { source, onEntry, onProgress }: AuditOptions,
   replay: Replay,
   tree: TreeCheck,
   bundle: Bundle,
@@ -89,6 +92,9 @@ async function replayBundle(
       throw blame(index, error)
     }
     tree.append(hash)
+    if (entry.kind === 'clock_correction') {
+      replay.clockCorrections.push(await rereadLog(source, total, replay.state, tree.frontier))
+    }
     onEntry?.(entry, replay)
     if (entry.kind === 'attestation' && ++credentials % CREDENTIALS_PER_PAUSE === 0) await onProgress?.(index, total)
   }

@@ -13,6 +13,7 @@ import { BadEntry, blame, earliest, inconsistent, requireMembers } from './fault
 import type { Scratch } from './ports.ts'
 import { checkAndKeepReport, keepDecision } from './reported-decisions.ts'
 import { firstMiscount } from './reports.ts'
+import type { AuditedClockCorrection } from './reread.ts'
 import { RetractionCheck } from './retractions.ts'
 import { CredentialChecks, checkSigningKey, isHosted } from './signatures.ts'
 import { readStrictly } from './strict-entry.ts'
@@ -27,6 +28,7 @@ export interface ReplayOptions {
 export class Replay {
   readonly state = new State()
   readonly counts: Partial<Record<EntryKind, number>> = {}
+  readonly clockCorrections: AuditedClockCorrection[] = []
   readonly credentials: CredentialChecks
   readonly #options: ReplayOptions
   readonly #rule = new RuleInForce(this.state)

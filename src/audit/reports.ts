@@ -2,6 +2,7 @@
 
 import type { Result } from '../protocol/entries.ts'
 import { LIMITS } from '../protocol/limits.ts'
+import { type ClockCorrections, timeAsRead } from '../state/log-time.ts'
 import { isVoid, type Party, requireParty } from '../state/parties.ts'
 import { countingTest, droppedBy, isSameTask, outlasts, repeats } from '../state/reports.ts'
 import { resultOf } from '../state/results.ts'
@@ -16,18 +17,19 @@ export function* reportsThatCount(
   scratch: Scratch,
   state: State,
   [member, id]: ['by' | 'delegate_id', string],
-  { before, since }: { before: number; since: number },
+  { before, since, corrections }: { before: number; since: number; corrections: ClockCorrections },
 ): Generator<Report> {
   const counts = countingTest(state)
   for (const { index, leaf } of scratch.newestFirst(member, id, before)) {
     const entry: Report['entry'] = JSON.parse(leaf)
-    if (entry.at < since) return
+    if (timeAsRead(corrections, entry.at, index) < since) return
     if (counts(index, entry)) yield { index, entry }
   }
 }
 
-/** The result that counts again when `voided` goes, with all that `reporter` logged between `since` and it. */
-export function restoredBy(scratch: Scratch, reporter: Party, since: number, voided: Report): Result | undefined {
+/** The result that counts again when `voided` goes, with all that its reporter logged between `since` and it. */
+export function restoredBy(scratch: Scratch, state: State, since: number, voided: Report): Result | undefined {
+  const reporter = requireParty(state, voided.entry.by)
   let { index, entry } = voided
   while (entry.replaces) {
     // A false `replaces` is caught in the end. Until then it must not lead in a circle.
@@ -35,7 +37,7 @@ export function restoredBy(scratch: Scratch, reporter: Party, since: number, voi
     if (!row) break
     index = row.index
     entry = JSON.parse(row.leaf)
-    if (outlasts(reporter, since, index, entry)) return resultOf(entry, index)
+    if (outlasts(state, reporter, since, index, entry)) return resultOf(entry, index)
   }
   return undefined
 }

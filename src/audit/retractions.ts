@@ -2,8 +2,8 @@
 import type { Entry, EntryOf } from '../protocol/entries.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { canonicalJson } from '../protocol/parse.ts'
+import { clockCorrections, timeAsRead } from '../state/log-time.ts'
 import { modelKey } from '../state/models.ts'
-import { requireParty } from '../state/parties.ts'
 import { resultOf } from '../state/results.ts'
 import type { State } from '../state/state.ts'
 import { BadEntry, inconsistent, requireMembers } from './fault.ts'
@@ -38,16 +38,16 @@ export class RetractionCheck {
   }
 
   #open(state: State, voiding: EntryOf<'voiding'>): void {
-    const range = { before: state.size, since: voiding.since }
+    const range = { before: state.size, since: voiding.since, corrections: clockCorrections(state) }
     const corrections: Report[] = []
     for (const { index, entry } of reportsThatCount(this.#scratch, state, ['by', voiding.id], range)) {
-      if (entry.at > voiding.until) continue
+      if (timeAsRead(range.corrections, entry.at, index) > voiding.until) continue
       this.#owed.set(index, described(entry, resultOf(entry, index)))
       if (entry.replaces) corrections.push({ index, entry })
       if (this.#owed.size > LIMITS.voidedObservations) inconsistent('it voids more observations than one voiding may')
     }
     for (const { index, entry } of corrections) {
-      const restores = restoredBy(this.#scratch, requireParty(state, voiding.id), voiding.since, { index, entry })
+      const restores = restoredBy(this.#scratch, state, voiding.since, { index, entry })
       this.#owed.set(index, described(entry, { ...resultOf(entry, index), restores }))
     }
     requireMembers(voiding, { count: this.#owed.size }, 'the observations of its period number')

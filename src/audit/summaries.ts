@@ -5,6 +5,7 @@ import { LdpError } from '../protocol/errors.ts'
 import { optionalInstant } from '../protocol/values.ts'
 import type { RuleInForce } from '../ranking/rule-in-force.ts'
 import { Draft } from '../state/draft.ts'
+import { clockCorrections } from '../state/log-time.ts'
 import { requireDelegate } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
 import { inconsistent, requireMembers } from './fault.ts'
@@ -63,6 +64,7 @@ export class SummaryCheck {
       skill: entry.skill,
       model_version: entry.model_version,
       since: optionalInstant(observed.since),
+      corrections: clockCorrections(state, observed.log_size),
     }
     let refusal: unknown
     for (const draft of drafts) {
@@ -79,7 +81,7 @@ export class SummaryCheck {
 
   #recompute(state: State, attested: Attested, observed: ObservationSummary, scope: SummaryScope): void {
     const delegate = requireDelegate(state, attested.delegate_id)
-    const range = { before: observed.log_size, since: scope.since ?? -Infinity }
+    const range = { before: observed.log_size, since: scope.since ?? -Infinity, corrections: scope.corrections }
     const tally = new SummaryTally(scope)
     for (const report of reportsThatCount(this.#scratch, state, ['delegate_id', delegate.id], range)) tally.add(report)
     const summary = this.#rule.summarise(state, {

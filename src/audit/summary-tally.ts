@@ -1,6 +1,7 @@
 // The sums behind an attestation that is computed from observations. The registry and its auditors both add up here.
 
 import type { SummaryRequest } from '../ranking/rule.ts'
+import { type ClockCorrections, timeAsRead } from '../state/log-time.ts'
 import { latestOf, modelKey } from '../state/models.ts'
 import type { Delegate } from '../state/parties.ts'
 import { resultOf } from '../state/results.ts'
@@ -12,6 +13,7 @@ export interface SummaryScope {
   model_version: string
   /** Results that arrived before this are left out. */
   since?: number
+  corrections: ClockCorrections
 }
 
 /** `count` and `sum` are of grades and failures. */
@@ -42,10 +44,11 @@ export class SummaryTally {
 
   /** Takes the reports that count, newest first: in another order a sum could round differently. */
   add({ index, entry }: Report): void {
-    const { delegate, skill, since = -Infinity } = this.#scope
+    const { delegate, skill, since = -Infinity, corrections } = this.#scope
     if (entry.delegate_id !== delegate.id || entry.skill !== skill || !this.#modelKeys.includes(modelKey(entry))) return
-    const { score, at, outcome, fallback } = resultOf(entry, index)
-    if ((score === undefined && outcome !== 'ungraded') || fallback || at < since) return
+    const { score, at, first_index, outcome, fallback } = resultOf(entry, index)
+    if ((score === undefined && outcome !== 'ungraded') || fallback) return
+    if (timeAsRead(corrections, at, first_index) < since) return
     const source = this.#byReporter.get(entry.by) ?? { reporter: entry.by, count: 0, sum: 0, failed: 0, ungraded: 0 }
     if (score === undefined) source.ungraded++
     else {

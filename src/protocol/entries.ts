@@ -164,6 +164,8 @@ export const Entry = z.discriminatedUnion('kind', [
   }),
   entry('contract', { id: Id, digest: z.string(), terms: ContractTerms }),
   entry('erasure', { erased_index: LogIndex }),
+  /** The one kind that is dated before the entry before it. Those from `first_index` on are read at its time. */
+  entry('clock_correction', { first_index: LogIndex }),
 ])
 
 export type Entry = z.infer<typeof Entry>

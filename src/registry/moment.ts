@@ -2,8 +2,10 @@
 import { fail } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { dayOf, toInstant, toTime } from '../protocol/values.ts'
+import { clockCorrections, timeAsRead } from '../state/log-time.ts'
 import type { Party } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
+import type { Call } from './call.ts'
 import { readEntry, sizeAtTime } from './ledger/archive.ts'
 import { readCursor } from './paging.ts'
 import type { Registry } from './registry.ts'
@@ -28,18 +30,22 @@ export function presentMoment({ ledger, state }: Registry): Moment {
 
 /** Either of `as_of` and `log_size` implies the other. */
 export async function findMoment(registry: Registry, asked: When): Promise<Moment> {
-  const { store } = registry
+  const { store, state } = registry
   const present = presentMoment(registry)
   const time = asked.as_of === undefined ? undefined : toInstant(asked.as_of)
-  if (time !== undefined && time > present.time + LIMITS.clockSkewMs) {
+  const corrections = clockCorrections(state)
+  // Answers that were given under a clock that was ahead have its dates, and can still be asked for again.
+  const { log_size = -1 } = asked
+  const wasAhead = corrections.some(({ first_index, log_index }) => first_index <= log_size && log_size <= log_index)
+  if (time !== undefined && time > present.time + LIMITS.clockSkewMs && !wasAhead) {
     fail('INVALID_REQUEST', `as_of: ${asked.as_of} is in the future; it is now ${toTime(present.time)}`)
   }
   if (asked.log_size === undefined) {
     if (time === undefined || time >= present.time) return { ...present, time: time ?? present.time }
-    const size = await sizeAtTime(store, time, present.size)
+    const size = await sizeAtTime(store, state, time, present.size)
     if (size > 0) return { time, size }
-    const { entry } = await readEntry(store, 0)
-    return fail('INVALID_REQUEST', `as_of: the log begins at ${toTime(entry.at)}, after ${asked.as_of}`)
+    const start = timeAsRead(corrections, (await readEntry(store, 0)).entry.at, 0)
+    return fail('INVALID_REQUEST', `as_of: the log begins at ${toTime(start)}, after ${asked.as_of}`)
   }
   const size = asked.log_size
   if (size < 1 || size > present.size)
@@ -53,12 +59,12 @@ export async function findMoment(registry: Registry, asked: When): Promise<Momen
 
 /** Calls `read` with the state of `size` entries. The live state moves on, so `read` must not wait before it reads. */
 export async function withState<T>(
-  registry: Registry,
+  { registry, caller }: Call,
   size: number,
   skill: string,
   read: (state: State) => T,
 ): Promise<T> {
-  return read(size === registry.state.size ? registry.state : (await registry.past.view(size, skill)).state)
+  return read(size === registry.state.size ? registry.state : (await registry.past.view(caller.id, size, skill)).state)
 }
 
 /** The same for rankings. Another day's are made apart, so that the live ones stay today's. */
@@ -72,7 +78,7 @@ export async function withRankings<T>(
   const { live, ledger, past } = registry
   const moment = isPresent(when) ? presentMoment(registry) : await findMoment(registry, when)
   const isLive = moment.size === live.state.size && dayOf(moment.time) === dayOf(ledger.now())
-  const view = isLive ? live : await past.view(moment.size, skill)
+  const view = isLive ? live : await past.view(asker.id, moment.size, skill)
   for (;;) {
     const warming = view.warm(skill, moment.time, asker)
     if (!warming) return read(view, moment)

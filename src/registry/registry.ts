@@ -1,24 +1,26 @@
 // An open registry: the parts that use cases work with, and how they start and stop.
-import { LRUCache } from 'lru-cache'
 import { checkSignature, type SignatureCheck } from '../credentials/jws.ts'
 import { verifierKey } from '../log/note.ts'
 import { Prover } from '../log/proofs.ts'
 import { FIRST_ADMIN } from '../protocol/entries.ts'
-import { fail } from '../protocol/errors.ts'
+import { fail, ldpError } from '../protocol/errors.ts'
 import { DEFAULT_POLICY } from '../protocol/policy.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
 import { IncrementalRanker } from '../ranking/incremental/ranker.ts'
+import { isUnderRule1 } from '../ranking/rule-in-force.ts'
 import { type Party, requireActive } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
 import { isPresetKeyId, type Keyring, newKeyId } from './keyring.ts'
-import { Checkpoints, checkAgainstRecord } from './ledger/checkpoints.ts'
+import { Checkpoints, checkAgainstRecord, statedSize } from './ledger/checkpoints.ts'
 import { Ledger } from './ledger/ledger.ts'
 import { loadState, Past } from './ledger/past.ts'
 import { breathe } from './ledger/slices.ts'
 import type { Transaction } from './ledger/transaction.ts'
 import { loadFrontier, readTile } from './ledger/tree.ts'
+import { Memos } from './memos.ts'
 import type { CheckpointRecord, Clock, Store } from './ports.ts'
 import { RankingAnswers } from './ranking-answers.ts'
+import { Readiness } from './readiness.ts'
 import { Snapshotter } from './snapshots/snapshotter.ts'
 import { StoredCredentials } from './stored-credentials.ts'
 import { type Upgrade, upgradeRule } from './upgrade.ts'
@@ -64,29 +66,23 @@ export class Registry {
   readonly prover: Prover
   readonly checkpoints: Checkpoints
   readonly past: Past
+  readonly readiness: Readiness
   readonly checkSignature: SignatureCheck
   readonly credentials: StoredCredentials
   readonly rankings: RankingAnswers
   readonly publicUrl: string
   readonly #options: WithDefaults
   readonly #snapshotter: Snapshotter
-  readonly #memos = new LRUCache<string, { version: unknown; value: unknown }>({ max: 256 })
+  readonly #memos = new Memos()
   #isClosed = false
   #sizeWhenTended = 0
   #tendingTimer: ReturnType<typeof setTimeout> | undefined
 
   /** Loads the log, refuses one that does not fit these keys, moves it to the current rule, or founds one. */
   static async open(options: RegistryOptions): Promise<Registry> {
-    const { store, clock, record, snapshotEvery = SNAPSHOT_EVERY, onError = () => {} } = options
-    const { size, last } = await store.head()
-    const ledger = new Ledger(store, clock, {
-      state: await loadState(store, size, snapshotEvery, onError),
-      frontier: await loadFrontier(store, size),
-      last,
-    })
-    const registry = new Registry({ ...options, snapshotEvery, onError }, ledger)
-    registry.#requireOwnLog()
-    const released = await record.read()
+    const registry = await Registry.#load(options)
+    const { ledger } = registry
+    const released = await options.record.read()
     // Another replica may have released that checkpoint while this one was loading.
     await ledger.readHead()
     await checkAgainstRecord(released, ledger.state, registry.prover)
@@ -96,6 +92,40 @@ export class Registry {
     await registry.checkpoints.covering()
     ledger.onGrowth = () => registry.#grown()
     registry.#grown()
+    return registry
+  }
+
+  /**
+   * Opens a copy of a log, such as a backup, beside the registry that goes on with it. It logs and records nothing. Its
+   * clock stands at its last entry, so whatever it signs was true at the date that it bears.
+   */
+  static async openReadOnly(options: RegistryOptions): Promise<Registry> {
+    const record = { read: async () => undefined, write: async () => {} }
+    const registry: Registry = await Registry.#load({
+      ...options,
+      record,
+      clock: () => registry.state.at,
+      snapshotEvery: Number.POSITIVE_INFINITY,
+    })
+    const { state, ledger, prover } = registry
+    if (state.size === 0) fail('NOT_FOUND', 'the database is empty, so there is nothing to read')
+    if (isUnderRule1(state)) fail('CONFLICT', 'the log is of an earlier release, and cannot move on without a write')
+    const released = await options.record.read()
+    if (released && statedSize(released) <= state.size) await checkAgainstRecord(released, state, prover)
+    await ledger.close(ldpError('FORBIDDEN', 'this server is read-only: send writes and decisions to the live one'))
+    return registry
+  }
+
+  static async #load(options: RegistryOptions): Promise<Registry> {
+    const { store, clock, snapshotEvery = SNAPSHOT_EVERY, onError = () => {} } = options
+    const { size, last } = await store.head()
+    const ledger = new Ledger(store, clock, {
+      state: await loadState(store, size, snapshotEvery, onError),
+      frontier: await loadFrontier(store, size),
+      last,
+    })
+    const registry = new Registry({ ...options, snapshotEvery, onError }, ledger)
+    registry.#requireOwnLog()
     return registry
   }
 
@@ -115,6 +145,7 @@ export class Registry {
       options.record,
       this.store.shared ? this.prover : undefined,
     )
+    this.readiness = new Readiness(this.store, ledger, this.checkpoints, options.clock)
     this.past = new Past(this.store, this.state)
     this.credentials = new StoredCredentials(this.store, this.state, this.checkSignature)
     this.rankings = new RankingAnswers(this.store, this.credentials)
@@ -144,17 +175,12 @@ export class Registry {
 
   /** Brings a skill's live ranking up to date, and unlike an answer holds no entry's time back. */
   warm(skill: string, asker: Party): Promise<void> | undefined {
-    return this.live.warm(skill, Math.max(this.state.at, this.#options.clock()), asker)
+    return this.live.warm(skill, this.#time, asker)
   }
 
   /** Keeps `compute`'s value for as long as `version` stays the same. */
   memo<T>(name: string, version: unknown, compute: () => T): T {
-    let memo = this.#memos.get(name)
-    if (!memo || memo.version !== version) {
-      memo = { version, value: compute() }
-      this.#memos.set(name, memo)
-    }
-    return memo.value as T
+    return this.#memos.get(name, version, this.#time, compute)
   }
 
   /** Finishes accepted writes, signs a last checkpoint and closes the store. */
@@ -167,6 +193,10 @@ export class Registry {
     // With the database gone there is nothing safe to sign, and the next start signs it instead.
     await this.checkpoints.covering().catch(this.#options.onError)
     await this.store.close()
+  }
+
+  get #time(): number {
+    return Math.max(this.state.at, this.#options.clock())
   }
 
   #requireOwnLog(): void {

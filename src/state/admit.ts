@@ -6,6 +6,7 @@ import { type Role, toTime } from '../protocol/values.ts'
 import { admitAttestation, admitObservation, admitRevocation } from './admit-evidence.ts'
 import { findAttestation } from './attestations.ts'
 import { admitContract } from './contracts.ts'
+import { admitClockCorrection } from './log-time.ts'
 import { type Party, requireActive, requireDelegate, requireIssuer, requireParty } from './parties.ts'
 import type { State } from './state.ts'
 
@@ -25,7 +26,8 @@ const AUTHORS: Partial<Record<EntryKind, readonly Role[]>> = {
 
 /** Throws the refusal, if `entry` may not follow `state`. Signatures are checked apart, since that is asynchronous. */
 export function admit(state: State, entry: Entry): void {
-  if (entry.at < state.at) fail('LOG_INCONSISTENT', 'its time is before that of the entry before it')
+  if (entry.at < state.at && entry.kind !== 'clock_correction')
+    fail('LOG_INCONSISTENT', 'its time is before that of the entry before it')
   if (state.size < 2 || entry.kind === 'genesis') {
     admitFounding(state, entry)
     return
@@ -108,6 +110,8 @@ function admitContent(state: State, entry: Entry, author: Party): unknown {
     }
     case 'contract':
       return admitContract(state, entry, author)
+    case 'clock_correction':
+      return admitClockCorrection(state, entry)
     case 'erasure':
       if (entry.erased_index < state.size) return
       return fail('NOT_FOUND', `the log has no entry ${entry.erased_index}`)

@@ -3,6 +3,7 @@ import type { Entry, EntryOf } from '../protocol/entries.ts'
 import { addAttestation, revokeAttestation } from './attestations.ts'
 import { addContract, reserveExposure } from './contracts.ts'
 import { openEvidence } from './evidence.ts'
+import { clockCorrections } from './log-time.ts'
 import { declareModel, UNSPECIFIED_MODEL } from './models.ts'
 import type { Delegate, Issuer, Party } from './parties.ts'
 import type { State } from './state.ts'
@@ -33,6 +34,12 @@ function apply(state: State, entry: Entry, index: number): void {
       const { settings } = state
       const rule_index = entry.policy.rule === settings.policy.rule ? settings.rule_index : index
       state.settings = { ...settings, policy: entry.policy, policy_index: index, rule_index }
+      return
+    }
+    case 'clock_correction': {
+      // The rows that hold the dates which it sets aside are replaced by `adoptRereading`.
+      const correction = { first_index: entry.first_index, log_index: index, at: entry.at }
+      state.settings = { ...state.settings, clock_corrections: [...clockCorrections(state), correction] }
       return
     }
     case 'contract':
@@ -79,11 +86,11 @@ function changeParty(state: State, entry: PartyEntry, index: number): Party {
         ...party,
         keys: party.keys.map((key) => (key.did === entry.did ? { ...key, compromised_since: entry.since } : key)),
       }
-    case 'voiding':
-      return {
-        ...party,
-        voidings: [...(party.voidings ?? []), { since: entry.since, until: entry.until, log_index: index }],
-      }
+    case 'voiding': {
+      const { clock_corrections } = state.settings
+      const voiding = { since: entry.since, until: entry.until, log_index: index, clock_corrections }
+      return { ...party, voidings: [...(party.voidings ?? []), voiding] }
+    }
     case 'card': {
       const { model_version, weights_fingerprint, endpoint, trusted_peers, capabilities } = entry.card
       const card = { model_version, weights_fingerprint, endpoint, trusted_peers, capabilities, log_index: index }

@@ -2,6 +2,7 @@ import type { LoggedPolicy } from '../protocol/policy.ts'
 import type { Attestation } from './attestations.ts'
 import type { ContractRecord } from './contracts.ts'
 import type { Evidence } from './evidence.ts'
+import type { ClockCorrections } from './log-time.ts'
 import type { Party } from './parties.ts'
 import { Table } from './table.ts'
 
@@ -15,6 +16,8 @@ export interface Settings {
   rule_index: number
   /** How many status list indexes have been assigned. */
   status_indexes: number
+  /** Absent until there is one. */
+  clock_corrections?: ClockCorrections
 }
 
 const EMPTY = new Table<never>()

@@ -27,6 +27,10 @@ async function newWorld() {
 const ACTIONS = {
   wait: ({ clock }, pick) => clock.advance(pick([1, HOUR, 30 * HOUR, 2000 * HOUR])),
   restart: ({ registry }) => registry.restart(),
+  async setClockBack({ admin, clock }, pick) {
+    clock.advance(-pick([HOUR, 40 * HOUR, 3000 * HOUR]))
+    await admin.correctClock({ now: clock.iso() })
+  },
   card: ({ admin }, pick) =>
     admin.putCard({
       delegate_id: pick([...DELEGATES, 'late']),
@@ -103,10 +107,10 @@ const ACTIONS = {
       router_cap: pick([5, 150]),
       scales: pick([[], [{ skill: 'code', benchmark: 'y' }]]),
     }),
-  async erase({ admin, registry }, pick) {
+  async erase({ admin }, pick) {
     const { entries } = await admin.history({
       order: 'newest',
-      limit: Math.min(50, await registry.size()),
+      limit: 50,
       proofs: false,
     })
     await admin.erase({ index: pick([entries[0], ...entries.filter(({ annex }) => annex)]).log_index })
@@ -127,6 +131,7 @@ test('live rankings, `as_of` and the offline replay agree over random histories 
     // The router has a view of its own, in which its owner's word on its own delegates counts.
     const askers = { admin, r1: reporters[0] }
     const answers = []
+    let settled = 0
     for (const [name, choices] of history) {
       try {
         await ACTIONS[name](world, (options) => options[choices.next().value % options.length])
@@ -134,13 +139,16 @@ test('live rankings, `as_of` and the offline replay agree over random histories 
         // A refusal is part of a history. A failure of the server is not.
         if (!(error.status < 500)) throw error
       }
+      if (name === 'setClockBack') settled = answers.length
       for (const skill of SKILLS) for (const id in askers) answers.push({ id, ...(await askers[id].rank({ skill })) })
     }
 
     await registry.restart()
-    for (const { id, ...answer } of answers) {
+    for (const [place, { id, ...answer }] of answers.entries()) {
       const { skill, as_of, log_size } = answer
       expect(await askers[id].rank({ skill, as_of, log_size })).toEqual(answer)
+      // A time alone names one answer only if the clock has not been set back since.
+      if (place < settled) continue
       expect((await askers[id].rank({ skill, as_of })).delegates).toEqual(answer.delegates)
     }
 

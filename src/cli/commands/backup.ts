@@ -25,6 +25,7 @@ async function backup(dir: string, options: Folders): Promise<void> {
       `Copied ${plural(result.log_size, 'entry', 'entries')} from ${data} to ${result.dir}.`,
       `Also keep the keys folder${keys ? `, ${keys}` : ''}, somewhere safer: without its secret the log cannot go on.`,
       'Run `vouchlog export` often. A restore needs an export for the entries that come after this copy.',
+      `To try it beside the live server: vouchlog serve --read-only --port 0 --data ${result.dir}`,
     ),
   )
 }

@@ -8,6 +8,7 @@ import { addReplayCommands } from './audit/replay.ts'
 import { addVerifyCommand } from './audit/verify.ts'
 import { addBackupCommands } from './backup.ts'
 import { addCardCommands } from './cards.ts'
+import { addClockCommand } from './clock.ts'
 import { addContractCommands } from './contract.ts'
 import { addDemoCommand } from './demo.ts'
 import { addEnrolmentCommands } from './enrol.ts'
@@ -24,7 +25,7 @@ import { addSimulateCommand } from './simulate.ts'
 
 /** Every command, under its heading in --help. */
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
-  'Running a registry': [addDemoCommand, addServeCommand, addBackupCommands],
+  'Running a registry': [addDemoCommand, addServeCommand, addBackupCommands, addClockCommand],
   Parties: [addEnrolmentCommands, addCardCommands, addPartyCommands, addKeyCommands],
   Evidence: [addImportCommand, addAttestCommands, addAttestationCommands, addObserveCommands, addEraseCommand],
   Routing: [addRankCommands, addPolicyCommands, addSimulateCommand, addMcpCommand],

@@ -1,7 +1,8 @@
 import type { Command } from 'commander'
 import { adminKeyPath, announce, withdrawAnnouncement } from '../../hosts/node/home.ts'
+import { toTime } from '../../protocol/values.ts'
 import { addCommand, asNumber, type JsonOption } from '../command.ts'
-import { print, show } from '../output.ts'
+import { plural, print, show } from '../output.ts'
 import { untilStopped } from '../stopping.ts'
 import { databaseUrlFromEnv, dataFolder, keysFolder, secretFromEnv } from '../storage.ts'
 
@@ -11,6 +12,7 @@ interface ServeOptions extends JsonOption {
   data?: string
   keys?: string
   public?: boolean
+  readOnly?: boolean
 }
 
 const ENVIRONMENT = `
@@ -46,16 +48,24 @@ async function serve(options: ServeOptions): Promise<void> {
     publicUrl: env.VOUCHLOG_PUBLIC_URL || undefined,
     logger,
   })
-  await announce({ url, data: database, keys }).catch(({ message }) =>
-    logger.log('warn', 'VOUCHLOG_HOME is not writable, so commands here need VOUCHLOG_URL', () => ({ error: message })),
-  )
-  const { log_key } = registry.state.settings
+  // Commands here must go on reaching the live server.
+  if (!options.readOnly)
+    await announce({ url, data: database, keys }).catch(({ message }) =>
+      logger.log('warn', 'VOUCHLOG_HOME is not writable, so commands here need VOUCHLOG_URL', () => ({
+        error: message,
+      })),
+    )
+  const { size, at, settings } = registry.state
+  const { log_key } = settings
   show(options, { url, data: database, keys, log_key }, () =>
     print(
       `Vouchlog is listening on ${url}`,
       `  data       ${database}`,
       `  admin key  ${adminKeyPath(keys)}`,
       `  log key    ${log_key}`,
+      ...(options.readOnly
+        ? [`  read-only  ${plural(size, 'entry', 'entries')}, as of ${toTime(at)}; reach it with VOUCHLOG_URL=${url}`]
+        : []),
     ),
   )
   await stopped
@@ -71,12 +81,14 @@ export function addServeCommand(program: Command): void {
   addCommand(program, 'serve', 'run the registry; the first start makes its database, secret and admin key', [
     'vouchlog serve',
     'vouchlog serve --host 0.0.0.0 --data /var/lib/vouchlog --keys /etc/vouchlog',
+    'vouchlog serve --read-only --data /backups/2027-01-02 --port 8788',
   ])
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
     .option('--port <number>', 'the port; 0 takes a free one', asNumber, 8787)
     .option('--data <dir>', 'the folder of the database (default: $VOUCHLOG_HOME/data)')
     .option('--keys <dir>', 'the folder of the secret (default: $VOUCHLOG_HOME/keys)')
     .option('--public', 'let anyone read rankings and cards, and verify credentials, without a key')
+    .option('--read-only', 'try a backup beside the live server: answer as of its last entry, and log nothing')
     .addHelpText('after', ENVIRONMENT)
     .action(serve)
 }

@@ -51,6 +51,7 @@ const SUMMARIES: { [K in EntryKind]: (entry: Shown<K>) => string } = {
     `${delegate_id} for ${query.skill}${query.task_id ? `, task ${query.task_id}` : ''} (${basis})`,
   contract: ({ id }) => id,
   erasure: ({ erased_index }) => `the annex of entry ${erased_index}`,
+  clock_correction: ({ first_index }) => `the entries from ${first_index} on are read at this time`,
 }
 
 function summaryOf(view: EntryView): string {

@@ -7,6 +7,7 @@ import type { Witnessed } from '../../audit/tree-check.ts'
 import type { Client } from '../../client/client.ts'
 import { openCheckpoint } from '../../log/checkpoint.ts'
 import { within } from '../../protocol/errors.ts'
+import { toTime } from '../../protocol/values.ts'
 import { gatherAnswers } from './answers.ts'
 import { type ShowProgress, withEquipment } from './equipment.ts'
 import { ExportFolder } from './export-folder.ts'
@@ -32,6 +33,7 @@ export interface AuditReport {
   /** The size of the checkpoint last audited, which this log extends. */
   extends: number | null
   entries: Audited['counts']
+  clock_corrections: { log_index: number; by: string; first_index: number; at: string; dated_until: string }[]
   rankings?: number
   status_lists?: number
   notes: string[]
@@ -58,6 +60,11 @@ async function passed(source: string, pin: Pin, audited: Audited, last?: Witness
     root: toBase64(audited.checkpoint.root),
     extends: last?.size ?? null,
     entries: audited.counts,
+    clock_corrections: audited.clockCorrections.map((one) => ({
+      ...one,
+      at: toTime(one.at),
+      dated_until: toTime(one.dated_until),
+    })),
     notes: pin.from === 'first_use' ? [firstUse] : [],
   }
 }

@@ -1,4 +1,4 @@
-import { type FileHandle, mkdir, open, readFile, rename } from 'node:fs/promises'
+import { type FileHandle, mkdir, open, readFile, rename, rm } from 'node:fs/promises'
 import { dirname } from 'node:path'
 
 export async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefined> {
@@ -16,8 +16,14 @@ export const readIfPresent = (path: string): Promise<string | undefined> => unle
 export async function writePrivately(path: string, contents: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 })
   const draft = `${path}.${crypto.randomUUID()}.tmp`
-  await flushed(draft, 'wx', (file) => file.writeFile(contents))
-  await rename(draft, path)
+  try {
+    await flushed(draft, 'wx', (file) => file.writeFile(contents))
+    await rename(draft, path)
+  } catch (error) {
+    // A full disk is tried again and again.
+    await rm(draft, { force: true })
+    throw error
+  }
   // Windows cannot open a folder to flush it.
   if (process.platform !== 'win32') await flushed(dirname(path), 'r')
 }

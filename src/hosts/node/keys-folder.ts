@@ -25,12 +25,15 @@ export async function loadSecret(folder: string, preset: string | undefined, log
   return secret
 }
 
+/** In the names of a log's files, since registries with different secrets may share a folder. */
+export const logTag = (keyring: Keyring): string => bytesToHex(keyring.log.publicKey.subarray(0, 6))
+
 /**
  * A file for each checkpoint, named after the log's key and its size. The largest counts, and a writer removes only
  * smaller ones, so replicas that share the folder need no lock and never move the record backwards.
  */
 export function checkpointFile(folder: string, keyring: Keyring): CheckpointRecord {
-  const prefix = `checkpoint-${bytesToHex(keyring.log.publicKey.subarray(0, 6))}-`
+  const prefix = `checkpoint-${logTag(keyring)}-`
   const pathOf = (size: number): string => join(folder, prefix + size)
 
   async function sizes(): Promise<number[]> {

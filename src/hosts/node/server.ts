@@ -13,12 +13,13 @@ import { ROUTES } from '../../protocol/routes/index.ts'
 import { Keyring } from '../../registry/keyring.ts'
 import { ALIVE } from '../../registry/operations/operations.ts'
 import type { Clock, Store } from '../../registry/ports.ts'
-import { Registry } from '../../registry/registry.ts'
+import { Registry, type RegistryOptions } from '../../registry/registry.ts'
 import { originOf, readAdminKey, readPublicUrl } from '../settings.ts'
 import { writePrivately } from './files.ts'
 import { adminKeyPath } from './home.ts'
 import { checkpointFile, loadSecret } from './keys-folder.ts'
-import { openStore, type StoreLocation } from './open-store.ts'
+import { lockKeys } from './keys-lock.ts'
+import { describeStore, openStore, type StoreLocation } from './open-store.ts'
 import { together } from './together.ts'
 
 export interface ServerOptions extends StoreLocation, AppOptions {
@@ -28,6 +29,8 @@ export interface ServerOptions extends StoreLocation, AppOptions {
   secret?: string
   adminKey?: string
   publicUrl?: string
+  /** Serves a copy, such as a backup, and changes neither it nor the keys folder. */
+  readOnly?: boolean
   clock?: Clock
   snapshotEvery?: number
   /** Wraps the store, as tests of storage faults do. */
@@ -69,13 +72,13 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   }
   const verifiers = startVerifierPool()
   let store: Store | undefined
+  let unlockKeys: (() => void) | undefined
   try {
     const adminKey = readAdminKey(options.adminKey, { exposed })
-    store = await openStore(options)
+    store = await (options.readOnly ? openCopy(options) : openStore(options))
     store = options.wrapStore?.(store) ?? store
     const keyring = new Keyring(await secretFor(store, options), sodiumSigner)
-    const saveAdminKey = adminKeySaver(options.keys)
-    const registry = await Registry.open({
+    const parts: RegistryOptions = {
       store,
       keyring,
       adminKey,
@@ -87,19 +90,32 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       snapshotEvery: options.snapshotEvery,
       onError,
       onUpgrade: (upgrade) => options.logger?.log('warn', 'moved to a new ranking rule', () => ({ ...upgrade })),
-      onGrowth: (grown) => saveAdminKey(grown).catch(onError),
-    })
-    await saveAdminKey(registry)
+    }
+    if (!options.readOnly)
+      unlockKeys = await lockKeys(options.keys, keyring, await describeStore(options), store.shared)
+    const registry = await (options.readOnly ? Registry.openReadOnly(parts) : openLive(parts, options.keys))
     answer = createApp(registry, options).fetch
     const close = async (): Promise<void> => {
       await drain(server)
-      await registry.close().finally(verifiers.close)
+      await registry.close().finally(verifiers.close).finally(unlockKeys)
     }
     return { url, registry, close }
   } catch (error) {
-    await Promise.all([drain(server), verifiers.close(), store?.close()])
+    await Promise.all([drain(server), verifiers.close(), store?.close()]).finally(unlockKeys)
     throw error
   }
+}
+
+async function openLive(parts: RegistryOptions, keys: string): Promise<Registry> {
+  const saveAdminKey = adminKeySaver(keys)
+  const registry = await Registry.open({ ...parts, onGrowth: (grown) => saveAdminKey(grown).catch(parts.onError) })
+  await saveAdminKey(registry)
+  return registry
+}
+
+async function openCopy(location: StoreLocation): Promise<Store> {
+  if (location.databaseUrl) return openStore(location)
+  return (await import('../../store/sqlite/file.ts')).openSqliteReadOnly(location.data)
 }
 
 /** Loading a long log takes a while, and a supervisor must not take that for a hang. */
@@ -109,10 +125,10 @@ function whileStarting({ url }: Request): Response {
 }
 
 /** With the head held, so that replicas which start together on one keys folder make one secret. */
-async function secretFor(store: Store, { keys, secret: preset }: ServerOptions): Promise<Uint8Array> {
+async function secretFor(store: Store, { keys, secret: preset, readOnly = false }: ServerOptions): Promise<Uint8Array> {
   let secret: Uint8Array | undefined
   await store.append(async ({ size }) => {
-    secret = await loadSecret(keys, preset, size > 0)
+    secret = await loadSecret(keys, preset, size > 0 || readOnly)
     return undefined
   })
   return secret as Uint8Array
@@ -149,7 +165,11 @@ function adminKeySaver(folder: string): (registry: Registry) => Promise<void> {
   return ({ adminKey }) => {
     if (adminKey !== undefined && adminKey !== saved) {
       saved = adminKey
-      saving = writePrivately(adminKeyPath(folder), `${adminKey}\n`)
+      saving = writePrivately(adminKeyPath(folder), `${adminKey}\n`).catch((error) => {
+        // So that the next entry tries again.
+        saved = undefined
+        throw error
+      })
     }
     return saving
   }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
-import { NoInput, OVERSEERS, type Routes } from './route.ts'
+import { LogIndex, Text, Time } from '../values.ts'
+import { ADMIN, NoInput, OVERSEERS, type Routes, Written } from './route.ts'
 
 export const operationRoutes = {
   live: {
@@ -18,5 +19,21 @@ export const operationRoutes = {
     input: NoInput,
     reply: z.string(),
     media: 'text/plain; version=0.0.4; charset=utf-8',
+  },
+  correctClock: {
+    method: 'POST',
+    path: '/v1/clock-corrections',
+    summary: "Read the entries that are dated after the server's clock at its present time. It cannot be undone",
+    roles: ADMIN,
+    input: z.strictObject({
+      now: Time.describe("The true time, which the server's clock must be within five minutes of"),
+      reason: Text.optional(),
+    }),
+    reply: Written.extend({
+      first_index: LogIndex.describe('The first entry that was dated after `at`'),
+      at: Time.describe('The time at which those entries are now read'),
+      dated_until: Time.describe('The latest date among them'),
+    }),
+    status: 201,
   },
 } as const satisfies Routes

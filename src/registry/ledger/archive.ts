@@ -2,6 +2,8 @@
 import type { Entry } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
 import { requireKnownEntry } from '../../protocol/versions.ts'
+import { clockCorrections, timeAsRead } from '../../state/log-time.ts'
+import type { State } from '../../state/state.ts'
 import type { Store } from '../ports.ts'
 import { breathe } from './slices.ts'
 
@@ -28,6 +30,14 @@ export function parseLeaf(leaf: string): Entry {
   const entry = JSON.parse(leaf)
   requireKnownEntry(entry)
   return entry
+}
+
+/** Most of a tail is about other skills than one, and looking at the text is several times quicker than parsing it. */
+export function isAsideFrom(skill: string | undefined): (leaf: string) => boolean {
+  if (skill === undefined) return () => false
+  const mention = `"skill":${JSON.stringify(skill)}`
+  // A policy names the skills whose scales it pins, and is about all of them.
+  return (leaf) => leaf.includes('"skill":"') && !leaf.includes(mention) && !leaf.includes('"scales":')
 }
 
 const stored = (index: number, leaf: string | undefined): Stored => ({
@@ -83,12 +93,13 @@ export async function* search(
   }
 }
 
-/** How many of the first `size` entries were logged at or before `time`. Log time never decreases. */
-export async function sizeAtTime(store: Store, time: number, size: number): Promise<number> {
+/** How many of the first `size` entries were logged at or before `time`, as their clock corrections read them. */
+export async function sizeAtTime(store: Store, state: State, time: number, size: number): Promise<number> {
+  const corrections = clockCorrections(state, size)
   let [low, high] = [0, size]
   while (low < high) {
     const middle = Math.floor((low + high) / 2)
-    if ((await readEntry(store, middle)).entry.at <= time) low = middle + 1
+    if (timeAsRead(corrections, (await readEntry(store, middle)).entry.at, middle) <= time) low = middle + 1
     else high = middle
   }
   return low

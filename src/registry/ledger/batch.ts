@@ -8,7 +8,7 @@ import type { KeptAnswer, Plan, Store } from '../ports.ts'
 import { type Logged, readEntries } from './archive.ts'
 import { addToPlan, emptyPlan } from './plan.ts'
 import type { Write } from './queue.ts'
-import { readTrails } from './trails.ts'
+import { ENTRIES_PER_WRITE, readTrails } from './trails.ts'
 import { type Found, type Sources, Transaction } from './transaction.ts'
 
 export type Outcome = { value: unknown } | { error: unknown }
@@ -83,6 +83,13 @@ async function lookUp(store: Store, writes: Write<unknown>[]): Promise<Found> {
   const counts = new Map<number, number>()
   for (const [term] of all) counts.set(term, (counts.get(term) ?? 0) + 1)
   for (const [term, count] of counts) if (count > LIMITS.postingsPerTask) found.delete(term)
+  for (const { lookUp = [] } of writes) {
+    let total = 0
+    for (const term of new Set(lookUp)) {
+      if (found.has(term)) total += counts.get(term) ?? 0
+      if (total > ENTRIES_PER_WRITE) found.delete(term)
+    }
+  }
   const postings = all.filter(([term]) => found.has(term)).sort((a, b) => a[1] - b[1])
   const entries = await readEntries(
     store,

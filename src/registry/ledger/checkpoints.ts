@@ -6,6 +6,7 @@ import { fail, LdpError } from '../../protocol/errors.ts'
 import type { State } from '../../state/state.ts'
 import type { CheckpointRecord } from '../ports.ts'
 import type { Ledger } from './ledger.ts'
+import { unavailable } from './unavailable.ts'
 
 export interface Released {
   size: number
@@ -41,6 +42,8 @@ export async function checkAgainstRecord(note: string | undefined, state: State,
 
 /** Signs checkpoints on demand. Each is recorded outside the database before anyone sees it. */
 export class Checkpoints {
+  /** The last try at releasing one failed. */
+  isFailing = false
   readonly #ledger: Ledger
   readonly #signer: Signer
   readonly #record: CheckpointRecord
@@ -67,7 +70,10 @@ export class Checkpoints {
       this.#releasing ??= this.#release().finally(() => {
         this.#releasing = undefined
       })
-      await this.#releasing
+      await this.#releasing.catch((error) => {
+        this.isFailing = true
+        throw unavailable(error)
+      })
     }
     return this.#released
   }
@@ -90,5 +96,6 @@ export class Checkpoints {
     const note = signCheckpoint({ origin: state.settings.origin, size, root: frontier.root() }, this.#signer)
     await this.#record.write(note)
     this.#released = { size, note }
+    this.isFailing = false
   }
 }

@@ -1,7 +1,8 @@
 // The one write path, and the committed state that it keeps. The order of its steps is the argument for its safety.
 import type { Frontier } from '../../log/frontier.ts'
 import { leafHash } from '../../log/merkle.ts'
-import { fail, type LdpError, ldpError } from '../../protocol/errors.ts'
+import { type LdpError, ldpError } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
 import { isUpgradeRequired } from '../../protocol/versions.ts'
 import { fold } from '../../ranking/fold.ts'
 import { isUnderRule1 } from '../../ranking/rule-in-force.ts'
@@ -10,6 +11,7 @@ import type { Clock, Head, Plan, Store } from '../ports.ts'
 import { leavesOf, parseLeaf } from './archive.ts'
 import { type Batch, planBatch } from './batch.ts'
 import { type Waiting, type Write, WriteQueue } from './queue.ts'
+import { reread } from './reread.ts'
 import { breathe } from './slices.ts'
 import { Turns } from './turns.ts'
 import { unavailable } from './unavailable.ts'
@@ -23,6 +25,8 @@ export class Ledger {
   frontier: Frontier
   /** Called after the state has grown. */
   onGrowth: () => void = () => {}
+  /** Commits that the store has failed. A write that is refused is not one. */
+  failedCommits = 0
   readonly #store: Store
   readonly #clock: Clock
   readonly #queue = new WriteQueue()
@@ -35,7 +39,8 @@ export class Ledger {
   /** A commit failed, and may have taken effect all the same. */
   #inDoubt = false
   #halted: LdpError | undefined
-  #closing = false
+  /** Why writes are no longer taken. */
+  #closed: LdpError | undefined
   #answeredAt = 0
   #committingAt = Number.POSITIVE_INFINITY
 
@@ -54,14 +59,14 @@ export class Ledger {
   /** The time of an answer from the current state. Later entries get later times, so that `as_of` finds this state. */
   now(): number {
     const time = Math.max(this.state.at, Math.min(this.#clock(), this.#committingAt - 1))
-    this.#answeredAt = Math.max(this.#answeredAt, time)
+    this.#answeredAt = Math.max(this.#lastAnswerBy(time), time)
     return time
   }
 
   /** Resolves once the write is durable. */
   write<T>(write: Write<T>): Promise<T> {
     return new Promise<T>((resolve, reject) => {
-      if (this.#closing) fail('UNAVAILABLE', 'the registry is shutting down')
+      if (this.#closed) throw this.#closed
       this.#queue.add({ write, resolve, reject })
       this.#sequencing ??= this.#sequence()
     })
@@ -100,9 +105,9 @@ export class Ledger {
     throw error
   }
 
-  /** Finishes the writes already accepted. */
-  async close(): Promise<void> {
-    this.#closing = true
+  /** Finishes the writes already accepted, and answers later ones with `refusal`. */
+  async close(refusal = ldpError('UNAVAILABLE', 'the registry is shutting down')): Promise<void> {
+    this.#closed = refusal
     await this.#sequencing
   }
 
@@ -130,7 +135,8 @@ export class Ledger {
           await this.#catchUp(head)
           taken = this.#queue.take()
           const writes = taken.map(({ write }) => write)
-          batch = await planBatch(this.#store, this, writes, this.#nextTime())
+          const at = writes[0]?.turn === 'by_clock' ? this.#clock() : this.#nextTime()
+          batch = await planBatch(this.#store, this, writes, at)
           return batch.plan.entries.length + batch.plan.answers.length > 0 ? batch.plan : undefined
         })
         .catch(async (error) => {
@@ -139,6 +145,7 @@ export class Ledger {
       this.#adopt(batch as Batch, taken as Waiting[])
     } catch (error) {
       this.#inDoubt = true
+      this.failedCommits++
       for (const { reject } of taken ?? this.#queue.take()) reject(unavailable(error))
     } finally {
       this.#committingAt = Number.POSITIVE_INFINITY
@@ -185,17 +192,20 @@ export class Ledger {
           ),
         )
       }
-      this.#fold(first.slice(overlap))
-      for await (const leaves of leavesOf(this.#store, state.size, head.size)) this.#fold(leaves)
+      await this.#fold(first.slice(overlap))
+      for await (const leaves of leavesOf(this.#store, state.size, head.size)) await this.#fold(leaves)
       this.onGrowth()
     }
     this.#inDoubt = false
   }
 
-  #fold(leaves: string[]): void {
+  async #fold(leaves: string[]): Promise<void> {
     try {
       for (const leaf of leaves) {
-        fold(this.state, parseLeaf(leaf))
+        const entry = parseLeaf(leaf)
+        const adopt = entry.kind === 'clock_correction' && (await reread(this.#store, this.state, entry))
+        fold(this.state, entry)
+        if (adopt) adopt(this.state)
         this.frontier.append(leafHash(leaf))
         this.#last = leaf
       }
@@ -205,9 +215,14 @@ export class Ledger {
     }
   }
 
+  /** An answer that was given under a clock that was ahead holds nothing back. */
+  #lastAnswerBy(time: number): number {
+    return this.#answeredAt > time + LIMITS.clockSkewMs ? 0 : this.#answeredAt
+  }
+
   #nextTime(): number {
     const clock = this.#clock()
-    this.#committingAt = Math.max(clock, this.state.at, Math.min(this.#answeredAt + 1, clock + MAX_LEAD_MS))
+    this.#committingAt = Math.max(clock, this.state.at, Math.min(this.#lastAnswerBy(clock) + 1, clock + MAX_LEAD_MS))
     // The entry that changes the rule has an instant of its own, so that `as_of` finds all that came before it.
     if (isUnderRule1(this.state)) this.#committingAt++
     return this.#committingAt

@@ -1,7 +1,6 @@
 // The state as it was at an earlier size: a snapshot, and the same fold over the tail.
 import { LRUCache } from 'lru-cache'
 import type { EntryOf } from '../../protocol/entries.ts'
-import { fail } from '../../protocol/errors.ts'
 import { requireKnownRule } from '../../protocol/versions.ts'
 import { isUnderRule1, RuleInForce } from '../../ranking/rule-in-force.ts'
 import { isReadForSkill, type State } from '../../state/state.ts'
@@ -9,13 +8,14 @@ import type { Store } from '../ports.ts'
 import { loadSnapshot } from '../snapshots/load.ts'
 import { Snapshotter } from '../snapshots/snapshotter.ts'
 import { View } from '../view.ts'
-import { leavesOf, parseLeaf, readEntry } from './archive.ts'
-import { Turns } from './turns.ts'
+import { isAsideFrom, leavesOf, parseLeaf, readEntry } from './archive.ts'
+import { FairTurns } from './fair-turns.ts'
+import { reread } from './reread.ts'
 
 /** Moves a visit on to a later size of the log. The view that it gave before is then out of date. */
 export type Reach = (size: number) => Promise<View>
 
-const MAX_WAITING = 64
+const WAITING = { what: 'questions about the past', perParty: 64, inAll: 1024 }
 /** In least distances between snapshots. An ordinary start replays less, and does not wait for one to be saved. */
 const LONG_REPLAY = 8
 /** A longer gap is crossed by loading a snapshot. */
@@ -23,6 +23,8 @@ const MAX_REPLAY = 50_000
 
 /** The rows of the past states that are kept. A larger state is kept alone. */
 const KEPT_ROWS = 100_000
+/** An empty table takes about as much memory as this many rows. */
+const ROWS_PER_TABLE = 4
 
 /** The whole state after `size` entries. A long replay, as after a restore, leaves the snapshots that `as_of` needs. */
 export async function loadState(
@@ -67,53 +69,67 @@ async function ruleFor(store: Store, state: State): Promise<RuleInForce> {
 async function replay(store: Store, rule: RuleInForce, size: number, skill?: string): Promise<void> {
   const { state } = rule
   if (state.size === size) return
-  const mention = `"skill":${JSON.stringify(skill)}`
-  // Most of a tail is about other skills, and looking at the text is several times quicker than parsing it.
-  // A policy names the skills whose scales it pins, and is about all of them.
-  const isAside = (leaf: string): boolean =>
-    leaf.includes('"skill":"') && !leaf.includes(mention) && !leaf.includes('"scales":')
+  const isAside = isAsideFrom(skill)
   for await (const leaves of leavesOf(store, state.size, size)) {
     for (const leaf of leaves) {
-      if (skill !== undefined && isAside(leaf)) state.size++
-      else rule.fold(parseLeaf(leaf))
+      if (isAside(leaf)) {
+        state.size++
+        continue
+      }
+      const entry = parseLeaf(leaf)
+      const adopt = entry.kind === 'clock_correction' && (await reread(store, state, entry, skill))
+      rule.fold(entry)
+      if (adopt) adopt(state)
     }
   }
   state.at = (await readEntry(store, size - 1)).entry.at
 }
 
-/** Past states for `as_of`. They are built one at a time, so that their memory is bounded. */
+/** What keeping a state costs, in rows. Most parties' rows are shared with the live state. */
+function rowsOf(state: State, isCounted: (table: string) => boolean = () => true): number {
+  let rows = 1000
+  for (const [name, table] of state.tables) {
+    if (isCounted(name)) rows += ROWS_PER_TABLE + (name.includes('\n') ? table.size : table.size / 8)
+  }
+  return Math.min(KEPT_ROWS, Math.floor(rows))
+}
+
+/** Past states for `as_of`. They are built one at a time, so that their memory is bounded, and the askers take turns. */
 export class Past {
   readonly #store: Store
   readonly #live: State
   readonly #views = new LRUCache<string, View>({ maxSize: KEPT_ROWS, ttl: 60_000, ttlAutopurge: true })
-  readonly #turns = new Turns()
+  readonly #turns = new FairTurns(WAITING)
 
   constructor(store: Store, live: State) {
     this.#store = store
     this.#live = live
   }
 
-  async view(size: number, skill: string): Promise<View> {
+  /** The questions that are being answered or wait for their turn. */
+  get waiting(): number {
+    return this.#turns.length
+  }
+
+  async view(asker: string, size: number, skill: string): Promise<View> {
     const key = `${size}\n${skill}`
     return (
       this.#views.get(key) ??
-      this.visit(skill, async (reach) => {
+      this.visit(asker, skill, async (reach) => {
         const cached = this.#views.get(key)
         if (cached) return cached
         // Room is made first, so that an old state and the new one are never held together.
-        const rows = Math.min(KEPT_ROWS, 1000 + this.#live.parties.size / 4 + 2 * this.#live.evidence(skill).size)
+        const rows = rowsOf(this.#live, (table) => isReadForSkill(table, skill))
         while (this.#views.calculatedSize + rows > KEPT_ROWS) this.#views.pop()
         const view = await reach(size)
-        this.#views.set(key, view, { size: Math.floor(rows) })
+        this.#views.set(key, view, { size: Math.max(rows, rowsOf(view.state)) })
         return view
       })
     )
   }
 
   /** Runs `work` in its turn, with a view of its own. */
-  async visit<T>(skill: string, work: (reach: Reach) => Promise<T>): Promise<T> {
-    if (this.#turns.length >= MAX_WAITING)
-      fail('RATE_LIMITED', 'too many questions about the past are waiting: try again in a second')
+  visit<T>(asker: string, skill: string, work: (reach: Reach) => Promise<T>): Promise<T> {
     const shortcut = { later: this.#live, isWanted: (table: string): boolean => isReadForSkill(table, skill) }
     let rule: RuleInForce | undefined
     const reach: Reach = async (size) => {
@@ -123,6 +139,6 @@ export class Past {
       await replay(this.#store, rule, size, skill)
       return new View(rule.state, rule.ranker)
     }
-    return this.#turns.run(() => work(reach))
+    return this.#turns.run(asker, () => work(reach))
   }
 }

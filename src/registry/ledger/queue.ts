@@ -10,8 +10,11 @@ export interface Write<T> {
   idempotency?: { key: string; digest: string }
   /** How many items it carries. */
   weight?: number
-  /** `first` reads the committed log, so it goes before the rest of its batch. `alone` may also read the store. */
-  turn?: 'first' | 'alone'
+  /**
+   * `first` reads the committed log, so it goes before the rest of its batch. `alone` may also read the store.
+   * `by_clock` is alone too, and takes its time from the clock even if the log is ahead of that.
+   */
+  turn?: 'first' | 'alone' | 'by_clock'
   /** Terms for `Transaction.find`, fetched for the whole batch at once. */
   lookUp?: number[]
   /** Its result is kept as JSON for retries. */
@@ -31,6 +34,7 @@ const BATCH_WEIGHT = 4096
 const UNSPLIT_WRITES = 32
 
 const weightOf = ({ write }: Waiting): number => write.weight ?? 1
+const isAlone = ({ write }: Waiting): boolean => write.turn === 'alone' || write.turn === 'by_clock'
 
 /** Waiting writes, in a line for each party. Batches take from the lines in turn, so no party starves another. */
 export class WriteQueue {
@@ -69,7 +73,7 @@ export class WriteQueue {
     // A line that is put back goes to the end of the map, where this loop meets it again.
     for (const [party, line] of this.#lines) {
       const next = line.waiting[0] as Waiting
-      if (weight >= BATCH_WEIGHT || this.#writes <= leave || (next.write.turn === 'alone' && weight > 0)) break
+      if (weight >= BATCH_WEIGHT || this.#writes <= leave || (isAlone(next) && weight > 0)) break
       line.waiting.shift()
       this.#writes--
       line.weight -= weightOf(next)
@@ -77,7 +81,7 @@ export class WriteQueue {
       this.#lines.delete(party)
       if (line.waiting.length > 0) this.#lines.set(party, line)
       ;(next.write.turn ? first : rest).push(next)
-      if (next.write.turn === 'alone') break
+      if (isAlone(next)) break
     }
     this.#weight -= weight
     return first.concat(rest)

@@ -10,7 +10,7 @@ import { unavailable } from './unavailable.ts'
 export type Trails = Map<string, Logged[]>
 
 /** As many as the corrections of a full batch can bring up. */
-const ENTRIES_PER_WRITE = LIMITS.batchItems * LIMITS.reportsPerTask
+export const ENTRIES_PER_WRITE = LIMITS.batchItems * LIMITS.reportsPerTask
 /** More would only queue for a connection, ahead of other requests' reads. */
 const SCANS_AT_ONCE = 8
 

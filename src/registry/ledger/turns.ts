@@ -1,7 +1,5 @@
 /** A lock that is granted in order of arrival. */
 export class Turns {
-  /** Those that hold it or wait for it. */
-  length = 0
   #last: Promise<void> = Promise.resolve()
 
   /** Resolves, once every earlier turn has ended, with the function that ends this one. */
@@ -11,12 +9,8 @@ export class Turns {
     this.#last = new Promise((resolve) => {
       release = resolve
     })
-    this.length++
     await earlier
-    return () => {
-      this.length--
-      release()
-    }
+    return () => release()
   }
 
   async run<T>(work: () => T | Promise<T>): Promise<T> {

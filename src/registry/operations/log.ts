@@ -27,7 +27,7 @@ function* annulledStatuses(state: State): Generator<number> {
 
 export const logHandlers = {
   async health({ registry }) {
-    await registry.ledger.readHead()
+    await registry.readiness.check()
     return { status: 'ready', log_size: registry.state.size }
   },
 

@@ -1,5 +1,6 @@
 // What an operator watches. The HTTP layer adds its own figures to the metrics.
 import type { Handlers } from '../call.ts'
+import { correctClock } from './clock.ts'
 
 export const ALIVE = { status: 'alive' } as const
 
@@ -12,6 +13,8 @@ const gauge = (name: string, help: string, value: number): string => metricFamil
 
 export const operationHandlers = {
   live: () => ALIVE,
+
+  correctClock,
 
   metrics: ({ registry: { state, ledger, checkpoints } }) =>
     [

@@ -31,6 +31,10 @@ function printAudit(report: AuditReport): void {
         ],
         ['recomputed', plural(entries.decision ?? 0, 'decision')],
         ['erasures', entries.erasure],
+        ...report.clock_corrections.map(({ log_index, by, first_index, at, dated_until }): [string, string] => [
+          'clock',
+          `entry ${log_index}, by ${by}, reads the entries from ${first_index} on at ${at}; they are dated up to ${dated_until}`,
+        ]),
         ['today', rankings === undefined ? undefined : answers],
       ]),
     ),

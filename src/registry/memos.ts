@@ -1,0 +1,22 @@
+import { LRUCache } from 'lru-cache'
+import { LIMITS } from '../protocol/limits.ts'
+
+const KEPT_OF_EACH_KIND = 256
+
+/** Values that are costly to make. A name's first word is its kind, and many of one kind push out none of another. */
+export class Memos {
+  readonly #kinds = new Map<string, LRUCache<string, { version: unknown; time: number; value: unknown }>>()
+
+  /** Keeps `compute`'s value while `version` stays the same. It may be dated, so it goes if the time is set back. */
+  get<T>(name: string, version: unknown, time: number, compute: () => T): T {
+    const [kind = ''] = name.split(' ', 1)
+    const memos = this.#kinds.get(kind) ?? new LRUCache({ max: KEPT_OF_EACH_KIND })
+    this.#kinds.set(kind, memos)
+    let memo = memos.get(name)
+    if (!memo || memo.version !== version || time < memo.time - LIMITS.clockSkewMs) {
+      memo = { version, time, value: compute() }
+      memos.set(name, memo)
+    }
+    return memo.value as T
+  }
+}
