@@ -28,6 +28,8 @@ const ACTIONS = {
   wait: ({ clock }, pick) => clock.advance(pick([1, HOUR, 30 * HOUR, 2000 * HOUR])),
   restart: ({ registry }) => registry.restart(),
   async setClockBack({ admin, clock }, pick) {
+    // So that there is an entry to correct.
+    await admin.replaceApiKey({ id: 'idle' })
     clock.advance(-pick([HOUR, 40 * HOUR, 3000 * HOUR]))
     await admin.correctClock({ now: clock.iso() })
   },

@@ -197,7 +197,8 @@ test('nothing that was made under the wrong clock outlives it: no session, and n
   expect((await router.rank({ skill: 'code' })).as_of).toBe(clock.iso())
   const list = JSON.parse(Buffer.from((await admin.statusList({ list: 0 })).split('.')[1], 'base64url'))
   expect(list.validFrom).toMatch(/^2027-/)
-  expect((await router.decide({ skill: 'code' })).at).toBe(clock.iso())
+  // Just after the last answer, and not after the one that was dated ahead.
+  expect((await router.decide({ skill: 'code' })).at).toBe(clock.iso(1))
 })
 
 test('a correction is refused when nothing is ahead, or when it is the clock that is behind', async () => {
