@@ -4,6 +4,7 @@ import type { Context } from 'hono'
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie'
 import { toBase64url, utf8 } from '#platform'
 import { fail } from '../protocol/errors.ts'
+import { LIMITS } from '../protocol/limits.ts'
 import type { Registry } from '../registry/registry.ts'
 import type { Party } from '../state/parties.ts'
 
@@ -40,7 +41,10 @@ export function signedIn(c: Context, registry: Registry): Party | undefined {
   if (!equalBytes(utf8(mac), utf8(seal(registry, `${keyId}.${expiry}`)))) return undefined
   const { state, ledger } = registry
   const party = state.parties.get(state.keyHolders.get(keyId) ?? '')
-  const holds = ledger.now() < Number(expiry) && party?.key_ids.at(-1) === keyId && party.status === 'active'
+  // One that began under a clock that was ahead would otherwise last until that date.
+  const left = Number(expiry) - ledger.now()
+  const isCurrent = left > 0 && left <= SESSION_SECONDS * 1000 + LIMITS.clockSkewMs
+  const holds = isCurrent && party?.key_ids.at(-1) === keyId && party.status === 'active'
   return holds ? party : undefined
 }
 

@@ -1,11 +1,13 @@
 // The fold: each entry changes the shared state, and the current rule's projection of the log.
 import type { Entry } from '../protocol/entries.ts'
 import { applyEntry } from '../state/fold.ts'
+import { clockCorrections, entryAsRead } from '../state/log-time.ts'
 import type { State } from '../state/state.ts'
 import { project } from './rule2/projection.ts'
 
-/** Applies the entry whose index is `state.size`. */
-export function fold(state: State, entry: Entry): void {
+/** Applies the entry whose index is `state.size`. A clock correction also needs `adoptRereading`. */
+export function fold(state: State, logged: Entry): void {
+  const entry = entryAsRead(clockCorrections(state), logged, state.size)
   project(state, entry)
   applyEntry(state, entry)
 }

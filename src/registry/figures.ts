@@ -7,6 +7,7 @@ import type { Input } from '../protocol/routes/index.ts'
 import { optionalInstant } from '../protocol/values.ts'
 import { summariseObservations } from '../ranking/rule2/summary.ts'
 import { requireDelegateSkill } from '../state/admit-evidence.ts'
+import { clockCorrections } from '../state/log-time.ts'
 import { currentModel, fingerprintOf } from '../state/models.ts'
 import { type Party, requireDelegate, requireParty } from '../state/parties.ts'
 import { countedReports } from './counted-reports.ts'
@@ -57,9 +58,15 @@ async function fromObservations(registry: Registry, request: Input<'attest'>): P
   const weights_fingerprint = fingerprintOf(delegate, model_version)
   const since = optionalInstant(request.from_observations?.since)
 
-  const tally = new SummaryTally({ delegate, skill: request.skill, model_version, since })
+  const tally = new SummaryTally({
+    delegate,
+    skill: request.skill,
+    model_version,
+    since,
+    corrections: clockCorrections(state, size),
+  })
   const voidings = new Map<string, Party['voidings']>()
-  const from = since === undefined ? 0 : await sizeAtTime(store, since - 1, size)
+  const from = since === undefined ? 0 : await sizeAtTime(store, state, since - 1, size)
   for await (const report of countedReports(store, state, delegate.id, from, size)) {
     const { by } = report.entry
     if (!voidings.has(by)) voidings.set(by, requireParty(state, by).voidings)

@@ -1,6 +1,7 @@
 // Rankings as JSON, put together from pieces that are kept.
 import { utf8 } from '#platform'
 import type { EntryOf } from '../protocol/entries.ts'
+import { LIMITS } from '../protocol/limits.ts'
 import type { Placing, RankedDelegate } from '../protocol/rankings.ts'
 import type { Ranking } from '../protocol/routes/routing.ts'
 import { Serialised } from './call.ts'
@@ -46,7 +47,8 @@ export class RankingAnswers {
   /** The answer to the same question, while the log has not grown and nothing in it has expired. */
   recall(question: string, size: number, time: number): Serialised | undefined {
     const kept = this.#kept.size === size ? this.#kept.answers.get(question) : undefined
-    if (!kept || time >= kept.until) return undefined
+    // An answer lives for a second at most, so one that is far from its end was given under a clock that was ahead.
+    if (!kept || time >= kept.until || time < kept.until - LIMITS.clockSkewMs) return undefined
     kept.encoded ??= new Serialised(utf8(kept.pieces.join('')))
     return kept.encoded
   }

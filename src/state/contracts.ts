@@ -7,6 +7,7 @@ import type { ContractTerms, ViolationCode } from '../protocol/contracts.ts'
 import type { EntryBody, EntryOf } from '../protocol/entries.ts'
 import { fail, quote } from '../protocol/errors.ts'
 import { toTime } from '../protocol/values.ts'
+import { clockCorrections, timeAsRead } from './log-time.ts'
 import type { Party } from './parties.ts'
 import type { State } from './state.ts'
 
@@ -91,7 +92,9 @@ export function violationsOf(
   if (report.contract_id === undefined) return undefined
   const { terms } = requireHeld(state, report.contract_id, reporter)
   const { delegate_id, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, hops } = report
-  const finished_at = Math.min(report.corrects?.at ?? at, report.observed_at ?? at)
+  const { corrects } = report
+  const reportedAt = corrects ? timeAsRead(clockCorrections(state), corrects.at, corrects.first_index) : at
+  const finished_at = Math.min(reportedAt, report.observed_at ?? at)
   const started_at = finished_at - (latency_ms ?? 0)
   // A delegate is not held to a contract that was another's, or that had expired when the task began.
   const unbound = checkUsable(terms, started_at, { delegatee: delegate_id })

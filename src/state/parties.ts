@@ -1,6 +1,7 @@
 import type { Accreditation, CardFacts, PartyStatus, SigningKey } from '../protocol/entries.ts'
 import { fail, quote } from '../protocol/errors.ts'
 import type { AttestedClaimType, Role } from '../protocol/values.ts'
+import { type ClockCorrections, timeAsRead } from './log-time.ts'
 import type { Model } from './models.ts'
 import type { State } from './state.ts'
 
@@ -21,7 +22,7 @@ export interface Party {
   /** Every API key it has had. Only the last one works. */
   key_ids: readonly string[]
   /** Periods whose observations are void, each with the entry that said so. */
-  voidings?: readonly { since: number; until: number; log_index: number }[]
+  voidings?: readonly { since: number; until: number; log_index: number; clock_corrections?: ClockCorrections }[]
   accreditation?: Accreditation
   /** An issuer's keys. Only the last one signs. */
   keys?: readonly IssuerKey[]
@@ -104,5 +105,9 @@ export function keyStatus({ compromised_since, retired_at }: IssuerKey): 'curren
 
 /** Whether the observation that `reporter` logged at this time and index has since been voided. */
 export function isVoid(reporter: Party, at: number, index: number): boolean {
-  return !!reporter.voidings?.some(({ since, until, log_index }) => since <= at && at <= until && index < log_index)
+  return !!reporter.voidings?.some(({ since, until, log_index, clock_corrections }) => {
+    // As it was read at the voiding, so that a later clock correction voids and revives nothing.
+    const time = clock_corrections ? timeAsRead(clock_corrections, at, index) : at
+    return since <= time && time <= until && index < log_index
+  })
 }

@@ -2,6 +2,7 @@
 import { VIOLATION_CODES, type ViolationCode } from '../protocol/contracts.ts'
 import type { EntryBody, EntryOf } from '../protocol/entries.ts'
 import { fail, quote } from '../protocol/errors.ts'
+import { clockCorrections, timeAsRead } from './log-time.ts'
 import { isVoid, type Party, requireParty } from './parties.ts'
 import type { State } from './state.ts'
 
@@ -95,8 +96,13 @@ export function countingTest(state: State): (index: number, entry: EntryOf<'obse
 }
 
 /** Whether a replaced report can count again, once `reporter`'s corrections from `since` on are voided. */
-export const outlasts = (reporter: Party, since: number, index: number, { at }: EntryOf<'observation'>): boolean =>
-  at < since && !isVoid(reporter, at, index)
+export const outlasts = (
+  state: State,
+  reporter: Party,
+  since: number,
+  index: number,
+  { at }: EntryOf<'observation'>,
+): boolean => timeAsRead(clockCorrections(state), at, index) < since && !isVoid(reporter, at, index)
 
 /** A report may name only its reporter's own decision, and comes under that decision's contract. */
 export function requireDecided(report: Report, by: string, decision: EntryOf<'decision'> | undefined): void {

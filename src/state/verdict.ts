@@ -5,6 +5,7 @@ import type { Verification } from '../protocol/routes/evidence.ts'
 import { toTime } from '../protocol/values.ts'
 import { requireAccredited, requireSigningKey } from './admit-evidence.ts'
 import { annulment, sealOf, statusOf } from './attestations.ts'
+import { clockCorrections, correctionOver } from './log-time.ts'
 import { type Issuer, type IssuerKey, keyStatus, requireActive, sharesOwner } from './parties.ts'
 import type { State } from './state.ts'
 
@@ -34,6 +35,9 @@ export function examine(
   if (!logged) notes.push('This credential is not in the log, so no ranking uses it.')
   if (credential.status && logged?.status_index === undefined)
     notes.push("Its issuer's own status list was not consulted.")
+  const isMisdated = logged && correctionOver(clockCorrections(state), logged.log_index + 1)
+  if (isMisdated)
+    notes.push('It was logged under a clock that was ahead, so other verifiers may find it not yet valid.')
   const findings: Findings = {
     id: claim.id,
     issuer: issuer.id,
@@ -62,7 +66,7 @@ export function examine(
           fail('CREDENTIAL_REVOKED', `it was revoked by entry ${namesake.revoked} of the log`)
         }
       },
-      time: () => checkTimes(credential, time),
+      time: () => checkTimes(isMisdated ? { claim: { ...claim, valid_from: logged.at } } : credential, time),
       issuer: () => requireActive(issuer),
       accreditation: () => requireAccredited(issuer, claim.claim_type, claim.skill),
       identity() {

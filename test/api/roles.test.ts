@@ -10,7 +10,7 @@ const ALLOWED = [
   [KEYED, 'whoami listPrincipals getPrincipal getCard listDelegates listSkills getAttestation listAttestations verify'],
   [KEYED, 'rank getPolicy delegateHistory principalHistory getEntry getProof consistency'],
   [KEYED, 'getAgentCard leaderboard trustHistory composeContracts ldpIdentity ldpIdentities'],
-  [['admin'], 'enrol amend voidObservations setPolicy erase'],
+  [['admin'], 'enrol amend voidObservations setPolicy erase correctClock'],
   [['admin', 'auditor'], 'history tile annexes metrics impact searchLog'],
   [['admin', 'issuer'], 'attest submit revoke rotateKey declareCompromise'],
   [['admin', 'router'], 'decide registerContract'],

@@ -3,7 +3,7 @@ import { trustDocument, usd } from '../contracts/documents.ts'
 import { credential, kidOf, outsideKey } from '../support/outside-issuer.ts'
 import { BOTH_TIERS, claim, reports } from '../support/registry.ts'
 
-export async function useEveryOperation(as) {
+export async function useEveryOperation(as, clock) {
   const admin = as()
   const enrol = async (id, role, more) => {
     const { api_key, did } = await admin.enrol({ id, role, ...more })
@@ -108,6 +108,10 @@ export async function useEveryOperation(as) {
   await admin.consistency({ old_size: 1, size: index })
   await admin.statusList({ list: 0 })
   await admin.tile({ path: `0/000.p/${index}` })
+  clock.lead = 3_600_000
+  await admin.setPolicy({ half_life_days: 40 })
+  clock.lead = 0
+  await admin.correctClock({ now: new Date().toISOString() })
   const lists = ['listPrincipals', 'listDelegates', 'listSkills', 'listAttestations', 'history', 'searchLog']
   for (const read of [
     ...lists,

@@ -28,8 +28,8 @@ function closed(document) {
   return close(document)
 }
 
-async function describedRegistry() {
-  const registry = await startRegistry()
+async function describedRegistry(options) {
+  const registry = await startRegistry(options)
   const document = await (await fetch(`${registry.url()}/openapi.json`)).json()
   const strict = closed(document)
   const ajv = addFormats(new Ajv2020({ strict: false, allErrors: true })).addSchema(strict, 'api')
@@ -66,7 +66,10 @@ it('is valid OpenAPI 3.1, with every operation', async () => {
 })
 
 it('describes the real requests and replies of every operation', async () => {
-  const { registry, operations, mismatch, replyMismatch } = await describedRegistry()
+  const clock = { lead: 0 }
+  const { registry, operations, mismatch, replyMismatch } = await describedRegistry({
+    clock: () => Date.now() + clock.lead,
+  })
   const unused = new Set(OPERATIONS)
   const faults = new Set()
   async function watch(url, init) {
@@ -84,8 +87,9 @@ it('describes the real requests and replies of every operation', async () => {
     if (fault) faults.add(`${operation.operationId}: ${fault}`)
     return response
   }
-  await useEveryOperation((apiKey = registry.admin.apiKey) =>
-    createClient({ url: registry.url(), apiKey, fetch: watch }),
+  await useEveryOperation(
+    (apiKey = registry.admin.apiKey) => createClient({ url: registry.url(), apiKey, fetch: watch }),
+    clock,
   )
   expect({ faults: [...faults], unused: [...unused] }).toEqual({ faults: [], unused: [] })
 })

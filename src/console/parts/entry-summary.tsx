@@ -110,6 +110,8 @@ function about(entry: Entry, index: number, viewer: Viewer): ComponentChildren {
           The free text of <EntryLink index={entry.erased_index} may={viewer.oversees} /> was erased
         </>
       )
+    case 'clock_correction':
+      return `The clock was corrected: the entries from ${entry.first_index} on are read at this time`
     case 'contract':
       return `The contract ${entry.id} was registered`
     case 'policy':

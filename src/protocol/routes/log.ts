@@ -37,7 +37,7 @@ export const logRoutes = {
   health: {
     method: 'GET',
     path: '/healthz',
-    summary: 'Readiness: 200 while the registry can reach its database and is up to date',
+    summary: 'Readiness: 200 while the registry can read and write its database, and its log is not ahead of its clock',
     roles: 'public',
     input: NoInput,
     reply: z.object({ status: z.literal('ready'), log_size: Count }),

@@ -1,4 +1,5 @@
 // After the fact: what was broken under a contract, and what was really at stake.
+
 import { firstIndexOf, type Report } from '../../audit/logged.ts'
 import { expectedExposure, exposureByWindow } from '../../contracts/exposure.ts'
 import { VIOLATION_CODES } from '../../protocol/contracts.ts'
@@ -8,6 +9,7 @@ import type { ContractReport } from '../../protocol/routes/contracts.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import { toInstant, toTime } from '../../protocol/values.ts'
 import type { ContractRecord } from '../../state/contracts.ts'
+import { clockCorrections, timeAsRead } from '../../state/log-time.ts'
 import { isVoid, requireParty } from '../../state/parties.ts'
 import { countingTest } from '../../state/reports.ts'
 import { resultOf } from '../../state/results.ts'
@@ -110,8 +112,8 @@ export async function reportOn(
   const { store, state } = registry
   const { id } = contract
   const { size } = state
-  const from = since === undefined ? contract.log_index : await sizeAtTime(store, toInstant(since) - 1, size)
-  const to = until === undefined ? size : await sizeAtTime(store, toInstant(until), size)
+  const from = since === undefined ? contract.log_index : await sizeAtTime(store, state, toInstant(since) - 1, size)
+  const to = until === undefined ? size : await sizeAtTime(store, state, toInstant(until), size)
   const tally = new Tally(limit)
   const counts = countingTest(state)
   const terms = [topicTerm('decision', contractTopic(id)), topicTerm('observation', contractTopic(id))]
@@ -123,7 +125,8 @@ export async function reportOn(
     const latest = found.filter(isReport).filter(({ index, entry }) => entry.contract_id === id && counts(index, entry))
     const counting = await uncorrected(registry, latest, size)
     for (const { index, entry } of found) {
-      if (entry.kind === 'decision' && entry.query.contract_id === id && index < to) tally.decision(index, entry)
+      if (entry.kind === 'decision' && entry.query.contract_id === id && index < to)
+        tally.decision(index, { ...entry, at: timeAsRead(clockCorrections(state), entry.at, index) })
       if (entry.kind !== 'observation' || !counting.has(index)) continue
       const report = { index, entry }
       const first = firstIndexOf(report)

@@ -51,8 +51,8 @@ async function historyOf(call: Call, party: Party | undefined, query: HistoryQue
   if (skill !== undefined) requireSkill(state, skill)
 
   const { size } = state
-  const from = since === undefined ? 0 : await sizeAtTime(store, toInstant(since) - 1, size)
-  const to = until === undefined ? size : await sizeAtTime(store, toInstant(until), size)
+  const from = since === undefined ? 0 : await sizeAtTime(store, state, toInstant(since) - 1, size)
+  const to = until === undefined ? size : await sizeAtTime(store, state, toInstant(until), size)
   const seesDecisions = oversees(call.caller) || call.caller.role === 'router'
   const shelves = (kind ? [shelfOf(kind)] : SHELVES).filter((shelf) => seesDecisions || shelf !== 'decision')
   const terms =

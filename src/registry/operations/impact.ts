@@ -189,7 +189,7 @@ export const impactHandlers = {
     const left = skills.splice(SKILLS_COMPARED)
     if (left.length > 0) impact.notes.push(`These skills are left out; ask for each by name: ${left.join(', ')}.`)
     // A turn for each skill, so that `as_of` questions are answered in between.
-    for (const one of skills) await registry.past.visit(one, (reach) => compareSkill(inquiry, one, reach))
+    for (const one of skills) await registry.past.visit(caller.id, one, (reach) => compareSkill(inquiry, one, reach))
     if (impact.attestations_voided > ATTESTATIONS_LISTED) {
       impact.notes.push(`The first ${ATTESTATIONS_LISTED} attestations are listed.`)
     }

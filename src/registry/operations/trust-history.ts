@@ -1,9 +1,11 @@
 // Trust over time: the ranking rule, run at a bounded sample of past sizes of the log.
+
 import type { Entry } from '../../protocol/entries.ts'
 import { quote } from '../../protocol/errors.ts'
 import type { TrustEvent, TrustPoint } from '../../protocol/routes/console.ts'
 import type { Input, Reply } from '../../protocol/routes/index.ts'
 import { toTime } from '../../protocol/values.ts'
+import { type ClockCorrections, clockCorrections, correctionOver, timeAsRead } from '../../state/log-time.ts'
 import { type Party, requireDelegate } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import { forbid, mayReadHistory } from '../access.ts'
@@ -30,7 +32,12 @@ function eventOf(entry: Entry, { id, skill }: Subject): Pick<TrustEvent, 'kind' 
   return entry.delegate_id === id && entry.skill === skill ? { kind: entry.kind, detail: entry.issuer } : undefined
 }
 
-async function latestEvents(store: Store, subject: Subject, size: number): Promise<TrustEvent[]> {
+async function latestEvents(
+  store: Store,
+  subject: Subject,
+  size: number,
+  corrections: ClockCorrections,
+): Promise<TrustEvent[]> {
   const { page } = await pageOfEntries(
     store,
     [topicTerm('other', subject.id), topicTerm('attestation', subject.id)],
@@ -40,7 +47,11 @@ async function latestEvents(store: Store, subject: Subject, size: number): Promi
   )
   let version: string | undefined
   return page.reverse().flatMap(({ index, entry }) => {
-    const event = { at: toTime(entry.at), log_index: index, ...eventOf(entry, subject) } as TrustEvent
+    const event = {
+      at: toTime(timeAsRead(corrections, entry.at, index)),
+      log_index: index,
+      ...eventOf(entry, subject),
+    } as TrustEvent
     if (event.kind !== 'version') return event
     const isChange = version !== undefined && version !== event.detail
     version = event.detail
@@ -83,11 +94,12 @@ export async function trustHistory({ registry, caller }: Call, subject: Subject)
   )
   const affordable = Math.floor(ASSESSMENTS / state.evidence(skill).size)
   const count = Math.max(MIN_POINTS, Math.min(MAX_POINTS, affordable))
-  const events = await latestEvents(store, subject, present.log_size)
+  const corrections = clockCorrections(state, present.log_size)
+  const events = await latestEvents(store, subject, present.log_size, corrections)
   const sizes = await sampleSizes(store, id, events, present.log_size, count)
-  const points = await past.visit(skill, async (reach) => {
+  const points = await past.visit(caller.id, skill, async (reach) => {
     const sampled: TrustPoint[] = []
-    for (const size of sizes) {
+    for (const size of sizes.filter((size) => !correctionOver(corrections, size))) {
       const view = await reach(size)
       await view.warm(skill, view.state.at, caller)
       sampled.push(pointAt(view, view.state.at, subject, caller))

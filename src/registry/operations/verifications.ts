@@ -9,7 +9,7 @@ import type { Verification } from '../../protocol/routes/evidence.ts'
 import { toTime } from '../../protocol/values.ts'
 import { candidateKeys, findSigning } from '../../state/signers.ts'
 import { examine, STANDING_CHECKS } from '../../state/verdict.ts'
-import type { Handlers } from '../call.ts'
+import type { Call, Handlers } from '../call.ts'
 import { readEntry } from '../ledger/archive.ts'
 import { findMoment, type Moment, withState } from '../moment.ts'
 import type { Registry } from '../registry.ts'
@@ -41,7 +41,7 @@ class Checklist {
 }
 
 async function verifyAttestation(
-  registry: Registry,
+  call: Call,
   jws: string,
   { size, time }: Moment,
   list: Checklist,
@@ -50,13 +50,13 @@ async function verifyAttestation(
   if (!credential) return {}
   const { skill } = credential.claim
   const { payload } = credential
-  if (!(await list.run('key', () => withState(registry, size, skill, (state) => candidateKeys(state, credential)))))
+  if (!(await list.run('key', () => withState(call, size, skill, (state) => candidateKeys(state, credential)))))
     return { payload }
   const signing = await list.run('signature', () =>
-    withState(registry, size, skill, (state) => findSigning(state, credential, registry.checkSignature)),
+    withState(call, size, skill, (state) => findSigning(state, credential, call.registry.checkSignature)),
   )
   if (!signing) return { payload }
-  return withState(registry, size, skill, async (state) => {
+  return withState(call, size, skill, async (state) => {
     const { findings, checks } = examine(state, credential, signing.issuer.id, signing.key.did, time)
     await Promise.all(STANDING_CHECKS.map((name) => list.run(name, checks[name])))
     return { ...findings, payload }
@@ -89,14 +89,15 @@ async function verifyReceipt(
 }
 
 export const verificationHandlers = {
-  async verify({ registry }, { jws, ...asked }) {
+  async verify(call, { jws, ...asked }) {
+    const { registry } = call
     const moment = await findMoment(registry, asked)
     const list = new Checklist()
     const parsed = await list.run('format', () => parseJws(jws))
     const isReceipt = parsed?.header.typ === RECEIPT_TYPE
     const findings = isReceipt
       ? await verifyReceipt(registry, jws, parsed.payload as Record<string, unknown>, moment, list)
-      : parsed && (await verifyAttestation(registry, jws, moment, list))
+      : parsed && (await verifyAttestation(call, jws, moment, list))
     return {
       valid: !list.error,
       error: list.error?.toJSON(),

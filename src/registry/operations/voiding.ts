@@ -3,6 +3,7 @@ import type { EntryBody, EntryOf, Retracted } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { toInstant } from '../../protocol/values.ts'
+import { clockCorrections, timeAsRead } from '../../state/log-time.ts'
 import { modelKey } from '../../state/models.ts'
 import { type Party, requireParty } from '../../state/parties.ts'
 import { outlasts } from '../../state/reports.ts'
@@ -11,7 +12,6 @@ import type { Handlers } from '../call.ts'
 import { countedReports } from '../counted-reports.ts'
 import { readEntries, sizeAtTime } from '../ledger/archive.ts'
 import { annexOf } from '../ledger/transaction.ts'
-import type { Store } from '../ports.ts'
 import type { Registry } from '../registry.ts'
 
 /** As many as always fit in one entry. */
@@ -21,7 +21,12 @@ const RESULTS_PER_RETRACTION = 125
 type Correction = [result: Retracted, replaced: number]
 
 /** Follows each correction back through what it replaced, to a report that outlasts the voiding. */
-async function restore(store: Store, reporter: Party, since: number, corrections: Correction[]): Promise<void> {
+async function restore(
+  { store, state }: Registry,
+  reporter: Party,
+  since: number,
+  corrections: Correction[],
+): Promise<void> {
   while (corrections.length > 0) {
     const some = corrections.splice(-LIMITS.batchItems)
     const found = await readEntries(
@@ -30,7 +35,7 @@ async function restore(store: Store, reporter: Party, since: number, corrections
     )
     for (const [place, [result, index]] of some.entries()) {
       const entry = found[place]?.entry as EntryOf<'observation'>
-      if (outlasts(reporter, since, index, entry)) result.restores = resultOf(entry, index)
+      if (outlasts(state, reporter, since, index, entry)) result.restores = resultOf(entry, index)
       else if (entry.replaces) corrections.push([result, entry.replaces.log_index])
     }
   }
@@ -38,18 +43,19 @@ async function restore(store: Store, reporter: Party, since: number, corrections
 
 /** The fold holds sums and looks nothing up, so each voided result is spelled out for it to take back. */
 async function retractionsFor(
-  { store, state }: Registry,
+  registry: Registry,
   id: string,
   since: number,
   until: number,
 ): Promise<{ count: number; retractions: EntryBody<'retraction'>[] }> {
+  const { store, state } = registry
   const retractions: EntryBody<'retraction'>[] = []
   const open = new Map<string, EntryBody<'retraction'>>()
   const corrections: Correction[] = []
   let count = 0
-  const from = await sizeAtTime(store, since - 1, state.size)
+  const from = await sizeAtTime(store, state, since - 1, state.size)
   for await (const { index, entry } of countedReports(store, state, id, from, state.size)) {
-    if (entry.by !== id || entry.at > until) continue
+    if (entry.by !== id || timeAsRead(clockCorrections(state), entry.at, index) > until) continue
     if (++count > LIMITS.voidedObservations) {
       fail(
         'TOO_LARGE',
@@ -77,7 +83,7 @@ async function retractionsFor(
     retraction.results.push(result)
     if (entry.replaces) corrections.push([result, entry.replaces.log_index])
   }
-  await restore(store, requireParty(state, id), since, corrections)
+  await restore(registry, requireParty(state, id), since, corrections)
   return { count, retractions }
 }
 
