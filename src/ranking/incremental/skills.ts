@@ -48,7 +48,7 @@ export class Skills {
 
   /** The longest idle come first, so that preparing them all keeps the order of eviction. */
   get asked(): { skill: string; asker: Party }[] {
-    return [...this.#large.values(), ...this.#small.rvalues()].flatMap(({ pool, askers }) =>
+    return [...this.#large.values(), ...[...this.#small.values()].reverse()].flatMap(({ pool, askers }) =>
       [...askers.values()].map((asker) => ({ skill: pool.skill, asker })),
     )
   }
