@@ -1,11 +1,14 @@
 // One message to a delegate and its reply. Every way that this can go wrong becomes a typed LdpError.
-import { type ErrorCategory, fail, LdpError, ldpError, quote } from '../protocol/errors.ts'
+import { fail, LdpError, ldpError, quote } from '../protocol/errors.ts'
 import { type Envelope, readEnvelope } from '../protocol/ldp-messages.ts'
 import { bounded } from './bounded.ts'
+import { HttpError } from './call-errors.ts'
+import { isSignedWith, signed } from './ldp-signing.ts'
 
 export interface Transport {
   fetch: typeof fetch
   headers?: Record<string, string>
+  signingSecret?: string
   maxReplyBytes: number
 }
 
@@ -23,13 +26,14 @@ export function messagesUrl(endpoint: string): URL {
   return url
 }
 
-function statusError(status: number, host: string): LdpError {
-  const error = (code: string, category: ErrorCategory, retryable: boolean, note = ''): LdpError =>
-    new LdpError({ code, category, retryable, message: `${host} answered HTTP ${status}${note}` })
+function statusError({ status, headers }: Response, host: string): LdpError {
+  const message = `${host} answered HTTP ${status}`
+  const undelivered = (code: string, note = ''): LdpError =>
+    new LdpError({ code, category: 'transport', retryable: false, message: message + note })
   // A browser hides a redirect's status as 0.
-  if (status < 400) return error('REDIRECTED', 'transport', false, ', a redirect, which is not followed')
-  if (status === 401 || status === 403) return error('UNAUTHENTICATED', 'identity', false)
-  return error('HTTP_ERROR', 'transport', status >= 500 || status === 408 || status === 429)
+  if (status < 400) return undelivered('REDIRECTED', ', a redirect, which is not followed')
+  // LDP faults a task's input by TASK_FAILED. These fault the envelope, which is none of the caller's making.
+  return status === 400 || status === 422 ? undelivered('HTTP_ERROR') : new HttpError(status, message, headers)
 }
 
 function serialise(message: Envelope): string {
@@ -42,16 +46,16 @@ function serialise(message: Envelope): string {
 
 /** An aborted `signal` must hold an LdpError as its reason. */
 export async function post(url: URL, message: Envelope, transport: Transport, signal: AbortSignal): Promise<Envelope> {
-  const { fetch: send, maxReplyBytes } = transport
+  const { fetch: send, maxReplyBytes, signingSecret } = transport
   const headers = { ...transport.headers, 'content-type': 'application/json' }
-  const body = serialise(message)
+  const body = serialise(signingSecret ? signed(message, signingSecret) : message)
   const tooLarge = (): LdpError => badReply(`the reply is too large: the limit is ${maxReplyBytes} bytes`)
   let text: string
   try {
     const response = await send(url, { method: 'POST', headers, body, redirect: 'manual', signal })
     if (!response.ok) {
       await response.body?.cancel()
-      throw statusError(response.status, url.host)
+      throw statusError(response, url.host)
     }
     text = await bounded(response, maxReplyBytes, tooLarge).text()
   } catch (cause) {
@@ -60,9 +64,16 @@ export async function post(url: URL, message: Envelope, transport: Transport, si
     const { code } = ((cause as Error).cause ?? {}) as { code?: string }
     throw ldpError('UNREACHABLE', `${url.host} could not be reached${code ? `: ${quote(code)}` : ''}`, { cause })
   }
+  const reply = readReply(text, url.host)
+  if (!signingSecret || isSignedWith(reply, signingSecret)) return reply
+  const fault = `the reply from ${url.host} is not signed with its signing secret`
+  throw new LdpError({ code: 'BAD_SIGNATURE', category: 'identity', message: fault })
+}
+
+function readReply(text: string, host: string): Envelope {
   try {
     return readEnvelope(text, 'the reply')
   } catch (error) {
-    throw badReply(`${url.host} did not answer in LDP: ${(error as Error).message}`)
+    throw badReply(`${host} did not answer in LDP: ${(error as Error).message}`)
   }
 }

@@ -26,6 +26,8 @@ export interface LdpCallerOptions {
   maxReplyBytes?: number
   /** Headers for one delegate, such as its credentials. A function, so that no delegate sees another's. */
   headers?(endpoint: string): Record<string, string> | undefined
+  /** The `signing_secret` of the delegate at an endpoint, or of all. Messages are signed with it, and replies must be. */
+  signingSecret?: string | ((endpoint: string) => string | undefined)
   fetch?: typeof fetch
 }
 
@@ -97,7 +99,8 @@ export class LdpCaller {
 
   /** Submits one task, once: whether to try again is for the caller to decide. The contract is sent, not checked. */
   submit(endpoint: string, task: LdpTask): Promise<LdpResult> {
-    const { skill, input, task_id = crypto.randomUUID() } = task
+    // The Rust crate refuses a task with no input.
+    const { skill, input = null, task_id = crypto.randomUUID() } = task
     return timed(task.timeoutMs ?? this.#timeoutMs, task.signal, async (signal) => {
       const held = this.#hold(endpoint)
       try {
@@ -176,7 +179,9 @@ export class LdpCaller {
   }
 
   #send(endpoint: string, route: Route, body: MessageBody, signal: AbortSignal): Promise<Envelope> {
+    const { signingSecret } = this.#options
     const transport: Transport = {
+      signingSecret: typeof signingSecret === 'function' ? signingSecret(endpoint) : signingSecret,
       fetch: this.#options.fetch ?? fetch,
       headers: this.#options.headers?.(endpoint),
       maxReplyBytes: this.#options.maxReplyBytes ?? LIMITS.bodyBytes,

@@ -10,6 +10,9 @@ import { Count, Id, toTime } from './values.ts'
 export const PAYLOAD_MODES = ['semantic_frame', 'text']
 
 const Modes = z.array(Id).max(100)
+const Capabilities = z.array(Capability).max(LIMITS.skillsPerDelegate)
+/** The Python SDK sends the list, and the Rust crate an object that holds it. */
+const Manifest = z.preprocess((sent) => (sent as Members)?.capabilities ?? sent, Capabilities)
 const Failure = z.union([z.string(), ErrorReport], 'must be text or an LdpError')
 
 const body = <T extends string, S extends z.ZodRawShape>(
@@ -19,7 +22,7 @@ const body = <T extends string, S extends z.ZodRawShape>(
 
 export const MessageBody = z.discriminatedUnion('type', [
   body('HELLO', { delegate_id: Id, supported_modes: Modes }),
-  body('CAPABILITY_MANIFEST', { capabilities: z.array(Capability).max(LIMITS.skillsPerDelegate) }),
+  body('CAPABILITY_MANIFEST', { capabilities: Manifest }),
   body('SESSION_PROPOSE', {
     config: z.looseObject({
       preferred_payload_modes: Modes.optional(),
@@ -47,6 +50,8 @@ export const Envelope = z.looseObject({
   body: MessageBody,
   payload_mode: Id,
   timestamp: z.string(),
+  nonce: z.string().optional(),
+  signature: z.string().optional(),
   provenance: Provenance.optional(),
 })
 export type Envelope = z.infer<typeof Envelope>

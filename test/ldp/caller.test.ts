@@ -141,6 +141,13 @@ it.each([
   await expect(new LdpCaller().submit(endpoint, task)).rejects.toMatchObject(error)
 })
 
+it('takes an error status of 400 for no fault of the task, and 413 for one', async () => {
+  const answering = async (status) =>
+    new LdpCaller().submit(await plainServer((_, response) => response.writeHead(status).end()), task)
+  await expect(answering(400)).rejects.toMatchObject({ code: 'HTTP_ERROR', category: 'transport' })
+  await expect(answering(413)).rejects.toMatchObject({ code: 'INVALID_REQUEST', status: 413 })
+})
+
 it('refuses an endpoint that is not HTTP, and sends nothing', async () => {
   const { caller, types } = watched()
   await expect(caller.submit('ldp://delegate.invalid', task)).rejects.toMatchObject({ code: 'INVALID_ENDPOINT' })
