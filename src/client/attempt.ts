@@ -1,49 +1,34 @@
-// One call to one delegate: timed, checked, graded and put into a report.
-import type { Contract } from '../contracts/model.ts'
-import { ContractViolation, enforce, type Report, reportOf } from '../contracts/report.ts'
+// One call to one delegate: timed, judged and put into a report.
+import { ContractViolation, type Report, reportOf } from '../contracts/report.ts'
 import { failurePolicyOf } from '../contracts/terms.ts'
 import type { Usage } from '../contracts/usage.ts'
-import type { ContractTerms } from '../protocol/contracts.ts'
-import { fail, LdpError } from '../protocol/errors.ts'
-import { parse } from '../protocol/parse.ts'
+import { fail } from '../protocol/errors.ts'
 import type { Observation } from '../protocol/routes/evidence.ts'
-import type { Decision } from '../protocol/routes/routing.ts'
-import { Score, toTime, VerificationStatus } from '../protocol/values.ts'
-import { loadContracts } from './contracts.ts'
-import { errorReportOf, ownWord, provenanceOf, usageOf } from './reporting.ts'
-import type { Assignment, Attempt, Grade, Handling, Work } from './task.ts'
-import { DEFAULT_TIMEOUT_MS, timed } from './waiting.ts'
+import { toTime } from '../protocol/values.ts'
+import { asLdpError, isRefusal } from './call-errors.ts'
+import type { Picked } from './deciding.ts'
+import { type Job, limitOf } from './job.ts'
+import { judge } from './judging.ts'
+import { errorReportOf, provenanceOf, usageOf } from './reporting.ts'
+import type { Assignment, Attempt, Work } from './task.ts'
+import { timed } from './waiting.ts'
 
-/** A registered contract. */
-export interface Agreement {
-  id: string
-  contract: Contract
-  terms: ContractTerms
-}
-
-/** What stays the same through a task's attempts. */
-export interface Job extends Handling {
-  call: NonNullable<Handling['call']>
-  skill: string
-  input: unknown
-  signal?: AbortSignal
-  agreement?: Agreement
-  /** The checks before the first call. */
-  before?: Report
-}
+/** An ending that may be the caller's fault as well as the delegate's. */
+export type Doubt = 'refused' | 'ungradable' | 'timed_out' | 'aborted'
 
 export interface Outcome {
   attempt: Attempt
   work?: Work
-  /** Absent when the attempt says nothing of the delegate. */
-  observation?: Observation
+  /** With a `doubt`, it is what to report if the fault proves to be the delegate's. */
+  observation: Observation
+  doubt?: Doubt
 }
 
 /** How long to wait, and the term that waiting longer would break. A contract that keeps late results cuts nothing off. */
-function patience({ timeoutMs, agreement }: Job): { ms: number; check?: Report['checks'][number] } {
-  const { max_duration_ms, deadline = Number.POSITIVE_INFINITY } = agreement?.terms ?? {}
-  const ms = timeoutMs ?? Math.max(DEFAULT_TIMEOUT_MS, max_duration_ms ?? 0)
-  const contract = agreement?.contract
+function patience(job: Job): { ms: number; check?: Report['checks'][number] } {
+  const { max_duration_ms, deadline = Number.POSITIVE_INFINITY } = job.agreement?.terms ?? {}
+  const ms = limitOf(job)
+  const contract = job.agreement?.contract
   if (!contract || (failurePolicyOf(contract) === 'fail_open' && !contract.failure_handling?.on_timeout)) return { ms }
   const left = Math.max(0, deadline - Date.now())
   const least = Math.min(left, max_duration_ms ?? left)
@@ -55,64 +40,17 @@ function patience({ timeoutMs, agreement }: Job): { ms: number; check?: Report['
   return { ms: least, check: { place, status: 'failed', violation: { code }, detail: `no answer within ${least} ms` } }
 }
 
-function asLdpError(thrown: unknown): LdpError {
-  if (thrown instanceof LdpError) return thrown
-  const message = thrown instanceof Error ? thrown.message : String(thrown)
-  return new LdpError({ code: 'CALL_FAILED', category: 'runtime', message }, { cause: thrown })
-}
-
-/** What the router's own checks vouch for. A schema shows only the form of an answer. */
-function checkedStatus(contract: Contract, { checks, violations }: Report): VerificationStatus | undefined {
-  if (violations.length > 0) return undefined
-  const methods = (contract.verification?.verification_methods ?? [])
-    .filter((_, index) =>
-      checks.some(
-        ({ place, status }) => status === 'passed' && place === `verification.verification_methods[${index}]`,
-      ),
-    )
-    .map(({ method }) => method)
-  if (methods.includes('human_review')) return 'human_verified'
-  return methods.some((method) => method !== 'format_check') ? 'tool_verified' : undefined
-}
-
-function takeGrade(attempt: Attempt, grade: Grade): void {
-  const isFull = typeof grade === 'object'
-  const score = parse(Score, isFull ? grade.score : typeof grade === 'boolean' ? Number(grade) : grade, 'the score')
-  if (isFull) attempt.verification_status = parse(VerificationStatus, grade.verification_status, 'verification_status')
-  attempt.score = score
-}
-
-async function judge(job: Job, assignment: Assignment, work: Work, usage: Usage, attempt: Attempt): Promise<void> {
-  const { output } = work
-  attempt.verification_status = ownWord(work)
-  let isChecked = false
-  if (job.agreement) {
-    const { contract } = job.agreement
-    const { checkAfter, checksOutput } = await loadContracts()
-    const draw = (crypto.getRandomValues(new Uint32Array(1))[0] as number) / 2 ** 32
-    attempt.report = await checkAfter(contract, { input: job.input, output, usage, draw }, job.hooks)
-    attempt.verification_status = checkedStatus(contract, attempt.report) ?? attempt.verification_status
-    if (attempt.report.violations.length > 0) attempt.score = 0
-    enforce(contract, attempt.report, output)
-    if (attempt.score === 0) return
-    isChecked = checksOutput(contract, attempt.report)
-  }
-  try {
-    if (job.score) takeGrade(attempt, await job.score(output, assignment))
-    else if (isChecked) attempt.score = 1
-  } catch (fault) {
-    attempt.score_fault = fault
-  }
-}
-
-function observationOf(job: Job, attempt: Attempt, usage: Usage, work?: Work): Observation {
+function observationOf(job: Job, picked: Picked, attempt: Attempt, usage: Usage, work?: Work): Observation {
   const { task_id, delegate_id, decision, report, score, verification_status } = attempt
   const violations = [job.before, report].flatMap((one) => one?.violations.map(({ code }) => code) ?? [])
   return {
     task_id,
     delegate_id,
     skill: job.skill,
-    decision_id: decision.id,
+    // A decision tells the registry the model and the contract.
+    ...(decision
+      ? { decision_id: decision.id }
+      : { model_version: picked.model_version, contract_id: job.agreement?.id }),
     score,
     latency_ms: usage.latency_ms,
     tokens_used: usage.tokens_used,
@@ -126,10 +64,11 @@ function observationOf(job: Job, attempt: Attempt, usage: Usage, work?: Work): O
   }
 }
 
-export async function attemptTask(job: Job, decision: Decision, task_id: string): Promise<Outcome> {
-  const { delegate_id, endpoint } = decision
+export async function attemptTask(job: Job, picked: Picked, task_id: string): Promise<Outcome> {
+  const { delegate_id, endpoint, decision } = picked
   const { skill, input, agreement } = job
-  const attempt: Attempt = { delegate_id, task_id, decision, verification_status: 'unverified', notices: [] }
+  const receipt = decision?.receipt ?? null
+  const attempt: Attempt = { delegate_id, task_id, decision, receipt, verification_status: 'unverified', notices: [] }
   const { ms, check } = patience(job)
   const started = performance.now()
   const elapsed = (): number => Math.round((performance.now() - started) * 10) / 10
@@ -145,15 +84,16 @@ export async function attemptTask(job: Job, decision: Decision, task_id: string)
   } catch (thrown) {
     const error = asLdpError(thrown)
     attempt.error = error
-    // Only an error made here has this status: a delegate cannot pass its failure off as the caller's.
-    const isCallers = job.signal?.aborted || (error.code === 'INVALID_REQUEST' && error.status === 400)
-    if (isCallers) return { attempt }
-    if (check && assignment?.signal.aborted) {
+    let doubt: Doubt | undefined
+    if (job.signal?.aborted) doubt = 'aborted'
+    else if (!assignment?.signal.aborted) doubt = isRefusal(error) ? 'refused' : undefined
+    else if (!check) doubt = 'timed_out'
+    else {
       attempt.report = await reportOf([check])
       attempt.error = new ContractViolation(attempt.report)
     }
-    const usage = { finished_at: Date.now(), latency_ms: elapsed() }
-    return { attempt, observation: { ...observationOf(job, attempt, usage), error: errorReportOf(error) } }
+    const observation = observationOf(job, picked, attempt, { finished_at: Date.now(), latency_ms: elapsed() })
+    return { attempt, doubt, observation: { ...observation, error: errorReportOf(error) } }
   }
 
   const usage = usageOf(work, delegate_id, elapsed())
@@ -162,7 +102,8 @@ export async function attemptTask(job: Job, decision: Decision, task_id: string)
   } catch (thrown) {
     attempt.error = asLdpError(thrown)
   }
-  // A hook or a grader that crashed is no fault of the delegate's.
-  const crashed = attempt.score === undefined && (attempt.error !== undefined || 'score_fault' in attempt)
-  return { attempt, work, observation: crashed ? undefined : observationOf(job, attempt, usage, work) }
+  const observation = observationOf(job, picked, attempt, usage, work)
+  if (!attempt.error || attempt.score !== undefined) return { attempt, work, observation }
+  observation.error = { code: 'UNGRADABLE', category: 'quality' }
+  return { attempt, work, observation, doubt: job.signal?.aborted ? 'aborted' : 'ungradable' }
 }

@@ -2,7 +2,7 @@
 import { ERROR_CATEGORIES, fail, LdpError, ldpError } from '../protocol/errors.ts'
 import { type Input, OPERATIONS, type Operation, type Reply, ROUTES } from '../protocol/routes/index.ts'
 import { pathParameters, type Route } from '../protocol/routes/route.ts'
-import { pause } from './waiting.ts'
+import { backoff, pause } from './waiting.ts'
 
 export interface ClientOptions {
   url: string
@@ -26,7 +26,11 @@ type Method<O extends Operation> =
 
 export type Client = { [O in Operation]: Method<O> } & { readonly url: string }
 
-const FIRST_WAIT_MS = 100
+export const newIdempotencyKey = (): string => crypto.getRandomValues(new BigUint64Array(2)).join('-')
+
+/** Whether the registry is yet to answer. A proxy with nothing behind it may say 404, but its 413 is about the request. */
+export const isRegistryDown = (error: unknown): boolean =>
+  error instanceof LdpError && (error.retryable || (error.code === 'UNREACHABLE' && error.status !== 413))
 
 export function createClient(options: ClientOptions): Client {
   const url = options.url.replace(/\/+$/, '')
@@ -61,14 +65,14 @@ async function request(options: ClientOptions, route: Route, input: object, call
   if (options.apiKey !== undefined && route.roles !== 'public') headers.authorization = `Bearer ${options.apiKey}`
   if (body !== undefined) {
     headers['content-type'] = 'application/json'
-    headers['idempotency-key'] = call.idempotencyKey ?? crypto.getRandomValues(new BigUint64Array(2)).join('-')
+    headers['idempotency-key'] = call.idempotencyKey ?? newIdempotencyKey()
   }
   for (let attempt = 0; ; attempt++) {
     try {
       return await send(options, route, target, { method: route.method, headers, body }, call.signal)
     } catch (error) {
       if (!(error instanceof LdpError && error.retryable) || attempt >= (options.retries ?? 3)) throw error
-      await pause(FIRST_WAIT_MS * 2 ** attempt * (1 + Math.random()), call.signal)
+      await pause(backoff(attempt), call.signal)
       call.signal?.throwIfAborted()
     }
   }

@@ -1,8 +1,9 @@
 // Reports on their way to the registry. No task waits for one, or fails with one.
-import { LdpError, ldpError } from '../protocol/errors.ts'
+import { ldpError } from '../protocol/errors.ts'
+import { LIMITS } from '../protocol/limits.ts'
 import type { Observation } from '../protocol/routes/evidence.ts'
-import type { Client } from './client.ts'
-import { pause } from './waiting.ts'
+import { type Client, isRegistryDown, newIdempotencyKey } from './client.ts'
+import { backoff, pause } from './waiting.ts'
 
 export interface OutboxOptions {
   /** How many reports may wait. Beyond that, the oldest is given up. */
@@ -15,8 +16,8 @@ export interface OutboxOptions {
 
 /** With the longest lineage and ids, this many still fit in one request. */
 const BATCH = 100
-const FIRST_WAIT_MS = 100
-const LONGEST_WAIT_MS = 5000
+/** For as long as the registry remembers a request, it can be sent again safely. */
+const PATIENCE_MS = LIMITS.idempotencyMs
 
 const warn = (reports: Observation[], error: unknown): void =>
   console.warn(`vouchlog: ${reports.length} of the reports were not logged: ${(error as Error).message}`)
@@ -69,21 +70,22 @@ export class Outbox {
     this.#draining = undefined
   }
 
-  /** The registry knows a report that it has had before, so one whose answer was lost can be sent again. */
+  /** Every try has the same key, so that one whose answer was lost cannot overrule a score that was given since. */
   async #send(observations: Observation[]): Promise<void> {
     const { signal } = this.#closing
-    const until = Date.now() + (this.#options.patienceMs ?? 300_000)
-    for (let wait = FIRST_WAIT_MS; observations.length > 0; wait = Math.min(2 * wait, LONGEST_WAIT_MS)) {
+    const until = Date.now() + (this.#options.patienceMs ?? PATIENCE_MS)
+    const idempotencyKey = newIdempotencyKey()
+    for (let retries = 0; observations.length > 0; retries++) {
       try {
-        await this.#client.observe({ observations }, { signal })
+        await this.#client.observe({ observations }, { signal, idempotencyKey })
         return
       } catch (error) {
-        const isRefused = !signal.aborted && !(error instanceof LdpError && error.retryable)
+        const isRefused = !signal.aborted && !isRegistryDown(error)
         if (isRefused) return this.#sendApart(observations, error)
         if (signal.aborted || Date.now() >= until)
           return this.#lose([...observations, ...this.#waiting.splice(0)], error)
         this.#wake = new AbortController()
-        await pause(wait, this.#wake.signal)
+        await pause(backoff(retries), this.#wake.signal)
       }
     }
   }

@@ -1,12 +1,13 @@
 // What the registry is told of an attempt: figures, codes and ids. No message goes, since one may quote the task.
 import { depthOf } from '../contracts/blame.ts'
 import type { Usage } from '../contracts/usage.ts'
-import type { LdpError } from '../protocol/errors.ts'
-import { LineageHop, type Provenance } from '../protocol/ldp.ts'
+import { ERROR_CATEGORIES, type LdpError } from '../protocol/errors.ts'
+import { fitLineage, LineageHop, type Provenance } from '../protocol/ldp.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { isOverload } from '../protocol/outages.ts'
 import { Observation } from '../protocol/routes/evidence.ts'
 import type { VerificationStatus } from '../protocol/values.ts'
+import { isRefusal } from './call-errors.ts'
 import type { Work } from './task.ts'
 
 type Figure = 'tokens_used' | 'cost_usd' | 'memory_mb' | 'compute_flops'
@@ -56,20 +57,19 @@ export function provenanceOf(work: Work, delegateId: string, verification_status
     const isOwn = said === 'self_verified' || (hop.delegate_id === delegateId && said !== 'unverified')
     return { ...hop, verification_status: isOwn ? ('self_verified' as const) : ('unverified' as const) }
   })
-  return { verification_status, lineage }
+  return { verification_status, lineage: lineage && fitLineage(lineage) }
 }
 
-export function errorReportOf({
-  code,
-  category,
-  retryable,
-}: LdpError): Pick<LdpError, 'code' | 'category' | 'retryable'> {
+/** `call` may have built the error from a delegate's reply, so no member is taken on trust. */
+export function errorReportOf(error: LdpError): Pick<LdpError, 'code' | 'category' | 'retryable'> {
+  if (isRefusal(error)) return { code: 'REFUSED', category: 'transport', retryable: true }
+  const { code, category, retryable } = error
   // With no session, or no such delegate at the endpoint, the task was not delivered, and there is no work to judge.
   const isUndelivered = ['transport', 'session', 'identity'].includes(category) || code === 'SESSION_REJECTED'
-  const isPlain = /^[A-Za-z_]{1,64}$/.test(code) || (code.length <= 64 && isOverload(code))
+  const isPlain = typeof code === 'string' && code.length <= 64 && (/^[A-Za-z_]+$/.test(code) || isOverload(code))
   return {
     code: isPlain ? code : 'TASK_FAILED',
-    category: isUndelivered ? 'transport' : category,
-    retryable: retryable || isUndelivered,
+    category: isUndelivered ? 'transport' : ERROR_CATEGORIES.includes(category) ? category : 'runtime',
+    retryable: retryable === true || isUndelivered,
   }
 }

@@ -33,15 +33,17 @@ export interface Work<O = unknown> {
 export type Grade = number | boolean | { score: number; verification_status: VerificationStatus }
 
 export interface Handling<I = unknown, O = unknown> {
-  /** Calls a delegate. By default, over LDP at the endpoint on its card. To fail, throw; an LdpError keeps its category. */
+  /** Calls a delegate. By default, over LDP at the endpoint on its card. To fail, throw: an LdpError, or an SDK's own. */
   call?(assignment: Assignment<I>): Work<O> | Promise<Work<O>>
   /** Grades an output that broke no term. Without it, only a contract that checks the output gives a grade. */
   score?(output: O, assignment: Assignment<I>): Grade | Promise<Grade>
   hooks?: Hooks
-  /** For each call. By default two minutes, or the contract's duration if that is longer. */
+  /** For each wait: a call, `score`, a hook or the registry. By default two minutes, or the contract's duration if that is longer. */
   timeoutMs?: number
   /** Calls for one task, retries included. By default 5. */
   maxAttempts?: number
+  /** Fail while the registry is down, and do not go by its last known order. */
+  requireReceipt?: boolean
 }
 
 /** The filters are those of a decision. With `contract_id`, the registered contract is fetched and checked. */
@@ -57,14 +59,15 @@ export interface Attempt {
   delegate_id: string
   /** A retry has an id of its own, under the task's, so that it does not wipe out the failure before it. */
   task_id: string
-  decision: Decision
+  /** Absent if the registry was down, and the delegate came from its last known order. */
+  decision?: Decision
+  /** The decision's, or null if there was none. */
+  receipt: string | null
   /** The checks after the call. */
   report?: Report
   /** Absent if nothing graded it. */
   score?: number
   verification_status: VerificationStatus
-  /** What the `score` function threw. The output is kept, and the task is not reported. */
-  score_fault?: unknown
   error?: LdpError
   /** The logs, alerts and escalations that followed. */
   notices: Delivery[]

@@ -89,13 +89,20 @@ export function recover(error: LdpError, contract: Contract | undefined, attempt
 export type Delivery = Notice & { status: 'delivered' | 'not_checked' | 'failed'; fault?: unknown }
 
 /** Gives each notice to its hook. Never throws: a broken pager must not hide the failure that it was to report. */
-export async function notify(notices: readonly Notice[], error: LdpError, hooks: Hooks = {}): Promise<Delivery[]> {
+export async function notify(
+  notices: readonly Notice[],
+  error: LdpError,
+  hooks: Hooks = {},
+  limited = (deliver: () => Promise<void>): Promise<void> => deliver(),
+): Promise<Delivery[]> {
   const deliveries: Delivery[] = []
   for (const notice of notices) {
     try {
-      if (notice.type === 'log') await hooks.log?.(error)
-      else if (notice.type === 'alert') await hooks.alert?.(notice.channels, error)
-      else await hooks.escalate?.(notice.to, error)
+      await limited(async () => {
+        if (notice.type === 'log') await hooks.log?.(error)
+        else if (notice.type === 'alert') await hooks.alert?.(notice.channels, error)
+        else await hooks.escalate?.(notice.to, error)
+      })
       deliveries.push({ ...notice, status: hooks[notice.type] ? 'delivered' : 'not_checked' })
     } catch (fault) {
       deliveries.push({ ...notice, status: 'failed', fault })

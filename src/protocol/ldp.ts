@@ -1,5 +1,6 @@
 // LDP's documents as its SDKs send them. They come from other systems, so unknown fields are kept.
 import { z } from 'zod'
+import { utf8 } from '#platform'
 import { ERROR_CATEGORIES, SEVERITIES } from './errors.ts'
 import { LIMITS } from './limits.ts'
 import { Amount, ClaimType, Count, Id, IdOrEmpty, Score, Text, VerificationStatus } from './values.ts'
@@ -43,6 +44,12 @@ export const LineageHop = z.looseObject({
   verification_status: VerificationStatus.optional(),
 })
 
+/** Half of a log entry holds the longest ids alone, and those are all that a lineage's depth and cycles need. */
+export function fitLineage<H extends { model_version?: string }>(hops: H[]): H[] {
+  const fits = utf8(JSON.stringify(hops)).length <= LIMITS.entryBytes / 2
+  return fits ? hops : hops.map((hop) => ({ ...hop, model_version: undefined }))
+}
+
 export const Provenance = z.looseObject({
   produced_by: Id.optional(),
   model_version: Id.optional(),
@@ -59,6 +66,21 @@ export const Provenance = z.looseObject({
   lineage: z.array(LineageHop).max(LIMITS.lineageHops).optional(),
 })
 export type Provenance = z.infer<typeof Provenance>
+
+/** As much of each list as fits in a third of an annex, so that no provenance makes its report too large to log. */
+export function freeTextIn({ evidence, lineage }: Provenance): { evidence?: object[]; steps?: string[] } {
+  const fitting = <T>(items?: T[]): T[] | undefined => {
+    let bytes = 0
+    return items?.filter((item) => {
+      bytes += utf8(JSON.stringify(item)).length
+      return bytes <= LIMITS.annexBytes / 3
+    })
+  }
+  return {
+    evidence: fitting(evidence?.map(({ source, kind, uri, summary }) => ({ source, kind, uri, summary }))),
+    steps: fitting(lineage?.map(({ step }) => step ?? '')),
+  }
+}
 
 /** An LdpError that a delegate or a router reports. What it leaves out follows its category's defaults. */
 export const ErrorReport = z.looseObject({

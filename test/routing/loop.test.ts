@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest'
 import { createClient, LdpError, TaskFailed } from '../../src/client/index.ts'
 import { usd } from '../contracts/documents.ts'
-import { audit, codes, refusal, scene } from './support.ts'
+import { audit, codes, refusal, scene, who } from './support.ts'
 
 const live = () => scene({})
 const task = { skill: 'code', task_id: 't', input: { text: 'PRIVATE' }, explore: false, delegates: ['a', 'b'] }
@@ -10,7 +10,6 @@ const closed = (fields) => ({
   ...fields,
   policy: { failure_policy: 'fail_closed', ...fields.policy },
 })
-const who = ({ attempts }) => attempts.map(({ delegate_id }) => delegate_id)
 const failing =
   (category, id = 'a') =>
   ({ delegate_id, input }) => {
@@ -85,8 +84,10 @@ describe('recovery', () => {
     await expect(routing.route({ ...task, call: () => 'bare' })).rejects.toMatchObject(
       refusal('INVALID_REQUEST', /output/),
     )
-    const done = await routing.route({ ...task, call: () => ({ output: 'kept' }), score: () => 85 })
-    expect([done.output, done.attempts[0].score_fault.message]).toEqual(['kept', expect.stringMatching(/0 to 1/)])
+    await expect(routing.route({ ...task, call: () => ({ output: 'kept' }), score: () => 85 })).rejects.toMatchObject({
+      ...refusal('SCORE_FAILED', /0 to 1/),
+      partial_output: 'kept',
+    })
     await routing.flush()
     expect((await router.lineage({ id: 't' })).hops).toEqual([])
   })

@@ -1,5 +1,5 @@
-import { expect, onTestFinished } from 'vitest'
-import { createRouter } from '../../src/client/index.ts'
+import { expect, onTestFinished, vi } from 'vitest'
+import { createClient, createRouter } from '../../src/client/index.ts'
 import { commandLine } from '../support/cli.ts'
 import { claim, manualClock, startRegistry } from '../support/registry.ts'
 
@@ -26,6 +26,44 @@ export async function scene({ clock } = { clock: manualClock() }) {
       const loop = createRouter(client, options)
       onTestFinished(() => loop.close(100))
       return loop
+    },
+  }
+}
+
+export const task = { skill: 'code', input: 'it', explore: false, delegates: ['a', 'b'] }
+export const who = ({ attempts }) => attempts.map(({ delegate_id }) => delegate_id)
+export const never = () => new Promise(() => {})
+
+/** A scene with a router, whose requests go through `line.fetch`. */
+export async function routed(options = {}) {
+  const world = await scene({})
+  const { registry, router } = world
+  const [url, line] = [registry.url(), { fetch }]
+  const through = (target, init) => line.fetch(registry.url() + target.slice(url.length), init)
+  const routing = world.loop(options, createClient({ url, apiKey: router.apiKey, retries: 0, fetch: through }))
+  /** The result, or the error. */
+  const route = (more = {}) => routing.route({ ...task, ...more }).catch((error) => error)
+  return {
+    ...world,
+    line,
+    routing,
+    route,
+    async routeMany(count, more = {}) {
+      const results = []
+      while (results.length < count) results.push(await route(more))
+      return results
+    },
+    /** Each report's delegate, a star if it was a fallback, and its outcome or score. */
+    async logged() {
+      await routing.flush()
+      const { entries } = await registry.admin.history({ kind: 'observation', proofs: false })
+      return entries.map((one) => `${one.delegate_id}${one.fallback ? '*' : ''} ${one.outcome ?? one.score}`)
+    },
+    /** Moves the time of day on, and no timer. */
+    skip(ms) {
+      const later = Date.now() + ms - performance.now()
+      vi.spyOn(Date, 'now').mockImplementation(() => Math.round(later + performance.now()))
+      onTestFinished(() => vi.restoreAllMocks())
     },
   }
 }
