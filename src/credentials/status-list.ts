@@ -5,12 +5,18 @@ import { fromBase64url, toBase64url } from '#platform'
 import { fail, LdpError } from '../protocol/errors.ts'
 import { toTime } from '../protocol/values.ts'
 import { isBase64url } from './base64url.ts'
+import { withProof } from './data-integrity.ts'
 import { BASE_CONTEXT, CREDENTIAL_TYP, refuse } from './data-model.ts'
 import { signJws } from './jws.ts'
 import type { Signer } from './keys.ts'
 
 /** Entries in one list: the least that the standard allows. */
 export const STATUS_LIST_SIZE = 131_072
+
+/** How long a verifier may keep a list before it fetches it again. */
+export const STATUS_LIST_TTL_MS = 300_000
+/** For so long, a holder could show an old list to hide a revocation. */
+const VALID_MS = 3_600_000
 
 const MAX_LIST_BYTES = 2 * 1024 * 1024
 /** Deflate expands about a thousandfold at most, so one step overshoots the limit by about a megabyte. */
@@ -28,21 +34,25 @@ export function statusEntry(url: string, index: number): object {
 }
 
 export function signStatusList(signer: Signer, list: { url: string; revoked: Iterable<number>; at: number }): string {
-  return signJws(signer, CREDENTIAL_TYP, {
+  const credential = withProof(signer, {
     '@context': [BASE_CONTEXT],
     type: ['VerifiableCredential', 'BitstringStatusListCredential'],
     id: list.url,
     issuer: signer.did,
     validFrom: toTime(list.at),
+    validUntil: toTime(list.at + VALID_MS),
     credentialSubject: {
       id: `${list.url}#list`,
       type: 'BitstringStatusList',
       statusPurpose: 'revocation',
       encodedList: encodeList(list.revoked),
+      ttl: STATUS_LIST_TTL_MS,
     },
     iss: signer.did,
     iat: Math.floor(list.at / 1000),
+    exp: Math.floor((list.at + VALID_MS) / 1000),
   })
+  return signJws(signer, CREDENTIAL_TYP, credential)
 }
 
 /** The `encodedList` in which exactly these indexes are set. */

@@ -21,7 +21,7 @@ const encoded = (bytes) => `u${b64u(gzipSync(bytes))}`
 
 describe('status lists', () => {
   it('are read by did-jwt and @digitalbazaar/vc-bitstring-status-list', async () => {
-    const list = await verifyWithDidJwt(signStatusList(signer, { url, revoked: new Set(revoked), at: 1.7e12 }))
+    const list = await verifyWithDidJwt(signStatusList(signer, { url, revoked: new Set(revoked), at: Date.now() }))
     expect(list).toMatchObject({
       id: url,
       type: ['VerifiableCredential', 'BitstringStatusListCredential'],
