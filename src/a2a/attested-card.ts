@@ -5,6 +5,19 @@ import { type AgentCard, ATTESTATIONS_EXTENSION, originOf, withoutAttestations }
 
 type Identity = IdentityCard & { delegate_id: string }
 
+/** A2A names a binding other than its own three by a URI (5.8). */
+const LDP_BINDING = 'urn:vouchlog:a2a:binding:ldp:v1'
+/** What LDP's payload modes, `semantic_frame` and `text`, carry. */
+const LDP_MODES = ['application/json', 'text/plain']
+
+/** A required list must not be empty (A2A 1.0, 5.7). */
+function filled(list: unknown, otherwise: string[]): string[] {
+  const words = Array.isArray(list) ? list.filter((item) => typeof item === 'string') : []
+  return words.length > 0 ? words : otherwise
+}
+
+const text = (value: unknown, otherwise: string): string => (typeof value === 'string' && value) || otherwise
+
 /** For a delegate that was not registered by an agent card. Its interface is LDP's, and is named so. */
 function fromIdentityCard({
   delegate_id,
@@ -18,14 +31,17 @@ function fromIdentityCard({
     name: name || delegate_id,
     description,
     version: model_version,
-    supportedInterfaces: endpoint ? [{ url: endpoint, protocolBinding: 'LDP', protocolVersion: '1.0' }] : [],
-    skills: capabilities.map(({ name, description }) => ({ id: name, description })),
+    supportedInterfaces: endpoint ? [{ url: endpoint, protocolBinding: LDP_BINDING, protocolVersion: '1.0' }] : [],
+    defaultInputModes: LDP_MODES,
+    defaultOutputModes: LDP_MODES,
+    skills: capabilities.map(({ name, description, domains }) => ({ id: name, description, tags: domains })),
   }
 }
 
 /** The card in the A2A version that it came in, with any required member that it lacked. */
 export function attestedCard(identity: Identity, params: object): Reply<'getAgentCard'> {
   const card = withoutAttestations(originOf(identity)?.card ?? fromIdentityCard(identity))
+  const skills = card.skills?.length ? card.skills : identity.capabilities.map(({ name }) => ({ id: name }))
   const extension = {
     uri: ATTESTATIONS_EXTENSION,
     description: 'Signed quality attestations. Verify each `jws` with a registry that you trust.',
@@ -33,14 +49,15 @@ export function attestedCard(identity: Identity, params: object): Reply<'getAgen
   }
   return {
     ...card,
-    description: card.description ?? '',
-    defaultInputModes: card.defaultInputModes ?? [],
-    defaultOutputModes: card.defaultOutputModes ?? [],
-    skills: (card.skills ?? []).map((skill) => ({
-      name: skill.id,
-      tags: [],
+    description: text(card.description, card.name),
+    version: text(card.version, identity.model_version),
+    defaultInputModes: filled(card.defaultInputModes, ['text/plain']),
+    defaultOutputModes: filled(card.defaultOutputModes, ['text/plain']),
+    skills: skills.map((skill: NonNullable<AgentCard['skills']>[number]) => ({
       ...skill,
-      description: skill.description ?? '',
+      name: text(skill.name, skill.id),
+      description: text(skill.description, skill.id),
+      tags: filled(skill.tags, [skill.id]),
     })),
     capabilities: { ...card.capabilities, extensions: [...(card.capabilities?.extensions ?? []), extension] },
   }

@@ -1,10 +1,16 @@
 // An MCP server over the client. The SDK's low-level server is used so that refusals read as they do in the API.
 import { Server } from '@modelcontextprotocol/sdk/server/index.js'
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
-import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js'
+import {
+  CallToolRequestSchema,
+  type CallToolResult,
+  ErrorCode,
+  ListToolsRequestSchema,
+  McpError,
+} from '@modelcontextprotocol/sdk/types.js'
 import manifest from '../../package.json' with { type: 'json' }
 import type { Client } from '../client/client.ts'
-import { fail, LdpError, quote } from '../protocol/errors.ts'
+import { LdpError, quote } from '../protocol/errors.ts'
 import { toJsonSchema } from '../protocol/json-schema.ts'
 import { parse, parseJson } from '../protocol/parse.ts'
 import { TOOLS } from './tools.ts'
@@ -35,10 +41,12 @@ export async function serveOnStdio(client: Client): Promise<void> {
   }))
 
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+    const tool = tools.get(params.name)
+    if (!tool) {
+      const message = `Unknown tool: ${quote(params.name)}. The role ${role} has ${[...tools.keys()].join(', ')}`
+      throw new McpError(ErrorCode.InvalidParams, message)
+    }
     try {
-      const tool =
-        tools.get(params.name) ??
-        fail('FORBIDDEN', `the role ${role} has no tool ${quote(params.name)}: it has ${[...tools.keys()].join(', ')}`)
       // Models often send null for what they mean to leave out.
       const given = parseJson(JSON.stringify(params.arguments ?? {}), 'the input')
       return answer(await tool.run(client, parse(tool.input, given, 'the input'), signal))

@@ -81,7 +81,8 @@ export const TOOLS: Record<string, Tool> = {
     compact: compactRanking,
   }),
   decide: tool('decide', {
-    advice: "Call the delegate at `endpoint`, then `report` how it went, with this answer's `id` as decision_id.",
+    advice:
+      "Call the delegate at `endpoint`, then `report` how it went, with this answer's `id` as decision_id. If it fails, `targets` has the fallbacks' endpoints.",
     compact: ({ query: _query, router: _router, log_size: _size, ...decision }) => decision,
   }),
   report: tool('observe', {

@@ -64,7 +64,7 @@ it("offers only its role's tools, and gives refusals as tool errors", async () =
   const registry = await startRegistry()
   const { tools, call } = await agentOf(registry, await registry.enrol('eye', 'auditor'))
   expect(tools.map(({ name }) => name)).toEqual(['list_skills', 'rank', 'verify', 'get_attestation', 'history'])
-  expect(await call('decide', { skill: 'code' })).toMatchObject({ isError: true, code: 'FORBIDDEN' })
+  for (const name of ['decide', 'nonesuch']) await expect(call(name, {})).rejects.toMatchObject({ code: -32602 })
   expect(await call('rank', { skill: 'code' })).toMatchObject({ isError: true, code: 'UNKNOWN_SKILL' })
   expect(await call('rank', { skill: 'code', min_trust: 85 })).toMatchObject({
     isError: true,

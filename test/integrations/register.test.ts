@@ -176,6 +176,19 @@ describe('register', () => {
     expect(JSON.stringify(requests.map(({ headers }) => headers))).not.toContain(registry.admin.apiKey)
   })
 
+  it.each([
+    ['/teams/blue', (response) => response.writeHead(405).end()],
+    ['/teams/blue', (response) => response.writeHead(302, { location: 'http://127.0.0.1:1/login' }).end()],
+    ['/teams/blue/', (response) => response.end('{"status":"ok"}')],
+  ])('finds the card of an agent that lives at %s', async (base, answerOtherwise) => {
+    const { register } = await setUp()
+    const { url } = await site((path, response) => {
+      if (path === '/teams/blue/.well-known/agent-card.json') response.end(JSON.stringify(agent()))
+      else answerOtherwise(response)
+    })
+    expect(await register([url + base])).toMatchObject([{ delegate_id: ID }])
+  })
+
   it('refuses an endless answer, a web page and a redirect to another site', async () => {
     const { refused } = await setUp()
     const other = await site((_, response) => response.end(JSON.stringify(agent())))
@@ -274,8 +287,21 @@ describe('agent-card', () => {
     await registry.delegate('a', { endpoint: 'https://a.example' })
     expect(await readBySdk(await registry.admin.getAgentCard({ id: 'a' }))).toMatchObject({
       name: 'a',
-      skills: [{ id: 'code' }],
-      supportedInterfaces: [{ url: 'https://a.example', protocolBinding: 'LDP' }],
+      description: 'a',
+      defaultInputModes: ['application/json', 'text/plain'],
+      defaultOutputModes: ['application/json', 'text/plain'],
+      skills: [{ id: 'code', name: 'code', description: 'code', tags: ['code'] }],
+      supportedInterfaces: [{ url: 'https://a.example', protocolBinding: 'urn:vouchlog:a2a:binding:ldp:v1' }],
+    })
+  })
+
+  it('fills the required lists that its agent left empty', async () => {
+    const { registry, register } = await setUp()
+    await register([agent({ defaultInputModes: [], defaultOutputModes: undefined, skills: [] }), '--skill', 'pool'])
+    expect(await readBySdk(await registry.admin.getAgentCard({ id: ID }))).toMatchObject({
+      defaultInputModes: ['text/plain'],
+      defaultOutputModes: ['text/plain'],
+      skills: [{ id: 'pool', tags: ['pool'] }],
     })
   })
 })

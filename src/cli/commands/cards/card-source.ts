@@ -1,6 +1,7 @@
 // The text of a card, from a file or from an address. No key is ever sent to that address.
 import { stat } from 'node:fs/promises'
 import { text as wholeText } from 'node:stream/consumers'
+import { readOffer } from '../../../a2a/registration.ts'
 import { bounded } from '../../../client/bounded.ts'
 import { openSource } from '../../../importers/source.ts'
 import { fail, LdpError, ldpError, quote } from '../../../protocol/errors.ts'
@@ -9,8 +10,13 @@ import { rereadable } from '../../input.ts'
 const MAX_BYTES = 256 * 1024
 const TIMEOUT_MS = 10_000
 const MAX_REDIRECTS = 5
-/** A2A from v0.3, A2A v0.2, and LDP. */
-const WELL_KNOWN = ['/.well-known/agent-card.json', '/.well-known/agent.json', '/.well-known/ldp-identity']
+/** A2A from v0.3, A2A v0.2, and LDP's two. */
+const WELL_KNOWN = [
+  '/.well-known/agent-card.json',
+  '/.well-known/agent.json',
+  '/.well-known/ldp-identity',
+  '/ldp/identity',
+]
 
 export const isUrl = (place: string): boolean => /^https?:\/\//i.test(place)
 
@@ -45,20 +51,49 @@ async function readBody(response: Response): Promise<string> {
   return new TextDecoder('utf-8', { fatal: true }).decode(await bounded(response, MAX_BYTES, tooLarge).arrayBuffer())
 }
 
+/** An agent may live below a path, and what answers at that path itself is then the agent, not its card. */
+function candidatesFor(url: URL): URL[] {
+  if (url.search || url.pathname.endsWith('.json') || url.pathname.includes('/.well-known/')) return [url]
+  const base = url.pathname.replace(/\/+$/, '')
+  const below = WELL_KNOWN.map((path) => new URL(url.origin + base + path))
+  return base === '' ? below : [url, ...below]
+}
+
+function isCard(text: string): boolean {
+  try {
+    readOffer(text)
+    return true
+  } catch {
+    return false
+  }
+}
+
+async function lookAt(url: URL, signal: AbortSignal): Promise<{ text?: string; answer: string }> {
+  const response = await get(url, signal)
+  const isPage = response.headers.get('content-type')?.startsWith('text/html')
+  if (response.ok && !isPage) return { text: await readBody(response), answer: 'with something else' }
+  await response.body?.cancel()
+  return { answer: response.ok ? 'with a web page' : String(response.status) }
+}
+
 export async function fetchCard(address: string): Promise<string> {
   const signal = AbortSignal.timeout(TIMEOUT_MS)
   const answers: string[] = []
+  // The agent's own address may lead to a login page, say, while its card is open to all.
+  let refusal: LdpError | undefined
   try {
     const url = new URL(address)
     if (url.username || url.password) fail('INVALID_REQUEST', 'it holds a login: download the card, and give the file')
-    const candidates = url.pathname === '/' && !url.search ? WELL_KNOWN.map((path) => new URL(path, url)) : [url]
+    const candidates = candidatesFor(url)
     for (const candidate of candidates) {
-      const response = await get(candidate, signal)
-      const isPage = response.headers.get('content-type')?.startsWith('text/html')
-      if (response.ok && !isPage) return await readBody(response)
-      await response.body?.cancel()
-      answers.push(`${candidate.pathname} answered ${response.ok ? 'with a web page' : response.status}`)
+      const found = await lookAt(candidate, signal).catch((error) => {
+        if (!(error instanceof LdpError)) throw error
+        refusal ??= error
+      })
+      if (found?.text !== undefined && (candidates.length === 1 || isCard(found.text))) return found.text
+      if (found) answers.push(`${candidate.pathname} answered ${found.answer}`)
     }
+    if (refusal) throw refusal
   } catch (error) {
     if (error instanceof LdpError) throw error
     const { message, cause } = error as Error & { cause?: Error }
