@@ -1,6 +1,7 @@
 // What a live registry answers today must follow from its log: every ranking, and every status list.
 import { sha256, toBase64url } from '#platform'
-import { parseJws } from '../credentials/jws.ts'
+import { checkSignature, parseJws } from '../credentials/jws.ts'
+import { didKeyToJwk } from '../credentials/keys.ts'
 import { decodeList, STATUS_LIST_SIZE, statusOf } from '../credentials/status-list.ts'
 import { quote } from '../protocol/errors.ts'
 import { canonicalJson, parse } from '../protocol/parse.ts'
@@ -26,6 +27,8 @@ interface Answer extends Pick<Ranking, 'skill' | 'as_of' | 'log_size'> {
   places: Place[]
 }
 
+const listName = (list: number, issuer?: string): string => (issuer ? `${list} of ${issuer}` : String(list))
+
 const digestOf = (placing: unknown): string =>
   toBase64url(sha256(canonicalJson(parse(Placing, placing, 'a ranked delegate', 'LOG_INCONSISTENT'))))
 
@@ -35,7 +38,9 @@ export class AnswerCheck {
   readonly #from: number
   readonly #answers = new Map<number, Answer[]>()
   readonly #skills = new Set<string>()
-  readonly #statusLists: Uint8Array[] = []
+  readonly #numbers = new Set<number>()
+  /** By number and signer. */
+  readonly #statusLists = new Map<string, Uint8Array>()
 
   /** `from` is the size of the log before `asker` asked anything. */
   constructor(asker: string, from: number) {
@@ -44,7 +49,7 @@ export class AnswerCheck {
   }
 
   get checked(): { rankings: number; status_lists: number } {
-    return { rankings: this.#skills.size, status_lists: this.#statusLists.length }
+    return { rankings: this.#skills.size, status_lists: this.#numbers.size }
   }
 
   /** Takes every page of a skill's ranking, and returns the time that it claims to be of. */
@@ -67,13 +72,14 @@ export class AnswerCheck {
     return toInstant(answer.as_of)
   }
 
-  /** Takes the status lists in order, from the first. */
-  async addStatusList(jws: string, logKey: string): Promise<void> {
-    if (!(await isSignedByLog(jws, logKey))) {
-      inconsistent(`status list ${this.#statusLists.length} is not signed with the log's key`)
+  /** `issuer` is the DID of the hosted key whose list it is. Without one, it is the log's. */
+  async addStatusList(jws: string, logKey: string, list: number, issuer?: string): Promise<void> {
+    if (!(await (issuer ? checkSignature(jws, didKeyToJwk(issuer)) : isSignedByLog(jws, logKey)))) {
+      inconsistent(`status list ${listName(list, issuer)} is not signed with ${issuer ? 'that' : "the log's"} key`)
     }
     const { credentialSubject } = parseJws(jws).payload as { credentialSubject?: { encodedList?: unknown } }
-    this.#statusLists.push(decodeList(String(credentialSubject?.encodedList)))
+    this.#numbers.add(list)
+    this.#statusLists.set(listName(list, issuer), decodeList(String(credentialSubject?.encodedList)))
   }
 
   /** Called after each entry. */
@@ -129,12 +135,16 @@ export class AnswerCheck {
         const { status_index: index, id } = attestation
         const isAnnulled = side === 'annulled'
         if (index === undefined || isAnnulled !== !!annulment(state, attestation)) continue
-        const list = Math.floor(index / STATUS_LIST_SIZE)
-        const bits = this.#statusLists[list]
-        if (!bits && attestation.log_index < this.#from) inconsistent(`status list ${list} is not served`)
-        if (!bits || statusOf(bits, index % STATUS_LIST_SIZE) === isAnnulled) continue
-        const shown = isAnnulled ? 'valid, but the log revokes or voids it' : 'revoked, but the log does not revoke it'
-        inconsistent(`status list ${list} shows ${quote(id)} (entry ${attestation.log_index}) as ${shown}`)
+        for (const issuer of [undefined, attestation.did]) {
+          const list = listName(Math.floor(index / STATUS_LIST_SIZE), issuer)
+          const bits = this.#statusLists.get(list)
+          if (!bits && attestation.log_index < this.#from) inconsistent(`status list ${list} is not served`)
+          if (!bits || statusOf(bits, index % STATUS_LIST_SIZE) === isAnnulled) continue
+          const shown = isAnnulled
+            ? 'valid, but the log revokes or voids it'
+            : 'revoked, but the log does not revoke it'
+          inconsistent(`status list ${list} shows ${quote(id)} (entry ${attestation.log_index}) as ${shown}`)
+        }
       }
     }
   }

@@ -19,6 +19,11 @@ export function unsignedDecision(state: State, { index, entry }: Decided): Omit<
     delegate_id,
     endpoint: state.parties.get(delegate_id)?.card?.endpoint ?? null,
     fallbacks,
+    targets: [delegate_id, ...fallbacks].map((id) => ({
+      delegate_id: id,
+      endpoint: state.parties.get(id)?.card?.endpoint ?? null,
+      model_version: state.parties.get(id)?.models?.at(-1)?.version,
+    })),
     basis,
     reason: reasonFor(policy_index < state.settings.rule_index ? 1 : state.settings.policy.rule, basis),
     query,

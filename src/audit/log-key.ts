@@ -9,7 +9,7 @@ export function normalLogKey(text: string): string {
   return verifierKey(name, publicKey)
 }
 
-/** The key that signs checkpoints also signs receipts and status lists. */
+/** The key that signs checkpoints also signs receipts, and the status lists that name no issuer. */
 export async function isSignedByLog(jws: string, logKey: string): Promise<boolean> {
   return checkSignature(jws, { kty: 'OKP', crv: 'Ed25519', x: toBase64url(parseVerifierKey(logKey).publicKey) })
 }

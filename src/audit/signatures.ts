@@ -18,10 +18,11 @@ export const isHosted = (state: State, { issuer, did }: EntryOf<'attestation'>):
   requireIssuer(state, issuer).keys.some((key) => key.did === did && key.key_id !== undefined)
 
 /** Otherwise a revocation would set a bit that nobody who holds the credential looks at. */
-function checkStatusEntry({ status }: Credential, index: number): void {
+function checkStatusEntry({ status, issuer }: Credential, index: number): void {
   const url = String((status as { statusListCredential?: unknown } | undefined)?.statusListCredential)
   const list = Math.floor(index / STATUS_LIST_SIZE)
-  if (!url.endsWith(`/v1/status-lists/${list}`)) inconsistent(`its credential does not point to status list ${list}`)
+  const isOurs = ['', `?issuer=${issuer}`].some((query) => url.endsWith(`/v1/status-lists/${list}${query}`))
+  if (!isOurs) inconsistent(`its credential does not point to status list ${list}`)
   requireMembers(status as object, statusEntry(url, index % STATUS_LIST_SIZE), 'its status_index requires')
 }
 

@@ -25,8 +25,10 @@ export function mountApi(
     const readInput = inputReader(route)
     const hasBody = route.method !== 'GET'
     const status = route.status ?? 200
-    const headers = { ...COMMON_HEADERS, 'content-type': route.media ?? 'application/json' }
+    const headers: Record<string, string> = { ...COMMON_HEADERS, 'content-type': route.media ?? 'application/json' }
     if (operation === 'tile') headers['cache-control'] = 'private, max-age=31536000, immutable'
+    // Wallets and verifiers in browsers fetch it from their own origins.
+    if (operation === 'statusList') headers['access-control-allow-origin'] = '*'
     // Liveness must not depend on the database, and readiness reads the head itself.
     const catchesUp = operation !== 'live' && operation !== 'health'
 

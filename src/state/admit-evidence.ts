@@ -5,7 +5,7 @@ import { LIMITS } from '../protocol/limits.ts'
 import { type AttestedClaimType, toTime, type VerificationStatus } from '../protocol/values.ts'
 import { type Attestation, findAttestation } from './attestations.ts'
 import { violationsOf } from './contracts.ts'
-import { fingerprintOf } from './models.ts'
+import { fingerprintOf, modelKey } from './models.ts'
 import {
   type Delegate,
   hasSkill,
@@ -59,7 +59,10 @@ export function admitObservation(state: State, entry: EntryOf<'observation'>, re
   // A skill that the delegate once had will do: it must not dodge reports by dropping the skill from its card.
   if (!state.evidence(entry.skill).get(delegate.id)) failSkill(delegate, entry.skill)
   if (entry.score !== undefined && entry.error) fail('INVALID_REQUEST', 'give a score or else an error, not both')
-  if (!entry.corrects && entry.weights_fingerprint !== fingerprintOf(delegate, entry.model_version)) {
+  // A decision may have picked a model that the delegate has since replaced.
+  const mayBePicked =
+    entry.decision_id !== undefined && delegate.models.some(({ keys }) => keys.includes(modelKey(entry)))
+  if (!entry.corrects && !mayBePicked && entry.weights_fingerprint !== fingerprintOf(delegate, entry.model_version)) {
     fail('LOG_INCONSISTENT', 'its weights fingerprint is not the one that the model version had')
   }
   if (entry.decision_id !== undefined && (decisionIndex(entry.decision_id) ?? state.size) >= state.size) {

@@ -87,6 +87,9 @@ test('a status list must show exactly what the log revokes or voids', async () =
   await front.fails(/as valid, but the log revokes or voids it/)
   serve([0, 3, 4])
   await front.fails(/as revoked, but the log does not revoke it/)
+  front.answer = (path) =>
+    path.includes('status-lists/0?') ? signStatusList(log, { url: path, revoked: [], at: 0 }) : undefined
+  await front.fails(/status list 0 of did:key:\w+ is not signed with that key/)
 })
 
 test('the first key seen at an address is pinned, and only --log-key replaces it', async () => {

@@ -66,9 +66,9 @@ export function conformance(start) {
     await registry.delegate('a')
     const { id, jws } = await lab.attest(claim('a', 0.8))
     const { statusListCredential, statusListIndex } = (await verifyWithDidJwt(jws)).credentialStatus
-    expect(statusListCredential).toBe(`${publicUrl}/v1/status-lists/0`)
+    expect(statusListCredential).toBe(`${publicUrl}/v1/status-lists/0?issuer=${lab.did}`)
     const standing = async () => {
-      const { credentialSubject } = await verifyWithDidJwt(await lab.statusList({ list: 0 }))
+      const { credentialSubject } = await verifyWithDidJwt(await lab.statusList({ list: 0, issuer: lab.did }))
       return [
         (await lab.verify({ jws })).valid,
         (await lab.rank({ skill: 'code' })).delegates[0].trust_score !== null,

@@ -21,12 +21,18 @@ export async function gatherAnswers(
       if (Math.abs(time - Date.now()) > LIMITS.clockSkewMs) skewed = time
     }
   }
+  const hosted: string[] = []
+  for await (const { principals } of pages(client.listPrincipals, { role: 'issuer', limit })) {
+    for (const key of principals.flatMap(({ keys = [] }) => keys)) if (key.hosted) hosted.push(key.did)
+  }
   for (let list = 0; list * STATUS_LIST_SIZE < size; list++) {
     const jws = await client.statusList({ list }).catch((error) => {
       if (error.code !== 'NOT_FOUND') throw error
     })
     if (!jws) break
-    await answers.addStatusList(jws, logKey)
+    await answers.addStatusList(jws, logKey, list)
+    for (const issuer of hosted)
+      await answers.addStatusList(await client.statusList({ list, issuer }), logKey, list, issuer)
   }
   const notes =
     skewed === undefined

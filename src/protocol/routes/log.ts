@@ -140,7 +140,10 @@ export const logRoutes = {
     path: '/v1/status-lists/{list}',
     summary: 'A W3C Bitstring Status List: set for hosted credentials that are revoked or void',
     roles: 'public',
-    input: z.strictObject({ list: Count }),
+    input: z.strictObject({
+      list: Count,
+      issuer: Id.optional().describe('The DID of the hosted key that is to sign it'),
+    }),
     reply: z.string(),
     media: 'application/vc+jwt',
   },

@@ -24,6 +24,9 @@ export const Decision = Written.extend({
   delegate_id: Id,
   endpoint: z.string().nullable(),
   fallbacks: z.array(Id),
+  targets: z
+    .array(z.object({ delegate_id: Id, endpoint: z.string().nullable(), model_version: Id.optional() }))
+    .describe('The pick and then each fallback, as its card now has it'),
   basis: z.string().describe('Why it was picked: best, equal, expected, explore, check, retry or even'),
   reason: z.string().describe('The basis in plain words'),
   query: DecisionQuery,

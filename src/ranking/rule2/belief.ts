@@ -2,14 +2,15 @@
 import exp from '@stdlib/math-base-special-exp'
 import ln from '@stdlib/math-base-special-ln'
 import { dayOf } from '../../protocol/values.ts'
-import { sumOf } from '../collections.ts'
+import { groupsOf, sumOf } from '../collections.ts'
 import { applyOddsRatio } from './arithmetic.ts'
 import { DOUBT, INHERITED, ISSUER_PULL, LEARNING, UNATTESTED, WEAK_PULL } from './constants.ts'
 import { LIVE } from './owners.ts'
 import { codeAt, countOf, FAILED, FALLBACK, FULL_MARKS } from './packed-results.ts'
 import { betaPrior, expectiles, likeliestRate, type Term, UNIFORM, type Vote } from './posterior.ts'
+import type { ReporterRecord } from './records.ts'
 import { isIndependent, type Setting, type Source, type Sources, type Subject } from './sources.ts'
-import { availabilityTrend, qualityTrend, type Witness } from './trend.ts'
+import { availabilityTrend, NO_RESULTS, qualityTrend, type Witness } from './trend.ts'
 import { type Scoring, type SourceTerm, votesOf, weightOf } from './votes.ts'
 
 /** Whose word a decision takes: everybody's, everybody's with all that may not carry over made light, or only its owner's. */
@@ -110,25 +111,37 @@ export function believe(
     isIndependent(source) && (source.owner === viewer || (!source.isPeer && hearing !== 'own'))
   const heard = sources.current.filter(isHeard)
   const votes = votesOf(heard, context, viewer).map((vote) => voteInDecision(vote, outlook, hearing))
-  const inherited = inheritance(subject, sources.past.filter(isHeard), context, viewer)
+  const past = sources.past.filter(isHeard)
+  const inherited = inheritance(subject, past, context, viewer)
   if (inherited) votes.push({ terms: [inherited], pull: ISSUER_PULL })
   const isAttested = heard.some(({ attestation }) => attestation)
   const prior = isAttested ? UNIFORM : betaPrior(unattested, UNATTESTED.weight, oddsRatio)
   const belief: Belief = {
     rates: expectiles([...votes, prior], oddsRatio, stakesAfter),
     weight: sumOf(votes, weightOf),
-    witnesses: [],
+    witnesses: witnessesOf(heard, past, viewer, context.time),
     fallbacks: 0,
     fallbackSum: 0,
   }
-  for (const { record, tally, owner } of heard) {
-    if (!record) continue
-    const hadOutage = tally.outageDay >= dayOf(context.time) - 1
-    const availability = hadOutage ? availabilityTrend(record, context.time) : undefined
-    belief.witnesses.push({ isOwn: owner === viewer, quality: qualityTrend(record), availability })
-    if (owner === viewer) addFallbacks(belief, record.results)
-  }
+  for (const { record, owner } of heard) if (record && owner === viewer) addFallbacks(belief, record.results)
   return belief
+}
+
+/** One for each reporter. An outage is the delegate's and not its model's, so declaring a version ends none. */
+function witnessesOf(current: Source[], past: Source[], viewer: string, time: number): Witness[] {
+  const hadOutage = ({ tally }: Source): boolean => tally.outageDay >= dayOf(time) - 1
+  const reported = [...past, ...current].filter(({ record }) => record)
+  return groupsOf(reported, ({ record }) => record?.reporter).flatMap((own) => {
+    const latest = own.at(-1) as Source
+    const [isCurrent, isOut] = [current.includes(latest), own.some(hadOutage)]
+    if (!isCurrent && !isOut) return []
+    const records = own.map(({ record }) => record as ReporterRecord)
+    return {
+      isOwn: latest.owner === viewer,
+      quality: isCurrent ? qualityTrend(records.at(-1) as ReporterRecord) : NO_RESULTS,
+      availability: isOut ? availabilityTrend(records, time) : undefined,
+    }
+  })
 }
 
 function addFallbacks(belief: Belief, results: string): void {

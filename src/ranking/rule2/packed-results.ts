@@ -82,6 +82,15 @@ export function amendResults(results: string, removed?: Result, added?: Result):
   return countOf(longer) > WINDOW && countOf(longer) % BLOCK === 0 ? trim(longer) : longer
 }
 
+/** Several records' results as one, each from its place `from` on. */
+export function mergeResults(parts: { results: string; from: number }[]): string {
+  const all: string[] = []
+  for (const { results, from } of parts)
+    for (let start = from * WIDTH; start < results.length; start += WIDTH) all.push(results.slice(start, start + WIDTH))
+  // Their digits sort by second, and then by log index.
+  return all.sort().join('')
+}
+
 /** Each kind has a window of its own, so that outages, fallbacks and ungraded calls push out no grade or failure. */
 function trim(results: string): string {
   const kept: string[] = []

@@ -2,7 +2,7 @@
 import { type Aspect, AVAILABILITY, HEALTHY, lately, QUALITY } from './alarms.ts'
 import { applyOddsRatio, likelihoodRatio } from './arithmetic.ts'
 import { BACKOFF, FALL, HAZARD, UNSEEN } from './constants.ts'
-import { codeAt, countOf, indexAt, secondAt } from './packed-results.ts'
+import { codeAt, countOf, indexAt, mergeResults, secondAt } from './packed-results.ts'
 import type { ReporterRecord } from './records.ts'
 
 /** The calls in which a healthy delegate has one outage. A prior on availability is held as firmly as so many. */
@@ -86,9 +86,11 @@ function follow(results: string, from: number, aspect: Aspect, prior: number, fi
     trend.usualSum += (1 - trend.chance) * value
     trend.latest = index
   }
-  trend.second = secondAt(results, countOf(results) - 1)
+  if (results !== '') trend.second = secondAt(results, countOf(results) - 1)
   return trend
 }
+
+export const NO_RESULTS = follow('', 0, QUALITY, 0.5, 1)
 
 const qualities = new WeakMap<ReporterRecord, Trend>()
 
@@ -98,8 +100,13 @@ export function qualityTrend(record: ReporterRecord): Trend {
   return trend
 }
 
-export const availabilityTrend = ({ results }: ReporterRecord, time: number): Trend =>
-  follow(results, lately(results, time), AVAILABILITY, HEALTHY, HEALTHY_CALLS)
+/** Of one reporter's records. */
+export function availabilityTrend(records: ReporterRecord[], time: number): Trend {
+  const parts = records.map(({ results }) => ({ results, from: lately(results, time) }))
+  const { results, from } =
+    parts.length > 1 ? { results: mergeResults(parts), from: 0 } : (parts[0] as (typeof parts)[0])
+  return follow(results, from, AVAILABILITY, HEALTHY, HEALTHY_CALLS)
+}
 
 /** One router's latest word on a delegate. */
 export interface Witness {

@@ -4,7 +4,7 @@ import { fail, quote } from '../../protocol/errors.ts'
 import type { IdentityCard } from '../../protocol/ldp.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
 import { requireActingFor } from '../../state/admit.ts'
-import { currentModel } from '../../state/models.ts'
+import { currentModel, fingerprintOf } from '../../state/models.ts'
 import { type Delegate, requireDelegate } from '../../state/parties.ts'
 import type { Handlers } from '../call.ts'
 import type { Store } from '../ports.ts'
@@ -90,7 +90,10 @@ export const cardHandlers = {
         }
         transaction.append({ kind: 'amendment', id, trust_domain: domain })
       }
-      return transaction.append({ kind: 'card', delegate_id: id, card: factsOf(card) }, { card })
+      const facts = factsOf(card)
+      // Written out, so that this entry alone says which model a later decision picked.
+      facts.weights_fingerprint ??= fingerprintOf(requireDelegate(transaction.state, id), card.model_version)
+      return transaction.append({ kind: 'card', delegate_id: id, card: facts }, { card })
     })
     return { ...asSelfClaimed(card), log_index }
   },

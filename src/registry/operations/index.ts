@@ -17,6 +17,7 @@ import { observationHandlers } from './observations.ts'
 import { operationHandlers } from './operations.ts'
 import { partyHandlers } from './parties.ts'
 import { rankingHandlers } from './rankings.ts'
+import { statusListHandlers } from './status-lists.ts'
 import { verificationHandlers } from './verifications.ts'
 import { voidingHandlers } from './voiding.ts'
 
@@ -35,6 +36,7 @@ export const HANDLERS: Handlers = {
   ...decisionHandlers,
   ...historyHandlers,
   ...logHandlers,
+  ...statusListHandlers,
   ...operationHandlers,
   ...consoleHandlers,
   ...integrationHandlers,

@@ -16,7 +16,7 @@ import type { Call, Handlers } from '../call.ts'
 import { type Figures, figuresFor } from '../figures.ts'
 import type { Transaction } from '../ledger/transaction.ts'
 import type { Registry } from '../registry.ts'
-import { statusListUrl } from './log.ts'
+import { statusListUrl } from './status-lists.ts'
 
 /** The answer for a logged attestation, which says so if it is self-claimed. */
 function entered(state: State, id: string, time: number): Entered {
@@ -86,7 +86,7 @@ function issue(
     validFrom: claim.valid_from,
     validUntil: claim.valid_until,
     status: {
-      list: statusListUrl(registry, Math.floor(status_index / STATUS_LIST_SIZE)),
+      list: statusListUrl(registry, Math.floor(status_index / STATUS_LIST_SIZE), did),
       index: status_index % STATUS_LIST_SIZE,
     },
     evidence,

@@ -1,29 +1,13 @@
-// The log and the status lists, in the formats that outside verifiers read.
+// The log, in the formats that outside verifiers read.
 import { toBase64, utf8 } from '#platform'
-import { STATUS_LIST_SIZE, signStatusList } from '../../credentials/status-list.ts'
 import { encodeBundle, firstHashes, parseTilePath, TILE_WIDTH, tileWidth } from '../../log/tiles.ts'
 import { fail, quote } from '../../protocol/errors.ts'
-import { annulment } from '../../state/attestations.ts'
-import type { State } from '../../state/state.ts'
 import type { Handlers } from '../call.ts'
 import { annexesIn, PAGE_LENGTH } from '../ledger/annex-pages.ts'
 import { readLeaves } from '../ledger/archive.ts'
 import { readTile } from '../ledger/tree.ts'
-import type { Registry } from '../registry.ts'
 
 const ANNEXES_PER_PAGE = 256
-
-export const statusListUrl = ({ publicUrl }: Registry, list: number): string => `${publicUrl}/v1/status-lists/${list}`
-
-function* annulledStatuses(state: State): Generator<number> {
-  for (const index of state.revokedStatuses.keys) yield Number(index)
-  const compromised = state.parties.values.some(({ keys }) => keys?.some((key) => key.compromised_since !== undefined))
-  for (const skill of compromised ? state.skills.keys : []) {
-    for (const attestation of state.attestations(skill).values) {
-      if (attestation.status_index !== undefined && annulment(state, attestation)) yield attestation.status_index
-    }
-  }
-}
 
 export const logHandlers = {
   async health({ registry }) {
@@ -63,20 +47,5 @@ export const logHandlers = {
       fail('INVALID_REQUEST', `old_size must be at most size, and size at most the log's, which is ${state.size}`)
     }
     return { old_size, size, proof: (await prover.consistency(old_size, size)).map(toBase64) }
-  },
-
-  statusList({ registry }, { list }) {
-    const { state } = registry
-    if (list * STATUS_LIST_SIZE > state.settings.status_indexes)
-      fail('NOT_FOUND', `no credential uses status list ${list}`)
-    return registry.memo(`status list ${list}`, `${state.revokedStatuses.revision} ${state.parties.revision}`, () => {
-      const onList = [...annulledStatuses(state)].filter((index) => Math.floor(index / STATUS_LIST_SIZE) === list)
-      const revoked = onList.map((index) => index % STATUS_LIST_SIZE)
-      return signStatusList(registry.keyring.log, {
-        url: statusListUrl(registry, list),
-        revoked,
-        at: registry.ledger.now(),
-      })
-    })
   },
 } satisfies Partial<Handlers>

@@ -1,7 +1,7 @@
 // Reports of how tasks went.
 import type { EntryBody, EntryOf } from '../../protocol/entries.ts'
 import { CATEGORY_DEFAULTS, fail, quote, within } from '../../protocol/errors.ts'
-import type { ErrorReport, Provenance } from '../../protocol/ldp.ts'
+import { type ErrorReport, fitLineage, freeTextIn, type Provenance } from '../../protocol/ldp.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
@@ -19,6 +19,7 @@ import { reportTerm } from '../ledger/terms.ts'
 import { failCrowded, type Trails } from '../ledger/trails.ts'
 import type { Transaction } from '../ledger/transaction.ts'
 import { markFallback, tasksToTrace } from './fallback-marks.ts'
+import { pickedModel } from './picked-models.ts'
 import {
   accountOf,
   addTerms,
@@ -44,11 +45,13 @@ function addProvenance(report: Report, provenance: Provenance): void {
   report.cost_usd ??= provenance.cost_usd
   report.tokens_used ??= provenance.tokens_used
   if (!lineage?.length) return
-  report.hops = lineage.map(({ delegate_id, model_version, verification_status = 'unverified' }) => ({
-    delegate_id,
-    model_version,
-    verification_status,
-  }))
+  report.hops = fitLineage(
+    lineage.map(({ delegate_id, model_version, verification_status = 'unverified' }) => ({
+      delegate_id,
+      model_version,
+      verification_status,
+    })),
+  )
 }
 
 /** Lowers what `report` says of the work of its reporter's owner. */
@@ -97,8 +100,7 @@ function reportOf(observation: Observation, delegate: Delegate, state: State, re
 function freeTextOf({ error, provenance }: Observation): Record<string, unknown> | undefined {
   if (error === undefined && !provenance) return undefined
   const message = (typeof error === 'string' ? error : error?.message)?.slice(0, LIMITS.textLength)
-  const evidence = provenance?.evidence?.map(({ source, kind, uri, summary }) => ({ source, kind, uri, summary }))
-  const steps = provenance?.lineage?.map(({ step }) => step ?? '')
+  const { evidence, steps } = freeTextIn(provenance ?? {})
   if (!message && !evidence?.length && !steps?.length) return undefined
   return { message, evidence: evidence?.length ? evidence : undefined, steps: steps?.length ? steps : undefined }
 }
@@ -130,6 +132,7 @@ function observeAll(
   const observe = (observation: Observation, term: number): void => {
     const delegate = requireDelegate(state, observation.delegate_id)
     const said = reportOf(observation, delegate, state, reporter)
+    Object.assign(said, pickedModel(decided?.get(observation.decision_id ?? '')?.models, observation))
     addTerms(said, observation, state, by, decided)
     const earlier = (transaction.find(term) ?? failCrowded(said.task_id)).filter(
       (found): found is Earlier =>

@@ -6,15 +6,17 @@ import { decisionId, decisionIndex, type EntryBody } from '../../protocol/entrie
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
 import { findContract } from '../../state/contracts.ts'
+import type { Delegate } from '../../state/parties.ts'
 import { type Account, requireDecided } from '../../state/reports.ts'
 import type { State } from '../../state/state.ts'
 import type { Call } from '../call.ts'
 import { readEntries } from '../ledger/archive.ts'
+import { modelAt, type PickedModels } from './picked-models.ts'
 
 type Report = EntryBody<'observation'>
 
 /** By decision id. */
-export type NamedDecisions = Map<string, Decided>
+export type NamedDecisions = Map<string, Decided & { models: PickedModels }>
 
 /** The decisions that are named. Entries never change, so they are read outside the transaction. */
 export async function decisionsNamed({ registry }: Call, observations: Observation[]): Promise<NamedDecisions> {
@@ -22,7 +24,12 @@ export async function decisionsNamed({ registry }: Call, observations: Observati
   const logged = [...indexes].filter((index) => index < registry.state.size)
   const decided: NamedDecisions = new Map()
   for (const { index, entry } of await readEntries(registry.store, logged)) {
-    if (entry.kind === 'decision') decided.set(decisionId(index), { index, entry })
+    if (entry.kind === 'decision') decided.set(decisionId(index), { index, entry, models: new Map() })
+  }
+  for (const { decision_id = '', delegate_id } of observations) {
+    const [decision, delegate] = [decided.get(decision_id), registry.state.parties.get(delegate_id)]
+    if (!decision || delegate?.role !== 'delegate' || decision.models.has(delegate_id)) continue
+    decision.models.set(delegate_id, await modelAt(registry, delegate as Delegate, decision.index))
   }
   return decided
 }
