@@ -2,22 +2,10 @@ import type { Context } from 'hono'
 import { fail } from '../protocol/errors.ts'
 import type { Operation } from '../protocol/routes/index.ts'
 import type { Route } from '../protocol/routes/route.ts'
-import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
-import { forbid } from '../registry/access.ts'
+import { forbid, VISITOR } from '../registry/access.ts'
 import type { Registry } from '../registry/registry.ts'
 import type { Party } from '../state/parties.ts'
 import { requireSameOrigin, signedIn } from './session.ts'
-
-/** A caller with no key. It has a delegate's narrow view, and no record of its own. */
-export const VISITOR: Party = {
-  id: '',
-  role: 'delegate',
-  owner: '',
-  trust_domain: DEFAULT_TRUST_DOMAIN,
-  status: 'active',
-  log_index: 0,
-  key_ids: [],
-}
 
 /** What needs no key on a registry that its operator has made public. */
 const OPEN_WHEN_PUBLIC: readonly Operation[] = [

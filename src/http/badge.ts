@@ -3,11 +3,10 @@ import type { Context } from 'hono'
 import { z } from 'zod'
 import { parse } from '../protocol/parse.ts'
 import { Id } from '../protocol/values.ts'
+import { VISITOR, visibleDelegate } from '../registry/access.ts'
 import { withRankings } from '../registry/moment.ts'
 import type { Registry } from '../registry/registry.ts'
-import { requireDelegate } from '../state/parties.ts'
 import { requireSkill } from '../state/skills.ts'
-import { VISITOR } from './authenticate.ts'
 import { PAGE_HEADERS } from './console-files.ts'
 
 const BadgeQuery = z.strictObject({ delegate: Id, skill: Id })
@@ -16,7 +15,7 @@ export async function sendBadge(c: Context, registry: Registry): Promise<Respons
   const { state } = registry
   const { makeBadge } = await import('badge-maker')
   const { delegate, skill } = parse(BadgeQuery, c.req.query(), 'the request')
-  const { status } = requireDelegate(state, delegate)
+  const { status } = visibleDelegate(state, VISITOR, delegate)
   requireSkill(state, skill)
   const placing = await withRankings(registry, skill, VISITOR, {}, (view, { time }) =>
     view.placing(skill, delegate, { time, asker: VISITOR }),

@@ -11,6 +11,10 @@ const SESSION_SECONDS = 12 * 3600
 
 const seal = ({ keyring }: Registry, text: string): string => toBase64url(keyring.seal(text))
 
+/** A suspension changes what is sealed, so that reinstating the party brings back no session. */
+const macOf = (registry: Registry, party: Party | undefined, text: string): string =>
+  seal(registry, party?.stopped_index === undefined ? text : `${text}\n${party.stopped_index}`)
+
 /** Browsers share cookies between the ports of a host, so each registry has a name of its own. */
 const cookieName = (registry: Registry): string => `vouchlog-${seal(registry, 'name').slice(0, 8)}`
 
@@ -21,7 +25,7 @@ function isHttps({ req }: Context): boolean {
 
 export function startSession(c: Context, registry: Registry, party: Party): void {
   const text = `${party.key_ids.at(-1)}.${registry.ledger.now() + SESSION_SECONDS * 1000}`
-  setCookie(c, cookieName(registry), `${text}.${seal(registry, text)}`, {
+  setCookie(c, cookieName(registry), `${text}.${macOf(registry, party, text)}`, {
     httpOnly: true,
     sameSite: 'Strict',
     secure: isHttps(c),
@@ -33,13 +37,13 @@ export function endSession(c: Context, registry: Registry): void {
   deleteCookie(c, cookieName(registry), { secure: isHttps(c) })
 }
 
-/** Who is signed in. A session ends when it expires, when its key is replaced, and while its party is not active. */
+/** Who is signed in. A session ends when it expires, when its key is replaced, and when its party is suspended. */
 export function signedIn(c: Context, registry: Registry): Party | undefined {
   if (c.req.header('cookie') === undefined) return undefined
   const [keyId = '', expiry, mac = ''] = getCookie(c, cookieName(registry))?.split('.') ?? []
-  if (!equalBytes(utf8(mac), utf8(seal(registry, `${keyId}.${expiry}`)))) return undefined
   const { state, ledger } = registry
   const party = state.parties.get(state.keyHolders.get(keyId) ?? '')
+  if (!equalBytes(utf8(mac), utf8(macOf(registry, party, `${keyId}.${expiry}`)))) return undefined
   const holds = ledger.now() < Number(expiry) && party?.key_ids.at(-1) === keyId && party.status === 'active'
   return holds ? party : undefined
 }

@@ -7,8 +7,23 @@ export const LIMITS = {
   idLength: 256,
   textLength: 4096,
   skillsPerDelegate: 1000,
+  /** Those that it has dropped keep their evidence, and so count too. */
+  skillsInLifetime: 2000,
   modelsPerDelegate: 10_000,
   seriesPerDelegate: 100_000,
+  seriesPerIssuer: 10_000,
+  attestationsPerIssuer: 1_000_000,
+  /** Model versions that a reporter may name for one delegate and skill on its own word. A peer is another delegate. */
+  versionsPerReporter: 1000,
+  versionsPerPeer: 100,
+  recordsPerRouter: 1_000_000,
+  recordsPerPeer: 20_000,
+  contractsPerParty: 200_000,
+  keysPerParty: 1000,
+  trustedPeers: 100,
+  /** How long a delegate still answers to a domain that its card has dropped, and to how many such. */
+  droppedPeerMs: 7 * 24 * 3_600_000,
+  droppedPeers: 1000,
   lineageHops: 32,
   credentialBytes: 32 * 1024,
   annexBytes: 512 * 1024,

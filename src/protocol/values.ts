@@ -28,18 +28,28 @@ export const VerificationStatus = z.enum(VERIFICATION_STATUSES)
 export const UNSPECIFIED_VERSION = 'unspecified'
 export const DEFAULT_TRUST_DOMAIN = 'default'
 
+/** In place of the id of a reporter that the reader may not know of. */
+export const UNDISCLOSED = '(undisclosed)'
+
 export const IdOrEmpty = z
   .string()
   .max(LIMITS.idLength)
   .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'must not hold control characters or unpaired surrogates')
 /** Opaque text. Without control characters, a newline can join ids into one key. */
 export const Id = IdOrEmpty.min(1)
+export const Peers = z.array(Id).max(LIMITS.trustedPeers)
 export const Text = z.string().max(LIMITS.textLength)
 export const Score = z.number().min(0, 'must be from 0 to 1').max(1, 'must be from 0 to 1; divide a percentage by 100')
 export const SampleSize = z.int().min(1, 'must be at least 1: a score needs a task behind it').max(1e12)
 export const Amount = z.number().min(0).max(1e15)
 export const Count = z.int().min(0)
 export const LogIndex = z.int().min(0)
+
+/** As lenient as URL parsers are about slashes and spaces, and about a missing scheme too. */
+const USERINFO = /^(\s*(?:[a-z][a-z\d+.\s-]*:[/\\\s]+)?)[^/\\?#]*@/i
+
+/** The address without any user name or password. */
+export const withoutUserinfo = (address: string): string => address.replace(USERINFO, '$1')
 
 const TIME_FORM = 'must be an RFC 3339 time, such as 2027-01-02T10:00:00Z'
 const [EARLIEST, LATEST] = [Date.parse('0000-01-01T00:00:00Z'), Date.parse('9999-12-31T23:59:59.999Z')]

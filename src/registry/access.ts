@@ -1,33 +1,144 @@
-// Who may read what. Which roles reach a route at all is in the route table, and who may write in `admit`.
+// Who may route to, read about and report on whom. Which roles reach a route at all is in the route table, which entries
+// a role may write in `admit`, and which domains deal with each other in `state/domains.ts`.
+import type { ObservationSummary } from '../protocol/claims.ts'
 import type { Entry } from '../protocol/entries.ts'
 import { fail, quote } from '../protocol/errors.ts'
-import type { Party } from '../state/parties.ts'
+import type { Filters } from '../protocol/rankings.ts'
+import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
+import type { Scope } from '../ranking/rule.ts'
+import { answersTo, isOpenTo, trusts } from '../state/domains.ts'
+import { type Delegate, failUnknownDelegate, type Party, requireDelegate, requireParty } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
 import { partiesOf } from './ledger/terms.ts'
 
-export const oversees = ({ role }: Party): boolean => role === 'admin' || role === 'auditor'
-
-/** Delegates and issuers are what rankings are made of. Routers, auditors and admins are not on show. */
-export function maySeeParty(caller: Party, party: Party): boolean {
-  return oversees(caller) || caller.id === party.id || party.role === 'delegate' || party.role === 'issuer'
+/** A caller with no key. It has a delegate's narrow view, and no record of its own. */
+export const VISITOR: Party = {
+  id: '',
+  role: 'delegate',
+  owner: '',
+  trust_domain: DEFAULT_TRUST_DOMAIN,
+  status: 'active',
+  log_index: 0,
+  key_ids: [],
 }
 
-export function mayReadHistory(caller: Party, party: Party): boolean {
-  return caller.role === 'delegate' ? caller.id === party.id : maySeeParty(caller, party)
+export const oversees = ({ role }: Party): boolean => role === 'admin' || role === 'auditor'
+
+export function forbid(caller: Party, what: string): never {
+  const who = caller === VISITOR ? 'a visitor' : `${quote(caller.id)}, whose role is ${caller.role},`
+  return fail('FORBIDDEN', `${who} may not ${what}`)
+}
+
+function forbidCrossing(caller: Party, verb: string, { id }: Delegate): never {
+  if (caller === VISITOR) failUnknownDelegate(id)
+  return forbid(
+    caller,
+    `${verb} ${quote(id)}, which is not open to the trust domain ${quote(caller.trust_domain)}: its card must name that domain in trusted_peers, and an admin must let that domain trust the delegate's`,
+  )
+}
+
+/** A delegate that opens itself to `default` does so to that domain's parties, and not to the public. */
+export function maySeeDelegate(state: State, caller: Party, delegate: Delegate): boolean {
+  if (caller === VISITOR) return delegate.trust_domain === DEFAULT_TRUST_DOMAIN
+  return oversees(caller) || isOpenTo(state, delegate, caller.trust_domain)
+}
+
+export function visibleDelegate(state: State, caller: Party, id: string): Delegate {
+  const delegate = requireDelegate(state, id)
+  return maySeeDelegate(state, caller, delegate) ? delegate : forbidCrossing(caller, 'read about', delegate)
+}
+
+export const mayReportOn = (state: State, caller: Party, delegate: Delegate, at: number): boolean =>
+  oversees(caller) || (answersTo(delegate, caller, at) && trusts(state, caller.trust_domain, delegate.trust_domain))
+
+/** For an observation, an attestation, or a contract in the delegate's name. */
+export function reportableDelegate(state: State, caller: Party, id: string, at: number): Delegate {
+  const delegate = requireDelegate(state, id)
+  return mayReportOn(state, caller, delegate, at) ? delegate : forbidCrossing(caller, 'write about', delegate)
+}
+
+export function requireOwnDomain(caller: Party, domain: string | undefined): void {
+  if (domain === undefined || domain === caller.trust_domain || oversees(caller)) return
+  forbid(caller, `ask for the trust domain ${quote(domain)}: its own is ${quote(caller.trust_domain)}`)
+}
+
+/** A ranking's filters, kept to what the caller may see. Every rule keeps routers and delegates to their domain itself. */
+export function scopeOf(caller: Party, filters: Filters): Scope {
+  requireOwnDomain(caller, filters.trust_domain)
+  if (caller === VISITOR) return { ...filters, member_of: DEFAULT_TRUST_DOMAIN }
+  return caller.role === 'issuer' ? { ...filters, trust_domain: caller.trust_domain } : filters
+}
+
+/** A reporter's name and tasks stay in its domain, even where it shares a delegate with others. */
+export function mayKnowReporter(caller: Party, reporter: Party): boolean {
+  if (caller === VISITOR) return false
+  return oversees(caller) || reporter.role === 'admin' || reporter.trust_domain === caller.trust_domain
+}
+
+/** A credential that was computed from observations names their reporters, under its signature. */
+export function mayKnowSources(state: State, caller: Party, observed: ObservationSummary | undefined): boolean {
+  return (observed?.sources ?? []).every(({ source }) => {
+    const reporter = state.parties.get(source)
+    // An outside issuer may name sources of its own.
+    return !reporter || mayKnowReporter(caller, reporter)
+  })
+}
+
+/** Delegates and issuers are what rankings are made of. Routers, auditors and admins are not on show. */
+export function maySeeParty(state: State, caller: Party, party: Party): boolean {
+  if (party.role === 'delegate') return maySeeDelegate(state, caller, party as Delegate)
+  return oversees(caller) || caller.id === party.id || party.role === 'issuer'
+}
+
+export function mayReadHistory(state: State, caller: Party, party: Party): boolean {
+  return caller.role === 'delegate' ? caller.id === party.id : maySeeParty(state, caller, party)
+}
+
+export function requireHistory(state: State, caller: Party, party: Party): void {
+  if (party.role === 'delegate') visibleDelegate(state, caller, party.id)
+  if (!mayReadHistory(state, caller, party)) forbid(caller, `read the history or attestations of ${quote(party.id)}`)
+}
+
+export function mayReadAttestation(
+  state: State,
+  caller: Party,
+  { issuer, delegate_id, observed }: { issuer: string; delegate_id: string; observed?: ObservationSummary },
+): boolean {
+  if (caller.id === issuer || caller.id === delegate_id) return true
+  return mayReadHistory(state, caller, requireParty(state, delegate_id)) && mayKnowSources(state, caller, observed)
 }
 
 export function mayReadEntry(state: State, caller: Party, entry: Entry): boolean {
-  if (oversees(caller) || entry.kind === 'genesis' || entry.kind === 'policy') return true
-  if (entry.kind === 'decision' || entry.kind === 'contract') return entry.by === caller.id
-  return partiesOf(entry).some((id) => mayReadHistory(caller, state.parties.get(id) as Party))
+  if (oversees(caller) || entry.by === caller.id) return true
+  const follows = (id: string): boolean => mayReadHistory(state, caller, requireParty(state, id))
+  switch (entry.kind) {
+    case 'genesis':
+    case 'policy':
+      return true
+    case 'decision':
+    case 'contract':
+      return false
+    case 'peering':
+      return entry.trust_domain === caller.trust_domain
+    case 'attestation':
+      return mayReadAttestation(state, caller, { ...entry, observed: entry.claim.observed })
+    case 'revocation':
+      return mayReadAttestation(state, caller, entry)
+    case 'observation':
+    case 'retraction': {
+      const reporter = requireParty(state, entry.kind === 'retraction' ? entry.id : entry.by)
+      if (caller.id === entry.delegate_id || caller.id === reporter.id) return true
+      return follows(entry.delegate_id) && mayKnowReporter(caller, reporter)
+    }
+    case 'card':
+      return follows(entry.delegate_id)
+    default:
+      return 'id' in entry && follows(entry.id)
+  }
 }
 
 /** Reasons and cards explain a record, so they go with it. What is said about a task stays with its parties. */
 export function mayReadAnnex(caller: Party, entry: Entry): boolean {
   const aboutTask = entry.kind === 'observation' || entry.kind === 'contract'
   return !aboutTask || oversees(caller) || partiesOf(entry).includes(caller.id)
-}
-
-export function forbid(caller: Party, what: string): never {
-  return fail('FORBIDDEN', `${quote(caller.id)}, whose role is ${caller.role}, may not ${what}`)
 }

@@ -1,9 +1,15 @@
 // Rankings as JSON, put together from pieces that are kept.
+import { LRUCache } from 'lru-cache'
 import { utf8 } from '#platform'
 import type { EntryOf } from '../protocol/entries.ts'
 import type { Placing, RankedDelegate } from '../protocol/rankings.ts'
 import type { Ranking } from '../protocol/routes/routing.ts'
+import { findAttestation } from '../state/attestations.ts'
+import { type Party, requireParty } from '../state/parties.ts'
+import type { State } from '../state/state.ts'
+import { mayKnowReporter, mayKnowSources, oversees, VISITOR } from './access.ts'
 import { Serialised } from './call.ts'
+import { disclosedLineage } from './disclosure.ts'
 import { readEntries } from './ledger/archive.ts'
 import type { Store } from './ports.ts'
 import type { StoredCredentials } from './stored-credentials.ts'
@@ -12,6 +18,9 @@ type Lineage = Placing['lineage']
 
 /** Pieces are counted as if they were not shared, which also covers an encoded copy. */
 const CACHE_LENGTH = 16 * 1024 * 1024
+
+/** Each may have its own copy of every placing that the ranker holds. */
+const AUDIENCES_KEPT = 16
 
 /** The pieces are shared between answers. Whole, each is tens of kilobytes that the collector would have to move. */
 type Pieces = readonly string[]
@@ -23,19 +32,34 @@ interface Kept {
   encoded?: Serialised
 }
 
+/** A placing after its rank, as JSON. It holds while the reporters behind it stay in their domains. */
+interface Piece {
+  json: string
+  reporters: Party[]
+  /** Of the parties, when that was last so. */
+  revision: number
+}
+
+/** Callers that are shown the same. */
+function audienceOf(caller: Party): string {
+  if (caller === VISITOR || oversees(caller)) return caller === VISITOR ? 'visitors' : 'overseers'
+  return `${caller.role === 'delegate'}\n${caller.trust_domain}`
+}
+
 /** Concatenated and not joined, so that the text is copied only as it is sent. */
 export const answerFrom = (pieces: Pieces): Serialised => new Serialised(pieces.reduce((text, piece) => text + piece))
 
 export class RankingAnswers {
   readonly #store: Store
+  readonly #state: State
   readonly #credentials: StoredCredentials
   /** Answers for one size of the log. They are dropped as soon as it grows, while they are still cheap to collect. */
   #kept = { size: 0, length: 0, answers: new Map<string, Kept>() }
-  /** A placing after its rank, as JSON. The ranker keeps one lineage object for as long as the rest is unchanged. */
-  readonly #withTasks = new WeakMap<Lineage, string>()
-  readonly #withoutTasks = new WeakMap<Lineage, string>()
+  /** The ranker keeps one lineage object for as long as the rest of its placing is unchanged. */
+  readonly #audiences = new LRUCache<string, WeakMap<Lineage, Piece>>({ max: AUDIENCES_KEPT })
 
-  constructor(store: Store, credentials: StoredCredentials) {
+  constructor(store: Store, state: State, credentials: StoredCredentials) {
+    this.#state = state
     this.#store = store
     this.#credentials = credentials
   }
@@ -55,45 +79,63 @@ export class RankingAnswers {
     this.#kept.answers.set(question, { until, pieces })
   }
 
-  async serialise(head: Omit<Ranking, 'delegates'>, placings: Placing[], withTasks: boolean): Promise<Pieces> {
-    const cache = withTasks ? this.#withTasks : this.#withoutTasks
-    const missing = placings.filter(({ lineage }) => !cache.has(lineage))
-    const completed =
-      missing.length > 0
-        ? await this.#complete(
-            missing.map(({ lineage }) => lineage),
-            withTasks,
-          )
-        : []
-    for (const [place, placing] of missing.entries()) {
-      cache.set(placing.lineage, JSON.stringify({ ...placing, rank: undefined, lineage: completed[place] }).slice(1))
-    }
+  async serialise(head: Omit<Ranking, 'delegates'>, placings: Placing[], caller: Party): Promise<Pieces> {
+    const audience = audienceOf(caller)
+    const cache = this.#audiences.get(audience) ?? new WeakMap<Lineage, Piece>()
+    this.#audiences.set(audience, cache)
+    const missing = placings.filter(({ lineage }) => !this.#holds(cache.get(lineage)))
+    if (missing.length > 0) await this.#complete(missing, caller, cache)
     const pieces = [`${JSON.stringify(head).slice(0, -1)},"delegates":[`]
     for (const { rank, lineage } of placings) {
-      pieces.push(`${pieces.length > 1 ? ',' : ''}{"rank":${rank},`, cache.get(lineage) as string)
+      pieces.push(`${pieces.length > 1 ? ',' : ''}{"rank":${rank},`, (cache.get(lineage) as Piece).json)
     }
     pieces.push(']}')
     return pieces
   }
 
+  #holds(piece: Piece | undefined): boolean {
+    const { parties } = this.#state
+    if (!piece || piece.revision === parties.revision) return !!piece
+    if (piece.reporters.some(({ id, trust_domain }) => parties.get(id)?.trust_domain !== trust_domain)) return false
+    piece.revision = parties.revision
+    return true
+  }
+
   /** Adds what the state does not hold: the credentials themselves, and the ids of recent tasks. */
-  async #complete(lineages: Lineage[], withTasks: boolean): Promise<RankedDelegate['lineage'][]> {
+  async #complete(placings: Placing[], caller: Party, cache: WeakMap<Lineage, Piece>): Promise<void> {
+    const state = this.#state
+    const withTasks = caller.role !== 'delegate'
     const indexesOf = (part: 'attestations' | 'recent_tasks'): number[] =>
-      lineages.flatMap((lineage) => lineage[part].map(({ log_index }) => log_index))
+      placings.flatMap(({ lineage }) => lineage[part].map(({ log_index }) => log_index))
     const [credentials, reports] = await Promise.all([
       this.#credentials.read(indexesOf('attestations')),
       readEntries(this.#store, withTasks ? indexesOf('recent_tasks') : []),
     ])
     const tasks = new Map(reports.map(({ index, entry }) => [index, entry as EntryOf<'observation'>]))
-    return lineages.map((lineage) => ({
-      ...lineage,
-      attestations: lineage.attestations.map((item) => ({ ...item, jws: credentials.get(item.log_index) as string })),
-      recent_tasks: withTasks
-        ? lineage.recent_tasks.map(({ log_index }) => {
-            const { task_id, verification_status = 'unverified' } = tasks.get(log_index) as EntryOf<'observation'>
-            return { task_id, log_index, verification_status }
-          })
-        : undefined,
-    }))
+    for (const placing of placings) {
+      const { attestations, observations, alarms = [], recent_tasks } = placing.lineage
+      const named = [...observations, ...alarms].map(({ source }) => source)
+      const lineage: RankedDelegate['lineage'] = {
+        ...disclosedLineage(state, caller, placing.lineage),
+        attestations: attestations.map((item) => {
+          const observed = findAttestation(state, item.id)?.observed
+          for (const { source } of observed?.sources ?? []) named.push(source)
+          const isShown = mayKnowSources(state, caller, observed)
+          return { ...item, jws: isShown ? (credentials.get(item.log_index) as string) : '' }
+        }),
+        recent_tasks: withTasks
+          ? recent_tasks.flatMap(({ log_index }) => {
+              const { by, task_id, verification_status = 'unverified' } = tasks.get(log_index) as EntryOf<'observation'>
+              named.push(by)
+              return mayKnowReporter(caller, requireParty(state, by)) ? { task_id, log_index, verification_status } : []
+            })
+          : undefined,
+      }
+      cache.set(placing.lineage, {
+        json: JSON.stringify({ ...placing, rank: undefined, lineage }).slice(1),
+        reporters: [...new Set(named)].flatMap((id) => state.parties.get(id) ?? []),
+        revision: state.parties.revision,
+      })
+    }
   }
 }

@@ -1,7 +1,9 @@
 // Attestations in the state, and which of them count.
+
 import type { Claim } from '../protocol/claims.ts'
 import type { EntryOf } from '../protocol/entries.ts'
 import type { Evidence } from './evidence.ts'
+import { addHolding } from './holdings.ts'
 import { currentModel, type Model, modelKey } from './models.ts'
 import { type Delegate, type Issuer, isAccredited } from './parties.ts'
 import { sortBy } from './sort.ts'
@@ -91,6 +93,7 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
   }
   const latest = table.set(added.id, added)
   state.attestationSkills.set(added.id, skill)
+  addHolding(state, issuer, 'attestations', 1 + (claim.observed?.sources.length ?? 0))
 
   let { series } = evidence
   const led = { issuer, model, benchmark, latest }

@@ -1,4 +1,5 @@
 // Registered contracts: who may use one, what it has reserved, and what it finds in a report.
+
 import { sha256, toBase64url } from '#platform'
 import { depthOf } from '../contracts/blame.ts'
 import { type Reserved, reserve } from '../contracts/exposure.ts'
@@ -7,6 +8,7 @@ import type { ContractTerms, ViolationCode } from '../protocol/contracts.ts'
 import type { EntryBody, EntryOf } from '../protocol/entries.ts'
 import { fail, quote } from '../protocol/errors.ts'
 import { toTime } from '../protocol/values.ts'
+import { addHolding } from './holdings.ts'
 import type { Party } from './parties.ts'
 import type { State } from './state.ts'
 
@@ -70,6 +72,7 @@ export function admitContract(state: State, { id, terms }: EntryOf<'contract'>, 
 
 export function addContract(state: State, { id, by, digest, terms }: EntryOf<'contract'>, index: number): void {
   state.contracts.set(id, { id, registered_by: by, log_index: index, digest, terms, reserved: {} })
+  addHolding(state, by, 'contracts')
 }
 
 export function reserveExposure(state: State, { query, exposure, at }: EntryOf<'decision'>): void {

@@ -1,5 +1,7 @@
 // What has been attested of each delegate in each skill.
+
 import type { Series } from './attestations.ts'
+import { addHolding } from './holdings.ts'
 import type { State } from './state.ts'
 
 export interface Evidence {
@@ -9,5 +11,7 @@ export interface Evidence {
 /** Gives `delegateId` a row in `skill`, if it has none. */
 export function openEvidence(state: State, skill: string, delegateId: string): void {
   if (!state.skills.get(skill)) state.skills.set(skill, true)
-  if (!state.evidence(skill).get(delegateId)) state.evidence(skill).set(delegateId, { series: [] })
+  if (state.evidence(skill).get(delegateId)) return
+  state.evidence(skill).set(delegateId, { series: [] })
+  addHolding(state, delegateId, 'skills')
 }

@@ -11,6 +11,12 @@ export interface IssuerKey extends SigningKey {
   compromised_since?: number
 }
 
+/** A trust domain that a delegate's card no longer names, and whose reports it must take until this time. */
+export interface DroppedPeer {
+  name: string
+  until: number
+}
+
 export interface Party {
   id: string
   role: Role
@@ -18,6 +24,8 @@ export interface Party {
   trust_domain: string
   status: PartyStatus
   log_index: number
+  /** The entry that last suspended or withdrew it. */
+  stopped_index?: number
   /** Every API key it has had. Only the last one works. */
   key_ids: readonly string[]
   /** Periods whose observations are void, each with the entry that said so. */
@@ -27,6 +35,7 @@ export interface Party {
   keys?: readonly IssuerKey[]
   assigned_skills?: readonly string[]
   card?: CardFacts & { log_index: number }
+  dropped_peers?: readonly DroppedPeer[]
   /** A delegate's models, in the order in which they were last declared. The last is current. */
   models?: readonly Model[]
 }
@@ -46,7 +55,10 @@ export function requireIssuer(state: State, id: string): Issuer {
 
 export function requireDelegate(state: State, id: string): Delegate {
   const party = state.parties.get(id)
-  if (party?.role === 'delegate') return party as Delegate
+  return party?.role === 'delegate' ? (party as Delegate) : failUnknownDelegate(id)
+}
+
+export function failUnknownDelegate(id: string): never {
   return fail('UNKNOWN_DELEGATE', `no delegate has the id ${quote(id)}: register its card, or enrol it, first`)
 }
 
@@ -93,7 +105,7 @@ export function sharesOwner(state: State, source: Party, delegate: Party): boole
   return ownerOf(state, source) === ownerOf(state, delegate)
 }
 
-/** LDP's rule: a domain trusts itself, and its peers when it allows crossing. */
+/** The delegate's side of LDP's rule: its own domain, and the peers on its card. `isOpenTo` adds the asker's side. */
 export function acceptsWorkFrom(delegate: Delegate, domain: string): boolean {
   return delegate.trust_domain === domain || !!delegate.card?.trusted_peers?.includes(domain)
 }

@@ -13,7 +13,7 @@ describe('a correction', () => {
       { cost_per_call_usd: 0.02, latency_ms: 100 },
     ])
     expect(await hop()).toMatchObject({ score: 0.9, verification_status: 'tool_verified' })
-    for (const retry of [first, late]) expect(await report(retry)).toMatchObject({ duplicates: 1 })
+    for (const retry of [{ ...first, revision: 1 }, late]) expect(await report(retry)).toMatchObject({ duplicates: 1 })
     expect(await audit(registry)).toMatchObject({ ok: true })
   })
 
@@ -27,7 +27,7 @@ describe('a correction', () => {
     await report(owned)
     expect(codes(await hop())).toEqual(['output_invalid', 'safety_constraint_broken'])
     await report({ score: 0.7, violations: [] })
-    expect(await report(owned)).toMatchObject({ duplicates: 1 })
+    expect(await report({ ...owned, revision: 3 })).toMatchObject({ duplicates: 1 })
     expect(await hop()).toMatchObject({ score: 0.7, violations: [] })
     expect(await audit(registry)).toMatchObject({ ok: true })
   })

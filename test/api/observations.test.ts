@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { auditFolder, exported } from '../audit/support.ts'
 import { expectRefusal } from '../support/refusal.ts'
 import { manualClock, reports, startRegistry } from '../support/registry.ts'
 import { describeShared, sharedJson } from '../support/shared.ts'
@@ -31,12 +32,25 @@ describe('one task counts once', () => {
     expect(await seen()).toMatchObject([{ source: 'r', count: 1, mean: 1 }])
   })
 
-  test('a late score replaces the early one, and a retry of the early one does not undo that', async () => {
+  test('the last word stands, and a retry is told by its idempotency key', async () => {
+    const { registry, router, report, seen } = await setUp()
+    const observations = [{ task_id: 't', delegate_id: 'a', skill: 'code', score: 1 }]
+    const first = () => router.observe({ observations }, { idempotencyKey: 'first' })
+    const answer = await first()
+    expect(await report({ score: 0 })).toMatchObject({ accepted: 1, replaced: 1 })
+    expect(await first()).toEqual(answer)
+    expect(await seen()).toMatchObject([{ count: 1, mean: 0 }])
+    expect(await report({ score: 1 })).toMatchObject({ accepted: 1, replaced: 1 })
+    expect(await seen()).toMatchObject([{ count: 1, mean: 1 }])
+    await auditFolder(await exported(registry))
+  })
+
+  test('a batch that corrects itself ends on its last word, and adds nothing when it is sent again', async () => {
     const { report, seen } = await setUp()
-    await report({ score: 1 })
-    expect(await report({ score: 0.25 })).toMatchObject({ accepted: 1, replaced: 1 })
-    expect(await report({ score: 1 })).toMatchObject({ accepted: 0, duplicates: 1 })
-    expect(await seen()).toMatchObject([{ count: 1, mean: 0.25 }])
+    const batch = [{ score: 1 }, { score: 0 }, { score: 1 }, { score: 0.5 }]
+    expect([await report(...batch), await report(...batch)]).toMatchObject([{ accepted: 4 }, { accepted: 0 }])
+    expect(await report({ score: 0 }, { cost_usd: 1 })).toMatchObject({ accepted: 2 })
+    expect(await seen()).toMatchObject([{ count: 1, mean: 0 }])
   })
 
   test("a correction stays with the first report's model version", async () => {

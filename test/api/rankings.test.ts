@@ -70,8 +70,9 @@ describe('rankings', () => {
       closed: [0.9, {}, bank()],
       open: [0.8, {}, bank({ allow_cross_domain: true })],
     })
+    await registry.admin.setTrustedPeers({ name: 'default', trusted_peers: ['bank'] })
     expect(await ranked()).toEqual(['open', 'home'])
-    expect(await ranked({ trust_domain: 'bank' })).toEqual(['closed', 'open'])
+    expect(order(await registry.admin.rank({ skill: 'code', trust_domain: 'bank' }))).toEqual(['closed', 'open'])
     expect(order(await registry.admin.rank({ skill: 'code' }))).toEqual(['closed', 'open', 'home'])
   })
 

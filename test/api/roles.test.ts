@@ -8,9 +8,9 @@ const KEYED = ANYONE.slice(1)
 const ALLOWED = [
   [ANYONE, 'health checkpoint logKey statusList jwks live openapi'],
   [KEYED, 'whoami listPrincipals getPrincipal getCard listDelegates listSkills getAttestation listAttestations verify'],
-  [KEYED, 'rank getPolicy delegateHistory principalHistory getEntry getProof consistency'],
+  [KEYED, 'rank getPolicy delegateHistory principalHistory getEntry getProof consistency listTrustDomains'],
   [KEYED, 'getAgentCard leaderboard trustHistory composeContracts ldpIdentity ldpIdentities'],
-  [['admin'], 'enrol amend voidObservations setPolicy erase'],
+  [['admin'], 'enrol amend voidObservations setPolicy erase setTrustedPeers'],
   [['admin', 'auditor'], 'history tile annexes metrics impact searchLog'],
   [['admin', 'issuer'], 'attest submit revoke rotateKey declareCompromise'],
   [['admin', 'router'], 'decide registerContract'],

@@ -49,14 +49,17 @@ test('a session needs only the log and the secret, and lasts twelve hours', asyn
 
 test('a session has its role, and stops with a suspension or a new key', async () => {
   const registry = await startRegistry()
-  const { cookie } = await signIn(registry, (await registry.enrol('router', 'router')).apiKey)
+  const { apiKey } = await registry.enrol('router', 'router')
+  const { cookie } = await signIn(registry, apiKey)
   expect((await fetch(`${registry.url()}/v1/history`, { headers: { cookie } })).status).toBe(403)
   await registry.admin.setStatus({ id: 'router', status: 'suspended' })
   expect(await statusWith(registry, cookie)).toBe(401)
   await registry.admin.setStatus({ id: 'router', status: 'active' })
-  expect(await statusWith(registry, cookie)).toBe(200)
+  const again = await signIn(registry, apiKey)
+  await registry.restart()
+  expect([await statusWith(registry, cookie), await statusWith(registry, again.cookie)]).toEqual([401, 200])
   await registry.admin.replaceApiKey({ id: 'router' })
-  expect(await statusWith(registry, cookie)).toBe(401)
+  expect(await statusWith(registry, again.cookie)).toBe(401)
 })
 
 test('a cookie cannot be changed, or taken to another registry', async () => {

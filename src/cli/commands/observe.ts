@@ -1,12 +1,15 @@
 // Reporting how tasks went, and taking a reporter's word back.
+
 import { type Command, Option } from 'commander'
 import { IMPORT_FLAGS } from '../../importers/flags.ts'
 import type { ImportOptions } from '../../importers/index.ts'
+import type { EachObservation } from '../../importers/observations/read.ts'
 import { fail } from '../../protocol/errors.ts'
 import type { Input, Reply } from '../../protocol/routes/index.ts'
 import { addCommand, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
 import { note, plural, print, progress, show } from '../output.ts'
+import { Revisions } from '../revisions.ts'
 
 type Options = JsonOption & Partial<ImportOptions> & { ungraded?: boolean } & Record<string, unknown>
 
@@ -66,9 +69,17 @@ async function observeFile(file: string, options: Options): Promise<Reply<'obser
   let ending = '. Nothing was sent.'
   try {
     const each = await openObservations(path, options, (text) => note(`${nameOf(file)}: ${text}`))
-    const total = await checkObservations(client, each, checking.update)
+    const revisions = new Revisions()
+    const noted: EachObservation = (visit) =>
+      each((observation, place) => {
+        revisions.note(observation)
+        return visit(observation, place)
+      })
+    const numbered: EachObservation = (visit) =>
+      each((observation, place) => visit(revisions.numbered(observation), place))
+    const total = await checkObservations(client, noted, checking.update)
     ending = ''
-    return await sendObservations(client, each, (sent) => sending.update(sent, total))
+    return await sendObservations(client, numbered, (sent) => sending.update(sent, total))
   } catch (error) {
     return reword(error, (cause) => `${nameOf(file)}: ${cause}${ending}`)
   } finally {

@@ -1,4 +1,5 @@
 // Looking parties and skills up, and amending a party.
+
 import type { Command } from 'commander'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Input } from '../../protocol/routes/index.ts'
@@ -7,6 +8,7 @@ import type { AttestedClaimType } from '../../protocol/values.ts'
 import { addCommand, addGroup, asCount, collect, fieldsOf, type JsonOption } from '../command.ts'
 import { connect, listAll } from '../connect.ts'
 import { asScore, details, plural, print, printTable, show, table } from '../output.ts'
+import { addDomainCommands } from './domains.ts'
 import { accreditedSkills } from './enrol.ts'
 
 const skillsOf = (party: Principal): string[] => [party.skills ?? party.accreditation?.skills ?? []].flat()
@@ -148,6 +150,8 @@ export function addPartyCommands(program: Command): void {
   addCommand(parties, 'track-record <id>', "how an issuer's or a router's word compares with everyone else's", [
     'vouchlog parties track-record router-eu',
   ]).action(trackRecord)
+
+  addDomainCommands(program)
 
   addCommand(program, 'skills', 'list skills, with how many active delegates have each', ['vouchlog skills']).action(
     async (options: JsonOption) => {

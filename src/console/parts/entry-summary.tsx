@@ -104,6 +104,8 @@ function about(entry: Entry, index: number, viewer: Viewer): ComponentChildren {
           <DelegateLink id={entry.delegate_id} skill={entry.skill} />
         </>
       )
+    case 'peering':
+      return <>{`${entry.trust_domain} trusts ${entry.trusted_peers.join(', ') || 'no other domain'}`}</>
     case 'erasure':
       return (
         <>

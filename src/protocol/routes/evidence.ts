@@ -40,6 +40,13 @@ export const Observation = z.strictObject({
   attempt: Attempt.optional().describe('2 or more if other delegates had already failed this task'),
   contract_id: Id.optional().describe("A registered contract; by default, the decision's"),
   violations: z.array(ViolationCode).max(100).optional().describe("What the reporter's own checks found"),
+  revision: z
+    .int()
+    .min(1)
+    .optional()
+    .describe(
+      'For a file that may be sent again: 1 in its first row for the task, 2 in the next that differs, and so on',
+    ),
   observed_at: Time.optional().describe('When the result arrived; by default, when the task was first reported'),
 })
 export type Observation = z.infer<typeof Observation>

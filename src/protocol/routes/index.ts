@@ -2,6 +2,7 @@ import type { z } from 'zod'
 import { auditRoutes } from './audit.ts'
 import { consoleRoutes } from './console.ts'
 import { contractRoutes } from './contracts.ts'
+import { domainRoutes } from './domains.ts'
 import { evidenceRoutes } from './evidence.ts'
 import { integrationRoutes } from './integrations.ts'
 import { logRoutes } from './log.ts'
@@ -11,6 +12,7 @@ import { routingRoutes } from './routing.ts'
 
 export const ROUTES = {
   ...partyRoutes,
+  ...domainRoutes,
   ...evidenceRoutes,
   ...routingRoutes,
   ...logRoutes,

@@ -1,63 +1,22 @@
 // The search index: 52-bit terms that lead to entries. Terms can collide, so a reader checks what it finds.
+import { LRUCache } from 'lru-cache'
+import { sha256 } from '#platform'
 import { decisionIndex, type Entry, type EntryKind, type EntryOf } from '../../protocol/entries.ts'
 import { possibleFallbacks } from '../../state/fallbacks.ts'
+import type { State } from '../../state/state.ts'
+import { halfSipHash } from './half-siphash.ts'
+
+type Hash = (text: string, seed?: number) => number
 
 const LOW_BITS = 2 ** 20
 
-/** FNV-1a with a final mix. The stored index depends on it, so it never changes. */
-function hash(text: string, seed = 0x811c9dc5): number {
+/** FNV-1a with a final mix, for the ids that an admin chooses. The stored index depends on it, so it never changes. */
+function plainHash(text: string, seed = 0x811c9dc5): number {
   let h = seed
   for (let i = 0; i < text.length; i++) h = Math.imul(h ^ text.charCodeAt(i), 0x01000193)
   h = Math.imul(h ^ (h >>> 16), 0x85ebca6b)
   return (h ^ (h >>> 13)) >>> 0
 }
-
-// A task's term is 24 bits of its id, 12 of its reporter and 16 of the delegate and skill. So lineage and duplicates share
-// one index, and one reporter's entries can be read without wading through another's.
-const PER_TASK = 2 ** 28
-const PER_REPORTER = 2 ** 16
-
-export type TermRange = [from: number, to: number]
-
-const reporterHash = (taskId: string, reporter: string): number => hash(reporter, hash(taskId, 1))
-const firstTerm = (taskId: string, byReporter: number): number =>
-  (hash(taskId) >>> 8) * PER_TASK + (byReporter >>> 20) * PER_REPORTER
-
-/** Of the reports in which `reporter` names the task as their parent: the first of its terms for that task. */
-const subtaskTerm = (taskId: string, reporter: string): number => firstTerm(taskId, reporterHash(taskId, reporter))
-
-/** Of the entries that name a task id: everyone's, or one reporter's. */
-export function taskTerms(taskId: string, reporter?: string): TermRange {
-  const from = reporter === undefined ? firstTerm(taskId, 0) : subtaskTerm(taskId, reporter)
-  return [from, from + (reporter === undefined ? PER_TASK : PER_REPORTER)]
-}
-
-/** The start of the range that `taskTerms` gives for the task and reporter of `term`. */
-export const firstTermLike = (term: number): number => Math.floor(term / PER_REPORTER) * PER_REPORTER
-
-function callTerm(reporter: string, taskId: string, delegateId: string, skill: string): number {
-  const byReporter = reporterHash(taskId, reporter)
-  return firstTerm(taskId, byReporter) + 1 + (hash(skill, hash(delegateId, byReporter)) % (PER_REPORTER - 1))
-}
-
-export const reportTerm = (reporter: string, report: { task_id: string; delegate_id: string; skill: string }): number =>
-  callTerm(reporter, report.task_id, report.delegate_id, report.skill)
-
-/** Of the decisions that gave a router's task to a delegate. */
-export const pickTerm = (router: string, taskId: string, delegateId: string): number =>
-  callTerm(router, taskId, delegateId, '')
-
-/**
- * A decision is filed with the reports that it may make fallbacks, so the look-up that every report makes for its
- * duplicates finds it at no cost. Decisions that were logged under rule 1 may lack these terms.
- */
-export function fallbackTerms(decision: EntryOf<'decision'>): number[] {
-  const { task_id, skill } = decision.query
-  return task_id === undefined ? [] : possibleFallbacks(decision).map((id) => callTerm(decision.by, task_id, id, skill))
-}
-
-/** Of the reports that name the decision at `index`. Above the tasks, and in order, so that adding one is cheap. */
-export const decisionTerm = (index: number): number => 2 ** 52 + index
 
 /** The frequent kinds are filed apart, so that looking for the rare ones never wades through them. */
 export const SHELVES = ['observation', 'decision', 'attestation', 'other'] as const
@@ -69,12 +28,119 @@ export const shelfOf = (kind: EntryKind): Shelf =>
 /** The topic of every entry but an observation. No party has this id. */
 export const WHOLE_LOG = ''
 
-export const contractTopic = (id: string): string => `\n${id}`
-
 /** Negative, to stay clear of the tasks. */
-export function topicTerm(shelf: Shelf, topic: string): number {
+export function topicTerm(shelf: Shelf, topic: string, hash: Hash = plainHash): number {
   return -1 - (hash(topic) * LOW_BITS + (hash(topic, 1) % (LOW_BITS / 4)) * 4 + SHELVES.indexOf(shelf))
 }
+
+/** Of the reports that name the decision at `index`. Above the tasks, and in order, so that adding one is cheap. */
+export const decisionTerm = (index: number): number => 2 ** 52 + index
+
+// A task's term is 24 bits of its id, 12 of its reporter and 16 of the delegate and skill. So lineage and duplicates share
+// one index, and one reporter's entries can be read without wading through another's.
+const PER_TASK = 2 ** 28
+const PER_REPORTER = 2 ** 16
+
+export type TermRange = [from: number, to: number]
+
+/** The start of the range that `Terms.task` gives for the task and reporter of `term`. */
+export const firstTermLike = (term: number): number => Math.floor(term / PER_REPORTER) * PER_REPORTER
+
+/** The terms for ids that parties choose: those of tasks and contracts. */
+export class Terms {
+  readonly #hash: Hash
+
+  constructor(hash: Hash) {
+    this.#hash = hash
+  }
+
+  /** Of the entries that name a task id: everyone's, or one reporter's. A reporter's first is that of the subtasks. */
+  task(taskId: string, reporter?: string): TermRange {
+    const from = this.#first(taskId, reporter === undefined ? 0 : this.#byReporter(taskId, reporter))
+    return [from, from + (reporter === undefined ? PER_TASK : PER_REPORTER)]
+  }
+
+  report(reporter: string, report: { task_id: string; delegate_id: string; skill: string }): number {
+    return this.#call(reporter, report.task_id, report.delegate_id, report.skill)
+  }
+
+  /** Of the decisions that gave a router's task to a delegate. */
+  pick(router: string, taskId: string, delegateId: string): number {
+    return this.#call(router, taskId, delegateId, '')
+  }
+
+  /**
+   * A decision is filed with the reports that it may make fallbacks, so the look-up that every report makes for its
+   * duplicates finds it at no cost. Decisions that were logged under rule 1 may lack these terms.
+   */
+  fallbacks(decision: EntryOf<'decision'>): number[] {
+    const { task_id, skill } = decision.query
+    if (task_id === undefined) return []
+    return possibleFallbacks(decision).map((id) => this.#call(decision.by, task_id, id, skill))
+  }
+
+  contract(shelf: Shelf, id: string): number {
+    return topicTerm(shelf, `\n${id}`, this.#hash)
+  }
+
+  /** All that an entry is filed under. */
+  of(entry: Entry): number[] {
+    const shelf = shelfOf(entry.kind)
+    const terms = partiesOf(entry).map((party) => topicTerm(shelf, party))
+    const contractId =
+      entry.kind === 'observation' ? entry.contract_id : entry.kind === 'decision' ? entry.query.contract_id : undefined
+    if (contractId !== undefined) terms.push(this.contract(shelf, contractId))
+    if (entry.kind === 'observation') {
+      terms.push(this.report(entry.by, entry))
+      if (entry.parent_task_id !== undefined) terms.push(this.task(entry.parent_task_id, entry.by)[0])
+      if (entry.decision_id !== undefined) terms.push(decisionTerm(decisionIndex(entry.decision_id) as number))
+      return terms
+    }
+    terms.push(topicTerm(shelf, WHOLE_LOG))
+    if (entry.kind === 'decision' && entry.query.task_id !== undefined)
+      terms.push(this.pick(entry.by, entry.query.task_id, entry.delegate_id), ...this.fallbacks(entry))
+    return terms
+  }
+
+  #byReporter(taskId: string, reporter: string): number {
+    return this.#hash(reporter, this.#hash(taskId, 1))
+  }
+
+  #first(taskId: string, byReporter: number): number {
+    return (this.#hash(taskId) >>> 8) * PER_TASK + (byReporter >>> 20) * PER_REPORTER
+  }
+
+  #call(reporter: string, taskId: string, delegateId: string, skill: string): number {
+    const byReporter = this.#byReporter(taskId, reporter)
+    const call = this.#hash(skill, this.#hash(delegateId, byReporter))
+    return this.#first(taskId, byReporter) + 1 + (call % (PER_REPORTER - 1))
+  }
+}
+
+/** As release 0.1.0 filed its entries. Nothing new is filed so, since anyone can work out a collision. */
+export const UNKEYED_TERMS = new Terms(plainHash)
+
+const keyed = new LRUCache<string, Terms>({ max: 16 })
+
+/** A log's key is the salt of its entry 1, which only admins and auditors may read, and which every copy of it has. */
+export function keyedTerms(key: string): Terms {
+  let terms = keyed.get(key)
+  if (!terms) {
+    const bytes = new DataView(Uint8Array.from(sha256(`vouchlog index\n${key}`)).buffer)
+    const [k0, k1] = [bytes.getInt32(0, true), bytes.getInt32(4, true)]
+    terms = new Terms((text, seed = 0) => halfSipHash(k0, k1, seed, text))
+    keyed.set(key, terms)
+  }
+  return terms
+}
+
+/** For the next entry. The first two have no term that takes a key. */
+export const writtenTerms = (state: State): Terms =>
+  state.size < 2 ? UNKEYED_TERMS : keyedTerms(state.settings.index_key)
+
+/** Each way in which the log's entries may be filed, oldest first. One that began under rule 1 keeps its old postings. */
+export const storedTerms = (state: State): Terms[] =>
+  state.settings.rule_index > 0 ? [UNKEYED_TERMS, writtenTerms(state)] : [writtenTerms(state)]
 
 /** The parties whose history an entry is in: its author, and those it is about. */
 export function partiesOf(entry: Entry): string[] {
@@ -84,22 +150,4 @@ export function partiesOf(entry: Entry): string[] {
   if ('issuer' in entry) add(entry.issuer)
   if ('id' in entry && entry.kind !== 'contract') add(entry.id)
   return parties
-}
-
-export function termsOf(entry: Entry): number[] {
-  const shelf = shelfOf(entry.kind)
-  const terms = partiesOf(entry).map((party) => topicTerm(shelf, party))
-  const contractId =
-    entry.kind === 'observation' ? entry.contract_id : entry.kind === 'decision' ? entry.query.contract_id : undefined
-  if (contractId !== undefined) terms.push(topicTerm(shelf, contractTopic(contractId)))
-  if (entry.kind === 'observation') {
-    terms.push(reportTerm(entry.by, entry))
-    if (entry.parent_task_id !== undefined) terms.push(subtaskTerm(entry.parent_task_id, entry.by))
-    if (entry.decision_id !== undefined) terms.push(decisionTerm(decisionIndex(entry.decision_id) as number))
-    return terms
-  }
-  terms.push(topicTerm(shelf, WHOLE_LOG))
-  if (entry.kind === 'decision' && entry.query.task_id !== undefined)
-    terms.push(pickTerm(entry.by, entry.query.task_id, entry.delegate_id), ...fallbackTerms(entry))
-  return terms
 }

@@ -8,7 +8,7 @@ import { type Attestation, faultOf, standingInPlaceOf, statusOf } from '../../st
 import { namesOf } from '../../state/models.ts'
 import { requireDelegate, requireIssuer, requireParty, sharesOwner } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
-import { forbid } from '../access.ts'
+import { forbid, mayReadAttestation, requireHistory } from '../access.ts'
 import type { Handlers } from '../call.ts'
 import { topicTerm, WHOLE_LOG } from '../ledger/terms.ts'
 import { pageOfEntries } from '../paging.ts'
@@ -63,18 +63,14 @@ export const attestationHandlers = {
 
   async getAttestation({ registry, caller }, { id }) {
     const attestation = requireAttestation(registry.state, id)
-    if (caller.role === 'delegate' && caller.id !== attestation.delegate_id)
-      forbid(caller, "read another delegate's attestations")
+    if (!mayReadAttestation(registry.state, caller, attestation)) forbid(caller, 'read this attestation')
     return (await describeAttestations(registry, [attestation]))[0] as AttestationView
   },
 
   async listAttestations({ registry, caller }, { status, limit, cursor, ...filters }) {
     const { state, store } = registry
-    if (caller.role === 'delegate') {
-      filters.delegate_id ??= caller.id
-      if (filters.delegate_id !== caller.id) forbid(caller, "read another delegate's attestations")
-    }
-    if (filters.delegate_id !== undefined) requireDelegate(state, filters.delegate_id)
+    if (caller.role === 'delegate') filters.delegate_id ??= caller.id
+    if (filters.delegate_id !== undefined) requireHistory(state, caller, requireDelegate(state, filters.delegate_id))
     if (filters.issuer !== undefined) requireIssuer(state, filters.issuer)
     if (filters.skill !== undefined) requireSkill(state, filters.skill)
     const time = registry.ledger.now()
@@ -90,6 +86,7 @@ export const attestationHandlers = {
         const matches = Object.entries(filters).every(
           ([name, value]) => attestation[name as keyof typeof filters] === value,
         )
+        if (!mayReadAttestation(state, caller, attestation)) return false
         return matches && (!status || statusOf(state, attestation, time).status === status)
       },
     )

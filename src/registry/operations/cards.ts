@@ -1,13 +1,17 @@
 // LDP identity cards.
+
 import type { CardFacts } from '../../protocol/entries.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { IdentityCard } from '../../protocol/ldp.ts'
-import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
+import { DEFAULT_TRUST_DOMAIN, withoutUserinfo } from '../../protocol/values.ts'
 import { requireActingFor } from '../../state/admit.ts'
+import { requireFewDroppedPeers } from '../../state/domains.ts'
 import { currentModel } from '../../state/models.ts'
 import { type Delegate, requireDelegate } from '../../state/parties.ts'
+import { VISITOR, visibleDelegate } from '../access.ts'
 import type { Handlers } from '../call.ts'
 import type { Store } from '../ports.ts'
+import { requireRoomForSkills } from '../quotas.ts'
 
 function factsOf(card: IdentityCard): CardFacts {
   const { model_version, weights_fingerprint, endpoint, trust_domain } = card
@@ -21,6 +25,21 @@ function factsOf(card: IdentityCard): CardFacts {
       quality_score: quality?.quality_score ?? quality_hint,
     })),
   }
+}
+
+/** A card may hold an A2A card, with addresses of its own. */
+function mapAddresses<C>(card: C, change: (address: string, name: string) => string): C {
+  const visit = (name: string, value: unknown): unknown =>
+    typeof value === 'string' && /(endpoint|url)$/i.test(name) ? change(value, name) : value
+  return JSON.parse(JSON.stringify(card, visit))
+}
+
+function requireNoUserinfo(address: string, name: string): string {
+  if (withoutUserinfo(address) === address) return address
+  return fail(
+    'INVALID_REQUEST',
+    `${name}: must not hold a user name or password, since others read the card and the log keeps it for good`,
+  )
 }
 
 /** A card is the delegate's own word, whatever tier it writes beside its figures. */
@@ -70,6 +89,7 @@ export const cardHandlers = {
     const { delegate_id: id } = card
     const domain = card.trust_domain?.name
     requireActingFor(call.caller, id)
+    mapAddresses(card, requireNoUserinfo)
     const log_index = await call.write((transaction) => {
       if (!transaction.state.parties.get(id)) {
         transaction.append({
@@ -90,14 +110,20 @@ export const cardHandlers = {
         }
         transaction.append({ kind: 'amendment', id, trust_domain: domain })
       }
-      return transaction.append({ kind: 'card', delegate_id: id, card: factsOf(card) }, { card })
+      const skills = card.capabilities.map(({ name }) => name)
+      requireRoomForSkills(transaction.state, id, skills)
+      const index = transaction.append({ kind: 'card', delegate_id: id, card: factsOf(card) }, { card })
+      requireFewDroppedPeers(requireDelegate(transaction.state, id))
+      return index
     })
     return { ...asSelfClaimed(card), log_index }
   },
 
-  async getCard({ registry }, { id }) {
-    const delegate = requireDelegate(registry.state, id)
-    const card = await readCard(registry.store, delegate)
+  async getCard({ registry, caller }, { id }) {
+    const delegate = visibleDelegate(registry.state, caller, id)
+    const published = await readCard(registry.store, delegate)
+    // Release 0.1.0 took addresses with a password in them.
+    const card = caller === VISITOR ? mapAddresses(published, withoutUserinfo) : published
     return { ...card, log_index: (delegate.card ?? delegate).log_index, status: delegate.status }
   },
 } satisfies Partial<Handlers>

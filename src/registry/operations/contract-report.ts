@@ -12,7 +12,7 @@ import { isVoid, requireParty } from '../../state/parties.ts'
 import { countingTest } from '../../state/reports.ts'
 import { resultOf } from '../../state/results.ts'
 import { readEntries, search, sizeAtTime } from '../ledger/archive.ts'
-import { contractTopic, reportTerm, topicTerm } from '../ledger/terms.ts'
+import { storedTerms } from '../ledger/terms.ts'
 import { DEFAULT_PAGE } from '../paging.ts'
 import type { Registry } from '../registry.ts'
 import { violationsIn } from './hops.ts'
@@ -90,7 +90,9 @@ function exposureOf({ terms }: ContractRecord, stakes: Stake[]): ContractReport[
 /** A correction may name another contract, and is then not among this one's entries. Gives the indexes that still count. */
 async function uncorrected({ store, state }: Registry, reports: Report[], size: number): Promise<Set<number>> {
   const latest = new Map(reports.map((report) => [firstIndexOf(report), report.index]))
-  const known = new Map(reports.map(({ index, entry }) => [reportTerm(entry.by, entry), index]))
+  const known = new Map(
+    storedTerms(state).flatMap((terms) => reports.map(({ index, entry }) => [terms.report(entry.by, entry), index])),
+  )
   const postings = await store.lookUp([...known.keys()])
   const later = postings.flatMap(([term, index]) => (index > (known.get(term) as number) && index < size ? index : []))
   for (const report of (await readEntries(store, later)).filter(isReport)) {
@@ -114,7 +116,10 @@ export async function reportOn(
   const to = until === undefined ? size : await sizeAtTime(store, toInstant(until), size)
   const tally = new Tally(limit)
   const counts = countingTest(state)
-  const terms = [topicTerm('decision', contractTopic(id)), topicTerm('observation', contractTopic(id))]
+  const terms = storedTerms(state).flatMap((filing) => [
+    filing.contract('decision', id),
+    filing.contract('observation', id),
+  ])
   let read = 0
   // Scores come late, so reports are read past `until`.
   for await (const found of search(store, terms, { from, to: size, newestFirst: true })) {

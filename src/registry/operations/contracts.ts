@@ -1,4 +1,5 @@
 // Registering and reading contracts.
+
 import { sha256, toBase64url } from '#platform'
 import { remainingExposure } from '../../contracts/exposure.ts'
 import { idOf, termsOf } from '../../contracts/terms.ts'
@@ -9,10 +10,11 @@ import type { ContractView } from '../../protocol/routes/contracts.ts'
 import { optionalTime } from '../../protocol/values.ts'
 import { ASSIGNED_PREFIX, assignedId, type ContractRecord, findContract, holds } from '../../state/contracts.ts'
 import type { State } from '../../state/state.ts'
-import { oversees } from '../access.ts'
+import { oversees, reportableDelegate } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
 import type { Keyring } from '../keyring.ts'
 import { pageOf } from '../paging.ts'
+import { requireRoomForContract } from '../quotas.ts'
 import { reportOn } from './contract-report.ts'
 
 /** The schema and CEL libraries wait for the first contract. */
@@ -57,6 +59,9 @@ export const contractHandlers = {
       const { state, by, at } = transaction
       const id = idFor(state, by, stated, digest)
       const known = state.contracts.get(id)
+      if (!known) requireRoomForContract(state, by)
+      const delegator = state.parties.get(terms.delegator ?? by)
+      if (delegator?.role === 'delegate') reportableDelegate(state, call.caller, delegator.id, at)
       const log_index =
         known?.digest === digest
           ? known.log_index

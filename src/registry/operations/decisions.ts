@@ -7,7 +7,7 @@ import { RECEIPT_TYPE, receiptPayload } from '../../protocol/receipts.ts'
 import type { Decision } from '../../protocol/routes/routing.ts'
 import { makeDecision } from '../../ranking/decision.ts'
 import { findContract } from '../../state/contracts.ts'
-import { forbid, oversees } from '../access.ts'
+import { forbid, oversees, requireOwnDomain } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
 import { readEntry } from '../ledger/archive.ts'
 import type { Registry } from '../registry.ts'
@@ -36,6 +36,9 @@ export const decisionHandlers = {
     const { registry } = call
     const { ledger, live } = registry
     const query = resolveFilters(registry.state, asked)
+    requireOwnDomain(call.caller, query.trust_domain)
+    // An admin's ranking spans every domain, but its tasks must not.
+    if (oversees(call.caller)) query.trust_domain ??= call.caller.trust_domain
     if (query.exclude) query.exclude = resolveDelegates(registry.state, 'exclude', query.exclude)
     if (query.contract_id !== undefined) {
       query.contract_id = findContract(registry.state, query.contract_id, call.caller.id)?.id ?? query.contract_id

@@ -1,4 +1,5 @@
 // Looking parties and skills up.
+
 import { quote } from '../../protocol/errors.ts'
 import type { Principal } from '../../protocol/routes/parties.ts'
 import { optionalTime } from '../../protocol/values.ts'
@@ -6,8 +7,9 @@ import { currentModel } from '../../state/models.ts'
 import { type Delegate, hasSkill, keyStatus, type Party, requireParty, skillsOf } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import type { State } from '../../state/state.ts'
-import { forbid, maySeeParty } from '../access.ts'
+import { forbid, maySeeDelegate, maySeeParty, oversees, VISITOR, visibleDelegate } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
+import { disclosedEndpoint } from '../disclosure.ts'
 import { inSlices } from '../ledger/slices.ts'
 import { pageOf } from '../paging.ts'
 
@@ -43,7 +45,8 @@ function describeParty(party: Party): Principal {
 
 function visibleParty({ registry, caller }: Call, id: string): Party {
   const party = requireParty(registry.state, id)
-  return maySeeParty(caller, party) ? party : forbid(caller, `look up ${quote(id)}`)
+  if (party.role === 'delegate') return visibleDelegate(registry.state, caller, id)
+  return maySeeParty(registry.state, caller, party) ? party : forbid(caller, `look up ${quote(id)}`)
 }
 
 function matcher({ status, search }: { status?: string; search?: string }): (party: Party) => boolean {
@@ -51,11 +54,11 @@ function matcher({ status, search }: { status?: string; search?: string }): (par
   return (party) => (!status || party.status === status) && (!text || party.id.toLowerCase().includes(text))
 }
 
-function countActive(state: State, skill: string): number {
+function countActive(state: State, caller: Party, skill: string): number {
   let count = 0
   for (const id of state.evidence(skill).keys) {
     const delegate = state.parties.get(id) as Delegate
-    if (delegate.status === 'active' && hasSkill(delegate, skill)) count++
+    if (delegate.status === 'active' && hasSkill(delegate, skill) && maySeeDelegate(state, caller, delegate)) count++
   }
   return count
 }
@@ -65,32 +68,42 @@ export const directoryHandlers = {
 
   getPrincipal: (call, { id }) => describeParty(visibleParty(call, id)),
 
-  trackRecord: (call, { id }) =>
-    inSlices(call.registry.live.ranker.trackRecord(visibleParty(call, id).id, call.registry.ledger.now())),
+  async trackRecord(call, { id }) {
+    const { state, live, ledger } = call.registry
+    const isShown = (delegateId: string): boolean => maySeeParty(state, call.caller, requireParty(state, delegateId))
+    return inSlices(live.ranker.trackRecord(visibleParty(call, id).id, ledger.now(), isShown))
+  },
 
   listPrincipals({ registry, caller }, query) {
     const matches = matcher(query)
     const keep = (party: Party): boolean =>
-      (!query.role || party.role === query.role) && maySeeParty(caller, party) && matches(party)
+      (!query.role || party.role === query.role) && maySeeParty(registry.state, caller, party) && matches(party)
     const { page, next_cursor } = pageOf(registry.state.parties.values, keep, query)
     return { principals: page.map(describeParty), next_cursor }
   },
 
-  listDelegates({ registry: { state } }, query) {
+  listDelegates({ registry: { state }, caller }, query) {
     const { skill } = query
     if (skill !== undefined) requireSkill(state, skill)
     const matches = matcher(query)
     const keep = (party: Party): boolean =>
-      party.role === 'delegate' && matches(party) && (!skill || hasSkill(party as Delegate, skill))
+      party.role === 'delegate' &&
+      maySeeParty(state, caller, party) &&
+      matches(party) &&
+      (!skill || hasSkill(party as Delegate, skill))
     const { page, next_cursor } = pageOf(state.parties.values, keep, query)
-    return { delegates: page.map(describeParty), next_cursor }
+    return { delegates: page.map((party) => disclosedEndpoint(caller, describeParty(party))), next_cursor }
   },
 
-  listSkills({ registry }, query) {
+  listSkills({ registry, caller }, query) {
     const { state } = registry
-    return registry.memo(`skills ${JSON.stringify(query)}`, state.parties.revision, () => {
-      const { page, next_cursor } = pageOf(state.skills.keys, () => true, query)
-      return { skills: page.map((skill) => ({ skill, delegates: countActive(state, skill) })), next_cursor }
+    const reader = oversees(caller) || (caller !== VISITOR && caller.trust_domain)
+    const version = `${state.parties.revision} ${state.peerings.revision}`
+    return registry.memo(`skills ${JSON.stringify([reader, query])}`, version, () => {
+      const isShown = (skill: string): boolean =>
+        state.evidence(skill).keys.some((id) => maySeeParty(state, caller, requireParty(state, id)))
+      const { page, next_cursor } = pageOf(state.skills.keys, isShown, query)
+      return { skills: page.map((skill) => ({ skill, delegates: countActive(state, caller, skill) })), next_cursor }
     })
   },
 } satisfies Partial<Handlers>

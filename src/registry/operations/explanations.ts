@@ -1,4 +1,5 @@
 // Explanations of decisions and tasks: finding their entries, and the state that each decision saw.
+
 import type { Decided } from '../../audit/decisions.ts'
 import { DECISIONS_EXPLAINED, explainDecision, explainTask, fieldOf, type Trail } from '../../audit/explanation.ts'
 import { decisionId, decisionIndex } from '../../protocol/entries.ts'
@@ -7,9 +8,11 @@ import type { DecisionExplanation } from '../../protocol/routes/audit.ts'
 import { toTime } from '../../protocol/values.ts'
 import { requireParty } from '../../state/parties.ts'
 import { forbid, oversees } from '../access.ts'
-import type { Handlers } from '../call.ts'
+import type { Call, Handlers } from '../call.ts'
+import { disclosedLineage } from '../disclosure.ts'
 import { type Logged, readEntries } from '../ledger/archive.ts'
-import { decisionTerm, taskTerms } from '../ledger/terms.ts'
+import { scanTask } from '../ledger/task-index.ts'
+import { decisionTerm } from '../ledger/terms.ts'
 import { withRankings } from '../moment.ts'
 import type { Registry } from '../registry.ts'
 import { describeDecision, readDecision } from './decisions.ts'
@@ -20,9 +23,8 @@ const ENTRIES_PER_TASK = 10_000
 const inOrder = (indexes: number[]): number[] => [...new Set(indexes)].sort((a, b) => a - b)
 
 async function trailOf({ store, state }: Registry, taskId: string, router?: string): Promise<Trail> {
-  const [from, to] = taskTerms(taskId, router)
-  // A router's first term is that of its subtasks, which explain nothing.
-  const indexes = await store.scanTerms(router === undefined ? from : from + 1, to, ENTRIES_PER_TASK + 1)
+  const limit = ENTRIES_PER_TASK + 1
+  const indexes = await scanTask(store, state, taskId, { reporter: router, withoutSubtasks: true, limit })
   if (indexes.length > ENTRIES_PER_TASK) {
     const advice = router === undefined ? 'name its router' : 'explain it from an export'
     fail('TOO_LARGE', `over ${ENTRIES_PER_TASK} entries name the task ${quote(taskId)}: ${advice}`)
@@ -62,7 +64,7 @@ async function withRetries({ store, state }: Registry, trail: Trail, { index, en
   return { ...trail, reports: [...trail.reports, ...found.filter(isReport)].sort((a, b) => a.index - b.index) }
 }
 
-async function explained(registry: Registry, trail: Trail, decided: Decided): Promise<DecisionExplanation> {
+async function explained({ registry, caller }: Call, trail: Trail, decided: Decided): Promise<DecisionExplanation> {
   const { log_size, at, query, by } = decided.entry
   const router = requireParty(registry.state, by)
   const field = await withRankings(
@@ -72,6 +74,7 @@ async function explained(registry: Registry, trail: Trail, decided: Decided): Pr
     { as_of: toTime(at), log_size },
     ({ state, ranker }) => fieldOf(state, ranker, decided),
   )
+  for (const one of field.candidates) one.lineage = disclosedLineage(registry.state, caller, one.lineage)
   return explainDecision(
     await withRetries(registry, trail, decided),
     decided,
@@ -88,16 +91,17 @@ export const explanationHandlers = {
     const trail = taskId
       ? await trailOf(registry, taskId, decided.entry.by)
       : { state: registry.state, decisions: [decided], reports: [] }
-    return explained(registry, trail, decided)
+    return explained(call, trail, decided)
   },
 
-  async explainTask({ registry, caller }, { id, router = oversees(caller) ? undefined : caller.id }) {
+  async explainTask(call, { id, router = oversees(call.caller) ? undefined : call.caller.id }) {
+    const { registry, caller } = call
     if (!oversees(caller) && router !== caller.id) forbid(caller, "read another router's tasks")
     if (router !== undefined) requireParty(registry.state, router)
     const trail = await trailOf(registry, id, router)
     const decisions = []
     for (const decided of trail.decisions.slice(-DECISIONS_EXPLAINED)) {
-      decisions.push(await explained(registry, trail, decided))
+      decisions.push(await explained(call, trail, decided))
     }
     return explainTask(id, trail, decisions)
   },

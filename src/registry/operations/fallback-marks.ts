@@ -9,18 +9,17 @@ import type { Transaction } from '../ledger/transaction.ts'
 import type { NamedDecisions } from './report-terms.ts'
 import { isDecision, isReport } from './task-reader.ts'
 
-/** `terms` has the term of each observation, under which a decision that may make it a fallback is filed too. */
+/** `filed` gives what shares an observation's term, which includes any decision that may make it a fallback. */
 export function tasksToTrace(
-  transaction: Transaction,
   observations: Observation[],
-  terms: number[],
+  filed: (place: number) => readonly Logged[],
   decisions: NamedDecisions | undefined,
 ): string[] {
   const tasks = new Set<string>()
   for (const [place, observation] of observations.entries()) {
     const { decision_id } = observation
     const named = decision_id === undefined ? undefined : decisions?.get(decision_id)?.entry
-    const isListed = decision_id === undefined && transaction.find(terms[place] as number)?.some(isDecision)
+    const isListed = decision_id === undefined && filed(place).some(isDecision)
     if (isListed || hintsAtFallback(observation, named)) for (const task of tasksOf(observation, named)) tasks.add(task)
   }
   return [...tasks]

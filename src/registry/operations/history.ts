@@ -3,12 +3,12 @@ import { toBase64, utf8 } from '#platform'
 import { formatProof } from '../../log/tlog-proof.ts'
 import type { Entry } from '../../protocol/entries.ts'
 import { viewEntry } from '../../protocol/entry-view.ts'
-import { fail, quote } from '../../protocol/errors.ts'
+import { fail } from '../../protocol/errors.ts'
 import type { EntryView, HistoryPage, HistoryQuery } from '../../protocol/routes/log.ts'
 import { toInstant } from '../../protocol/values.ts'
 import { type Party, requireDelegate, requireParty } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
-import { forbid, mayReadAnnex, mayReadEntry, mayReadHistory, oversees } from '../access.ts'
+import { forbid, mayReadAnnex, mayReadEntry, oversees, requireHistory } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
 import { readEntry, type Stored, sizeAtTime } from '../ledger/archive.ts'
 import { partiesOf, SHELVES, shelfOf, topicTerm, WHOLE_LOG } from '../ledger/terms.ts'
@@ -38,7 +38,7 @@ function concernsSkill(entry: Entry, skill: string): boolean {
 async function historyOf(call: Call, party: Party | undefined, query: HistoryQuery): Promise<HistoryPage> {
   const { store, state, checkpoints, prover } = call.registry
   const { kind, skill, since, until } = query
-  if (party && !mayReadHistory(call.caller, party)) forbid(call.caller, `read the history of ${quote(party.id)}`)
+  if (party) requireHistory(state, call.caller, party)
   if (skill !== undefined) requireSkill(state, skill)
 
   const { size } = state

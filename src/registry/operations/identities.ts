@@ -1,8 +1,10 @@
 // Identity cards for routers that believe what a card says.
+
 import type { Placing } from '../../protocol/rankings.ts'
 import { LdpIdentity } from '../../protocol/routes/identities.ts'
 import { type Delegate, requireDelegate, skillsOf } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
+import { visibleDelegate } from '../access.ts'
 import type { Handlers } from '../call.ts'
 import { cursorAfter, pageOfRanking, withRankings } from '../moment.ts'
 import { DEFAULT_PAGE } from '../paging.ts'
@@ -38,11 +40,11 @@ async function attested(store: Store, delegate: Delegate, placings: Map<string, 
 export const identityHandlers = {
   // A delegate that is not active is in no ranking, so its card offers no capability.
   async ldpIdentity({ registry, caller }, { id }) {
-    const delegate = requireDelegate(registry.state, id)
+    const delegate = visibleDelegate(registry.state, caller, id)
     const placings = new Map<string, Placing>()
     for (const skill of skillsOf(delegate)) {
       const placing = await withRankings(registry, skill, caller, {}, (view, { time }) =>
-        view.placing(skill, id, { time, asker: caller }, delegate.trust_domain),
+        view.placing(skill, id, { time, asker: caller }),
       )
       if (placing) placings.set(skill, placing)
     }

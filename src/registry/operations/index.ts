@@ -6,6 +6,7 @@ import { consoleHandlers } from './console.ts'
 import { contractHandlers } from './contracts.ts'
 import { decisionHandlers } from './decisions.ts'
 import { directoryHandlers } from './directory.ts'
+import { domainHandlers } from './domains.ts'
 import { historyHandlers } from './history.ts'
 import { identityHandlers } from './identities.ts'
 import { integrationHandlers } from './integrations.ts'
@@ -24,6 +25,7 @@ import { voidingHandlers } from './voiding.ts'
 export const HANDLERS: Handlers = {
   ...partyHandlers,
   ...directoryHandlers,
+  ...domainHandlers,
   ...keyHandlers,
   ...cardHandlers,
   ...observationHandlers,

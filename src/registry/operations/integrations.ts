@@ -5,7 +5,7 @@ import { type Attestation, faultOf, standingAttestations } from '../../state/att
 import { currentModel } from '../../state/models.ts'
 import { type Delegate, requireDelegate, requireParty, sharesOwner, skillsOf } from '../../state/parties.ts'
 import type { State } from '../../state/state.ts'
-import { forbid, mayReadHistory } from '../access.ts'
+import { mayReadAttestation, requireHistory } from '../access.ts'
 import { type Handlers, Serialised } from '../call.ts'
 import { readCard } from './cards.ts'
 
@@ -30,9 +30,9 @@ export const integrationHandlers = {
   async getAgentCard({ registry, caller }, { id }) {
     const { state } = registry
     const delegate = requireDelegate(state, id)
-    if (!mayReadHistory(caller, delegate)) forbid(caller, "read another delegate's attestations")
+    requireHistory(state, caller, delegate)
     const counting = countingAttestations(state, delegate, registry.ledger.now())
-    const shown = counting.slice(0, CARD_ATTESTATIONS)
+    const shown = counting.filter((item) => mayReadAttestation(state, caller, item)).slice(0, CARD_ATTESTATIONS)
     const signed = await registry.credentials.read(shown.map(({ log_index }) => log_index))
     return attestedCard(await readCard(registry.store, delegate), {
       registry: registry.publicUrl,

@@ -1,7 +1,9 @@
 // How attestations enter: signed here with a hosted key, or signed elsewhere and submitted.
+
 import { type Credential, checkTimes, readCredential, signAttestation } from '../../credentials/attestation.ts'
 import { STATUS_LIST_SIZE } from '../../credentials/status-list.ts'
 import type { Claim, Subject } from '../../protocol/claims.ts'
+import type { EntryBody } from '../../protocol/entries.ts'
 import { fail, LdpError, quote } from '../../protocol/errors.ts'
 import type { Entered } from '../../protocol/routes/evidence.ts'
 import type { Input, Reply } from '../../protocol/routes/index.ts'
@@ -12,9 +14,11 @@ import { currentModel, fingerprintOf } from '../../state/models.ts'
 import { currentKey, requireDelegate, requireIssuer, requireParty, sharesOwner } from '../../state/parties.ts'
 import { attestationBody, findSigning, type Signing } from '../../state/signers.ts'
 import type { State } from '../../state/state.ts'
+import { forbid, mayKnowSources, reportableDelegate } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
 import { type Figures, figuresFor } from '../figures.ts'
 import type { Transaction } from '../ledger/transaction.ts'
+import { requireRoomForAttestation } from '../quotas.ts'
 import type { Registry } from '../registry.ts'
 import { statusListUrl } from './log.ts'
 
@@ -37,6 +41,13 @@ function entered(state: State, id: string, time: number): Entered {
     )
   else if (status !== 'counts') notes.push(`This does not count: ${status.replace('_', ' ')}.`)
   return { id, log_index: attestation.log_index, self_claimed: Number(selfClaimed), notes }
+}
+
+function append(transaction: Transaction, body: EntryBody<'attestation'>): void {
+  const { state, by, at } = transaction
+  reportableDelegate(state, requireParty(state, by), body.delegate_id, at)
+  requireRoomForAttestation(state, body)
+  transaction.append(body)
 }
 
 function issue(
@@ -94,7 +105,7 @@ function issue(
   })
   const body = attestationBody(state, { jws, claim }, { issuer: issuerId, did })
   body.status_index = status_index
-  transaction.append(body)
+  append(transaction, body)
   return Object.assign(entered(state, id, at), { jws, quality_score, sample_size })
 }
 
@@ -123,7 +134,7 @@ function enter(transaction: Transaction, { credential, issuer, key }: Verified):
   // Sending the same bytes again gets the first answer, and revives nothing.
   if (findAttestation(state, id)?.seal !== sealOf(credential.jws)) {
     checkTimes(credential, at)
-    transaction.append(attestationBody(state, credential, { issuer: issuer.id, did: key.did }))
+    append(transaction, attestationBody(state, credential, { issuer: issuer.id, did: key.did }))
   }
   return entered(state, id, at)
 }
@@ -160,7 +171,10 @@ export const issuingHandlers = {
     requireActingFor(caller, issuer)
     let figures: Figures
     try {
+      reportableDelegate(registry.state, caller, request.delegate_id, registry.state.at)
       figures = await figuresFor(registry, request)
+      if (!mayKnowSources(registry.state, caller, figures.observed))
+        forbid(caller, "sum up another trust domain's observations: give a later since, or have an admin sign for it")
     } catch (error) {
       // The observations may have been voided since a first try, whose answer a retry is still owed.
       return call.write<Reply<'attest'>>(() => {

@@ -1,4 +1,5 @@
 // Issuers' signing keys: rotation, compromise, and the published set.
+
 import { attestationsUndone } from '../../audit/undone.ts'
 import { kidOf, pinKey } from '../../credentials/keys.ts'
 import type { EntryOf, SigningKey } from '../../protocol/entries.ts'
@@ -11,6 +12,7 @@ import type { Handlers } from '../call.ts'
 import { type Keyring, newKeyId } from '../keyring.ts'
 import { breathe } from '../ledger/slices.ts'
 import { annexOf } from '../ledger/transaction.ts'
+import { requireRoomForKey } from '../quotas.ts'
 
 /** Pins a pasted key or, without one, derives a hosted key. */
 export function newSigningKey(keyring: Keyring, pasted?: unknown): SigningKey {
@@ -54,6 +56,7 @@ export const keyHandlers = {
     if (public_jwk && hosted) fail('INVALID_REQUEST', 'give public_jwk or hosted, not both')
     const signing_key = newSigningKey(call.registry.keyring, public_jwk)
     return call.write((transaction) => {
+      requireRoomForKey(transaction.state, call.caller, 'keys')
       const wasHosted = currentKey(requireIssuer(transaction.state, id)).key_id !== undefined
       if (!public_jwk && !(hosted ?? wasHosted)) {
         fail(
@@ -79,6 +82,7 @@ export const keyHandlers = {
         const attestations_voided = await countVoided(call.registry.state, body as EntryOf<'compromise'>)
         const declared = { id, did, log_index, attestations_voided }
         if (did !== current.did || current.key_id === undefined) return declared
+        requireRoomForKey(transaction.state, call.caller, 'keys')
         const signing_key = newSigningKey(call.registry.keyring)
         transaction.append({ kind: 'rotation', id, signing_key })
         return { ...declared, new_did: signing_key.did }

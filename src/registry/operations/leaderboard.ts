@@ -1,9 +1,11 @@
 // Rankings as slim rows that can be searched.
+
 import type { Input, Reply } from '../../protocol/routes/index.ts'
 import { toTime } from '../../protocol/values.ts'
-import { requireDelegate } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
+import { visibleDelegate } from '../access.ts'
 import type { Call } from '../call.ts'
+import { disclosedNotes, disclosedRows } from '../disclosure.ts'
 import { withRankings } from '../moment.ts'
 import { DEFAULT_PAGE } from '../paging.ts'
 import { resolveFilters } from './rankings.ts'
@@ -14,14 +16,19 @@ export async function leaderboard(
 ): Promise<Reply<'leaderboard'>> {
   const { search, delegate_id, as_of, offset = 0, limit = DEFAULT_PAGE, ...asked } = query
   requireSkill(registry.state, asked.skill)
-  if (delegate_id !== undefined) requireDelegate(registry.state, delegate_id)
+  if (delegate_id !== undefined) visibleDelegate(registry.state, caller, delegate_id)
   const filters = resolveFilters(registry.state, asked)
   const text = search?.toLowerCase() ?? ''
   const isSearch = search !== undefined || delegate_id !== undefined
   const isFound = (id: string): boolean => (delegate_id ?? id) === id && id.toLowerCase().includes(text)
-  return withRankings(registry, filters.skill, caller, { as_of }, (view, { time, size }) => ({
-    as_of: toTime(time),
-    log_size: size,
-    ...view.search(filters, { time, asker: caller, offset, limit }, isSearch ? isFound : undefined),
-  }))
+  return withRankings(registry, filters.skill, caller, { as_of }, (view, { time, size }) => {
+    const found = view.search(filters, { time, asker: caller, offset, limit }, isSearch ? isFound : undefined)
+    return {
+      as_of: toTime(time),
+      log_size: size,
+      ...found,
+      notes: disclosedNotes(registry.state, caller, found.notes),
+      delegates: disclosedRows(registry.state, caller, found.delegates),
+    }
+  })
 }

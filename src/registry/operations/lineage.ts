@@ -5,8 +5,8 @@ import { fail, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import type { Hop, TaskLineage } from '../../protocol/routes/lineage.ts'
-import { type Party, requireParty } from '../../state/parties.ts'
-import { forbid, oversees } from '../access.ts'
+import { type Party, requireDelegate, requireParty } from '../../state/parties.ts'
+import { forbid, mayReportOn, oversees } from '../access.ts'
 import type { Call } from '../call.ts'
 import { type Logged, readEntries } from '../ledger/archive.ts'
 import type { Registry } from '../registry.ts'
@@ -115,6 +115,8 @@ class Walk {
   async #mayCross(delegate: string, task: string, { parent, callers, tasks }: Path): Promise<boolean> {
     const isCrossing = parent !== null && tasks.length === 0
     if (!isCrossing || oversees(this.#viewer) || delegate === this.#viewer.id) return true
+    const { state } = this.#registry
+    if (!mayReportOn(state, this.#viewer, requireDelegate(state, delegate), state.at)) return false
     return (await this.reader.firstCaller(task, delegate)) === callers.at(-1)
   }
 

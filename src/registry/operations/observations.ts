@@ -1,4 +1,5 @@
 // Reports of how tasks went.
+
 import type { EntryBody, EntryOf } from '../../protocol/entries.ts'
 import { CATEGORY_DEFAULTS, fail, quote, within } from '../../protocol/errors.ts'
 import type { ErrorReport, Provenance } from '../../protocol/ldp.ts'
@@ -9,15 +10,18 @@ import { optionalInstant } from '../../protocol/values.ts'
 import { statusAsSaidBy } from '../../state/admit-evidence.ts'
 import { violationsOf } from '../../state/contracts.ts'
 import { currentModel, fingerprintOf } from '../../state/models.ts'
-import { type Delegate, isVoid, type Party, requireDelegate, requireParty, sharesOwner } from '../../state/parties.ts'
-import { isSameTask, readAfter, repeats } from '../../state/reports.ts'
+import { type Delegate, isVoid, type Party, requireParty, sharesOwner } from '../../state/parties.ts'
+import { isSameTask, readAfter } from '../../state/reports.ts'
 import { marksReports, outcomeOf, resultOf } from '../../state/results.ts'
 import type { State } from '../../state/state.ts'
+import { reportableDelegate } from '../access.ts'
 import type { Handlers } from '../call.ts'
 import type { Logged } from '../ledger/archive.ts'
-import { reportTerm } from '../ledger/terms.ts'
+import { storedTerms } from '../ledger/terms.ts'
 import { failCrowded, type Trails } from '../ledger/trails.ts'
 import type { Transaction } from '../ledger/transaction.ts'
+import { isDeclared, requireRoomForReport } from '../quotas.ts'
+import { lastWords, repeatedBy } from './duplicates.ts'
 import { markFallback, tasksToTrace } from './fallback-marks.ts'
 import {
   accountOf,
@@ -30,6 +34,8 @@ import {
 
 type Report = EntryBody<'observation'>
 type Earlier = Logged<EntryOf<'observation'>>
+/** The entries that share a term with the request's observation at this place, oldest first. */
+type Filed = (place: number) => readonly Logged[]
 
 function errorOf(error: ErrorReport | string): Report['error'] {
   // An error that says nothing of its kind must not pass for a mere outage.
@@ -114,7 +120,7 @@ function makeCorrection(report: Report, { entry, index }: Earlier, counting: Ear
 function observeAll(
   transaction: Transaction,
   observations: Observation[],
-  terms: number[],
+  filed: Filed,
   decided?: NamedDecisions,
   trails?: Trails,
 ): Reply<'observe'> {
@@ -123,15 +129,16 @@ function observeAll(
   const reply = { accepted: 0, duplicates: 0, replaced: 0, self_claimed: 0, log_index: 0 }
   const broken: Report[] = []
   const marks = marksReports(state)
+  const isLastWord = lastWords(observations)
   let undeclared = 0
   let ungraded = 0
   let fallbacks = 0
 
-  const observe = (observation: Observation, term: number): void => {
-    const delegate = requireDelegate(state, observation.delegate_id)
+  const observe = (observation: Observation, place: number): void => {
+    const delegate = reportableDelegate(state, reporter, observation.delegate_id, transaction.at)
     const said = reportOf(observation, delegate, state, reporter)
     addTerms(said, observation, state, by, decided)
-    const earlier = (transaction.find(term) ?? failCrowded(said.task_id)).filter(
+    const earlier = filed(place).filter(
       (found): found is Earlier =>
         found.entry.kind === 'observation' && found.entry.by === by && isSameTask(found.entry, said),
     )
@@ -144,9 +151,8 @@ function observeAll(
     const report = readAfter(said, counting?.entry, account)
     // Owners may have changed since the statuses that it keeps were given.
     if (counting) limitStatuses(report, state, reporter)
-    const repeated = standing.find(
-      ({ entry }) => repeats(readAfter(said, entry, account), entry) || repeats(report, entry),
-    )
+    const repeated =
+      counting && repeatedBy({ said, report, account }, standing, observation.revision, () => isLastWord(place))
     if (repeated) {
       reply.duplicates++
       reply.log_index = repeated.index
@@ -161,6 +167,7 @@ function observeAll(
     const latest = earlier.at(-1)
     if (counting) requireSameContract(said, counting.entry)
     if (latest) makeCorrection(report, latest, counting)
+    else requireRoomForReport(state, reporter, delegate, report)
     const violations = violationsOf(state, report, by, transaction.at)
     if (violations) broken.push(Object.assign(report, { violations }))
     if (marks) {
@@ -174,16 +181,10 @@ function observeAll(
     if (report.outcome === 'ungraded') ungraded++
     if (report.fallback) fallbacks++
     if (sharesOwner(state, reporter, delegate)) reply.self_claimed++
-    if (
-      observation.model_version &&
-      !delegate.models.some(
-        ({ keys, version }) => version === report.model_version || keys.includes(report.model_version),
-      )
-    )
-      undeclared++
+    if (observation.model_version && !isDeclared(delegate, report.model_version)) undeclared++
   }
   for (const [place, observation] of observations.entries()) {
-    within(`observations[${place}]`, () => observe(observation, terms[place] as number))
+    within(`observations[${place}]`, () => observe(observation, place))
   }
 
   const notes = violationNotes(broken)
@@ -205,11 +206,22 @@ export const observationHandlers = {
   async observe(call, { observations }) {
     const named = observations.some(({ decision_id }) => decision_id !== undefined)
     const decided = named ? await decisionsNamed(call, observations) : undefined
-    const lookUp = observations.map((observation) => reportTerm(call.caller.id, observation))
+    const filings = storedTerms(call.registry.state)
+    const lookUp: number[] = []
+    for (const observation of observations)
+      for (const terms of filings) lookUp.push(terms.report(call.caller.id, observation))
     const apply = (transaction: Transaction): Reply<'observe'> | Promise<Reply<'observe'>> => {
-      const tasks = tasksToTrace(transaction, observations, lookUp, decided)
-      if (tasks.length === 0) return observeAll(transaction, observations, lookUp, decided)
-      return transaction.trails(tasks).then((trails) => observeAll(transaction, observations, lookUp, decided, trails))
+      const filed: Filed = (place) => {
+        let all: readonly Logged[] = []
+        for (let at = place * filings.length; at < (place + 1) * filings.length; at++) {
+          const found = transaction.find(lookUp[at] as number) ?? failCrowded(observations[place]?.task_id as string)
+          all = all.length === 0 ? found : [...all, ...found]
+        }
+        return all
+      }
+      const tasks = tasksToTrace(observations, filed, decided)
+      if (tasks.length === 0) return observeAll(transaction, observations, filed, decided)
+      return transaction.trails(tasks).then((trails) => observeAll(transaction, observations, filed, decided, trails))
     }
     return call.write(apply, { weight: observations.length, lookUp })
   },

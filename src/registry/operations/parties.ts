@@ -1,4 +1,5 @@
 // Enrolling parties, and changing them.
+
 import type { Accreditation } from '../../protocol/entries.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { AskedAccreditation } from '../../protocol/routes/parties.ts'
@@ -6,6 +7,7 @@ import { ATTESTED_CLAIM_TYPES, DEFAULT_TRUST_DOMAIN } from '../../protocol/value
 import type { Handlers } from '../call.ts'
 import { newKeyId } from '../keyring.ts'
 import { annexOf } from '../ledger/transaction.ts'
+import { requireRoomForKey } from '../quotas.ts'
 import { newSigningKey } from './keys.ts'
 
 /** The log spells the claim types out. */
@@ -52,6 +54,7 @@ export const partyHandlers = {
 
   async replaceApiKey(call, { id }) {
     const { key_id, log_index } = await call.write((transaction) => {
+      requireRoomForKey(transaction.state, call.caller, 'key_ids')
       const key_id = newKeyId()
       return { key_id, log_index: transaction.append({ kind: 'api_key', id, key_id }) }
     })

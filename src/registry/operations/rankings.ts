@@ -11,6 +11,7 @@ import { requireDelegate, requireIssuer } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import type { State } from '../../state/state.ts'
 import type { Call, Handlers } from '../call.ts'
+import { disclosedNotes, disclosedRows } from '../disclosure.ts'
 import { cursorAfter, isPresent, pageOfRanking, withRankings } from '../moment.ts'
 import { answerFrom } from '../ranking-answers.ts'
 
@@ -47,13 +48,19 @@ async function rankAt(
   const filters = resolveFilters(registry.state, asked)
   const { head, delegates, until } = await withRankings(registry, skill, caller, when, (view, moment) => {
     const { time, size } = moment
-    const { delegates, total, scale, notes, valid_until } = view.rank(filters, { time, asker: caller, offset, limit })
+    const { delegates, total, scale, valid_until, ...ranking } = view.rank(filters, {
+      time,
+      asker: caller,
+      offset,
+      limit,
+    })
+    const notes = disclosedNotes(registry.state, caller, ranking.notes)
     const next_cursor = cursorAfter(offset + limit, total, moment)
     const { policy_index } = view.state.settings
     const head = { skill, as_of: toTime(time), log_size: size, policy_index, total, scale, notes, next_cursor }
     return { head, delegates, until: Math.min(valid_until, time + ANSWER_LIFE_MS) }
   })
-  const pieces = await registry.rankings.serialise(head, delegates, caller.role !== 'delegate')
+  const pieces = await registry.rankings.serialise(head, disclosedRows(registry.state, caller, delegates), caller)
   return { pieces, size: head.log_size, until }
 }
 

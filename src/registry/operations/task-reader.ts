@@ -5,7 +5,8 @@ import type { Report } from '../../audit/logged.ts'
 import { reportersOf } from '../../ranking/reporters.ts'
 import { isVoid, requireParty } from '../../state/parties.ts'
 import { type Logged, readEntries } from '../ledger/archive.ts'
-import { pickTerm, reportTerm, taskTerms } from '../ledger/terms.ts'
+import { scanTask } from '../ledger/task-index.ts'
+import { storedTerms } from '../ledger/terms.ts'
 import type { Registry } from '../registry.ts'
 
 /** Why entries are read: they are the task's own, they follow from it, or they tell who its callers are. */
@@ -33,15 +34,16 @@ export class TaskReader {
 
   /** The entries that may name the task, by `reporter` or else by anyone. Oldest first. */
   async naming(task: string, reporter: string | undefined, part: Part): Promise<Logged[]> {
-    const indexes = await this.#registry.store.scanTerms(...taskTerms(task, reporter), this.#left[part] + 1)
+    const { store, state } = this.#registry
+    const indexes = await scanTask(store, state, task, { reporter, limit: this.#left[part] + 1 })
     return (await this.#read(indexes, part)).filter(({ entry }) => reporter === undefined || entry.by === reporter)
   }
 
   /** Other parties' reports and decisions of the task on `delegate`, oldest first. */
   async callsTo(task: string, delegate: string): Promise<(Report | Decided)[]> {
-    const { store } = this.#registry
+    const { store, state } = this.#registry
     if (!this.#uncrowded.has(task)) {
-      const indexes = await store.scanTerms(...taskTerms(task), CROWDED + 1)
+      const indexes = await scanTask(store, state, task, { limit: CROWDED + 1 })
       this.#uncrowded.set(task, indexes.length > CROWDED ? undefined : await this.#read(indexes, 'calls'))
     }
     const found = this.#uncrowded.get(task) ?? (await this.#lookUpCalls(task, delegate))
@@ -64,12 +66,14 @@ export class TaskReader {
   async #lookUpCalls(task_id: string, delegate_id: string): Promise<Logged[]> {
     const { store, state } = this.#registry
     const terms = new Set<number>()
-    for (const { id, role } of state.parties.values) {
-      if (role === 'router' || role === 'admin') terms.add(pickTerm(id, task_id, delegate_id))
-    }
-    for (const skill of state.skills.keys) {
-      for (const reporter of reportersOf(state, skill, delegate_id)) {
-        terms.add(reportTerm(reporter, { task_id, delegate_id, skill }))
+    for (const filing of storedTerms(state)) {
+      for (const { id, role } of state.parties.values) {
+        if (role === 'router' || role === 'admin') terms.add(filing.pick(id, task_id, delegate_id))
+      }
+      for (const skill of state.skills.keys) {
+        for (const reporter of reportersOf(state, skill, delegate_id)) {
+          terms.add(filing.report(reporter, { task_id, delegate_id, skill }))
+        }
       }
     }
     const postings = await store.lookUp([...terms])

@@ -1,12 +1,11 @@
 // Trust over time: the ranking rule, run at a bounded sample of past sizes of the log.
 import type { Entry } from '../../protocol/entries.ts'
-import { quote } from '../../protocol/errors.ts'
 import type { TrustEvent, TrustPoint } from '../../protocol/routes/console.ts'
 import type { Input, Reply } from '../../protocol/routes/index.ts'
 import { toTime } from '../../protocol/values.ts'
 import { type Party, requireDelegate } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
-import { forbid, mayReadHistory } from '../access.ts'
+import { requireHistory } from '../access.ts'
 import type { Call } from '../call.ts'
 import { breathe } from '../ledger/slices.ts'
 import { topicTerm } from '../ledger/terms.ts'
@@ -75,7 +74,7 @@ function pointAt(view: View, time: number, { id, skill }: Subject, asker: Party)
 export async function trustHistory({ registry, caller }: Call, subject: Subject): Promise<Reply<'trustHistory'>> {
   const { store, state, past } = registry
   const { id, skill } = subject
-  if (!mayReadHistory(caller, requireDelegate(state, id))) forbid(caller, `read the history of ${quote(id)}`)
+  requireHistory(state, caller, requireDelegate(state, id))
   requireSkill(state, skill)
 
   const present = await withRankings(registry, skill, caller, {}, (view, { time }) =>

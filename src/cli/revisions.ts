@@ -1,0 +1,37 @@
+// Numbers the reports that a file has of one task, so that the registry can tell a row that it has had from a later row
+// that says the same. Memory grows only with the tasks that the file names more than once.
+import type { Observation } from '../protocol/routes/evidence.ts'
+import { halfSipHash } from '../registry/ledger/half-siphash.ts'
+
+const BITS = 2 ** 27
+
+const hashOf = (text: string, seed = 0): number => halfSipHash(0, 0, seed, text)
+const taskOf = ({ task_id, delegate_id, skill }: Observation): string => `${task_id}\n${delegate_id}\n${skill}`
+/** A number holds on to none of the file's text. */
+const keyOf = (task: string): number => hashOf(task) * 2 ** 21 + (hashOf(task, 1) >>> 11)
+
+export class Revisions {
+  readonly #seen = new Uint8Array(BITS / 8)
+  /** For a task that may be repeated: the hash of its last row, times 256, plus that row's revision. */
+  readonly #repeated = new Map<number, number>()
+
+  /** In a first pass over the file. */
+  note(observation: Observation): void {
+    const task = taskOf(observation)
+    const bit = hashOf(task) % BITS
+    const [byte, mask] = [this.#seen[bit >> 3] as number, 1 << (bit & 7)]
+    if (byte & mask) this.#repeated.set(keyOf(task), 0)
+    this.#seen[bit >> 3] = byte | mask
+  }
+
+  /** In the second. A row that is the same as its task's last has the same revision. */
+  numbered(observation: Observation): Observation {
+    const key = keyOf(taskOf(observation))
+    const last = this.#repeated.get(key)
+    if (last === undefined) return { revision: 1, ...observation }
+    const row = hashOf(JSON.stringify(observation))
+    const revision = Math.min(255, (last % 256) + Number(last === 0 || Math.floor(last / 256) !== row))
+    this.#repeated.set(key, row * 256 + revision)
+    return { revision, ...observation }
+  }
+}
