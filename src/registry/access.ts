@@ -96,7 +96,8 @@ export function mayReadHistory(state: State, caller: Party, party: Party): boole
 
 export function requireHistory(state: State, caller: Party, party: Party): void {
   if (party.role === 'delegate') visibleDelegate(state, caller, party.id)
-  if (!mayReadHistory(state, caller, party)) forbid(caller, `read the history or attestations of ${quote(party.id)}`)
+  if (!mayReadHistory(state, caller, party))
+    forbid(caller, `read the history of ${quote(party.id)}, or its attestations`)
 }
 
 export function mayReadAttestation(

@@ -12,7 +12,7 @@ async function setUp(scores, options) {
   for (const [id, score] of Object.entries(scores)) {
     const [quality, more, card] = [score].flat()
     await registry.delegate(id, card)
-    if (quality !== null) await issuer.attest(claim(id, quality, more))
+    if (quality !== null) await registry.admin.attest(claim(id, quality, { issuer: 'i', ...more }))
   }
   return { registry, issuer, router, ranked: async (query) => order(await router.rank({ skill: 'code', ...query })) }
 }

@@ -5,6 +5,7 @@ import { LIMITS } from '../../protocol/limits.ts'
 import { FLAGS, scaleInWords } from '../../protocol/meanings.ts'
 import type { RankedDelegate, Scale } from '../../protocol/rankings.ts'
 import type { Principal } from '../../protocol/routes/parties.ts'
+import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
 import { Issue } from '../actions/attest.tsx'
 import { PartyActions } from '../actions/party.tsx'
 import { to, useQuery } from '../addresses.ts'
@@ -59,7 +60,7 @@ function Summary({ of, skill, scale }: { of: RankedDelegate; skill: string; scal
   )
 }
 
-function InSkill({ id, skill }: { id: string; skill: string }): VNode {
+function InSkill({ id, skill, isPublic }: { id: string; skill: string; isPublic: boolean }): VNode {
   const { follows } = useViewer()
   const load = useLoad(() => api.rank({ skill, delegates: [id] }), [id, skill])
   return (
@@ -74,7 +75,7 @@ function InSkill({ id, skill }: { id: string; skill: string }): VNode {
           {follows(id) && <TrustOverTime id={id} skill={skill} />}
           {placing && <Sources of={placing} />}
           {placing && <Excluded of={placing} />}
-          <Badge id={id} skill={skill} />
+          {isPublic && <Badge id={id} skill={skill} />}
         </>
       )}
     </Loaded>
@@ -122,7 +123,7 @@ export function DelegatePage({ id }: { id: string }): VNode {
               )}
             </div>
             {skill ? (
-              <InSkill key={skill} id={id} skill={skill} />
+              <InSkill key={skill} id={id} skill={skill} isPublic={trust_domain === DEFAULT_TRUST_DOMAIN} />
             ) : (
               <Empty title="It has no skills yet">Its card names them, or an admin assigns them.</Empty>
             )}

@@ -43,6 +43,9 @@ const PER_REPORTER = 2 ** 16
 
 export type TermRange = [from: number, to: number]
 
+const firstTerm = (task: number, byReporter: number): number =>
+  (task >>> 8) * PER_TASK + (byReporter >>> 20) * PER_REPORTER
+
 /** The start of the range that `Terms.task` gives for the task and reporter of `term`. */
 export const firstTermLike = (term: number): number => Math.floor(term / PER_REPORTER) * PER_REPORTER
 
@@ -56,7 +59,8 @@ export class Terms {
 
   /** Of the entries that name a task id: everyone's, or one reporter's. A reporter's first is that of the subtasks. */
   task(taskId: string, reporter?: string): TermRange {
-    const from = this.#first(taskId, reporter === undefined ? 0 : this.#byReporter(taskId, reporter))
+    const task = this.#hash(taskId)
+    const from = firstTerm(task, reporter === undefined ? 0 : this.#byReporter(taskId, task, reporter))
     return [from, from + (reporter === undefined ? PER_TASK : PER_REPORTER)]
   }
 
@@ -102,18 +106,16 @@ export class Terms {
     return terms
   }
 
-  #byReporter(taskId: string, reporter: string): number {
-    return this.#hash(reporter, this.#hash(taskId, 1))
-  }
-
-  #first(taskId: string, byReporter: number): number {
-    return (this.#hash(taskId) >>> 8) * PER_TASK + (byReporter >>> 20) * PER_REPORTER
+  #byReporter(taskId: string, task: number, reporter: string): number {
+    return this.#hash(reporter, this.#hash === plainHash ? plainHash(taskId, 1) : task)
   }
 
   #call(reporter: string, taskId: string, delegateId: string, skill: string): number {
-    const byReporter = this.#byReporter(taskId, reporter)
-    const call = this.#hash(skill, this.#hash(delegateId, byReporter))
-    return this.#first(taskId, byReporter) + 1 + (call % (PER_REPORTER - 1))
+    const task = this.#hash(taskId)
+    const byReporter = this.#byReporter(taskId, task, reporter)
+    // These bits need no key, since they tell apart only a reporter's own entries.
+    const call = plainHash(skill, plainHash(delegateId, byReporter))
+    return firstTerm(task, byReporter) + 1 + (call % (PER_REPORTER - 1))
   }
 }
 

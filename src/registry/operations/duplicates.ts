@@ -1,43 +1,42 @@
-// Which reports add nothing. The last word on a task stands, so saying again what was corrected is a correction too.
+// The last word on a task stands, so saying again what was corrected is a correction too, unless it is being resent.
 import type { Report } from '../../audit/logged.ts'
 import type { EntryBody } from '../../protocol/entries.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
-import { type Account, readAfter, repeats } from '../../state/reports.ts'
+import { repeats } from '../../state/reports.ts'
 
-interface Reading {
-  said: EntryBody<'observation'>
-  /** The same, with what it keeps of the report that counts. */
-  report: EntryBody<'observation'>
-  account: Account | undefined
-}
+/** How an observation would be logged, if it came after this entry. */
+type Reading = (observation: Observation, after: Report['entry']) => EntryBody<'observation'>
 
 const taskOf = ({ task_id, delegate_id, skill }: Observation): string => `${task_id}\n${delegate_id}\n${skill}`
 
-/** Tells whether a request gives no later outcome for the task of its observation at a place. Few requests are asked. */
-export function lastWords(observations: Observation[]): (place: number) => boolean {
-  let last: Map<string, number> | undefined
-  return (place) => {
-    last ??= new Map(
-      observations.flatMap((one, at) =>
-        (one.score ?? one.success ?? one.error) === undefined ? [] : [[taskOf(one), at]],
-      ),
-    )
-    return (last.get(taskOf(observations[place] as Observation)) ?? place) <= place
-  }
-}
+/** For one request. */
+export class Duplicates {
+  readonly #observations: Observation[]
+  readonly #read: Reading
+  #lastWords: Map<string, Observation> | undefined
 
-/** The entry that a report is a duplicate of. `standing` has its task's reports that are not void, oldest first. */
-export function repeatedBy(
-  { said, report, account }: Reading,
-  standing: Report[],
-  revision: number | undefined,
-  isLastWord: () => boolean,
-): Report | undefined {
-  const counting = standing.at(-1) as Report
-  if (repeats(report, counting.entry)) return counting
-  const corrected = standing.find(({ entry }) => repeats(readAfter(said, entry, account), entry))
-  if (!corrected) return undefined
-  // A file or a batch that is sent again goes over old ground before it reaches its last word.
-  const isResent = revision === undefined ? !isLastWord() : revision <= standing.length
-  return isResent ? corrected : undefined
+  constructor(observations: Observation[], read: Reading) {
+    this.#observations = observations
+    this.#read = read
+  }
+
+  /** For one that differs from the report that counts. `standing` has its task's that are not void, oldest first. */
+  of(observation: Observation, standing: Report[]): Report | undefined {
+    const says = (one: Observation, { entry }: Report): boolean => repeats(this.#read(one, entry), entry)
+    const counting = standing.at(-1) as Report
+    // A file or a batch that is sent again goes over old ground before it comes to what counts.
+    const { revision } = observation
+    const isResent = revision === undefined ? says(this.#lastWord(observation), counting) : revision <= standing.length
+    return isResent ? standing.find((earlier) => says(observation, earlier)) : undefined
+  }
+
+  /** The request's last outcome for the same task. */
+  #lastWord(observation: Observation): Observation {
+    this.#lastWords ??= new Map(
+      this.#observations
+        .filter((one) => (one.score ?? one.success ?? one.error) !== undefined)
+        .map((one) => [taskOf(one), one]),
+    )
+    return this.#lastWords.get(taskOf(observation)) ?? observation
+  }
 }

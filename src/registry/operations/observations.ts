@@ -10,8 +10,8 @@ import { optionalInstant } from '../../protocol/values.ts'
 import { statusAsSaidBy } from '../../state/admit-evidence.ts'
 import { violationsOf } from '../../state/contracts.ts'
 import { currentModel, fingerprintOf } from '../../state/models.ts'
-import { type Delegate, isVoid, type Party, requireParty, sharesOwner } from '../../state/parties.ts'
-import { isSameTask, readAfter } from '../../state/reports.ts'
+import { type Delegate, isVoid, type Party, requireDelegate, requireParty, sharesOwner } from '../../state/parties.ts'
+import { isSameTask, readAfter, repeats } from '../../state/reports.ts'
 import { marksReports, outcomeOf, resultOf } from '../../state/results.ts'
 import type { State } from '../../state/state.ts'
 import { reportableDelegate } from '../access.ts'
@@ -21,7 +21,7 @@ import { storedTerms } from '../ledger/terms.ts'
 import { failCrowded, type Trails } from '../ledger/trails.ts'
 import type { Transaction } from '../ledger/transaction.ts'
 import { isDeclared, requireRoomForReport } from '../quotas.ts'
-import { lastWords, repeatedBy } from './duplicates.ts'
+import { Duplicates } from './duplicates.ts'
 import { markFallback, tasksToTrace } from './fallback-marks.ts'
 import {
   accountOf,
@@ -129,15 +129,21 @@ function observeAll(
   const reply = { accepted: 0, duplicates: 0, replaced: 0, self_claimed: 0, log_index: 0 }
   const broken: Report[] = []
   const marks = marksReports(state)
-  const isLastWord = lastWords(observations)
+  const saidIn = (observation: Observation, delegate = requireDelegate(state, observation.delegate_id)): Report => {
+    const said = reportOf(observation, delegate, state, reporter)
+    addTerms(said, observation, state, by, decided)
+    return said
+  }
+  const duplicates = new Duplicates(observations, (one, after) =>
+    readAfter(saidIn(one), after, accountOf(one, state, by)),
+  )
   let undeclared = 0
   let ungraded = 0
   let fallbacks = 0
 
   const observe = (observation: Observation, place: number): void => {
     const delegate = reportableDelegate(state, reporter, observation.delegate_id, transaction.at)
-    const said = reportOf(observation, delegate, state, reporter)
-    addTerms(said, observation, state, by, decided)
+    const said = saidIn(observation, delegate)
     const earlier = filed(place).filter(
       (found): found is Earlier =>
         found.entry.kind === 'observation' && found.entry.by === by && isSameTask(found.entry, said),
@@ -151,8 +157,7 @@ function observeAll(
     const report = readAfter(said, counting?.entry, account)
     // Owners may have changed since the statuses that it keeps were given.
     if (counting) limitStatuses(report, state, reporter)
-    const repeated =
-      counting && repeatedBy({ said, report, account }, standing, observation.revision, () => isLastWord(place))
+    const repeated = counting && (repeats(report, counting.entry) ? counting : duplicates.of(observation, standing))
     if (repeated) {
       reply.duplicates++
       reply.log_index = repeated.index
