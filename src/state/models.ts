@@ -51,8 +51,8 @@ export function declareModel(models: readonly Model[], card: Named): readonly Mo
     modelKey({ model_version: version, weights_fingerprint: fingerprint }),
     ...(sameVersion ? [] : [version]),
   ]
-  const taken = new Set(models.flatMap((model) => (model === refined ? [] : model.keys)))
-  const keys = [...new Set([...own, ...(refined?.keys ?? [])])].filter((key) => !taken.has(key))
+  const isTaken = (key: string): boolean => models.some((model) => model !== refined && model.keys.includes(key))
+  const keys = [...new Set([...own, ...(refined?.keys ?? [])])].filter((key) => !isTaken(key))
   // Unlike `filter` and a spread, `concat` and `slice` leave no spare room in arrays that every delegate keeps.
   return models.filter((model) => model !== refined).concat({ version, fingerprint, keys: keys.slice() })
 }

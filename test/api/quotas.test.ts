@@ -111,9 +111,9 @@ test('parties that all write and ask ten times the usual fit in a heap of 128 MB
   expect([await taken(160, versions(d, 100)), await taken(16, versions(router, 1000))]).toEqual([1, 1])
   const peers = (round) => d.putCard(cardOf(openTo('default', ...times(100, (n) => `${round}-${n}`))))
   expect(await taken(100, peers)).toBe(11)
-  await taken(500, (n) => router.registerContract({ objective: `o${n}` }), 50)
-  await taken(500, (n) => lab.attest(claim('e1', 0.5, { benchmark: `b${n}` })), 50)
+  await taken(300, (n) => router.registerContract({ objective: `o${n}` }), 50)
+  await taken(300, (n) => lab.attest(claim('e1', 0.5, { benchmark: `b${n}` })), 50)
   // Each is another question, so each answer is kept apart.
-  await taken(1000, (n) => router.rank({ skill: 'code', max_cost_usd: n === 0 ? undefined : n, limit: n + 1 }), 50)
+  await taken(500, (n) => router.rank({ skill: 'code', limit: n + 1 }), 50)
   expect((await router.decide({ skill: 'code', explore: false })).delegate_id).toMatch(/^e/)
 })

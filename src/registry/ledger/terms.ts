@@ -107,6 +107,7 @@ export class Terms {
   }
 
   #byReporter(taskId: string, task: number, reporter: string): number {
+    // Release 0.1.0 hashed the task a second time.
     return this.#hash(reporter, this.#hash === plainHash ? plainHash(taskId, 1) : task)
   }
 
