@@ -12,7 +12,7 @@ async function setUp(scores, options) {
   for (const [id, score] of Object.entries(scores)) {
     const [quality, more, card] = [score].flat()
     await registry.delegate(id, card)
-    if (quality !== null) await issuer.attest(claim(id, quality, more))
+    if (quality !== null) await registry.admin.attest(claim(id, quality, { issuer: 'i', ...more }))
   }
   return { registry, issuer, router, ranked: async (query) => order(await router.rank({ skill: 'code', ...query })) }
 }
@@ -70,8 +70,9 @@ describe('rankings', () => {
       closed: [0.9, {}, bank()],
       open: [0.8, {}, bank({ allow_cross_domain: true })],
     })
+    await registry.admin.setTrustedPeers({ name: 'default', trusted_peers: ['bank'] })
     expect(await ranked()).toEqual(['open', 'home'])
-    expect(await ranked({ trust_domain: 'bank' })).toEqual(['closed', 'open'])
+    expect(order(await registry.admin.rank({ skill: 'code', trust_domain: 'bank' }))).toEqual(['closed', 'open'])
     expect(order(await registry.admin.rank({ skill: 'code' }))).toEqual(['closed', 'open', 'home'])
   })
 
