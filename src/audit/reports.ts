@@ -52,7 +52,10 @@ function checkReport(state: State, { index, entry }: Report, earlier: Report[]):
   const asItWas: Party = { ...reporter, voidings: reporter.voidings?.filter(({ log_index }) => log_index < index) }
   const standing = earlier.filter((other) => !isVoid(asItWas, other.entry.at, other.index))
   const counting = standing.at(-1)
-  if (!entry.corrects || standing.some((other) => repeats(entry, other.entry))) {
+  // Under rule 1, a reporter could not go back to what it had corrected.
+  const { policy, rule_index } = state.settings
+  const said = policy.rule === 1 || index < rule_index ? standing : standing.slice(-1)
+  if (!entry.corrects || said.some((other) => repeats(entry, other.entry))) {
     inconsistent(`it counts a task again that entry ${latest.index} had reported`)
   }
   if (earlier.length >= LIMITS.reportsPerTask) inconsistent(`its task has over ${LIMITS.reportsPerTask} reports`)

@@ -82,7 +82,7 @@ export class SummaryCheck {
   #recompute(state: State, attested: Attested, observed: ObservationSummary, scope: SummaryScope): void {
     const delegate = requireDelegate(state, attested.delegate_id)
     const range = { before: observed.log_size, since: scope.since ?? -Infinity, corrections: scope.corrections }
-    const tally = new SummaryTally(scope)
+    const tally = new SummaryTally(state, scope)
     for (const report of reportsThatCount(this.#scratch, state, ['delegate_id', delegate.id], range)) tally.add(report)
     const summary = this.#rule.summarise(state, {
       delegate,

@@ -1,10 +1,12 @@
 // The sums behind an attestation that is computed from observations. The registry and its auditors both add up here.
 
 import type { SummaryRequest } from '../ranking/rule.ts'
+import { isOutside } from '../ranking/rule2/projection.ts'
 import { type ClockCorrections, timeAsRead } from '../state/log-time.ts'
 import { latestOf, modelKey } from '../state/models.ts'
 import type { Delegate } from '../state/parties.ts'
-import { resultOf } from '../state/results.ts'
+import { marksReports, resultOf } from '../state/results.ts'
+import type { State } from '../state/state.ts'
 import type { Report } from './logged.ts'
 
 export interface SummaryScope {
@@ -28,12 +30,14 @@ function withFailuresInProportion({ reporter, count, sum, failed, ungraded }: Su
 }
 
 export class SummaryTally {
+  readonly #state: State
   readonly #scope: SummaryScope
   readonly #modelKeys: readonly string[]
   readonly #byReporter = new Map<string, Sums>()
 
-  constructor(scope: SummaryScope) {
+  constructor(state: State, scope: SummaryScope) {
     const { delegate, model_version } = scope
+    this.#state = state
     this.#scope = scope
     this.#modelKeys = latestOf(delegate.models, model_version)?.keys ?? [model_version]
   }
@@ -46,6 +50,7 @@ export class SummaryTally {
   add({ index, entry }: Report): void {
     const { delegate, skill, since = -Infinity, corrections } = this.#scope
     if (entry.delegate_id !== delegate.id || entry.skill !== skill || !this.#modelKeys.includes(modelKey(entry))) return
+    if (marksReports(this.#state) && isOutside(this.#state, skill, index)) return
     const { score, at, first_index, outcome, fallback } = resultOf(entry, index)
     if ((score === undefined && outcome !== 'ungraded') || fallback) return
     if (timeAsRead(corrections, at, first_index) < since) return

@@ -6,7 +6,18 @@ import { ERROR_CATEGORIES } from './errors.ts'
 import { LIMITS } from './limits.ts'
 import { LoggedPolicy } from './policy.ts'
 import { DecisionQuery } from './rankings.ts'
-import { Amount, AttestedClaimType, Count, Id, Instant, LogIndex, Role, Score, VerificationStatus } from './values.ts'
+import {
+  Amount,
+  AttestedClaimType,
+  Count,
+  Id,
+  Instant,
+  LogIndex,
+  Peers,
+  Role,
+  Score,
+  VerificationStatus,
+} from './values.ts'
 
 export const ENTRY_VERSION = 1
 /** The first admin, enrolled by entry 1. */
@@ -106,6 +117,8 @@ export const Entry = z.discriminatedUnion('kind', [
     skills: Skills.optional(),
     accreditation: Accreditation.optional(),
   }),
+  /** The asker's side of an agreement between trust domains. A delegate's card has the other. */
+  entry('peering', { trust_domain: Id, trusted_peers: Peers }),
   entry('api_key', { id: Id, key_id: Id }),
   entry('status', { id: Id, status: PartyStatus }),
   entry('rotation', { id: Id, signing_key: SigningKey }),

@@ -139,7 +139,9 @@ export type Placing = z.infer<typeof Placing>
 
 export const RankedDelegate = Placing.extend({
   lineage: Lineage.extend({
-    attestations: z.array(WeighedAttestation.extend({ jws: z.string() })),
+    attestations: z.array(
+      WeighedAttestation.extend({ jws: z.string().describe('Empty if it names a reporter that is undisclosed') }),
+    ),
     recent_tasks: z
       .array(z.object({ task_id: Id, log_index: LogIndex, verification_status: VerificationStatus }))
       .optional(),

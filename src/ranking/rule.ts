@@ -4,6 +4,9 @@ import type { DecisionQuery, Filters, Placing, Scale } from '../protocol/ranking
 import type { Delegate, Party } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
 
+/** A query's filters, and the registry's own: only the delegates in one trust domain. Rule 1 does not know it. */
+export type Scope = Filters & { member_of?: string }
+
 export interface RankContext {
   time: number
   asker: Party

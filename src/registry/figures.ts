@@ -58,7 +58,7 @@ async function fromObservations(registry: Registry, request: Input<'attest'>): P
   const weights_fingerprint = fingerprintOf(delegate, model_version)
   const since = optionalInstant(request.from_observations?.since)
 
-  const tally = new SummaryTally({
+  const tally = new SummaryTally(state, {
     delegate,
     skill: request.skill,
     model_version,

@@ -156,7 +156,7 @@ export class Registry {
       this.checkSignature,
       options.caches?.credentialBytes,
     )
-    this.rankings = new RankingAnswers(this.store, this.credentials, options.caches?.answerBytes)
+    this.rankings = new RankingAnswers(this.store, this.state, this.credentials, options.caches?.answerBytes)
     this.#snapshotter = new Snapshotter(this.store, this.state, options.snapshotEvery)
   }
 

@@ -2,6 +2,7 @@ import type { Filters, Placing } from '../protocol/rankings.ts'
 import type { Leaderboard, RankContext, Ranker, Ranking } from '../ranking/rule.ts'
 import { ownerOf, type Party } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
+import { scopeOf } from './access.ts'
 import { inSlices } from './ledger/slices.ts'
 
 const NO_SKILL = { delegates: [], total: 0, notes: ['No delegate had this skill yet.'] }
@@ -32,23 +33,20 @@ export class View<R extends Ranker = Ranker> {
   }
 
   rank(filters: Filters, context: RankContext): Ranking {
+    const scope = scopeOf(context.asker, filters)
     if (!this.state.skills.get(filters.skill)) return { ...NO_SKILL, valid_until: context.time }
-    return this.ranker.rank(filters, { ...context, asker: this.#asItWas(context.asker) })
+    return this.ranker.rank(scope, { ...context, asker: this.#asItWas(context.asker) })
   }
 
   /** One delegate's figures, if it is ranked. */
-  placing(
-    skill: string,
-    id: string,
-    { time, asker }: Pick<RankContext, 'time' | 'asker'>,
-    trust_domain?: string,
-  ): Placing | undefined {
-    return this.rank({ skill, delegates: [id], trust_domain }, { time, asker, offset: 0, limit: 1 }).delegates[0]
+  placing(skill: string, id: string, { time, asker }: Pick<RankContext, 'time' | 'asker'>): Placing | undefined {
+    return this.rank({ skill, delegates: [id] }, { time, asker, offset: 0, limit: 1 }).delegates[0]
   }
 
   search(filters: Filters, context: RankContext, isFound?: (id: string) => boolean): Leaderboard {
+    const scope = scopeOf(context.asker, filters)
     if (!this.state.skills.get(filters.skill)) return { ...NO_SKILL, matches: 0 }
-    return this.ranker.search(filters, { ...context, asker: this.#asItWas(context.asker) }, isFound)
+    return this.ranker.search(scope, { ...context, asker: this.#asItWas(context.asker) }, isFound)
   }
 
   #asItWas(asker: Party): Party {

@@ -1,7 +1,9 @@
 // How each kind of entry changes the state that all ranking rules share. It trusts its entries: see `admit`.
+
 import type { Entry, EntryOf } from '../protocol/entries.ts'
 import { addAttestation, revokeAttestation } from './attestations.ts'
 import { addContract, reserveExposure } from './contracts.ts'
+import { droppedPeers } from './domains.ts'
 import { openEvidence } from './evidence.ts'
 import { clockCorrections } from './log-time.ts'
 import { declareModel, UNSPECIFIED_MODEL } from './models.ts'
@@ -27,7 +29,15 @@ function apply(state: State, entry: Entry, index: number): void {
       return
     case 'genesis': {
       const { origin, log_key, policy } = entry
-      state.settings = { origin, log_key, policy, policy_index: index, rule_index: index, status_indexes: 0 }
+      state.settings = {
+        origin,
+        log_key,
+        policy,
+        policy_index: index,
+        rule_index: index,
+        status_indexes: 0,
+        index_key: '',
+      }
       return
     }
     case 'policy': {
@@ -42,6 +52,9 @@ function apply(state: State, entry: Entry, index: number): void {
       state.settings = { ...state.settings, clock_corrections: [...clockCorrections(state), correction] }
       return
     }
+    case 'peering':
+      state.peerings.set(entry.trust_domain, entry.trusted_peers)
+      return
     case 'contract':
       addContract(state, entry, index)
       return
@@ -53,6 +66,7 @@ function apply(state: State, entry: Entry, index: number): void {
     case 'erasure':
       return
     default:
+      if (index === 1) state.settings = { ...state.settings, index_key: entry.salt }
       saveParty(state, changeParty(state, entry, index))
   }
 }
@@ -76,7 +90,7 @@ function changeParty(state: State, entry: PartyEntry, index: number): Party {
     case 'api_key':
       return { ...party, key_ids: [...party.key_ids, entry.key_id] }
     case 'status':
-      return { ...party, status: entry.status }
+      return { ...party, status: entry.status, stopped_index: entry.status === 'active' ? party.stopped_index : index }
     case 'rotation': {
       const retired = party.keys.map((key) => ({ ...key, retired_at: key.retired_at ?? entry.at }))
       return { ...party, keys: [...retired, { ...entry.signing_key, log_index: index }] }
@@ -94,7 +108,9 @@ function changeParty(state: State, entry: PartyEntry, index: number): Party {
     case 'card': {
       const { model_version, weights_fingerprint, endpoint, trusted_peers, capabilities } = entry.card
       const card = { model_version, weights_fingerprint, endpoint, trusted_peers, capabilities, log_index: index }
-      return { ...party, card, models: declareModel(party.models, card) }
+      const carded: Party = { ...party, card, models: declareModel(party.models, card) }
+      const dropped_peers = droppedPeers(party, trusted_peers, entry.at)
+      return dropped_peers || party.dropped_peers ? { ...carded, dropped_peers } : carded
     }
   }
 }

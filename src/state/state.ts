@@ -18,6 +18,8 @@ export interface Settings {
   status_indexes: number
   /** Absent until there is one. */
   clock_corrections?: ClockCorrections
+  /** The salt of entry 1, which keys the search index. */
+  index_key: string
 }
 
 const EMPTY = new Table<never>()
@@ -59,6 +61,11 @@ export class State {
   /** The log index of the revocation, by status list index. */
   get revokedStatuses(): Table<number> {
     return this.table('revoked-statuses')
+  }
+
+  /** By trust domain: the others whose delegates an admin lets it use. */
+  get peerings(): Table<readonly string[]> {
+    return this.table('peerings')
   }
 
   get contracts(): Table<ContractRecord> {
@@ -107,7 +114,7 @@ export class State {
 export const skillTableName = (kind: string, skill: string): string => `${kind}\n${skill}`
 
 /** The others are changed by entries of every skill, so a replay of one skill could not keep them. */
-const COMMON_TABLES = ['settings', 'parties', 'key-holders', 'skills']
+const COMMON_TABLES = ['settings', 'parties', 'peerings', 'key-holders', 'skills']
 
 /** Whether a ranking or a verification for `skill` may read this table. */
 export const isReadForSkill = (table: string, skill: string): boolean =>

@@ -102,6 +102,7 @@ const ACTIONS = {
   amend: ({ admin }, pick) => admin.amend({ id: pick(['a', 'r2', 'lab']), owner: pick(['acme', 'solo', 'b']) }),
   status: ({ admin }, pick) =>
     admin.setStatus({ id: pick(['c', 'r2', 'outside']), status: pick(['suspended', 'active']) }),
+  peering: ({ admin }, pick) => admin.setTrustedPeers({ name: 'default', trusted_peers: pick([[], ['lab']]) }),
   apiKey: ({ admin }) => admin.replaceApiKey({ id: 'idle' }),
   policy: ({ admin }, pick) =>
     admin.setPolicy({

@@ -20,6 +20,8 @@ export async function useEveryOperation(as, clock) {
     await admin.putCard({ ...card, delegate_id, capabilities: [{ name: 'code', quality: { quality_score: 0.99 } }] })
   }
   await admin.amend({ id: 'b/1', owner: 'acme' })
+  await admin.setTrustedPeers({ name: 'default', trusted_peers: ['lab'] })
+  await admin.listTrustDomains()
   await admin.replaceApiKey({ id: 'unknown' })
 
   await lab.attest(claim('a', 0.7))

@@ -74,6 +74,7 @@ export class History extends Bench {
       max_cost_usd: random.oneOf([0, 0.5, 1, 2]),
       max_latency_ms: random.oneOf([100, 500, 900]),
       trust_domain: random.oneOf(['default', 'lab']),
+      member_of: random.oneOf(['default', 'lab']),
       issuer: random.oneOf(ISSUERS),
       benchmark: random.oneOf(['main', 'hard', 'rare']),
       delegates: [...this.ids.filter(() => random.chance(0.5)), 'r1', 'nobody'],
@@ -174,7 +175,9 @@ export class History extends Bench {
 
   changesDomain() {
     const trust_domain = this.random.oneOf(['default', 'default', 'lab'])
-    this.append({ kind: 'amendment', id: this.#anyParty(), trust_domain })
+    const trusted_peers = this.random.oneOf([[], ['lab'], ['lab']])
+    if (this.random.chance(0.3)) this.append({ kind: 'peering', trust_domain: 'default', trusted_peers })
+    else this.append({ kind: 'amendment', id: this.#anyParty(), trust_domain })
   }
 
   changesIssuer() {

@@ -51,6 +51,8 @@ describe('a ranking', () => {
       delegate_id: 'c',
       card: { model_version: 'v1', trusted_peers: ['default'], capabilities: [{ name: SKILL }] },
     })
+    expect(bench.order({}, 'r1')).toEqual(['a'])
+    bench.append({ kind: 'peering', trust_domain: 'default', trusted_peers: ['lab'] })
     expect([bench.order({}, 'r1'), bench.order({ trust_domain: 'lab' }, 'r1'), bench.order()]).toEqual([
       ['a', 'c'],
       ['b', 'c'],

@@ -16,7 +16,8 @@ import { Panel } from '../../src/ranking/rule2/panel.ts'
 import { progressOf } from '../../src/ranking/rule2/projection.ts'
 import { Scales } from '../../src/ranking/rule2/scales.ts'
 import { isIndependent, sourcesOf, subjectOf, tierOf } from '../../src/ranking/rule2/sources.ts'
-import { acceptsWorkFrom, hasSkill } from '../../src/state/parties.ts'
+import { isOpenTo } from '../../src/state/domains.ts'
+import { hasSkill } from '../../src/state/parties.ts'
 
 const trustOf = (row) => row.quality?.low ?? -1
 const costOf = (row) => row.cost_per_call_usd ?? Number.MAX_VALUE
@@ -26,7 +27,8 @@ const attestationsOf = (row) => row.sources.current.filter(isIndependent).flatMa
 /** In the order in which they are blamed for an empty pool. */
 const FILTERS = {
   delegates: (row, ids) => ids.includes(row.delegate_id),
-  trust_domain: (row, domain) => acceptsWorkFrom(row.subject.delegate, domain),
+  trust_domain: (row, domain) => isOpenTo(row.state, row.subject.delegate, domain),
+  member_of: (row, domain) => row.subject.delegate.trust_domain === domain,
   issuer: (row, name) => attestationsOf(row).some(({ issuer }) => issuer === name),
   benchmark: (row, name) => attestationsOf(row).some(({ benchmark }) => benchmark === name),
   min_claim_type: (row, least) => tierOf(row.sources.current) >= CLAIM_TYPES.indexOf(least),
@@ -57,7 +59,7 @@ export function viewOf(state, skill, time, asker) {
 
   const rows = delegates
     .filter(({ subject: { delegate } }) => delegate.status === 'active' && hasSkill(delegate, skill))
-    .map(({ subject, sources }) => ({ ...assess(subject, sources, context, viewer), sources }))
+    .map(({ subject, sources }) => ({ ...assess(subject, sources, context, viewer), sources, state }))
     .sort((a, b) => trustOf(b) - trustOf(a) || compareText(a.delegate_id, b.delegate_id))
   return { asker, viewer, pinned, context, delegates, rows }
 }
@@ -109,7 +111,8 @@ export function rank(view, asked, { offset, limit }) {
   const filters = withDomain(asked, asker)
   const { rows: passing, why } = filtered(view.rows, filters)
   const rows = ordered(passing, filters, policy)
-  const outsiders = filtered(view.rows, { ...filters, trust_domain: undefined }).rows.length - rows.length
+  const countIn = (trust_domain) => filtered(view.rows, { delegates: filters.delegates, trust_domain }).rows.length
+  const outsiders = countIn(undefined) - countIn(filters.trust_domain)
   const expiries = delegates.flatMap(({ sources }) => sources.expiries).filter((expiry) => expiry > time)
   return {
     delegates: rows

@@ -105,7 +105,7 @@ describe('a report under a contract', () => {
     clock.advance(2 * HOUR)
     for (const task_id of ['t', 'broken']) await report({ task_id, score: 0.5 })
     await report({ ...early, task_id: 'delayed', observed_at: clock.iso(-2 * HOUR) })
-    for (const again of [early, { score: 0.5 }]) expect((await report(again)).duplicates).toBe(1)
+    for (const again of [{ ...early, revision: 1 }, { score: 0.5 }]) expect((await report(again)).duplicates).toBe(1)
     expect(await hop()).toMatchObject({ score: 0.5, violations: [], contract_id })
     expect(await hop('delayed')).toMatchObject({ score: 1, violations: [] })
     expect((await hop('broken')).score).toBe(0)

@@ -47,14 +47,14 @@ describeShared("the SDK's cards", () => {
   const shapeOf = (card) => [card, card.trust_domain, card.capabilities[0], qualityOf(card)].map(Object.keys)
 
   test('ours have exactly their fields', async () => {
-    const { registry, router } = await scene()
+    const { registry } = await scene()
     const [stock, hints] = ['identity-card', 'identity-card-hints'].map((name) => sharedJson(`ldp-wire/${name}.json`))
     for (const card of [stock, hints]) await registry.admin.putCard(card)
     for (const id of [stock.delegate_id, hints.delegate_id, 'new']) {
-      expect(shapeOf(await router.ldpIdentity({ id }))).toEqual(shapeOf(stock))
+      expect(shapeOf(await registry.admin.ldpIdentity({ id }))).toEqual(shapeOf(stock))
     }
     Object.assign(qualityOf(stock), { quality_score: null, latency_p50_ms: null, cost_per_call_usd: null })
-    expect(await router.ldpIdentity({ id: stock.delegate_id })).toEqual(stock)
+    expect(await registry.admin.ldpIdentity({ id: stock.delegate_id })).toEqual(stock)
   })
 })
 

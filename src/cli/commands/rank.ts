@@ -59,7 +59,7 @@ function withFilters(command: Command): Command {
     .option('--min-trust <score>', 'needs at least this trust, from 0 to 1', asNumber)
     .option('--max-cost-usd <usd>', 'needs a measured cost per call of at most this', asNumber)
     .option('--max-latency-ms <ms>', 'needs a measured latency of at most this', asNumber)
-    .option('--trust-domain <name>', "only delegates that take work from this trust domain (default: a router's own)")
+    .option('--trust-domain <name>', 'for an admin or auditor: only delegates that are open to this trust domain')
     .option('--issuer <id>', 'only delegates that this issuer has attested')
     .option('--benchmark <name>', 'only delegates that are attested on this benchmark')
     .option('--delegate, --delegates <id>', 'only these delegates; repeatable', collect)

@@ -26,6 +26,8 @@ const SUMMARIES: { [K in EntryKind]: (entry: Shown<K>) => string } = {
   genesis: ({ origin }) => `the log ${origin} begins`,
   enrolment: (entry) => [`${entry.id} as ${entry.role}`, ...settingsOf(entry)].join('; '),
   amendment: (entry) => `${entry.id}: ${settingsOf(entry).join('; ') || 'back to its default owner or trust domain'}`,
+  peering: ({ trust_domain, trusted_peers }) =>
+    `${trust_domain} trusts ${trusted_peers.join(', ') || 'no other domain'}`,
   api_key: ({ id }) => `${id} has a new API key`,
   status: ({ id, status }) => `${id} is ${status}`,
   rotation: ({ id, signing_key }) => `${id} signs as ${signing_key.did}`,

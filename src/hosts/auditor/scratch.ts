@@ -3,7 +3,7 @@ import Sqlite from 'better-sqlite3'
 import type { Decided } from '../../audit/decisions.ts'
 import type { Scratch, ScratchRow } from '../../audit/ports.ts'
 import type { EntryOf } from '../../protocol/entries.ts'
-import { fallbackTerms, pickTerm, reportTerm, taskTerms } from '../../registry/ledger/terms.ts'
+import { keyedTerms } from '../../registry/ledger/terms.ts'
 
 const COLUMNS = 5
 const ROWS_PER_INSERT = 64
@@ -12,6 +12,7 @@ const SUSPECTS_PER_PAGE = 256
 const insertOf = (rows: number): string => `insert into reports values ${Array(rows).fill('(?, ?, ?, ?, ?)')}`
 
 export class SqliteScratch implements Scratch {
+  readonly #terms = keyedTerms(crypto.randomUUID())
   readonly #db = new Sqlite('').exec(`
     pragma page_size = 32768;
     pragma journal_mode = off;
@@ -41,14 +42,20 @@ export class SqliteScratch implements Scratch {
   add(index: number, entry: EntryOf<'observation'>, leaf: string): void {
     const isCorrection = entry.corrects !== undefined || entry.replaces !== undefined
     const isDecided = entry.decision_id !== undefined
-    const length = this.#waiting.push(index, reportTerm(entry.by, entry), Number(isCorrection), Number(isDecided), leaf)
+    const length = this.#waiting.push(
+      index,
+      this.#terms.report(entry.by, entry),
+      Number(isCorrection),
+      Number(isDecided),
+      leaf,
+    )
     if (length === ROWS_PER_INSERT * COLUMNS) this.#insertMany.run(this.#waiting.splice(0))
   }
 
   addDecision(index: number, entry: EntryOf<'decision'>): void {
     const { by, query, delegate_id } = entry
-    const term = query.task_id === undefined ? null : pickTerm(by, query.task_id, delegate_id)
-    this.#insertDecision.run(index, term, JSON.stringify(fallbackTerms(entry)), JSON.stringify(entry))
+    const term = query.task_id === undefined ? null : this.#terms.pick(by, query.task_id, delegate_id)
+    this.#insertDecision.run(index, term, JSON.stringify(this.#terms.fallbacks(entry)), JSON.stringify(entry))
   }
 
   decisionAt(index: number): Decided | undefined {
@@ -71,7 +78,7 @@ export class SqliteScratch implements Scratch {
   }
 
   suspect(entry: EntryOf<'observation'>): void {
-    this.#insertSuspect.run(reportTerm(entry.by, entry))
+    this.#insertSuspect.run(this.#terms.report(entry.by, entry))
   }
 
   *suspects(after: number): Iterable<ScratchRow> {
@@ -98,7 +105,7 @@ export class SqliteScratch implements Scratch {
 
   trail(reporter: string, taskId: string, before: number): ScratchRow[] {
     this.#flush()
-    const [from, to] = taskTerms(taskId, reporter)
+    const [from, to] = this.#terms.task(taskId, reporter)
     return this.#selectTrail.all({ from, to, before })
   }
 

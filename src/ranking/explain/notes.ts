@@ -72,6 +72,6 @@ export function scaleNotes(scales: Scales, pinned: string | undefined, delegates
 export function domainNotes({ trust_domain }: Filters, outsiders: number): string[] {
   if (outsiders === 0) return []
   const subject =
-    outsiders === 1 ? '1 delegate is left out because it does' : `${outsiders} delegates are left out because they do`
-  return [`${subject} not accept work from the trust domain ${quote(trust_domain)}.`]
+    outsiders === 1 ? '1 delegate is left out because it is' : `${outsiders} delegates are left out because they are`
+  return [`${subject} not open to the trust domain ${quote(trust_domain)}.`]
 }

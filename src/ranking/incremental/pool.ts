@@ -62,7 +62,7 @@ export class Pool implements Setting, Scoring {
   readonly pinned: string | undefined
   /** By delegate id. A delegate's place here is its slot in every column. */
   readonly profiles = new Table<Profile | undefined>()
-  readonly labels = new Labels(this.profiles)
+  readonly labels: Labels
   readonly expiries = new Expiries()
   /** The owners that have had evidence here, and those whose evidence has been on their own delegates. */
   readonly witnesses = new Set<string>()
@@ -77,6 +77,7 @@ export class Pool implements Setting, Scoring {
   #unsettled = new Set<string>()
   readonly #sweeps: Sweep[] = []
   readonly #tables: Table<unknown>[]
+  readonly #peerings: number
   #revisions: number[]
   #step: number
   #needsFit = true
@@ -93,6 +94,8 @@ export class Pool implements Setting, Scoring {
     this.policy = state.settings.policy as Policy
     this.pinned = this.policy.scales.find((pinned) => pinned.skill === skill)?.benchmark
     this.owners = new Owners(state)
+    this.labels = new Labels(state, this.profiles)
+    this.#peerings = state.peerings.revision
     this.scales = new Scales(this.#census, new Panel(this.#cells, this.#census))
     this.#tables = [state.parties, state.evidence(skill), recordsOf(state, skill)]
     this.#revisions = this.#tables.map(({ revision }) => revision)
@@ -103,6 +106,7 @@ export class Pool implements Setting, Scoring {
   /** Queues what has changed, or returns false if that is so much that a new pool is needed. */
   notice(time: number): boolean {
     if (this.state.settings.policy !== this.policy || dayOf(time) !== dayOf(this.time)) return false
+    if (this.state.peerings.revision !== this.#peerings) return false
     this.time = time
     for (const id of this.expiries.passedAt(time)) this.#stale.add(id)
     if (this.#tables.every(({ revision }, place) => revision === this.#revisions[place])) return true

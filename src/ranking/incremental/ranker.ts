@@ -74,7 +74,7 @@ export class IncrementalRanker implements Ranker {
   }
 
   /** How an issuer's or a router's word compares with everyone else's. It reads every skill, so it comes in slices. */
-  *trackRecord(partyId: string, time: number): Generator<void, TrackRecord> {
+  *trackRecord(partyId: string, time: number, isShown = (_id: string) => true): Generator<void, TrackRecord> {
     const party = new Set([partyId])
     const record = new Comparisons(partyId)
     let read = 0
@@ -85,7 +85,7 @@ export class IncrementalRanker implements Ranker {
           pool = undefined
           yield
         }
-        if (!cites(subjectOf(this.#state, skill, id), party)) continue
+        if (!cites(subjectOf(this.#state, skill, id), party) || !isShown(id)) continue
         pool ??= yield* this.#preparedPool(skill, time)
         record.add(pool, id, pool.sourcesOf(subjectOf(this.#state, skill, id)).current)
       }

@@ -2,7 +2,9 @@
 import { LRUCache } from 'lru-cache'
 import { CLAIM_TYPES, type ClaimType } from '../../protocol/values.ts'
 import type { Series } from '../../state/attestations.ts'
-import { acceptsWorkFrom, type Delegate } from '../../state/parties.ts'
+import { isOpenTo } from '../../state/domains.ts'
+import type { Delegate } from '../../state/parties.ts'
+import type { State } from '../../state/state.ts'
 import type { Table } from '../../state/table.ts'
 import { Mask } from './columns.ts'
 
@@ -15,19 +17,23 @@ export interface Labelled {
 }
 
 const TESTS = {
-  trust_domain: ({ delegate }: Labelled, domain: string): boolean => acceptsWorkFrom(delegate, domain),
+  trust_domain: ({ delegate }: Labelled, domain: string, state: State): boolean => isOpenTo(state, delegate, domain),
+  member_of: ({ delegate }: Labelled, domain: string): boolean => delegate.trust_domain === domain,
   min_claim_type: ({ tier }: Labelled, least: string): boolean => tier >= CLAIM_TYPES.indexOf(least as ClaimType),
   issuer: ({ attested }: Labelled, name: string): boolean => attested.some(({ issuer }) => issuer === name),
   benchmark: ({ attested }: Labelled, name: string): boolean => attested.some(({ benchmark }) => benchmark === name),
 }
 export type Label = keyof typeof TESTS
 
+/** They hold until a peering changes. */
 export class Labels {
+  readonly #state: State
   readonly #rows: Table<Labelled | undefined>
   readonly #masks = new LRUCache<string, Mask<Labelled>>({ max: 128 })
 
   /** By delegate id. One that is not ranked has no row. */
-  constructor(rows: Table<Labelled | undefined>) {
+  constructor(state: State, rows: Table<Labelled | undefined>) {
+    this.#state = state
     this.#rows = rows
   }
 
@@ -40,7 +46,7 @@ export class Labels {
     const key = `${label}\n${value}`
     let mask = this.#masks.get(key)
     if (!mask) {
-      mask = new Mask((row) => TESTS[label](row, value))
+      mask = new Mask((row) => TESTS[label](row, value, this.#state))
       this.#masks.set(key, mask)
     }
     return mask.catchUp(this.#rows)

@@ -1,7 +1,9 @@
 // Which delegates pass a query's filters.
+
 import { quote } from '../../protocol/errors.ts'
 import type { Filters } from '../../protocol/rankings.ts'
 import type { Party } from '../../state/parties.ts'
+import type { Scope } from '../rule.ts'
 import { type Bits, bitAt, bitsFor, countBits, intersect, listBits, setBit } from './bits.ts'
 import type { Board, Row } from './columns.ts'
 import type { Label, Labels } from './labels.ts'
@@ -10,6 +12,7 @@ import type { Label, Labels } from './labels.ts'
 const FILTERS = [
   'delegates',
   'trust_domain',
+  'member_of',
   'issuer',
   'benchmark',
   'min_claim_type',
@@ -26,7 +29,7 @@ let listed = new Int32Array()
 export class Selection<R extends Row> {
   readonly board: Board<R>
   total: number
-  /** How many more would pass in any trust domain. */
+  /** How many the trust domain leaves out, before any filter that would tell of their evidence. */
   outsiders = 0
   #bits: Bits | undefined
 
@@ -77,7 +80,7 @@ export class Selection<R extends Row> {
   }
 }
 
-/** Routers and delegates work in their own trust domain unless they name another. */
+/** Routers and delegates work in their own trust domain. The registry refuses them any other. */
 export function withDomain<F extends Filters>(filters: F, asker: Party): F {
   const works = asker.role === 'router' || asker.role === 'delegate'
   return works && filters.trust_domain === undefined ? { ...filters, trust_domain: asker.trust_domain } : filters
@@ -87,7 +90,7 @@ export function withDomain<F extends Filters>(filters: F, asker: Party): F {
 export function select<R extends Row>(
   board: Board<R>,
   labels: Labels,
-  filters: Filters,
+  filters: Scope,
   readmitted: number[] = [],
 ): Selection<R> {
   const selection = new Selection(board)
@@ -102,6 +105,10 @@ export function select<R extends Row>(
     for (const slot of delegates.flatMap((id) => labels.slotOf(id) ?? [])) setBit(named, slot, true)
     selection.narrow((bits) => intersect(bits, named))
   }
+  const anywhere = selection.total
+  narrowBy('trust_domain')
+  selection.outsiders = anywhere - selection.total
+  narrowBy('member_of')
   narrowBy('issuer')
   narrowBy('benchmark')
   narrowBy('min_claim_type')
@@ -114,15 +121,12 @@ export function select<R extends Row>(
   }
   if (max_cost_usd !== undefined) selection.narrow((bits) => board.narrow(bits, 'cost', max_cost_usd))
   if (max_latency_ms !== undefined) selection.narrow((bits) => board.narrow(bits, 'latency', max_latency_ms))
-  const anywhere = selection.total
-  narrowBy('trust_domain')
-  selection.outsiders = anywhere - selection.total
   return selection
 }
 
 /** Names the filter that left no delegate, given that none passes them all. */
-export function explainEmpty(board: Board, labels: Labels, filters: Filters): string {
-  let applied: Filters = { skill: filters.skill }
+export function explainEmpty(board: Board, labels: Labels, filters: Scope): string {
+  let applied: Scope = { skill: filters.skill }
   let left = select(board, labels, applied).total
   for (const name of left > 0 ? FILTERS : []) {
     applied = { ...applied, [name]: filters[name] }

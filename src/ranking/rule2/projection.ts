@@ -1,7 +1,11 @@
 // Rule 2's own reading of the log: reporters' records, the steps of the fit, and trials that await a score.
+
 import type { Entry, EntryOf, Result } from '../../protocol/entries.ts'
 import { dayOf } from '../../protocol/values.ts'
+import { answersTo } from '../../state/domains.ts'
+import { addHolding } from '../../state/holdings.ts'
 import { modelKey } from '../../state/models.ts'
+import type { Delegate, Party } from '../../state/parties.ts'
 import { resultOf } from '../../state/results.ts'
 import type { State } from '../../state/state.ts'
 import type { Table } from '../../state/table.ts'
@@ -36,10 +40,23 @@ const trialsOf = (state: State, skill: string): Table<number> => state.skillTabl
 export const unscoredTrials = (state: State, skill: string, router: string, delegateId?: string): number =>
   trialsOf(state, skill).get(delegateId === undefined ? router : `${router}\n${delegateId}`) ?? 0
 
+/** By log index. Release 0.1.0 took them, and the registry now refuses them. */
+const outsideReports = (state: State, skill: string): Table<true> => state.skillTable('outside reports', skill)
+
+/** Whether the report at this index came from a trust domain whose work its delegate did not accept. */
+export function isOutside(state: State, skill: string, index: number): boolean {
+  const reports = outsideReports(state, skill)
+  return reports.size > 0 && !!reports.get(String(index))
+}
+
 /** `state.size` is the entry's index. */
 export function project(state: State, entry: Entry): void {
   if (entry.kind === 'observation') {
     const result = resultOf(entry, state.size)
+    // Judged once, as things then stood, so that a delegate cannot shed a bad record by closing its card.
+    const [delegate, reporter] = [state.parties.get(entry.delegate_id), state.parties.get(entry.by)]
+    if (!answersTo(delegate as Delegate, reporter as Party, entry.at))
+      outsideReports(state, entry.skill).set(String(state.size), true)
     change(state, entry, entry.by, entry.replaces, result)
     if (result.outcome !== 'ungraded') clearTrials(trialsOf(state, entry.skill), entry.by, entry.delegate_id)
   } else if (entry.kind === 'retraction') {
@@ -61,15 +78,16 @@ function clearTrials(trials: Table<number>, router: string, delegateId: string):
 }
 
 function change(state: State, entry: Report, reporter: string, removed?: Result, added?: Result): void {
-  if (removed?.excused) removed = undefined
-  if (added?.excused) added = undefined
-  if (!removed && !added) return
   const { skill, delegate_id } = entry
+  if (removed && (removed.excused || isOutside(state, skill, removed.log_index))) removed = undefined
+  if (added && (added.excused || isOutside(state, skill, added.log_index))) added = undefined
+  if (!removed && !added) return
   const model = modelKey(entry)
   const table = recordsOf(state, skill)
   const records = table.get(delegate_id) ?? []
   const place = records.findIndex((record) => record.reporter === reporter && record.model === model)
   const old = records[place] ?? emptyRecord(reporter, model)
+  if (place < 0) addHolding(state, reporter, 'records')
 
   const isRouter = state.parties.get(reporter)?.role !== 'delegate'
   const step = isRouter ? countReport(state, entry, reporter, place < 0) : undefined

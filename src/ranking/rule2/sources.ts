@@ -87,7 +87,11 @@ export function sourcesOf(setting: Setting, subject: Subject): Sources {
 }
 
 function latestOnTwoScales(setting: Setting, subject: Subject, expiries: number[]): Source[] {
-  for (const { keys } of subject.delegate.models.slice(0, -1).reverse()) {
+  // Delegates can declare and report on many models, and their word shows no difficulty.
+  const tested = new Set(subject.evidence.series.map(({ model }) => model))
+  for (const { reporter, model } of subject.records) if (!setting.owners.get(reporter).isDelegate) tested.add(model)
+  for (const { keys } of tested.size > 0 ? subject.delegate.models.slice(0, -1).reverse() : []) {
+    if (!keys.some((key) => tested.has(key))) continue
     const sources = read(setting, subject, keys, expiries)
     const measured = sources.filter((source) => showsDifficulty(source) && source.tally.weight > 0)
     if (measured.some(({ scale }) => scale !== measured[0]?.scale)) return sources

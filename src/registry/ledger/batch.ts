@@ -32,7 +32,7 @@ export async function planBatch(
   const draft = new Draft(committed.state)
   const plan = emptyPlan(draft.size, forgetAnswersBefore)
   const batch: Batch = { plan, draft, frontier: committed.frontier.clone(), outcomes: [] }
-  const sources: Sources = { found, trails: (reporter, tasks) => readTrails(store, plan, reporter, tasks) }
+  const sources: Sources = { found, trails: (reporter, tasks) => readTrails(store, draft, plan, reporter, tasks) }
 
   for (const write of writes) {
     const transaction = new Transaction(draft, write.by, at, sources)

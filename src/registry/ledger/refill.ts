@@ -1,9 +1,9 @@
 // Puts entries that were logged elsewhere into a store, byte for byte: for a restore, or a move to another database.
 import { fail } from '../../protocol/errors.ts'
 import type { Store } from '../ports.ts'
-import { parseLeaf } from './archive.ts'
+import { parseLeaf, readEntry } from './archive.ts'
 import { addToPlan, emptyPlan } from './plan.ts'
-import { termsOf } from './terms.ts'
+import { keyedTerms, UNKEYED_TERMS } from './terms.ts'
 import { loadFrontier } from './tree.ts'
 
 export interface Run {
@@ -15,6 +15,7 @@ export interface Run {
 /** Appends runs that go on from the store's head, a commit for each. The caller has checked that they belong there. */
 export async function refill(store: Store, runs: AsyncIterable<Run>): Promise<void> {
   const frontier = await loadFrontier(store, (await store.head()).size)
+  let terms = frontier.size < 2 ? UNKEYED_TERMS : keyedTerms((await readEntry(store, 1)).entry.salt)
   for await (const { from, leaves, annexes } of runs) {
     await store.append(async ({ size }) => {
       if (size !== from || size !== frontier.size)
@@ -23,7 +24,8 @@ export async function refill(store: Store, runs: AsyncIterable<Run>): Promise<vo
       for (const [place, leaf] of leaves.entries()) {
         const entry = parseLeaf(leaf)
         const index = from + place
-        addToPlan(plan, frontier, { index, entry, leaf, annex: annexes.get(index), terms: termsOf(entry) })
+        if (index === 1) terms = keyedTerms(entry.salt)
+        addToPlan(plan, frontier, { index, entry, leaf, annex: annexes.get(index), terms: terms.of(entry) })
       }
       return plan
     })

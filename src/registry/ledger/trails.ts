@@ -1,9 +1,12 @@
 // A reporter's entries for whole tasks, as a write sees them: those in the store, and those that its batch has planned.
+
 import { fail, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
+import type { State } from '../../state/state.ts'
 import type { Plan, Store } from '../ports.ts'
 import { type Logged, readEntries } from './archive.ts'
-import { firstTermLike, taskTerms } from './terms.ts'
+import { scanTask } from './task-index.ts'
+import { firstTermLike, writtenTerms } from './terms.ts'
 import { unavailable } from './unavailable.ts'
 
 /** By task id, oldest first. Terms can collide, so a list may also hold the entries of others. */
@@ -18,19 +21,18 @@ export function failCrowded(taskId: string): never {
   return fail('TOO_LARGE', `too many decisions and reports name the task ${quote(taskId)}: give each task its own id`)
 }
 
-async function indexesOf(store: Store, reporter: string, taskId: string): Promise<number[]> {
-  const [from, to] = taskTerms(taskId, reporter)
-  // The first term is that of the task's subtasks.
-  const indexes = await store.scanTerms(from + 1, to, LIMITS.postingsPerTask + 1)
+async function indexesOf(store: Store, state: State, reporter: string, taskId: string): Promise<number[]> {
+  const limit = LIMITS.postingsPerTask + 1
+  const indexes = await scanTask(store, state, taskId, { reporter, withoutSubtasks: true, limit })
   return indexes.length > LIMITS.postingsPerTask ? failCrowded(taskId) : indexes
 }
 
-async function storedIndexes(store: Store, reporter: string, tasks: string[]): Promise<number[][]> {
+async function storedIndexes(store: Store, state: State, reporter: string, tasks: string[]): Promise<number[][]> {
   const found: number[][] = []
   let count = 0
   for (let start = 0; start < tasks.length; start += SCANS_AT_ONCE) {
     const some = tasks.slice(start, start + SCANS_AT_ONCE)
-    for (const indexes of await Promise.all(some.map((task) => indexesOf(store, reporter, task)))) {
+    for (const indexes of await Promise.all(some.map((task) => indexesOf(store, state, reporter, task)))) {
       found.push(indexes)
       count += indexes.length
     }
@@ -41,13 +43,19 @@ async function storedIndexes(store: Store, reporter: string, tasks: string[]): P
   return found
 }
 
-export async function readTrails(store: Store, plan: Plan, reporter: string, tasks: string[]): Promise<Trails> {
+export async function readTrails(
+  store: Store,
+  state: State,
+  plan: Plan,
+  reporter: string,
+  tasks: string[],
+): Promise<Trails> {
   try {
-    const found = await storedIndexes(store, reporter, tasks)
+    const found = await storedIndexes(store, state, reporter, tasks)
     const stored = await readEntries(store, [...new Set(found.flat())])
     const entries = new Map<number, Logged>(stored.map((logged) => [logged.index, logged]))
 
-    const firstTerms = tasks.map((task) => taskTerms(task, reporter)[0])
+    const firstTerms = tasks.map((task) => writtenTerms(state).task(task, reporter)[0])
     const planned = new Map<number, number[]>(firstTerms.map((term) => [term, []]))
     for (const [term, index] of plan.postings) {
       const indexes = planned.get(firstTermLike(term))

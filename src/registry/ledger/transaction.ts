@@ -7,7 +7,7 @@ import { fold } from '../../ranking/fold.ts'
 import { admit } from '../../state/admit.ts'
 import type { Draft } from '../../state/draft.ts'
 import type { Logged } from './archive.ts'
-import { termsOf } from './terms.ts'
+import { writtenTerms } from './terms.ts'
 import type { Trails } from './trails.ts'
 
 export interface Staged extends Logged {
@@ -90,7 +90,7 @@ export class Transaction {
     const leaf = textOf(entry)
     requireWithin(leaf, LIMITS.entryBytes, `the log entry for this ${entry.kind}`)
 
-    const staged = { index: this.state.size, entry, leaf, annex, terms: termsOf(entry) }
+    const staged = { index: this.state.size, entry, leaf, annex, terms: writtenTerms(this.state).of(entry) }
     fold(this.state, entry)
     this.staged.push(staged)
     for (const term of staged.terms) this.#found.get(term)?.push(staged)
