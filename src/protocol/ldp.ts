@@ -67,18 +67,19 @@ export const Provenance = z.looseObject({
 })
 export type Provenance = z.infer<typeof Provenance>
 
-/** As much of each list as fits in a third of an annex, so that no provenance makes its report too large to log. */
+/** As much as fits in an annex beside an error's message, so that no provenance makes its report too large to log. */
 export function freeTextIn({ evidence, lineage }: Provenance): { evidence?: object[]; steps?: string[] } {
-  const fitting = <T>(items?: T[]): T[] | undefined => {
-    let bytes = 0
-    return items?.filter((item) => {
-      bytes += utf8(JSON.stringify(item)).length
-      return bytes <= LIMITS.annexBytes / 3
+  // In JSON a character of the message can take six bytes.
+  let room = LIMITS.annexBytes - 7 * LIMITS.textLength
+  const fitting = <T>(items?: T[]): T[] | undefined =>
+    items?.filter((item) => {
+      room -= utf8(JSON.stringify(item)).length + 1
+      return room >= 0
     })
-  }
+  const steps = fitting(lineage?.map(({ step }) => step ?? ''))
   return {
     evidence: fitting(evidence?.map(({ source, kind, uri, summary }) => ({ source, kind, uri, summary }))),
-    steps: fitting(lineage?.map(({ step }) => step ?? '')),
+    steps,
   }
 }
 

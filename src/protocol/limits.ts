@@ -18,7 +18,7 @@ export const LIMITS = {
   versionsPerPeer: 100,
   recordsPerRouter: 1_000_000,
   recordsPerPeer: 20_000,
-  contractsPerParty: 200_000,
+  contractsPerParty: 1_000_000,
   keysPerParty: 1000,
   trustedPeers: 100,
   /** How long a delegate still answers to a domain that its card has dropped, and to how many such. */

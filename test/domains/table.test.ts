@@ -64,7 +64,7 @@ async function bank(options) {
 let count = 0
 
 /** By operation: who gets an answer, and the inputs to try. */
-const rowsOf = ({ clock, did, attested, revoked, revocation, contract, decision, report }) => ({
+const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract, decision, report }) => ({
   whoami: [KEYED, {}],
   listPrincipals: [KEYED, {}],
   getPrincipal: [INSIDE, vault],
@@ -104,6 +104,7 @@ const rowsOf = ({ clock, did, attested, revoked, revocation, contract, decision,
   lineage: [[...OVERSEERS, 'router in', 'delegate in'], { id: 'secret-task' }],
   getPolicy: [PUBLIC, {}],
   setPolicy: [ADMINS, { near_best: 0.1 }],
+  correctClock: [ADMINS, ({ role }) => correction(registry, clock, role)],
 
   registerContract: [[...ADMINS, 'router in'], () => contractFrom(VAULT)],
   composeContracts: [KEYED, { contracts: [{ objective: 'Any' }] }],
@@ -145,6 +146,16 @@ const MORE = [
   ['getProof', OVERSEERS, { index: 1 }],
 ]
 
+/** An admin is given an entry to correct. */
+async function correction(registry, clock, role) {
+  if (role === 'admin') {
+    clock.advance(3_600_000)
+    await registry.enrol(`early-${count++}`, 'router')
+    clock.advance(-3_600_000)
+  }
+  return { now: clock.iso() }
+}
+
 const contractFrom = (delegator) => trustDocument({ parties: { delegator, delegatee: 'shared' } })
 
 /** With what its credentials say. */
@@ -158,7 +169,7 @@ async function expectRow(callers, what, [allowed, ...inputs], ask) {
   for (const input of inputs) {
     const answered = []
     for (const [name, client] of Object.entries(callers)) {
-      const given = typeof input === 'function' ? input({ role: name.split(' ')[0] }) : input
+      const given = typeof input === 'function' ? await input({ role: name.split(' ')[0] }) : input
       const where = `${name} on ${what} ${JSON.stringify(given).slice(0, 80)}`
       const { reply, error } = await ask(client, given).then(
         (reply) => ({ reply }),

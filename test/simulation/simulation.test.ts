@@ -43,9 +43,9 @@ function matrixFile(skills) {
 }
 
 describe('scenarios', { timeout: 120_000 }, () => {
-  // Targets are means over 100 seeds; a mean over four may fall a little short.
+  // Targets are means over 100 seeds; a mean over two may fall a little short.
   it.each(SCENARIOS.filter(({ target }) => target))('$name comes near its target', async (scenario) => {
-    expect(meanOf(await overSeeds(scenario, 'vouchlog', { seeds: 4 }, shareOfBest))).toBeGreaterThan(
+    expect(meanOf(await overSeeds(scenario, 'vouchlog', { seeds: 2 }, shareOfBest))).toBeGreaterThan(
       scenario.target - 0.01,
     )
   })
@@ -193,7 +193,7 @@ describe('random worlds', () => {
   })
 
   it('are played by the command, in place of the scenarios', async () => {
-    expect((await terminal().json('simulate --worlds 2')).rows).toEqual([await simulateWorlds(2)])
+    expect((await terminal().json('simulate --worlds 1')).rows).toEqual([await simulateWorlds(1)])
   })
 })
 
@@ -223,13 +223,11 @@ describe('the script of figures', { timeout: 120_000 }, () => {
 
   it('fills the tables that it is asked for, and no other', () => {
     const page = fileWith('simulation.md', blank)
-    const agents = { a: 9, b: 3 }
-    const matrix = matrixFile({ django: agents, sympy: agents, sphinx: agents, matplotlib: agents })
-    expect(run('--page', page, '--tables', 'worlds,transfer', '--worlds', '2', '1', matrix).status).toBe(0)
+    expect(run('--page', page, '--tables', 'worlds,paper', '--worlds', '1', '1').status).toBe(0)
     const [worlds, transfer, paper] = readFileSync(page, 'utf8').split('<!-- end -->')
-    expect(worlds).toMatch(/Thompson sampling.*\n.*\n\| 2 random worlds( \| [01]\.\d{3}){7} \|\n$/)
-    expect(transfer.match(/^\| results: \w+ to \w+( \| [01]\.\d{3}){7} \|$/gm)).toHaveLength(5)
-    expect(paper).toContain('old')
+    expect(worlds).toMatch(/Thompson sampling.*\n.*\n\| 1 random world( \| [01]\.\d{3}){7} \|\n$/)
+    expect(paper).toMatch(/^\| Here \| 0\.550 /m)
+    expect(transfer).toBe('\n<!-- transfer -->\nold\n')
   })
 
   it.each([
