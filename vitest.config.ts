@@ -5,8 +5,11 @@ export default defineConfig({
   test: {
     globalSetup: 'test/support/build.ts',
     include: ['test/**/*.test.ts'],
-    // Three even on two cores, since many tests wait for a server, a browser or the disk.
-    maxWorkers: Math.max(3, availableParallelism() - 1),
+    // Files share a worker's modules, which spares each the time to load and compile the server.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
+    maxWorkers: Math.max(2, availableParallelism() - 1),
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },

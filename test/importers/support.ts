@@ -1,15 +1,12 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { afterAll, expect } from 'vitest'
+import { expect } from 'vitest'
 import { readResults } from '../../src/importers/index.ts'
-
-const root = mkdtempSync(join(tmpdir(), 'vouchlog-import-'))
-afterAll(() => rmSync(root, { recursive: true }))
+import { scratchFolder } from '../support/registry.ts'
 
 /** Writes each file (text, bytes or JSON) into a new folder. */
 export function folderOf(files) {
-  const folder = mkdtempSync(join(root, 'case-'))
+  const folder = scratchFolder()
   for (const [name, content] of Object.entries(files)) {
     const raw = typeof content === 'string' || content instanceof Uint8Array
     mkdirSync(dirname(join(folder, name)), { recursive: true })

@@ -43,9 +43,9 @@ function matrixFile(skills) {
 }
 
 describe('scenarios', { timeout: 120_000 }, () => {
-  // Targets are means over 100 seeds; a mean over two may fall a little short.
+  // Targets are means over 100 seeds; a mean over four may fall a little short.
   it.each(SCENARIOS.filter(({ target }) => target))('$name comes near its target', async (scenario) => {
-    expect(meanOf(await overSeeds(scenario, 'vouchlog', { seeds: 2 }, shareOfBest))).toBeGreaterThan(
+    expect(meanOf(await overSeeds(scenario, 'vouchlog', { seeds: 4 }, shareOfBest))).toBeGreaterThan(
       scenario.target - 0.01,
     )
   })
