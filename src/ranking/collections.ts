@@ -4,7 +4,8 @@ export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b
 
 export function sumOf<T>(items: readonly T[], of: (item: T) => number): number {
   let sum = 0
-  for (const item of items) sum += of(item)
+  // By place: given many kinds of array, `for of` makes an object for each step.
+  for (let place = 0; place < items.length; place++) sum += of(items[place] as T)
   return sum
 }
 
@@ -37,12 +38,12 @@ export function remembered<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   return value
 }
 
-/** How many of the first `length` pass `test`, given that those come before the rest. */
-export function countWhile(items: ArrayLike<number>, length: number, test: (item: number) => boolean): number {
-  let [low, high] = [0, length]
-  while (low < high) {
+/** How many of the places below `length` pass `test`, given that those come before the rest. */
+export function countWhile(length: number, test: (place: number) => boolean): number {
+  let low = 0
+  for (let high = length; low < high; ) {
     const middle = (low + high) >> 1
-    if (test(items[middle] as number)) low = middle + 1
+    if (test(middle)) low = middle + 1
     else high = middle
   }
   return low

@@ -1,7 +1,7 @@
 // A pool's delegates as one owner sees them: assessed, laid out for queries, and ready for decisions.
-import { LRUCache } from 'lru-cache'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import { Table } from '../../state/table.ts'
+import { remembered } from '../collections.ts'
 import { candidatesIn, selectAllowed } from '../index/candidates.ts'
 import { Board } from '../index/columns.ts'
 import type { Choice, ChoiceContext } from '../rule.ts'
@@ -9,12 +9,13 @@ import { type Assessment, assess } from '../rule2/assess.ts'
 import { type Belief, believe, type Hearing, type Outlook, outlookOf } from '../rule2/belief.ts'
 import { decide } from '../rule2/decide.ts'
 import { occasionOf } from '../rule2/occasion.ts'
+import { isServiceSameForAll } from '../rule2/service.ts'
 import type { Pool, Profile } from './pool.ts'
 
-const BELIEFS_KEPT = 256
+/** At about 600 bytes each. A decision reads a few dozen, and one more at random. */
+const BELIEFS_KEPT = 2048
 
-/** A belief holds while its delegate's assessment and its owner's outlook do. */
-type Beliefs = Partial<Record<Hearing, Belief>> & { outlook: Outlook }
+const noBeliefs = (): Record<Hearing, undefined> => ({ everybody: undefined, doubting: undefined, own: undefined })
 
 const isAlike = (a: Outlook, b: Outlook): boolean =>
   a.oddsRatio === b.oddsRatio &&
@@ -28,7 +29,8 @@ export class OwnerView {
   readonly #rows = new Table<Assessment | undefined>()
   readonly #board = new Board<Assessment>()
   readonly #stale = new Set<number>()
-  readonly #beliefs = new LRUCache<Assessment, Beliefs>({ maxSize: BELIEFS_KEPT, sizeCalculation: () => 1 })
+  /** By delegate id. A belief holds while its delegate's assessment and its owner's outlook do. */
+  readonly #beliefs = new Map<string, Record<Hearing, Belief | undefined>>()
   #outlook: Outlook | undefined
   #revision = 0
   /** The next slot of a pass over them all. */
@@ -73,33 +75,34 @@ export class OwnerView {
 
   #assess(slot: number): void {
     const { pool } = this
-    const profile = pool.profiles.at(slot)
+    const [id, profile] = [pool.profiles.keys[slot] as string, pool.profiles.at(slot)]
+    this.#beliefs.delete(id)
     // By slot alone, which spares every view a map of ids.
-    this.#rows.setAt(slot, pool.profiles.keys[slot] as string, profile && this.#assessmentOf(profile), 0)
+    this.#rows.setAt(slot, id, profile && this.#assessmentOf(profile), 0)
   }
 
   #assessmentOf(profile: Profile): Assessment {
     const { pool } = this
-    if (this.#owner !== undefined && profile.witnesses.includes(this.#owner))
-      return assess(profile, pool.sourcesInPassing(profile), pool, this.#owner)
-    profile.common ??= assess(profile, pool.sourcesInPassing(profile), pool)
-    return profile.common
+    const viewer = this.#owner !== undefined && profile.witnesses.includes(this.#owner) ? this.#owner : undefined
+    if (viewer === undefined && profile.common) return profile.common
+    const sources = pool.sourcesInPassing(profile)
+    const row = assess(profile, sources, pool, viewer, profile.service)
+    if (viewer === undefined) profile.common = row
+    if (!profile.service && isServiceSameForAll(sources.current, pool.time)) profile.service = row
+    return row
   }
 
   #believer(): (row: Assessment, hearing: Hearing) => Belief {
     const { pool } = this
-    const best = this.board.rowsAt(this.board.ladder.subarray(0, 1))[0]?.quality?.estimate
+    const first = this.board.ladder[0]
+    const best = first === undefined ? undefined : this.board.rowAt(first).quality?.estimate
     // The shared view speaks for no owner: one that asks now may have evidence of its own later.
-    const fresh = outlookOf(pool, this.#owner ?? '', best)
-    const outlook = this.#outlook && isAlike(this.#outlook, fresh) ? this.#outlook : fresh
+    const outlook = outlookOf(pool, this.#owner ?? '', best)
+    if (this.#beliefs.size > BELIEFS_KEPT || (this.#outlook && !isAlike(this.#outlook, outlook))) this.#beliefs.clear()
     this.#outlook = outlook
-    return (row, hearing) => {
-      let beliefs = this.#beliefs.get(row)
-      if (beliefs?.outlook !== outlook) {
-        beliefs = { outlook, everybody: undefined, doubting: undefined, own: undefined }
-        this.#beliefs.set(row, beliefs)
-      }
-      beliefs[hearing] ??= believe(row.subject, pool.sourcesOf(row.subject), pool, outlook, hearing)
+    return ({ delegate_id, subject }, hearing) => {
+      const beliefs = remembered(this.#beliefs, delegate_id, noBeliefs)
+      beliefs[hearing] ??= believe(subject, pool.sourcesOf(subject), pool, outlook, hearing)
       return beliefs[hearing]
     }
   }

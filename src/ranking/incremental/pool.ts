@@ -18,6 +18,7 @@ import { LIVE, Owners, type Scale } from '../rule2/owners.ts'
 import { Panel } from '../rule2/panel.ts'
 import { progressOf, recordsOf } from '../rule2/projection.ts'
 import { Scales } from '../rule2/scales.ts'
+import type { Service } from '../rule2/service.ts'
 import {
   isIndependent,
   type Setting,
@@ -43,6 +44,8 @@ export interface Profile extends Subject, Labelled {
   hasOwnWord: boolean
   /** As seen by owners with no evidence of their own on it. Made when it is first needed. */
   common: Assessment | undefined
+  /** The first assessment's, if it holds for every owner. */
+  service: Service | undefined
 }
 
 /** A pass over every delegate. */
@@ -282,6 +285,7 @@ function profileOf({ delegate, evidence, records }: Subject, sources: Source[], 
     witnesses,
     hasOwnWord: !sources.every(isIndependent),
     common: undefined,
+    service: undefined,
   }
 }
 

@@ -74,6 +74,6 @@ export class Bands {
   }
 
   #bandOf(value: number): number {
-    return countWhile(this.#tops, this.#tops.length, (top) => top < value)
+    return countWhile(this.#tops.length, (band) => (this.#tops[band] as number) < value)
   }
 }

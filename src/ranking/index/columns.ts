@@ -57,6 +57,10 @@ type Bounded = keyof typeof BOUNDED
 /** The columns from whose top a decision takes a shortlist. */
 export type Shortlisted = 'promise' | 'declared'
 
+/** A whole number, since returning a fraction allocates. */
+const highestFirst = (column: Float64Array, a: number, b: number): number =>
+  column[a] === column[b] ? 0 : (column[a] as number) > (column[b] as number) ? -1 : 1
+
 /** The pool in order of trust. */
 export class Board<R extends Row = Row> extends Columns<R> {
   #rows: (R | undefined)[] = []
@@ -86,29 +90,29 @@ export class Board<R extends Row = Row> extends Columns<R> {
   ladderBy(name: Shortlisted): Int32Array {
     return remembered(this.#ladders, name, () => {
       const column = this[name]
-      const compare = (a: number, b: number): number =>
-        (column[b] as number) - (column[a] as number) || this.compare(a, b)
+      const compare = (a: number, b: number): number => highestFirst(column, a, b) || this.compare(a, b)
       return new Ladder(this.ladder.toSorted(compare), this.capacity, compare)
     }).slots
   }
 
   readonly compare = (a: number, b: number): number =>
-    (this.trust[b] as number) - (this.trust[a] as number) ||
-    compareText(this.rowAt(a).delegate_id, this.rowAt(b).delegate_id)
+    highestFirst(this.trust, a, b) || compareText(this.rowAt(a).delegate_id, this.rowAt(b).delegate_id)
 
   rowAt(slot: number): R {
     return this.#rows[slot] as R
   }
 
-  rowsAt(slots: Iterable<number>): R[] {
-    return [...slots].map((slot) => this.rowAt(slot))
+  rowsAt(slots: ArrayLike<number>): R[] {
+    const rows: R[] = []
+    for (let place = 0; place < slots.length; place++) rows.push(this.rowAt(slots[place] as number))
+    return rows
   }
 
   /** Those of `slots`, which are in the ladder's order, with at least this trust. */
   atLeast(slots: Int32Array, trust: number): Int32Array {
     return slots.subarray(
       0,
-      countWhile(slots, slots.length, (slot) => (this.trust[slot] as number) >= trust),
+      countWhile(slots.length, (place) => (this.trust[slots[place] as number] as number) >= trust),
     )
   }
 

@@ -31,6 +31,6 @@ export class Ladder {
   }
 
   #rungOf(slot: number): number {
-    return countWhile(this.#rungs, this.#length, (other) => this.#compare(other, slot) < 0)
+    return countWhile(this.#length, (rung) => this.#compare(this.#rungs[rung] as number, slot) < 0)
   }
 }

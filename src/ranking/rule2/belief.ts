@@ -1,17 +1,16 @@
 // What a decision believes of a delegate: the score's posterior, read with an eye to the asker's next task.
 import exp from '@stdlib/math-base-special-exp'
 import ln from '@stdlib/math-base-special-ln'
-import { dayOf } from '../../protocol/values.ts'
-import { groupsOf, sumOf } from '../collections.ts'
+import { sumOf } from '../collections.ts'
 import { applyOddsRatio } from './arithmetic.ts'
 import { DOUBT, INHERITED, ISSUER_PULL, LEARNING, UNATTESTED, WEAK_PULL } from './constants.ts'
 import { LIVE } from './owners.ts'
 import { codeAt, countOf, FAILED, FALLBACK, FULL_MARKS } from './packed-results.ts'
 import { betaPrior, expectiles, likeliestRate, type Term, UNIFORM, type Vote } from './posterior.ts'
-import type { ReporterRecord } from './records.ts'
 import { isIndependent, type Setting, type Source, type Sources, type Subject } from './sources.ts'
-import { availabilityTrend, NO_RESULTS, qualityTrend, type Witness } from './trend.ts'
+import { qualityTrend } from './trend.ts'
 import { type Scoring, type SourceTerm, votesOf, weightOf } from './votes.ts'
+import { type Witness, witnessesOf } from './witnesses.ts'
 
 /** Whose word a decision takes: everybody's, everybody's with all that may not carry over made light, or only its owner's. */
 export type Hearing = 'everybody' | 'doubting' | 'own'
@@ -125,23 +124,6 @@ export function believe(
   }
   for (const { record, owner } of heard) if (record && owner === viewer) addFallbacks(belief, record.results)
   return belief
-}
-
-/** One for each reporter. An outage is the delegate's and not its model's, so declaring a version ends none. */
-function witnessesOf(current: Source[], past: Source[], viewer: string, time: number): Witness[] {
-  const hadOutage = ({ tally }: Source): boolean => tally.outageDay >= dayOf(time) - 1
-  const reported = [...past, ...current].filter(({ record }) => record)
-  return groupsOf(reported, ({ record }) => record?.reporter).flatMap((own) => {
-    const latest = own.at(-1) as Source
-    const [isCurrent, isOut] = [current.includes(latest), own.some(hadOutage)]
-    if (!isCurrent && !isOut) return []
-    const records = own.map(({ record }) => record as ReporterRecord)
-    return {
-      isOwn: latest.owner === viewer,
-      quality: isCurrent ? qualityTrend(records.at(-1) as ReporterRecord) : NO_RESULTS,
-      availability: isOut ? availabilityTrend(records, time) : undefined,
-    }
-  })
 }
 
 function addFallbacks(belief: Belief, results: string): void {

@@ -9,7 +9,7 @@ import { draw, drawPlace } from './draws.ts'
 import { fallbackLifts } from './fallbacks.ts'
 import { isFallback, looksAtPrices, type Occasion } from './occasion.ts'
 import { isOpen } from './patience.ts'
-import { recoveryOf, shareAt } from './trend.ts'
+import { recoveryOf, shareAt } from './witnesses.ts'
 
 export interface Pick {
   row: Assessment
@@ -118,6 +118,15 @@ function undercuts(row: Assessment, leader: Assessment, { query: { strategy }, a
   return row !== leader && mayGain && (isCheaper || isFaster)
 }
 
+interface Bet {
+  row: Assessment
+  /** Its rate outside any fall, and as things stand. */
+  usual: number
+  rate: number
+}
+
+const topRate = (bets: Bet[]): number => bets.reduce((top, { rate }) => Math.max(top, rate), 0)
+
 /** Those that tie for the highest rate. Where prices matter, it is among those that come first of the good enough. */
 function highest(
   listed: Assessment[],
@@ -127,25 +136,29 @@ function highest(
   goesFirst?: (row: Assessment) => boolean,
 ): Assessment[] {
   const { query, policy, index, beliefOf } = occasion
-  const rows = [...new Set(listed)]
-  const lifts = isFallback(query) ? fallbackLifts(rows, occasion) : undefined
-  let bets = rows.map((row, place) => {
+  const rows = listed.filter((row, place) => listed.indexOf(row) === place)
+  const lifts = isFallback(query)
+    ? fallbackLifts(
+        rows,
+        rows.map((row) => beliefOf(row, 'everybody')),
+      )
+    : undefined
+  let bets = rows.map((row, place): Bet => {
     const belief = beliefOf(row, hearing)
     const usual = belief.rates[levelOf(row)] as number
     return { row, usual, rate: usual * shareAt(belief.witnesses, index, clearedAt) * (lifts?.[place] ?? 1) }
   })
-  const topRate = (): number => Math.max(...bets.map(({ rate }) => rate))
   if (looksAtPrices(query)) {
-    const top = topRate()
+    const top = topRate(bets)
     // With `min_trust` every candidate is good enough, unless it has fallen.
     const good = bets.filter(
       ({ rate, usual }) => rate >= (query.min_trust === undefined ? top : usual) - policy.near_best,
     )
-    const turnOf = ({ row }: { row: Assessment }): number =>
+    const turnOf = ({ row }: Bet): number =>
       goesFirst?.(row) ? -1 : leaders.includes(row) ? leaders.indexOf(row) : leaders.length
     const first = Math.min(...good.map(turnOf))
     if (good.length > 0) bets = good.filter((one) => turnOf(one) === first)
   }
-  const top = topRate()
+  const top = topRate(bets)
   return bets.filter(({ rate }) => rate === top).map(({ row }) => row)
 }

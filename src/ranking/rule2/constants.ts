@@ -34,6 +34,8 @@ export const WEAK_PULL = 1
 export const UNATTESTED = { ofBest: 0.7, most: 0.42, weight: 1.6 }
 /** In tasks: what each earlier version's record is worth. A few results of the new one then overrule it. */
 export const INHERITED = 3
+/** In passes: how firmly a fallback is taken to do as its score predicts. Fewer would let one lucky rescue reorder them. */
+export const FALLBACK_PRIOR = 3
 /** The chance that a delegate falls between two results. Higher leaves a good delegate after a few unlucky failures. */
 export const HAZARD = 0.002
 /** The share of its odds that a fall is first taken to leave. */

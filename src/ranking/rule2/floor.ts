@@ -3,7 +3,7 @@ import type { Assessment } from './assess.ts'
 import { REST_SECONDS } from './constants.ts'
 import { mayExplore, type Occasion } from './occasion.ts'
 import { isOpen } from './patience.ts'
-import { worstShareAt } from './trend.ts'
+import { worstShareAt } from './witnesses.ts'
 
 export const isBelowFloor = ({ quality }: Assessment, { query }: Occasion): boolean =>
   query.min_trust !== undefined && (quality?.low ?? -1) < query.min_trust
@@ -15,6 +15,6 @@ export function isReadmitted(row: Assessment, occasion: Occasion): boolean {
   if (floor === undefined || (row.recordTrust ?? -1) < floor) return false
   if (!isBelowFloor(row, occasion) || !mayExplore(occasion) || !isOpen(row, occasion)) return false
   const { witnesses } = beliefOf(row, 'everybody')
-  const hasRested = witnesses.every(({ quality }) => time / 1000 >= quality.second + REST_SECONDS)
+  const hasRested = witnesses.every(({ second }) => time / 1000 >= second + REST_SECONDS)
   return hasRested || (row.recordTrust as number) * worstShareAt(witnesses, index) >= floor
 }

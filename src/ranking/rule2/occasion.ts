@@ -52,6 +52,6 @@ export function occasionOf(
     unattestedTried: scales.census.unattestedTried,
     patience: patienceOf(seed),
     beliefOf,
-    unscored: (delegateId) => unscoredTrials(latest, skill, asker.id, delegateId),
+    unscored: unscoredTrials(latest, skill, asker.id),
   }
 }

@@ -1,6 +1,7 @@
 // A reporter's latest results, oldest first, as one string: a state holds millions of them.
 // Each is 13 digits of base 91: five for its second, five for its report's log index, and three for its code.
 import type { Result } from '../../protocol/entries.ts'
+import { countWhile } from '../collections.ts'
 import { clamp } from './arithmetic.ts'
 import { WINDOW } from './constants.ts'
 
@@ -38,15 +39,8 @@ export const indexAt = (results: string, place: number): number => read(results,
 export const codeAt = (results: string, place: number): number => read(results, place * WIDTH + 10, 3)
 
 /** The place of the first result of `day` or later, among those before `end`; or else `end`. */
-export function firstOfDay(results: string, day: number, end = countOf(results)): number {
-  let start = 0
-  while (start < end) {
-    const middle = (start + end) >> 1
-    if (dayAt(results, middle) < day) start = middle + 1
-    else end = middle
-  }
-  return start
-}
+export const firstOfDay = (results: string, day: number, end = countOf(results)): number =>
+  end === 0 || dayAt(results, 0) >= day ? 0 : countWhile(end, (place) => dayAt(results, place) < day)
 
 const digits = new Array<number>(WIDTH).fill(0)
 
@@ -82,11 +76,14 @@ export function amendResults(results: string, removed?: Result, added?: Result):
   return countOf(longer) > WINDOW && countOf(longer) % BLOCK === 0 ? trim(longer) : longer
 }
 
-/** Several records' results as one, each from its place `from` on. */
-export function mergeResults(parts: { results: string; from: number }[]): string {
+export const resultsFrom = (results: string, place: number): string => results.slice(place * WIDTH)
+
+/** Several records' results as one. */
+export function mergeResults(parts: string[]): string {
+  if (parts.length === 1) return parts[0] as string
   const all: string[] = []
-  for (const { results, from } of parts)
-    for (let start = from * WIDTH; start < results.length; start += WIDTH) all.push(results.slice(start, start + WIDTH))
+  for (const results of parts)
+    for (let start = 0; start < results.length; start += WIDTH) all.push(results.slice(start, start + WIDTH))
   // Their digits sort by second, and then by log index.
   return all.sort().join('')
 }

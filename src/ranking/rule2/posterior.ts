@@ -1,5 +1,6 @@
 // The posterior of a delegate's ability, summed on a grid of log-odds.
 import exp from '@stdlib/math-base-special-exp'
+import { sumOf } from '../collections.ts'
 import { clamp, highestRate, rateOf } from './arithmetic.ts'
 import { GRID_STEP } from './constants.ts'
 
@@ -26,29 +27,60 @@ export const betaPrior = (mean: number, weight: number, oddsRatio = 1): Vote => 
 
 export const UNIFORM = betaPrior(0.5, 2)
 
-/** The slope of a vote's log-likelihood in log-odds, before its bound. It never rises with `odds`. */
-export function freeSlope({ terms }: Vote, odds: number): number {
+/**
+ * The votes at hand, in one array: for each its end and pull, then four numbers for each term. A posterior reads them
+ * about fifty times, and from objects takes twice as long.
+ */
+let flat = new Float64Array(256)
+let flatEnd = 0
+
+function load(votes: readonly Vote[]): void {
+  const length = sumOf(votes, ({ terms }) => 2 + 4 * terms.length)
+  if (flat.length < length) flat = new Float64Array(2 * length)
+  flatEnd = 0
+  for (let place = 0; place < votes.length; place++) {
+    const { terms, pull } = votes[place] as Vote
+    flat[flatEnd] = flatEnd + 2 + 4 * terms.length
+    flat[flatEnd + 1] = pull
+    flatEnd += 2
+    for (let term = 0; term < terms.length; term++) {
+      const { weight, mean, oddsRatio, isUpperBound } = terms[term] as Term
+      flat[flatEnd++] = weight
+      flat[flatEnd++] = mean - 1
+      flat[flatEnd++] = oddsRatio
+      flat[flatEnd++] = isUpperBound ? 0 : 1
+    }
+  }
+}
+
+/** The slope of the loaded votes' log-likelihood in log-odds. It never rises with `odds`. */
+function slopeAt(odds: number): number {
+  const numbers = flat
   let slope = 0
-  for (let place = 0; place < terms.length; place++) {
-    const { weight, mean, oddsRatio, isUpperBound } = terms[place] as Term
-    const gap = mean - 1 + 1 / (1 + odds * oddsRatio)
-    if (gap < 0 || !isUpperBound) slope += weight * gap
+  for (let at = 0; at < flatEnd; ) {
+    const end = (numbers[at] as number) | 0
+    const pull = numbers[at + 1] as number
+    let own = 0
+    for (at += 2; at < end; at += 4) {
+      const gap = (numbers[at + 1] as number) + 1 / (1 + odds * (numbers[at + 2] as number))
+      if (numbers[at + 3] === 1 || gap < 0) own += (numbers[at] as number) * gap
+    }
+    slope += clamp(own, -pull, pull)
   }
   return slope
 }
 
-function slopeAt(votes: readonly Vote[], odds: number): number {
-  let slope = 0
-  for (let place = 0; place < votes.length; place++) {
-    const vote = votes[place] as Vote
-    slope += clamp(freeSlope(vote, odds), -vote.pull, vote.pull)
-  }
-  return slope
+/** One vote's slope, before its bound. */
+export function freeSlope({ terms }: Vote, odds: number): number {
+  load([{ terms, pull: Number.POSITIVE_INFINITY }])
+  return slopeAt(odds)
 }
 
 /** The most likely rate; the lowest, where votes cancel out over a range. */
-export const likeliestRate = (votes: readonly Vote[]): number =>
-  highestRate(0, 1, (rate) => slopeAt(votes, rate / (1 - rate)) > 0)
+export function likeliestRate(votes: readonly Vote[]): number {
+  load(votes)
+  return highestRate(0, 1, (rate) => slopeAt(rate / (1 - rate)) > 0)
+}
 
 /** Cells from -9 to 9 log-odds, or rates from 0.0001 to 0.9999. Cell `i` lies between edges `i` and `i + 1`. */
 const CELLS = 18 / GRID_STEP
@@ -65,11 +97,12 @@ function decay(x: number): number {
 
 /** Fills `masses` from the cell `first` to `last`. `votes` includes the prior. */
 function weigh(votes: readonly Vote[]): { first: number; last: number; total: number } {
+  load(votes)
   // The density is log-concave, so its peak is where its slope turns, and it only falls from there.
   let peak = 0
   for (let end = CELLS - 1; peak < end; ) {
     const edge = (peak + end + 1) >> 1
-    if (slopeAt(votes, EDGES[edge] as number) > 0) peak = edge
+    if (slopeAt(EDGES[edge] as number) > 0) peak = edge
     else end = edge - 1
   }
   let total = 1
@@ -77,11 +110,11 @@ function weigh(votes: readonly Vote[]): { first: number; last: number; total: nu
   let last = peak
   masses[peak] = 1
   for (let mass = 1; mass > NEGLIGIBLE && first > 0; total += mass) {
-    mass *= decay(GRID_STEP * slopeAt(votes, EDGES[first] as number))
+    mass *= decay(GRID_STEP * slopeAt(EDGES[first] as number))
     masses[--first] = mass
   }
   for (let mass = 1; mass > NEGLIGIBLE && last < CELLS - 1; total += mass) {
-    mass *= decay(-GRID_STEP * slopeAt(votes, EDGES[++last] as number))
+    mass *= decay(-GRID_STEP * slopeAt(EDGES[++last] as number))
     masses[last] = mass
   }
   return { first, last, total }

@@ -37,8 +37,13 @@ export const progressOf = (state: State, skill: string): Progress =>
 const trialsOf = (state: State, skill: string): Table<number> => state.skillTable('unscored trials', skill)
 
 /** A router's trials since it last reported an outcome: of one delegate, or of any. */
-export const unscoredTrials = (state: State, skill: string, router: string, delegateId?: string): number =>
-  trialsOf(state, skill).get(delegateId === undefined ? router : `${router}\n${delegateId}`) ?? 0
+export function unscoredTrials(state: State, skill: string, router: string): (delegateId?: string) => number {
+  const trials = trialsOf(state, skill)
+  const total = trials.get(router)
+  // A router that has made no trial has no row at all.
+  if (total === undefined) return () => 0
+  return (delegateId) => (delegateId === undefined ? total : (trials.get(`${router}\n${delegateId}`) ?? 0))
+}
 
 /** By log index. Release 0.1.0 took them, and the registry now refuses them. */
 const outsideReports = (state: State, skill: string): Table<true> => state.skillTable('outside reports', skill)

@@ -2,11 +2,11 @@
 import { type Aspect, AVAILABILITY, HEALTHY, lately, QUALITY } from './alarms.ts'
 import { applyOddsRatio, likelihoodRatio } from './arithmetic.ts'
 import { BACKOFF, FALL, HAZARD, UNSEEN } from './constants.ts'
-import { codeAt, countOf, indexAt, mergeResults, secondAt } from './packed-results.ts'
+import { codeAt, countOf, indexAt, mergeResults, resultsFrom } from './packed-results.ts'
 import type { ReporterRecord } from './records.ts'
 
 /** The calls in which a healthy delegate has one outage. A prior on availability is held as firmly as so many. */
-const HEALTHY_CALLS = 1 / (1 - HEALTHY)
+export const HEALTHY_CALLS = 1 / (1 - HEALTHY)
 
 export interface Trend {
   /** The count and sum of all the results, and of those from outside any fall. */
@@ -24,12 +24,10 @@ export interface Trend {
   /** Those of the latest result that spoke for a fall, and of the one that ended the last fall. */
   lastBad: number
   recovered: number
-  /** The time of the latest result. */
-  second: number
 }
 
 /** A fall is expected to end in proportion to how long it has lasted, which spaces retries further and further apart. */
-function chanceAt({ chance, since, first, latest }: Trend, index: number): number {
+export function chanceAt({ chance, since, first, latest }: Trend, index: number): number {
   const seen = latest - first
   // It may have begun any time after the last good result, but a long idle spell is no long fall.
   const unseen = seen > 0 ? Math.min(first - since, UNSEEN * seen) : first - since
@@ -38,7 +36,7 @@ function chanceAt({ chance, since, first, latest }: Trend, index: number): numbe
 }
 
 /** `prior` is the rate to expect before any result, held as firmly as `firmness` results. */
-function follow(results: string, from: number, aspect: Aspect, prior: number, firmness: number): Trend {
+function follow(results: string, aspect: Aspect, prior: number, firmness: number): Trend {
   const trend = {
     count: 0,
     sum: 0,
@@ -49,13 +47,12 @@ function follow(results: string, from: number, aspect: Aspect, prior: number, fi
     since: 0,
     first: 0,
     latest: 0,
-    second: 0,
     recovered: 0,
     lastBad: 0,
   }
   let fallenCount = 0
   let fallenSum = 0
-  for (let place = from; place < countOf(results); place++) {
+  for (let place = 0, end = countOf(results); place < end; place++) {
     const value = aspect(codeAt(results, place))
     if (value === undefined) continue
     const index = indexAt(results, place)
@@ -86,69 +83,21 @@ function follow(results: string, from: number, aspect: Aspect, prior: number, fi
     trend.usualSum += (1 - trend.chance) * value
     trend.latest = index
   }
-  if (results !== '') trend.second = secondAt(results, countOf(results) - 1)
   return trend
 }
 
-export const NO_RESULTS = follow('', 0, QUALITY, 0.5, 1)
+export const NO_RESULTS = follow('', QUALITY, 0.5, 1)
 
 const qualities = new WeakMap<ReporterRecord, Trend>()
 
 export function qualityTrend(record: ReporterRecord): Trend {
-  const trend = qualities.get(record) ?? follow(record.results, 0, QUALITY, 0.5, 1)
+  const trend = qualities.get(record) ?? follow(record.results, QUALITY, 0.5, 1)
   qualities.set(record, trend)
   return trend
 }
 
 /** Of one reporter's records. */
 export function availabilityTrend(records: ReporterRecord[], time: number): Trend {
-  const parts = records.map(({ results }) => ({ results, from: lately(results, time) }))
-  const { results, from } =
-    parts.length > 1 ? { results: mergeResults(parts), from: 0 } : (parts[0] as (typeof parts)[0])
-  return follow(results, from, AVAILABILITY, HEALTHY, HEALTHY_CALLS)
+  const parts = records.map(({ results }) => resultsFrom(results, lately(results, time)))
+  return follow(mergeResults(parts), AVAILABILITY, HEALTHY, HEALTHY_CALLS)
 }
-
-/** One router's latest word on a delegate. */
-export interface Witness {
-  /** The router has the asker's owner. */
-  isOwn: boolean
-  quality: Trend
-  /** Absent if it has seen no outage today or yesterday. */
-  availability: Trend | undefined
-}
-
-function shareLeft({ quality, availability }: Witness, index: number, clearedAt = 0): number {
-  const chanceOf = (trend: Trend): number => (trend.lastBad < clearedAt ? 0 : chanceAt(trend, index))
-  const usual = (quality.usualSum + 0.5) / (quality.usualCount + 1)
-  const share = 1 - chanceOf(quality) * Math.max(0, 1 - quality.fallenRate / usual)
-  if (!availability) return share
-  const chance = chanceOf(availability)
-  const answered = (availability.usualSum + HEALTHY_CALLS) / (availability.usualCount + HEALTHY_CALLS)
-  return share * ((1 - chance) * answered + chance * availability.fallenRate)
-}
-
-/**
- * The share of its usual worth that a delegate has at the log's entry `index`: by the asker's own worst news, or that
- * of most of two or more other routers. A fall with no bad result since `clearedAt` is taken to be over.
- */
-export function shareAt(witnesses: Witness[], index: number, clearedAt = 0): number {
-  let own = 1
-  const others: number[] = []
-  for (const witness of witnesses) {
-    if (witness.isOwn) own = Math.min(own, shareLeft(witness, index, clearedAt))
-    else others.push(shareLeft(witness, index, clearedAt))
-  }
-  return others.length < 2 ? own : Math.min(own, others.sort((a, b) => a - b)[others.length >> 1] as number)
-}
-
-/** The same by the worst news of all. */
-export const worstShareAt = (witnesses: Witness[], index: number): number =>
-  witnesses.reduce((share, witness) => Math.min(share, shareLeft(witness, index)), 1)
-
-/** The log index at which the asker last saw the delegate recover, or 0. */
-export const recoveryOf = (witnesses: Witness[]): number =>
-  witnesses.reduce(
-    (index, { isOwn, quality, availability }) =>
-      isOwn ? Math.max(index, quality.recovered, availability?.recovered ?? 0) : index,
-    0,
-  )

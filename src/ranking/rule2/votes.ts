@@ -32,63 +32,76 @@ const tasksOf = ({ tally }: Source): number => tally.weight + tally.otherFailure
 export const weightAlone = ({ tally, attestation }: Source, cap: number): number =>
   capped(tally.weight, cap) * (attestation ? tally.fade : 1)
 
+const hasWeight = (source: Source): boolean => isIndependent(source) && tasksOf(source) > 0
+
 /** `viewer` is the asker's owner, whose evidence has no cap and no bound. */
 export function votesOf(sources: readonly Source[], scoring: Scoring, viewer?: string): Vote<SourceTerm>[] {
-  const weighty = sources.filter((source) => isIndependent(source) && tasksOf(source) > 0)
-  const counted = scoring.scales.census.comparable(weighty)
+  const { policy, scales } = scoring
+  const counted = scales.census.comparable(sources.every(hasWeight) ? sources : sources.filter(hasWeight))
   const voterOf = ({ owner, isPeer, record }: Source): string =>
     isPeer && !(record && owner === viewer) ? PEERS : owner
   return groupsOf(counted, voterOf).map((own) => {
     const voter = voterOf(own[0] as Source)
-    const shares =
-      voter === PEERS ? peerShares(own, scoring.policy) : ownerShares(own, scoring.policy, voter === viewer)
-    return { terms: termsOf(own, shares, counted, scoring), pull: voter === viewer ? Number.POSITIVE_INFINITY : PULL }
+    const terms = own.map((source) => meanTerm(source, scales))
+    if (voter === PEERS) weighPeers(terms, policy)
+    else weighOwner(terms, policy, voter === viewer)
+    return {
+      terms: own.some(hasOtherFailures) ? terms.flatMap((term) => withBound(term, counted, scoring)) : terms,
+      pull: voter === viewer ? Number.POSITIVE_INFINITY : PULL,
+    }
   })
 }
 
-/** One for each source's mean, and an upper bound for its failures among ungraded calls. */
-function termsOf(own: Source[], shares: number[], all: readonly Source[], scoring: Scoring): SourceTerm[] {
-  const terms: SourceTerm[] = []
-  for (let place = 0; place < own.length; place++) {
-    const source = own[place] as Source
-    const { weight, mean, otherFailures, completed } = source.tally
-    const share = shares[place] as number
-    const oddsRatio = scoring.scales.oddsRatioOf(source.scale)
-    if (weight > 0) terms.push({ weight: share * weight, mean, oddsRatio, isUpperBound: false, source })
-    if (otherFailures === 0) continue
-    const bound = completed * applyOddsRatio(bestOf(all, source, scoring), oddsRatio)
-    terms.push({ weight: share * otherFailures, mean: bound, oddsRatio, isUpperBound: true, source })
-  }
-  return terms
+/** It weighs all of the source's tasks, before any cap. */
+const meanTerm = (source: Source, scales: Scales): SourceTerm => ({
+  weight: tasksOf(source),
+  mean: source.tally.mean,
+  oddsRatio: scales.oddsRatioOf(source.scale),
+  isUpperBound: false,
+  source,
+})
+
+const hasOtherFailures = ({ tally }: Source): boolean => tally.otherFailures > 0
+
+/** Failures among ungraded calls give no mean, so their share of the weight goes to an upper bound. */
+function withBound(term: SourceTerm, all: readonly Source[], scoring: Scoring): SourceTerm[] {
+  const { source, oddsRatio } = term
+  if (!hasOtherFailures(source)) return [term]
+  const { weight, otherFailures, completed } = source.tally
+  const share = term.weight / tasksOf(source)
+  const mean = completed * applyOddsRatio(bestOf(all, source, scoring), oddsRatio)
+  const bound = { weight: share * otherFailures, mean, oddsRatio, isUpperBound: true, source }
+  term.weight = share * weight
+  return weight > 0 ? [term, bound] : [bound]
 }
 
 /**
- * What each task of each source weighs. An owner's routers pool their results under one cap. Its attestations together
- * weigh as the heaviest, so that repeating a result under new names adds nothing.
+ * An owner's routers pool their results under one cap. Its attestations together weigh as the heaviest, so that
+ * repeating a result under new names adds nothing.
  */
-function ownerShares(own: Source[], policy: Policy, isViewer: boolean): number[] {
-  const alone = (source: Source): number =>
-    weightAlone(source, isViewer ? Number.POSITIVE_INFINITY : capOf(source, policy))
+function weighOwner(terms: SourceTerm[], policy: Policy, isViewer: boolean): void {
   let observed = 0
   let attested = 0
   let heaviest = 0
-  for (const source of own) {
-    if (source.record) observed += tasksOf(source)
+  for (const term of terms) {
+    const { source } = term
+    if (source.record) observed += term.weight
     else {
-      attested += alone(source)
-      heaviest = Math.max(heaviest, alone(source))
+      term.weight = weightAlone(source, isViewer ? Number.POSITIVE_INFINITY : capOf(source, policy))
+      attested += term.weight
+      heaviest = Math.max(heaviest, term.weight)
     }
   }
   const pooled = isViewer ? 1 : capped(observed, policy.router_cap) / observed
-  return own.map((source) => (source.record ? pooled : (alone(source) * heaviest) / attested / source.tally.weight))
+  for (const term of terms) term.weight *= term.source.record ? pooled : heaviest / attested
 }
 
-/** The same for other delegates, which share one cap. */
-function peerShares(peers: Source[], { peer_cap }: Policy): number[] {
-  const alone = (source: Source): number =>
-    capped(tasksOf(source), peer_cap) * (source.attestation ? source.tally.fade : 1)
-  const together = Math.min(1, peer_cap / sumOf(peers, alone))
-  return peers.map((source) => (together * alone(source)) / tasksOf(source))
+/** Other delegates share one cap. */
+function weighPeers(terms: SourceTerm[], { peer_cap }: Policy): void {
+  for (const term of terms)
+    term.weight = capped(term.weight, peer_cap) * (term.source.attestation ? term.source.tally.fade : 1)
+  const together = Math.min(1, peer_cap / sumOf(terms, ({ weight }) => weight))
+  for (const term of terms) term.weight *= together
 }
 
 /** The most that the ungraded calls of `source` can be worth: the best mean of any other source, or 1 without one. */
