@@ -3,7 +3,7 @@ import type { SignatureCheck } from '../credentials/jws.ts'
 import type { Frontier } from '../log/frontier.ts'
 import { parseVerifierKey } from '../log/note.ts'
 import type { Entry, EntryKind, EntryOf } from '../protocol/entries.ts'
-import { makeDecision, type Occasion } from '../ranking/decision.ts'
+import { type DecisionRequest, makeDecision } from '../ranking/decision.ts'
 import type { Ranker } from '../ranking/rule.ts'
 import { RuleInForce } from '../ranking/rule-in-force.ts'
 import { admit } from '../state/admit.ts'
@@ -36,7 +36,7 @@ export class Replay {
   readonly #retractions: RetractionCheck
   readonly #summaries: SummaryCheck
   /** The log that the entry before was decided on, if it was a decision. */
-  #decidedOn: Pick<Occasion, 'log_size' | 'root' | 'at'> | undefined
+  #decidedOn: Pick<DecisionRequest, 'log_size' | 'root' | 'at'> | undefined
 
   constructor(options: ReplayOptions) {
     this.#options = options

@@ -1,7 +1,7 @@
 // The sums behind an attestation that is computed from observations. The registry and its auditors both add up here.
 
 import type { SummaryRequest } from '../ranking/rule.ts'
-import { isOutside } from '../ranking/rule2/projection.ts'
+import { isOutside } from '../ranking/rule2/evidence/projection.ts'
 import { type ClockCorrections, timeAsRead } from '../state/log-time.ts'
 import { latestOf, modelKey } from '../state/models.ts'
 import type { Delegate } from '../state/parties.ts'

@@ -10,7 +10,7 @@ import { requireSkill } from '../state/skills.ts'
 import type { State } from '../state/state.ts'
 import type { ChoiceContext, Ranker } from './rule.ts'
 
-export interface Occasion {
+export interface DecisionRequest {
   query: DecisionQuery
   by: string
   at: number
@@ -50,8 +50,8 @@ function boundsOf(
 }
 
 /** `state` is the state just before the decision's own entry; `ranker` reads that state, or the one at `log_size`. */
-export function makeDecision(state: State, ranker: Ranker, occasion: Occasion): EntryBody<'decision'> {
-  const { query, by, at, log_size, root } = occasion
+export function makeDecision(state: State, ranker: Ranker, request: DecisionRequest): EntryBody<'decision'> {
+  const { query, by, at, log_size, root } = request
   requireSkill(state, query.skill)
   const seed = sha256(`vouchlog decision\n${toBase64url(root)}\n${state.size}`)
   // From `state`, which knows what the decisions before this one in its batch have reserved.

@@ -3,7 +3,7 @@ import type { Entry } from '../protocol/entries.ts'
 import { applyEntry } from '../state/fold.ts'
 import { clockCorrections, entryAsRead } from '../state/log-time.ts'
 import type { State } from '../state/state.ts'
-import { project } from './rule2/projection.ts'
+import { project } from './rule2/evidence/projection.ts'
 
 /** Applies the entry whose index is `state.size`. A clock correction also needs `adoptRereading`. */
 export function fold(state: State, logged: Entry): void {

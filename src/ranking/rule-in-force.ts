@@ -5,7 +5,7 @@ import type { State } from '../state/state.ts'
 import { fold } from './fold.ts'
 import { IncrementalRanker } from './incremental/ranker.ts'
 import type { Ranker, Summary, SummaryRequest } from './rule.ts'
-import { summariseObservations } from './rule2/summary.ts'
+import { summariseObservations } from './rule2/scores/summary.ts'
 
 type Rule1 = typeof import('./rule1/index.ts')
 

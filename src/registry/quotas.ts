@@ -3,7 +3,7 @@
 import type { EntryBody } from '../protocol/entries.ts'
 import { fail, quote } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
-import { recordsOf } from '../ranking/rule2/projection.ts'
+import { recordsOf } from '../ranking/rule2/evidence/projection.ts'
 import { heldBy } from '../state/holdings.ts'
 import { modelKey } from '../state/models.ts'
 import { type Delegate, type Party, requireParty } from '../state/parties.ts'

@@ -12,8 +12,8 @@ export const meanOf = (values: readonly number[]): number => sumOf(values, (valu
 export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value))
 
 /** What `quality` becomes on work that is easier by so many log-odds. */
-export function shift(quality: number, easier: number): number {
+export function onEasierWork(quality: number, easier: number): number {
   if (easier === 0) return quality
-  const ease = exp(easier)
-  return (quality * ease) / (1 - quality + quality * ease)
+  const oddsRatio = exp(easier)
+  return (quality * oddsRatio) / (1 - quality + quality * oddsRatio)
 }

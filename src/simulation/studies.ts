@@ -1,8 +1,8 @@
 // Measurements beyond the table of scenarios: the paper's figures, the intervals' coverage, and load among equals.
 import { meanOf, sumOf } from './arithmetic.ts'
-import { attested, spread, TEN } from './cast.ts'
-import { EQUALS } from './conditions.ts'
-import type { FoldDriver } from './fold-driver.ts'
+import type { FoldDriver } from './drivers/fold-driver.ts'
+import { EQUALS } from './scenarios/conditions.ts'
+import { attested, spread, TEN } from './scenarios/pools.ts'
 import { overSeeds, type Rule, type SimulationOptions } from './simulate.ts'
 import type { Agent, Scenario, World } from './world.ts'
 

@@ -1,6 +1,6 @@
 // The truth that a scenario keeps from the registry, and the steps that scenarios are made of.
-import { shift } from './arithmetic.ts'
-import type { Driver, Report } from './driver.ts'
+import { onEasierWork } from './arithmetic.ts'
+import type { Driver, Report } from './drivers/driver.ts'
 import type { Random } from './random.ts'
 
 export const TASKS = 1000
@@ -94,7 +94,7 @@ export class World {
     const { issuer = 'issuer-1', benchmark = 'standard', samples = 500, easier = 0, score } = options
     await this.#enrol(issuer, 'issuer')
     for (const agent of agents) {
-      const quality_score = score?.(agent) ?? this.random.passRate(shift(agent.quality, easier), samples)
+      const quality_score = score?.(agent) ?? this.random.passRate(onEasierWork(agent.quality, easier), samples)
       await this.driver.attest(issuer, { delegate_id: agent.id, benchmark, quality_score, sample_size: samples })
     }
   }
@@ -137,11 +137,11 @@ export class World {
   #account(agent: Agent, easier: number): number {
     let best = 0
     for (const { quality, isDown } of this.agents.values()) if (!isDown && quality > best) best = quality
-    const quality = agent.isDown ? 0 : shift(agent.quality, easier)
+    const quality = agent.isDown ? 0 : onEasierWork(agent.quality, easier)
     agent.picks++
     this.tasks++
     this.achieved += quality
-    this.possible += shift(best, easier)
+    this.possible += onEasierWork(best, easier)
     return quality
   }
 

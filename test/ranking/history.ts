@@ -3,7 +3,7 @@ import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
 import { CLAIM_TYPES, DAY_MS } from '../../src/protocol/values.ts'
 import { fold } from '../../src/ranking/fold.ts'
 import { IncrementalRanker } from '../../src/ranking/incremental/ranker.ts'
-import { shift } from '../../src/simulation/arithmetic.ts'
+import { onEasierWork } from '../../src/simulation/arithmetic.ts'
 import { Random } from '../../src/simulation/random.ts'
 import { resultOf } from '../../src/state/results.ts'
 import { Bench, idsOf, restored, SKILL } from './support.ts'
@@ -236,7 +236,7 @@ export class History extends Bench {
   #rateOf(id, ...work) {
     if (!this.#abilities.has(id)) this.#abilities.set(id, this.random.between(0.2, 0.9))
     const easier = work.reduce((sum, name) => sum + (EASIER[name] ?? 0), 0)
-    return this.random.chance(0.1) ? this.random.between() : shift(this.#abilities.get(id), easier)
+    return this.random.chance(0.1) ? this.random.between() : onEasierWork(this.#abilities.get(id), easier)
   }
 
   /** Often one of a few, so that changes meet even in a large pool. */

@@ -1,6 +1,6 @@
 // Varied evidence for the laws: benchmarks of different difficulty, honest and wild sources, all sizes and ages.
 import fc from 'fast-check'
-import { shift } from '../../src/simulation/arithmetic.ts'
+import { onEasierWork } from '../../src/simulation/arithmetic.ts'
 import { Random } from '../../src/simulation/random.ts'
 import {
   attested,
@@ -74,12 +74,12 @@ const takers = fc.subarray(DELEGATES, { minLength: 2 })
 const honestIssuer = fc.tuple(takers, fc.record({ by: issuer, benchmark, samples, days })).map(
   ([ids, claim]) =>
     (truth) =>
-      ids.map((id) => attested(id, rounded(shift(truth[id], EASIER[claim.benchmark])), claim)),
+      ids.map((id) => attested(id, rounded(onEasierWork(truth[id], EASIER[claim.benchmark])), claim)),
 )
 const honestReporter = fc.tuple(takers, reporter, resultsAt, days).map(
   ([ids, by, at, days]) =>
     (truth) =>
-      ids.map((id) => reported(by, id, at(shift(truth[id], EASIER[by] ?? 0)), { days })),
+      ids.map((id) => reported(by, id, at(onEasierWork(truth[id], EASIER[by] ?? 0)), { days })),
 )
 
 /** Delegates report here too, on each other and on themselves. */

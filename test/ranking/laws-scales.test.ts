@@ -1,7 +1,7 @@
 // Laws 4 and 5: which benchmarks count, and on whose scale a score is given.
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
-import { shift } from '../../src/simulation/arithmetic.ts'
+import { onEasierWork } from '../../src/simulation/arithmetic.ts'
 import * as any from './laws-arbitraries.ts'
 import { expectInInterval, expectSameScores, forAll, law } from './laws-checks.ts'
 import { attested, DELEGATES, isAttestation, ownerOf, reported, steady } from './laws-evidence.ts'
@@ -74,11 +74,11 @@ law("5, scores are on one benchmark's scale, which the answer names", ({ router,
     'where all sources agree but for difficulty, an interval holds the score on that benchmark',
     sources,
     ({ truth, live, pinned }) => {
-      const on = (id, benchmark) => any.rounded(shift(truth[id], any.EASIER[benchmark]))
+      const on = (id, benchmark) => any.rounded(onEasierWork(truth[id], any.EASIER[benchmark]))
       const evidence = DELEGATES.flatMap((id) => [
         ...any.BENCHMARKS.map((benchmark) => attested(id, on(id, benchmark), { benchmark })),
         attested(id, truth[id], { by: 'i2' }),
-        reported(router, id, steady(Math.round(100 * shift(truth[id], live)), 100)),
+        reported(router, id, steady(Math.round(100 * onEasierWork(truth[id], live)), 100)),
       ])
       const { delegates } = ranking(evidence, { pinned })
       for (const row of delegates.filter(({ delegate_id }) => delegate_id in truth))

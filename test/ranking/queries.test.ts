@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { summariseObservations } from '../../src/ranking/rule2/summary.ts'
+import { summariseObservations } from '../../src/ranking/rule2/scores/summary.ts'
 import { Bench, idsOf, market, SKILL } from './support.ts'
 
 describe('a ranking', () => {
@@ -73,10 +73,10 @@ describe('a ranking', () => {
 describe('a summary of observations', () => {
   const summarise = (sources, includeSelfReported = false) => {
     const { state } = new Bench()
-    const tallies = sources.map(([reporter, count, sum]) => ({ reporter, count, sum }))
+    const statsByRecord = sources.map(([reporter, count, sum]) => ({ reporter, count, sum }))
     return summariseObservations(state, {
       delegate: state.parties.get('a'),
-      sources: tallies,
+      sources: statsByRecord,
       includeSelfReported,
     })
   }

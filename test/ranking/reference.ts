@@ -4,18 +4,18 @@ import { CLAIM_TYPES, DAY_MS, dayOf } from '../../src/protocol/values.ts'
 import { compareText } from '../../src/ranking/collections.ts'
 import { domainNotes, nameOfScale, noEvidenceNote, scaleNotes } from '../../src/ranking/explain/notes.ts'
 import { placingOf } from '../../src/ranking/explain/placing.ts'
-import { assess } from '../../src/ranking/rule2/assess.ts'
-import { believe, outlookOf } from '../../src/ranking/rule2/belief.ts'
-import { cellsOf } from '../../src/ranking/rule2/cells.ts'
-import { Census } from '../../src/ranking/rule2/census.ts'
-import { decide, LEADERS } from '../../src/ranking/rule2/decide.ts'
-import { isReadmitted } from '../../src/ranking/rule2/floor.ts'
-import { occasionOf } from '../../src/ranking/rule2/occasion.ts'
-import { Owners } from '../../src/ranking/rule2/owners.ts'
-import { Panel } from '../../src/ranking/rule2/panel.ts'
-import { progressOf } from '../../src/ranking/rule2/projection.ts'
-import { Scales } from '../../src/ranking/rule2/scales.ts'
-import { isIndependent, sourcesOf, subjectOf, tierOf } from '../../src/ranking/rule2/sources.ts'
+import { believe, ownerPriorOf } from '../../src/ranking/rule2/decisions/belief.ts'
+import { choose as chooseAmong, LEADERS } from '../../src/ranking/rule2/decisions/choose.ts'
+import { contextOf } from '../../src/ranking/rule2/decisions/context.ts'
+import { isReadmitted } from '../../src/ranking/rule2/decisions/min-trust.ts'
+import { Owners } from '../../src/ranking/rule2/evidence/owners.ts'
+import { progressOf } from '../../src/ranking/rule2/evidence/projection.ts'
+import { evidenceOn, isIndependent, sourcesOf, tierOf } from '../../src/ranking/rule2/evidence/sources.ts'
+import { cellsOf } from '../../src/ranking/rule2/offsets/cells.ts'
+import { Coverage } from '../../src/ranking/rule2/offsets/coverage.ts'
+import { FitSample } from '../../src/ranking/rule2/offsets/fit-sample.ts'
+import { Scales } from '../../src/ranking/rule2/offsets/scales.ts'
+import { assess } from '../../src/ranking/rule2/scores/assess.ts'
 import { isOpenTo } from '../../src/state/domains.ts'
 import { hasSkill } from '../../src/state/parties.ts'
 
@@ -44,18 +44,18 @@ export function viewOf(state, skill, time, asker) {
   const viewer = owners.ownerOf(asker)
   const setting = { state, skill, policy, owners, time, insider: viewer }
   const delegates = state.evidence(skill).keys.map((id) => {
-    const { records, ...rows } = subjectOf(state, skill, id)
+    const { records, ...rows } = evidenceOn(state, skill, id)
     // Copied, since the model remembers its sums over a record by the record's identity.
     const subject = { ...rows, records: records.map((record) => ({ ...record })) }
     const sources = sourcesOf(setting, subject)
     return { id, subject, sources, cells: cellsOf(sources, policy, progressOf(state, skill).step) }
   })
 
-  const census = new Census()
-  for (const { cells } of delegates) census.add(cells.current, 1)
-  const panel = new Panel(new Map(delegates.map(({ id, cells }) => [id, cells])), census)
+  const coverage = new Coverage()
+  for (const { cells } of delegates) coverage.add(cells.current, 1)
+  const sample = new FitSample(new Map(delegates.map(({ id, cells }) => [id, cells])), coverage)
   const pinned = policy.scales.find((pin) => pin.skill === skill)?.benchmark
-  const context = { ...setting, scales: new Scales(census, panel, pinned) }
+  const context = { ...setting, scales: new Scales(coverage, sample, pinned) }
 
   const rows = delegates
     .filter(({ subject: { delegate } }) => delegate.status === 'active' && hasSkill(delegate, skill))
@@ -148,9 +148,9 @@ function candidateRows(view, occasion, excludes = () => undefined) {
 export function choose(view, asked, choiceContext) {
   const { context, viewer, asker } = view
   const query = withDomain(asked, asker)
-  const outlook = outlookOf(context, viewer, view.rows[0]?.quality?.estimate)
-  const beliefOf = (row, hearing) => believe(row.subject, row.sources, context, outlook, hearing)
-  const occasion = occasionOf(context, query, choiceContext, beliefOf)
+  const ownerPrior = ownerPriorOf(context, viewer, view.rows[0]?.quality?.estimate)
+  const beliefOf = (row, sourceSet) => believe(row.subject, row.sources, context, ownerPrior, sourceSet)
+  const occasion = contextOf(context, query, choiceContext, beliefOf)
   const rows = candidateRows(view, occasion, choiceContext.excludes)
   const unscored = rows.filter(({ quality }) => !quality)
   const availableFirst = [false, true].map((isDown) => rows.filter((row) => row.isDown === isDown))
@@ -162,9 +162,9 @@ export function choose(view, asked, choiceContext) {
     mostPromising: (count, isKept = () => true) =>
       rows
         .filter((row) => isKept(row))
-        .sort((a, b) => b.promise - a.promise)
+        .sort((a, b) => b.optimistic - a.optimistic)
         .slice(0, count),
     newest: (count) => rows.toSorted((a, b) => b.declared - a.declared).slice(0, count),
   }
-  return decide(candidates, occasion)
+  return chooseAmong(candidates, occasion)
 }

@@ -116,7 +116,7 @@ it('stays exact whatever happens between slices, and ends however much is writte
   }
 })
 
-it('fills the seats that fall free when the heaviest delegates lose their evidence', () => {
+it('fills the heaviest that fall free when the heaviest delegates lose their evidence', () => {
   const ids = idsOf(200)
   const bench = new Bench(ids)
   const hard = ids.map((id, place) => {

@@ -1,7 +1,7 @@
 import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
 import { codecOf } from '../../src/registry/snapshots/codecs.ts'
-import { SKILL } from '../../src/simulation/driver.ts'
-import { FoldDriver } from '../../src/simulation/fold-driver.ts'
+import { SKILL } from '../../src/simulation/drivers/driver.ts'
+import { FoldDriver } from '../../src/simulation/drivers/fold-driver.ts'
 import { Random } from '../../src/simulation/random.ts'
 import { isReadForSkill, State } from '../../src/state/state.ts'
 

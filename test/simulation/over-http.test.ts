@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest'
-import { SKILL } from '../../src/simulation/driver.ts'
+import { SKILL } from '../../src/simulation/drivers/driver.ts'
 import { driverFor, play, SCENARIOS } from '../../src/simulation/simulate.ts'
 import { claim, manualClock, startRegistry } from '../support/registry.ts'
 

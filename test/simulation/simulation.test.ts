@@ -6,6 +6,7 @@ import { describe, expect, it } from 'vitest'
 import { readMatrix } from '../../src/importers/matrix.ts'
 import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
 import { meanOf } from '../../src/simulation/arithmetic.ts'
+import { ThompsonDriver } from '../../src/simulation/drivers/thompson.ts'
 import {
   RULES,
   randomWorld,
@@ -19,7 +20,6 @@ import {
 import { Random } from '../../src/simulation/random.ts'
 import { overSeeds } from '../../src/simulation/simulate.ts'
 import { intervalCoverage, paperFigures, paperSweep } from '../../src/simulation/studies.ts'
-import { ThompsonDriver } from '../../src/simulation/thompson.ts'
 import { terminal } from '../cli/support.ts'
 import { scratchFolder } from '../support/registry.ts'
 import { describeShared, sharedPath } from '../support/shared.ts'

@@ -5,12 +5,12 @@ import { annulment, faultOf, standingAttestations, walkSeries } from '../../stat
 import { currentModel } from '../../state/models.ts'
 import { groupsOf, sumOf } from '../collections.ts'
 import { applyOddsRatio, rounded } from '../rule2/arithmetic.ts'
-import type { Assessment } from '../rule2/assess.ts'
-import { codeAt, countOf, FALLBACK, FULL_MARKS, indexAt } from '../rule2/packed-results.ts'
-import { freeSlope, type Vote } from '../rule2/posterior.ts'
-import type { ReporterRecord } from '../rule2/records.ts'
-import { isIndependent, type Setting, type Source, type Subject } from '../rule2/sources.ts'
-import type { Scoring, SourceTerm } from '../rule2/votes.ts'
+import { codeAt, countOf, FALLBACK, FULL_MARKS, indexAt } from '../rule2/evidence/packed-results.ts'
+import type { ReporterRecord } from '../rule2/evidence/reporter-record.ts'
+import { type DelegateEvidence, isIndependent, type SkillContext, type Source } from '../rule2/evidence/sources.ts'
+import type { Assessment } from '../rule2/scores/assess.ts'
+import { freeSlope, type Vote } from '../rule2/scores/posterior.ts'
+import type { Scoring, SourceTerm } from '../rule2/scores/votes.ts'
 
 export const LISTED = 10
 const RECENT_TASKS = 5
@@ -36,7 +36,7 @@ export function lineageOf(
   { subject, quality, declared }: Assessment,
   sources: Source[],
   votes: Vote<SourceTerm>[],
-  setting: Setting & Scoring,
+  setting: SkillContext & Scoring,
 ): Lineage {
   const explained = quality ? explainVotes(votes, quality.estimate) : new Map<Source, Weighed>()
   const weighed = (source: Source): Weighed => explained.get(source) ?? unweighed(source)
@@ -91,11 +91,11 @@ function totalsOf(records: ReporterRecord[]): { count: number; mean: number } {
 }
 
 function unweighed(source: Source): Weighed {
-  const { attestation, tally } = source
-  const counted_as = rounded(tally.plainMean)
+  const { attestation, stats } = source
+  const counted_as = rounded(stats.plainMean)
   if (!isIndependent(source)) return { weight: 0, counted_as, discounts: ['same_owner'] }
   if (!attestation) return { weight: 0, counted_as, discounts: ['ungraded'] }
-  return { weight: 0, counted_as, discounts: [tally.weight > 0 ? 'unshared_benchmark' : 'counted_as_observations'] }
+  return { weight: 0, counted_as, discounts: [stats.weight > 0 ? 'unshared_benchmark' : 'counted_as_observations'] }
 }
 
 /** A vote that pulls as hard as it may counts as the lighter vote that would pull so hard. */
@@ -105,19 +105,19 @@ function explainVotes(votes: Vote<SourceTerm>[], estimate: number): Map<Source, 
     const kept = Math.min(1, vote.pull / Math.abs(freeSlope(vote, oddsOf(estimate))))
     for (const terms of groupsOf(vote.terms, ({ source }) => source)) {
       const { source, mean, oddsRatio } = terms[0] as SourceTerm
-      const { tally, attestation, isPeer } = source
+      const { stats, attestation, isPeer } = source
       const weight = sumOf(terms, (term) => term.weight)
       const counted = applyOddsRatio(mean, 1 / oddsRatio)
       const isShared = vote.terms.length > terms.length
       const reasons: [Discount, boolean][] = [
         ['peer', isPeer && Number.isFinite(vote.pull)],
         ['shared_vote', isShared],
-        ['capped', !isShared && weight < ((tally.weight + tally.otherFailures) * (attestation ? tally.fade : 1)) / 2],
-        ['aged', tally.fade < 0.9],
+        ['capped', !isShared && weight < ((stats.weight + stats.otherFailures) * (attestation ? stats.fade : 1)) / 2],
+        ['aged', stats.fade < 0.9],
         ['rescaled', Math.abs(counted - mean) > NOTICEABLE],
         ['outlier', kept < 1 && contradicts(vote, estimate)],
-        ['recent_results', tally.plainMean - tally.mean > NOTICEABLE],
-        ['ungraded', tally.weight === 0],
+        ['recent_results', stats.plainMean - stats.mean > NOTICEABLE],
+        ['ungraded', stats.weight === 0],
       ]
       const discounts = reasons.filter(([, applies]) => applies).map(([discount]) => discount)
       explained.set(source, { weight: kept * weight, counted_as: rounded(counted), discounts })
@@ -130,8 +130,8 @@ function explainVotes(votes: Vote<SourceTerm>[], estimate: number): Map<Source, 
 
 /** The latest attestations that do not count, and the latest reports that do not, each with its reason. */
 function exclusionsOf(
-  { delegate, evidence, records }: Subject,
-  { state, skill, owners, time }: Setting,
+  { delegate, evidence, records }: DelegateEvidence,
+  { state, skill, owners, time }: SkillContext,
 ): Lineage['excluded'] {
   const model = currentModel(delegate)
   const standing = new Set(standingAttestations(state, skill, evidence, model).map(({ id }) => id))

@@ -1,10 +1,10 @@
 // What a ranking's reader should know beyond its order.
 import { quote } from '../../protocol/errors.ts'
 import type { Filters, Scale as ScaleName } from '../../protocol/rankings.ts'
-import type { Cells } from '../rule2/cells.ts'
-import type { Census } from '../rule2/census.ts'
-import { LIVE, type Scale } from '../rule2/owners.ts'
-import type { Scales } from '../rule2/scales.ts'
+import { LIVE, type Scale } from '../rule2/evidence/owners.ts'
+import type { Cells } from '../rule2/offsets/cells.ts'
+import type { Coverage } from '../rule2/offsets/coverage.ts'
+import type { Scales } from '../rule2/offsets/scales.ts'
 
 const NAMED = 5
 
@@ -34,11 +34,11 @@ export function nameOfScale({ anchor }: Scales, pinned: string | undefined): Sca
 }
 
 /** The benchmarks that only one delegate took, beside a shared one. */
-function setAsideIn(census: Census, delegates: Iterable<Cells>): string[] {
-  if (![...census.families.keys()].some((family) => census.isLone(family))) return []
+function setAsideIn(coverage: Coverage, delegates: Iterable<Cells>): string[] {
+  if (![...coverage.families.keys()].some((family) => coverage.isLone(family))) return []
   const families = new Set<string>()
   for (const { current: cells } of delegates) {
-    const comparable = census.comparable(cells)
+    const comparable = coverage.comparable(cells)
     if (comparable !== cells) for (const cell of cells) if (!comparable.includes(cell)) families.add(cell.scale.family)
   }
   return [...families].sort()
@@ -46,8 +46,8 @@ function setAsideIn(census: Census, delegates: Iterable<Cells>): string[] {
 
 /** Names the work that is taken at face value beside other evidence. */
 function untiedWork(scales: Scales, setAside: string[]): string[] {
-  const { census, anchor } = scales
-  const all = [...census.families.values()].flatMap((family) => [...family.scales.keys()])
+  const { coverage, anchor } = scales
+  const all = [...coverage.families.values()].flatMap((family) => [...family.scales.keys()])
   const untied = all.length > 1 ? all.filter((scale) => !scales.isTied(scale) && !setAside.includes(scale.family)) : []
   const isAnyRouterTied = anchor === LIVE || all.some((scale) => scale.family === LIVE && scales.isTied(scale))
   const describe = ({ family, owner }: Scale): string =>
@@ -56,7 +56,7 @@ function untiedWork(scales: Scales, setAside: string[]): string[] {
 }
 
 export function scaleNotes(scales: Scales, pinned: string | undefined, delegates: Iterable<Cells>): string[] {
-  const setAside = setAsideIn(scales.census, delegates)
+  const setAside = setAsideIn(scales.coverage, delegates)
   const names = untiedWork(scales, setAside)
   return [
     pinned !== undefined &&

@@ -2,11 +2,11 @@
 import type { Lineage, Placing } from '../../protocol/rankings.ts'
 import { CLAIM_TYPES, type ClaimType } from '../../protocol/values.ts'
 import { currentModel } from '../../state/models.ts'
-import { seesOutage } from '../rule2/alarms.ts'
 import { rounded } from '../rule2/arithmetic.ts'
-import type { Assessment } from '../rule2/assess.ts'
-import { type Setting, type Source, tierOf } from '../rule2/sources.ts'
-import type { Scoring } from '../rule2/votes.ts'
+import { type SkillContext, type Source, tierOf } from '../rule2/evidence/sources.ts'
+import type { Assessment } from '../rule2/scores/assess.ts'
+import { seesOutage } from '../rule2/scores/change-detection.ts'
+import type { Scoring } from '../rule2/scores/votes.ts'
 import { type Findings, findingsOf, flagsOf } from './flags.ts'
 import { LISTED, lineageOf } from './lineage.ts'
 
@@ -16,7 +16,7 @@ export type Listing = Omit<Placing, 'lineage'>
 export function listingOf(
   row: Assessment,
   sources: Source[],
-  context: Setting & Scoring,
+  context: SkillContext & Scoring,
   findings = findingsOf(row, sources, context),
 ): Listing {
   const { subject, delegate_id, quality, weight, cost_per_call_usd, latency_ms, availability } = row
@@ -39,7 +39,7 @@ export function listingOf(
   }
 }
 
-export function placingOf(row: Assessment, sources: Source[], context: Setting & Scoring): Placing {
+export function placingOf(row: Assessment, sources: Source[], context: SkillContext & Scoring): Placing {
   const findings = findingsOf(row, sources, context)
   const lineage = lineageOf(row, sources, findings.votes, context)
   const alarms = alarmsOf(findings, context)
@@ -47,9 +47,9 @@ export function placingOf(row: Assessment, sources: Source[], context: Setting &
   return Object.assign(listingOf(row, sources, context, findings), { lineage })
 }
 
-function alarmsOf({ witnesses, falling }: Findings, { policy, time }: Setting): NonNullable<Lineage['alarms']> {
+function alarmsOf({ reporters, falling }: Findings, { policy, time }: SkillContext): NonNullable<Lineage['alarms']> {
   const reporterOf = ({ record }: Source): string => record?.reporter as string
-  const cutOff = witnesses.filter((source) => seesOutage(source, policy, time))
+  const cutOff = reporters.filter((source) => seesOutage(source, policy, time))
   return [
     ...falling.map((source) => ({ source: reporterOf(source), flag: 'degrading' as const })),
     ...cutOff.map((source) => ({ source: reporterOf(source), flag: 'unavailable' as const })),

@@ -1,17 +1,17 @@
-// How one source's word compares with everyone else's on the same delegates.
+// How one source's scores compare with everyone else's on the same delegates.
 
 import type { TrackRecord } from '../../protocol/rankings.ts'
 import { compareText, sumOf } from '../collections.ts'
 import { capped, clamp, rounded } from '../rule2/arithmetic.ts'
 import { THIN } from '../rule2/constants.ts'
-import { likeliestRate, type Vote } from '../rule2/posterior.ts'
-import type { Setting, Source } from '../rule2/sources.ts'
-import { type Scoring, votesOf, weightOf } from '../rule2/votes.ts'
+import type { SkillContext, Source } from '../rule2/evidence/sources.ts'
+import { likeliestRate, type Vote } from '../rule2/scores/posterior.ts'
+import { type Scoring, votesOf, weightOf } from '../rule2/scores/votes.ts'
 import { contradicts } from './lineage.ts'
 
 const LISTED = 10
 
-type Comparison = TrackRecord['disagreements'][number] & { raw: number; say: number; agrees: boolean }
+type Comparison = TrackRecord['disagreements'][number] & { raw: number; influence: number; agrees: boolean }
 
 const rateOf = (votes: Vote[]): number => rounded(likeliestRate(votes))
 
@@ -26,7 +26,7 @@ export class Comparisons {
     this.#id = id
   }
 
-  add(context: Setting & Scoring, delegate_id: string, sources: Source[]): void {
+  add(context: SkillContext & Scoring, delegate_id: string, sources: Source[]): void {
     const own = sources.filter(({ attestation, record }) => (attestation?.issuer ?? record?.reporter) === this.#id)
     const weighty = (some: Source[]): Vote[] => votesOf(some, context).filter((vote) => weightOf(vote) > 0)
     const [vote] = weighty(own)
@@ -46,7 +46,7 @@ export class Comparisons {
       score: rateOf([vote]),
       others,
       raw: rateOf([atFaceValue(vote)]) - rateOf(rest.map(atFaceValue)),
-      say: capped(weight, THIN),
+      influence: capped(weight, THIN),
       agrees: !contradicts(joint, clamp(others, 0.001, 0.999)),
     })
   }
@@ -61,9 +61,9 @@ function summarise(comparisons: Comparison[]): Omit<TrackRecord, 'id' | 'measure
   comparisons.sort(
     (a, b) => gap(b) - gap(a) || compareText(a.skill, b.skill) || compareText(a.delegate_id, b.delegate_id),
   )
-  const total = sumOf(comparisons, ({ say }) => say)
+  const total = sumOf(comparisons, ({ influence }) => influence)
   const meanOf = (value: (comparison: Comparison) => number): number | null =>
-    total > 0 ? sumOf(comparisons, (comparison) => comparison.say * value(comparison)) / total : null
+    total > 0 ? sumOf(comparisons, (comparison) => comparison.influence * value(comparison)) / total : null
   return {
     compared: comparisons.length,
     agreement: meanOf(({ agrees }) => Number(agrees)),

@@ -2,22 +2,22 @@
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import { Table } from '../../state/table.ts'
 import { remembered } from '../collections.ts'
-import { candidatesIn, selectAllowed } from '../index/candidates.ts'
-import { Board } from '../index/columns.ts'
+import { RankingIndex } from '../index/ranking-index.ts'
 import type { Choice, ChoiceContext } from '../rule.ts'
-import { type Assessment, assess } from '../rule2/assess.ts'
-import { type Belief, believe, type Hearing, type Outlook, outlookOf } from '../rule2/belief.ts'
-import { decide } from '../rule2/decide.ts'
-import { occasionOf } from '../rule2/occasion.ts'
-import { isServiceSameForAll } from '../rule2/service.ts'
+import { type Belief, believe, type OwnerPrior, ownerPriorOf, type SourceSet } from '../rule2/decisions/belief.ts'
+import { choose } from '../rule2/decisions/choose.ts'
+import { contextOf } from '../rule2/decisions/context.ts'
+import { type Assessment, assess } from '../rule2/scores/assess.ts'
+import { isServiceSameForAll } from '../rule2/scores/service.ts'
+import { candidatesIn, selectAllowed } from './candidates.ts'
 import type { Pool, Profile } from './pool.ts'
 
 /** At about 600 bytes each. A decision reads a few dozen, and one more at random. */
 const BELIEFS_KEPT = 2048
 
-const noBeliefs = (): Record<Hearing, undefined> => ({ everybody: undefined, doubting: undefined, own: undefined })
+const noBeliefs = (): Record<SourceSet, undefined> => ({ everybody: undefined, doubting: undefined, own: undefined })
 
-const isAlike = (a: Outlook, b: Outlook): boolean =>
+const isAlike = (a: OwnerPrior, b: OwnerPrior): boolean =>
   a.oddsRatio === b.oddsRatio &&
   a.unattested === b.unattested &&
   (a.loose === b.loose || a.loose.join('\n') === b.loose.join('\n'))
@@ -27,11 +27,11 @@ export class OwnerView {
   /** Absent in the view that all owners with no evidence in the pool share. */
   readonly #owner: string | undefined
   readonly #rows = new Table<Assessment | undefined>()
-  readonly #board = new Board<Assessment>()
+  readonly #index = new RankingIndex<Assessment>()
   readonly #stale = new Set<number>()
-  /** By delegate id. A belief holds while its delegate's assessment and its owner's outlook do. */
-  readonly #beliefs = new Map<string, Record<Hearing, Belief | undefined>>()
-  #outlook: Outlook | undefined
+  /** By delegate id. A belief holds while its delegate's assessment and its owner's prior do. */
+  readonly #beliefs = new Map<string, Record<SourceSet, Belief | undefined>>()
+  #ownerPrior: OwnerPrior | undefined
   #revision = 0
   /** The next slot of a pass over them all. */
   #swept = 0
@@ -41,12 +41,12 @@ export class OwnerView {
     this.#owner = owner
   }
 
-  /** Once the work is done. */
-  get board(): Board<Assessment> {
-    return this.#board.catchUp(this.#rows)
+  /** Valid only once `work` has finished. */
+  get index(): RankingIndex<Assessment> {
+    return this.#index.catchUp(this.#rows)
   }
 
-  /** Once the pool's own work is done: assesses up to `effort` delegates, and returns the effort that is left. */
+  /** Call it after the pool's `work` has finished. It assesses up to `effort` delegates, and returns the effort that is left. */
   work(effort: number): number {
     const { profiles } = this.pool
     const changed =
@@ -65,10 +65,10 @@ export class OwnerView {
   }
 
   choose(query: DecisionQuery, context: ChoiceContext): Choice {
-    const { pool, board } = this
-    const occasion = occasionOf(pool, query, context, this.#believer())
-    return decide(
-      candidatesIn(selectAllowed(board, pool.labels, occasion, context.excludes), query, pool.policy),
+    const { pool, index } = this
+    const occasion = contextOf(pool, query, context, this.#believer())
+    return choose(
+      candidatesIn(selectAllowed(index, pool.labels, occasion, context.excludes), query, pool.policy),
       occasion,
     )
   }
@@ -83,7 +83,7 @@ export class OwnerView {
 
   #assessmentOf(profile: Profile): Assessment {
     const { pool } = this
-    const viewer = this.#owner !== undefined && profile.witnesses.includes(this.#owner) ? this.#owner : undefined
+    const viewer = this.#owner !== undefined && profile.evidenceOwners.includes(this.#owner) ? this.#owner : undefined
     if (viewer === undefined && profile.common) return profile.common
     const sources = pool.sourcesInPassing(profile)
     const row = assess(profile, sources, pool, viewer, profile.service)
@@ -92,18 +92,19 @@ export class OwnerView {
     return row
   }
 
-  #believer(): (row: Assessment, hearing: Hearing) => Belief {
+  #believer(): (row: Assessment, sourceSet: SourceSet) => Belief {
     const { pool } = this
-    const first = this.board.ladder[0]
-    const best = first === undefined ? undefined : this.board.rowAt(first).quality?.estimate
+    const first = this.index.byTrust[0]
+    const best = first === undefined ? undefined : this.index.rowAt(first).quality?.estimate
     // The shared view speaks for no owner: one that asks now may have evidence of its own later.
-    const outlook = outlookOf(pool, this.#owner ?? '', best)
-    if (this.#beliefs.size > BELIEFS_KEPT || (this.#outlook && !isAlike(this.#outlook, outlook))) this.#beliefs.clear()
-    this.#outlook = outlook
-    return ({ delegate_id, subject }, hearing) => {
+    const ownerPrior = ownerPriorOf(pool, this.#owner ?? '', best)
+    if (this.#beliefs.size > BELIEFS_KEPT || (this.#ownerPrior && !isAlike(this.#ownerPrior, ownerPrior)))
+      this.#beliefs.clear()
+    this.#ownerPrior = ownerPrior
+    return ({ delegate_id, subject }, sourceSet) => {
       const beliefs = remembered(this.#beliefs, delegate_id, noBeliefs)
-      beliefs[hearing] ??= believe(subject, pool.sourcesOf(subject), pool, outlook, hearing)
-      return beliefs[hearing]
+      beliefs[sourceSet] ??= believe(subject, pool.sourcesOf(subject), pool, ownerPrior, sourceSet)
+      return beliefs[sourceSet]
     }
   }
 }

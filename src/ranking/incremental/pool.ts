@@ -11,35 +11,35 @@ import { Table } from '../../state/table.ts'
 import { scaleNotes } from '../explain/notes.ts'
 import { Expiries } from '../index/expiries.ts'
 import { type Labelled, Labels } from '../index/labels.ts'
-import type { Assessment } from '../rule2/assess.ts'
-import { type Cell, type Cells, cellsOf, NO_CELLS } from '../rule2/cells.ts'
-import { Census } from '../rule2/census.ts'
-import { LIVE, Owners, type Scale } from '../rule2/owners.ts'
-import { Panel } from '../rule2/panel.ts'
-import { progressOf, recordsOf } from '../rule2/projection.ts'
-import { Scales } from '../rule2/scales.ts'
-import type { Service } from '../rule2/service.ts'
+import { LIVE, Owners, type Scale } from '../rule2/evidence/owners.ts'
+import { progressOf, recordsOf } from '../rule2/evidence/projection.ts'
 import {
+  type DelegateEvidence,
+  evidenceOn,
   isIndependent,
-  type Setting,
+  type SkillContext,
   type Source,
   type Sources,
-  type Subject,
   sourcesOf,
-  subjectOf,
   tierOf,
-} from '../rule2/sources.ts'
-import type { Scoring } from '../rule2/votes.ts'
+} from '../rule2/evidence/sources.ts'
+import { type Cell, type Cells, cellsOf, NO_CELLS } from '../rule2/offsets/cells.ts'
+import { Coverage } from '../rule2/offsets/coverage.ts'
+import { FitSample } from '../rule2/offsets/fit-sample.ts'
+import { Scales } from '../rule2/offsets/scales.ts'
+import type { Assessment } from '../rule2/scores/assess.ts'
+import type { Service } from '../rule2/scores/service.ts'
+import type { Scoring } from '../rule2/scores/votes.ts'
 
-/** What a glance at a delegate costs, where reading it costs 1. */
-const GLANCE = 1 / 16
+/** The effort of skipping a delegate, where reading it costs 1. */
+const SKIP_COST = 1 / 16
 /** Enough for every view to read the latest reports. With 1,024 they outlive the young heap, and full collections double. */
 const SOURCES_KEPT = 48
 
 /** A ranked delegate, whoever asks. It is replaced whenever its figures may have changed. */
-export interface Profile extends Subject, Labelled {
+export interface Profile extends DelegateEvidence, Labelled {
   /** The owners of all who have attested it or reported on it, whether or not that counts now. */
-  witnesses: readonly string[]
+  evidenceOwners: readonly string[]
   /** Whether any of its evidence comes from its own owner. */
   hasOwnWord: boolean
   /** As seen by owners with no evidence of their own on it. Made when it is first needed. */
@@ -55,7 +55,7 @@ interface Sweep {
   visit(id: string): number
 }
 
-export class Pool implements Setting, Scoring {
+export class Pool implements SkillContext, Scoring {
   readonly state: State
   readonly skill: string
   readonly policy: Policy
@@ -68,15 +68,15 @@ export class Pool implements Setting, Scoring {
   readonly labels: Labels
   readonly expiries = new Expiries()
   /** The owners that have had evidence here, and those whose evidence has been on their own delegates. */
-  readonly witnesses = new Set<string>()
+  readonly evidenceOwners = new Set<string>()
   readonly insiders = new Set<string>()
   scales: Scales
   time: number
-  readonly #census = new Census()
+  readonly #coverage = new Coverage()
   readonly #cells = new Map<string, Cells>()
   readonly #sources = new LRUCache<string, Sources>({ maxSize: SOURCES_KEPT, sizeCalculation: () => 1 })
   readonly #stale = new Set<string>()
-  /** Those whose cells change when the step ends. */
+  /** The delegates with reports that the fit will read only when the present step ends. */
   #unsettled = new Set<string>()
   readonly #sweeps: Sweep[] = []
   readonly #tables: Table<unknown>[]
@@ -99,7 +99,7 @@ export class Pool implements Setting, Scoring {
     this.owners = new Owners(state)
     this.labels = new Labels(state, this.profiles)
     this.#peerings = state.peerings.revision
-    this.scales = new Scales(this.#census, new Panel(this.#cells, this.#census))
+    this.scales = new Scales(this.#coverage, new FitSample(this.#cells, this.#coverage))
     this.#tables = [state.parties, state.evidence(skill), recordsOf(state, skill)]
     this.#revisions = this.#tables.map(({ revision }) => revision)
     this.#step = progressOf(state, skill).step
@@ -119,7 +119,7 @@ export class Pool implements Setting, Scoring {
     return true
   }
 
-  /** Straight after `notice`: does as much as reading `effort` delegates takes, and returns the effort that is left. */
+  /** Call it straight after `notice`. It does as much as reading `effort` delegates takes, and returns the effort that is left. */
   work(effort: number): number {
     while (effort > 0) {
       if (this.#stale.size > 0) effort -= this.#readStale(effort)
@@ -130,15 +130,15 @@ export class Pool implements Setting, Scoring {
     return effort
   }
 
-  /** Once the pool's work is done. */
-  sourcesOf(subject: Subject): Sources {
+  /** Valid only once `work` has finished. */
+  sourcesOf(subject: DelegateEvidence): Sources {
     const sources = this.sourcesInPassing(subject)
     this.#sources.set(subject.delegate.id, sources)
     return sources
   }
 
   /** For a pass over the pool. Keeping each for a while would evict those in use, and burden the garbage collector. */
-  sourcesInPassing(subject: Subject): Sources {
+  sourcesInPassing(subject: DelegateEvidence): Sources {
     return this.#sources.peek(subject.delegate.id) ?? sourcesOf(this, subject)
   }
 
@@ -163,7 +163,7 @@ export class Pool implements Setting, Scoring {
       }
     }
     if (changedAuthors.size > 0)
-      this.#sweep((id) => (cites(subjectOf(state, skill, id), changedAuthors) ? this.#read(id) : GLANCE))
+      this.#sweep((id) => (cites(evidenceOn(state, skill, id), changedAuthors) ? this.#read(id) : SKIP_COST))
     return true
   }
 
@@ -176,25 +176,25 @@ export class Pool implements Setting, Scoring {
   }
 
   #read(id: string): number {
-    const subject = subjectOf(this.state, this.skill, id)
+    const subject = evidenceOn(this.state, this.skill, id)
     const { delegate, records } = subject
     this.#sources.delete(id)
     const sources = this.#sweeps.length > 0 ? this.sourcesInPassing(subject) : this.sourcesOf(subject)
     this.expiries.put(id, sources.expiries, this.time)
     this.#putCells(id, cellsOf(sources, this.policy, this.#step))
     if (records.some(({ settled }) => settled?.[0] === this.#step)) this.#unsettled.add(id)
-    const witnesses = this.#noteWitnesses(subject)
+    const evidenceOwners = this.#noteOwners(subject)
     const isRanked = delegate.status === 'active' && hasSkill(delegate, this.skill)
-    this.profiles.set(id, isRanked ? profileOf(subject, sources.current, witnesses) : undefined)
+    this.profiles.set(id, isRanked ? profileOf(subject, sources.current, evidenceOwners) : undefined)
     return 1
   }
 
   /** Every author is looked up, so that a change to one that does not count now is noticed too. */
-  #noteWitnesses({ delegate, evidence, records }: Subject): string[] {
+  #noteOwners({ delegate, evidence, records }: DelegateEvidence): string[] {
     const self = this.owners.ownerOf(delegate)
     const note = (author: string): string => {
       const { owner } = this.owners.get(author)
-      this.witnesses.add(owner)
+      this.evidenceOwners.add(owner)
       if (owner === self && author !== delegate.id) this.insiders.add(owner)
       return owner
     }
@@ -206,20 +206,20 @@ export class Pool implements Setting, Scoring {
     if (areAlike(old.current, cells.current, isSame) && areAlike(old.earlier, cells.earlier, isSame)) return
     this.#cells.set(id, cells)
     if (!areAlike(old.current, cells.current, isOnSameScale)) this.#recount(old.current, cells.current)
-    this.#needsFit ||= this.scales.panel.isChangedBy(id, cells)
+    this.#needsFit ||= this.scales.sample.isChangedBy(id, cells)
   }
 
-  /** For a delegate that is now on other scales. */
+  /** Updates the coverage for a delegate whose set of scales has changed. */
   #recount(old: readonly Cell[], cells: readonly Cell[]): void {
-    const census = this.#census
+    const coverage = this.#coverage
     const outline = (): string =>
-      [...old, ...cells].map(({ scale }) => census.outlineOf(scale)).join() + census.anchor(this.pinned)
+      [...old, ...cells].map(({ scale }) => coverage.outlineOf(scale)).join() + coverage.anchor(this.pinned)
     const before = this.#needsFit || outline()
-    census.add(old, -1)
-    census.add(cells, 1)
+    coverage.add(old, -1)
+    coverage.add(cells, 1)
     this.#needsFit ||= before !== outline()
     // Without a new fit, the notes change only if a lone benchmark's taker gains or loses a shared one.
-    if (cells.some(({ scale }) => census.isLone(scale.family))) this.#notes = undefined
+    if (cells.some(({ scale }) => coverage.isLone(scale.family))) this.#notes = undefined
   }
 
   #readStale(most: number): number {
@@ -241,13 +241,15 @@ export class Pool implements Setting, Scoring {
     const id = this.state.evidence(this.skill).keys[sweep.place++]
     if (id !== undefined) return sweep.visit(id)
     this.#sweeps.shift()
-    return GLANCE
+    return SKIP_COST
   }
 
   #fit(): number {
-    const census = this.#census
-    const scales = new Scales(census, new Panel(this.#cells, census), this.pinned)
-    const shared = new Set([...census.families.keys()].filter((family) => family !== LIVE && census.isShared(family)))
+    const coverage = this.#coverage
+    const scales = new Scales(coverage, new FitSample(this.#cells, coverage), this.pinned)
+    const shared = new Set(
+      [...coverage.families.keys()].filter((family) => family !== LIVE && coverage.isShared(family)),
+    )
     const hasMoved = (scale: Scale): boolean =>
       scales.offsetOf(scale) !== this.scales.offsetOf(scale) ||
       shared.has(scale.family) !== this.#shared.has(scale.family)
@@ -257,7 +259,7 @@ export class Pool implements Setting, Scoring {
     this.#needsFit = false
     this.#notes = undefined
     if (moved.size > 0) this.#sweep((id) => this.#renewIfOn(moved, id))
-    return scales.panel.members.size
+    return scales.sample.members.size
   }
 
   #renewIfOn(scales: Set<Scale>, id: string): number {
@@ -268,11 +270,15 @@ export class Pool implements Setting, Scoring {
       profile?.records.some(({ reporter }) => isOn(LIVE, reporter)) ||
       profile?.evidence.series.some(({ issuer, benchmark = '' }) => isOn(benchmark, issuer))
     if (profile && hasMoved) this.profiles.set(id, { ...profile, common: undefined })
-    return GLANCE
+    return SKIP_COST
   }
 }
 
-function profileOf({ delegate, evidence, records }: Subject, sources: Source[], witnesses: string[]): Profile {
+function profileOf(
+  { delegate, evidence, records }: DelegateEvidence,
+  sources: Source[],
+  evidenceOwners: string[],
+): Profile {
   const attested: Attestation[] = []
   for (const source of sources) if (source.attestation && isIndependent(source)) attested.push(source.attestation)
   return {
@@ -282,7 +288,7 @@ function profileOf({ delegate, evidence, records }: Subject, sources: Source[], 
     tier: tierOf(sources),
     // As a rule every series counts, and the state's own list will do.
     attested: attested.length === evidence.series.length ? evidence.series : attested,
-    witnesses,
+    evidenceOwners,
     hasOwnWord: !sources.every(isIndependent),
     common: undefined,
     service: undefined,
@@ -297,7 +303,7 @@ const isSame = (a: Cell, b: Cell): boolean =>
 const areAlike = (a: readonly Cell[], b: readonly Cell[], test: (a: Cell, b: Cell) => boolean): boolean =>
   a.length === b.length && a.every((cell, place) => test(cell, b[place] as Cell))
 
-export function cites({ evidence, records }: Subject, authors: ReadonlySet<string>): boolean {
+export function cites({ evidence, records }: DelegateEvidence, authors: ReadonlySet<string>): boolean {
   return (
     evidence.series.some(({ issuer }) => authors.has(issuer)) || records.some(({ reporter }) => authors.has(reporter))
   )

@@ -10,8 +10,8 @@ import { Comparisons } from '../explain/track-record.ts'
 import { firstOf } from '../index/order.ts'
 import { explainEmpty, select, withDomain } from '../index/select.ts'
 import type { Choice, ChoiceContext, Leaderboard, RankContext, Ranker, Ranking } from '../rule.ts'
-import type { Assessment } from '../rule2/assess.ts'
-import { type Source, subjectOf } from '../rule2/sources.ts'
+import { evidenceOn, type Source } from '../rule2/evidence/sources.ts'
+import type { Assessment } from '../rule2/scores/assess.ts'
 import type { OwnerView } from './owner-view.ts'
 import { cites, type Pool, type Profile } from './pool.ts'
 import { Skills } from './skills.ts'
@@ -85,9 +85,9 @@ export class IncrementalRanker implements Ranker {
           pool = undefined
           yield
         }
-        if (!cites(subjectOf(this.#state, skill, id), party) || !isShown(id)) continue
+        if (!cites(evidenceOn(this.#state, skill, id), party) || !isShown(id)) continue
         pool ??= yield* this.#preparedPool(skill, time)
-        record.add(pool, id, pool.sourcesOf(subjectOf(this.#state, skill, id)).current)
+        record.add(pool, id, pool.sourcesOf(evidenceOn(this.#state, skill, id)).current)
       }
     }
     return record.summary()
@@ -145,18 +145,18 @@ function explained<T extends Listing>(
 
 /** The first `count` that pass the filters, and what a reader should know of them. */
 function ordered(
-  { pool, board }: OwnerView,
+  { pool, index }: OwnerView,
   filters: Filters,
   count: number,
 ): Pick<Ranking, 'total' | 'scale' | 'notes'> & { first: Assessment[] } {
-  const selection = select(board, pool.labels, filters)
+  const selection = select(index, pool.labels, filters)
   const { total, outsiders } = selection
   const first = firstOf(selection, filters, pool.policy, count)
   const notes = domainNotes(filters, outsiders)
-  if (total === 0) notes.push(`No delegate is ranked: ${explainEmpty(board, pool.labels, filters)}.`)
+  if (total === 0) notes.push(`No delegate is ranked: ${explainEmpty(index, pool.labels, filters)}.`)
   else if (first[0]?.quality) notes.push(...pool.notes)
   else {
-    const profiles = board.rowsAt(selection.slots()).map(({ subject }) => subject as Profile)
+    const profiles = index.rowsAt(selection.slots()).map(({ subject }) => subject as Profile)
     const hasReports = profiles.some(({ evidence, records }) => evidence.series.length + records.length > 0)
     notes.push(
       noEvidenceNote(

@@ -76,9 +76,9 @@ export class Skills {
   viewFor(skill: Skill, asker: Party): OwnerView {
     const { pool, common, views, askers } = skill
     const owner = pool.owners.ownerOf(asker)
-    const isWitness = pool.witnesses.has(owner)
-    askers.set(isWitness ? owner : '', asker)
-    if (!isWitness) return common
+    const hasEvidence = pool.evidenceOwners.has(owner)
+    askers.set(hasEvidence ? owner : '', asker)
+    if (!hasEvidence) return common
     const isInsider = pool.insiders.has(owner)
     const known = views.get(owner)
     if (known && (!isInsider || (known.pool !== pool && known.pool.notice(pool.time)))) {

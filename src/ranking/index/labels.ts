@@ -25,7 +25,7 @@ const TESTS = {
 }
 export type Label = keyof typeof TESTS
 
-/** They hold until a peering changes. */
+/** Valid until a peering changes. */
 export class Labels {
   readonly #state: State
   readonly #rows: Table<Labelled | undefined>

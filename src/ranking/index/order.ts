@@ -1,7 +1,7 @@
 // The order of delegates under each strategy.
 import type { Policy } from '../../protocol/policy.ts'
 import type { Filters } from '../../protocol/rankings.ts'
-import { type Board, NO_AMOUNT, type Row } from './columns.ts'
+import { NO_AMOUNT, type RankingIndex, type Row } from './ranking-index.ts'
 import type { Selection } from './select.ts'
 
 /** Up to this many are picked out one by one; for more, sorting them all is quicker. */
@@ -10,42 +10,42 @@ const FEW = 128
 let balanced = new Float64Array()
 
 /** The least trust that is good enough under a strategy that looks at prices. */
-const barOf = ({ trust }: Board, slots: Int32Array, { min_trust }: Filters, { near_best }: Policy): number =>
+const barOf = ({ trust }: RankingIndex, slots: Int32Array, { min_trust }: Filters, { near_best }: Policy): number =>
   min_trust ?? Math.max(0, (trust[slots[0] as number] as number) - near_best)
 
 /** The first `count` of a selection, of which no more is listed than could come among them. */
 export function firstOf<R extends Row>(selection: Selection<R>, filters: Filters, policy: Policy, count: number): R[] {
-  const { board } = selection
+  const { index } = selection
   const { strategy = 'quality', min_trust } = filters
-  if (strategy === 'quality' || selection.total === 0) return board.rowsAt(selection.slots(count).subarray(0, count))
+  if (strategy === 'quality' || selection.total === 0) return index.rowsAt(selection.slots(count).subarray(0, count))
   if (min_trust === undefined) {
-    const bar = barOf(board, selection.slots(1), filters, policy)
-    return orderOf(board, selection.slots(count, bar), filters, policy, count)
+    const bar = barOf(index, selection.slots(1), filters, policy)
+    return orderOf(index, selection.slots(count, bar), filters, policy, count)
   }
   // All are good enough, and the columns are read several times faster from end to end than by trust.
   const fit = selection.inSlotOrder()
-  return board.rowsAt(cheapestOf(board, fit, pricesOf(board, fit, strategy), count))
+  return index.rowsAt(cheapestOf(index, fit, pricesOf(index, fit, strategy), count))
 }
 
 /** The first `count`. Prices order those that are good enough; the rest follow by trust. */
 export function orderOf<R extends Row>(
-  board: Board<R>,
+  index: RankingIndex<R>,
   slots: Int32Array,
   filters: Filters,
   policy: Policy,
   count: number,
 ): R[] {
   const { strategy = 'quality' } = filters
-  if (strategy === 'quality' || slots.length === 0) return board.rowsAt(slots.subarray(0, count))
+  if (strategy === 'quality' || slots.length === 0) return index.rowsAt(slots.subarray(0, count))
 
-  const bar = barOf(board, slots, filters, policy)
-  const fit = board.atLeast(slots, bar)
-  const prices = pricesOf(board, fit, strategy)
-  return board.rowsAt([...cheapestOf(board, fit, prices, count), ...slots.subarray(fit.length, count)])
+  const bar = barOf(index, slots, filters, policy)
+  const fit = index.atLeast(slots, bar)
+  const prices = pricesOf(index, fit, strategy)
+  return index.rowsAt([...cheapestOf(index, fit, prices, count), ...slots.subarray(fit.length, count)])
 }
 
-const pricesOf = (board: Board, slots: Int32Array, strategy: 'cost' | 'latency' | 'balanced'): Float64Array =>
-  strategy === 'balanced' ? balance(board, slots) : board[strategy]
+const pricesOf = (index: RankingIndex, slots: Int32Array, strategy: 'cost' | 'latency' | 'balanced'): Float64Array =>
+  strategy === 'balanced' ? balance(index, slots) : index[strategy]
 
 function lowestOf(slots: Int32Array, column: Float64Array): number {
   let lowest = NO_AMOUNT
@@ -63,7 +63,7 @@ const nearness = (best: number, amount: number): number =>
  * As a price, so negated: half of the merit is trust alone, and a quarter each is trust times how near it comes to the
  * cheapest and to the fastest.
  */
-function balance({ trust, cost, latency }: Board, slots: Int32Array): Float64Array {
+function balance({ trust, cost, latency }: RankingIndex, slots: Int32Array): Float64Array {
   if (balanced.length < trust.length) balanced = new Float64Array(trust.length)
   const prices = balanced
   const cheapest = lowestOf(slots, cost)
@@ -77,8 +77,8 @@ function balance({ trust, cost, latency }: Board, slots: Int32Array): Float64Arr
 }
 
 /** The `count` slots with the lowest prices. Equals go by trust. */
-function cheapestOf(board: Board, slots: Int32Array, prices: Float64Array, count: number): number[] {
-  const compare = (a: number, b: number): number => (prices[a] as number) - (prices[b] as number) || board.compare(a, b)
+function cheapestOf(index: RankingIndex, slots: Int32Array, prices: Float64Array, count: number): number[] {
+  const compare = (a: number, b: number): number => (prices[a] as number) - (prices[b] as number) || index.compare(a, b)
   if (count > FEW) return Array.from(slots).sort(compare).slice(0, count)
 
   const first: number[] = []

@@ -5,8 +5,8 @@ import type { Filters } from '../../protocol/rankings.ts'
 import type { Party } from '../../state/parties.ts'
 import type { Scope } from '../rule.ts'
 import { type Bits, bitAt, bitsFor, countBits, intersect, listBits, setBit } from './bits.ts'
-import type { Board, Row } from './columns.ts'
 import type { Label, Labels } from './labels.ts'
+import type { RankingIndex, Row } from './ranking-index.ts'
 
 /** In the order in which they are blamed for an empty pool. */
 const FILTERS = [
@@ -25,22 +25,22 @@ const FILTERS = [
 let passing = bitsFor(0)
 let listed = new Int32Array()
 
-/** It holds until the next selection. */
+/** Valid until the next selection, which reuses its buffers. */
 export class Selection<R extends Row> {
-  readonly board: Board<R>
+  readonly index: RankingIndex<R>
   total: number
   /** How many the trust domain leaves out, before any filter that would tell of their evidence. */
   outsiders = 0
   #bits: Bits | undefined
 
-  constructor(board: Board<R>) {
-    this.board = board
-    this.total = board.ladder.length
+  constructor(index: RankingIndex<R>) {
+    this.index = index
+    this.total = index.byTrust.length
   }
 
   narrow(takeOut: (bits: Bits) => void): void {
     if (!this.#bits) {
-      const { ranked } = this.board
+      const { ranked } = this.index
       if (passing.length < ranked.length) passing = new Int32Array(2 * ranked.length)
       this.#bits = passing.subarray(0, ranked.length)
       this.#bits.set(ranked)
@@ -49,21 +49,25 @@ export class Selection<R extends Row> {
     this.total = countBits(this.#bits)
   }
 
-  /** Of a slot that is ranked. */
+  /** `slot` must hold a ranked delegate. */
   has(slot: number): boolean {
     return !this.#bits || bitAt(this.#bits, slot) === 1
   }
 
   /** By trust, then id: the first `count` at least, and all whose trust reaches `bar`. The list must not be changed. */
   slots(count = this.total, bar = Number.POSITIVE_INFINITY): Int32Array {
-    const { ladder } = this.board
+    const { byTrust } = this.index
     const bits = this.#bits
-    if (!bits || this.total === ladder.length) return ladder
-    const [slots, wanted, trusted] = [this.#room(), Math.min(count, this.total), this.board.atLeast(ladder, bar).length]
+    if (!bits || this.total === byTrust.length) return byTrust
+    const [slots, wanted, trusted] = [
+      this.#room(),
+      Math.min(count, this.total),
+      this.index.atLeast(byTrust, bar).length,
+    ]
     let length = 0
-    for (let rung = 0; rung < trusted || length < wanted; rung++) {
+    for (let position = 0; position < trusted || length < wanted; position++) {
       // Which delegates pass is unpredictable, so this counts by arithmetic: a branch costs several times as much.
-      const slot = ladder[rung] as number
+      const slot = byTrust[position] as number
       slots[length] = slot
       length += bitAt(bits, slot)
     }
@@ -71,7 +75,7 @@ export class Selection<R extends Row> {
   }
 
   inSlotOrder(): Int32Array {
-    return listBits(this.#bits ?? this.board.ranked, this.#room())
+    return listBits(this.#bits ?? this.index.ranked, this.#room())
   }
 
   #room(): Int32Array {
@@ -88,20 +92,20 @@ export function withDomain<F extends Filters>(filters: F, asker: Party): F {
 
 /** The slots in `readmitted` are excused from `min_trust`. */
 export function select<R extends Row>(
-  board: Board<R>,
+  index: RankingIndex<R>,
   labels: Labels,
   filters: Scope,
   readmitted: number[] = [],
 ): Selection<R> {
-  const selection = new Selection(board)
+  const selection = new Selection(index)
   const { delegates, min_trust, max_cost_usd, max_latency_ms } = filters
   const narrowBy = (label: Label): void => {
     const value = filters[label]
     const mask = value === undefined ? undefined : labels.mask(label, value)
-    if (mask && mask.count < board.ladder.length) selection.narrow((bits) => intersect(bits, mask.passes))
+    if (mask && mask.count < index.byTrust.length) selection.narrow((bits) => intersect(bits, mask.passes))
   }
   if (delegates) {
-    const named = bitsFor(board.capacity)
+    const named = bitsFor(index.capacity)
     for (const slot of delegates.flatMap((id) => labels.slotOf(id) ?? [])) setBit(named, slot, true)
     selection.narrow((bits) => intersect(bits, named))
   }
@@ -115,22 +119,22 @@ export function select<R extends Row>(
   if (min_trust !== undefined) {
     selection.narrow((bits) => {
       const excused = readmitted.filter((slot) => bitAt(bits, slot))
-      board.narrow(bits, 'trust', min_trust)
+      index.narrow(bits, 'trust', min_trust)
       for (const slot of excused) setBit(bits, slot, true)
     })
   }
-  if (max_cost_usd !== undefined) selection.narrow((bits) => board.narrow(bits, 'cost', max_cost_usd))
-  if (max_latency_ms !== undefined) selection.narrow((bits) => board.narrow(bits, 'latency', max_latency_ms))
+  if (max_cost_usd !== undefined) selection.narrow((bits) => index.narrow(bits, 'cost', max_cost_usd))
+  if (max_latency_ms !== undefined) selection.narrow((bits) => index.narrow(bits, 'latency', max_latency_ms))
   return selection
 }
 
 /** Names the filter that left no delegate, given that none passes them all. */
-export function explainEmpty(board: Board, labels: Labels, filters: Scope): string {
+export function explainEmpty(index: RankingIndex, labels: Labels, filters: Scope): string {
   let applied: Scope = { skill: filters.skill }
-  let left = select(board, labels, applied).total
+  let left = select(index, labels, applied).total
   for (const name of left > 0 ? FILTERS : []) {
     applied = { ...applied, [name]: filters[name] }
-    const { total } = select(board, labels, applied)
+    const { total } = select(index, labels, applied)
     if (total === 0) return `${name} ${quote(filters[name])} rules out ${theLast(left)} for ${quote(filters.skill)}`
     left = total
   }

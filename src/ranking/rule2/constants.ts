@@ -20,7 +20,7 @@ export const FIT_PULL = 4
 /** How far the difficulty of a benchmark, or of one owner's run of it, is expected to differ, in log-odds. */
 export const OFFSET_SD = 1
 /** The delegates that a scale is fitted to. More would cost time and hardly change it. */
-export const PANEL = 64
+export const FIT_SAMPLE = 64
 /** A fit takes new reports in steps of size² over this, so that small skills are exact and large ones are seldom redone. */
 export const STEP_DIVISOR = 8192
 
@@ -28,7 +28,7 @@ export const STEP_DIVISOR = 8192
 
 /** `PULL` for an issuer. It is lower than in a score, since the asker's work is not the benchmark. */
 export const ISSUER_PULL = 4.5
-/** `PULL` for word that may not carry over at all: another router's, or a benchmark's that little links to the others. */
+/** `PULL` for weak evidence, which may not carry over: another router's, or a benchmark with few links to the others. */
 export const WEAK_PULL = 1
 /** The prior of a delegate that no issuer has attested: its mean is this share of the best's, up to `most`. */
 export const UNATTESTED = { ofBest: 0.7, most: 0.42, weight: 1.6 }
@@ -59,7 +59,7 @@ export const NEWCOMER = { count: 2, stakes: 32, tasks: 4 }
 export const CROWD = 30
 /** With this many tasks behind the safe pick, first trials are half as frequent, since a good one is already known. */
 export const SETTLED = 100
-/** The share of decisions that all but ignore word of `WEAK_PULL`, and the tasks that each owner's is then worth. */
+/** The share of decisions that almost ignore weak evidence, and the tasks that each owner's is then worth. */
 export const DOUBT = { share: 0.15, tasks: 0.2 }
 /** The share of decisions that ignore issuers too. Each such trial is a likely loss, so they are rare. */
 export const OWN_ONLY = 0.005
