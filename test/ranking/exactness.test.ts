@@ -8,7 +8,8 @@ const RANKING = new URL('../../src/ranking/', import.meta.url)
 it.each(['rule2', 'index', 'incremental', 'explain'])(
   '%s uses no arithmetic or ordering that runtimes may do differently',
   (folder) => {
-    const code = readdirSync(new URL(folder, RANKING))
+    const code = readdirSync(new URL(folder, RANKING), { recursive: true })
+      .filter((name) => name.endsWith('.ts'))
       .map((name) => readFileSync(new URL(`${folder}/${name}`, RANKING), 'utf8'))
       .join('\n')
     const used = [...code.matchAll(/Math\.(\w+)/g)].map(([, name]) => name)
