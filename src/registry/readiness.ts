@@ -1,9 +1,8 @@
 // Whether a registry can do its work: read its log, write to it, sign it, and tell the time.
 import { toBase64 } from '#platform'
 import { fail } from '../protocol/errors.ts'
-import { LIMITS } from '../protocol/limits.ts'
-import { toTime } from '../protocol/values.ts'
 import type { Checkpoints } from './ledger/checkpoints.ts'
+import { requireNotAhead } from './ledger/clock-skew.ts'
 import type { Ledger } from './ledger/ledger.ts'
 import { emptyPlan } from './ledger/plan.ts'
 import type { Clock, Store } from './ports.ts'
@@ -12,12 +11,12 @@ import type { Clock, Store } from './ports.ts'
 const PROBE_BLOCKS = 4
 const BLOCK_BYTES = 49_152
 
-/** A commit that logs nothing: an answer that is long out of date, and so goes when the next one is kept. */
+/** A commit that logs nothing: an answer that is long out of date, and is forgotten like any other. */
 function probe(store: Store): Promise<void> {
   // Random, since PostgreSQL compresses.
   const block = (): string => toBase64(crypto.getRandomValues(new Uint8Array(BLOCK_BYTES)))
   const answer = { key: 'probe', digest: '', at: 0, answer: Array.from({ length: PROBE_BLOCKS }, block).join('') }
-  return store.append(async ({ size }) => ({ ...emptyPlan(size, 1), answers: [answer] }))
+  return store.append(async ({ size }) => ({ ...emptyPlan(size), answers: [answer] }))
 }
 
 const failFor =
@@ -44,7 +43,7 @@ export class Readiness {
   /** Throws why not. It writes only after a write has failed: no traffic comes to show that the fault has passed. */
   async check(): Promise<void> {
     await this.#ledger.readHead()
-    this.#requireClock()
+    requireNotAhead(this.#ledger.state.at, this.#clock())
     if (this.#outlived < this.#ledger.failedCommits) {
       this.#probing ??= this.#probe().finally(() => {
         this.#probing = undefined
@@ -54,16 +53,6 @@ export class Readiness {
     if (this.#checkpoints.isFailing) {
       await this.#checkpoints.covering().catch(failFor('the registry cannot record a checkpoint with its keys'))
     }
-  }
-
-  #requireClock(): void {
-    const [{ at }, now] = [this.#ledger.state, this.#clock()]
-    if (at <= now + LIMITS.clockSkewMs) return
-    fail(
-      'UNAVAILABLE',
-      `not ready: the last entry is dated ${toTime(at)}, but this server's clock says ${toTime(now)}. If the clock is wrong, set it. ` +
-        'If it is right, entries were logged under one that was ahead: an admin puts that right with `vouchlog correct-clock`',
-    )
   }
 
   async #probe(): Promise<void> {

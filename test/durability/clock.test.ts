@@ -1,5 +1,5 @@
 // Entries logged under a clock that was ten years ahead, and the correction that puts them right.
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { verifyHistory } from '../../src/client/index.ts'
 import { FIXTURE_SETTINGS } from '../audit/fixture.ts'
 import { auditFolder, commandFor, entriesOf, exported, forge } from '../audit/support.ts'
@@ -50,21 +50,23 @@ const figures = async (client, when = {}) =>
     observations: lineage.observations,
   }))
 
-test('it is not ready and says why, until an admin corrects the clock; an audit passes and shows that', async () => {
+test('it is not ready, takes no writes and says why, until an admin corrects the clock; an audit passes and shows that', async () => {
   const { clock, registry, admin, router, expiring, ahead } = await scene()
+  const { id: contract_id } = await router.registerContract({ objective: 'Fix it', deadline: clock.iso(DAY) })
   const { log_index: first_index } = await ahead(() => router.observe({ observations: reports('b', 1, 1) }))
   await registry.restart()
-  const { id: contract_id } = await router.registerContract({ objective: 'Fix it', deadline: clock.iso(DAY) })
   const decide = () => router.decide({ skill: 'code', contract_id, explore: false })
   await expect(admin.health()).rejects.toMatchObject(refusal('UNAVAILABLE', /dated 2037-.* says 2027-.*correct-clock/))
   expect(await admin.live()).toEqual({ status: 'alive' })
   expect(await router.verify({ jws: expiring.jws })).toMatchObject({ error: { code: 'CREDENTIAL_EXPIRED' } })
-  await expect(decide()).rejects.toMatchObject({ code: 'CONTRACT_EXPIRED' })
+  for (const write of [decide, () => router.observe({ observations: reports('a', 1, 1) })]) {
+    await expect(write()).rejects.toMatchObject({ ...refusal('UNAVAILABLE', /correct-clock/), retryable: true })
+  }
 
   const cli = commandFor(registry)
   const corrected = await cli.json(['correct-clock', '--now', clock.iso(), '--reason', 'a bad time server'])
   expect(corrected).toEqual({
-    log_index: first_index + 2,
+    log_index: first_index + 1,
     first_index,
     at: clock.iso(),
     dated_until: clock.iso(DECADE),
@@ -185,7 +187,7 @@ test('what was voided stays void, what was not still counts, and keys are retire
   await auditFolder(await exported(registry))
 })
 
-test('nothing that was made under the wrong clock outlives it: no session, and no kept answer', async () => {
+test('nothing that was made under the wrong clock outlives it: no session, ranking or status list', async () => {
   const { clock, registry, admin, router, ahead } = await scene()
   const cookie = await ahead(async () => {
     await Promise.all([router.rank({ skill: 'code' }), admin.statusList({ list: 0 })])
@@ -200,6 +202,30 @@ test('nothing that was made under the wrong clock outlives it: no session, and n
   // Just after the last answer, and not after the one that was dated ahead.
   expect((await router.decide({ skill: 'code' })).at).toBe(clock.iso(1))
 })
+
+async function expectAnswersToBeKept(options) {
+  const { clock, registry, router, ahead, correct } = await scene(options)
+  const decide = (idempotencyKey) => router.decide({ skill: 'code' }, { idempotencyKey })
+  const first = await decide('k')
+  await ahead(async () => [await decide(), await decide()])
+  await correct()
+  expect(await decide('k')).toEqual(first)
+
+  const { store } = registry.server().registry
+  const kept = vi.spyOn(store, 'answers')
+  clock.advance(DAY + 1)
+  const second = await decide('k')
+  expect([second.id === first.id, await decide('k')]).toEqual([false, second])
+  const [keys] = kept.mock.lastCall
+  for (const count of [1, 0]) {
+    clock.advance(DAY + 1)
+    await decide()
+    expect(await store.answers(keys)).toHaveLength(count)
+  }
+}
+
+test('writes under the wrong clock delete no answer that is kept for a retry, and days do', () =>
+  expectAnswersToBeKept())
 
 test('a correction is refused when nothing is ahead, or when it is the clock that is behind', async () => {
   const { clock, registry, admin, correct } = await scene()
@@ -250,6 +276,8 @@ test('a log that the release wrote under the wrong clock from its start is corre
 })
 
 describePostgres('replicas', (postgres) => {
+  test('keep their answers too', async () => expectAnswersToBeKept({ databaseUrl: await postgres.createDatabase() }))
+
   test('one with a wrong clock makes the others unready, and a correction on any reaches all', async () => {
     const [url, clock] = [await postgres.createDatabase(), manualClock()]
     let lead = 0

@@ -10,6 +10,7 @@ import type { State } from '../../state/state.ts'
 import type { Clock, Head, Plan, Store } from '../ports.ts'
 import { leavesOf, parseLeaf } from './archive.ts'
 import { type Batch, planBatch } from './batch.ts'
+import { requireNotAhead } from './clock-skew.ts'
 import { type Waiting, type Write, WriteQueue } from './queue.ts'
 import { reread } from './reread.ts'
 import { breathe } from './slices.ts'
@@ -67,6 +68,8 @@ export class Ledger {
   write<T>(write: Write<T>): Promise<T> {
     return new Promise<T>((resolve, reject) => {
       if (this.#closed) throw this.#closed
+      // What a start logs has no key, and goes through: a log that is ahead has to open to be corrected.
+      if (write.keyId !== undefined && write.turn !== 'by_clock') requireNotAhead(this.state.at, this.#clock())
       this.#queue.add({ write, resolve, reject })
       this.#sequencing ??= this.#sequence()
     })

@@ -1,5 +1,6 @@
 // A commit in two round trips: lock the head and read it, then send the whole plan with its COMMIT.
 import type pg from 'pg'
+import { LIMITS } from '../../protocol/limits.ts'
 import type { Head, Plan } from '../../registry/ports.ts'
 import { orUnavailable } from './connections.ts'
 import { type Session, SILENCE_MS } from './session.ts'
@@ -25,8 +26,10 @@ const STATEMENTS = {
   erase: 'delete from vouchlog.annexes where log_index = any($1::bigint[])',
   tiles:
     'insert into vouchlog.tiles select * from unnest($1::integer[], $2::bigint[], $3::bytea[], $4::bytea[], $5::bytea[])',
-  forget: 'delete from vouchlog.answers where at < $1',
-  answers: 'insert into vouchlog.answers select * from unnest($1::text[], $2::text[], $3::bigint[], $4::text[])',
+  // Counted back from the newest expired answer, and not from now, so that a clock that jumps ahead deletes nothing.
+  forget: `delete from vouchlog.answers where at < (select max(at) from vouchlog.answers where at < $1) - ${LIMITS.idempotencyMs}`,
+  answers: `insert into vouchlog.answers select * from unnest($1::text[], $2::text[], $3::bigint[], $4::text[])
+    on conflict (key) do update set digest = excluded.digest, at = excluded.at, answer = excluded.answer`,
 }
 
 const columns = <Row>(rows: Row[], ...names: (keyof Row)[]): unknown[][] =>

@@ -1,11 +1,12 @@
 // Prepared statements. Lists go in as one JSON parameter: a Durable Object allows only 100 parameters.
-import { and, desc, eq, gte, lt, lte, type Placeholder, type SQL, sql } from 'drizzle-orm'
+import { and, desc, eq, gt, gte, lt, lte, type Placeholder, type SQL, sql } from 'drizzle-orm'
 import type {
   BaseSQLiteDatabase,
   PreparedQueryConfig,
   SQLiteColumn,
   SQLitePreparedQuery,
 } from 'drizzle-orm/sqlite-core'
+import { LIMITS } from '../../protocol/limits.ts'
 import { annexes, answers, entries, snapshotParts, snapshots, tiles } from './schema.ts'
 
 export type Database = BaseSQLiteDatabase<'sync', unknown>
@@ -70,10 +71,22 @@ export function prepareQueries(db: Database) {
     addAnswer: db
       .insert(answers)
       .values({ key: p('key'), digest: p('digest'), at: p('at'), answer: p('answer') })
+      .onConflictDoUpdate({
+        target: answers.key,
+        set: { digest: sql`excluded.digest`, at: sql`excluded.at`, answer: sql`excluded.answer` },
+      })
       .prepare(),
+    answersAfter: db
+      .select()
+      .from(answers)
+      .where(gt(answers.key, p('key')))
+      .orderBy(answers.key)
+      .limit(LIMIT)
+      .prepare(),
+    // Counted back from the newest expired answer, and not from now, so that a clock that jumps ahead deletes nothing.
     forgetAnswers: db
       .delete(answers)
-      .where(lt(answers.at, p('before')))
+      .where(sql`at < (select max(at) from answers where at < ${p('before')}) - ${LIMITS.idempotencyMs}`)
       .prepare(),
 
     snapshotPart: db

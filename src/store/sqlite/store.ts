@@ -98,6 +98,11 @@ export class SqliteStore implements Store {
     return this.#queries.answers.all(list(keys))
   }
 
+  /** In the order of their keys. */
+  answersAfter(key: string, limit: number): KeptAnswer[] {
+    return this.#queries.answersAfter.all({ key, limit })
+  }
+
   async saveSnapshotPart(part: SnapshotPart, data: Uint8Array): Promise<void> {
     await this.#writer.commit([{ query: this.#queries.addSnapshotPart, rows: [{ ...part, data }] }], false)
   }
