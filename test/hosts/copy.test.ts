@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { expectAuditToPass } from '../durability/checks.ts'
 import { commandLine } from '../support/cli.ts'
@@ -12,13 +14,15 @@ const copy = (data, VOUCHLOG_DATABASE_URL) =>
 const refusal = (cause) => ({ code: 1, stderr: expect.stringMatching(cause) })
 
 describePostgres('vouchlog copy', (postgres) => {
-  test('moves the log, its annexes, checkpoints and API keys, and resumes after a failure', async () => {
+  test('moves the log, its annexes, checkpoints, API keys and kept answers, and resumes after a failure', async () => {
     const registry = await startRegistry()
     const { admin, settings } = registry
     const { lab, revocation } = await playHistory(registry)
     await admin.observe({ observations: reports('strong', 1000, 1, { score: undefined, error: 'kept' }) })
     await admin.observe({ observations: reports('strong', 1000, 1) })
     await admin.erase({ index: revocation.log_index })
+    const decide = () => admin.decide({ skill: 'code' }, { idempotencyKey: 'before the move' })
+    const decision = await decide()
     const state = async () => [await admin.checkpoint(), await admin.annexes({ from: 0, to: 3000 })]
     const [before, ranking] = [await state(), await lab.rank({ skill: 'code' })]
     const { as_of, log_size } = ranking
@@ -30,6 +34,8 @@ describePostgres('vouchlog copy', (postgres) => {
     link.fault = firstTime('"kind":"erasure"', 'drop')
     expect(await copy(settings.data, link.url)).toMatchObject(refusal(/run the command again/))
     await expect(registry.restart({ databaseUrl })).rejects.toThrow(/older copy/)
+    await expect(registry.restart()).rejects.toThrow(/has moved to postgres:.*fork/)
+    expect(await copy(settings.data, await postgres.createDatabase())).toMatchObject(refusal(/has moved to/))
 
     const resumed = await copy(settings.data, databaseUrl)
     expect(JSON.parse(resumed.stdout)).toMatchObject({
@@ -43,13 +49,17 @@ describePostgres('vouchlog copy', (postgres) => {
       1000,
     )
 
+    await expect(registry.restart()).rejects.toThrow(/has moved to/)
+    await registry.restart({ readOnly: true })
     await registry.restart({ databaseUrl })
+    expect(await decide()).toEqual(decision)
     expect(await state()).toEqual(before)
     expect(await lab.rank({ skill: 'code', as_of, log_size })).toEqual(ranking)
     await lab.attest(claim('strong', 0.9))
     await expectAuditToPass(registry.url(), admin.apiKey)
     expect(await copy(settings.data, databaseUrl)).toMatchObject(refusal(/and 1 more/))
-    await expect(registry.restart({ databaseUrl: undefined })).rejects.toThrow(/older copy/)
+    rmSync(join(settings.data, 'moved-to'))
+    await expect(registry.restart()).rejects.toThrow(/older copy/)
   })
 
   test('refuses a target with another log, a missing source and a missing target', async () => {
@@ -62,5 +72,6 @@ describePostgres('vouchlog copy', (postgres) => {
     expect(await copy(scratchFolder(), databaseUrl)).toMatchObject(refusal(/no registry in/))
     expect(await copy(source.settings.data, '')).toMatchObject(refusal(/set VOUCHLOG_DATABASE_URL/))
     expect(await other.size()).toBe(2)
+    await source.restart()
   })
 })

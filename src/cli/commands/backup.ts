@@ -58,7 +58,7 @@ async function copy(options: Folders): Promise<void> {
   show(options, result, () =>
     print(
       `Copied ${result.copied} entries. ${result.database} now holds all ${result.log_size}, with the root ${result.root}`,
-      'Serve it with the same VOUCHLOG_DATABASE_URL and keys folder. Do not serve the SQLite folder again: the log would fork.',
+      'Serve it with the same VOUCHLOG_DATABASE_URL and keys folder. The SQLite folder can now be served only with --read-only.',
     ),
   )
 }

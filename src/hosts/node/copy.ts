@@ -1,13 +1,16 @@
 // Moves a registry from SQLite to PostgreSQL. API keys and checkpoints follow from the log and the secret.
 import { existsSync } from 'node:fs'
 import { toBase64 } from '#platform'
-import { fail } from '../../protocol/errors.ts'
+import { fail, type LdpError } from '../../protocol/errors.ts'
 import { leavesOf } from '../../registry/ledger/archive.ts'
+import { emptyPlan } from '../../registry/ledger/plan.ts'
 import { type Run, refill } from '../../registry/ledger/refill.ts'
 import { loadFrontier } from '../../registry/ledger/tree.ts'
 import type { Store } from '../../registry/ports.ts'
 import { describeDatabase, openPostgresStore } from '../../store/postgres/open.ts'
 import { databasePath, openSqliteStore } from '../../store/sqlite/file.ts'
+import type { SqliteStore } from '../../store/sqlite/store.ts'
+import { markMoved, requireNotMoved } from './moved.ts'
 
 export interface Copied {
   database: string
@@ -15,6 +18,8 @@ export interface Copied {
   log_size: number
   root: string
 }
+
+const ANSWERS_PER_COMMIT = 1000
 
 type OnProgress = (done: number, total: number) => void
 
@@ -24,14 +29,23 @@ export async function copyToPostgres(data: string, databaseUrl: string, onProgre
   const source = openSource(data)
   try {
     const target = await openPostgresStore(databaseUrl)
-    return { database, ...(await copyLog(source, target, onProgress).finally(() => target.close())) }
+    try {
+      const held = await sizeHeld(source, target)
+      // A copy that has begun may be resumed by another address.
+      if (held === 0) await requireNotMoved(data, database)
+      await markMoved(data, database)
+      await copyAnswers(source, target)
+      return { database, ...(await copyLog(source, target, held, onProgress)) }
+    } finally {
+      await target.close()
+    }
   } finally {
     await source.close()
   }
 }
 
 /** Opening takes the server's own lock, so nothing is written there until the copy ends. */
-function openSource(data: string): Store {
+function openSource(data: string): SqliteStore {
   try {
     return openSqliteStore(data)
   } catch (error) {
@@ -40,7 +54,8 @@ function openSource(data: string): Store {
   }
 }
 
-async function copyLog(source: Store, target: Store, onProgress: OnProgress): Promise<Omit<Copied, 'database'>> {
+/** How many of the source's entries the target has. It may have no others. */
+async function sizeHeld(source: Store, target: Store): Promise<number> {
   const { size } = await source.head()
   const held = (await target.head()).size
   const shared = Math.min(size, held)
@@ -48,7 +63,31 @@ async function copyLog(source: Store, target: Store, onProgress: OnProgress): Pr
     fail('CONFLICT', 'the PostgreSQL database holds another log, or a fork of this one: copy into an empty database')
   }
   if (held > size) fail('CONFLICT', `the PostgreSQL database already has all ${size} entries, and ${held - size} more`)
+  return held
+}
 
+function failResumably(error: LdpError): never {
+  if (error.code !== 'UNAVAILABLE') throw error
+  const { message } = error.cause as Error
+  fail('UNAVAILABLE', `PostgreSQL failed during the copy (${message}): run the command again to resume`)
+}
+
+/** Before the entries, so that a copy which can be served has them all. */
+async function copyAnswers(source: SqliteStore, target: Store, after = ''): Promise<void> {
+  const answers = source.answersAfter(after, ANSWERS_PER_COMMIT)
+  const last = answers.at(-1)
+  if (!last) return
+  await target.append(async ({ size }) => ({ ...emptyPlan(size), answers })).catch(failResumably)
+  return copyAnswers(source, target, last.key)
+}
+
+async function copyLog(
+  source: Store,
+  target: Store,
+  held: number,
+  onProgress: OnProgress,
+): Promise<Omit<Copied, 'database'>> {
+  const { size } = await source.head()
   async function* runs(): AsyncGenerator<Run> {
     let from = held
     for await (const leaves of leavesOf(source, held, size)) {
@@ -57,10 +96,7 @@ async function copyLog(source: Store, target: Store, onProgress: OnProgress): Pr
       onProgress(from, size)
     }
   }
-  await refill(target, runs()).catch((error) => {
-    if (error.code !== 'UNAVAILABLE') throw error
-    fail('UNAVAILABLE', `PostgreSQL failed during the copy (${error.cause.message}): run the command again to resume`)
-  })
+  await refill(target, runs()).catch(failResumably)
 
   // The target's tree was built from the entries as they were read, and the source's when they were written.
   const root = await rootAt(target, size)

@@ -1,4 +1,5 @@
 import type { Store } from '../../registry/ports.ts'
+import { requireNotMoved } from './moved.ts'
 
 export interface StoreLocation {
   /** The folder of the SQLite database, used where there is no `databaseUrl`. */
@@ -9,6 +10,7 @@ export interface StoreLocation {
 /** Opens and migrates the database. Only the driver in use is loaded. */
 export async function openStore({ data, databaseUrl }: StoreLocation): Promise<Store> {
   if (databaseUrl) return (await import('../../store/postgres/open.ts')).openPostgresStore(databaseUrl)
+  await requireNotMoved(data)
   return (await import('../../store/sqlite/file.ts')).openSqliteStore(data)
 }
 
