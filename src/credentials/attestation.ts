@@ -75,6 +75,8 @@ export function signAttestation(signer: Signer, input: AttestationInput): string
     evidence: evidence.length > 0 ? evidence : undefined,
     iss: signer.did,
     iat: Math.floor(input.issuedAt / 1000),
+    // JWT libraries check only this. It is rounded up, so that the claim still ends at validUntil.
+    exp: validUntil === undefined ? undefined : Envelope.shape.exp.safeParse(Math.ceil(validUntil / 1000)).data,
   })
   // Evidence is the one part of any shape, and a logged credential that cannot be read would fail every audit.
   if (evidence.length > 0) within('evidence', () => readCredential(jws))

@@ -38,13 +38,13 @@ const least = {
 }
 const claim = { ...subject, id, valid_from: NOW }
 const input = { subject, id, issuedAt: NOW + 999, validFrom: NOW }
-const full = signAttestation(signer, {
+const everything = {
   ...input,
-  validUntil: NOW + MINUTE,
   status: { list: 'https://registry.example/status/0', index: 94_567 },
   evidence: [{ sha256: 'ab' }, { type: 'Report', passed: false }],
   observed,
-})
+}
+const full = signAttestation(signer, { ...everything, validUntil: NOW + MINUTE })
 
 const read = (changes, headerChanges = {}) =>
   readCredential(rawJws({ ...header, ...headerChanges }, { ...least, ...changes }, () => []))
@@ -80,13 +80,21 @@ describe('signAttestation', () => {
 
   const forged = `${signingInput(signAttestation(signer, input))}.${full.split('.')[2]}`
 
-  it('is verified by did-jwt', async () => {
-    expect(await verifyWithDidJwt(full)).toEqual(parseJws(full).payload)
+  const lasting = signAttestation(signer, { ...everything, validUntil: Date.now() + 60 * MINUTE })
+
+  it.each([NOW + 1, Date.parse('9999-12-31T23:59:59.999Z')])('ends the claim at a validUntil of %d', (validUntil) => {
+    expect(readCredential(signAttestation(signer, { ...input, validUntil })).claim.valid_until).toBe(validUntil)
+  })
+
+  it('is verified by did-jwt, until it expires', async () => {
+    expect(await verifyWithDidJwt(lasting)).toEqual(parseJws(lasting).payload)
+    await expect(verifyWithDidJwt(full)).rejects.toThrow(/expired/)
     await expect(verifyWithDidJwt(forged)).rejects.toThrow(/invalid_signature/)
   })
 
-  itWithPyJwt('is verified by PyJWT', () => {
-    expect(verifyWithPyJwt(full, signer.jwk)).toEqual(parseJws(full).payload)
+  itWithPyJwt('is verified by PyJWT, until it expires', () => {
+    expect(verifyWithPyJwt(lasting, signer.jwk)).toEqual(parseJws(lasting).payload)
+    expect(() => verifyWithPyJwt(full, signer.jwk)).toThrow(/ExpiredSignatureError/)
     expect(() => verifyWithPyJwt(forged, signer.jwk)).toThrow(/InvalidSignatureError/)
   })
 })
