@@ -1,4 +1,5 @@
 // The agent card that a delegate publishes to show its record.
+import { fail, quote } from '../protocol/errors.ts'
 import type { IdentityCard } from '../protocol/ldp.ts'
 import type { Reply } from '../protocol/routes/index.ts'
 import { type AgentCard, ATTESTATIONS_EXTENSION, originOf, withoutAttestations } from './agent-card.ts'
@@ -31,7 +32,7 @@ function fromIdentityCard({
     name: name || delegate_id,
     description,
     version: model_version,
-    supportedInterfaces: endpoint ? [{ url: endpoint, protocolBinding: LDP_BINDING, protocolVersion: '1.0' }] : [],
+    supportedInterfaces: [{ url: endpoint as string, protocolBinding: LDP_BINDING, protocolVersion: '1.0' }],
     defaultInputModes: LDP_MODES,
     defaultOutputModes: LDP_MODES,
     skills: capabilities.map(({ name, description, domains }) => ({ id: name, description, tags: domains })),
@@ -40,6 +41,13 @@ function fromIdentityCard({
 
 /** The card in the A2A version that it came in, with any required member that it lacked. */
 export function attestedCard(identity: Identity, params: object): Reply<'getAgentCard'> {
+  // Every version requires an address, and none can be made up.
+  if (!identity.endpoint) {
+    fail(
+      'CONFLICT',
+      `${quote(identity.delegate_id)} has no endpoint, which an agent card must have: register a card with one`,
+    )
+  }
   const card = withoutAttestations(originOf(identity)?.card ?? fromIdentityCard(identity))
   const skills = card.skills?.length ? card.skills : identity.capabilities.map(({ name }) => ({ id: name }))
   const extension = {

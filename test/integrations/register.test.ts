@@ -295,6 +295,13 @@ describe('agent-card', () => {
     })
   })
 
+  it('is refused without an endpoint, whichever kind of card the delegate has', async () => {
+    const { registry, register } = await setUp()
+    await registry.delegate('a')
+    await register([agent({ supportedInterfaces: [] })])
+    for (const id of ['a', ID]) await expect(registry.admin.getAgentCard({ id })).rejects.toThrow(/has no endpoint/)
+  })
+
   it('fills the required lists that its agent left empty', async () => {
     const { registry, register } = await setUp()
     await register([agent({ defaultInputModes: [], defaultOutputModes: undefined, skills: [] }), '--skill', 'pool'])
