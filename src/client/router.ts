@@ -25,24 +25,32 @@ export interface RouterOptions extends Handling {
 
 const CLOSE_MS = 10_000
 
+type Memory = Pick<Routing, 'decider' | 'doubts' | 'rests'> & { agreements: Agreements }
+
+/** What routers learn stays with their client, so that one which is made for a single task knows it too. */
+const memories = new WeakMap<Client, Memory>()
+
+function memoryOf(client: Client): Memory {
+  const memory = memories.get(client) ?? {
+    decider: new Decider(client),
+    doubts: new Doubts(),
+    rests: new Rests(),
+    agreements: new Agreements(client),
+  }
+  memories.set(client, memory)
+  return memory
+}
+
 export class Router {
   readonly #options: RouterOptions
-  readonly #routing: Routing
-  readonly #agreements: Agreements
+  readonly #routing: Routing & Memory
   readonly #ldpCall: (signal: AbortSignal) => Promise<Job['call']>
   #ldp: LdpCaller | undefined
 
   constructor(client: Client, options: RouterOptions = {}) {
     this.#options = options
-    this.#routing = {
-      client,
-      outbox: new Outbox(client, options.outbox),
-      decider: new Decider(client),
-      doubts: new Doubts(),
-      rests: new Rests(),
-      usualLimitMs: limitOf(options),
-    }
-    this.#agreements = new Agreements(client)
+    const outbox = new Outbox(client, options.outbox)
+    this.#routing = { ...memoryOf(client), client, outbox, usualLimitMs: limitOf(options) }
     this.#ldpCall = shared(async (signal) => {
       const { id, trust_domain } = await client.whoami({}, { signal })
       this.#ldp = new LdpCaller({ id, trustDomain: trust_domain, ...options.ldp })
@@ -106,7 +114,7 @@ export class Router {
     if (named === undefined) return undefined
     // Loading the libraries takes none of the task's time limit.
     await loadContracts()
-    return forRegistry(limits, (signal) => this.#agreements.get(named, signal))
+    return forRegistry(limits, (signal) => this.#routing.agreements.get(named, signal))
   }
 }
 

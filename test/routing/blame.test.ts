@@ -183,6 +183,16 @@ describe('Retry-After', () => {
     expect(who(await w.route({ call: right, delegates: ['a'] }))).toEqual(['a'])
   })
 
+  test('is heeded by a router that is made for each task, as is the last known order', async () => {
+    const w = await routed()
+    const route = () =>
+      w.loop({ call: whereA(throwing(withStatus(429, { headers: { 'retry-after': '30' } }))) }).route(task)
+    expect([await route(), await route()].map(who)).toEqual([['a', 'b'], ['b']])
+    await w.registry.stop()
+    expect((await route()).attempts).toMatchObject([{ delegate_id: 'b', receipt: null }])
+    await w.registry.restart()
+  })
+
   test('that is short is waited out, and a retry backs off without one', async () => {
     const calls = []
     const errors = [withStatus(503), withStatus(429, { headers: { 'retry-after-ms': '300' } })]
