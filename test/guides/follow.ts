@@ -9,7 +9,8 @@ import { projectWithPackage } from '../support/installed.ts'
 
 const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url))
 
-export async function follow(name) {
+/** `through` gives the address of a proxy for the registry's. */
+export async function follow(name, through = (url) => url) {
   const cli = commandLine()
   const registry = await cli.serve()
   const cwd = projectWithPackage()
@@ -26,7 +27,7 @@ export async function follow(name) {
     PATH,
     HOME: process.env.HOME,
     VOUCHLOG_HOME: cli.home,
-    VOUCHLOG_URL: registry.url,
+    VOUCHLOG_URL: await through(registry.url),
     VOUCHLOG_API_KEY: registry.admin.apiKey,
   }
   const { stdout, stderr } = await promisify(execFile)('bash', ['-euo', 'pipefail', '-c', script], { cwd, env })

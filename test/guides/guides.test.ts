@@ -1,4 +1,6 @@
-import { expect, it } from 'vitest'
+import { once } from 'node:events'
+import { createServer, request } from 'node:http'
+import { expect, it, onTestFinished } from 'vitest'
 import { order } from '../support/registry.ts'
 import { follow } from './follow.ts'
 
@@ -15,8 +17,21 @@ it('a benchmark operator publishes from CI, with its own key', async () => {
   expect((await admin.getPrincipal({ id: 'lab' })).keys).toMatchObject([{ hosted: false, did: attestations[0].did }])
 })
 
-it('a router in Python falls back, and reports both calls', async () => {
-  const { admin, stdout } = await follow('router-python')
+async function blockingUrllib(url) {
+  const proxy = createServer((asked, answer) => {
+    const { method, headers } = asked
+    if (headers['user-agent']?.startsWith('Python-urllib')) return answer.writeHead(403).end()
+    asked.pipe(
+      request(url + asked.url, { method, headers }, (got) => got.pipe(answer.writeHead(got.statusCode, got.headers))),
+    )
+  })
+  await once(proxy.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => proxy.close())
+  return `http://127.0.0.1:${proxy.address().port}`
+}
+
+it("a router in Python falls back, and reports both calls, through a proxy that blocks urllib's User-Agent", async () => {
+  const { admin, stdout } = await follow('router-python', blockingUrllib)
   expect(await observations(admin)).toMatchObject([
     { by: 'py-router', outcome: 'unavailable' },
     { by: 'py-router', delegate_id: /^(\w+) gave a patch for bug 17$/m.exec(stdout)[1], score: 1 },
