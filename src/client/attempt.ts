@@ -5,7 +5,7 @@ import type { Usage } from '../contracts/usage.ts'
 import { fail } from '../protocol/errors.ts'
 import type { Observation } from '../protocol/routes/evidence.ts'
 import { toTime } from '../protocol/values.ts'
-import { asLdpError, isRefusal } from './call-errors.ts'
+import { asLdpError, isRefusal, mayBeBug } from './call-errors.ts'
 import type { Picked } from './deciding.ts'
 import { type Job, limitOf } from './job.ts'
 import { judge } from './judging.ts'
@@ -86,7 +86,8 @@ export async function attemptTask(job: Job, picked: Picked, task_id: string): Pr
     attempt.error = error
     let doubt: Doubt | undefined
     if (job.signal?.aborted) doubt = 'aborted'
-    else if (!assignment?.signal.aborted) doubt = isRefusal(error) ? 'refused' : undefined
+    else if (!assignment?.signal.aborted)
+      doubt = isRefusal(error) ? 'refused' : mayBeBug(error) ? 'ungradable' : undefined
     else if (!check) doubt = 'timed_out'
     else {
       attempt.report = await reportOf([check])

@@ -99,6 +99,10 @@ function unlessItThrows<T>(read: () => T): T | undefined {
 export const messageOf = (thrown: unknown): string =>
   unlessItThrows(() => String((thrown as Marks | undefined)?.message ?? thrown)) ?? 'a value with no message was thrown'
 
+/** What a bug in `call` throws, and also what reading an output of the wrong shape does. */
+export const mayBeBug = ({ code, cause }: LdpError): boolean =>
+  code === 'CALL_FAILED' && !!unlessItThrows(() => cause instanceof TypeError || cause instanceof ReferenceError)
+
 export const asLdpError = (thrown: unknown): LdpError =>
   unlessItThrows(() => byMarks(thrown)) ??
   new LdpError({ code: 'CALL_FAILED', category: 'runtime', message: messageOf(thrown) }, { cause: thrown })

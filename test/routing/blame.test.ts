@@ -29,6 +29,7 @@ describe('an output that cannot be graded', () => {
   test.each([
     ['makes score throw', { score }],
     ['makes score hang', { score: (output) => (output === null ? never() : 1), timeoutMs: 50 }],
+    ['makes call throw a TypeError', { score, call: whereA(() => null.text) }],
     ['makes a hook throw', { contract: reviewed, hooks: { review: (_, { output }) => score(output) } }],
   ])('and %s is a failure if the next can be', async (_, handling) => {
     const w = await routed({ call: whereA(() => ({ output: null })) })
@@ -41,6 +42,12 @@ describe('an output that cannot be graded', () => {
     const error = await w.route()
     expect([error.code, who(error), error.cause.cause]).toEqual(['SCORE_FAILED', ['a', 'b'], expect.any(TypeError)])
     expect(await w.logged()).toEqual([])
+  })
+
+  test.each([TypeError, ReferenceError])("is not blamed for a bug in the caller's own call: %o", async (Bug) => {
+    const w = await routed({ call: throwing(new Bug()), score })
+    const error = await w.route()
+    expect([error.code, who(error), await w.logged()]).toEqual(['CALL_FAILED', ['a', 'b'], []])
   })
 
   test('is kept under a contract that fails open, but earns no pass and loses its turn', async () => {

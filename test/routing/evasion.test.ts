@@ -25,6 +25,7 @@ const MOVES = {
   null: () => ({ output: null }),
   'an output that hangs the grader': () => ({ output: { text: 'hang' } }),
   'no output': () => ({}),
+  'an output that call cannot read': fail(new TypeError()),
   'a huge lineage': wrong({ provenance: { lineage: hops(40) } }),
   'a malformed lineage': wrong({ provenance: { lineage: [null, { delegate_id: '\n' }], verification_status: 7 } }),
   'impossible usage': wrong({ usage: { cost_usd: -1, tokens_used: 0.5, memory_mb: 1e300 } }),
