@@ -6,8 +6,9 @@ import { expect, test } from 'vitest'
 import { FIXTURE_SETTINGS } from '../audit/fixture.ts'
 import { filesIn } from '../audit/support.ts'
 import { describePostgres, replica } from '../hosts/support.ts'
-import { releasedSqlite } from '../rule1/released.ts'
+import { releasedPostgres, releasedSqlite } from '../rule1/released.ts'
 import { commandLine } from '../support/cli.ts'
+import { query } from '../support/postgres.ts'
 import { reports, scratchFolder, startRegistry } from '../support/registry.ts'
 
 const contentsOf = (dir) =>
@@ -42,7 +43,7 @@ test('--read-only answers as the backup stood, passes an audit, and changes neit
   const folders = () => [monday, join(cli.home, 'keys')].map(contentsOf)
   const before = folders()
 
-  const trial = await cli.serve(['--data', monday, '--read-only'])
+  const trial = await cli.serve(['--data', monday, '--read-only'], { VOUCHLOG_DATABASE_URL: 'not used' })
   expect(await trial.admin.rank({ skill: 'code' })).toEqual(then)
   await expect(trial.admin.decide({ skill: 'code' })).rejects.toMatchObject({ code: 'FORBIDDEN', retryable: false })
   const env = { VOUCHLOG_URL: trial.url, VOUCHLOG_API_KEY: trial.admin.apiKey }
@@ -64,6 +65,12 @@ test('--read-only makes no registry, and does not migrate the backup of an earli
 })
 
 describePostgres('on PostgreSQL', (postgres) => {
+  test("--read-only does not migrate an earlier release's database", async () => {
+    const url = await releasedPostgres(postgres)
+    await expect(replica(url, { ...FIXTURE_SETTINGS, readOnly: true })).rejects.toThrow(/earlier release/)
+    expect(await query(url, 'select leaf from vouchlog.entries limit 1')).toHaveLength(1)
+  })
+
   test('replicas share their keys folder, and a copy of their database may only read', async () => {
     const [url, keys] = [await postgres.createDatabase(), scratchFolder()]
     const first = await replica(url, { keys })

@@ -34,7 +34,8 @@ async function serve(options: ServeOptions): Promise<void> {
   const { env } = process
   const data = dataFolder(options.data)
   const keys = keysFolder(options.keys)
-  const databaseUrl = databaseUrlFromEnv()
+  // The backup that is named must be the one tried, even on a machine whose live database is PostgreSQL.
+  const databaseUrl = options.readOnly && options.data ? undefined : databaseUrlFromEnv()
   const database = await describeStore({ data, databaseUrl })
   const logger = stderrLogger(env.VOUCHLOG_LOG_LEVEL)
   const stopped = untilStopped()

@@ -5,13 +5,17 @@ export interface StoreLocation {
   /** The folder of the SQLite database, used where there is no `databaseUrl`. */
   data: string
   databaseUrl?: string
+  /** For a copy, such as a backup: neither it nor the keys folder is changed. */
+  readOnly?: boolean
 }
 
-/** Opens and migrates the database. Only the driver in use is loaded. */
-export async function openStore({ data, databaseUrl }: StoreLocation): Promise<Store> {
-  if (databaseUrl) return (await import('../../store/postgres/open.ts')).openPostgresStore(databaseUrl)
+/** Opens the database, and migrates it unless it is read-only. Only the driver in use is loaded. */
+export async function openStore({ data, databaseUrl, readOnly }: StoreLocation): Promise<Store> {
+  if (databaseUrl) return (await import('../../store/postgres/open.ts')).openPostgresStore(databaseUrl, readOnly)
+  const { openSqliteReadOnly, openSqliteStore } = await import('../../store/sqlite/file.ts')
+  if (readOnly) return openSqliteReadOnly(data)
   await requireNotMoved(data)
-  return (await import('../../store/sqlite/file.ts')).openSqliteStore(data)
+  return openSqliteStore(data)
 }
 
 /** Where the data is, with no password in it. */

@@ -29,8 +29,6 @@ export interface ServerOptions extends StoreLocation, AppOptions {
   secret?: string
   adminKey?: string
   publicUrl?: string
-  /** Serves a copy, such as a backup, and changes neither it nor the keys folder. */
-  readOnly?: boolean
   clock?: Clock
   snapshotEvery?: number
   /** Wraps the store, as tests of storage faults do. */
@@ -75,7 +73,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   let unlockKeys: (() => void) | undefined
   try {
     const adminKey = readAdminKey(options.adminKey, { exposed, publicUrl })
-    store = await (options.readOnly ? openCopy(options) : openStore(options))
+    store = await openStore(options)
     store = options.wrapStore?.(store) ?? store
     const keyring = new Keyring(await secretFor(store, options), sodiumSigner)
     const parts: RegistryOptions = {
@@ -111,11 +109,6 @@ async function openLive(parts: RegistryOptions, keys: string): Promise<Registry>
   const registry = await Registry.open({ ...parts, onGrowth: (grown) => saveAdminKey(grown).catch(parts.onError) })
   await saveAdminKey(registry)
   return registry
-}
-
-async function openCopy(location: StoreLocation): Promise<Store> {
-  if (location.databaseUrl) return openStore(location)
-  return (await import('../../store/sqlite/file.ts')).openSqliteReadOnly(location.data)
 }
 
 /** Loading a long log takes a while, and a supervisor must not take that for a hang. */

@@ -1,7 +1,7 @@
 import { drizzle } from 'drizzle-orm/node-postgres'
 import { migrate } from 'drizzle-orm/node-postgres/migrator'
 import { fail, LdpError } from '../../protocol/errors.ts'
-import { migrationsFolder } from '../migrations-folder.ts'
+import { migrationsFolder, requireAllMigrations } from '../migrations-folder.ts'
 import { describeAddress, readAddress } from './address.ts'
 import { Connections, driverError } from './connections.ts'
 import { SCHEMA } from './schema.ts'
@@ -19,12 +19,13 @@ const LOCK_MIGRATION = `select pg_advisory_xact_lock(${LOCKS.migration});
 
 export const describeDatabase = (url: string): string => describeAddress(readAddress(url))
 
-export async function openPostgresStore(url: string): Promise<PostgresStore> {
+/** To be read only, a database is not migrated: it may be another release's. */
+export async function openPostgresStore(url: string, readOnly = false): Promise<PostgresStore> {
   const address = readAddress(url)
   const name = describeAddress(address)
   const connections = new Connections(address, 1, MIGRATION_MS)
   try {
-    await connections.lend((session) => prepareDatabase(session, name))
+    await connections.lend((session) => (readOnly ? requireMigrated : prepareDatabase)(session, name))
   } catch (error) {
     if (error instanceof LdpError && !error.cause) throw error
     const { message } = (error instanceof LdpError ? error.cause : driverError(error)) as Error
@@ -33,6 +34,11 @@ export async function openPostgresStore(url: string): Promise<PostgresStore> {
     await connections.close()
   }
   return new PostgresStore(address)
+}
+
+async function requireMigrated(session: Session, name: string): Promise<void> {
+  const { rowCount } = await session.run({ text: `select from ${SCHEMA}.__drizzle_migrations` }, [])
+  requireAllMigrations('postgres', rowCount ?? 0, name)
 }
 
 async function prepareDatabase(session: Session, name: string): Promise<void> {

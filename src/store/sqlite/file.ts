@@ -4,9 +4,8 @@ import { join } from 'node:path'
 import Sqlite from 'better-sqlite3'
 import { drizzle } from 'drizzle-orm/better-sqlite3'
 import { migrate } from 'drizzle-orm/better-sqlite3/migrator'
-import { readMigrationFiles } from 'drizzle-orm/migrator'
 import { fail } from '../../protocol/errors.ts'
-import { migrationsFolder } from '../migrations-folder.ts'
+import { migrationsFolder, requireAllMigrations } from '../migrations-folder.ts'
 import { lockFile } from './lock.ts'
 import { SqliteStore } from './store.ts'
 import { DURABLE, WriterThread } from './writer-thread.ts'
@@ -56,9 +55,7 @@ export function openSqliteReadOnly(folder: string): SqliteStore {
     sqlite = new Sqlite(databasePath(folder))
     sqlite.pragma('query_only = ON')
     const applied = sqlite.prepare('select count(*) from __drizzle_migrations').pluck().get() as number
-    if (applied < readMigrationFiles({ migrationsFolder: migrationsFolder('sqlite') }).length) {
-      fail('CONFLICT', `${folder} was written by an earlier release, and reading it here would take a migration`)
-    }
+    requireAllMigrations('sqlite', applied, folder)
     return new SqliteStore(drizzle(sqlite), { commit: () => fail('FORBIDDEN', `${folder} is open read-only`), close })
   } catch (error) {
     close()
