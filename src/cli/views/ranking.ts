@@ -75,7 +75,7 @@ export function explainPlacing(delegate: RankedDelegate): string[] {
     ...observations,
   ].sort((a, b) => b.weight - a.weight)
   const rows = sources.map(({ source, claim_type, mean, count, counted_as, weight, discounts }) => {
-    const reasons = discounts.map((discount) => DISCOUNTS[discount].toLowerCase()).join('; ')
+    const reasons = discounts.map((discount) => DISCOUNTS[discount]?.toLowerCase() ?? discount).join('; ')
     const [score, counted] = [count > 0 ? mean : null, count > 0 && weight > 0 ? counted_as : null]
     return [source, claim_type, asScore(score), count, asScore(counted), percent(weight), reasons]
   })
@@ -88,7 +88,7 @@ export function explainPlacing(delegate: RankedDelegate): string[] {
       ? `Earlier models' record of ${asScore(inherited.quality_score)} weighs ${percent(inherited.weight)}.`
       : [],
     exclusionLines(excluded),
-    delegate.flags.map((flag) => `${flag}: ${FLAGS[flag].toLowerCase()}.`),
+    delegate.flags.map((flag) => `${flag}: ${FLAGS[flag]?.toLowerCase() ?? 'known to a later release'}.`),
   ].flat()
   const worth = `evidence worth ${plural(Math.round(delegate.effective_sample_size), 'task')}`
   return [
