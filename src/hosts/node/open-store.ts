@@ -1,15 +1,21 @@
 import type { Store } from '../../registry/ports.ts'
+import { requireNotMoved } from './moved.ts'
 
 export interface StoreLocation {
   /** The folder of the SQLite database, used where there is no `databaseUrl`. */
   data: string
   databaseUrl?: string
+  /** For a copy, such as a backup: neither it nor the keys folder is changed. */
+  readOnly?: boolean
 }
 
-/** Opens and migrates the database. Only the driver in use is loaded. */
-export async function openStore({ data, databaseUrl }: StoreLocation): Promise<Store> {
-  if (databaseUrl) return (await import('../../store/postgres/open.ts')).openPostgresStore(databaseUrl)
-  return (await import('../../store/sqlite/file.ts')).openSqliteStore(data)
+/** Opens the database, and migrates it unless it is read-only. Only the driver in use is loaded. */
+export async function openStore({ data, databaseUrl, readOnly }: StoreLocation): Promise<Store> {
+  if (databaseUrl) return (await import('../../store/postgres/open.ts')).openPostgresStore(databaseUrl, readOnly)
+  const { openSqliteReadOnly, openSqliteStore } = await import('../../store/sqlite/file.ts')
+  if (readOnly) return openSqliteReadOnly(data)
+  await requireNotMoved(data)
+  return openSqliteStore(data)
 }
 
 /** Where the data is, with no password in it. */
