@@ -174,6 +174,8 @@ export const Entry = z.discriminatedUnion('kind', [
     fallbacks: z.array(Id),
     basis: z.string(),
     exposure: Amount.optional(),
+    /** When the fold, which looks no contract up, may forget the exposure. */
+    reserved_until: Instant.optional(),
   }),
   entry('contract', { id: Id, digest: z.string(), terms: ContractTerms }),
   entry('erasure', { erased_index: LogIndex }),

@@ -18,7 +18,8 @@ export const LIMITS = {
   versionsPerPeer: 100,
   recordsPerRouter: 1_000_000,
   recordsPerPeer: 20_000,
-  contractsPerParty: 1_000_000,
+  /** Contracts under which a party has exposure reserved at one time. */
+  reservationsPerParty: 2 ** 20,
   keysPerParty: 1000,
   trustedPeers: 100,
   /** How long a delegate still answers to a domain that its card has dropped, and to how many such. */

@@ -18,7 +18,7 @@ export class Call {
   /** Logs what `apply` appends. A request writes once, and a retry gets what `apply` first returned. */
   write<T>(
     apply: Write<T>['apply'],
-    { weight, turn, lookUp }: Pick<Write<T>, 'weight' | 'turn' | 'lookUp'> = {},
+    { weight, turn, lookUp, contracts }: Pick<Write<T>, 'weight' | 'turn' | 'lookUp' | 'contracts'> = {},
   ): Promise<T> {
     const { id, key_ids } = this.caller
     return this.registry.ledger.write({
@@ -28,6 +28,7 @@ export class Call {
       weight,
       turn,
       lookUp,
+      contracts,
       apply,
     })
   }

@@ -7,6 +7,7 @@ import { recordsOf } from '../ranking/rule2/projection.ts'
 import { heldBy } from '../state/holdings.ts'
 import { modelKey } from '../state/models.ts'
 import { type Delegate, type Party, requireParty } from '../state/parties.ts'
+import { RESERVATION_ROWS, reservationsBeside } from '../state/reservations.ts'
 import type { State } from '../state/state.ts'
 
 const failFull = (id: string, limit: number, what: string, advice: string): never =>
@@ -65,9 +66,13 @@ export function requireRoomForAttestation(state: State, body: EntryBody<'attesta
   failFull(issuer, LIMITS.seriesPerIssuer, what, 'attest on a benchmark that it has used')
 }
 
-export function requireRoomForContract(state: State, id: string): void {
-  if (heldBy(state, id, 'contracts') < LIMITS.contractsPerParty) return
-  failFull(id, LIMITS.contractsPerParty, 'contracts', 'use one contract for many tasks, or enrol another router')
+/** Each row takes its part of the limit, so nothing counts a party's reservations down as they end. */
+export function requireRoomForReservation(state: State, id: string, contractId: string, at: number): void {
+  const others = reservationsBeside(state, contractId, at).filter(
+    ({ by, contract_id }) => by === id && contract_id !== contractId,
+  )
+  if (others.length < LIMITS.reservationsPerParty / RESERVATION_ROWS) return
+  failFull(id, LIMITS.reservationsPerParty, 'contracts with exposure reserved at once', 'give each an earlier expiry')
 }
 
 /** An admin has no limit, so that a thief who uses it up cannot keep the key. */

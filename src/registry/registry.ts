@@ -86,7 +86,7 @@ export class Registry {
     // Another replica may have released that checkpoint while this one was loading.
     await ledger.readHead()
     await checkAgainstRecord(released, ledger.state, registry.prover)
-    const upgrade = await upgradeRule(ledger)
+    const upgrade = await upgradeRule(ledger, options.store)
     if (upgrade) options.onUpgrade?.(upgrade)
     await ledger.write({ by: FIRST_ADMIN, apply: (transaction) => registry.#found(transaction) })
     await registry.checkpoints.covering()

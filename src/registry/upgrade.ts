@@ -2,7 +2,9 @@
 import { DEFAULT_POLICY, type Policy, type Rule1Policy } from '../protocol/policy.ts'
 import { isUnderRule1 } from '../ranking/rule-in-force.ts'
 import type { Party } from '../state/parties.ts'
+import { missingPostings } from './ledger/contract-index.ts'
 import type { Ledger } from './ledger/ledger.ts'
+import type { Store } from './ports.ts'
 
 const RULE_1_ALARM_ODDS = 300
 
@@ -19,15 +21,17 @@ function carriedOver({ optimism: _, ...kept }: Rule1Policy): Policy {
 }
 
 /** Undefined if there was nothing to do, or another replica did it first. */
-export async function upgradeRule(ledger: Ledger): Promise<Upgrade | undefined> {
+export async function upgradeRule(ledger: Ledger, store: Store): Promise<Upgrade | undefined> {
   if (!isUnderRule1(ledger.state)) return undefined
   // The first admin may be suspended, but no admin can change its own status, so one is always active.
   const admin = ledger.state.parties.values.find(({ role, status }) => role === 'admin' && status === 'active') as Party
   return ledger.write({
     by: admin.id,
-    apply(transaction) {
+    turn: 'alone',
+    async apply(transaction) {
       const old = transaction.state.settings.policy
       if (old.rule !== 1) return undefined
+      transaction.postings = await missingPostings(store, ledger.state)
       const policy = carriedOver(old)
       return { from_rule: old.rule, to_rule: policy.rule, log_index: transaction.append({ kind: 'policy', policy }) }
     },

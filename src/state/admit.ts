@@ -5,7 +5,7 @@ import { LIMITS } from '../protocol/limits.ts'
 import { type Role, toTime } from '../protocol/values.ts'
 import { admitAttestation, admitObservation, admitRevocation } from './admit-evidence.ts'
 import { findAttestation } from './attestations.ts'
-import { admitContract } from './contracts.ts'
+import { admitContract, admitReservation } from './contracts.ts'
 import { admitClockCorrection } from './log-time.ts'
 import { type Party, requireActive, requireDelegate, requireIssuer, requireParty } from './parties.ts'
 import type { State } from './state.ts'
@@ -110,6 +110,8 @@ function admitContent(state: State, entry: Entry, author: Party): unknown {
     }
     case 'contract':
       return admitContract(state, entry, author)
+    case 'decision':
+      return admitReservation(state, entry)
     case 'clock_correction':
       return admitClockCorrection(state, entry)
     case 'erasure':

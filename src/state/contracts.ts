@@ -1,26 +1,36 @@
-// Registered contracts: who may use one, what it has reserved, and what it finds in a report.
+// Registered contracts: who may use one, and what it finds in a report.
 
 import { sha256, toBase64url } from '#platform'
 import { depthOf } from '../contracts/blame.ts'
-import { type Reserved, reserve } from '../contracts/exposure.ts'
+import type { Reserved } from '../contracts/exposure.ts'
 import { checkUsable, checkUsage } from '../contracts/usage.ts'
 import type { ContractTerms, ViolationCode } from '../protocol/contracts.ts'
 import type { EntryBody, EntryOf } from '../protocol/entries.ts'
 import { fail, quote } from '../protocol/errors.ts'
 import { toTime } from '../protocol/values.ts'
-import { addHolding } from './holdings.ts'
 import { clockCorrections, timeAsRead } from './log-time.ts'
 import type { Party } from './parties.ts'
+import { reservedUnder, reservedUntil } from './reservations.ts'
 import type { State } from './state.ts'
 
-export interface ContractRecord {
+export interface RegisteredContract {
   id: string
   registered_by: string
   log_index: number
   digest: string
   terms: ContractTerms
+}
+
+/** By id. */
+export type Contracts = Map<string, RegisteredContract>
+
+export interface ContractRecord extends RegisteredContract {
   /** Exposure in the latest hour, day and month. */
   reserved: Reserved
+}
+
+export function registered({ id, by, digest, terms }: EntryOf<'contract'>, log_index: number): RegisteredContract {
+  return { id, registered_by: by, log_index, digest, terms }
 }
 
 export const ASSIGNED_PREFIX = 'urn:vouchlog:contract:'
@@ -29,18 +39,25 @@ export const ASSIGNED_PREFIX = 'urn:vouchlog:contract:'
 export const assignedId = (partyId: string, name: string): string =>
   ASSIGNED_PREFIX + toBase64url(sha256(`${partyId}\n${name}`).subarray(0, 18))
 
-export const holds = (partyId: string, { registered_by, terms }: ContractRecord): boolean =>
+export const holds = (partyId: string, { registered_by, terms }: RegisteredContract): boolean =>
   partyId === registered_by || partyId === terms.delegator
 
+/** Those that `findContract` reads. */
+export const possibleIds = (id: string, partyId: string): string[] => [id, assignedId(partyId, id)]
+
 /** The contract that a party means by `id`. To that party, one that it does not hold does not exist. */
-export function findContract(state: State, id: string, partyId: string): ContractRecord | undefined {
-  const named = state.contracts.get(id)
+export function findContract(
+  { contracts }: Pick<State, 'contracts'>,
+  id: string,
+  partyId: string,
+): RegisteredContract | undefined {
+  const named = contracts?.get(id)
   if (named?.registered_by === partyId) return named
-  return state.contracts.get(assignedId(partyId, id)) ?? (named && holds(partyId, named) ? named : undefined)
+  return contracts?.get(assignedId(partyId, id)) ?? (named && holds(partyId, named) ? named : undefined)
 }
 
-function requireHeld(state: State, id: string, partyId: string): ContractRecord {
-  const contract = state.contracts.get(id)
+function requireHeld(state: State, id: string, partyId: string): RegisteredContract {
+  const contract = state.contracts?.get(id)
   if (contract && holds(partyId, contract)) return contract
   return fail(
     'NOT_FOUND',
@@ -52,7 +69,7 @@ function requireHeld(state: State, id: string, partyId: string): ContractRecord 
 export function requireUsable(state: State, id: string, partyId: string, at: number): ContractRecord {
   const contract = requireHeld(state, id, partyId)
   const [lapsed] = checkUsable(contract.terms, at)
-  if (!lapsed) return contract
+  if (!lapsed) return { ...contract, reserved: reservedUnder(state, id, at) }
   const what = lapsed.code === 'contract_expired' ? 'expired' : 'had its deadline'
   return fail(
     'CONTRACT_EXPIRED',
@@ -61,7 +78,7 @@ export function requireUsable(state: State, id: string, partyId: string, at: num
 }
 
 export function admitContract(state: State, { id, terms }: EntryOf<'contract'>, author: Party): void {
-  if (state.contracts.get(id)) {
+  if (state.contracts?.has(id)) {
     fail('CONFLICT', 'its id is that of a different contract, and a contract never changes: give this one its own id')
   }
   // Otherwise one router could plant terms on another, and draw on the exposure that they share.
@@ -71,18 +88,10 @@ export function admitContract(state: State, { id, terms }: EntryOf<'contract'>, 
   }
 }
 
-export function addContract(state: State, { id, by, digest, terms }: EntryOf<'contract'>, index: number): void {
-  state.contracts.set(id, { id, registered_by: by, log_index: index, digest, terms, reserved: {} })
-  addHolding(state, by, 'contracts')
-}
-
-export function reserveExposure(state: State, { query, exposure, at }: EntryOf<'decision'>): void {
-  if (!exposure) return
-  // A past state that was loaded for a ranking has no contracts.
-  const contract = state.contracts.get(query.contract_id as string)
-  const bounds = contract?.terms.max_ete
-  if (bounds)
-    state.contracts.set(contract.id, { ...contract, reserved: reserve(bounds, contract.reserved, at, exposure) })
+export function admitReservation(state: State, { query, by, at, reserved_until }: EntryOf<'decision'>): void {
+  if (reserved_until === undefined) return
+  if (reserved_until === reservedUntil(requireHeld(state, query.contract_id ?? '', by).terms, at)) return
+  fail('LOG_INCONSISTENT', 'its reserved_until is not the one that its contract gives')
 }
 
 /** What the report's contract finds in its usage. `at` is the time of its entry. */

@@ -2,12 +2,13 @@
 
 import type { Entry, EntryOf } from '../protocol/entries.ts'
 import { addAttestation, revokeAttestation } from './attestations.ts'
-import { addContract, reserveExposure } from './contracts.ts'
+import { registered } from './contracts.ts'
 import { droppedPeers } from './domains.ts'
 import { openEvidence } from './evidence.ts'
 import { clockCorrections } from './log-time.ts'
 import { declareModel, UNSPECIFIED_MODEL } from './models.ts'
 import type { Delegate, Issuer, Party } from './parties.ts'
+import { reserveExposure } from './reservations.ts'
 import type { State } from './state.ts'
 
 /** Applies the entry whose index is `state.size`. */
@@ -56,7 +57,7 @@ function apply(state: State, entry: Entry, index: number): void {
       state.peerings.set(entry.trust_domain, entry.trusted_peers)
       return
     case 'contract':
-      addContract(state, entry, index)
+      state.contracts?.set(entry.id, registered(entry, index))
       return
     case 'decision':
       reserveExposure(state, entry)

@@ -1,14 +1,13 @@
 // How many rows of the state each party has brought about. Rows are never removed, so these only grow.
 import type { State } from './state.ts'
 
-export type Holding = 'skills' | 'records' | 'attestations' | 'contracts'
+export type Holding = 'skills' | 'records' | 'attestations'
 
 // Written out, so that the hot paths build no name.
 const TABLES: Record<Holding, string> = {
   skills: 'held skills',
   records: 'held records',
   attestations: 'held attestations',
-  contracts: 'held contracts',
 }
 
 export const heldBy = (state: State, partyId: string, what: Holding): number =>

@@ -1,9 +1,10 @@
 import type { LoggedPolicy } from '../protocol/policy.ts'
 import type { Attestation } from './attestations.ts'
-import type { ContractRecord } from './contracts.ts'
+import type { Contracts } from './contracts.ts'
 import type { Evidence } from './evidence.ts'
 import type { ClockCorrections } from './log-time.ts'
 import type { Party } from './parties.ts'
+import type { Reservation } from './reservations.ts'
 import { Table } from './table.ts'
 
 export interface Settings {
@@ -30,6 +31,8 @@ export class State {
   /** The time of the last entry. */
   at = 0
   readonly tables = new Map<string, Table<unknown>>()
+  /** The contracts at hand: all of them in a replay, none in a server's state, and in its draft those that the batch names. */
+  contracts: Contracts | undefined = new Map()
   // Every entry reads these several times, so they are not looked up by name each time.
   #parties: Table<Party> | undefined
   #skills: Table<true> | undefined
@@ -68,8 +71,8 @@ export class State {
     return this.table('peerings')
   }
 
-  get contracts(): Table<ContractRecord> {
-    return this.table('contracts')
+  get reservations(): Table<readonly Reservation[]> {
+    return this.table('reservations')
   }
 
   /** Every skill that a delegate has ever had. */

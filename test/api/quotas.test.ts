@@ -31,7 +31,6 @@ const GROWTH = {
   recordsPerRouter: [3, ({ router }, n) => router.observe(reportOn(`e${n}`))],
   seriesPerIssuer: [3, ({ lab }, n) => lab.attest(claim('e0', 0.5, { benchmark: `b${n}` }))],
   attestationsPerIssuer: [3, ({ lab }) => lab.attest(claim('e0', 0.5))],
-  contractsPerParty: [3, ({ router }, n) => router.registerContract({ objective: `o${n}` })],
   keysPerParty: [2, ({ lab }) => lab.rotateKey({ id: 'lab' })],
 }
 

@@ -6,6 +6,7 @@ import { Draft } from '../../state/draft.ts'
 import type { State } from '../../state/state.ts'
 import type { KeptAnswer, Plan, Store } from '../ports.ts'
 import { type Logged, readEntries } from './archive.ts'
+import { readContracts } from './contract-index.ts'
 import { addToPlan, emptyPlan } from './plan.ts'
 import type { Write } from './queue.ts'
 import { ENTRIES_PER_WRITE, readTrails } from './trails.ts'
@@ -30,6 +31,7 @@ export async function planBatch(
   const forgetAnswersBefore = at - LIMITS.idempotencyMs
   const [found, kept] = await Promise.all([lookUp(store, writes), keptAnswers(store, writes, forgetAnswersBefore)])
   const draft = new Draft(committed.state)
+  draft.contracts = await readContracts(store, committed.state, contractsNamed(writes, found))
   const plan = emptyPlan(draft.size, forgetAnswersBefore)
   const batch: Batch = { plan, draft, frontier: committed.frontier.clone(), outcomes: [] }
   const sources: Sources = { found, trails: (reporter, tasks) => readTrails(store, draft, plan, reporter, tasks) }
@@ -65,6 +67,7 @@ export async function planBatch(
     }
     draft.keep()
     for (const staged of transaction.staged) addToPlan(plan, batch.frontier, staged)
+    for (const posting of transaction.postings) plan.postings.push(posting)
   }
   return batch
 }
@@ -97,6 +100,15 @@ async function lookUp(store: Store, writes: Write<unknown>[]): Promise<Found> {
   )
   for (const [place, [term]] of postings.entries()) found.get(term)?.push(entries[place] as Logged)
   return found
+}
+
+/** A correction comes under the contract of the report before it. */
+function contractsNamed(writes: Write<unknown>[], found: Found): string[] {
+  const ids = writes.flatMap(({ contracts = [] }) => contracts)
+  for (const filed of found.values()) {
+    for (const { entry } of filed) if (entry.kind === 'observation' && entry.contract_id) ids.push(entry.contract_id)
+  }
+  return ids
 }
 
 async function keptAnswers(store: Store, writes: Write<unknown>[], since: number): Promise<Map<string, KeptAnswer>> {

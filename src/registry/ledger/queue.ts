@@ -17,6 +17,8 @@ export interface Write<T> {
   turn?: 'first' | 'alone' | 'by_clock'
   /** Terms for `Transaction.find`, fetched for the whole batch at once. */
   lookUp?: number[]
+  /** The ids of the contracts that it may read from the state. */
+  contracts?: string[]
   /** Its result is kept as JSON for retries. */
   apply(transaction: Transaction): T | Promise<T>
 }

@@ -87,6 +87,15 @@ export class Terms {
     return topicTerm(shelf, `\n${id}`, this.#hash)
   }
 
+  /** Of the contracts that others have registered in a party's name. No id holds a line break. */
+  delegator(partyId: string): number {
+    return this.contract('other', `\n${partyId}`)
+  }
+
+  registration({ id, by, terms: { delegator = by } }: EntryOf<'contract'>): number[] {
+    return [this.contract('other', id), ...(delegator === by ? [] : [this.delegator(delegator)])]
+  }
+
   /** All that an entry is filed under. */
   of(entry: Entry): number[] {
     const shelf = shelfOf(entry.kind)
@@ -101,6 +110,7 @@ export class Terms {
       return terms
     }
     terms.push(topicTerm(shelf, WHOLE_LOG))
+    if (entry.kind === 'contract') terms.push(...this.registration(entry))
     if (entry.kind === 'decision' && entry.query.task_id !== undefined)
       terms.push(this.pick(entry.by, entry.query.task_id, entry.delegate_id), ...this.fallbacks(entry))
     return terms

@@ -6,6 +6,7 @@ import { parse } from '../../protocol/parse.ts'
 import { fold } from '../../ranking/fold.ts'
 import { admit } from '../../state/admit.ts'
 import type { Draft } from '../../state/draft.ts'
+import type { Posting } from '../ports.ts'
 import type { Logged } from './archive.ts'
 import { writtenTerms } from './terms.ts'
 import type { Trails } from './trails.ts'
@@ -59,6 +60,8 @@ export class Transaction {
   readonly by: string
   readonly at: number
   readonly staged: Staged[] = []
+  /** To add for entries that are already in the log. */
+  postings: Posting[] = []
   readonly #found: Found
   readonly #trails: Sources['trails']
 
@@ -109,7 +112,10 @@ export class Transaction {
 
   rollBack(): void {
     this.state.rollBack()
-    for (const { terms } of this.staged) for (const term of terms) this.#found.get(term)?.pop()
+    for (const { entry, terms } of this.staged) {
+      for (const term of terms) this.#found.get(term)?.pop()
+      if (entry.kind === 'contract') this.state.contracts?.delete(entry.id)
+    }
   }
 }
 

@@ -8,7 +8,7 @@ import { fail } from '../../protocol/errors.ts'
 import type { ContractReport } from '../../protocol/routes/contracts.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import { toInstant, toTime } from '../../protocol/values.ts'
-import type { ContractRecord } from '../../state/contracts.ts'
+import type { RegisteredContract } from '../../state/contracts.ts'
 import { clockCorrections, timeAsRead } from '../../state/log-time.ts'
 import { isVoid, requireParty } from '../../state/parties.ts'
 import { countingTest } from '../../state/reports.ts'
@@ -68,7 +68,7 @@ class Tally {
   }
 }
 
-function exposureOf({ terms }: ContractRecord, stakes: Stake[]): ContractReport['exposure'] {
+function exposureOf({ terms }: RegisteredContract, stakes: Stake[]): ContractReport['exposure'] {
   const bounds = terms.max_ete
   if (!bounds) return []
   const windows = (amountOf: (stake: Stake) => number): ReturnType<typeof exposureByWindow> =>
@@ -108,7 +108,7 @@ async function uncorrected({ store, state }: Registry, reports: Report[], size: 
 
 export async function reportOn(
   registry: Registry,
-  contract: ContractRecord,
+  contract: RegisteredContract,
   { since, until, limit = DEFAULT_PAGE }: Input<'contractReport'>,
 ): Promise<ContractReport> {
   const { store, state } = registry

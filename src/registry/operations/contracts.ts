@@ -4,17 +4,29 @@ import { sha256, toBase64url } from '#platform'
 import { remainingExposure } from '../../contracts/exposure.ts'
 import { idOf, termsOf } from '../../contracts/terms.ts'
 import { checkUsable } from '../../contracts/usage.ts'
+import type { ContractTerms } from '../../protocol/contracts.ts'
+import type { Entry, EntryOf } from '../../protocol/entries.ts'
 import { fail, quote, within } from '../../protocol/errors.ts'
 import { canonicalJson } from '../../protocol/parse.ts'
 import type { ContractView } from '../../protocol/routes/contracts.ts'
 import { optionalTime } from '../../protocol/values.ts'
-import { ASSIGNED_PREFIX, assignedId, type ContractRecord, findContract, holds } from '../../state/contracts.ts'
+import {
+  ASSIGNED_PREFIX,
+  assignedId,
+  findContract,
+  holds,
+  possibleIds,
+  type RegisteredContract,
+  registered,
+} from '../../state/contracts.ts'
+import { reservedUnder } from '../../state/reservations.ts'
 import type { State } from '../../state/state.ts'
 import { oversees, reportableDelegate } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
 import type { Keyring } from '../keyring.ts'
-import { pageOf } from '../paging.ts'
-import { requireRoomForContract } from '../quotas.ts'
+import { readContracts } from '../ledger/contract-index.ts'
+import { topicTerm, WHOLE_LOG, writtenTerms } from '../ledger/terms.ts'
+import { pageOfEntries } from '../paging.ts'
 import { reportOn } from './contract-report.ts'
 
 /** The schema and CEL libraries wait for the first contract. */
@@ -28,24 +40,33 @@ function digestOf(keyring: Keyring, contract: unknown): string {
 /** A contract keeps its own id where that is free. No party's choice of id can stand in another's way. */
 function idFor(state: State, by: string, stated: string | undefined, digest: string): string {
   if (stated === undefined) return assignedId(by, digest)
-  const isTaken = stated.startsWith(ASSIGNED_PREFIX) || state.contracts.get(stated)
+  const isTaken = stated.startsWith(ASSIGNED_PREFIX) || state.contracts?.has(stated)
   return findContract(state, stated, by)?.id ?? (isTaken ? assignedId(by, stated) : stated)
 }
 
-function viewOf({ id, registered_by, log_index, terms, reserved }: ContractRecord, now: number): ContractView {
+const statusOf = (terms: ContractTerms, now: number): ContractView['status'] =>
+  checkUsable(terms, now).length === 0 ? 'usable' : 'expired'
+
+function viewOf(state: State, { id, registered_by, log_index, terms }: RegisteredContract, now: number): ContractView {
   const { max_ete, deadline, expires } = terms
+  const status = statusOf(terms, now)
   return {
     id,
     registered_by,
     log_index,
-    status: checkUsable(terms, now).length === 0 ? 'usable' : 'expired',
+    status,
     terms: { ...terms, deadline: optionalTime(deadline), expires: optionalTime(expires) },
-    remaining_exposure: max_ete && { ...remainingExposure(max_ete, reserved, now), currency: max_ete.currency },
+    remaining_exposure: max_ete && {
+      ...remainingExposure(max_ete, reservedUnder(state, id, now), now),
+      ...(status === 'expired' && { amount: 0 }),
+      currency: max_ete.currency,
+    },
   }
 }
 
-function readable({ registry: { state }, caller }: Call, id: string): ContractRecord {
-  const contract = findContract(state, id, caller.id) ?? (oversees(caller) ? state.contracts.get(id) : undefined)
+async function readable({ registry: { store, state }, caller }: Call, id: string): Promise<RegisteredContract> {
+  const contracts = await readContracts(store, state, possibleIds(id, caller.id))
+  const contract = findContract({ contracts }, id, caller.id) ?? (oversees(caller) ? contracts.get(id) : undefined)
   return contract ?? fail('NOT_FOUND', `no contract that ${quote(caller.id)} may read has the id ${quote(id)}`)
 }
 
@@ -55,24 +76,27 @@ export const contractHandlers = {
     const digest = digestOf(call.registry.keyring, contract)
     const stated = idOf(contract)
     const terms = termsOf(contract)
-    return call.write((transaction) => {
-      const { state, by, at } = transaction
-      const id = idFor(state, by, stated, digest)
-      const known = state.contracts.get(id)
-      if (!known) requireRoomForContract(state, by)
-      const delegator = state.parties.get(terms.delegator ?? by)
-      if (delegator?.role === 'delegate') reportableDelegate(state, call.caller, delegator.id, at)
-      const log_index =
-        known?.digest === digest
-          ? known.log_index
-          : transaction.append({ kind: 'contract', id, digest, terms }, { contract })
-      const notes = []
-      if (stated !== undefined && id !== stated)
-        notes.push('Its own id was not free, so the log knows it by this one. Either will do in your requests.')
-      if (checkUsable(terms, at).length > 0)
-        notes.push('It is past its expiry or deadline, so no decision can be made under it.')
-      return { id, log_index, notes }
-    })
+    const contracts = possibleIds(stated ?? digest, call.caller.id)
+    return call.write(
+      (transaction) => {
+        const { state, by, at } = transaction
+        const id = idFor(state, by, stated, digest)
+        const known = state.contracts?.get(id)
+        const delegator = state.parties.get(terms.delegator ?? by)
+        if (delegator?.role === 'delegate') reportableDelegate(state, call.caller, delegator.id, at)
+        const log_index =
+          known?.digest === digest
+            ? known.log_index
+            : transaction.append({ kind: 'contract', id, digest, terms }, { contract })
+        const notes = []
+        if (stated !== undefined && id !== stated)
+          notes.push('Its own id was not free, so the log knows it by this one. Either will do in your requests.')
+        if (checkUsable(terms, at).length > 0)
+          notes.push('It is past its expiry or deadline, so no decision can be made under it.')
+        return { id, log_index, notes }
+      },
+      { contracts },
+    )
   },
 
   async composeContracts(_call, { contracts }) {
@@ -81,20 +105,28 @@ export const contractHandlers = {
     return { contract: compose(chain) }
   },
 
-  listContracts({ registry, caller }, { status, ...paging }) {
-    const now = registry.ledger.now()
-    const keep = (contract: ContractRecord): boolean =>
-      (oversees(caller) || holds(caller.id, contract)) && (!status || viewOf(contract, now).status === status)
-    const { page, next_cursor } = pageOf(registry.state.contracts.values, keep, paging)
-    return { contracts: page.map((contract) => viewOf(contract, now)), next_cursor }
+  async listContracts({ registry: { store, state, ledger }, caller }, { status, ...paging }) {
+    const now = ledger.now()
+    const terms = oversees(caller)
+      ? [topicTerm('other', WHOLE_LOG)]
+      : [topicTerm('other', caller.id), writtenTerms(state).delegator(caller.id)]
+    const keep = (entry: Entry): boolean =>
+      entry.kind === 'contract' &&
+      (oversees(caller) || holds(caller.id, registered(entry, 0))) &&
+      (!status || statusOf(entry.terms, now) === status)
+    const { page, next_cursor } = await pageOfEntries(store, terms, { from: 0, to: state.size }, paging, keep)
+    const contracts = page.map(({ index, entry }) =>
+      viewOf(state, registered(entry as EntryOf<'contract'>, index), now),
+    )
+    return { contracts, next_cursor }
   },
 
   async getContract(call, { id }) {
-    const { store, ledger } = call.registry
-    const record = readable(call, id)
+    const { store, state, ledger } = call.registry
+    const record = await readable(call, id)
     const annex = (await store.annexesAt([record.log_index])).get(record.log_index)
-    return { ...viewOf(record, ledger.now()), contract: annex ? JSON.parse(annex).contract : null }
+    return { ...viewOf(state, record, ledger.now()), contract: annex ? JSON.parse(annex).contract : null }
   },
 
-  contractReport: (call, query) => reportOn(call.registry, readable(call, query.id), query),
+  contractReport: async (call, query) => reportOn(call.registry, await readable(call, query.id), query),
 } satisfies Partial<Handlers>

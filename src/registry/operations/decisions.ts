@@ -6,10 +6,12 @@ import { fail, quote } from '../../protocol/errors.ts'
 import { RECEIPT_TYPE, receiptPayload } from '../../protocol/receipts.ts'
 import type { Decision } from '../../protocol/routes/routing.ts'
 import { makeDecision } from '../../ranking/decision.ts'
-import { findContract } from '../../state/contracts.ts'
+import { findContract, possibleIds } from '../../state/contracts.ts'
+import { reservedUntil } from '../../state/reservations.ts'
 import { forbid, oversees, requireOwnDomain } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
 import { readEntry } from '../ledger/archive.ts'
+import { requireRoomForReservation } from '../quotas.ts'
 import type { Registry } from '../registry.ts'
 import { resolveDelegates, resolveFilters } from './rankings.ts'
 
@@ -40,14 +42,14 @@ export const decisionHandlers = {
     // An admin's ranking spans every domain, but its tasks must not.
     if (oversees(call.caller)) query.trust_domain ??= call.caller.trust_domain
     if (query.exclude) query.exclude = resolveDelegates(registry.state, 'exclude', query.exclude)
-    if (query.contract_id !== undefined) {
-      query.contract_id = findContract(registry.state, query.contract_id, call.caller.id)?.id ?? query.contract_id
-    }
+    const named = query.contract_id
     const warming = registry.warm(query.skill, call.caller)
     if (warming) await warming
     const decision = await call.write(
       (transaction) => {
         const { state, by, at } = transaction
+        const contract = named === undefined ? undefined : findContract(state, named, by)
+        if (contract) query.contract_id = contract.id
         const body = makeDecision(state, live.ranker, {
           query,
           by,
@@ -55,9 +57,13 @@ export const decisionHandlers = {
           log_size: ledger.state.size,
           root: ledger.frontier.root(),
         })
+        if (contract && body.exposure) {
+          body.reserved_until = reservedUntil(contract.terms, at)
+          if (body.reserved_until > at) requireRoomForReservation(state, by, contract.id, at)
+        }
         return { index: transaction.append(body), entry: body as EntryOf<'decision'> }
       },
-      { turn: 'first' },
+      { turn: 'first', contracts: named === undefined ? undefined : possibleIds(named, call.caller.id) },
     )
     return describeDecision(registry, decision)
   },

@@ -9,6 +9,7 @@ import { type Party, requireDelegate, requireParty } from '../../state/parties.t
 import { forbid, mayReportOn, oversees } from '../access.ts'
 import type { Call } from '../call.ts'
 import { type Logged, readEntries } from '../ledger/archive.ts'
+import { readContracts } from '../ledger/contract-index.ts'
 import type { Registry } from '../registry.ts'
 import { describeDecision } from './decisions.ts'
 import { hopOf, latestReports, stepsOf } from './hops.ts'
@@ -85,7 +86,7 @@ class Walk {
   /** Adds one report, the steps in its provenance, and what its delegate says of the task in turn. */
   async follow(report: Report, path: Path): Promise<void> {
     if (this.#isFull(path)) return
-    const { state } = this.#registry
+    const { store, state } = this.#registry
     const { by, delegate_id, task_id, contract_id, decision_id = '' } = report.entry
     const decided = decisionIndex(decision_id)
     if (decided !== undefined) this.decisions.add(decided)
@@ -96,7 +97,9 @@ class Walk {
     const hop = hopOf(state, report, reached ?? path)
     const callers = isOwn ? path.callers : [...path.callers, by]
     let below = this.#add(hop, { ...path, callers }, isOwn)
-    const allowed = contract_id === undefined ? undefined : state.contracts.get(contract_id)?.terms.max_delegation_depth
+    const contract =
+      contract_id === undefined ? undefined : (await readContracts(store, state, [contract_id])).get(contract_id)
+    const allowed = contract?.terms.max_delegation_depth
     if (below && allowed !== undefined && hop.depth + allowed < below.deepest) {
       below = { ...below, deepest: hop.depth + allowed, bound: `a contract's max_delegation_depth of ${allowed}` }
     }

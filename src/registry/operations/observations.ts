@@ -27,6 +27,7 @@ import { pickedModel } from './picked-models.ts'
 import {
   accountOf,
   addTerms,
+  contractsOf,
   decisionsNamed,
   type NamedDecisions,
   requireSameContract,
@@ -231,6 +232,7 @@ export const observationHandlers = {
       if (tasks.length === 0) return observeAll(transaction, observations, filed, decided)
       return transaction.trails(tasks).then((trails) => observeAll(transaction, observations, filed, decided, trails))
     }
-    return call.write(apply, { weight: observations.length, lookUp })
+    const contracts = contractsOf(observations, call.caller.id, decided)
+    return call.write(apply, { weight: observations.length, lookUp, contracts })
   },
 } satisfies Partial<Handlers>

@@ -5,7 +5,7 @@ import { VIOLATION_CODES } from '../../protocol/contracts.ts'
 import { decisionId, decisionIndex, type EntryBody } from '../../protocol/entries.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
-import { findContract } from '../../state/contracts.ts'
+import { findContract, possibleIds } from '../../state/contracts.ts'
 import type { Delegate } from '../../state/parties.ts'
 import { type Account, requireDecided } from '../../state/reports.ts'
 import type { State } from '../../state/state.ts'
@@ -32,6 +32,14 @@ export async function decisionsNamed({ registry }: Call, observations: Observati
     decision.models.set(delegate_id, await modelAt(registry, delegate as Delegate, decision.index))
   }
   return decided
+}
+
+/** The ids of the contracts that `addTerms` and `accountOf` may read. */
+export function contractsOf(observations: Observation[], by: string, decided?: NamedDecisions): string[] {
+  const named = new Set<string | undefined>()
+  for (const { contract_id, provenance } of observations) named.add(contract_id).add(provenance?.contract_id)
+  for (const { entry } of decided?.values() ?? []) named.add(entry.query.contract_id)
+  return [...named].flatMap((id) => (id === undefined ? [] : possibleIds(id, by)))
 }
 
 /** Adds the contract, and the violations that the reporter states. */

@@ -5,7 +5,7 @@ import { fail } from '../../protocol/errors.ts'
 import type { SnapshotPart, Store } from '../ports.ts'
 
 /** Raise this when the shape of any row changes: older snapshots are then passed over. */
-const SNAPSHOT_VERSION = 4
+const SNAPSHOT_VERSION = 5
 export const PART_LENGTH = 256 * 1024
 
 /** Consecutive rows of a table, a line for each. Later snapshots share a part until one of its rows changes. */

@@ -17,6 +17,7 @@ interface Shortcut {
 /** The latest snapshot of at most `size` entries, or the empty state. */
 export async function loadSnapshot(store: Store, size: number, shortcut?: Shortcut): Promise<State> {
   const state = new State()
+  state.contracts = undefined
   const manifest = await readManifest(store, size)
   if (!manifest) return state
   state.size = manifest.size
