@@ -6,8 +6,16 @@ import { fail, quote } from '../protocol/errors.ts'
 import type { Filters } from '../protocol/rankings.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
 import type { Scope } from '../ranking/rule.ts'
+import { isUnderRule1 } from '../ranking/rule-in-force.ts'
 import { answersTo, isOpenTo, trusts } from '../state/domains.ts'
-import { type Delegate, failUnknownDelegate, type Party, requireDelegate, requireParty } from '../state/parties.ts'
+import {
+  acceptsWorkFrom,
+  type Delegate,
+  failUnknownDelegate,
+  type Party,
+  requireDelegate,
+  requireParty,
+} from '../state/parties.ts'
 import type { State } from '../state/state.ts'
 import { partiesOf } from './ledger/terms.ts'
 
@@ -67,6 +75,20 @@ export function scopeOf(caller: Party, filters: Filters): Scope {
   requireOwnDomain(caller, filters.trust_domain)
   if (caller === VISITOR) return { ...filters, member_of: DEFAULT_TRUST_DOMAIN }
   return caller.role === 'issuer' ? { ...filters, trust_domain: caller.trust_domain } : filters
+}
+
+/** What is left of a past ranking's delegates, if any that it could show is closed to the caller now. */
+export function stillVisible(past: State, present: State, caller: Party, filters: Filters): string[] | undefined {
+  if (past === present || oversees(caller)) return undefined
+  const ids = filters.delegates ?? past.evidence(filters.skill).keys
+  const isVisible = (id: string): boolean => maySeeDelegate(present, caller, requireDelegate(present, id))
+  const wasRanked = (id: string): boolean => {
+    if (!past.evidence(filters.skill).get(id)) return false
+    const delegate = requireDelegate(past, id)
+    // Rule 1 took the delegate's word alone.
+    return isUnderRule1(past) ? acceptsWorkFrom(delegate, caller.trust_domain) : maySeeDelegate(past, caller, delegate)
+  }
+  return ids.some((id) => !isVisible(id) && wasRanked(id)) ? ids.filter(isVisible) : undefined
 }
 
 /** A reporter's name and tasks stay in its domain, even where it shares a delegate with others. */

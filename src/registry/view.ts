@@ -1,21 +1,25 @@
 import type { Filters, Placing } from '../protocol/rankings.ts'
-import type { Leaderboard, RankContext, Ranker, Ranking } from '../ranking/rule.ts'
+import type { Leaderboard, RankContext, Ranker, Ranking, Scope } from '../ranking/rule.ts'
 import { ownerOf, type Party } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
-import { scopeOf } from './access.ts'
+import { scopeOf, stillVisible } from './access.ts'
 import { inSlices } from './ledger/slices.ts'
 
 const NO_SKILL = { delegates: [], total: 0, notes: ['No delegate had this skill yet.'] }
+const CLOSED_SINCE = 'Delegates that are no longer open to your trust domain are left out.'
 
 /** A state, present or past, with its rankings. `warm` comes before any question, so that none stalls the server. */
 export class View<R extends Ranker = Ranker> {
   readonly state: State
   readonly ranker: R
+  /** Its trust domains decide who is shown what, of the past too. */
+  readonly #present: State
   readonly #warming = new Map<string, Promise<void>>()
 
-  constructor(state: State, ranker: R) {
+  constructor(state: State, ranker: R, present = state) {
     this.state = state
     this.ranker = ranker
+    this.#present = present
   }
 
   /** Does the long work that a ranking would begin with, a slice at a time. Undefined when there is none. */
@@ -33,9 +37,8 @@ export class View<R extends Ranker = Ranker> {
   }
 
   rank(filters: Filters, context: RankContext): Ranking {
-    const scope = scopeOf(context.asker, filters)
-    if (!this.state.skills.get(filters.skill)) return { ...NO_SKILL, valid_until: context.time }
-    return this.ranker.rank(scope, { ...context, asker: this.#asItWas(context.asker) })
+    const ranking = this.#ask(filters, context, (scope, asked) => this.ranker.rank(scope, asked))
+    return ranking ?? { ...NO_SKILL, valid_until: context.time }
   }
 
   /** One delegate's figures, if it is ranked. */
@@ -44,12 +47,26 @@ export class View<R extends Ranker = Ranker> {
   }
 
   search(filters: Filters, context: RankContext, isFound?: (id: string) => boolean): Leaderboard {
-    const scope = scopeOf(context.asker, filters)
-    if (!this.state.skills.get(filters.skill)) return { ...NO_SKILL, matches: 0 }
-    return this.ranker.search(scope, { ...context, asker: this.#asItWas(context.asker) }, isFound)
+    const found = this.#ask(filters, context, (scope, asked) => this.ranker.search(scope, asked, isFound))
+    return found ?? { ...NO_SKILL, matches: 0 }
   }
 
+  #ask<T extends { notes: string[] }>(
+    filters: Filters,
+    context: RankContext,
+    ask: (scope: Scope, context: RankContext) => T,
+  ): T | undefined {
+    const scope = scopeOf(context.asker, filters)
+    if (!this.state.skills.get(filters.skill)) return undefined
+    // Before the paging, or the total would still tell whether a hidden delegate passes a filter.
+    const delegates = stillVisible(this.state, this.#present, context.asker, filters)
+    const answer = ask(delegates ? { ...scope, delegates } : scope, { ...context, asker: this.#asItWas(context.asker) })
+    return delegates ? { ...answer, notes: [...answer.notes, CLOSED_SINCE] } : answer
+  }
+
+  /** With the owner that it had, and the domain that it has. */
   #asItWas(asker: Party): Party {
-    return this.state.parties.get(asker.id) ?? asker
+    const was = this.state.parties.get(asker.id) ?? asker
+    return was.trust_domain === asker.trust_domain ? was : { ...was, trust_domain: asker.trust_domain }
   }
 }

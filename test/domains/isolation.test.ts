@@ -30,7 +30,9 @@ describe('routing across domains', () => {
     await accept('bank')
     await trust('bank')
     expect(await reached()).toEqual(['vault'])
-    expect(order(await teller.rank({ ...code, log_size: log_index + 1 }))).toEqual(['vault', 'vendor'])
+    const past = { ...code, log_size: log_index + 1 }
+    expect(order(await teller.rank(past))).toEqual(['vault'])
+    expect(order(await registry.admin.rank({ ...past, trust_domain: 'bank' }))).toEqual(['vault', 'vendor'])
     await auditFolder(await exported(registry))
   })
 
@@ -56,6 +58,40 @@ describe('routing across domains', () => {
     expect((await run(['domains', 'trust', 'bank', 'default', 'lab'])).stdout).toMatch(/bank now trusts default, lab/)
     await run(['domains', 'distrust', 'bank', 'default'])
     expect(await json(['domains'])).toEqual([{ name: 'bank', trusted_peers: ['lab'] }])
+  })
+})
+
+describe('access that is taken away', () => {
+  test('ends for the past too, for old and new parties, and leaves other answers as they were', async () => {
+    const { registry, teller, outsider } = await twoDomains({ public: true })
+    await registry.delegate('moved')
+    const { log_index } = await outsider.observe({ observations: reports('moved', 20, 1) })
+    const past = { ...code, log_size: log_index + 1 }
+    const [banks, { next_cursor: cursor }] = [await teller.rank(past), await outsider.rank({ ...past, limit: 1 })]
+    await registry.admin.amend({ id: 'moved', trust_domain: 'bank' })
+    for (const reader of [outsider, await registry.issuer('later'), registry.as(undefined)]) {
+      const ranking = await reader.rank(past)
+      expect(ranking).toMatchObject({ total: 1, delegates: [{ delegate_id: 'vendor', rank: 1 }] })
+      expect(ranking.notes.at(-1)).toMatch(/no longer open/)
+      expect((await reader.rank({ ...past, min_trust: 0.1 })).total).toBe(0)
+      expect(order(await reader.leaderboard({ ...code, as_of: ranking.as_of }))).toEqual(['vendor'])
+    }
+    const { cards } = await outsider.ldpIdentities({ ...code, cursor: cursor.replace(/^1/, '0') })
+    expect(cards.map(({ delegate_id }) => delegate_id)).toEqual(['vendor'])
+    expect(await teller.rank(past)).toEqual(banks)
+    await registry.admin.amend({ id: 'teller', trust_domain: 'elsewhere' })
+    expect(order(await teller.rank(past))).toEqual([])
+  })
+
+  test("leaves a router its decision, without the delegate's new endpoint and model", async () => {
+    const { registry, outsider } = await twoDomains()
+    const { id, receipt } = await outsider.decide({ ...code, task_id: 't' })
+    const card = { endpoint: 'https://secret.example', model_version: 'secret', trust_domain: { name: 'bank' } }
+    await registry.delegate('vendor', card)
+    const read = [outsider.getDecision({ id }), outsider.explainDecision({ id }), outsider.lineage({ id: 't' })]
+    expect(JSON.stringify(await Promise.all(read))).not.toContain('secret')
+    expect(await read[0]).toMatchObject({ delegate_id: 'vendor', endpoint: null, receipt })
+    expect((await registry.admin.getDecision({ id })).endpoint).toBe(card.endpoint)
   })
 })
 
@@ -175,6 +211,16 @@ describe('a delegate that two domains share', () => {
       ['vendor', 'helper', 'deep'],
     ])
   })
+
+  test("its work on a task id that both domains use is shown to neither's router", async () => {
+    const { registry, teller, outsider, vendor } = await shared()
+    await registry.delegate('helper')
+    const call = (by, delegate_id) => by.observe({ observations: [{ ...code, task_id: '1', delegate_id, score: 1 }] })
+    await call(outsider, 'vendor')
+    await call(teller, 'vendor')
+    await call(vendor, 'helper')
+    for (const router of [outsider, teller]) expect((await router.lineage({ id: '1' })).hops).toHaveLength(1)
+  })
 })
 
 describe('a visitor', () => {
@@ -190,6 +236,7 @@ describe('a visitor', () => {
     expect([order(now), now.total]).toEqual([['vendor'], 1])
     expect(JSON.stringify(now)).not.toContain('outsider')
     expect(order(await visitor.rank({ ...code, log_size: log_index + 1 }))).toEqual(['vendor'])
+    await expect(visitor.rank({ ...code, delegates: ['vault'] })).rejects.toMatchObject({ code: 'UNKNOWN_DELEGATE' })
     expect((await visitor.listDelegates()).delegates.map(({ id }) => id)).toEqual(['vendor'])
     expect((await visitor.listSkills()).skills).toEqual([{ skill: 'code', delegates: 1 }])
     expect((await outsider.listSkills()).skills).toEqual([{ skill: 'code', delegates: 2 }])

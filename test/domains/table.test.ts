@@ -91,7 +91,7 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
   listAttestations: [KEYED, {}, { issuer: 'examiner' }],
   verify: [PUBLIC, { jws: 'whoever holds a credential may have it checked' }],
 
-  rank: [PUBLIC, code, { ...code, delegates: [VAULT, 'shared'] }, { ...code, log_size: revocation.log_index }],
+  rank: [PUBLIC, code, { ...code, log_size: revocation.log_index }],
   leaderboard: [PUBLIC, code, { ...code, search: 'vault' }],
   trustHistory: [INSIDE, { ...vault, ...code }],
   ldpIdentity: [INSIDE, vault],
@@ -132,6 +132,7 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
 
 /** Other ways to ask the same routes: for the bank by name, or about what it shares. */
 const MORE = [
+  ['rank', KEYED, { ...code, delegates: [VAULT, 'shared'] }],
   ['rank', INSIDE, { ...code, trust_domain: 'bank' }],
   ['leaderboard', INSIDE, { ...code, trust_domain: 'bank' }, { ...code, delegate_id: VAULT }],
   ['ldpIdentities', INSIDE, { ...code, trust_domain: 'bank' }],

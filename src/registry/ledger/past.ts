@@ -100,6 +100,8 @@ export class Past {
   readonly #live: State
   readonly #views = new LRUCache<string, View>({ maxSize: KEPT_ROWS, ttl: 60_000, ttlAutopurge: true })
   readonly #turns = new FairTurns(WAITING)
+  /** For the searches that find a question's moment, which would otherwise take every connection to the database. */
+  readonly searches = new FairTurns(WAITING)
 
   constructor(store: Store, live: State) {
     this.#store = store
@@ -137,7 +139,7 @@ export class Past {
       if (rule && size - rule.state.size > MAX_REPLAY) rule = undefined
       rule ??= await ruleFor(this.#store, await loadSnapshot(this.#store, size, shortcut))
       await replay(this.#store, rule, size, skill)
-      return new View(rule.state, rule.ranker)
+      return new View(rule.state, rule.ranker, this.#live)
     }
     return this.#turns.run(asker, () => work(reach))
   }

@@ -10,19 +10,19 @@ import { findContract, possibleIds } from '../../state/contracts.ts'
 import { reservedUntil } from '../../state/reservations.ts'
 import { forbid, oversees, requireOwnDomain } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
+import { disclosedTargets } from '../disclosure.ts'
 import { readEntry } from '../ledger/archive.ts'
 import { requireRoomForReservation } from '../quotas.ts'
-import type { Registry } from '../registry.ts'
 import { resolveDelegates, resolveFilters } from './rankings.ts'
 
 /** Ed25519 signs the same bytes the same way, so a receipt is signed when it is asked for, and never stored. */
-export function describeDecision({ state, keyring }: Registry, decided: Decided): Decision {
+export function describeDecision({ registry: { state, keyring }, caller }: Call, decided: Decided): Decision {
   const receipt = signJws(
     keyring.log,
     RECEIPT_TYPE,
     receiptPayload(decided.entry, decided.index, state.settings.origin),
   )
-  return Object.assign(unsignedDecision(state, decided), { receipt })
+  return Object.assign(disclosedTargets(state, caller, unsignedDecision(state, decided)), { receipt })
 }
 
 export async function readDecision({ registry, caller }: Call, id: string): Promise<Decided> {
@@ -37,11 +37,11 @@ export const decisionHandlers = {
   async decide(call, asked) {
     const { registry } = call
     const { ledger, live } = registry
-    const query = resolveFilters(registry.state, asked)
+    const query = resolveFilters(registry.state, call.caller, asked)
     requireOwnDomain(call.caller, query.trust_domain)
     // An admin's ranking spans every domain, but its tasks must not.
     if (oversees(call.caller)) query.trust_domain ??= call.caller.trust_domain
-    if (query.exclude) query.exclude = resolveDelegates(registry.state, 'exclude', query.exclude)
+    if (query.exclude) query.exclude = resolveDelegates(registry.state, call.caller, 'exclude', query.exclude)
     const named = query.contract_id
     const warming = registry.warm(query.skill, call.caller)
     if (warming) await warming
@@ -65,8 +65,8 @@ export const decisionHandlers = {
       },
       { turn: 'first', contracts: named === undefined ? undefined : possibleIds(named, call.caller.id) },
     )
-    return describeDecision(registry, decision)
+    return describeDecision(call, decision)
   },
 
-  getDecision: async (call, { id }) => describeDecision(call.registry, await readDecision(call, id)),
+  getDecision: async (call, { id }) => describeDecision(call, await readDecision(call, id)),
 } satisfies Partial<Handlers>

@@ -64,7 +64,8 @@ async function withRetries({ store, state }: Registry, trail: Trail, { index, en
   return { ...trail, reports: [...trail.reports, ...found.filter(isReport)].sort((a, b) => a.index - b.index) }
 }
 
-async function explained({ registry, caller }: Call, trail: Trail, decided: Decided): Promise<DecisionExplanation> {
+async function explained(call: Call, trail: Trail, decided: Decided): Promise<DecisionExplanation> {
+  const { registry, caller } = call
   const { log_size, at, query, by } = decided.entry
   const router = requireParty(registry.state, by)
   const field = await withRankings(
@@ -75,12 +76,7 @@ async function explained({ registry, caller }: Call, trail: Trail, decided: Deci
     ({ state, ranker }) => fieldOf(state, ranker, decided),
   )
   for (const one of field.candidates) one.lineage = disclosedLineage(registry.state, caller, one.lineage)
-  return explainDecision(
-    await withRetries(registry, trail, decided),
-    decided,
-    describeDecision(registry, decided),
-    field,
-  )
+  return explainDecision(await withRetries(registry, trail, decided), decided, describeDecision(call, decided), field)
 }
 
 export const explanationHandlers = {

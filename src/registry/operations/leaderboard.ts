@@ -17,7 +17,7 @@ export async function leaderboard(
   const { search, delegate_id, as_of, offset = 0, limit = DEFAULT_PAGE, ...asked } = query
   requireSkill(registry.state, asked.skill)
   if (delegate_id !== undefined) visibleDelegate(registry.state, caller, delegate_id)
-  const filters = resolveFilters(registry.state, asked)
+  const filters = resolveFilters(registry.state, caller, asked)
   const text = search?.toLowerCase() ?? ''
   const isSearch = search !== undefined || delegate_id !== undefined
   const isFound = (id: string): boolean => (delegate_id ?? id) === id && id.toLowerCase().includes(text)
@@ -28,7 +28,7 @@ export async function leaderboard(
       log_size: size,
       ...found,
       notes: disclosedNotes(registry.state, caller, found.notes),
-      delegates: disclosedRows(registry.state, caller, found.delegates),
+      delegates: disclosedRows(caller, found.delegates),
     }
   })
 }

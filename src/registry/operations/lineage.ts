@@ -155,7 +155,8 @@ function ownersOf(task: string, found: Logged[]): string[] {
   return [...owners].sort((a, b) => Number(called.has(a)) - Number(called.has(b)))
 }
 
-export async function lineage({ registry, caller }: Call, { id, reporter }: Input<'lineage'>): Promise<TaskLineage> {
+export async function lineage(call: Call, { id, reporter }: Input<'lineage'>): Promise<TaskLineage> {
+  const { registry, caller } = call
   if (!oversees(caller) && (reporter ?? caller.id) !== caller.id) forbid(caller, "read another party's tasks")
   if (reporter !== undefined) requireParty(registry.state, reporter)
   const walk = new Walk(registry, caller)
@@ -172,7 +173,7 @@ export async function lineage({ registry, caller }: Call, { id, reporter }: Inpu
   const decisions = (await readEntries(registry.store, indexes.slice(0, MAX_SHOWN)))
     .filter(isDecision)
     .filter(({ entry }) => oversees(caller) || entry.by === caller.id)
-    .map((decided) => describeDecision(registry, decided))
+    .map((decided) => describeDecision(call, decided))
   const { hops, problems } = walk
   const truncated = walk.truncated || walk.reader.truncated || indexes.length > MAX_SHOWN
   if (hops.length + decisions.length === 0 && !truncated) {

@@ -7,9 +7,10 @@ import { Policy } from '../../protocol/policy.ts'
 import type { Filters } from '../../protocol/rankings.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import { toTime } from '../../protocol/values.ts'
-import { requireDelegate, requireIssuer } from '../../state/parties.ts'
+import { type Party, requireDelegate, requireIssuer } from '../../state/parties.ts'
 import { requireSkill } from '../../state/skills.ts'
 import type { State } from '../../state/state.ts'
+import { VISITOR, visibleDelegate } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
 import { disclosedNotes, disclosedRows } from '../disclosure.ts'
 import { cursorAfter, isPresent, pageOfRanking, withRankings } from '../moment.ts'
@@ -20,22 +21,23 @@ const DEFAULT_LIMIT = 10
 const ANSWER_LIFE_MS = 1000
 
 /** Ids may hold commas, so a value is a list only when it is not an id. */
-export function resolveDelegates(state: State, field: string, values: string[]): string[] {
+export function resolveDelegates(state: State, caller: Party, field: string, values: string[]): string[] {
   const ids = values.flatMap((id) => (state.parties.get(id) ? id : id.split(',')))
   if (ids.length > LIMITS.batchItems) {
     fail('INVALID_REQUEST', `${field}: names ${ids.length} delegates, and the limit is ${LIMITS.batchItems}`)
   }
   within(field, () => {
-    for (const id of ids) requireDelegate(state, id)
+    // To a visitor, a delegate of another domain does not exist.
+    for (const id of ids) caller === VISITOR ? visibleDelegate(state, caller, id) : requireDelegate(state, id)
   })
   return ids
 }
 
 /** Refuses ids that name nobody: a mistyped filter must not pass for an empty result. */
-export function resolveFilters<F extends Filters>(state: State, filters: F): F {
+export function resolveFilters<F extends Filters>(state: State, caller: Party, filters: F): F {
   if (filters.issuer !== undefined) requireIssuer(state, filters.issuer)
   if (!filters.delegates) return filters
-  return { ...filters, delegates: resolveDelegates(state, 'delegates', filters.delegates) }
+  return { ...filters, delegates: resolveDelegates(state, caller, 'delegates', filters.delegates) }
 }
 
 async function rankAt(
@@ -45,7 +47,7 @@ async function rankAt(
   const { offset, when } = pageOfRanking(cursor, { as_of, log_size })
   const { skill } = asked
   requireSkill(registry.state, skill)
-  const filters = resolveFilters(registry.state, asked)
+  const filters = resolveFilters(registry.state, caller, asked)
   const { head, delegates, until } = await withRankings(registry, skill, caller, when, (view, moment) => {
     const { time, size } = moment
     const { delegates, total, scale, valid_until, ...ranking } = view.rank(filters, {
@@ -60,7 +62,7 @@ async function rankAt(
     const head = { skill, as_of: toTime(time), log_size: size, policy_index, total, scale, notes, next_cursor }
     return { head, delegates, until: Math.min(valid_until, time + ANSWER_LIFE_MS) }
   })
-  const pieces = await registry.rankings.serialise(head, disclosedRows(registry.state, caller, delegates), caller)
+  const pieces = await registry.rankings.serialise(head, disclosedRows(caller, delegates), caller)
   return { pieces, size: head.log_size, until }
 }
 

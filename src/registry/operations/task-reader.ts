@@ -4,6 +4,7 @@ import type { Decided } from '../../audit/decisions.ts'
 import type { Report } from '../../audit/logged.ts'
 import { reportersOf } from '../../ranking/reporters.ts'
 import { isVoid, requireParty } from '../../state/parties.ts'
+import { mayKnowReporter } from '../access.ts'
 import { type Logged, readEntries } from '../ledger/archive.ts'
 import { scanTask } from '../ledger/task-index.ts'
 import { storedTerms } from '../ledger/terms.ts'
@@ -55,12 +56,18 @@ export class TaskReader {
     })
   }
 
-  /** Who first put on record that it had called `delegate` for the task. */
+  /**
+   * Who first put on record that it had called `delegate` for the task. Nobody, if parties of two trust domains did: the
+   * delegate's reports do not say whose task they are of.
+   */
   async firstCaller(task: string, delegate: string): Promise<string | undefined> {
     const { state } = this.#registry
-    return (await this.callsTo(task, delegate)).find(
-      ({ index, entry }) => entry.kind === 'decision' || !isVoid(requireParty(state, entry.by), entry.at, index),
-    )?.entry.by
+    const callers = (await this.callsTo(task, delegate)).flatMap(({ index, entry }) => {
+      const caller = requireParty(state, entry.by)
+      return entry.kind === 'decision' || !isVoid(caller, entry.at, index) ? caller : []
+    })
+    const [first] = callers
+    return first && callers.every((caller) => mayKnowReporter(first, caller)) ? first.id : undefined
   }
 
   async #lookUpCalls(task_id: string, delegate_id: string): Promise<Logged[]> {
