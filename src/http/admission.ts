@@ -12,15 +12,8 @@ export interface Capacity {
 /** Half of a replica's connections for reading, which its writes need too. */
 export const READS_PER_PARTY = 4
 
-/** A ranking is mostly answered from memory. These and the rest may wait for a past state, which has shares of its own. */
-const UNQUEUED: ReadonlySet<Operation> = new Set([
-  'rank',
-  'leaderboard',
-  'trustHistory',
-  'explainDecision',
-  'explainTask',
-  'impact',
-])
+/** A ranking is mostly answered from memory, and one of the past takes turns of its own. */
+const UNQUEUED: ReadonlySet<Operation> = new Set(['rank', 'leaderboard'])
 
 interface Share {
   bytes: number
@@ -72,6 +65,12 @@ export class Admission {
         if (share.bytes === 0) this.#shares.delete(party)
       },
     }
+  }
+
+  /** For a reply that waits for its reader. These have a share apart, so that slow readers hold up only other long replies. */
+  hold(party: string, replyBytes: number): Place {
+    // However long, one can be sent.
+    return this.enter(`${party}\nreplies`, Math.min(replyBytes, this.#capacity.openBytesPerParty / 2))
   }
 
   /** A party may have a fixed fraction of what the others leave, so the busy always leave room for one more. */

@@ -16,7 +16,11 @@ import { endSession, requireSameOrigin, signedIn, startSession } from './session
 const SignIn = z.strictObject({ api_key: z.string().trim().min(1).max(512) })
 
 // Anyone can reach sign-in, so it reads far less than the API does.
-const smallBody = bodyLimit({ maxSize: 4096, onError: () => fail('TOO_LARGE', 'this is too long to be an API key') })
+const SIGN_IN_BYTES = 4096
+const smallBody = bodyLimit({
+  maxSize: SIGN_IN_BYTES,
+  onError: () => fail('TOO_LARGE', 'this is too long to be an API key'),
+})
 
 export function mountConsole(app: Hono, registry: Registry, isPublic: boolean): void {
   function describe(c: Context, party?: Party): Response {
@@ -34,7 +38,7 @@ export function mountConsole(app: Hono, registry: Registry, isPublic: boolean): 
 
   app.post('/console/sign-in', smallBody, async (c) => {
     requireSameOrigin(c, registry)
-    const { api_key } = parse(SignIn, parseJson(await readBody(c), 'the body'), 'the request')
+    const { api_key } = parse(SignIn, parseJson(await readBody(c, SIGN_IN_BYTES), 'the body'), 'the request')
     await registry.ledger.refresh()
     const party = registry.authenticate(api_key)
     startSession(c, registry, party)

@@ -17,21 +17,21 @@ const LONG_BODY = 32 * 1024
 
 const decoder = new TextDecoder('utf-8', { fatal: true })
 
-const tooLarge = (): never =>
-  fail('TOO_LARGE', `the body is over the limit of ${LIMITS.bodyBytes} bytes: send it in smaller batches`)
+const tooLarge = (limit: number): never =>
+  fail('TOO_LARGE', `the body is over the limit of ${limit} bytes: send it in smaller batches`)
 
 /** The length that the body declares, if any. */
-export function bodySize(c: Context): number {
+export function bodySize(c: Context, limit: number): number {
   const length = Number(c.req.header('content-length') ?? 0)
-  return length <= LIMITS.bodyBytes ? length : tooLarge()
+  return length <= limit ? length : tooLarge(limit)
 }
 
-async function readChunks({ body }: Request, onChunk?: (bytes: number) => void): Promise<ArrayBuffer> {
+async function readChunks({ body }: Request, limit: number, onChunk?: (bytes: number) => void): Promise<ArrayBuffer> {
   const chunks = []
   let length = 0
   for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
     length += chunk.length
-    if (length > LIMITS.bodyBytes) tooLarge()
+    if (length > limit) tooLarge(limit)
     onChunk?.(chunk.length)
     chunks.push(chunk)
   }
@@ -39,10 +39,10 @@ async function readChunks({ body }: Request, onChunk?: (bytes: number) => void):
 }
 
 /** `onChunk` hears of a body of undeclared length as it arrives. */
-export async function readBody(c: Context, onChunk?: (bytes: number) => void): Promise<string> {
+export async function readBody(c: Context, limit: number, onChunk?: (bytes: number) => void): Promise<string> {
   try {
     const isDeclared = c.req.header('content-length') !== undefined
-    return decoder.decode(await (isDeclared ? c.req.arrayBuffer() : readChunks(c.req.raw, onChunk)))
+    return decoder.decode(await (isDeclared ? c.req.arrayBuffer() : readChunks(c.req.raw, limit, onChunk)))
   } catch (error) {
     if (error instanceof LdpError) throw error
     return fail('INVALID_JSON', 'the body is not JSON: it was cut short, or is not UTF-8')

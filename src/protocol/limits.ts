@@ -1,6 +1,8 @@
 /** Every limit on size and nesting; docs/api.md lists them. */
 export const LIMITS = {
   bodyBytes: 8 * 1024 * 1024,
+  /** Room for one credential. */
+  visitorBodyBytes: 40 * 1024,
   jsonDepth: 64,
   batchItems: 1000,
   pageItems: 1000,

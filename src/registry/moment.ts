@@ -29,7 +29,13 @@ export function presentMoment({ ledger, state }: Registry): Moment {
 }
 
 /** Either of `as_of` and `log_size` implies the other. */
-export async function findMoment(registry: Registry, asked: When): Promise<Moment> {
+export function findMoment(registry: Registry, asker: Party, asked: When): Moment | Promise<Moment> {
+  return isPresent(asked)
+    ? presentMoment(registry)
+    : registry.past.searches.run(asker.id, () => search(registry, asked))
+}
+
+async function search(registry: Registry, asked: When): Promise<Moment> {
   const { store, state } = registry
   const present = presentMoment(registry)
   const time = asked.as_of === undefined ? undefined : toInstant(asked.as_of)
@@ -76,7 +82,7 @@ export async function withRankings<T>(
   read: (view: View, moment: Moment) => T,
 ): Promise<T> {
   const { live, ledger, past } = registry
-  const moment = isPresent(when) ? presentMoment(registry) : await findMoment(registry, when)
+  const moment = isPresent(when) ? presentMoment(registry) : await findMoment(registry, asker, when)
   const isLive = moment.size === live.state.size && dayOf(moment.time) === dayOf(ledger.now())
   const view = isLive ? live : await past.view(asker.id, moment.size, skill)
   for (;;) {

@@ -1,5 +1,4 @@
 // Rankings as JSON, put together from pieces that are kept.
-import { LRUCache } from 'lru-cache'
 import { utf8 } from '#platform'
 import type { EntryOf } from '../protocol/entries.ts'
 import { LIMITS } from '../protocol/limits.ts'
@@ -20,8 +19,8 @@ type Lineage = Placing['lineage']
 /** Pieces are counted as if they were not shared, which also covers an encoded copy. */
 const CACHE_LENGTH = 16 * 1024 * 1024
 
-/** Each may have its own copy of every placing that the ranker holds. */
-const AUDIENCES_KEPT = 16
+/** The placings that are kept for all audiences may take this many times the room of the answers. */
+const PLACINGS_PER_ANSWER = 4
 
 /** The pieces are shared between answers. Whole, each is tens of kilobytes that the collector would have to move. */
 type Pieces = readonly string[]
@@ -57,7 +56,9 @@ export class RankingAnswers {
   /** Answers for one size of the log. They are dropped as soon as it grows, while they are still cheap to collect. */
   #kept = { size: 0, length: 0, answers: new Map<string, Kept>() }
   /** The ranker keeps one lineage object for as long as the rest of its placing is unchanged. */
-  readonly #audiences = new LRUCache<string, WeakMap<Lineage, Piece>>({ max: AUDIENCES_KEPT })
+  readonly #audiences = new Map<string, WeakMap<Lineage, Piece>>()
+  /** Of the pieces made since the audiences were last emptied. */
+  #piecesLength = 0
 
   readonly #maxLength: number
 
@@ -85,6 +86,10 @@ export class RankingAnswers {
   }
 
   async serialise(head: Omit<Ranking, 'delegates'>, placings: Placing[], caller: Party): Promise<Pieces> {
+    if (this.#piecesLength > PLACINGS_PER_ANSWER * this.#maxLength) {
+      this.#audiences.clear()
+      this.#piecesLength = 0
+    }
     const audience = audienceOf(caller)
     const cache = this.#audiences.get(audience) ?? new WeakMap<Lineage, Piece>()
     this.#audiences.set(audience, cache)
@@ -136,8 +141,10 @@ export class RankingAnswers {
             })
           : undefined,
       }
+      const json = JSON.stringify({ ...placing, rank: undefined, lineage }).slice(1)
+      this.#piecesLength += json.length
       cache.set(placing.lineage, {
-        json: JSON.stringify({ ...placing, rank: undefined, lineage }).slice(1),
+        json,
         reporters: [...new Set(named)].flatMap((id) => state.parties.get(id) ?? []),
         revision: state.parties.revision,
       })

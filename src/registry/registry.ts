@@ -12,6 +12,7 @@ import { type Party, requireActive } from '../state/parties.ts'
 import type { State } from '../state/state.ts'
 import { isPresetKeyId, type Keyring, newKeyId } from './keyring.ts'
 import { Checkpoints, checkAgainstRecord, statedSize } from './ledger/checkpoints.ts'
+import { FairTurns } from './ledger/fair-turns.ts'
 import { Ledger } from './ledger/ledger.ts'
 import { loadState, Past } from './ledger/past.ts'
 import { breathe } from './ledger/slices.ts'
@@ -71,6 +72,8 @@ export class Registry {
   readonly credentials: StoredCredentials
   readonly rankings: RankingAnswers
   readonly publicUrl: string
+  /** For declarations of a compromise, each of which is followed by a pass over the attestations. */
+  readonly compromises = new FairTurns({ what: 'declarations', perParty: 64, inAll: 1024 })
   readonly #options: WithDefaults
   readonly #snapshotter: Snapshotter
   readonly #memos = new Memos()

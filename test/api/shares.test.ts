@@ -1,9 +1,12 @@
 // What one party can cost the others, through the queues and caches of the read and write paths.
-import { expect, test } from 'vitest'
+import { setTimeout } from 'node:timers/promises'
+import { expect, test, vi } from 'vitest'
+import { READS_PER_PARTY } from '../../src/http/admission.ts'
 import { LIMITS } from '../../src/protocol/limits.ts'
+import { RankingAnswers } from '../../src/registry/ranking-answers.ts'
 import { outcome } from '../hosts/support.ts'
 import { commandLine } from '../support/cli.ts'
-import { manualClock, reports, startRegistry } from '../support/registry.ts'
+import { claim, manualClock, reports, startRegistry } from '../support/registry.ts'
 
 const times = (length, make) => Array.from({ length }, (_, n) => make(n))
 
@@ -95,4 +98,68 @@ test('a write whose tasks have too many entries between them is refused before t
   crowd = LIMITS.postingsPerTask
   await expect(registry.admin.observe({ observations: reports('a', 100, 1) })).rejects.toMatchObject({ status: 413 })
   expect(mostRead).toBeLessThanOrEqual(LIMITS.batchItems * LIMITS.reportsPerTask)
+})
+
+test("one party's searches for a past moment, and its explanations, read the database a few at a time", async () => {
+  let [reading, most] = [0, 0]
+  const wrapStore = (store) => {
+    const entriesAt = store.entriesAt.bind(store)
+    return Object.assign(store, {
+      async entriesAt(indexes) {
+        most = Math.max(most, ++reading)
+        await setTimeout(1)
+        reading--
+        return entriesAt(indexes)
+      },
+    })
+  }
+  const registry = await startRegistry({ wrapStore })
+  await registry.delegate('a')
+  const { id, log_size } = await registry.admin.decide({ skill: 'code' })
+  await Promise.all(times(30, () => registry.admin.rank({ skill: 'code', log_size })))
+  expect(most).toBeLessThanOrEqual(2)
+  await Promise.all(times(30, () => registry.admin.explainDecision({ id })))
+  expect(most).toBeLessThanOrEqual(READS_PER_PARTY)
+})
+
+test('a compromise holds up no write while it counts, and a retry gets the same count', async () => {
+  const clock = manualClock()
+  const registry = await startRegistry({ clock })
+  await registry.delegate('a')
+  const lab = await registry.issuer('lab')
+  for (const _ of [1, 2, 3]) {
+    clock.advance(1000)
+    await lab.attest(claim('a', 0.5))
+  }
+  const { state } = registry.server().registry
+  const attestations = state.attestations.bind(state)
+  const committed = []
+  vi.spyOn(state, 'attestations').mockImplementation((skill) => {
+    committed.push(state.parties.get('lab').keys[0].compromised_since !== undefined)
+    return attestations(skill)
+  })
+  const declare = async (ago) => {
+    const body = { did: lab.did, since: clock.iso(-ago) }
+    return (await registry.raw('POST', '/v1/principals/lab/compromise', body, { 'idempotency-key': `${ago}` })).body
+  }
+  const answers = [await declare(0), await declare(2000), await declare(0)]
+  expect(answers.map(({ attestations_voided }) => attestations_voided)).toEqual([1, 2, 1])
+  expect([answers[2], committed[0]]).toEqual([answers[0], true])
+})
+
+test('the placings that are kept for answers are dropped once they fill their room', async () => {
+  const registry = await startRegistry()
+  await registry.delegate('a')
+  await registry.admin.observe({ observations: reports('a', 5, 1) })
+  const { store, state, credentials, live } = registry.server().registry
+  const asker = state.parties.get('admin')
+  const { delegates } = live.rank({ skill: 'code' }, { time: state.at, asker, offset: 0, limit: 1 })
+  const reads = vi.spyOn(store, 'entriesAt')
+  const readsWith = async (room) => {
+    const answers = new RankingAnswers(store, state, credentials, room)
+    reads.mockClear()
+    for (const _ of [1, 2, 3]) await answers.serialise({}, delegates, asker)
+    return reads.mock.calls.length
+  }
+  expect([await readsWith(10_000), await readsWith(10)]).toEqual([1, 3])
 })

@@ -2,8 +2,9 @@
 import { once } from 'node:events'
 import { request } from 'node:http'
 import pg from 'pg'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { READS_PER_PARTY } from '../../src/http/admission.ts'
+import { createApp } from '../../src/http/app.ts'
 import { query } from '../support/postgres.ts'
 import { reports, startRegistry } from '../support/registry.ts'
 import { describePostgres, replica } from './support.ts'
@@ -20,9 +21,9 @@ function stall(url, count, headers) {
 }
 
 /** Takes all the room that a caller can get, down to the last small request. */
-async function fill(url, headers) {
-  for (const length of [MIB / 2, 60_000, 2]) {
-    const stalled = stall(url, 16, { ...headers, 'content-length': length })
+async function fill(url, headers, lengths = [MIB / 2, 60_000, 2], count = 16) {
+  for (const length of lengths) {
+    const stalled = stall(url, count, { ...headers, 'content-length': length })
     const [refusal] = await Promise.any(stalled.map((each) => once(each, 'response')))
     expect(refusal.statusCode).toBe(429)
   }
@@ -41,7 +42,10 @@ test("parties that take all they can leave room for another's full batch", async
 
 test('visitors that fill their share fail no probe, and hide no checkpoint', async () => {
   const registry = await startRegistry({ capacity, public: true })
-  await fill(`${registry.url()}/v1/verifications`)
+  const url = `${registry.url()}/v1/verifications`
+  const [refusal] = await once(stall(url, 1, { 'content-length': MIB })[0], 'response')
+  expect(refusal.statusCode).toBe(413)
+  await fill(url, {}, [40_000, 2], 80)
   const statusOf = async (path) => (await fetch(registry.url() + path)).status
   await expect.poll(() => statusOf('/v1/skills')).toBe(429)
   expect(await Promise.all(['/livez', '/healthz', '/log/checkpoint'].map(statusOf))).toEqual([200, 200, 200])
@@ -55,6 +59,30 @@ test('a body of undeclared length counts as what has arrived', async () => {
   expect(new Set(await Promise.all(small))).toEqual(new Set([201]))
   stalled[0].write(' '.repeat(capacity.openBytesPerParty))
   expect(await large).toBe(503)
+})
+
+test("a party's slow readers hold no more than its share, and only its own long replies wait", async () => {
+  const registry = await startRegistry({ capacity })
+  await registry.delegate('a')
+  const evidence = Array(100).fill({ source: 's', kind: 'k', summary: 's'.repeat(4000) })
+  await registry.admin.observe({ observations: reports('a', 10, 1, { provenance: { evidence } }) })
+  const loud = await registry.enrol('loud', 'auditor')
+  // Asked of the app itself, since a loopback connection's buffers would take a whole reply.
+  const app = createApp(registry.server().registry, { capacity })
+  const ask = (party, path = '/log/annexes?from=0&to=14') => app.request(path, { headers: bearer(party) })
+  const unread = await Promise.all(Array.from({ length: 10 }, () => ask(loud)))
+  expect(unread.map(({ status }) => status).sort()).toEqual([200, ...Array(9).fill(429)])
+  expect((await ask(loud, '/v1/me')).status).toBe(200)
+  expect(await (await ask(registry.admin)).json()).toEqual(await registry.admin.annexes({ from: 0, to: 14 }))
+  await unread.find(({ ok }) => ok).body.cancel()
+
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] })
+  onTestFinished(() => vi.useRealTimers())
+  const stalled = await ask(loud)
+  expect([stalled.status, (await ask(loud)).status]).toEqual([200, 429])
+  vi.advanceTimersByTime(60_000)
+  await expect(stalled.text()).rejects.toThrow(/stalled/)
+  expect((await (await ask(loud)).json()).annexes).toHaveLength(11)
 })
 
 describePostgres('on PostgreSQL', (postgres) => {

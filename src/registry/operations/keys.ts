@@ -1,8 +1,7 @@
 // Issuers' signing keys: rotation, compromise, and the published set.
 
-import { attestationsUndone } from '../../audit/undone.ts'
 import { kidOf, pinKey } from '../../credentials/keys.ts'
-import type { EntryOf, SigningKey } from '../../protocol/entries.ts'
+import type { SigningKey } from '../../protocol/entries.ts'
 import { fail, quote, within } from '../../protocol/errors.ts'
 import { toInstant, toTime } from '../../protocol/values.ts'
 import { requireActingFor } from '../../state/admit.ts'
@@ -10,7 +9,7 @@ import { currentKey, type Issuer, type IssuerKey, keyStatus, requireIssuer } fro
 import type { State } from '../../state/state.ts'
 import type { Handlers } from '../call.ts'
 import { type Keyring, newKeyId } from '../keyring.ts'
-import { breathe } from '../ledger/slices.ts'
+import { inSlices } from '../ledger/slices.ts'
 import { annexOf } from '../ledger/transaction.ts'
 import { requireRoomForKey } from '../quotas.ts'
 
@@ -23,6 +22,7 @@ export function newSigningKey(keyring: Keyring, pasted?: unknown): SigningKey {
 }
 
 const KEYS_LISTED = 10
+const SLICE = 10_000
 
 /** A compromise cannot be undone, and one of the wrong key leaves forgeries counting, so no key is guessed. */
 function onlyKeySince(issuer: Issuer, since: number): IssuerKey {
@@ -40,12 +40,21 @@ function onlyKeySince(issuer: Issuer, since: number): IssuerKey {
   )
 }
 
-async function countVoided(before: State, entry: EntryOf<'compromise'>): Promise<number> {
-  let count = 0
-  for (const skill of before.skills.keys) {
-    if (before.attestations(skill).size === 0) continue
-    for (const _ of attestationsUndone(before, entry, skill)) count++
-    await breathe()
+/** What the key put in the log from `since` up to `until`, before the entry that voided it. */
+function* countVoided(
+  state: State,
+  did: string,
+  since: number,
+  until: number,
+  before: number,
+): Generator<void, number> {
+  let [count, read] = [0, 0]
+  for (const skill of state.skills.keys) {
+    if (++read % SLICE === 0) yield
+    for (const one of state.attestations(skill).values) {
+      if (one.did === did && since <= one.at && one.at < until && one.log_index < before) count++
+      if (++read % SLICE === 0) yield
+    }
   }
   return count
 }
@@ -71,24 +80,25 @@ export const keyHandlers = {
   declareCompromise(call, { id, did: named, since: time, reason }) {
     requireActingFor(call.caller, id)
     const since = toInstant(time)
-    return call.write(
-      async (transaction) => {
+    const { state, keyring, compromises } = call.registry
+    return compromises.run(call.caller.id, async () => {
+      const { alreadyFrom = Infinity, ...declared } = await call.write((transaction) => {
         const issuer = requireIssuer(transaction.state, id)
         const current = currentKey(issuer)
         const did = named ?? onlyKeySince(issuer, since).did
-        const body = { kind: 'compromise', id, did, since } as const
-        const log_index = transaction.append(body, annexOf(reason))
-        // A draft cannot be listed. With the turn to itself, the registry's state is the one just before the entry.
-        const attestations_voided = await countVoided(call.registry.state, body as EntryOf<'compromise'>)
-        const declared = { id, did, log_index, attestations_voided }
+        const alreadyFrom = issuer.keys.find((key) => key.did === did)?.compromised_since
+        const log_index = transaction.append({ kind: 'compromise', id, did, since }, annexOf(reason))
+        const declared = { id, did, log_index, alreadyFrom }
         if (did !== current.did || current.key_id === undefined) return declared
         requireRoomForKey(transaction.state, call.caller, 'keys')
-        const signing_key = newSigningKey(call.registry.keyring)
+        const signing_key = newSigningKey(keyring)
         transaction.append({ kind: 'rotation', id, signing_key })
         return { ...declared, new_did: signing_key.did }
-      },
-      { turn: 'alone' },
-    )
+      })
+      // After the write, so that it holds up no other.
+      const counting = countVoided(state, declared.did, since, alreadyFrom, declared.log_index)
+      return { ...declared, attestations_voided: await inSlices(counting) }
+    })
   },
 
   jwks({ registry }) {

@@ -91,7 +91,7 @@ async function verifyReceipt(
 export const verificationHandlers = {
   async verify(call, { jws, ...asked }) {
     const { registry } = call
-    const moment = await findMoment(registry, asked)
+    const moment = await findMoment(registry, call.caller, asked)
     const list = new Checklist()
     const parsed = await list.run('format', () => parseJws(jws))
     const isReceipt = parsed?.header.typ === RECEIPT_TYPE
