@@ -28,6 +28,7 @@ export async function rereadLog(
   const correction = corrections.at(-1) as ClockCorrection
   const audited = { ...correction, by: '', dated_until: correction.at }
   const [reread, frontier] = [new State(), new Frontier()]
+  reread.contracts = undefined
   let first = state.size
 
   for await (const { leaves } of readBundles(source, 0, logSize)) {

@@ -7,6 +7,7 @@ import { admitAttestation, admitObservation, admitRevocation } from './admit-evi
 import { findAttestation } from './attestations.ts'
 import { admitContract, admitReservation } from './contracts.ts'
 import { admitClockCorrection } from './log-time.ts'
+import { declareModel } from './models.ts'
 import { type Party, requireActive, requireDelegate, requireIssuer, requireParty } from './parties.ts'
 import type { State } from './state.ts'
 
@@ -97,7 +98,8 @@ function admitContent(state: State, entry: Entry, author: Party): unknown {
     case 'compromise':
       return admitCompromise(state, entry)
     case 'card':
-      if (requireDelegate(state, entry.delegate_id).models.length < LIMITS.modelsPerDelegate) return
+      if (declareModel(requireDelegate(state, entry.delegate_id).models, entry.card).length <= LIMITS.modelsPerDelegate)
+        return
       return fail('TOO_LARGE', `a delegate may declare at most ${LIMITS.modelsPerDelegate} model versions`)
     case 'voiding':
       requireParty(state, entry.id)

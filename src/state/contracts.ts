@@ -22,7 +22,11 @@ export interface RegisteredContract {
 }
 
 /** By id. */
-export type Contracts = Map<string, RegisteredContract>
+export interface Contracts {
+  get(id: string): RegisteredContract | undefined
+  set(id: string, contract: RegisteredContract): void
+  delete?(id: string): void
+}
 
 export interface ContractRecord extends RegisteredContract {
   /** Exposure in the latest hour, day and month. */
@@ -78,7 +82,7 @@ export function requireUsable(state: State, id: string, partyId: string, at: num
 }
 
 export function admitContract(state: State, { id, terms }: EntryOf<'contract'>, author: Party): void {
-  if (state.contracts?.has(id)) {
+  if (state.contracts?.get(id)) {
     fail('CONFLICT', 'its id is that of a different contract, and a contract never changes: give this one its own id')
   }
   // Otherwise one router could plant terms on another, and draw on the exposure that they share.

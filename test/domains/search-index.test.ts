@@ -1,18 +1,20 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { openStore } from '../../src/hosts/node/open-store.ts'
 import { halfSipHash } from '../../src/registry/ledger/half-siphash.ts'
+import { refill } from '../../src/registry/ledger/refill.ts'
 import { UNKEYED_TERMS, writtenTerms } from '../../src/registry/ledger/terms.ts'
 import { FIXTURE, FIXTURE_SETTINGS } from '../audit/fixture.ts'
 import { auditFolder, entriesOf, exported } from '../audit/support.ts'
 import { rankings, releasedSqlite } from '../rule1/released.ts'
-import { manualClock, reports, startRegistry } from '../support/registry.ts'
+import { manualClock, reports, scratchFolder, startRegistry } from '../support/registry.ts'
 
 /** The release's own database. Its key is fixed, so nothing here is left to chance. */
-async function upgraded() {
+async function upgraded(data = releasedSqlite()) {
   const registry = await startRegistry({
     ...FIXTURE_SETTINGS,
     clock: manualClock(rankings[0].as_of),
-    data: releasedSqlite(),
+    data,
   })
   const { keyring, state } = registry.server().registry
   return { registry, router: registry.as(keyring.apiKey(state.parties.get('router').key_ids.at(-1))) }
@@ -72,4 +74,20 @@ test("the release's postings still answer, together with new ones", async () => 
     'counts',
   ])
   await auditFolder(await exported(registry))
+})
+
+test("the release's contracts are found by id, also in a log that was restored before its upgrade", async () => {
+  const exportedEntries = entriesOf(join(FIXTURE, 'export'))
+  const ids = exportedEntries.flatMap(({ kind, id }) => (kind === 'contract' ? id : []))
+  const data = scratchFolder()
+  const store = await openStore({ data })
+  await refill(store, [{ from: 0, leaves: exportedEntries.map((entry) => JSON.stringify(entry)), annexes: new Map() }])
+  await store.close()
+  for (const { registry } of [await upgraded(), await upgraded(data)]) {
+    const { store, state } = registry.server().registry
+    const postings = await store.lookUp(ids.map((id) => writtenTerms(state).contract('other', id)))
+    const { contracts } = await registry.admin.listContracts()
+    expect([postings.length, contracts.map(({ id }) => id)]).toEqual([ids.length, ids])
+    expect(await registry.admin.getContract({ id: ids[0] })).toMatchObject(contracts[0])
+  }
 })

@@ -83,6 +83,19 @@ test("one reporter's long annexes are read back in pages that fit", async () => 
   expect(read).toEqual(Array.from({ length: 22 }, (_, n) => [log_index + 90 - n, 100]))
 })
 
+test('a router is refused more records than the object has room for', async () => {
+  const worker = await start()
+  const skills = Array.from({ length: 50 }, (_, n) => `s${n}`)
+  const report = async (id) => {
+    await worker.admin.enrol({ id, role: 'delegate', skills })
+    const records = reports(id, 1000, 1).map((one, n) => ({ ...one, skill: skills[n % 50], model_version: `${n}` }))
+    return worker.admin.observe({ observations: records })
+  }
+  for (let n = 0; n < 20; n++) await report(`d${n}`)
+  await expect(report('last')).rejects.toMatchObject({ status: 413, message: expect.stringMatching(/20000 records/) })
+  expect((await worker.admin.rank({ skill: 's0' })).total).toBe(21)
+})
+
 test('waking reads a short tail of the log, and its first write reads little more', async () => {
   const worker = await start()
   await worker.delegate('a')

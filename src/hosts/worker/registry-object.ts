@@ -7,6 +7,7 @@ import { createApp } from '../../http/app.ts'
 import { describeError, Logger, readLevel } from '../../http/logger.ts'
 import { problem } from '../../http/problem.ts'
 import { fail, LdpError, ldpError } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
 import { Keyring, readSecret } from '../../registry/keyring.ts'
 import { Registry } from '../../registry/registry.ts'
 import { SqliteStore } from '../../store/sqlite/store.ts'
@@ -19,6 +20,8 @@ const MIB = 1024 * 1024
 // An object has 128 MB. A body takes about six times its length while it is handled, so these leave room for the state.
 const CAPACITY = { openBytes: 10 * MIB, openBytesPerParty: 8.5 * MIB }
 const CACHES = { tiles: 256, credentialBytes: 4 * MIB, answerBytes: 2 * MIB }
+// One party must not fill the object, which could then not even start for an export.
+const QUOTAS = { attestationsPerIssuer: 40_000, recordsPerRouter: 20_000, reservationsPerParty: 2 ** 16 }
 
 function toConsole(line: string): boolean {
   console.log(line)
@@ -52,6 +55,7 @@ export class RegistryObject {
   constructor(state: ObjectState, env: Env) {
     this.#state = state
     this.#env = env
+    Object.assign(LIMITS, QUOTAS)
   }
 
   async fetch(request: Request): Promise<Response> {

@@ -24,7 +24,7 @@ export async function missingPostings(store: Store, state: State): Promise<Posti
     const ids = found.flatMap(({ entry }) => (entry.kind === 'contract' ? entry.id : []))
     const filed = await readContracts(store, state, ids)
     for (const { index, entry } of found) {
-      if (entry.kind !== 'contract' || filed.has(entry.id)) continue
+      if (entry.kind !== 'contract' || filed.get(entry.id)) continue
       for (const term of writtenTerms(state).registration(entry)) postings.push([term, index])
     }
   }

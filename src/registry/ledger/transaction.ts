@@ -114,7 +114,7 @@ export class Transaction {
     this.state.rollBack()
     for (const { entry, terms } of this.staged) {
       for (const term of terms) this.#found.get(term)?.pop()
-      if (entry.kind === 'contract') this.state.contracts?.delete(entry.id)
+      if (entry.kind === 'contract') this.state.contracts?.delete?.(entry.id)
     }
   }
 }

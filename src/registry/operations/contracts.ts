@@ -40,7 +40,7 @@ function digestOf(keyring: Keyring, contract: unknown): string {
 /** A contract keeps its own id where that is free. No party's choice of id can stand in another's way. */
 function idFor(state: State, by: string, stated: string | undefined, digest: string): string {
   if (stated === undefined) return assignedId(by, digest)
-  const isTaken = stated.startsWith(ASSIGNED_PREFIX) || state.contracts?.has(stated)
+  const isTaken = stated.startsWith(ASSIGNED_PREFIX) || state.contracts?.get(stated)
   return findContract(state, stated, by)?.id ?? (isTaken ? assignedId(by, stated) : stated)
 }
 
