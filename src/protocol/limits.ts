@@ -1,6 +1,8 @@
 /** Every limit on size and nesting; docs/api.md lists them. */
 export const LIMITS = {
   bodyBytes: 8 * 1024 * 1024,
+  /** Room for one credential. */
+  visitorBodyBytes: 40 * 1024,
   jsonDepth: 64,
   batchItems: 1000,
   pageItems: 1000,
@@ -18,7 +20,8 @@ export const LIMITS = {
   versionsPerPeer: 100,
   recordsPerRouter: 1_000_000,
   recordsPerPeer: 20_000,
-  contractsPerParty: 1_000_000,
+  /** Contracts under which a party has exposure reserved at one time. */
+  reservationsPerParty: 2 ** 20,
   keysPerParty: 1000,
   trustedPeers: 100,
   /** How long a delegate still answers to a domain that its card has dropped, and to how many such. */

@@ -5,8 +5,9 @@ import { LIMITS } from '../protocol/limits.ts'
 import { type Role, toTime } from '../protocol/values.ts'
 import { admitAttestation, admitObservation, admitRevocation } from './admit-evidence.ts'
 import { findAttestation } from './attestations.ts'
-import { admitContract } from './contracts.ts'
+import { admitContract, admitReservation } from './contracts.ts'
 import { admitClockCorrection } from './log-time.ts'
+import { declareModel } from './models.ts'
 import { type Party, requireActive, requireDelegate, requireIssuer, requireParty } from './parties.ts'
 import type { State } from './state.ts'
 
@@ -97,7 +98,8 @@ function admitContent(state: State, entry: Entry, author: Party): unknown {
     case 'compromise':
       return admitCompromise(state, entry)
     case 'card':
-      if (requireDelegate(state, entry.delegate_id).models.length < LIMITS.modelsPerDelegate) return
+      if (declareModel(requireDelegate(state, entry.delegate_id).models, entry.card).length <= LIMITS.modelsPerDelegate)
+        return
       return fail('TOO_LARGE', `a delegate may declare at most ${LIMITS.modelsPerDelegate} model versions`)
     case 'voiding':
       requireParty(state, entry.id)
@@ -110,6 +112,8 @@ function admitContent(state: State, entry: Entry, author: Party): unknown {
     }
     case 'contract':
       return admitContract(state, entry, author)
+    case 'decision':
+      return admitReservation(state, entry)
     case 'clock_correction':
       return admitClockCorrection(state, entry)
     case 'erasure':

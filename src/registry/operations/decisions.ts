@@ -6,21 +6,23 @@ import { fail, quote } from '../../protocol/errors.ts'
 import { RECEIPT_TYPE, receiptPayload } from '../../protocol/receipts.ts'
 import type { Decision } from '../../protocol/routes/routing.ts'
 import { makeDecision } from '../../ranking/decision.ts'
-import { findContract } from '../../state/contracts.ts'
+import { findContract, possibleIds } from '../../state/contracts.ts'
+import { reservedUntil } from '../../state/reservations.ts'
 import { forbid, oversees, requireOwnDomain } from '../access.ts'
 import type { Call, Handlers } from '../call.ts'
+import { disclosedTargets } from '../disclosure.ts'
 import { readEntry } from '../ledger/archive.ts'
-import type { Registry } from '../registry.ts'
+import { requireRoomForReservation } from '../quotas.ts'
 import { resolveDelegates, resolveFilters } from './rankings.ts'
 
 /** Ed25519 signs the same bytes the same way, so a receipt is signed when it is asked for, and never stored. */
-export function describeDecision({ state, keyring }: Registry, decided: Decided): Decision {
+export function describeDecision({ registry: { state, keyring }, caller }: Call, decided: Decided): Decision {
   const receipt = signJws(
     keyring.log,
     RECEIPT_TYPE,
     receiptPayload(decided.entry, decided.index, state.settings.origin),
   )
-  return Object.assign(unsignedDecision(state, decided), { receipt })
+  return Object.assign(disclosedTargets(state, caller, unsignedDecision(state, decided)), { receipt })
 }
 
 export async function readDecision({ registry, caller }: Call, id: string): Promise<Decided> {
@@ -35,19 +37,19 @@ export const decisionHandlers = {
   async decide(call, asked) {
     const { registry } = call
     const { ledger, live } = registry
-    const query = resolveFilters(registry.state, asked)
+    const query = resolveFilters(registry.state, call.caller, asked)
     requireOwnDomain(call.caller, query.trust_domain)
     // An admin's ranking spans every domain, but its tasks must not.
     if (oversees(call.caller)) query.trust_domain ??= call.caller.trust_domain
-    if (query.exclude) query.exclude = resolveDelegates(registry.state, 'exclude', query.exclude)
-    if (query.contract_id !== undefined) {
-      query.contract_id = findContract(registry.state, query.contract_id, call.caller.id)?.id ?? query.contract_id
-    }
+    if (query.exclude) query.exclude = resolveDelegates(registry.state, call.caller, 'exclude', query.exclude)
+    const named = query.contract_id
     const warming = registry.warm(query.skill, call.caller)
     if (warming) await warming
     const decision = await call.write(
       (transaction) => {
         const { state, by, at } = transaction
+        const contract = named === undefined ? undefined : findContract(state, named, by)
+        if (contract) query.contract_id = contract.id
         const body = makeDecision(state, live.ranker, {
           query,
           by,
@@ -55,12 +57,16 @@ export const decisionHandlers = {
           log_size: ledger.state.size,
           root: ledger.frontier.root(),
         })
+        if (contract && body.exposure) {
+          body.reserved_until = reservedUntil(contract.terms, at)
+          if (body.reserved_until > at) requireRoomForReservation(state, by, contract.id, at)
+        }
         return { index: transaction.append(body), entry: body as EntryOf<'decision'> }
       },
-      { turn: 'first' },
+      { turn: 'first', contracts: named === undefined ? undefined : possibleIds(named, call.caller.id) },
     )
-    return describeDecision(registry, decision)
+    return describeDecision(call, decision)
   },
 
-  getDecision: async (call, { id }) => describeDecision(call.registry, await readDecision(call, id)),
+  getDecision: async (call, { id }) => describeDecision(call, await readDecision(call, id)),
 } satisfies Partial<Handlers>
