@@ -1,6 +1,7 @@
 // What a host gives the auditor.
 import type { TileAddress } from '../log/tiles.ts'
 import type { EntryOf } from '../protocol/entries.ts'
+import type { Contracts } from '../state/contracts.ts'
 import type { Decided } from './decisions.ts'
 
 /** A log to read: a registry, or an export. Nothing that it returns is trusted. */
@@ -17,8 +18,9 @@ export interface ScratchRow {
   leaf: string
 }
 
-/** The observations and decisions replayed so far, kept out of memory. */
+/** The observations, decisions and contracts replayed so far, kept out of memory. */
 export interface Scratch {
+  readonly contracts: Contracts
   /** Called in log order. */
   add(index: number, entry: EntryOf<'observation'>, leaf: string): void
   addDecision(index: number, entry: EntryOf<'decision'>): void

@@ -40,6 +40,7 @@ export class Replay {
 
   constructor(options: ReplayOptions) {
     this.#options = options
+    this.state.contracts = options.scratch.contracts
     this.credentials = new CredentialChecks(options.checkSignature)
     this.#retractions = new RetractionCheck(options.scratch)
     this.#summaries = new SummaryCheck(options.scratch, this.#rule)

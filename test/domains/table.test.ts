@@ -45,6 +45,7 @@ async function bank(options) {
   await registry.admin.putCard(card)
   // Both domains use this one, and must not learn of each other through it.
   await registry.delegate('shared', {
+    endpoint: 'https://shared.example',
     trust_domain: { name: 'default', allow_cross_domain: true, trusted_peers: ['bank'] },
   })
   await registry.admin.setTrustedPeers({ name: 'bank', trusted_peers: ['default', 'secret-partner'] })

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { readContracts } from '../../src/registry/ledger/contract-index.ts'
 import { loadState } from '../../src/registry/ledger/past.ts'
 import { admit } from '../../src/state/admit.ts'
 import { usd } from '../contracts/documents.ts'
@@ -36,7 +37,8 @@ describe('a decision under a contract', () => {
       await registry.restart()
       expect((await router.getContract({ id })).remaining_exposure.amount).toBe(5)
     }
-    expect(Object.keys(registry.server().registry.state.contracts.get(id).reserved)).toHaveLength(1)
+    const [[{ reserved }]] = registry.server().registry.state.reservations.values
+    expect(Object.keys(reserved)).toEqual(['2027-03-01T13', '2027-03-01', '2027-03'])
     expect((await router.rank({ skill: 'code', log_size: size + 4 })).total).toBe(3)
     expect((await audit(registry)).entries.decision).toBe(9)
   })
@@ -133,7 +135,9 @@ describe('a report under a contract', () => {
     const { registry, router, register, report } = await scene()
     const { log_index: index } = await report({ score: 1, contract_id: await register(budget) })
     const entry = JSON.parse((await router.getEntry({ index })).leaf)
-    const state = await loadState(registry.server().registry.store, index)
+    const { store } = registry.server().registry
+    const state = await loadState(store, index)
+    state.contracts = await readContracts(store, state, [entry.contract_id])
     admit(state, entry)
     for (const violations of [undefined, ['memory_exceeded']]) {
       expect(() => admit(state, { ...entry, violations })).toThrow(/its violations/)

@@ -4,6 +4,7 @@ import type { Decided } from '../../audit/decisions.ts'
 import type { Scratch, ScratchRow } from '../../audit/ports.ts'
 import type { EntryOf } from '../../protocol/entries.ts'
 import { keyedTerms } from '../../registry/ledger/terms.ts'
+import type { Contracts } from '../../state/contracts.ts'
 
 const COLUMNS = 5
 const ROWS_PER_INSERT = 64
@@ -21,6 +22,7 @@ export class SqliteScratch implements Scratch {
     pragma threads = 1;
     create table reports (log_index integer primary key, term integer, is_correction integer, is_decided integer, leaf text);
     create table decisions (log_index integer primary key, term integer, fallback_terms text, leaf text);
+    create table contracts (id text primary key, contract text) without rowid;
     create table suspects (term integer);
     begin`)
   readonly #insertDecision = this.#db.prepare('insert into decisions values (?, ?, ?, ?)')
@@ -38,6 +40,12 @@ export class SqliteScratch implements Scratch {
   )
   readonly #insertMany = this.#db.prepare(insertOf(ROWS_PER_INSERT))
   readonly #waiting: (string | number)[] = []
+  readonly #insertContract = this.#db.prepare('insert into contracts values (?, ?)')
+  readonly #selectContract = this.#db.prepare<[string], string>('select contract from contracts where id = ?').pluck()
+  readonly contracts: Contracts = {
+    get: (id) => JSON.parse(this.#selectContract.get(id) ?? 'null') ?? undefined,
+    set: (id, contract) => void this.#insertContract.run(id, JSON.stringify(contract)),
+  }
 
   add(index: number, entry: EntryOf<'observation'>, leaf: string): void {
     const isCorrection = entry.corrects !== undefined || entry.replaces !== undefined
