@@ -30,7 +30,8 @@ export interface Plan {
   annexes: [index: number, annex: string][]
   erased: number[]
   tiles: FullTile[]
-  postings: Posting[]
+  /** Two lists of the same length. As pairs they would leave the collector 200 bytes more to copy for each report. */
+  postings: { terms: number[]; indexes: number[] }
   answers: KeptAnswer[]
   forgetAnswersBefore: number
 }

@@ -1,17 +1,28 @@
 import { State } from './state.ts'
 import { Table } from './table.ts'
 
+interface Change<V> {
+  key: string
+  value: V
+  /** The value at the last `keep`, if the row has changed since. */
+  kept: V | typeof UNCHANGED | typeof ABSENT
+}
+
+const UNCHANGED = Symbol('unchanged since the last keep')
+const ABSENT = Symbol('not in the overlay at the last keep')
+
 /** Changes that lie over a table. It can be read by key and by place, and not listed. */
 class Overlay<V> extends Table<V> {
-  readonly changes = new Map<number, [key: string, value: V]>()
+  /** By place. */
+  readonly changes = new Map<number, Change<V>>()
   readonly #added = new Map<string, number>()
   readonly #base: Table<V>
-  readonly #undo: (() => void)[]
+  /** The places that have changed since the last `keep`. */
+  readonly #unkept: number[] = []
 
-  constructor(base: Table<V>, undo: (() => void)[]) {
+  constructor(base: Table<V>) {
     super()
     this.#base = base
-    this.#undo = undo
   }
 
   override get size(): number {
@@ -23,28 +34,39 @@ class Overlay<V> extends Table<V> {
   }
 
   override at(place: number): V {
-    return this.changes.get(place)?.[1] ?? this.#base.at(place)
+    return this.changes.get(place)?.value ?? this.#base.at(place)
   }
 
   override set(key: string, value: V): number {
-    const { size, changes } = this
-    const place = this.placeOf(key) ?? size
-    const before = changes.get(place)
-    if (place === size) this.#added.set(key, place)
-    changes.set(place, [key, value])
-    this.#undo.push(() => {
-      if (place === size) this.#added.delete(key)
-      if (before) changes.set(place, before)
-      else changes.delete(place)
-    })
+    const place = this.placeOf(key) ?? this.size
+    if (place === this.size) this.#added.set(key, place)
+    const change = this.changes.get(place)
+    if (!change || change.kept === UNCHANGED) this.#unkept.push(place)
+    if (!change) this.changes.set(place, { key, value, kept: ABSENT })
+    else {
+      if (change.kept === UNCHANGED) change.kept = change.value
+      change.value = value
+    }
     return place
+  }
+
+  /** Keeps the changes since the last call, or undoes them. */
+  settle(keeps: boolean): void {
+    for (const place of this.#unkept) {
+      const change = this.changes.get(place) as Change<V>
+      if (!keeps && change.kept === ABSENT) {
+        this.changes.delete(place)
+        this.#added.delete(change.key)
+      } else if (!keeps) change.value = change.kept as V
+      change.kept = UNCHANGED
+    }
+    this.#unkept.length = 0
   }
 }
 
 /** Entries that are not durable yet, on top of a state that they leave as it is until `merge`. */
 export class Draft extends State {
   readonly #base: State
-  readonly #undo: (() => void)[] = []
   #kept: Pick<State, 'size' | 'at'>
 
   constructor(base: State) {
@@ -57,25 +79,25 @@ export class Draft extends State {
 
   /** What has been changed so far is no longer undone by `rollBack`. */
   keep(): void {
-    this.#undo.length = 0
+    for (const table of this.tables.values()) (table as Overlay<unknown>).settle(true)
     this.#kept = { size: this.size, at: this.at }
   }
 
   rollBack(): void {
-    for (const undo of this.#undo.splice(0).reverse()) undo()
+    for (const table of this.tables.values()) (table as Overlay<unknown>).settle(false)
     Object.assign(this, this.#kept)
   }
 
   merge(): void {
     for (const [name, table] of this.tables) {
       const target = this.#base.table(name)
-      for (const [key, value] of (table as Overlay<unknown>).changes.values()) target.set(key, value, this.size - 1)
+      for (const { key, value } of (table as Overlay<unknown>).changes.values()) target.set(key, value, this.size - 1)
     }
     this.#base.size = this.size
     this.#base.at = this.at
   }
 
   protected override newTable(name: string): Table<unknown> {
-    return new Overlay(this.#base.table(name), this.#undo)
+    return new Overlay(this.#base.table(name))
   }
 }

@@ -7,10 +7,10 @@ import type { State } from '../../state/state.ts'
 import type { KeptAnswer, Plan, Store } from '../ports.ts'
 import { type Logged, readEntries } from './archive.ts'
 import { readContracts } from './contract-index.ts'
-import { addToPlan, emptyPlan } from './plan.ts'
+import { addPosting, addToPlan, emptyPlan } from './plan.ts'
 import type { Write } from './queue.ts'
 import { ENTRIES_PER_WRITE, readTrails } from './trails.ts'
-import { type Found, type Sources, Transaction } from './transaction.ts'
+import { addFound, type Found, NONE, type Sources, Transaction } from './transaction.ts'
 
 export type Outcome = { value: unknown } | { error: unknown }
 
@@ -67,7 +67,7 @@ export async function planBatch(
     }
     draft.keep()
     for (const staged of transaction.staged) addToPlan(plan, batch.frontier, staged)
-    for (const posting of transaction.postings) plan.postings.push(posting)
+    for (const [term, index] of transaction.postings) addPosting(plan, term, index)
   }
   return batch
 }
@@ -79,9 +79,10 @@ function replay(earlier: KeptAnswer, write: Write<unknown>): unknown {
 
 async function lookUp(store: Store, writes: Write<unknown>[]): Promise<Found> {
   const found: Found = new Map()
-  for (const write of writes) for (const term of write.lookUp ?? []) found.set(term, [])
+  for (const write of writes) for (const term of write.lookUp ?? []) found.set(term, NONE)
   if (found.size === 0) return found
   const all = await store.lookUp([...found.keys()])
+  if (all.length === 0) return found
   // Nothing limits the decisions for one task, and reading them all would hold up every other write.
   const counts = new Map<number, number>()
   for (const [term] of all) counts.set(term, (counts.get(term) ?? 0) + 1)
@@ -98,7 +99,7 @@ async function lookUp(store: Store, writes: Write<unknown>[]): Promise<Found> {
     store,
     postings.map(([, index]) => index),
   )
-  for (const [place, [term]] of postings.entries()) found.get(term)?.push(entries[place] as Logged)
+  for (const [place, [term]] of postings.entries()) addFound(found, term, entries[place] as Logged)
   return found
 }
 

@@ -4,7 +4,13 @@ import type { Plan } from '../ports.ts'
 import type { Staged } from './transaction.ts'
 
 export function emptyPlan(from: number, forgetAnswersBefore = 0): Plan {
-  return { from, entries: [], annexes: [], erased: [], tiles: [], postings: [], answers: [], forgetAnswersBefore }
+  const postings = { terms: [], indexes: [] }
+  return { from, entries: [], annexes: [], erased: [], tiles: [], postings, answers: [], forgetAnswersBefore }
+}
+
+export function addPosting({ postings }: Plan, term: number, index: number): void {
+  postings.terms.push(term)
+  postings.indexes.push(index)
 }
 
 /** Adds an entry and everything that is derived from it, and moves `frontier` past it. */
@@ -12,6 +18,6 @@ export function addToPlan(plan: Plan, frontier: Frontier, { index, entry, leaf, 
   plan.entries.push(leaf)
   if (annex) plan.annexes.push([index, annex])
   if (entry.kind === 'erasure') plan.erased.push(entry.erased_index)
-  for (const term of terms) plan.postings.push([term, index])
+  for (const term of terms) addPosting(plan, term, index)
   for (const tile of frontier.append(leafHash(leaf))) plan.tiles.push(tile)
 }

@@ -57,9 +57,10 @@ export async function readTrails(
 
     const firstTerms = tasks.map((task) => writtenTerms(state).task(task, reporter)[0])
     const planned = new Map<number, number[]>(firstTerms.map((term) => [term, []]))
-    for (const [term, index] of plan.postings) {
+    for (const [place, term] of plan.postings.terms.entries()) {
       const indexes = planned.get(firstTermLike(term))
       if (!indexes) continue
+      const index = plan.postings.indexes[place] as number
       indexes.push(index)
       entries.set(index, { index, entry: JSON.parse(plan.entries[index - plan.from] as string) })
     }

@@ -20,6 +20,32 @@ export interface Staged extends Logged {
 /** Entries by term, for the terms that a batch asked for: those in the store, and those staged since. */
 export type Found = Map<number, Logged[]>
 
+/** Shared by the terms that have no entry, which are nearly all. */
+export const NONE = Object.freeze<Logged[]>([]) as Logged[]
+
+export function addFound(found: Found, term: number, logged: Logged): void {
+  const known = found.get(term)
+  if (known?.length) known.push(logged)
+  else if (known) found.set(term, [logged])
+}
+
+/** A staged entry that a later write may look for. Few do, and keeping its object would cost the collector 500 bytes. */
+class Unparsed implements Logged {
+  readonly index: number
+  readonly #leaf: string
+  #entry: Entry | undefined
+
+  constructor({ index, leaf }: Staged) {
+    this.index = index
+    this.#leaf = leaf
+  }
+
+  get entry(): Entry {
+    this.#entry ??= JSON.parse(this.#leaf) as Entry
+    return this.#entry
+  }
+}
+
 /** What a batch's writes can read of the log. */
 export interface Sources {
   found: Found
@@ -96,7 +122,8 @@ export class Transaction {
     const staged = { index: this.state.size, entry, leaf, annex, terms: writtenTerms(this.state).of(entry) }
     fold(this.state, entry)
     this.staged.push(staged)
-    for (const term of staged.terms) this.#found.get(term)?.push(staged)
+    const unparsed = new Unparsed(staged)
+    for (const term of staged.terms) addFound(this.#found, term, unparsed)
     return staged.index
   }
 

@@ -134,7 +134,8 @@ function observeAll(
   const marks = marksReports(state)
   const saidIn = (observation: Observation, delegate = requireDelegate(state, observation.delegate_id)): Report => {
     const said = reportOf(observation, delegate, state, reporter)
-    Object.assign(said, pickedModel(decided?.get(observation.decision_id ?? '')?.models, observation))
+    const decision = decided?.get(observation.decision_id ?? '')
+    if (decision) Object.assign(said, pickedModel(decision.models, observation))
     addTerms(said, observation, state, by, decided)
     return said
   }

@@ -34,7 +34,7 @@ export async function modelAt(registry: Registry, delegate: Delegate, index: num
 }
 
 /** Nothing if the reporter says that another version did the work. */
-export function pickedModel(models: PickedModels | undefined, report: Observation): Names | undefined {
-  const picked = models?.get(report.delegate_id)
+export function pickedModel(models: PickedModels, report: Observation): Names | undefined {
+  const picked = models.get(report.delegate_id)
   return (report.model_version ?? picked?.model_version) === picked?.model_version ? picked : undefined
 }

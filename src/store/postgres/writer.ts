@@ -35,13 +35,15 @@ const STATEMENTS = {
 const columns = <Row>(rows: Row[], ...names: (keyof Row)[]): unknown[][] =>
   names.map((name) => rows.map((row) => row[name]))
 
+const arrayOf = (numbers: number[]): string => `{${JSON.stringify(numbers).slice(1, -1)}}`
+
 function statementsOf(plan: Plan): pg.QueryConfig[] {
   const { from, entries, postings, annexes, erased, tiles, answers } = plan
   const statements: pg.QueryConfig[] = []
   const add = (name: keyof typeof STATEMENTS, values: unknown[]): unknown =>
     statements.push({ name, text: STATEMENTS[name], values })
   if (entries.length > 0) {
-    add('entries', [from, entries.join(SEPARATOR), ...columns(postings, 0, 1).map((numbers) => `{${numbers}}`)])
+    add('entries', [from, entries.join(SEPARATOR), arrayOf(postings.terms), arrayOf(postings.indexes)])
   }
   if (annexes.length > 0) add('annexes', columns(annexes, 0, 1))
   if (erased.length > 0) add('erase', [erased])

@@ -2,7 +2,7 @@
 // They go to a small table instead, and a sweep moves them on in term order, many to a page.
 import { and, asc, count, desc, eq, gt, lte, max, type SQL, sql } from 'drizzle-orm'
 import { unionAll } from 'drizzle-orm/sqlite-core'
-import type { Posting, Store } from '../../registry/ports.ts'
+import type { Plan, Posting, Store } from '../../registry/ports.ts'
 import { type Database, inList, inRange, LIMIT, list, p, type Step } from './queries.ts'
 import { postings, recentPostings as recent } from './schema.ts'
 
@@ -93,13 +93,14 @@ export class Postings {
     return this.#queries.scanTerms.values({ from, to, limit }).map(indexOf)
   }
 
-  stepsToAdd(added: Posting[]): Step[] {
-    const rows = Array.from({ length: Math.ceil(added.length / POSTINGS_PER_STATEMENT) }, (_, n) => {
-      const some = added.slice(n * POSTINGS_PER_STATEMENT, (n + 1) * POSTINGS_PER_STATEMENT)
+  stepsToAdd({ terms, indexes }: Plan['postings']): Step[] {
+    const rows = Array.from({ length: Math.ceil(terms.length / POSTINGS_PER_STATEMENT) }, (_, n) => {
+      const first = n * POSTINGS_PER_STATEMENT
+      const some = terms.slice(first, first + POSTINGS_PER_STATEMENT)
       // A JSON object may repeat a name, and SQLite walks one several times faster than a list of pairs.
-      return { postings: `{${some.map(([term, index]) => `"${term}":${index}`)}}` }
+      return { postings: `{${some.map((term, place) => `"${term}":${indexes[first + place]}`)}}` }
     })
-    const sweeping = this.#stepsToSweep(added.length)
+    const sweeping = this.#stepsToSweep(terms.length)
     this.#record?.write(this.#sweep)
     return [...sweeping, { query: this.#queries.add, rows }]
   }
