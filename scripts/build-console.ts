@@ -3,8 +3,9 @@ import { mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { basename, extname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { gzipSync } from 'node:zlib'
-import { build, type Metafile } from 'esbuild'
+import { build } from 'esbuild'
 import type { Asset } from '../src/console/assets.d.ts'
+import { licenceNotices, NOTICES_FILE } from './licences.ts'
 import { shakeZod } from './shake-zod.ts'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
@@ -14,6 +15,7 @@ const TYPES: Record<string, string> = {
   '.js': 'text/javascript; charset=utf-8',
   '.css': 'text/css; charset=utf-8',
   '.svg': 'image/svg+xml',
+  '.txt': 'text/plain; charset=utf-8',
   '.woff2': 'font/woff2',
 }
 
@@ -28,6 +30,7 @@ const html = (address: (pattern: RegExp) => string): string => `<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
 <title>Vouchlog</title>
+<link rel="license" href="${PUBLIC_PATH}/${NOTICES_FILE}">
 <link rel="icon" href="${address(/^logo-.*\.svg$/)}">
 <link rel="stylesheet" href="${address(/^index-.*\.css$/)}">
 <script type="module" src="${address(/^main-.*\.js$/)}"></script>
@@ -35,8 +38,8 @@ const html = (address: (pattern: RegExp) => string): string => `<!doctype html>
 </html>
 `
 
-/** Returns what went into the bundle. */
-export async function buildConsole(): Promise<Metafile> {
+/** Returns the licence notices of what went into the bundle, which are also served beside it. */
+export async function buildConsole(): Promise<string> {
   const { outputFiles, metafile } = await build({
     absWorkingDir: root,
     entryPoints: ['src/console/main.tsx', 'src/console/styles/index.css', 'src/console/logo.svg'],
@@ -54,7 +57,9 @@ export async function buildConsole(): Promise<Metafile> {
     metafile: true,
     logLevel: 'error',
   })
-  const assets = outputFiles.map(({ path, contents }) => [basename(path), pack(path, contents)] as const)
+  const notices = licenceNotices(metafile)
+  const files = [...outputFiles, { path: NOTICES_FILE, contents: notices }]
+  const assets = files.map(({ path, contents }) => [basename(path), pack(path, contents)] as const)
   const page = html((pattern) => `${PUBLIC_PATH}/${assets.find(([name]) => pattern.test(name))?.[0]}`)
 
   // Other builds and running tests may be reading it, so it appears whole or not at all.
@@ -66,5 +71,5 @@ export async function buildConsole(): Promise<Metafile> {
     `export const page = ${JSON.stringify(pack('index.html', page))}\nexport const assets = new Map(${JSON.stringify(assets)})\n`,
   )
   renameSync(draft, target)
-  return metafile
+  return notices
 }
