@@ -21,6 +21,12 @@ export function setAt(document: Members, place: string, value: unknown): void {
 /** A name of the user's choosing, inside a place. */
 export const label = (name: string): string => (/^[\w$-]{1,64}$/.test(name) ? name : quote(name))
 
+export interface Refusal {
+  place: string
+  reason: string
+}
+
+/** The error's `cause` is the Refusal, for callers that report the two parts apart. */
 export function refuse(place: string, reason: string): never {
-  return fail('INVALID_CONTRACT', `${place}: ${reason}`)
+  return fail('INVALID_CONTRACT', `${place}: ${reason}`, { cause: { place, reason } satisfies Refusal })
 }

@@ -6,6 +6,7 @@ import { chainParties, handedOn, requireChain } from './compose.ts'
 import { expectedExposure } from './exposure.ts'
 import { type Answer, allOf, fits, YES } from './fit.ts'
 import { type Contract, METHODS } from './model.ts'
+import type { Refusal } from './paths.ts'
 import { exposuresOf } from './terms.ts'
 
 export interface Finding extends Answer {
@@ -77,8 +78,7 @@ export function checkChain(
         note('links', YES)
       } catch (error) {
         if (!(error instanceof LdpError)) throw error
-        const [place, ...reason] = error.message.split(': ')
-        note('links', { answer: 'no', place, reason: reason.join(': ') })
+        note('links', { answer: 'no', ...(error.cause as Refusal) })
         parties = inner.parties
       }
       note('output_fits_input', outputFitsInput(outer, inner))
