@@ -1,8 +1,8 @@
 // An Inspect .eval file is a zip. Only its header and its sample summaries are inflated.
 import { buffer } from 'node:stream/consumers'
 import { crc32, inflateRawSync } from 'node:zlib'
-import { Decompress } from 'fzstd'
 import yauzl, { type Entry, type ZipFile } from 'yauzl'
+import { ZSTDDecoder } from 'zstddec'
 import { LdpError } from '../../protocol/errors.ts'
 import { parsePythonJson } from '../json.ts'
 import { IMPORT_LIMITS, mebibytes } from '../limits.ts'
@@ -14,41 +14,35 @@ const MEMBER_LIMITS = new Map([
   ['summaries.json', IMPORT_LIMITS.summariesBytes],
 ])
 const [STORED, DEFLATE, ZSTANDARD] = [0, 8, 93]
-/** fzstd moves its whole window after every block, so a huge window costs time without yielding bytes. */
-const WINDOW_BYTES_MOVED = 2 ** 33
 
-function inflateZstandard(packed: Buffer, most: number): Buffer {
-  const blocks: Uint8Array[] = []
-  let size = 0
-  let moved = 0
-  const stream = new Decompress((block) => {
-    size += block.length
-    const window = (stream as unknown as { s?: { w?: Uint8Array } }).s?.w?.length ?? 0
-    moved += window
-    if (size > most || window > IMPORT_LIMITS.summariesBytes || moved > WINDOW_BYTES_MOVED) throw new RangeError()
-    blocks.push(block)
-  })
-  stream.push(packed, true)
-  return Buffer.concat(blocks)
-}
-
-function inflate(packed: Buffer, { fileName, compressionMethod, uncompressedSize }: Entry): Buffer {
-  try {
-    if (compressionMethod === STORED) return packed
-    if (compressionMethod === DEFLATE) return inflateRawSync(packed, { maxOutputLength: uncompressedSize || 1 })
-    if (compressionMethod === ZSTANDARD) return inflateZstandard(packed, uncompressedSize)
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error
-    refuse(`${fileName} inflates past its limit, the ${uncompressedSize} bytes that the archive declares for it`)
+/** Neither decoder writes more than the size that the archive declares, which the caller has bounded. */
+async function inflate(packed: Buffer, { fileName, compressionMethod, uncompressedSize }: Entry): Promise<Buffer> {
+  const limit = `inflates past its limit, the ${uncompressedSize} bytes that the archive declares for it`
+  if (compressionMethod === STORED) return packed
+  if (compressionMethod === DEFLATE) {
+    try {
+      return inflateRawSync(packed, { maxOutputLength: uncompressedSize || 1 })
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error
+      refuse(`${fileName} ${limit}`)
+    }
   }
-  return refuse(`${fileName} is compressed by zip method ${compressionMethod}, not deflate or Zstandard`)
+  if (compressionMethod !== ZSTANDARD) {
+    refuse(`${fileName} is compressed by zip method ${compressionMethod}, not deflate or Zstandard`)
+  }
+  const decoder = new ZSTDDecoder()
+  await decoder.init()
+  // This decoder does not throw: after any failure it returns nothing.
+  const { buffer, byteOffset, length } = decoder.decode(packed, uncompressedSize || 1)
+  if (length !== uncompressedSize) refuse(`${fileName} is damaged, or ${limit}`)
+  return Buffer.from(buffer, byteOffset, length)
 }
 
 async function readMember(zip: ZipFile, entry: Entry): Promise<unknown> {
   const size = Math.max(entry.uncompressedSize, entry.compressedSize)
   const limit = MEMBER_LIMITS.get(entry.fileName) as number
   if (size > limit) refuse(`${entry.fileName} inflates to ${mebibytes(size)}, past the limit of ${mebibytes(limit)}`)
-  const bytes = inflate(await buffer(await zip.openReadStreamPromise(entry, { decodeFileData: false })), entry)
+  const bytes = await inflate(await buffer(await zip.openReadStreamPromise(entry, { decodeFileData: false })), entry)
   if (crc32(bytes) !== entry.crc32) refuse(`the archive is damaged: ${entry.fileName} fails its checksum`)
   return parsePythonJson(bytes.toString(), entry.fileName)
 }
