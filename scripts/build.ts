@@ -24,7 +24,12 @@ const COMMON = {
 } satisfies BuildOptions
 
 const COMMAND = {
-  entryPoints: { cli: 'src/cli/main.ts' },
+  entryPoints: {
+    cli: 'src/cli/main.ts',
+    // A thread's module lies beside the chunk that starts it.
+    'chunks/verifier-thread': 'src/platform/verifier-thread.js',
+    'chunks/commit-thread': 'src/store/sqlite/commit-thread.js',
+  },
   chunkNames: 'chunks/[name]-[hash]',
   platform: 'node',
   target: 'node20',

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { once } from 'node:events'
-import { mkdtempSync, rmSync, symlinkSync } from 'node:fs'
+import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -63,7 +63,7 @@ describe('the verifier pool', () => {
     await expect(pool.check(tokens[1], signer.jwk)).rejects.toThrow(/closed/)
   })
 
-  it('works minified in one file, and keeps the process alive only while busy', async () => {
+  it('works minified, and keeps the process alive only while busy', async () => {
     const folder = mkdtempSync(join(tmpdir(), 'vouchlog-pool-'))
     onTestFinished(() => rmSync(folder, { recursive: true }))
     symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'), 'junction')
@@ -73,8 +73,18 @@ describe('the verifier pool', () => {
       const checks = ${JSON.stringify(tokens.slice(0, 20))}.map((jws) => check(jws, ${JSON.stringify(signer.jwk)}))
       console.log(JSON.stringify(await Promise.all(checks)))`
     const outfile = join(folder, 'bundle.mjs')
-    const options = { bundle: true, minify: true, keepNames: true, platform: 'node', format: 'esm' }
+    const options = {
+      bundle: true,
+      minify: true,
+      keepNames: true,
+      platform: 'node',
+      format: 'esm',
+      packages: 'external',
+    }
     await build({ ...options, stdin: { contents, resolveDir: root }, outfile })
+    const thread = join(root, 'src/platform/verifier-thread.js')
+    await build({ ...options, entryPoints: [thread], outdir: folder })
+    writeFileSync(join(folder, 'package.json'), '{ "type": "module" }')
     expect(JSON.parse(execFileSync(process.execPath, [outfile], { timeout: 30_000 }))).toEqual(verdicts.slice(0, 20))
   })
 })
