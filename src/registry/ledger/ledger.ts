@@ -1,4 +1,5 @@
 // The one write path, and the committed state that it keeps. The order of its steps is the argument for its safety.
+import { Mutex } from 'async-mutex'
 import type { Frontier } from '../../log/frontier.ts'
 import { leafHash } from '../../log/merkle.ts'
 import { type LdpError, ldpError } from '../../protocol/errors.ts'
@@ -13,7 +14,6 @@ import { type Batch, planBatch } from './batch.ts'
 import { type Waiting, type Write, WriteQueue } from './queue.ts'
 import { reread } from './reread.ts'
 import { breathe } from './slices.ts'
-import { Turns } from './turns.ts'
 import { unavailable } from './unavailable.ts'
 
 /** How far log time may run ahead of the clock to keep a new entry after an answer already given. */
@@ -32,7 +32,7 @@ export class Ledger {
   readonly #queue = new WriteQueue()
   #last: string | undefined
   /** Commits and catching up take turns. */
-  readonly #turns = new Turns()
+  readonly #mutex = new Mutex()
   #sequencing: Promise<void> | undefined
   #nextHeadRead: Promise<void> | undefined
   #headRead: Promise<unknown> = Promise.resolve()
@@ -91,7 +91,7 @@ export class Ledger {
         // A commit or another catch-up may overtake this read, and then there is nothing to wait for.
         const isHeld = (): boolean => head.last === last || (size < head.size && head.size <= this.state.size)
         if (isHeld()) this.#inDoubt = false
-        else await this.#turns.run(() => (isHeld() ? undefined : this.#catchUp(head)))
+        else await this.#mutex.runExclusive(() => (isHeld() ? undefined : this.#catchUp(head)))
       } catch (error) {
         throw unavailable(error)
       }
@@ -131,7 +131,7 @@ export class Ledger {
       await this.#store
         .append(async (head) => {
           // Only now, so that reads go on catching up while another replica holds the head.
-          endTurn = await this.#turns.take()
+          endTurn = await this.#mutex.acquire()
           await this.#catchUp(head)
           taken = this.#queue.take()
           const writes = taken.map(({ write }) => write)
