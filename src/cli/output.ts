@@ -1,5 +1,5 @@
 // What commands print. Text from users or from a server never reaches the terminal as control characters.
-import stringWidth from 'string-width'
+import { createRequire } from 'node:module'
 
 export { plural } from '../protocol/words.ts'
 
@@ -37,6 +37,10 @@ export function show(options: { json?: boolean }, value: unknown, forPeople: () 
 export type Cell = string | number | null | undefined
 
 const NUMERIC = /^[-+$]?[\d,.]+%?$|^-$/
+
+/** Loading string-width's Unicode tables takes 30 ms, so only text that is not ASCII pays for it. */
+const stringWidth = (text: string): number =>
+  /^[ -~]*$/.test(text) ? text.length : createRequire(import.meta.url)('string-width').default(text)
 
 /** Aligned columns, with numbers to the right. */
 export function table(header: string[], rows: Cell[][]): string[] {

@@ -1,5 +1,7 @@
 // Compact JWS (RFC 7515): signing, strict parsing, and checking a signature against a key that the caller chose.
-import { compactVerify, errors, importJWK } from 'jose'
+import { JOSEError } from 'jose/errors'
+import { compactVerify } from 'jose/jws/compact/verify'
+import { importJWK } from 'jose/key/import'
 import { LRUCache } from 'lru-cache'
 import { fromBase64url, toBase64url, utf8 } from '#platform'
 import type { PublicJwk } from '../protocol/claims.ts'
@@ -124,7 +126,7 @@ async function checkWithJose(jws: string, key: PublicJwk): Promise<boolean> {
     await compactVerify(jws, await imported)
     return true
   } catch (error) {
-    if (error instanceof errors.JOSEError) return false
+    if (error instanceof JOSEError) return false
     throw error
   }
 }

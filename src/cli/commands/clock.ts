@@ -1,11 +1,10 @@
 import type { Command } from 'commander'
-import { toTime } from '../../protocol/values.ts'
 import { addCommand, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
 import { plural, print, show } from '../output.ts'
 
 async function correctClock(options: JsonOption & { now?: string; reason?: string }): Promise<void> {
-  const { now = toTime(Date.now()), reason } = options
+  const { now = new Date().toISOString(), reason } = options
   const corrected = await (await connect()).correctClock({ now, reason })
   const { log_index, first_index, at, dated_until } = corrected
   show(options, corrected, () =>
