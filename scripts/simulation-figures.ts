@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
-import { readMatrix } from '../src/importers/matrix.ts'
+import { readMatrix } from '../src/importers/observations/matrix.ts'
 import {
   RULES,
   realReplay,

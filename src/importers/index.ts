@@ -1,25 +1,27 @@
-// Benchmark result files to claims. Every file is read whole before any claim is returned.
+// Turns benchmark result files into claims: find and decode them (files/), read each format (formats/), and merge
+// the measurements (claims/). Every file is read whole before any claim is returned. publish/ sends the claims.
 import { basename } from 'node:path'
 import { LdpError } from '../protocol/errors.ts'
 import { plural } from '../protocol/words.ts'
-import { type ImportedClaim, toClaims } from './claims.ts'
-import { type FoundFile, findFiles } from './files.ts'
-import { stampOf } from './lm-eval/run.ts'
-import { type ImportOptions, settingsOf } from './options.ts'
-import { isEmptyRefusal, refuse, type Sourced, shown } from './reading.ts'
-import { readSource } from './recognise.ts'
-import { Selection } from './selection.ts'
-import { settle } from './settle.ts'
-import { openSource } from './source.ts'
+import { type ImportedClaim, toClaims } from './claims/build.ts'
+import { reconcile } from './claims/reconcile.ts'
+import { isEmptyRefusal, printablePath, refuse } from './errors.ts'
+import { type FoundFile, findFiles } from './files/find.ts'
+import { openSource } from './files/source.ts'
+import { readSource } from './formats/detect.ts'
+import { runTimestampOf } from './formats/lm-eval/run.ts'
+import type { FileMeasurement } from './formats/reader.ts'
+import { Selection } from './options/selection.ts'
+import { type ImportOptions, settingsOf } from './options/settings.ts'
 
-export type { ImportedClaim, ResultsFile } from './claims.ts'
-export type { ImportOptions } from './options.ts'
+export type { ImportedClaim } from './claims/build.ts'
+export type { ImportOptions } from './options/settings.ts'
 
 /** lm-evaluation-harness's samples repeat its results, and may be partial. */
 function withoutSamples(files: FoundFile[], notes: string[]): FoundFile[] {
-  const runs = new Set(files.flatMap(({ path }) => (/\.json$/i.test(path) && stampOf(path)) || []))
+  const runs = new Set(files.flatMap(({ path }) => (/\.json$/i.test(path) && runTimestampOf(path)) || []))
   const kept = files.filter(
-    ({ path }) => !/^samples_.*\.jsonl$/i.test(basename(path)) || !runs.has(stampOf(path) ?? ''),
+    ({ path }) => !/^samples_.*\.jsonl$/i.test(basename(path)) || !runs.has(runTimestampOf(path) ?? ''),
   )
   const dropped = files.length - kept.length
   if (dropped > 0)
@@ -36,16 +38,16 @@ export async function readResults(
   const tasks = new Selection('tasks', settings.tasks)
   const notes: string[] = []
   const passedOver: string[] = []
-  const measurements: Sourced[] = []
+  const measurements: FileMeasurement[] = []
   for (const { path, named } of withoutSamples(await findFiles(paths), notes)) {
-    const note = (text: string): void => void notes.push(`${shown(path)}: ${text}`)
+    const note = (text: string): void => void notes.push(`${printablePath(path)}: ${text}`)
     try {
       const source = await openSource(path, options)
       const file = { path, name: source.name, sha256: source.sha256 }
       for (const found of await readSource({ source, settings, tasks, note })) measurements.push({ ...found, file })
     } catch (error) {
       if (!(error instanceof LdpError) && !(error as NodeJS.ErrnoException).syscall) throw error
-      const message = shown(`${path}: ${(error as Error).message}`)
+      const message = printablePath(`${path}: ${(error as Error).message}`)
       if (named || !isEmptyRefusal(error)) refuse(message)
       passedOver.push(message)
     }
@@ -53,7 +55,7 @@ export async function readResults(
   if (measurements.length === 0 && passedOver.length > 0)
     refuse(`no file has a score. ${passedOver.slice(0, 3).join('; ')}`)
   tasks.check()
-  if (measurements.length === 0) refuse(`there is no score in ${shown(paths.join(', '))}`)
+  if (measurements.length === 0) refuse(`there is no score in ${printablePath(paths.join(', '))}`)
   for (const message of passedOver) notes.push(`passed over ${message}`)
-  return { claims: toClaims(settle(measurements, settings, notes), settings, notes), notes }
+  return { claims: toClaims(reconcile(measurements, settings, notes), settings, notes), notes }
 }

@@ -2,15 +2,16 @@
 import { quote, within } from '../../protocol/errors.ts'
 import type { ErrorReport } from '../../protocol/ldp.ts'
 import { toTime } from '../../protocol/values.ts'
-import { Cells, textAt } from '../csv/cells.ts'
-import { findColumns, Header } from '../csv/columns.ts'
-import { eachRow, findLayout } from '../csv/layout.ts'
-import { isBlank, readNumber, verdictOf } from '../csv/numbers.ts'
-import { asideOf, checkShape, LeftOut } from '../csv/rows.ts'
-import type { DateOrder } from '../dates.ts'
-import { flag } from '../flags.ts'
-import type { Row } from '../json.ts'
-import { listed, type Reading, refuse } from '../reading.ts'
+import { listed, refuse } from '../errors.ts'
+import type { Row } from '../files/json.ts'
+import { Cells, textAt } from '../formats/csv/cells.ts'
+import { findColumns, Header } from '../formats/csv/columns.ts'
+import { eachRow, findLayout } from '../formats/csv/layout.ts'
+import { isBlank, readNumber, verdictOf } from '../formats/csv/numbers.ts'
+import { checkShape, LeftOut, nonResultKind } from '../formats/csv/rows.ts'
+import type { ReadContext } from '../formats/reader.ts'
+import { flag } from '../options/flags.ts'
+import type { DateOrder } from '../values/dates.ts'
 
 export type EachRow = (visit: (row: Row) => unknown) => Promise<void>
 
@@ -43,10 +44,10 @@ export const UNGRADED_ADVICE = 'for calls that nothing has graded yet, pass --un
 export const outage = (message: string): ErrorReport => ({ category: 'transport', retryable: true, message })
 
 /**
- * The first reading settles what only a whole column can, such as the order of day and month. With `ungraded`, a row
+ * A first pass finds what takes a whole column to tell, such as the order of day and month. With `ungraded`, a row
  * needs no score, and the table no column for one.
  */
-export function csvRows({ source, settings, note }: Omit<Reading, 'tasks'>, ungraded: boolean): EachRow {
+export function csvRows({ source, settings, note }: Omit<ReadContext, 'tasks'>, ungraded: boolean): EachRow {
   const layout = findLayout(source, settings)
   const header = new Header(layout.header)
   const columns = findColumns(layout.header, settings, { optional: ungraded, advice: `; ${UNGRADED_ADVICE}` })
@@ -66,7 +67,7 @@ export function csvRows({ source, settings, note }: Omit<Reading, 'tasks'>, ungr
     if (cells.every((cell) => !cell.trim())) return undefined
     const text = (at: number | undefined): string | undefined => textAt(cells, at) || undefined
     const task_id = taskColumns.flatMap((at) => text(at) ?? []).join('/')
-    const aside = asideOf(columns, cells, textAt(cells, agent), task_id)
+    const aside = nonResultKind(columns, cells, textAt(cells, agent), task_id)
     if (aside) return void leftOut.add(aside, line)
     checkShape(columns, cells, textAt(cells, agent), task_id)
     const outcome = values.score(cells, undefined) ?? readVerdict(textAt(cells, own.success))
@@ -80,7 +81,7 @@ export function csvRows({ source, settings, note }: Omit<Reading, 'tasks'>, ungr
       task_id,
       delegate_id: text(agent),
       skill: text(own.skill),
-      // An error is a score of 0 already, and says why.
+      // An error already counts as a score of 0, so the score is left out.
       score: error && outcome === 0 ? undefined : outcome,
       error: error && readVerdict(textAt(cells, own.retryable)) ? outage(error) : error,
       model_version: text(version),

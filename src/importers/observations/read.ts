@@ -1,21 +1,22 @@
-// Observations from a JSON, JSON Lines or CSV file, as often as they are wanted: once to check, and once to send.
+// Observations from a JSON, JSON Lines or CSV file, which is read twice: once to check, and once to send.
 import { fail, within } from '../../protocol/errors.ts'
 import { parse } from '../../protocol/parse.ts'
 import { Observation } from '../../protocol/routes/evidence.ts'
 import { Time, toTime } from '../../protocol/values.ts'
-import { readDate } from '../dates.ts'
-import { flag } from '../flags.ts'
-import { readJson, readJsonLines, rowsOf } from '../json.ts'
-import { type ImportOptions, type Settings, settingsOf } from '../options.ts'
-import { isObject, type Reading, refuse } from '../reading.ts'
-import { syntaxOf } from '../recognise.ts'
-import { openSource } from '../source.ts'
+import { refuse } from '../errors.ts'
+import { readJson, readJsonLines, rowsOf } from '../files/json.ts'
+import { openSource } from '../files/source.ts'
+import { syntaxOf } from '../formats/detect.ts'
+import { isObject, type ReadContext } from '../formats/reader.ts'
+import { flag } from '../options/flags.ts'
+import { type ImportOptions, type Settings, settingsOf } from '../options/settings.ts'
+import { readDate } from '../values/dates.ts'
 import { csvRows, type EachRow, UNGRADED_ADVICE } from './csv.ts'
 
 /** Reading pauses for a promise that `visit` returns. */
 export type EachObservation = (visit: (observation: Observation, place: string) => unknown) => Promise<void>
 
-/** Makes observations of outside values. The options stand in for what one leaves out. */
+/** Validates a row as an observation. The options supply the fields that it lacks. */
 export function observationReader(settings: Settings, ungraded: boolean): (value: unknown) => Observation {
   const timeOf = (written: unknown): unknown =>
     typeof written !== 'string' || Time.safeParse(written).success
@@ -36,7 +37,7 @@ export function observationReader(settings: Settings, ungraded: boolean): (value
     if (error !== undefined && (score !== undefined || success)) {
       fail('INVALID_REQUEST', 'give a score or success, or else an error')
     }
-    // A file that has lost its scores looks just the same.
+    // Ungraded rows must be asked for, since a file whose score column was dropped looks the same.
     if ((score ?? success ?? error) === undefined && !ungraded) {
       fail('INVALID_REQUEST', `give a score or success, or else an error; ${UNGRADED_ADVICE}`)
     }
@@ -44,11 +45,11 @@ export function observationReader(settings: Settings, ungraded: boolean): (value
   }
 }
 
-async function rowsIn(reading: Omit<Reading, 'tasks'>, ungraded: boolean): Promise<EachRow> {
-  const { source, settings } = reading
+async function rowsIn(context: Omit<ReadContext, 'tasks'>, ungraded: boolean): Promise<EachRow> {
+  const { source, settings } = context
   if (source.isZip) refuse('it is a workbook or an archive: save it as CSV')
-  const syntax = syntaxOf(reading)
-  if (syntax === 'csv') return csvRows(reading, ungraded)
+  const syntax = syntaxOf(context)
+  if (syntax === 'csv') return csvRows(context, ungraded)
   if (settings.scale !== undefined) refuse(`${flag('scale')} is for CSV: in JSON, a score is from 0 to 1`)
   const document = syntax === 'json' ? await readJson(source) : undefined
   const listed = isObject(document) ? (document.observations ?? document) : document

@@ -6,8 +6,8 @@ import { LIMITS } from '../../protocol/limits.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
 import { plural } from '../../protocol/words.ts'
+import { refuse, reword } from '../errors.ts'
 import { inParallel } from '../parallel.ts'
-import { refuse, reword } from '../reading.ts'
 import type { EachObservation } from './read.ts'
 
 /** Half of what a request may hold, so that the observation which fills a batch still fits. */
@@ -16,7 +16,7 @@ const BATCH_BYTES = LIMITS.bodyBytes / 2
 const sizeOf = (observation: Observation): number => Buffer.byteLength(JSON.stringify(observation))
 
 /** The registry also takes reports on a skill that a delegate has dropped, which only its history shows. */
-async function onceHad(client: Client, id: string, skill: string): Promise<boolean> {
+async function hadSkill(client: Client, id: string, skill: string): Promise<boolean> {
   try {
     return (await client.delegateHistory({ id, skill, limit: 1, proofs: false })).entries.length > 0
   } catch (error) {
@@ -31,7 +31,7 @@ async function checkDelegate(client: Client, id: string, firstPlaces: Map<string
   const [first = ''] = firstPlaces.values()
   const { capabilities } = await client.getCard({ id }).catch((error) => reword(error, (cause) => `${first}: ${cause}`))
   for (const [skill, place] of firstPlaces) {
-    if (capabilities.some(({ name }) => name === skill) || (await onceHad(client, id, skill))) continue
+    if (capabilities.some(({ name }) => name === skill) || (await hadSkill(client, id, skill))) continue
     fail('UNKNOWN_SKILL', `${place}: ${quote(id)} has no skill ${quote(skill)}: correct it, or have an admin assign it`)
   }
 }

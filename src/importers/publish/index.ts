@@ -1,4 +1,4 @@
-// Claims into a registry. Every check comes before the first write, and each step can be taken again.
+// Sends claims to a registry. Every check comes before the first write, and each step is safe to repeat.
 import type { Client } from '../../client/client.ts'
 import { checkTimes } from '../../credentials/attestation.ts'
 import type { Claim } from '../../protocol/claims.ts'
@@ -6,12 +6,12 @@ import { fail, LdpError, quote, within } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Entered } from '../../protocol/routes/evidence.ts'
 import { optionalInstant } from '../../protocol/values.ts'
-import type { ImportedClaim } from '../claims.ts'
+import type { ImportedClaim } from '../claims/build.ts'
+import { listed, reword } from '../errors.ts'
 import { inParallel } from '../parallel.ts'
-import { listed, reword } from '../reading.ts'
+import { type Duplicate, findDuplicates } from './duplicates.ts'
 import { signClaim, submitEach } from './own-key.ts'
 import { type Publisher, planRegistration, type Registration, type VersionedClaim } from './registration.ts'
-import { findRepeats, type Repeat } from './repeats.ts'
 
 export interface PublishOptions extends Publisher {
   /** Sign again what was revoked or superseded. */
@@ -19,7 +19,7 @@ export interface PublishOptions extends Publisher {
   onProgress?: (step: 'Registering' | 'Attesting', done: number, total: number) => void
 }
 
-type Outcome = Repeat | { outcome: 'attested'; id: string }
+type Outcome = Duplicate | { outcome: 'attested'; id: string }
 
 export interface Publication {
   issuer: string
@@ -33,7 +33,7 @@ export interface Publication {
 
 function checkClaim(claim: ImportedClaim, now: number): void {
   checkTimes({ claim: { valid_from: optionalInstant(claim.valid_from) ?? now } as Claim }, now)
-  // Base64 and the credential's own members take the rest.
+  // Leaves room for base64 and the credential's other fields.
   if (Buffer.byteLength(JSON.stringify(claim)) > LIMITS.credentialBytes * 0.7) {
     fail('TOO_LARGE', 'its evidence would not fit in a credential: import fewer files at once')
   }
@@ -74,19 +74,19 @@ async function attest(
   return entered
 }
 
-const HELD_BACK = {
+const NOT_REISSUED = {
   revoked: 'was revoked, and is not brought back',
   superseded: 'was imported before and has been superseded since',
 }
 
 /** Each remark once, with the delegates that it is about. */
-function notesOn(repeats: Map<VersionedClaim, Repeat>, entered: Map<VersionedClaim, Entered>): string[] {
+function notesOn(repeats: Map<VersionedClaim, Duplicate>, entered: Map<VersionedClaim, Entered>): string[] {
   const remarks = new Map<string, string[]>()
   const remark = (text: string, { delegate_id }: VersionedClaim): void => {
     if (!remarks.get(text)?.push(delegate_id)) remarks.set(text, [delegate_id])
   }
   for (const [claim, { outcome }] of repeats) {
-    if (outcome !== 'unchanged') remark(`This claim ${HELD_BACK[outcome]}. To sign it again, pass --reissue.`, claim)
+    if (outcome !== 'unchanged') remark(`This claim ${NOT_REISSUED[outcome]}. To sign it again, pass --reissue.`, claim)
   }
   for (const [claim, { notes }] of entered) {
     for (const text of notes) remark(text.replace(/since \S+ is later/, 'since another attestation is later'), claim)
@@ -102,7 +102,7 @@ export async function publish(
   for (const claim of imported) within(quote(claim.delegate_id), () => checkClaim(claim, Date.now()))
   const registration = await planRegistration(client, imported, options)
   const { issuer, claims, isNewIssuer, accreditation, newDelegates, assignments } = registration
-  const found = await findRepeats(client, registration)
+  const found = await findDuplicates(client, registration)
   const repeats = new Map([...found].filter(([, { outcome }]) => outcome === 'unchanged' || !options.reissue))
   const fresh = claims.filter((claim) => !repeats.has(claim))
 

@@ -7,21 +7,21 @@ import { LIMITS } from '../../protocol/limits.ts'
 import type { Principal } from '../../protocol/routes/parties.ts'
 import { UNSPECIFIED_VERSION } from '../../protocol/values.ts'
 import { coversSkill } from '../../state/parties.ts'
-import type { ImportedClaim } from '../claims.ts'
-import { flag } from '../flags.ts'
-import { groupsBy } from '../groups.ts'
-import { listed } from '../reading.ts'
+import type { ImportedClaim } from '../claims/build.ts'
+import { groupsBy } from '../claims/groups.ts'
+import { listed } from '../errors.ts'
+import { flag } from '../options/flags.ts'
 
 export type VersionedClaim = ImportedClaim & { model_version: string }
 
 export interface Registration {
   issuer: string
-  /** Absent where the issuer's own will do. */
+  /** Absent if the issuer's present accreditation is enough. */
   accreditation?: Accreditation
   isNewIssuer: boolean
   /** The version for the first card of each new delegate. */
   newDelegates: Map<string, string>
-  /** The skills to assign to each delegate that lacks this one: its own, and this. */
+  /** The skills to assign to each delegate that lacks this one: those it has, and this one. */
   assignments: Map<string, string[]>
   parties: Map<string, Principal>
   claims: VersionedClaim[]

@@ -1,0 +1,104 @@
+// Builds the bodies of POST /v1/attestations. Each has a benchmark of its own, so that none supersedes another.
+import { Subject } from '../../protocol/claims.ts'
+import { quote, within } from '../../protocol/errors.ts'
+import { parse } from '../../protocol/parse.ts'
+import { toTime } from '../../protocol/values.ts'
+import { listed, refuse } from '../errors.ts'
+import type { Measurement } from '../formats/reader.ts'
+import { IMPORT_LIMITS } from '../limits.ts'
+import { flag } from '../options/flags.ts'
+import type { Settings } from '../options/settings.ts'
+import { groupsBy } from './groups.ts'
+import { placeOf, type Result } from './reconcile.ts'
+
+export type ResultsFile = {
+  type: 'ResultsFile'
+  sha256: string
+  /** The base name: a path would say too much about the issuer's machine. */
+  name: string
+  format: Measurement['format']
+  metric: string
+  task?: string
+  /** In place of `task`, where several of this file's tasks were pooled. */
+  task_count?: number
+}
+
+const ImportedSubject = Subject.partial({ model_version: true })
+
+export type ImportedClaim = Omit<Subject, 'model_version' | 'weights_fingerprint'> & {
+  benchmark: string
+  model_version?: string
+  valid_from?: string
+  evidence: ResultsFile[]
+}
+
+type Pool = [Result, ...Result[]]
+
+const defined = <T extends object>(value: T): T =>
+  Object.fromEntries(Object.entries(value).filter(([, member]) => member !== undefined)) as T
+
+function evidenceOf(sameFile: Pool): ResultsFile {
+  const [{ file, format, metric, task }] = sameFile
+  const tasks = sameFile.length > 1 ? { task_count: sameFile.length } : { task }
+  return defined({ type: 'ResultsFile', sha256: file.sha256, name: file.name, format, metric, ...tasks })
+}
+
+function claimOf(pool: Pool, benchmark: string, settings: Settings): ImportedClaim {
+  const [first] = pool
+  const count = pool.reduce((sum, result) => sum + result.count, 0)
+  const weighted = (field: 'score' | 'costUsd'): number | undefined => {
+    if (pool.length === 1) return first[field]
+    const total = pool.reduce((sum, result) => sum + (result[field] ?? Number.NaN) * result.count, 0)
+    return Number.isNaN(total) ? undefined : total / count
+  }
+  const subject = defined({
+    delegate_id: first.model,
+    model_version: first.version,
+    skill: settings.skill,
+    claim_type: settings.benchmark ? 'externally_benchmarked' : 'issuer_attested',
+    benchmark,
+    quality_score: weighted('score'),
+    sample_size: count,
+    // Medians cannot be pooled.
+    latency_p50_ms: pool.length === 1 ? first.latencyMs : undefined,
+    cost_per_call_usd: weighted('costUsd'),
+  })
+  const date = pool.reduce((last, result) => Math.max(last, result.date ?? 0), 0)
+  return defined({
+    ...within(placeOf(first), () => parse(ImportedSubject, subject, 'the claim', 'INVALID_FILE')),
+    benchmark,
+    valid_from: date ? toTime(date) : undefined,
+    evidence: groupsBy(pool, ({ file }) => file.path).map(evidenceOf),
+  })
+}
+
+/** Why the tasks under one --benchmark cannot be pooled into scores that compare fairly, if they cannot. */
+function obstacleToPooling(pools: Pool[]): string | undefined {
+  const metrics = new Set(pools.flat().map(({ metric }) => metric))
+  if (metrics.size > 1) return `they have different metrics (${listed(metrics)})`
+  if (groupsBy(pools, (pool) => pool.map(({ task }) => task).sort()).length > 1)
+    return 'the delegates took different ones'
+  // A promptfoo description may name a rerun of the same tests.
+  if (pools.flat().some(({ format }) => format === 'promptfoo')) return 'promptfoo runs may share tests'
+  const scattered = pools.some((pool) => new Set(pool.map(({ file }) => file.path)).size > IMPORT_LIMITS.filesPerClaim)
+  return scattered ? `they come from over ${IMPORT_LIMITS.filesPerClaim} files` : undefined
+}
+
+export function toClaims(results: Result[], settings: Settings, notes: string[]): ImportedClaim[] {
+  const { benchmark, skill } = settings
+  if (!benchmark) return results.map((result) => claimOf([result], result.task ?? skill, settings))
+  const pools = groupsBy(results, ({ model, version }) => [model, version])
+  const several = pools.find((pool) => pool.length > 1)
+  const obstacle = several && obstacleToPooling(pools)
+  if (obstacle) {
+    notes.push(
+      `each task is its own benchmark, ${quote(`${benchmark}/TASK`)}, because ${obstacle}; see ${flag('tasks')}`,
+    )
+    return results.map((result) => claimOf([result], result.task ? `${benchmark}/${result.task}` : benchmark, settings))
+  }
+  if (several?.some(({ task }) => task === undefined)) {
+    refuse(`${listed(several.map(placeOf))} may hold the same tasks, so they cannot be pooled: import one of them`)
+  }
+  if (several) notes.push(`${quote(benchmark)} pools ${several.length} tasks, weighted by their sample sizes`)
+  return pools.map((pool) => claimOf(pool, benchmark, settings))
+}

@@ -1,0 +1,29 @@
+// How a file is refused, and how names and paths appear in the message.
+import { fail, LdpError, quote } from '../protocol/errors.ts'
+
+export function refuse(message: string): never {
+  return fail('INVALID_FILE', message)
+}
+
+/** Throws a refusal again in other words, and any other error as it is. */
+export function reword(error: unknown, words: (message: string) => string): never {
+  throw error instanceof LdpError ? new LdpError({ ...error.toJSON(), message: words(error.message) }) : error
+}
+
+const NO_SCORES = Symbol('no scores')
+
+/** Refuses a file that holds nothing to attest. In a folder, such a file is passed over with a note. */
+export function refuseAsEmpty(message: string): never {
+  return fail('INVALID_FILE', message, { cause: NO_SCORES })
+}
+
+export const isEmptyRefusal = (error: unknown): error is LdpError =>
+  error instanceof LdpError && error.cause === NO_SCORES
+
+/** A path as messages show it: a file's name may hold terminal escapes. */
+export const printablePath = (path: string): string => path.replace(/\p{Cc}/gu, ' ')
+
+export function listed(names: Iterable<string>, most = 8): string {
+  const all = [...new Set(names)]
+  return all.slice(0, most).map(quote).join(', ') + (all.length > most ? ` and ${all.length - most} more` : '')
+}

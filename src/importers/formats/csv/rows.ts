@@ -1,0 +1,68 @@
+// Which rows below the header are results, and whether they have every cell.
+import { quote } from '../../../protocol/errors.ts'
+import { plural } from '../../../protocol/words.ts'
+import { refuse } from '../../errors.ts'
+import { flag } from '../../options/flags.ts'
+import { textAt } from './cells.ts'
+import type { Columns } from './columns.ts'
+import { verdictOf } from './numbers.ts'
+
+const TOTALS =
+  'totals?|sub-?total|overall|gesamt(?:ergebnis)?|summe|totale|totaal|total g[eé]n[eé]ral|total geral|итого|合計|合计|总计'
+const TOTAL = new RegExp(`^(?:grand )?(?:${TOTALS}):?$`, 'i')
+const SUMMARY = new RegExp(
+  `(?:^| )(?:${TOTALS}|sum|average|avg|mean|median|mittelwert|moyenne|m[eé]dia|promedio):?$`,
+  'i',
+)
+
+function repeatsHeader({ names, score, agent, task }: Columns, cells: string[]): boolean {
+  const holdsName = (at: number | undefined): boolean => at === undefined || textAt(cells, at) === names[at]
+  if (score === undefined) return [agent, ...task].every(holdsName)
+  if (!holdsName(score)) return false
+  // Under a column named "pass", that word is also a result.
+  return verdictOf(textAt(cells, score)) === undefined || [agent, ...task].every(holdsName)
+}
+
+/** What kind of row this is, if not a result. A task may really be called "sum", and an agent "my average". */
+export function nonResultKind(columns: Columns, cells: string[], agent: string, task: string): string | undefined {
+  const { score, perTask, agent: agentAt } = columns
+  if (repeatsHeader(columns, cells)) return 'repeating the header'
+  const unnamed = (agentAt !== undefined && !agent) || (perTask && !task)
+  if (unnamed && cells.some((cell) => SUMMARY.test(cell.trim()))) return 'of totals'
+  if (TOTAL.test(task) || (!perTask && SUMMARY.exec(agent)?.index === 0) || TOTAL.test(agent)) return 'of totals'
+  const remark = unnamed && !agent && !task && !/\d/.test(textAt(cells, score))
+  return remark || cells.filter((cell) => cell.trim()).length === 1 ? 'with no result' : undefined
+}
+
+export function checkShape(columns: Columns, cells: string[], agent: string, task: string): void {
+  const { names, score, perTask, agent: agentAt } = columns
+  const overflows = cells.some((cell, at) => at >= names.length && cell.trim())
+  if (overflows || cells.length <= (score ?? 0)) {
+    const advice = overflows ? 'put quotes around a value that holds the separator' : 'it may be cut short'
+    refuse(`it has ${cells.length} cells under a header of ${names.length}: ${advice}`)
+  }
+  if (agentAt !== undefined && !agent)
+    refuse(`column ${quote(names[agentAt])} is empty: fill it, or choose another ${flag('agentColumn')}`)
+  if (perTask && !task) refuse(`it names no task: fill that in, or choose another ${flag('taskColumn')}`)
+}
+
+/** The rows that were not read, by reason. */
+export class LeftOut {
+  readonly #reasons = new Map<string, { rows: number; line: number }>()
+
+  add(reason: string, line: number): void {
+    const seen = this.#reasons.get(reason) ?? { rows: 0, line }
+    seen.rows++
+    this.#reasons.set(reason, seen)
+  }
+
+  has(reason: string): boolean {
+    return this.#reasons.has(reason)
+  }
+
+  report(note: (text: string) => void): void {
+    for (const [reason, { rows, line }] of this.#reasons) {
+      note(`left out ${plural(rows, 'row')} ${reason} (${rows > 1 ? 'the first is ' : ''}line ${line})`)
+    }
+  }
+}

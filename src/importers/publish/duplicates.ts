@@ -1,0 +1,70 @@
+// Which claims the issuer has made already, so that importing a file again adds nothing and revives nothing.
+import { type Client, pages } from '../../client/client.ts'
+import { parseJws } from '../../credentials/jws.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import type { AttestationView } from '../../protocol/routes/evidence.ts'
+import { toInstant, UNSPECIFIED_VERSION } from '../../protocol/values.ts'
+import { inParallel } from '../parallel.ts'
+import type { Registration, VersionedClaim } from './registration.ts'
+
+export interface Duplicate {
+  outcome: 'unchanged' | 'revoked' | 'superseded'
+  id: string
+}
+
+/** For more delegates than this, one list of all the issuer's attestations is quicker than a list for each. */
+const MAX_SEPARATE_LISTS = 100
+
+const figuresOf = (claim: VersionedClaim | AttestationView): string =>
+  [claim.delegate_id, claim.benchmark, claim.claim_type, claim.quality_score, claim.sample_size].join('\n')
+
+function isFromSameFiles({ jws }: AttestationView, claim: VersionedClaim): boolean {
+  const { evidence } = parseJws(jws).payload as { evidence?: object }
+  const hashes = new Set([evidence ?? []].flat().map((item: { sha256?: string }) => item.sha256))
+  return claim.evidence.every(({ sha256 }) => hashes.has(sha256))
+}
+
+function duplicateAmong(earlier: AttestationView[], claim: VersionedClaim): Duplicate | undefined {
+  const sameRun = earlier.filter(
+    (made) =>
+      made.latency_p50_ms === claim.latency_p50_ms &&
+      made.cost_per_call_usd === claim.cost_per_call_usd &&
+      (!claim.valid_from || toInstant(made.valid_from) === toInstant(claim.valid_from)),
+  )
+  const standing = sameRun.find(({ status }) => ['counts', 'other_model', 'not_accredited'].includes(status))
+  if (standing) return { outcome: 'unchanged', id: standing.id }
+  const revoked = earlier.find(({ status }) => status === 'revoked')
+  if (revoked) return { outcome: 'revoked', id: revoked.id }
+  // Without a date, the same score from a different file is taken to be a new run.
+  const old = sameRun.find((made) => made.status === 'superseded' && (claim.valid_from || isFromSameFiles(made, claim)))
+  return old && { outcome: 'superseded', id: old.id }
+}
+
+export async function findDuplicates(
+  client: Client,
+  registration: Registration,
+): Promise<Map<VersionedClaim, Duplicate>> {
+  const { issuer, isNewIssuer, parties, claims } = registration
+  const skill = claims[0]?.skill
+  const earlier = new Map(claims.map((claim) => [figuresOf(claim), [] as AttestationView[]]))
+  const known = isNewIssuer ? [] : [...parties.keys()].filter((id) => id !== issuer)
+  await inParallel(known.length > MAX_SEPARATE_LISTS ? [undefined] : known, async (delegate_id) => {
+    // The skill is not a filter here, since the registry refuses one that --register has yet to add.
+    for await (const page of pages(client.listAttestations, { issuer, delegate_id, limit: LIMITS.pageItems })) {
+      for (const made of page.attestations) if (made.skill === skill) earlier.get(figuresOf(made))?.push(made)
+    }
+  })
+
+  const repeats = new Map<VersionedClaim, Duplicate>()
+  for (const claim of claims) {
+    // What was attested before a delegate named a version belongs to the first that it named.
+    const isFirst = parties.get(claim.delegate_id)?.model_versions?.[0] === claim.model_version
+    const sameModel = (earlier.get(figuresOf(claim)) ?? []).filter(
+      ({ model_version }) =>
+        model_version === claim.model_version || (isFirst && model_version === UNSPECIFIED_VERSION),
+    )
+    const repeat = duplicateAmong(sameModel, claim)
+    if (repeat) repeats.set(claim, repeat)
+  }
+  return repeats
+}

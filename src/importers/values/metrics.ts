@@ -1,0 +1,85 @@
+// Which of a tool's figures is a quality from 0 to 1.
+import { quote } from '../../protocol/errors.ts'
+import { listed, refuse } from '../errors.ts'
+import { flag } from '../options/flags.ts'
+import type { Settings } from '../options/settings.ts'
+
+export interface Metric {
+  name: string
+  /** Shorter names by which --metric finds it. */
+  aliases: string[]
+  value: unknown
+  higherIsBetter?: boolean
+}
+
+type Choice = Pick<Settings, 'metric' | 'scale'>
+
+const anyWord = (words: string): RegExp => new RegExp(`(?:^|[^a-z])(?:${words})(?:$|[^a-z])`, 'i')
+const NOT_A_SHARE = anyWord(
+  'perplexity|ppl|loss|nll|bits_per_byte|bpb|stderr|std|stdev|var|variance|ci|mcc|pearsonr?|spearmanr?|kappa|' +
+    'likelihood|diff|mse|rmse|mae|elo|count|tokens|latency|cost|bypass',
+)
+const LOWER_IS_BETTER = anyWord('ter|wer|cer|brier|ece|stereotype|toxicity|bias|hallucination|errors?|attack_success')
+const ACCURACY = /(?:^|[^a-z])(?:acc|accuracy)$/i
+/** sacreBLEU and SQuAD report from 0 to 100, so 0.8 is a very poor score. */
+const OFTEN_PERCENT = /^(?:bleu|chrf\+*|(?:bleu|rouge\w+)_max|exact|(?:hasans|noans|best)_\w+)(?:,|$)|pct|percent/i
+
+export const isOftenPercent = (name: string): boolean => OFTEN_PERCENT.test(name)
+
+/** Why a metric cannot be attested. --metric with --scale 1 overrides a suspect name, but not `higherIsBetter`. */
+export function whyNotAQuality(
+  { name, higherIsBetter }: Pick<Metric, 'name' | 'higherIsBetter'>,
+  { metric, scale }: Choice = {},
+): string | undefined {
+  const objection = `${quote(name)} is not a 0-to-1 quality`
+  if (higherIsBetter === false) return `${objection}: lower is better`
+  const bare = name.split(',')[0] as string
+  if (ACCURACY.test(bare) || (metric !== undefined && scale === 1)) return undefined
+  const suspect = NOT_A_SHARE.test(bare) || (!higherIsBetter && LOWER_IS_BETTER.test(bare))
+  return suspect ? `${objection}, by its name (if it is one, choose it and pass ${flag('scale')} 1)` : undefined
+}
+
+/** The metric asked for, or else the first that is a quality. If there is none, the reason as text. */
+export function chooseMetric<M extends Metric>(metrics: M[], choice: Choice): (M & { value: number }) | string {
+  if (metrics.length === 0) return 'there is no score, so nothing to attest'
+  const wanted = choice.metric
+  const exact = metrics.filter(({ name }) => wanted === undefined || name === wanted)
+  const offered = exact.length > 0 ? exact : metrics.filter(({ aliases }) => aliases.includes(wanted as string))
+  const chosen = offered.find((metric) => !whyNotAQuality(metric, choice)) ?? offered[0]
+  const because = (cause: string): string =>
+    `${cause}; ${flag('metric')} chooses among ${listed(metrics.map(({ name }) => name))}`
+  if (!chosen) return because(`there is no metric ${quote(wanted)}`)
+  const objection = whyNotAQuality(chosen, choice)
+  if (objection) return because(objection)
+  if (typeof chosen.value === 'number') return { ...chosen, value: chosen.value }
+  return because(`${quote(chosen.name)} is ${quote(chosen.value ?? null)}, not a number`)
+}
+
+/** `value / top`. Refuses a value outside 0 to `top`. */
+export function toFraction(value: number, top: number, what: string): number {
+  if (value >= 0 && value <= top) return top === 1 ? value : Number((value / top).toPrecision(15))
+  const range = `${what} is ${value}, outside 0 to ${top}`
+  if (value < 0) refuse(`${range}, so it is not a quality: choose another with ${flag('metric')}`)
+  if (top === 1 && value <= 100) {
+    refuse(`${range}. If it is a percentage, pass ${flag('scale')} 100; for another scale, pass its top score`)
+  }
+  return refuse(`${range}. Pass the top score as ${flag('scale')}, or choose another ${flag('metric')}`)
+}
+
+/** A tool's figure as a score. `peak` is the largest of the figures that it is the mean of. */
+export function scoreOf(
+  { name, value }: { name: string; value: number },
+  { scale }: Settings,
+  peak = value,
+): { score: number; scaled: boolean } {
+  if (scale === 'count') refuse(`${flag('scale')} count is for CSV leaderboards: pass the top score of ${quote(name)}`)
+  const doubtful = isOftenPercent(name)
+  toFraction(peak, scale ?? 1, quote(name))
+  if (doubtful && scale === undefined && value > 0) {
+    refuse(
+      `${quote(name)} is ${value}, and is often a percentage: pass ${flag('scale')} 100 if so, ` +
+        `or ${flag('scale')} 1 if it runs from 0 to 1`,
+    )
+  }
+  return { score: toFraction(value, scale ?? 1, quote(name)), scaled: doubtful || peak > 1 }
+}
