@@ -1,8 +1,8 @@
-// Whose fault a violation is, and how far work was handed on. Replay depends on both.
+// Whose fault a violation is, and how deep a task was sub-delegated. Replay depends on both.
 import type { ViolationCode } from '../protocol/contracts.ts'
 import { triggerOf } from './triggers.ts'
 
-/** The delegator chooses the contract, the delegate, the input and how much is at stake. */
+/** The delegator chooses the contract, the delegate, the input and the exposure, so faults in those are its own. */
 export const isDelegatesFault = (code: ViolationCode): boolean =>
   triggerOf(code) !== undefined && code !== 'exposure_exceeded'
 

@@ -1,4 +1,4 @@
-// The order on bounds: what two contracts both allow, and where one allows more than another.
+// Compares bounds: what two contracts both allow, and where one allows more than another.
 import { ANYONE, LdpContract, PERIODS } from '../protocol/contracts.ts'
 import { quote } from '../protocol/errors.ts'
 import { toInstant } from '../protocol/values.ts'
@@ -72,7 +72,7 @@ export const coverageOf = (contract: Contract, method: Method['method']): number
 }
 
 /** A copy of `base` with the bounds that both `a` and `b` allow, and each review at the greater coverage. */
-export function narrowed(base: Contract, a: Contract, b: Contract): Contract {
+export function intersectBounds(base: Contract, a: Contract, b: Contract): Contract {
   const result = structuredClone(base)
   for (const [place, order] of ORDERS) {
     const [left, right] = [valueAt(a, place), valueAt(b, place)]
@@ -139,7 +139,7 @@ const KNOWN_BOUNDS = Object.entries({
   'trust_bounds.max_information': TrustBounds.shape.max_information.unwrap().shape,
 })
 
-/** Extra fields are allowed, but one among the bounds may be a mistyped bound, so nothing claims that it holds. */
+/** Extra fields are allowed, but one among the bounds may be a mistyped bound, so it is reported as not checked. */
 export function unknownBounds(contract: Contract): string[] {
   return KNOWN_BOUNDS.flatMap(([section, known]) =>
     Object.keys(valueAt(contract, section) ?? {})

@@ -84,7 +84,7 @@ export function compileExpression(source: string, beforeCall: boolean): Compiled
       spend(0)
     }
   }
-  // An expression that runs away on its own literals does so on any data.
+  // A dry run refuses an expression whose own literals exhaust the meter, whatever the data.
   run({ input: {}, output: {}, usage: {} })
   return Object.assign(run, { readsOutput: mentionsOutput(program.ast) })
 }

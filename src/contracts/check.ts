@@ -56,7 +56,7 @@ function startChecks(terms: ContractTerms, now: number, parties: Parties): Check
 }
 
 /** Runs schemas and expressions on the task as JSON would carry it, which is worked out once, when first needed. */
-function examiner(task: Task): Examine {
+function checkRunner(task: Task): RunCheck {
   let json = ''
   let variables: Variables | undefined
   return (place, code, mismatch) => {
@@ -74,11 +74,11 @@ function examiner(task: Task): Examine {
     return detail === undefined ? passed(place) : failed(place, { code }, detail)
   }
 }
-type Examine = (place: string, code: ViolationCode, mismatch: (variables: Variables) => string | undefined) => Check
+type RunCheck = (place: string, code: ViolationCode, mismatch: (variables: Variables) => string | undefined) => Check
 
-function schemaChecks(examine: Examine, side: 'input' | 'output', schema?: CompiledSchema): Check[] {
+function schemaChecks(runCheck: RunCheck, side: 'input' | 'output', schema?: CompiledSchema): Check[] {
   if (!schema) return []
-  return [examine(`task_specification.${side}_schema`, `${side}_invalid`, (values) => schema.mismatch(values[side]))]
+  return [runCheck(`task_specification.${side}_schema`, `${side}_invalid`, (values) => schema.mismatch(values[side]))]
 }
 
 function ask(place: string, code: ViolationCode, hook?: () => Verdict): Check | Promise<Check> {
@@ -95,9 +95,9 @@ function ask(place: string, code: ViolationCode, hook?: () => Verdict): Check | 
   return answer()
 }
 
-function conditionCheck(condition: Condition, examine: Examine, task: Task, hooks: Hooks): Check | Promise<Check> {
+function conditionCheck(condition: Condition, runCheck: RunCheck, task: Task, hooks: Hooks): Check | Promise<Check> {
   const { place, text, code, expression } = condition
-  if (expression) return examine(place, code, expression)
+  if (expression) return runCheck(place, code, expression)
   return ask(place, code, hooks.condition && (() => hooks.condition?.({ place, text }, task)))
 }
 
@@ -129,11 +129,11 @@ export interface Start extends Parties {
 export async function checkBefore(contract: Contract, start: Start, hooks: Hooks = {}): Promise<Report> {
   const { terms, input, before } = compile(contract)
   const task = { input: start.input }
-  const examine = examiner(task)
+  const runCheck = checkRunner(task)
   return reportOf([
     ...startChecks(terms, start.now, start),
-    ...schemaChecks(examine, 'input', input),
-    ...before.map((condition) => conditionCheck(condition, examine, task, hooks)),
+    ...schemaChecks(runCheck, 'input', input),
+    ...before.map((condition) => conditionCheck(condition, runCheck, task, hooks)),
   ])
 }
 
@@ -148,8 +148,8 @@ export interface Finish extends Task {
 export async function checkAfter(contract: Contract, finish: Finish, hooks: Hooks = {}): Promise<Report> {
   const { terms, output, after } = compile(contract)
   const { draw, ...task } = finish
-  const examine = examiner(task)
-  const format = schemaChecks(examine, 'output', output)
+  const runCheck = checkRunner(task)
+  const format = schemaChecks(runCheck, 'output', output)
   const review = (method: Method, index: number): Check | Promise<Check> => {
     const place = `verification.verification_methods[${index}]`
     // The output's schema is the format check, and it runs on every task.
@@ -160,7 +160,7 @@ export async function checkAfter(contract: Contract, finish: Finish, hooks: Hook
   return reportOf([
     ...usageChecks(terms, finish.usage),
     ...format,
-    ...after.map((condition) => conditionCheck(condition, examine, task, hooks)),
+    ...after.map((condition) => conditionCheck(condition, runCheck, task, hooks)),
     ...grantChecks(contract, task, hooks),
     ...(contract.verification?.verification_methods ?? []).map(review),
     ...unknownBounds(contract).map((place) => notChecked(place, 'this bound is not one that Vouchlog knows')),

@@ -3,7 +3,7 @@ import { ANYONE } from '../protocol/contracts.ts'
 import { fail, quote, within } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { toInstant } from '../protocol/values.ts'
-import { narrowed, union } from './bounds.ts'
+import { intersectBounds, union } from './bounds.ts'
 import { CONDITION_LISTS } from './compile.ts'
 import { type Contract, TRIGGERS } from './model.ts'
 import { refuse, setAt, valueAt } from './paths.ts'
@@ -33,7 +33,7 @@ export function chainParties(outer: Contract, inner: Contract): Chained {
 }
 
 /** `outer` as it binds the last delegatee of `inner`: each hop of `inner` uses up one level of depth. */
-export function handedOn(outer: Contract, inner: Contract): Contract {
+export function subDelegated(outer: Contract, inner: Contract): Contract {
   const depth = outer.policy?.max_delegation_depth
   if (depth === undefined) return outer
   const left = depth - 1 - partiesOf(inner).via.length
@@ -47,7 +47,7 @@ const later = (a: string | undefined, b: string | undefined): string | undefined
 function join(outer: Contract, inner: Contract): Contract {
   const both = [outer, inner]
   const tasks = both.flatMap(({ task_specification: task }) => (task ? [task] : []))
-  const joined = narrowed({ parties: chainParties(outer, inner) }, handedOn(outer, inner), inner)
+  const joined = intersectBounds({ parties: chainParties(outer, inner) }, subDelegated(outer, inner), inner)
   const fields = {
     objective: outer.objective ?? inner.objective,
     created_at: later(outer.created_at, inner.created_at),

@@ -7,7 +7,7 @@ export type Reserved = Readonly<Record<string, number>>
 
 type Windowed = Exclude<Period, 'per_invocation'>
 
-/** How much of an ISO time names the window, and the most hours that one holds. */
+/** For each period, the length of the ISO time's prefix that is its window key, and its longest span in hours. */
 const WINDOWS: Record<Windowed, { characters: number; hours: number }> = {
   per_hour: { characters: 13, hours: 1 },
   per_day: { characters: 10, hours: 24 },
@@ -42,7 +42,7 @@ export function remainingExposure(
   return least
 }
 
-/** The reservations after one more. Log time never decreases, so closed windows are dropped: three keys at most. */
+/** Adds a reservation. Log time never decreases, so closed windows are dropped: three keys at most. */
 export function reserve(bounds: ExposureBounds, reserved: Reserved, instant: number, amount: number): Reserved {
   const keys = WINDOWED.filter((period) => bounds[period] !== undefined).map((period) => windowKey(period, instant))
   return Object.fromEntries(keys.map((key) => [key, rounded((reserved[key] ?? 0) + amount)]))

@@ -15,7 +15,7 @@ export interface Answer {
 
 export const YES: Answer = { answer: 'yes' }
 
-/** All must hold: any no settles it. */
+/** The first no, or else the first cannot_tell, or else yes. */
 export const allOf = (answers: Answer[]): Answer =>
   answers.find(({ answer }) => answer === 'no') ?? answers.find(({ answer }) => answer !== 'yes') ?? YES
 
@@ -44,7 +44,7 @@ const LITERAL: Record<string, JsonType[]> = {
   minProperties: ['object'],
   maxProperties: ['object'],
 }
-/** A source that uses only these is understood in full, so a gap in it is a real one. */
+/** A source that uses only these is analysed completely, so a failed proof means no. */
 const PLAIN = new Set(['type', 'properties', 'required', 'additionalProperties', 'items', ...Object.keys(RANGES)])
 const MAX_DEPTH = 64
 
@@ -59,7 +59,7 @@ const memberOf = (node: Schema, name?: string): Subschema =>
   (node.patternProperties ? true : (node.additionalProperties ?? true))
 
 class Prover {
-  /** Pairs being proved further out. Meeting one again is a step into the value, so it may be assumed. */
+  /** Pairs being proved further out. One recurs only for a part of the value, so it is assumed to hold, by induction. */
   readonly #open: [Subschema, Subschema][] = []
   readonly #source: CompiledSchema
   readonly #target: CompiledSchema

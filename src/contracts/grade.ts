@@ -7,7 +7,7 @@ import { triggerOf } from './triggers.ts'
 /** A schema with no other keywords accepts anything. A task specification must have one, so such schemas are common. */
 const ANNOTATIONS = new Set(['$schema', '$id', '$comment', '$defs', 'title', 'description', 'default', 'examples'])
 
-/** Prose cannot be read, so it goes by where it is written. */
+/** A prose condition cannot be parsed, so the list that holds it decides. */
 const isAboutOutput = ({ expression, code }: Condition): boolean =>
   expression ? expression.readsOutput : triggerOf(code) === 'on_invalid_output'
 

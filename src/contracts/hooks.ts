@@ -1,4 +1,4 @@
-// What only the user can judge or do.
+// Callbacks for the checks that Vouchlog cannot make itself, such as prose conditions, and for notices.
 import type { LdpError } from '../protocol/errors.ts'
 import type { Contract, Method } from './model.ts'
 import type { Usage } from './usage.ts'

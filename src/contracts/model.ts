@@ -47,7 +47,7 @@ const Action = z.looseObject({
 })
 export type Action = z.infer<typeof Action>
 
-/** `cascade` holds the actions that follow this one, in order, when it does not mend the failure. */
+/** `cascade` holds the actions that follow this one, in order, if the task still fails. */
 const Handler = Action.extend({ cascade: listOf(Action) })
 export type Handler = z.infer<typeof Handler>
 

@@ -1,7 +1,7 @@
-// Weighing offers: one against a trust budget, or several against each other.
+// Negotiation (one offer against a trust budget) and auctions (several offers against each other).
 import { ANYONE, PERIODS } from '../protocol/contracts.ts'
 import { quote, within } from '../protocol/errors.ts'
-import { AMOUNT_PLACES, coverageOf, type Excess, excesses, GRANT_PLACES, narrowed } from './bounds.ts'
+import { AMOUNT_PLACES, coverageOf, type Excess, excesses, GRANT_PLACES, intersectBounds } from './bounds.ts'
 import { impliedExposure } from './exposure.ts'
 import type { Contract, TrustBudget } from './model.ts'
 import { valueAt } from './paths.ts'
@@ -12,7 +12,7 @@ import { checkUsable } from './usage.ts'
 export type Negotiation =
   { outcome: 'accept' | 'counter'; contract: Contract; reasons: Excess[] } | { outcome: 'decline'; reasons: Excess[] }
 
-function lapsed(contract: Contract, now: number): Excess[] {
+function expiryObjections(contract: Contract, now: number): Excess[] {
   return checkUsable(termsOf(contract), now).map(({ code }) => ({
     place: code === 'contract_expired' ? 'meta.expires' : 'deadline',
     reason: 'has passed',
@@ -31,23 +31,23 @@ function beyondBudget(offer: Contract, budget: TrustBudget): Excess[] {
 
 /** Accepts an offer that is within the budget. Otherwise counters with the offer cut down to it, if that is allowed. */
 export function negotiate(offer: Contract, budget: TrustBudget, now: number): Negotiation {
-  const expired = lapsed(offer, now)
+  const expired = expiryObjections(offer, now)
   if (expired.length > 0) return { outcome: 'decline', reasons: expired }
   const reasons = beyondBudget(offer, budget)
   if (reasons.length === 0) return { outcome: 'accept', contract: offer, reasons }
   const obstacles = offer.meta?.renegotiation_allowed
-    ? lapsed(budget, now)
+    ? expiryObjections(budget, now)
     : [{ place: 'meta.renegotiation_allowed', reason: 'the offer is final' }]
   if (obstacles.length > 0 || reasons.some(({ incomparable }) => incomparable)) {
     return { outcome: 'decline', reasons: [...reasons, ...obstacles] }
   }
-  // Other terms make another contract, which must not pass for the offer by its id.
+  // A counter-offer is a different contract, so it must not keep the offer's id.
   const unnamed = { ...offer, contract_id: undefined, meta: { ...offer.meta, contract_id: undefined } }
-  return { outcome: 'counter', contract: readContract(narrowed(unnamed, offer, budget)), reasons }
+  return { outcome: 'counter', contract: readContract(intersectBounds(unnamed, offer, budget)), reasons }
 }
 
 export interface AuctionRules {
-  /** A ranking's `delegates`. Nothing that a bid says of its bidder counts. */
+  /** A ranking's `delegates`. Quality comes from here, never from the bid. */
   evidence: readonly { delegate_id: string; trust_score?: number | null; quality?: { low: number } | null }[]
   /** A bidder is capable when its `quality.low` reaches this. */
   min_quality: number
@@ -67,8 +67,8 @@ export interface Auction {
   excluded: (Bidder & { reason: string })[]
 }
 
-/** The trust that a bid asks, weightiest first: exposure from the longest period down, grants, then resources. */
-function trustAsked(bid: Contract): number[] {
+/** The trust that a bid asks, in order of weight: exposure from the longest period down, grants, resources. */
+function requestedTrust(bid: Contract): number[] {
   const exposure = termsOf(bid).max_ete
   const grants = GRANT_PLACES.map((place) => (valueAt(bid, place) ?? [ANYONE]) as string[])
   return [
@@ -94,7 +94,7 @@ export function auction(bids: readonly Contract[], { evidence, min_quality, budg
     const delegate_id = contract.parties?.delegatee ?? ANYONE
     const exclude = (reason: string): void => void result.excluded.push({ bid, delegate_id, reason })
     const quality_low = lows.get(delegate_id)
-    const [objection] = [...lapsed(contract, now), ...beyondBudget(contract, budget)]
+    const [objection] = [...expiryObjections(contract, now), ...beyondBudget(contract, budget)]
     if (delegate_id === ANYONE) exclude('parties.delegatee: must name the bidder')
     else if (quality_low === undefined) exclude(`there is no independent evidence about ${quote(delegate_id)}`)
     else if (!(quality_low >= min_quality)) exclude(`its quality.low of ${quality_low} is under ${min_quality}`)
@@ -105,7 +105,7 @@ export function auction(bids: readonly Contract[], { evidence, min_quality, budg
   within('bids', () => tightestExposure(result.ranked.flatMap(({ contract }) => exposuresOf(contract))))
   const keyed = result.ranked.map((one) => ({
     one,
-    key: [...trustAsked(one.contract), -one.quality_low, one.delegate_id],
+    key: [...requestedTrust(one.contract), -one.quality_low, one.delegate_id],
   }))
   return { ...result, ranked: keyed.sort((a, b) => compare(a.key, b.key)).map(({ one }) => one) }
 }

@@ -40,7 +40,7 @@ function requireOneKind(contract: Contract): void {
   fail('INVALID_CONTRACT', `an LDP contract needs objective, and a trust contract ${TRUST_SECTIONS.join(', ')}`)
 }
 
-/** Reads a contract of either kind, and compiles its checks. Whatever is wrong is refused by its place. */
+/** Reads a contract of either kind, and compiles its checks. A refusal names the field at fault. */
 export function readContract(document: unknown): Contract {
   const contract = parse(Contract, plainCopy(document, 'the contract'), 'the contract', 'INVALID_CONTRACT')
   requireOneKind(contract)

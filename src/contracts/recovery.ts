@@ -32,7 +32,7 @@ const CATEGORY_TRIGGERS: Partial<Record<ErrorCategory, Trigger>> = {
   security: 'on_trust_violation',
 }
 
-/** Walks a cascade until an action still has a retry to give. */
+/** Follows a cascade as far as the first action that has a retry left. */
 function follow(actions: Action[], retries: number, otherwise: Next): Recovery {
   const notices: Notice[] = []
   let allowed = 0
@@ -52,7 +52,7 @@ function follow(actions: Action[], retries: number, otherwise: Next): Recovery {
 
 function byCategory({ code, category, retryable, severity }: LdpError, retries: number): Next {
   if (code === 'ABORTED' || code === HOOK_FAILED || category === 'security') return 'stop'
-  // One delegate's refusal of a session says nothing of the task. A task that policy forbids is not shopped around.
+  // Another delegate may accept a session that this one refused. A task that policy forbids is not offered to others.
   if (code === 'SESSION_REJECTED') return 'fall_back'
   if (category === 'policy') return 'stop'
   return retryable && severity !== 'fatal' && retries < DEFAULT_RETRIES ? 'retry' : 'fall_back'

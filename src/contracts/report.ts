@@ -19,7 +19,7 @@ export interface Report {
   checks: Check[]
   /** One for each code. */
   violations: Violation[]
-  /** True only if nothing failed and nothing went unchecked; undefined if nothing failed but something did. */
+  /** False if a check failed, undefined if none failed but one was not made, and otherwise true. */
   satisfied: boolean | undefined
 }
 
@@ -66,7 +66,7 @@ export function enforce(contract: Contract, report: Report, output?: unknown): v
     return actions.some(({ type }) => type !== 'log' && type !== 'alert')
   }
   if (report.violations.some(refuses)) throw new ContractViolation(report, output)
-  // A check that crashed is not the delegate's fault, but a closed contract does not let the output through.
+  // A check that crashed is not the delegate's fault, but `fail_closed` still withholds the output.
   const crashed = closed && report.checks.find((check) => 'fault' in check)
   if (!crashed) return
   const message = `the hook for ${crashed.place} threw, so the task could not be checked`

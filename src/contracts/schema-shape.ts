@@ -89,7 +89,7 @@ function index(root: Schema, place: string): Lookup {
 }
 
 /** Every subschema that can be reached, with its place, and the index that resolves references. */
-export function surveySchema(root: Schema, rootPlace: string): { lookup: Lookup; places: Map<Schema, string> } {
+export function indexSchema(root: Schema, rootPlace: string): { lookup: Lookup; places: Map<Schema, string> } {
   const lookup = index(root, rootPlace)
   const places = new Map([[root, rootPlace]])
   const fanOuts = new Map<Schema, number | 'open'>()

@@ -4,7 +4,7 @@ import { type Schema, validate } from '@cfworker/json-schema'
 import { quote, within } from '../protocol/errors.ts'
 import type { JsonSchema } from './model.ts'
 import { compilePattern, type Pattern } from './pattern.ts'
-import { type Lookup, type Subschema, surveySchema } from './schema-shape.ts'
+import { indexSchema, type Lookup, type Subschema } from './schema-shape.ts'
 import { spend, textSteps } from './work.ts'
 
 export interface CompiledSchema {
@@ -20,7 +20,7 @@ let textLength = 0
 const charging: ProxyHandler<object> = {
   get(target: object, key: string | symbol): unknown {
     spend(1)
-    return watch(Reflect.get(target, key))
+    return meterReads(Reflect.get(target, key))
   },
   ownKeys(target: object): (string | symbol)[] {
     const keys = Reflect.ownKeys(target) as string[]
@@ -30,7 +30,7 @@ const charging: ProxyHandler<object> = {
   },
 }
 
-function watch(value: unknown): unknown {
+function meterReads(value: unknown): unknown {
   textLength = typeof value === 'string' ? value.length : 0
   return typeof value === 'object' && value !== null ? new Proxy(value, charging) : value
 }
@@ -69,7 +69,7 @@ function withPatterns<T>(patterns: Map<string, Pattern>, work: () => T): T {
 
 export function compileSchema(schema: JsonSchema, place: string): CompiledSchema {
   const root: Schema = structuredClone(schema)
-  const { lookup, places } = surveySchema(root, place)
+  const { lookup, places } = indexSchema(root, place)
   const patterns = new Map<string, Pattern>()
   for (const [node, at] of places) {
     const learn = (source: string, keyword: string): void => {
@@ -86,7 +86,7 @@ export function compileSchema(schema: JsonSchema, place: string): CompiledSchema
     root,
     lookup,
     mismatch(value: unknown, node: Subschema = root): string | undefined {
-      const { errors } = withPatterns(patterns, () => validate(watch(value), node, undefined, lookup))
+      const { errors } = withPatterns(patterns, () => validate(meterReads(value), node, undefined, lookup))
       // Errors run from the outside in. Their own wording quotes the value, which must not reach a report.
       const cause = errors.findLast(({ keyword }) => keyword !== 'false') ?? errors[0]
       if (!cause) return undefined

@@ -2,7 +2,7 @@
 import { LdpError } from '../protocol/errors.ts'
 import { coverageOf, excesses, unknownBounds } from './bounds.ts'
 import { compile } from './compile.ts'
-import { chainParties, handedOn, requireChain } from './compose.ts'
+import { chainParties, requireChain, subDelegated } from './compose.ts'
 import { expectedExposure } from './exposure.ts'
 import { type Answer, allOf, fits, YES } from './fit.ts'
 import { type Contract, METHODS } from './model.ts'
@@ -74,7 +74,7 @@ export function checkChain(
       let parent = outer
       try {
         parties = chainParties({ parties }, inner)
-        parent = handedOn(outer, inner)
+        parent = subDelegated(outer, inner)
         note('links', YES)
       } catch (error) {
         if (!(error instanceof LdpError)) throw error

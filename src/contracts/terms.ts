@@ -26,7 +26,7 @@ export function exposuresOf({ trust_bounds }: Contract): Exposure[] {
   return [...(trust_bounds?.max_ete ? [trust_bounds.max_ete] : []), ...(trust_bounds?.further_ete ?? [])]
 }
 
-/** The least bound in each period. No exchange rate is known, so two currencies are refused. */
+/** The tightest bound in each period. No exchange rate is known, so two currencies are refused. */
 export function tightestExposure(exposures: readonly Exposure[]): ExposureBounds | undefined {
   let bounds: ExposureBounds | undefined
   for (const { value, currency, period } of exposures) {
@@ -63,8 +63,8 @@ export function termsOf(contract: Contract): ContractTerms {
 }
 
 /**
- * The contract in LDP's own fields, all that the SDKs require filled in. Exposure bounds, review coverage and
- * failure actions are the delegator's business, and stay behind.
+ * The contract in LDP's own fields, with every field that the SDKs require. Exposure bounds, review coverage and
+ * failure actions concern only the delegator, and are left out.
  */
 export function toLdpContract(contract: Contract, fallback: { id: string; now: number }): LdpContract {
   const { policy, task_specification: task, verification } = contract

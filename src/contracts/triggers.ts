@@ -27,5 +27,5 @@ const TRIGGER_OF: Record<ViolationCode, Trigger | undefined> = {
   precondition_failed: undefined,
 }
 
-/** The failure handler that answers a violation. The delegator's own faults have none. */
+/** The key in `failure_handling` that applies to a violation. The delegator's own faults have none. */
 export const triggerOf = (code: ViolationCode): Trigger | undefined => TRIGGER_OF[code]

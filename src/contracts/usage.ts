@@ -17,7 +17,7 @@ type Found = readonly Violation[]
 
 const NONE: Found = Object.freeze([])
 
-/** A negative figure or NaN is no report. */
+/** A negative figure or NaN counts as unreported. */
 export const isReported = (used: number | undefined): used is number => typeof used === 'number' && used >= 0
 
 function bound(
@@ -33,8 +33,8 @@ function bound(
 }
 
 /**
- * The bounds that `usage` broke. A token or cost budget is broken by silence too, since LDP gives every delegate a
- * way to report those. The other bounds are judged only where there is a figure.
+ * The bounds that `usage` broke. A token or cost budget is also broken when no figure is reported, since LDP gives
+ * every delegate a way to report those. The other bounds are judged only where there is a figure.
  */
 export function checkUsage(terms: ContractTerms, usage: Usage): Found {
   let found = bound(NONE, terms.deadline, usage.finished_at, 'deadline_exceeded', 'deadline_exceeded')

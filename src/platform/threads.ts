@@ -2,7 +2,7 @@ import { Piscina } from 'piscina'
 
 type Options = NonNullable<ConstructorParameters<typeof Piscina>[0]>
 
-/** Threads that run the module at `file`. They start with the first task, and keep the process alive only while busy. */
+/** Threads that run `file`. They start with the first task, and keep the process alive only while busy. */
 export function threadPool<Task, Result>(file: URL, options: Options): Piscina<Task, Result> {
   const pool = new Piscina<Task, Result>({
     filename: file.href,

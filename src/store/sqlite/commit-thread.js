@@ -1,5 +1,5 @@
 // @ts-check
-// What the writer's thread runs. JavaScript, because a thread loads this file as it is and Node 20 cannot load TypeScript.
+// The writer's thread. JavaScript, because a thread loads this file as it is and Node 20 cannot load TypeScript.
 import Sqlite from 'better-sqlite3'
 import { workerData } from 'piscina'
 
