@@ -38,9 +38,11 @@ export type Cell = string | number | null | undefined
 
 const NUMERIC = /^[-+$]?[\d,.]+%?$|^-$/
 
+const require = createRequire(import.meta.url)
+
 /** Loading string-width's Unicode tables takes 30 ms, so only text that is not ASCII pays for it. */
 const stringWidth = (text: string): number =>
-  /^[ -~]*$/.test(text) ? text.length : createRequire(import.meta.url)('string-width').default(text)
+  /^[ -~]*$/.test(text) ? text.length : require('string-width').default(text)
 
 /** Aligned columns, with numbers to the right. */
 export function table(header: string[], rows: Cell[][]): string[] {

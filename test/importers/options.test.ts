@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { Command } from 'commander'
 import { expect, it } from 'vitest'
-import { IMPORT_FLAGS } from '../../src/importers/flags.ts'
+import { IMPORT_FLAGS } from '../../src/importers/options/flags.ts'
 import { folderOf, read, refusal } from './support.ts'
 
 it('takes the options of a command that is built from IMPORT_FLAGS', async () => {

@@ -1,7 +1,7 @@
 // Laws 7 to 9: how one result counts, by its age, its outcome and its being a fallback.
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
-import { readMatrix } from '../../src/importers/matrix.ts'
+import { readMatrix } from '../../src/importers/observations/matrix.ts'
 import { meanOf } from '../../src/simulation/arithmetic.ts'
 import { describeShared, sharedPath } from '../support/shared.ts'
 import * as any from './laws-arbitraries.ts'

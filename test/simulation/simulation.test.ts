@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { describe, expect, it } from 'vitest'
-import { readMatrix } from '../../src/importers/matrix.ts'
+import { readMatrix } from '../../src/importers/observations/matrix.ts'
 import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
 import { meanOf } from '../../src/simulation/arithmetic.ts'
 import {

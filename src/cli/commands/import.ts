@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
-import { IMPORT_FLAGS } from '../../importers/flags.ts'
 import type { ImportedClaim, ImportOptions } from '../../importers/index.ts'
+import { IMPORT_FLAGS } from '../../importers/options/flags.ts'
 import type { Publication } from '../../importers/publish/index.ts'
 import { addCommand, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'

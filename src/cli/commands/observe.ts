@@ -1,9 +1,9 @@
 // Reporting how tasks went, and taking a reporter's word back.
 
 import { type Command, Option } from 'commander'
-import { IMPORT_FLAGS } from '../../importers/flags.ts'
 import type { ImportOptions } from '../../importers/index.ts'
 import type { EachObservation } from '../../importers/observations/read.ts'
+import { IMPORT_FLAGS } from '../../importers/options/flags.ts'
 import { fail } from '../../protocol/errors.ts'
 import type { Input, Reply } from '../../protocol/routes/index.ts'
 import { addCommand, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } from '../command.ts'
@@ -40,7 +40,7 @@ async function observeOne(stated: Options, options: Options): Promise<Reply<'obs
   if (retryable && error === undefined) fail('INVALID_REQUEST', '--retryable goes with --error')
   const { observationReader } = await import('../../importers/observations/read.ts')
   const { outage } = await import('../../importers/observations/csv.ts')
-  const { settingsOf } = await import('../../importers/options.ts')
+  const { settingsOf } = await import('../../importers/options/settings.ts')
   const observation = observationReader(
     settingsOf(options),
     true,
@@ -49,7 +49,7 @@ async function observeOne(stated: Options, options: Options): Promise<Reply<'obs
     ...(failure ? { success: false } : {}),
     error: retryable ? outage(String(error)) : error,
   })
-  const { reword } = await import('../../importers/reading.ts')
+  const { reword } = await import('../../importers/errors.ts')
   return (await connect())
     .observe({ observations: [observation] })
     .catch((refusal) => reword(refusal, (cause) => cause.replace('observations[0]: ', '')))
@@ -62,7 +62,7 @@ async function observeFile(file: string, options: Options): Promise<Reply<'obser
       import('../input.ts'),
       import('../../importers/observations/read.ts'),
       import('../../importers/observations/send.ts'),
-      import('../../importers/reading.ts'),
+      import('../../importers/errors.ts'),
     ])
   const path = await rereadable(file)
   const [checking, sending] = [progress('Checking'), progress('Sending')]

@@ -26,8 +26,8 @@ function named(all: readonly Scenario[], wanted: string): Scenario[] {
 async function replayOf(file: string): Promise<Scenario> {
   const [{ realReplay }, { readMatrix }, { reword }, { nameOf, rereadable }] = await Promise.all([
     import('../../simulation/index.ts'),
-    import('../../importers/matrix.ts'),
-    import('../../importers/reading.ts'),
+    import('../../importers/observations/matrix.ts'),
+    import('../../importers/errors.ts'),
     import('../input.ts'),
   ])
   const about = (text: string): string => `${nameOf(file)}: ${text}`

@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises'
 import { text as wholeText } from 'node:stream/consumers'
 import { readOffer } from '../../../a2a/registration.ts'
 import { bounded } from '../../../client/bounded.ts'
-import { openSource } from '../../../importers/source.ts'
+import { openSource } from '../../../importers/files/source.ts'
 import { fail, LdpError, ldpError, quote } from '../../../protocol/errors.ts'
 import { rereadable } from '../../input.ts'
 

@@ -2,7 +2,7 @@
 import { addsNothing, planRegistration, type Registration, readOffer } from '../../../a2a/registration.ts'
 import { type Client, pages } from '../../../client/client.ts'
 import { DID_KEY_PREFIX, didKey, didKeyToJwk } from '../../../credentials/keys.ts'
-import { reword } from '../../../importers/reading.ts'
+import { reword } from '../../../importers/errors.ts'
 import type { PublicJwk } from '../../../protocol/claims.ts'
 import { fail, LdpError, quote } from '../../../protocol/errors.ts'
 import type { IdentityCard } from '../../../protocol/ldp.ts'
