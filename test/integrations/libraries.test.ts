@@ -14,6 +14,7 @@ it('both libraries run in workerd, with nothing of Node', async () => {
     bundle: true,
     format: 'esm',
     platform: 'neutral',
+    mainFields: ['module', 'main'],
     metafile: true,
     write: false,
   })
