@@ -1,6 +1,7 @@
 // Bounds the work of a CEL expression. The library limits only its size, so it runs a copy in which every node is
 // wrapped in a macro that charges the meter: `a + b` becomes `step(step(a, 1) + step(b, 2), 0)`.
 import { type ASTNode, Environment } from '@marcbachmann/cel-js'
+import { LdpError, quote } from '../protocol/errors.ts'
 import type { Pattern } from './pattern.ts'
 import { spend, textSteps } from './work.ts'
 
@@ -136,30 +137,31 @@ const metering = environment
     current.patterns.get(source)?.test(text),
   )
 
-export interface MeteredProgram {
-  run(variables: object): unknown
-  /** The text of the original expression at which `run` threw. */
-  sourceOf(error: unknown): string
-}
+/** Why a condition does not hold; undefined if it does. */
+export type Predicate = (variables: object) => string | undefined
 
 /** `root` has been type-checked. `patterns` holds an RE2 program for the argument of each `matches`. */
-export function meter(root: ASTNode, patterns: Map<string, Pattern>): MeteredProgram {
-  const own = { steps: [] as Step[], patterns }
-  current = own
-  const program = metering.parse(instrument(root, own.steps))
-  return {
-    run(variables: object): unknown {
-      current = own
-      return program(variables)
-    },
-    sourceOf(error: unknown): string {
-      const at = (error as { node?: ASTNode }).node
-      if (at?.op === '.') return at.args[1]
+export function meter(root: ASTNode, patterns: Map<string, Pattern>): Predicate {
+  const steps: Step[] = []
+  current = { steps, patterns }
+  const program = metering.parse(instrument(root, steps))
+  return (variables) => {
+    current = { steps, patterns }
+    try {
+      const value: unknown = program(variables)
+      if (value === true) return undefined
+      return value === false ? 'is false' : 'is neither true nor false'
+    } catch (error) {
+      if (error instanceof LdpError) throw error
+      // The library's wording may quote the value, which must not reach a report, so only the place is given.
+      const { code = 'error', node: at } = error as { code?: string; node?: ASTNode }
       // Steps are listed outside in, so the last wrapper around the error is the innermost.
-      const step = own.steps.findLast(
-        ({ wrapper }) => at && wrapper && wrapper.start <= at.start && at.end <= wrapper.end,
-      )
-      return root.input.slice(step?.node.pos, step?.node.end)
-    },
+      const step = at && steps.findLast(({ wrapper }) => wrapper && wrapper.start <= at.start && at.end <= wrapper.end)
+      const text = at?.op === '.' ? at.args[1] : root.input.slice(step?.node.pos, step?.node.end)
+      return `could not be evaluated: ${code} at ${quote(text)}`
+    } finally {
+      // `||` and `exists` can swallow the meter's refusal.
+      spend(0)
+    }
   }
 }

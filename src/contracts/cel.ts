@@ -1,10 +1,9 @@
 // Compiles a contract's CEL conditions, and refuses those whose work cannot be bounded.
 import type { ASTNode, ParseResult } from '@marcbachmann/cel-js'
-import { fail, LdpError, quote } from '../protocol/errors.ts'
-import { environment, isLoop, meter } from './cel-meter.ts'
+import { fail, quote } from '../protocol/errors.ts'
+import { environment, isLoop, meter, type Predicate } from './cel-meter.ts'
 import { CONTRACT_LIMITS } from './limits.ts'
 import { compilePattern, type Pattern } from './pattern.ts'
-import { spend } from './work.ts'
 
 export interface Variables {
   input: unknown
@@ -12,11 +11,7 @@ export interface Variables {
   usage?: unknown
 }
 
-export interface CompiledExpression {
-  /** Why the condition does not hold; undefined if it does. */
-  (variables: Variables): string | undefined
-  readsOutput: boolean
-}
+export type CompiledExpression = Predicate & { readsOutput: boolean }
 
 const parser = environment.clone({
   limits: { maxAstNodes: CONTRACT_LIMITS.expressionNodes, maxDepth: CONTRACT_LIMITS.expressionDepth },
@@ -54,6 +49,15 @@ function prepare(root: ASTNode, beforeCall: boolean): Map<string, Pattern> {
   return found
 }
 
+/** A metered copy takes up to 1.7 KB for each character. The registry only reads contracts, so it must keep none. */
+function onFirstUse(source: string, patterns: Map<string, Pattern>): Predicate {
+  let predicate: Predicate | undefined
+  return (variables) => {
+    predicate ??= meter(parser.parse(source).ast, patterns)
+    return predicate(variables)
+  }
+}
+
 export function compileExpression(source: string, beforeCall: boolean): CompiledExpression {
   const invalid = (error: unknown): never =>
     refuse(`is not valid CEL: ${quote((error as { summary: string }).summary)}`)
@@ -68,23 +72,7 @@ export function compileExpression(source: string, beforeCall: boolean): Compiled
   if (!valid) invalid(error)
   if (type !== 'bool' && type !== 'dyn') refuse(`must be true or false, but is of type ${type}`)
 
-  const metered = meter(program.ast, patterns)
-  const run = (variables: Variables): string | undefined => {
-    try {
-      const value = metered.run(variables)
-      if (value === true) return undefined
-      return value === false ? 'is false' : 'is neither true nor false'
-    } catch (error) {
-      if (error instanceof LdpError) throw error
-      // The library's wording may quote the value, which must not reach a report.
-      const { code } = error as { code?: string }
-      return `could not be evaluated: ${code ?? 'error'} at ${quote(metered.sourceOf(error))}`
-    } finally {
-      // `||` and `exists` can swallow the meter's refusal.
-      spend(0)
-    }
-  }
   // A dry run refuses an expression whose own literals exhaust the meter, whatever the data.
-  run({ input: {}, output: {}, usage: {} })
-  return Object.assign(run, { readsOutput: mentionsOutput(program.ast) })
+  meter(program.ast, patterns)({ input: {}, output: {}, usage: {} })
+  return Object.assign(onFirstUse(source, patterns), { readsOutput: mentionsOutput(program.ast) })
 }

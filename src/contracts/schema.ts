@@ -50,8 +50,8 @@ function chargeOnUse(node: Schema): void {
 }
 
 /**
- * The validator builds its patterns with the global `RegExp`, which backtracks. For the length of one synchronous
- * call, in which no other code runs, that name yields this schema's RE2 programs instead.
+ * The validator builds its patterns with the global `RegExp`, which backtracks, and has no option for another engine.
+ * For the length of one synchronous call, in which no other code runs, that name yields this schema's RE2 programs.
  */
 function withPatterns<T>(patterns: Map<string, Pattern>, work: () => T): T {
   if (patterns.size === 0) return work()

@@ -105,7 +105,10 @@ describe('CEL', () => {
     ['output.many.all(a, output.many == output.many)', 'takes more work than a check is allowed'],
     ['output.many.all(a, [1, 2, 3, 4].all(b, dyn(b)))', 'takes more work than a check is allowed'],
     ['has(output.missing.n)', 'could not be evaluated: no_such_key at "missing"'],
-    ['(output.n + 1.0) * 2.0 == 8.0 && output.tags[5] == "a"', 'could not be evaluated: index_out_of_bounds at "output.tags[5]"'],
+    [
+      '(output.n + 1.0) * 2.0 == 8.0 && output.tags[5] == "a"',
+      'could not be evaluated: index_out_of_bounds at "output.tags[5]"',
+    ],
     ['duration(output.text) > duration("1s")', 'takes more work than a check is allowed'],
   ])('%s', async (source, detail) => {
     const report = await finish(ldp({ success_criteria: [`cel:${source}`] }), output, { usage: { tokens_used: 5 } })

@@ -91,6 +91,7 @@ export async function sendObservations(
     } catch (error) {
       const sent = total.accepted + total.duplicates
       const rest = sent > 0 ? `. The first ${plural(sent, 'observation')} went in, and will not count twice` : ''
+      // The API names the refused item only in its message.
       reword(error, (cause) => cause.replace(/^observations\[(\d+)\]/, (_, at) => places[Number(at)] as string) + rest)
     }
     onProgress(total.accepted + total.duplicates)
