@@ -1,11 +1,12 @@
 // Bundles the console into one module of compressed files, which the server imports as `#console-assets`.
+import { hash } from 'node:crypto'
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs'
 import { basename, extname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { gzipSync } from 'node:zlib'
 import { build } from 'esbuild'
 import type { Asset } from '../src/console/assets.d.ts'
-import { licenceNotices, NOTICES_FILE } from './licences.ts'
+import { licenceNotices } from './licences.ts'
 import { shakeZod } from './shake-zod.ts'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
@@ -30,7 +31,7 @@ const html = (address: (pattern: RegExp) => string): string => `<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
 <title>Vouchlog</title>
-<link rel="license" href="${PUBLIC_PATH}/${NOTICES_FILE}">
+<!-- Licence notices: ${address(/^licences-/)} -->
 <link rel="icon" href="${address(/^logo-.*\.svg$/)}">
 <link rel="stylesheet" href="${address(/^index-.*\.css$/)}">
 <script type="module" src="${address(/^main-.*\.js$/)}"></script>
@@ -58,7 +59,7 @@ export async function buildConsole(): Promise<string> {
     logLevel: 'error',
   })
   const notices = licenceNotices(metafile)
-  const files = [...outputFiles, { path: NOTICES_FILE, contents: notices }]
+  const files = [...outputFiles, { path: `licences-${hash('sha256', notices).slice(0, 8)}.txt`, contents: notices }]
   const assets = files.map(({ path, contents }) => [basename(path), pack(path, contents)] as const)
   const page = html((pattern) => `${PUBLIC_PATH}/${assets.find(([name]) => pattern.test(name))?.[0]}`)
 
