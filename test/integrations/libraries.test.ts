@@ -14,6 +14,8 @@ it('both libraries run in workerd, with nothing of Node', async () => {
     bundle: true,
     format: 'esm',
     platform: 'neutral',
+    // Dependencies are resolved as wrangler resolves them.
+    conditions: ['workerd', 'worker', 'browser'],
     mainFields: ['module', 'main'],
     metafile: true,
     write: false,

@@ -94,7 +94,7 @@ test('the client loads the schema and CEL libraries only for a contract', () => 
   }
   const entry = join(inject('dist'), 'client.js')
   const [, lazy] = /import\(\s*"([^"]+)"/.exec(textOf(entry))
-  for (const mark of ['Instance does not match', 'no such overload']) {
+  for (const mark of ['@cfworker/json-schema', '@marcbachmann/cel-js']) {
     expect([textOf(entry).includes(mark), textOf(join(entry, '..', lazy)).includes(mark)]).toEqual([false, true])
   }
 })

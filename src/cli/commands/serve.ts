@@ -1,6 +1,5 @@
 import type { Command } from 'commander'
 import { adminKeyPath, announce, withdrawAnnouncement } from '../../hosts/node/home.ts'
-import { toTime } from '../../protocol/values.ts'
 import { addCommand, asNumber, type JsonOption } from '../command.ts'
 import { plural, print, show } from '../output.ts'
 import { untilStopped } from '../stopping.ts'
@@ -64,7 +63,9 @@ async function serve(options: ServeOptions): Promise<void> {
       `  admin key  ${adminKeyPath(keys)}`,
       `  log key    ${log_key}`,
       ...(options.readOnly
-        ? [`  read-only  ${plural(size, 'entry', 'entries')}, as of ${toTime(at)}; reach it with VOUCHLOG_URL=${url}`]
+        ? [
+            `  read-only  ${plural(size, 'entry', 'entries')}, as of ${new Date(at).toISOString()}; reach it with VOUCHLOG_URL=${url}`,
+          ]
         : []),
     ),
   )
