@@ -23,8 +23,7 @@ export const expectedExposure = (damage: number, low: number | null | undefined)
   rounded(damage * (1 - (low ?? 0)))
 
 /** `2027-01-02T10`, `2027-01-02` or `2027-01`. */
-export const windowKey = (period: Windowed, instant: number): string =>
-  toTime(instant).slice(0, WINDOWS[period].characters)
+const windowKey = (period: Windowed, instant: number): string => toTime(instant).slice(0, WINDOWS[period].characters)
 
 /** The most that one more decision may expose at `instant`, and the period whose bound says so. */
 export function remainingExposure(
