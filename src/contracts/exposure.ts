@@ -7,7 +7,7 @@ export type Reserved = Readonly<Record<string, number>>
 
 type Windowed = Exclude<Period, 'per_invocation'>
 
-/** How much of an ISO time names the window, and the most hours that one holds. */
+/** For each period, the length of the ISO time's prefix that is its window key, and its longest span in hours. */
 const WINDOWS: Record<Windowed, { characters: number; hours: number }> = {
   per_hour: { characters: 13, hours: 1 },
   per_day: { characters: 10, hours: 24 },
@@ -23,8 +23,7 @@ export const expectedExposure = (damage: number, low: number | null | undefined)
   rounded(damage * (1 - (low ?? 0)))
 
 /** `2027-01-02T10`, `2027-01-02` or `2027-01`. */
-export const windowKey = (period: Windowed, instant: number): string =>
-  toTime(instant).slice(0, WINDOWS[period].characters)
+const windowKey = (period: Windowed, instant: number): string => toTime(instant).slice(0, WINDOWS[period].characters)
 
 /** The most that one more decision may expose at `instant`, and the period whose bound says so. */
 export function remainingExposure(
@@ -42,7 +41,7 @@ export function remainingExposure(
   return least
 }
 
-/** The reservations after one more. Log time never decreases, so closed windows are dropped: three keys at most. */
+/** Adds a reservation. Log time never decreases, so closed windows are dropped: three keys at most. */
 export function reserve(bounds: ExposureBounds, reserved: Reserved, instant: number, amount: number): Reserved {
   const keys = WINDOWED.filter((period) => bounds[period] !== undefined).map((period) => windowKey(period, instant))
   return Object.fromEntries(keys.map((key) => [key, rounded((reserved[key] ?? 0) + amount)]))

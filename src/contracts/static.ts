@@ -2,10 +2,11 @@
 import { LdpError } from '../protocol/errors.ts'
 import { coverageOf, excesses, unknownBounds } from './bounds.ts'
 import { compile } from './compile.ts'
-import { chainParties, handedOn, requireChain } from './compose.ts'
+import { chainParties, requireChain, subDelegated } from './compose.ts'
 import { expectedExposure } from './exposure.ts'
 import { type Answer, allOf, fits, YES } from './fit.ts'
 import { type Contract, METHODS } from './model.ts'
+import type { Refusal } from './paths.ts'
 import { exposuresOf } from './terms.ts'
 
 export interface Finding extends Answer {
@@ -73,12 +74,11 @@ export function checkChain(
       let parent = outer
       try {
         parties = chainParties({ parties }, inner)
-        parent = handedOn(outer, inner)
+        parent = subDelegated(outer, inner)
         note('links', YES)
       } catch (error) {
         if (!(error instanceof LdpError)) throw error
-        const [place, ...reason] = error.message.split(': ')
-        note('links', { answer: 'no', place, reason: reason.join(': ') })
+        note('links', { answer: 'no', ...(error.cause as Refusal) })
         parties = inner.parties
       }
       note('output_fits_input', outputFitsInput(outer, inner))
