@@ -7,7 +7,7 @@ import { serve } from '@hono/node-server'
 import { Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
 import { LdpError, quote } from '../src/protocol/errors.ts'
-import type { IdentityCard, Provenance } from '../src/protocol/ldp.ts'
+import type { IdentityCard, Provenance } from '../src/protocol/ldp/documents.ts'
 import {
   type BodyOf,
   type Envelope,
@@ -15,7 +15,7 @@ import {
   type MessageBody,
   PAYLOAD_MODES,
   readEnvelope,
-} from '../src/protocol/ldp-messages.ts'
+} from '../src/protocol/ldp/messages.ts'
 import { LIMITS } from '../src/protocol/limits.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../src/protocol/values.ts'
 

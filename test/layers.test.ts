@@ -3,7 +3,18 @@ import { dirname, join, relative, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
 
-const PURE = ['protocol', 'credentials', 'a2a', 'log', 'contracts', 'state', 'ranking', 'simulation', 'audit']
+const PURE = [
+  'protocol',
+  'credentials',
+  'a2a',
+  'log',
+  'contracts',
+  'state',
+  'ranking',
+  'simulation',
+  'read-models',
+  'audit',
+]
 const LAYERS = [
   'platform',
   ...PURE,

@@ -1,6 +1,6 @@
 // A2A agent cards of v0.2, v0.3 and v1.0. Published cards often stray from the specification, so only what is read is checked.
 import { z } from 'zod'
-import type { IdentityCard } from '../protocol/ldp.ts'
+import type { IdentityCard } from '../protocol/ldp/documents.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { Id, Text } from '../protocol/values.ts'
 

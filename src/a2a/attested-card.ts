@@ -1,6 +1,6 @@
 // The agent card that a delegate publishes to show its record.
 import { fail, quote } from '../protocol/errors.ts'
-import type { IdentityCard } from '../protocol/ldp.ts'
+import type { IdentityCard } from '../protocol/ldp/documents.ts'
 import type { Reply } from '../protocol/routes/index.ts'
 import { type AgentCard, ATTESTATIONS_EXTENSION, originOf, withoutAttestations } from './agent-card.ts'
 

@@ -1,6 +1,6 @@
 // What registering a card would publish, given what the registry already holds under its id.
 import { fail, quote } from '../protocol/errors.ts'
-import { IdentityCard } from '../protocol/ldp.ts'
+import { IdentityCard } from '../protocol/ldp/documents.ts'
 import { canonicalJson, parse, parseJson } from '../protocol/parse.ts'
 import { UNSPECIFIED_VERSION } from '../protocol/values.ts'
 import { AgentCard, originOf, toIdentityCard } from './agent-card.ts'

@@ -1,17 +1,17 @@
 // An audit: the checkpoint, the tree, and every entry in turn.
 import { checkSignature, type SignatureCheck } from '../credentials/jws.ts'
-import type { Entry, EntryKind } from '../protocol/entries.ts'
+import type { Entry, EntryKind } from '../protocol/stored/entries.ts'
 import type { Ranker } from '../ranking/rule.ts'
 import type { State } from '../state/state.ts'
-import { type Bundle, readBundles } from './bundles.ts'
+import { TreeCheck, type Witnessed } from './checks/tree.ts'
+import { type AuditedClockCorrection, rereadLog } from './clock-correction.ts'
 import { BadEntry, blame, inconsistent } from './fault.ts'
-import { followLog, latestCheckpoint, type Signed } from './follow.ts'
-import { normalLogKey } from './log-key.ts'
 import type { LogSource, Scratch } from './ports.ts'
+import { type Bundle, readBundles } from './reading/bundles.ts'
+import { followLog, latestCheckpoint, type Signed } from './reading/follow.ts'
+import { normalLogKey } from './reading/log-key.ts'
+import { leafText } from './reading/strict-entry.ts'
 import { Replay } from './replay.ts'
-import { type AuditedClockCorrection, rereadLog } from './reread.ts'
-import { leafText } from './strict-entry.ts'
-import { TreeCheck, type Witnessed } from './tree-check.ts'
 
 /** The replay, after `state.size` entries. */
 export interface Replayed {

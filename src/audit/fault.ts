@@ -1,6 +1,6 @@
 import { fail, LdpError, type LdpErrorBody, quote } from '../protocol/errors.ts'
 import { isSameJson } from '../protocol/parse.ts'
-import { isUpgradeRequired } from '../protocol/versions.ts'
+import { isUpgradeRequired } from '../protocol/stored/versions.ts'
 
 /** What is wrong with one entry of a log. */
 export class BadEntry extends LdpError {

@@ -1,8 +1,8 @@
 // What a host gives the auditor.
 import type { TileAddress } from '../log/tiles.ts'
-import type { EntryOf } from '../protocol/entries.ts'
-import type { Contracts } from '../state/contracts.ts'
-import type { Decided } from './decisions.ts'
+import type { EntryOf } from '../protocol/stored/entries.ts'
+import type { Decided } from '../read-models/decisions.ts'
+import type { Contracts } from '../state/contracts/contracts.ts'
 
 /** A log to read: a registry, or an export. Nothing that it returns is trusted. */
 export interface LogSource {

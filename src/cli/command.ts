@@ -1,8 +1,8 @@
 // What commands share in how they are declared.
 
 import { type Command, type CommandOptions, InvalidArgumentError } from 'commander'
-import { endOfDay, startOfDay } from '../protocol/dates.ts'
-import { isDecimal } from '../protocol/decimal.ts'
+import { endOfDay, startOfDay } from '../protocol/text/dates.ts'
+import { isDecimal } from '../protocol/text/decimal.ts'
 
 export interface JsonOption {
   json?: boolean

@@ -3,8 +3,8 @@ import { createPrivateKey, createPublicKey, generateKeyPairSync, type JsonWebKey
 import { mkdir, writeFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { pinKey, type Signer, signerFromSeed } from '../credentials/keys.ts'
-import type { PublicJwk } from '../protocol/claims.ts'
 import { fail, within } from '../protocol/errors.ts'
+import type { PublicJwk } from '../protocol/stored/claims.ts'
 import { nameOf, readText } from './input.ts'
 
 export async function makeKeyFile(path: string): Promise<void> {

@@ -1,7 +1,7 @@
 // What commands print. Text from users or from a server never reaches the terminal as control characters.
 import { createRequire } from 'node:module'
 
-export { plural } from '../protocol/words.ts'
+export { plural } from '../protocol/text/words.ts'
 
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu
 

@@ -1,7 +1,7 @@
-export type { Hooks } from '../contracts/hooks.ts'
-export type { Contract, TrustBudget } from '../contracts/model.ts'
-export { ContractViolation, type Report } from '../contracts/report.ts'
-export { checkUsage, type Usage } from '../contracts/usage.ts'
+export { ContractViolation, type Report } from '../contracts/checks/findings.ts'
+export type { Hooks } from '../contracts/checks/hooks.ts'
+export type { Contract, TrustBudget } from '../contracts/document/model.ts'
+export { checkUsage, type Usage } from '../contracts/rules/usage.ts'
 export type { ErrorCategory, ErrorCode } from '../protocol/errors.ts'
 export { LdpError } from '../protocol/errors.ts'
 export type { RankedDelegate } from '../protocol/rankings.ts'
@@ -13,8 +13,8 @@ export type { Decision, Ranking } from '../protocol/routes/routing.ts'
 export { type CallOptions, type Client, type ClientOptions, createClient, pages } from './client.ts'
 export { auction, checkChain, compose, holdAuction, loadContracts, negotiate, readContract } from './contracts.ts'
 export { verifyHistory } from './history.ts'
-export { LdpCaller, type LdpCallerOptions } from './ldp.ts'
-export { createRouter, type Router, type RouterOptions } from './router.ts'
+export { LdpCaller, type LdpCallerOptions } from './ldp/caller.ts'
+export { createRouter, type Router, type RouterOptions } from './routing/router.ts'
 export {
   type Assignment,
   type Attempt,
@@ -23,4 +23,4 @@ export {
   type RoutedTask,
   TaskFailed,
   type Work,
-} from './task.ts'
+} from './routing/task.ts'

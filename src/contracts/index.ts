@@ -1,19 +1,19 @@
 // Loads the schema, CEL and pattern libraries. Code that needs only terms.ts, usage.ts, exposure.ts, report.ts or
 // recovery.ts imports those directly, and loads none of them.
-export { checkAfter, checkBefore } from './check.ts'
-export { compose } from './compose.ts'
+export { checkAfter, checkBefore } from './checks/check.ts'
+export { ContractViolation, enforce } from './checks/findings.ts'
+export { checksOutput } from './checks/grade.ts'
+export { notify, recover } from './checks/recovery.ts'
+export { checkChain, type StaticOptions } from './design/analyse.ts'
+export { compose } from './design/compose.ts'
+export { type Auction, type AuctionRules, auction, type Negotiation, negotiate } from './design/negotiate.ts'
+export { Contract, TrustBudget } from './document/model.ts'
+export { readContract, readTrustBudget } from './document/read.ts'
+export { idOf, termsOf, toLdpContract } from './document/terms.ts'
 export {
   expectedExposure,
   exposureByWindow,
   remainingExposure,
   reserve,
-} from './exposure.ts'
-export { checksOutput } from './grade.ts'
-export { Contract, TrustBudget } from './model.ts'
-export { type Auction, type AuctionRules, auction, type Negotiation, negotiate } from './negotiate.ts'
-export { readContract, readTrustBudget } from './read.ts'
-export { notify, recover } from './recovery.ts'
-export { ContractViolation, enforce } from './report.ts'
-export { checkChain, type StaticOptions } from './static.ts'
-export { idOf, termsOf, toLdpContract } from './terms.ts'
-export { checkUsable, checkUsage } from './usage.ts'
+} from './rules/exposure.ts'
+export { checkUsable, checkUsage } from './rules/usage.ts'

@@ -1,9 +1,9 @@
 // The QualityAttestation credential: writing one, and reading one into a claim.
 import { z } from 'zod'
-import { type Claim, ObservationSummary, Subject } from '../protocol/claims.ts'
 import { fail, within } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { parse } from '../protocol/parse.ts'
+import { type Claim, ObservationSummary, Subject } from '../protocol/stored/claims.ts'
 import { toInstant, toTime } from '../protocol/values.ts'
 import {
   BASE_CONTEXT,

@@ -3,10 +3,10 @@ import type { Context } from 'hono'
 import { z } from 'zod'
 import { parse } from '../protocol/parse.ts'
 import { Id } from '../protocol/values.ts'
-import { VISITOR, visibleDelegate } from '../registry/access.ts'
-import { withRankings } from '../registry/moment.ts'
+import { VISITOR, visibleDelegate } from '../registry/access/access.ts'
+import { withRankings } from '../registry/past/as-of.ts'
 import type { Registry } from '../registry/registry.ts'
-import { requireSkill } from '../state/skills.ts'
+import { requireSkill } from '../state/parties/skills.ts'
 import { PAGE_HEADERS } from './console-files.ts'
 
 const BadgeQuery = z.strictObject({ delegate: Id, skill: Id })

@@ -1,6 +1,6 @@
 // Counts of requests. Labels are operation names and statuses, so no caller can make more of them.
 // Not prom-client: loading it adds 40 to 60 ms, over a tenth, to each start, and counting takes it 20 times as long.
-import { metricFamily } from '../registry/operations/operations.ts'
+import { metricFamily } from '../registry/operations/service/health.ts'
 
 const BUCKETS_MS = [1, 2.5, 5, 10, 25, 50, 100, 250, 1000, 5000, Number.POSITIVE_INFINITY]
 

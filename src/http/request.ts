@@ -3,11 +3,11 @@
 import type { Context } from 'hono'
 import { z } from 'zod'
 import { sha256, toBase64url } from '#platform'
-import { isDecimal } from '../protocol/decimal.ts'
 import { fail, LdpError, quote } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { parse, parseJson } from '../protocol/parse.ts'
 import { pathParameters, type Route } from '../protocol/routes/route.ts'
+import { isDecimal } from '../protocol/text/decimal.ts'
 import { requireFewValues } from './json-values.ts'
 
 type Input = Record<string, unknown>

@@ -2,7 +2,7 @@
 // the measurements (claims/). Every file is read whole before any claim is returned. publish/ sends the claims.
 import { basename } from 'node:path'
 import { LdpError } from '../protocol/errors.ts'
-import { plural } from '../protocol/words.ts'
+import { plural } from '../protocol/text/words.ts'
 import { type ImportedClaim, toClaims } from './claims/build.ts'
 import { reconcile } from './claims/reconcile.ts'
 import { isEmptyRefusal, printablePath, refuse } from './errors.ts'

@@ -1,5 +1,5 @@
-import type { Entry } from './entries.ts'
 import type { EntryView } from './routes/log.ts'
+import type { Entry } from './stored/entries.ts'
 import { toTime } from './values.ts'
 
 const INSTANTS = ['at', 'since', 'until', 'observed_at', 'valid_from', 'valid_until']

@@ -1,13 +1,10 @@
 // The route table as an OpenAPI 3.1 document.
 import { z } from 'zod'
 import manifest from '../../package.json' with { type: 'json' }
-import * as claims from './claims.ts'
 import * as contracts from './contracts.ts'
-import * as entries from './entries.ts'
 import { type JsonSchema, toJsonSchema } from './json-schema.ts'
-import * as ldp from './ldp.ts'
+import * as ldp from './ldp/documents.ts'
 import { LIMITS } from './limits.ts'
-import { Policy } from './policy.ts'
 import * as rankings from './rankings.ts'
 import * as auditRoutes from './routes/audit.ts'
 import * as consoleRoutes from './routes/console.ts'
@@ -20,6 +17,9 @@ import * as log from './routes/log.ts'
 import * as parties from './routes/parties.ts'
 import { pathParameters, type Route } from './routes/route.ts'
 import * as routing from './routes/routing.ts'
+import * as claims from './stored/claims.ts'
+import * as entries from './stored/entries.ts'
+import { Policy } from './stored/policy.ts'
 import { ClaimType, Id, Role, Score, VerificationStatus } from './values.ts'
 
 const Problem = evidence.ErrorBody.extend({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() })

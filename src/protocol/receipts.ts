@@ -1,4 +1,4 @@
-import { decisionId, type EntryOf } from './entries.ts'
+import { decisionId, type EntryOf } from './stored/entries.ts'
 import { toTime } from './values.ts'
 
 export const RECEIPT_TYPE = 'vouchlog-receipt+jwt'

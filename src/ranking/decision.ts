@@ -1,12 +1,12 @@
 // A routing decision as a function of the log. The registry logs what this returns, and an auditor calls it again.
 import { sha256, toBase64url } from '#platform'
-import { expectedExposure, remainingExposure } from '../contracts/exposure.ts'
-import type { EntryBody } from '../protocol/entries.ts'
+import { expectedExposure, remainingExposure } from '../contracts/rules/exposure.ts'
 import { fail, quote } from '../protocol/errors.ts'
 import type { DecisionQuery } from '../protocol/rankings.ts'
-import { type ContractRecord, requireUsable } from '../state/contracts.ts'
-import { requireParty } from '../state/parties.ts'
-import { requireSkill } from '../state/skills.ts'
+import type { EntryBody } from '../protocol/stored/entries.ts'
+import { type ContractRecord, requireUsable } from '../state/contracts/contracts.ts'
+import { requireParty } from '../state/parties/parties.ts'
+import { requireSkill } from '../state/parties/skills.ts'
 import type { State } from '../state/state.ts'
 import type { ChoiceContext, Ranker } from './rule.ts'
 

@@ -1,5 +1,5 @@
 // The fold: each entry changes the shared state, and the current rule's projection of the log.
-import type { Entry } from '../protocol/entries.ts'
+import type { Entry } from '../protocol/stored/entries.ts'
 import { applyEntry } from '../state/fold.ts'
 import { clockCorrections, entryAsRead } from '../state/log-time.ts'
 import type { State } from '../state/state.ts'

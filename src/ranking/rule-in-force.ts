@@ -1,6 +1,6 @@
 // A replay of the log, which answers by the rule that was in force at the size that it has reached.
-import type { Entry } from '../protocol/entries.ts'
-import type { LoggedPolicy } from '../protocol/policy.ts'
+import type { Entry } from '../protocol/stored/entries.ts'
+import type { LoggedPolicy } from '../protocol/stored/policy.ts'
 import type { State } from '../state/state.ts'
 import { fold } from './fold.ts'
 import { IncrementalRanker } from './incremental/ranker.ts'

@@ -2,30 +2,30 @@
 import { checkSignature, type SignatureCheck } from '../credentials/jws.ts'
 import { verifierKey } from '../log/note.ts'
 import { Prover } from '../log/proofs.ts'
-import { FIRST_ADMIN } from '../protocol/entries.ts'
 import { fail, ldpError } from '../protocol/errors.ts'
-import { DEFAULT_POLICY } from '../protocol/policy.ts'
+import { FIRST_ADMIN } from '../protocol/stored/entries.ts'
+import { DEFAULT_POLICY } from '../protocol/stored/policy.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
 import { IncrementalRanker } from '../ranking/incremental/ranker.ts'
 import { isUnderRule1 } from '../ranking/rule-in-force.ts'
-import { type Party, requireActive } from '../state/parties.ts'
+import { type Party, requireActive } from '../state/parties/parties.ts'
 import type { State } from '../state/state.ts'
-import { isPresetKeyId, type Keyring, newKeyId } from './keyring.ts'
+import { isPresetKeyId, type Keyring, newKeyId } from './access/keyring.ts'
+import { StoredCredentials } from './archive/stored-credentials.ts'
+import { loadFrontier, readTile } from './archive/tree.ts'
 import { Checkpoints, checkAgainstRecord, statedSize } from './ledger/checkpoints.ts'
-import { FairTurns } from './ledger/fair-turns.ts'
 import { Ledger } from './ledger/ledger.ts'
-import { loadState, Past } from './ledger/past.ts'
-import { breathe } from './ledger/slices.ts'
 import type { Transaction } from './ledger/transaction.ts'
-import { loadFrontier, readTile } from './ledger/tree.ts'
 import { Memos } from './memos.ts'
+import { RankingAnswers } from './operations/routing/ranking-answers.ts'
+import { loadState, Past } from './past/past.ts'
 import type { CheckpointRecord, Clock, Store } from './ports.ts'
-import { RankingAnswers } from './ranking-answers.ts'
+import { RankedState } from './ranked-state.ts'
 import { Readiness } from './readiness.ts'
+import { FairQueue } from './scheduling/fair-queue.ts'
+import { yieldToEventLoop } from './scheduling/slices.ts'
 import { Snapshotter } from './snapshots/snapshotter.ts'
-import { StoredCredentials } from './stored-credentials.ts'
 import { type Upgrade, upgradeRule } from './upgrade.ts'
-import { View } from './view.ts'
 
 export interface RegistryOptions {
   store: Store
@@ -63,7 +63,7 @@ export class Registry {
   readonly keyring: Keyring
   readonly ledger: Ledger
   readonly state: State
-  readonly live: View<IncrementalRanker>
+  readonly live: RankedState<IncrementalRanker>
   readonly prover: Prover
   readonly checkpoints: Checkpoints
   readonly past: Past
@@ -73,7 +73,7 @@ export class Registry {
   readonly rankings: RankingAnswers
   readonly publicUrl: string
   /** For declarations of a compromise, each of which is followed by a pass over the attestations. */
-  readonly compromises = new FairTurns({ what: 'declarations', perParty: 64, inAll: 1024 })
+  readonly compromises = new FairQueue({ what: 'declarations', perParty: 64, inAll: 1024 })
   readonly #options: WithDefaults
   readonly #snapshotter: Snapshotter
   readonly #memos = new Memos()
@@ -140,7 +140,7 @@ export class Registry {
     this.checkSignature = options.checkSignature ?? checkSignature
     this.ledger = ledger
     this.state = ledger.state
-    this.live = new View(this.state, new IncrementalRanker(this.state))
+    this.live = new RankedState(this.state, new IncrementalRanker(this.state))
     this.prover = new Prover(
       (level, index) => readTile(this.store, ledger.frontier, level, index),
       options.caches?.tiles,
@@ -255,6 +255,6 @@ export class Registry {
   /** So that the next router to ask does not wait for the work that writes have left. */
   async #warmRankings(): Promise<void> {
     for (const { skill, asker } of this.live.ranker.asked)
-      if (!this.#isClosed) await (this.warm(skill, asker) ?? breathe())
+      if (!this.#isClosed) await (this.warm(skill, asker) ?? yieldToEventLoop())
   }
 }

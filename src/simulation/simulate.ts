@@ -1,6 +1,6 @@
 // Plays scenarios under the product's rule and under its peers', and tabulates how good the picks were.
-import { DEFAULT_POLICY, type Policy } from '../protocol/policy.ts'
-import { plural } from '../protocol/words.ts'
+import { DEFAULT_POLICY, type Policy } from '../protocol/stored/policy.ts'
+import { plural } from '../protocol/text/words.ts'
 import { meanOf } from './arithmetic.ts'
 import type { Driver } from './drivers/driver.ts'
 import { FoldDriver } from './drivers/fold-driver.ts'

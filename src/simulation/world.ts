@@ -3,7 +3,7 @@ import { onEasierWork } from './arithmetic.ts'
 import type { Driver, Report } from './drivers/driver.ts'
 import type { Random } from './random.ts'
 
-export const TASKS = 1000
+const TASKS = 1000
 export const ROUTERS = ['router-1', 'router-2', 'router-3', 'router-4']
 export const LONE_ROUTER = ROUTERS.slice(0, 1)
 const BATCH = 1000

@@ -1,11 +1,13 @@
 // What observations, attestations and revocations must satisfy to enter the log.
-import { decisionIndex, type EntryOf } from '../protocol/entries.ts'
+
 import { fail, quote } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
+import { decisionIndex, type EntryOf } from '../protocol/stored/entries.ts'
 import { type AttestedClaimType, toTime, type VerificationStatus } from '../protocol/values.ts'
-import { type Attestation, findAttestation } from './attestations.ts'
-import { violationsOf } from './contracts.ts'
-import { fingerprintOf, modelKey } from './models.ts'
+import { type Attestation, findAttestation } from './attestations/attestations.ts'
+import { violationsOf } from './contracts/contracts.ts'
+import { marksReports, outcomeOf } from './observations/results.ts'
+import { fingerprintOf, modelKey } from './parties/models.ts'
 import {
   type Delegate,
   hasSkill,
@@ -18,8 +20,7 @@ import {
   requireIssuer,
   sharesOwner,
   skillsOf,
-} from './parties.ts'
-import { marksReports, outcomeOf } from './results.ts'
+} from './parties/parties.ts'
 import type { State } from './state.ts'
 
 /** Nobody vouches for their own work as a peer, a tool or a human. */

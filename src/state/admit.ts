@@ -1,14 +1,15 @@
 // Which entries may come next. The sequencer asks before it appends, and an auditor asks again when it replays.
-import { type Entry, type EntryKind, type EntryOf, FIRST_ADMIN } from '../protocol/entries.ts'
+
 import { fail, quote } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
+import { type Entry, type EntryKind, type EntryOf, FIRST_ADMIN } from '../protocol/stored/entries.ts'
 import { type Role, toTime } from '../protocol/values.ts'
 import { admitAttestation, admitObservation, admitRevocation } from './admit-evidence.ts'
-import { findAttestation } from './attestations.ts'
-import { admitContract, admitReservation } from './contracts.ts'
+import { findAttestation } from './attestations/attestations.ts'
+import { admitContract, admitReservation } from './contracts/contracts.ts'
 import { admitClockCorrection } from './log-time.ts'
-import { declareModel } from './models.ts'
-import { type Party, requireActive, requireDelegate, requireIssuer, requireParty } from './parties.ts'
+import { declareModel } from './parties/models.ts'
+import { type Party, requireActive, requireDelegate, requireIssuer, requireParty } from './parties/parties.ts'
 import type { State } from './state.ts'
 
 /** Who besides an admin may write each kind of entry. */

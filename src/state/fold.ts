@@ -1,14 +1,14 @@
 // How each kind of entry changes the state that all ranking rules share. It trusts its entries: see `admit`.
 
-import type { Entry, EntryOf } from '../protocol/entries.ts'
-import { addAttestation, revokeAttestation } from './attestations.ts'
-import { registered } from './contracts.ts'
-import { droppedPeers } from './domains.ts'
-import { openEvidence } from './evidence.ts'
+import type { Entry, EntryOf } from '../protocol/stored/entries.ts'
+import { addAttestation, revokeAttestation } from './attestations/attestations.ts'
+import { openEvidence } from './attestations/evidence.ts'
+import { registered } from './contracts/contracts.ts'
+import { reserveExposure } from './contracts/reservations.ts'
 import { clockCorrections } from './log-time.ts'
-import { declareModel, UNSPECIFIED_MODEL } from './models.ts'
-import type { Delegate, Issuer, Party } from './parties.ts'
-import { reserveExposure } from './reservations.ts'
+import { droppedPeers } from './parties/domains.ts'
+import { declareModel, UNSPECIFIED_MODEL } from './parties/models.ts'
+import type { Delegate, Issuer, Party } from './parties/parties.ts'
 import type { State } from './state.ts'
 
 /** Applies the entry whose index is `state.size`. */

@@ -1,6 +1,7 @@
 // Log time, read through the clock corrections. An entry keeps the date that it was given; only the reading changes.
-import type { Entry, EntryOf, Result } from '../protocol/entries.ts'
+
 import { fail } from '../protocol/errors.ts'
+import type { Entry, EntryOf, Result } from '../protocol/stored/entries.ts'
 import type { State } from './state.ts'
 
 /** The entries from `first_index` up to `log_index` were dated after `at`, and are read at `at`. */

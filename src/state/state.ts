@@ -1,10 +1,10 @@
-import type { LoggedPolicy } from '../protocol/policy.ts'
-import type { Attestation } from './attestations.ts'
-import type { Contracts } from './contracts.ts'
-import type { Evidence } from './evidence.ts'
+import type { LoggedPolicy } from '../protocol/stored/policy.ts'
+import type { Attestation } from './attestations/attestations.ts'
+import type { Evidence } from './attestations/evidence.ts'
+import type { Contracts } from './contracts/contracts.ts'
+import type { Reservation } from './contracts/reservations.ts'
 import type { ClockCorrections } from './log-time.ts'
-import type { Party } from './parties.ts'
-import type { Reservation } from './reservations.ts'
+import type { Party } from './parties/parties.ts'
 import { Table } from './table.ts'
 
 export interface Settings {

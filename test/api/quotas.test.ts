@@ -2,7 +2,7 @@
 import { dirname } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { LIMITS } from '../../src/protocol/limits.ts'
-import { RESERVATION_ROWS } from '../../src/state/reservations.ts'
+import { RESERVATION_ROWS } from '../../src/state/contracts/reservations.ts'
 import { auditFolder, exported } from '../audit/support.ts'
 import { logged, openTo } from '../domains/support.ts'
 import { commandLine } from '../support/cli.ts'

@@ -1,8 +1,8 @@
 // Stored data must go on opening, and replay to the last bit on every runtime. Release 0.1.0 wrote this log.
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { ENTRY_KINDS } from '../../src/protocol/entries.ts'
 import { Placing } from '../../src/protocol/rankings.ts'
+import { ENTRY_KINDS } from '../../src/protocol/stored/entries.ts'
 import { describePostgres } from '../hosts/support.ts'
 import { rankings, releasedPostgres, releasedSqlite } from '../rule1/released.ts'
 import { manualClock, reports, startRegistry } from '../support/registry.ts'

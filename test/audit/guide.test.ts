@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { Entry, Result } from '../../src/protocol/entries.ts'
+import { Entry, Result } from '../../src/protocol/stored/entries.ts'
 import { follow } from '../guides/follow.ts'
 
 test('the commands of docs/auditing.md run, and show what it says', async () => {

@@ -2,7 +2,7 @@
 import { describe, expect, test, vi } from 'vitest'
 import { copyToPostgres } from '../../src/hosts/node/copy.ts'
 import { leafHash } from '../../src/log/merkle.ts'
-import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
+import { DEFAULT_POLICY } from '../../src/protocol/stored/policy.ts'
 import { emptyPlan } from '../../src/registry/ledger/plan.ts'
 import { readManifest } from '../../src/registry/snapshots/format.ts'
 import { describePostgres, replica } from '../hosts/support.ts'

@@ -1,8 +1,8 @@
 // Random histories: the live ranking at each size, the later `as_of` answer and the offline replay are one.
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { ENTRY_KINDS } from '../../src/protocol/entries.ts'
 import { Placing } from '../../src/protocol/rankings.ts'
+import { ENTRY_KINDS } from '../../src/protocol/stored/entries.ts'
 import { outsideIssuer } from '../support/outside-issuer.ts'
 import { claim, manualClock, startRegistry } from '../support/registry.ts'
 import { CONTRACT } from './history.ts'

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto'
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { partialTiles } from '../../src/audit/checks/tree.ts'
 import { auditLog } from '../../src/audit/index.ts'
-import { partialTiles } from '../../src/audit/tree-check.ts'
-import { withEquipment } from '../../src/hosts/auditor/equipment.ts'
 import { exportLog } from '../../src/hosts/auditor/export.ts'
 import { ExportFolder } from '../../src/hosts/auditor/export-folder.ts'
+import { withAuditResources } from '../../src/hosts/auditor/resources.ts'
 import { signCheckpoint } from '../../src/log/checkpoint.ts'
 import { Frontier } from '../../src/log/frontier.ts'
 import { leafHash } from '../../src/log/merkle.ts'
@@ -50,7 +50,7 @@ export function copyOf(dir) {
 export async function auditFolder(dir, options = {}) {
   const source = new ExportFolder(dir)
   const logKey = await source.logKey()
-  return withEquipment(quietly, (kit) => auditLog({ ...kit, source, logKey, ...options }))
+  return withAuditResources(quietly, (kit) => auditLog({ ...kit, source, logKey, ...options }))
 }
 
 export const filesIn = (dir) =>

@@ -1,9 +1,9 @@
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { openStore } from '../../src/hosts/node/open-store.ts'
-import { halfSipHash } from '../../src/registry/ledger/half-siphash.ts'
 import { refill } from '../../src/registry/ledger/refill.ts'
-import { UNKEYED_TERMS, writtenTerms } from '../../src/registry/ledger/terms.ts'
+import { halfSipHash } from '../../src/registry/search/half-siphash.ts'
+import { currentIndexKeys, UNKEYED_INDEX } from '../../src/registry/search/index-keys.ts'
 import { FIXTURE, FIXTURE_SETTINGS } from '../audit/fixture.ts'
 import { auditFolder, entriesOf, exported } from '../audit/support.ts'
 import { rankings, releasedSqlite } from '../rule1/released.ts'
@@ -29,7 +29,9 @@ test("the hash gives the reference implementation's vectors", () => {
 
 test('each log has a key of its own', async () => {
   const registries = [await startRegistry(), await startRegistry()]
-  const [one, other] = registries.map((registry) => writtenTerms(registry.server().registry.state).task('t', 'router'))
+  const [one, other] = registries.map((registry) =>
+    currentIndexKeys(registry.server().registry.state).task('t', 'router'),
+  )
   expect(one).not.toEqual(other)
 })
 
@@ -37,7 +39,7 @@ test("a task id that was worked out to collide cuts nobody's lineage short", asy
   const { registry, router } = await upgraded()
   const rival = await registry.enrol('rival', 'router')
   let n = 0
-  while (UNKEYED_TERMS.task(`t${n}`, 'rival')[0] !== UNKEYED_TERMS.task(`t${n}`, 'router')[0]) n++
+  while (UNKEYED_INDEX.task(`t${n}`, 'rival')[0] !== UNKEYED_INDEX.task(`t${n}`, 'router')[0]) n++
   const task_id = `t${n}`
   for (let batch = 0; batch < 21; batch++) {
     await rival.observe({ observations: reports('a', 1000, 1, { parent_task_id: task_id }) })
@@ -85,7 +87,7 @@ test("the release's contracts are found by id, also in a log that was restored b
   await store.close()
   for (const { registry } of [await upgraded(), await upgraded(data)]) {
     const { store, state } = registry.server().registry
-    const postings = await store.lookUp(ids.map((id) => writtenTerms(state).contract('other', id)))
+    const postings = await store.lookUp(ids.map((id) => currentIndexKeys(state).contract('other', id)))
     const { contracts } = await registry.admin.listContracts()
     expect([postings.length, contracts.map(({ id }) => id)]).toEqual([ids.length, ids])
     expect(await registry.admin.getContract({ id: ids[0] })).toMatchObject(contracts[0])

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { expect, it } from 'vitest'
 import { startDelegate } from '../../examples/ldp-delegate.ts'
-import { LdpCaller } from '../../src/client/ldp.ts'
+import { LdpCaller } from '../../src/client/ldp/caller.ts'
 import { checkUsage, readContract, termsOf } from '../../src/contracts/index.ts'
-import { ErrorReport, IdentityCard, Provenance } from '../../src/protocol/ldp.ts'
-import { readEnvelope } from '../../src/protocol/ldp-messages.ts'
+import { ErrorReport, IdentityCard, Provenance } from '../../src/protocol/ldp/documents.ts'
+import { readEnvelope } from '../../src/protocol/ldp/messages.ts'
 import { parseJson } from '../../src/protocol/parse.ts'
 import { describeShared, sharedJson, sharedPath } from '../support/shared.ts'
 

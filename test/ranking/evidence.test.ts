@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest'
-import { DEFAULT_POLICY, Policy } from '../../src/protocol/policy.ts'
+import { DEFAULT_POLICY, Policy } from '../../src/protocol/stored/policy.ts'
 import { DAY_MS } from '../../src/protocol/values.ts'
-import { inSlices } from '../../src/registry/ledger/slices.ts'
+import { inSlices } from '../../src/registry/scheduling/slices.ts'
 import { Bench, mixed, times } from './support.ts'
 
 describe('the policy', () => {

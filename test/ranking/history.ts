@@ -1,11 +1,11 @@
 // A registry to which random things happen, of every kind that a ranking reads.
-import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
+import { DEFAULT_POLICY } from '../../src/protocol/stored/policy.ts'
 import { CLAIM_TYPES, DAY_MS } from '../../src/protocol/values.ts'
 import { fold } from '../../src/ranking/fold.ts'
 import { IncrementalRanker } from '../../src/ranking/incremental/ranker.ts'
 import { onEasierWork } from '../../src/simulation/arithmetic.ts'
 import { Random } from '../../src/simulation/random.ts'
-import { resultOf } from '../../src/state/results.ts'
+import { resultOf } from '../../src/state/observations/results.ts'
 import { Bench, idsOf, restored, SKILL } from './support.ts'
 
 const ISSUERS = ['i1', 'i2', 'i3']

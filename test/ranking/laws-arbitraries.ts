@@ -26,7 +26,6 @@ export const BENCHMARKS = ['main', 'easy', 'hard']
 export const percent = (min = 0, max = 100) => fc.integer({ min, max }).map((points) => points / 100)
 export const delegate = fc.constantFrom(...DELEGATES)
 export const issuer = fc.constantFrom(...ISSUERS)
-export const router = fc.constantFrom(...ROUTERS)
 export const reporter = fc.constantFrom(...ROUTERS, ...ROUTERS, ...PEERS)
 export const benchmark = fc.constantFrom('main', ...BENCHMARKS)
 export const samples = fc.constantFrom(500, 5, 30, 100, 100_000)
@@ -57,7 +56,7 @@ const resultsAt = fc
         shape(rate, count, new Random(`results ${seed}`)),
   )
 
-export const results = fc.tuple(resultsAt, percent()).map(([at, rate]) => at(rate))
+const results = fc.tuple(resultsAt, percent()).map(([at, rate]) => at(rate))
 
 /** One source's word on one delegate, which need not agree with anything. */
 export const anyAttestation = (about = delegate, by = issuer) =>

@@ -1,5 +1,5 @@
 // Evidence as plain data, so that a law can change one thing and compare two registries.
-import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
+import { DEFAULT_POLICY } from '../../src/protocol/stored/policy.ts'
 import { DAY_MS, DEFAULT_TRUST_DOMAIN } from '../../src/protocol/values.ts'
 import { Bench, SKILL } from './support.ts'
 

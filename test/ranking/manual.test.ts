@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
-import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
 import { Placing } from '../../src/protocol/rankings.ts'
+import { DEFAULT_POLICY } from '../../src/protocol/stored/policy.ts'
 import { Bench, mixed, times } from './support.ts'
 
 const manual = readFileSync(new URL('../../docs/ranking.md', import.meta.url), 'utf8')

@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { DAY_MS } from '../../src/protocol/values.ts'
 import { recordsOf } from '../../src/ranking/rule2/evidence/projection.ts'
-import { resultOf } from '../../src/state/results.ts'
+import { resultOf } from '../../src/state/observations/results.ts'
 import { Bench, mixed, SKILL } from './support.ts'
 
 const DELEGATES = ['a', 'b', 'c', 'd']

@@ -16,8 +16,8 @@ import { Coverage } from '../../src/ranking/rule2/offsets/coverage.ts'
 import { FitSample } from '../../src/ranking/rule2/offsets/fit-sample.ts'
 import { Scales } from '../../src/ranking/rule2/offsets/scales.ts'
 import { assess } from '../../src/ranking/rule2/scores/assess.ts'
-import { isOpenTo } from '../../src/state/domains.ts'
-import { hasSkill } from '../../src/state/parties.ts'
+import { isOpenTo } from '../../src/state/parties/domains.ts'
+import { hasSkill } from '../../src/state/parties/parties.ts'
 
 const trustOf = (row) => row.quality?.low ?? -1
 const costOf = (row) => row.cost_per_call_usd ?? Number.MAX_VALUE

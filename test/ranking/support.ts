@@ -1,4 +1,4 @@
-import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
+import { DEFAULT_POLICY } from '../../src/protocol/stored/policy.ts'
 import { codecOf } from '../../src/registry/snapshots/codecs.ts'
 import { SKILL } from '../../src/simulation/drivers/driver.ts'
 import { FoldDriver } from '../../src/simulation/drivers/fold-driver.ts'

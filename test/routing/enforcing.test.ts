@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { readContracts } from '../../src/registry/ledger/contract-index.ts'
-import { loadState } from '../../src/registry/ledger/past.ts'
+import { loadState } from '../../src/registry/past/past.ts'
+import { readContracts } from '../../src/registry/search/contract-index.ts'
 import { admit } from '../../src/state/admit.ts'
 import { usd } from '../contracts/documents.ts'
 import { audit, codes, refusal, scene } from './support.ts'

@@ -1,7 +1,7 @@
 // What the log records of a call that is not a plain grade: its outcome, and whether it was a fallback.
 import { describe, expect, test } from 'vitest'
 import { LdpError } from '../../src/client/index.ts'
-import { resultOf } from '../../src/state/results.ts'
+import { resultOf } from '../../src/state/observations/results.ts'
 import { auditFolder, entriesOf, exported, forge } from '../audit/support.ts'
 import { claim } from '../support/registry.ts'
 import { refusal, scene } from './support.ts'

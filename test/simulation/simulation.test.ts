@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { describe, expect, it } from 'vitest'
 import { readMatrix } from '../../src/importers/observations/matrix.ts'
-import { DEFAULT_POLICY } from '../../src/protocol/policy.ts'
+import { DEFAULT_POLICY } from '../../src/protocol/stored/policy.ts'
 import { meanOf } from '../../src/simulation/arithmetic.ts'
 import { ThompsonDriver } from '../../src/simulation/drivers/thompson.ts'
 import {

@@ -1,7 +1,7 @@
 // Parties joining and leaving.
 import type { Command } from 'commander'
-import type { PartyStatus } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
+import type { PartyStatus } from '../../protocol/stored/entries.ts'
 import type { AttestedClaimType, Role } from '../../protocol/values.ts'
 import { addCommand, collect, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
-import { isDecimal } from '../../protocol/decimal.ts'
 import { fail } from '../../protocol/errors.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
+import { isDecimal } from '../../protocol/text/decimal.ts'
 import { addCommand, addGroup, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
 import { print, show, table } from '../output.ts'
@@ -27,7 +27,7 @@ export async function readPolicyChanges(given: string[]): Promise<Record<string,
 }
 
 async function showPolicy(inForce: Reply<'getPolicy'>, options: JsonOption): Promise<void> {
-  const { DEFAULT_POLICY, Policy } = await import('../../protocol/policy.ts')
+  const { DEFAULT_POLICY, Policy } = await import('../../protocol/stored/policy.ts')
   const { scales = [], ...parameters } = inForce.policy
   const names = Object.keys(parameters) as (keyof typeof parameters)[]
   const rows = names.map((name) => [name, parameters[name], DEFAULT_POLICY[name], Policy.shape[name]?.description])

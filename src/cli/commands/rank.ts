@@ -1,9 +1,9 @@
 // Asking who is best, and having the registry choose.
 import type { Command } from 'commander'
-import { asOf } from '../../protocol/dates.ts'
-import { scaleInWords } from '../../protocol/meanings.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import type { Ranking } from '../../protocol/routes/routing.ts'
+import { asOf } from '../../protocol/text/dates.ts'
+import { scaleInWords } from '../../protocol/text/meanings.ts'
 import { addCommand, asCount, asDateOrTime, asNumber, collect, fieldsOf, type JsonOption } from '../command.ts'
 import { connect, listAll } from '../connect.ts'
 import { details, indented, note, plural, print, printLines, show } from '../output.ts'

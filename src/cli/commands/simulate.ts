@@ -51,7 +51,7 @@ function resultsTable(rows: SimulationRow[]): string[] {
 async function run(options: Options): Promise<void> {
   const [{ SCENARIOS, simulate, simulateWorlds }, { DEFAULT_POLICY, Policy }, { parse }] = await Promise.all([
     import('../../simulation/index.ts'),
-    import('../../protocol/policy.ts'),
+    import('../../protocol/stored/policy.ts'),
     import('../../protocol/parse.ts'),
   ])
   if (options.list) {

@@ -1,7 +1,8 @@
 // Log entries for people, and for spreadsheets.
-import type { Entry, EntryKind, EntryOf } from '../../protocol/entries.ts'
-import type { LoggedPolicy } from '../../protocol/policy.ts'
+
 import type { EntryView } from '../../protocol/routes/log.ts'
+import type { Entry, EntryKind, EntryOf } from '../../protocol/stored/entries.ts'
+import type { LoggedPolicy } from '../../protocol/stored/policy.ts'
 import { asScore, plural, table } from '../output.ts'
 
 /** An entry as a view shows it: times are text, and an attestation's claim is among its members. */

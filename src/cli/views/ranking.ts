@@ -1,7 +1,8 @@
 // A ranking for people: one row for each delegate, and the evidence behind a place.
-import { ALARMS, DISCOUNTS, FLAGS, STANDINGS } from '../../protocol/meanings.ts'
+
 import type { Lineage, RankedDelegate } from '../../protocol/rankings.ts'
 import type { Candidate } from '../../protocol/routes/audit.ts'
+import { ALARMS, DISCOUNTS, FLAGS, STANDINGS } from '../../protocol/text/meanings.ts'
 import { asScore, type Cell, indented, plural, table } from '../output.ts'
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`

@@ -1,7 +1,7 @@
 // Issuing and revoking attestations.
 import type { VNode } from 'preact'
-import { endOfDay } from '../../protocol/dates.ts'
 import type { AttestationView } from '../../protocol/routes/evidence.ts'
+import { endOfDay } from '../../protocol/text/dates.ts'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
 import { score } from '../format.ts'

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
-import { STANDINGS } from '../../protocol/meanings.ts'
 import type { AttestationView } from '../../protocol/routes/evidence.ts'
+import { STANDINGS } from '../../protocol/text/meanings.ts'
 import { Revoke } from '../actions/attest.tsx'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'

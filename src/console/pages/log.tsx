@@ -1,7 +1,7 @@
 import type { VNode } from 'preact'
 import { toBase64 } from '#platform'
 import { openCheckpoint } from '../../log/checkpoint.ts'
-import type { EntryKind } from '../../protocol/entries.ts'
+import type { EntryKind } from '../../protocol/stored/entries.ts'
 import { useQuery } from '../addresses.ts'
 import { api } from '../api.ts'
 import { count } from '../format.ts'

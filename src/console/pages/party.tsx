@@ -1,6 +1,6 @@
 // An issuer, a router, an auditor or an admin.
 import type { VNode } from 'preact'
-import type { Accreditation } from '../../protocol/entries.ts'
+import type { Accreditation } from '../../protocol/stored/entries.ts'
 import { Issue } from '../actions/attest.tsx'
 import { PartyActions } from '../actions/party.tsx'
 import { api } from '../api.ts'

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import { STANDINGS } from '../../protocol/meanings.ts'
 import type { Verification } from '../../protocol/routes/evidence.ts'
+import { STANDINGS } from '../../protocol/text/meanings.ts'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
 import { label } from '../format.ts'

@@ -1,10 +1,10 @@
 // One line about an entry of the log.
 
 import type { ComponentChildren, VNode } from 'preact'
-import { decisionId, type Entry, type EntryOf } from '../../protocol/entries.ts'
 import type { EntryView } from '../../protocol/routes/log.ts'
+import { decisionId, type Entry, type EntryOf } from '../../protocol/stored/entries.ts'
+import { plural } from '../../protocol/text/words.ts'
 import { UNSPECIFIED_VERSION } from '../../protocol/values.ts'
-import { plural } from '../../protocol/words.ts'
 import { to } from '../addresses.ts'
 import { score } from '../format.ts'
 import { useViewer, type Viewer } from '../viewer.ts'

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
-import { ENTRY_KINDS, type EntryKind } from '../../protocol/entries.ts'
 import type { HistoryPage } from '../../protocol/routes/log.ts'
+import { ENTRY_KINDS, type EntryKind } from '../../protocol/stored/entries.ts'
 import { useQuery } from '../addresses.ts'
 import { api } from '../api.ts'
 import { moment } from '../format.ts'

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact'
-import { FLAGS } from '../../protocol/meanings.ts'
 import type { Flag } from '../../protocol/rankings.ts'
+import { FLAGS } from '../../protocol/text/meanings.ts'
 import type { ClaimType } from '../../protocol/values.ts'
 import { label } from '../format.ts'
 import { TIERS } from '../glossary.ts'

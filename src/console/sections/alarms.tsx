@@ -1,8 +1,8 @@
 // What single routers see. A flag takes several owners, or the viewer's own, so this can come before one.
 import { Fragment, type VNode } from 'preact'
-import { ALARMS } from '../../protocol/meanings.ts'
 import type { RankedDelegate } from '../../protocol/rankings.ts'
 import type { Candidate } from '../../protocol/routes/audit.ts'
+import { ALARMS } from '../../protocol/text/meanings.ts'
 import { PartyLink } from '../parts/links.tsx'
 
 export function Alarms({ of }: { of: (RankedDelegate | Candidate)[] }): VNode | null {

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
-import { PartyStatus } from '../../protocol/entries.ts'
 import type { Principal } from '../../protocol/routes/parties.ts'
+import { PartyStatus } from '../../protocol/stored/entries.ts'
 import { ROLES, type Role } from '../../protocol/values.ts'
 import { to, useQuery } from '../addresses.ts'
 import { api } from '../api.ts'

@@ -1,8 +1,8 @@
 // A ranking's filters, which the address holds under the API's own names.
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import { asOf } from '../../protocol/dates.ts'
 import type { Input } from '../../protocol/routes/index.ts'
+import { asOf } from '../../protocol/text/dates.ts'
 import { CLAIM_TYPES } from '../../protocol/values.ts'
 import { type Query, to, useQuery } from '../addresses.ts'
 import { count } from '../format.ts'

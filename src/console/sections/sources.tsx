@@ -1,8 +1,8 @@
 // Why a delegate has its score: what each source weighs, and what does not count.
 import type { VNode } from 'preact'
-import { DISCOUNTS, STANDINGS } from '../../protocol/meanings.ts'
 import type { Discount, RankedDelegate } from '../../protocol/rankings.ts'
-import { plural } from '../../protocol/words.ts'
+import { DISCOUNTS, STANDINGS } from '../../protocol/text/meanings.ts'
+import { plural } from '../../protocol/text/words.ts'
 import { to } from '../addresses.ts'
 import { count, label, score, share } from '../format.ts'
 import { Card } from '../parts/layout.tsx'

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import { plural } from '../../protocol/words.ts'
+import { plural } from '../../protocol/text/words.ts'
 import { api } from '../api.ts'
 import { label, moment, score } from '../format.ts'
 import { useLoad } from '../load.ts'

@@ -1,5 +1,5 @@
 // What a running registry answers today, which an audit then holds to its log.
-import { AnswerCheck } from '../../audit/answers.ts'
+import { AnswerCheck } from '../../audit/checks/answers.ts'
 import { type Client, pages } from '../../client/client.ts'
 import { STATUS_LIST_SIZE } from '../../credentials/status-list.ts'
 import { LIMITS } from '../../protocol/limits.ts'

@@ -2,7 +2,7 @@
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
-import type { Signed } from '../../audit/follow.ts'
+import type { Signed } from '../../audit/reading/follow.ts'
 import { HASH_SIZE } from '../../log/merkle.ts'
 import { TILE_WIDTH, type Tile, type TileAddress, tilePath, tileWidth } from '../../log/tiles.ts'
 import { parse, parseJson } from '../../protocol/parse.ts'

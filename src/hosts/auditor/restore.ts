@@ -1,23 +1,23 @@
 // `vouchlog restore`: brings a database up to an export of its own log.
 import { equalBytes } from '@noble/curves/utils.js'
 import { auditLog } from '../../audit/audit.ts'
-import { readBundles } from '../../audit/bundles.ts'
+import type { Witnessed } from '../../audit/checks/tree.ts'
 import { inconsistent } from '../../audit/fault.ts'
-import { latestCheckpoint } from '../../audit/follow.ts'
-import { normalLogKey } from '../../audit/log-key.ts'
-import { leafText } from '../../audit/strict-entry.ts'
-import type { Witnessed } from '../../audit/tree-check.ts'
+import { readBundles } from '../../audit/reading/bundles.ts'
+import { latestCheckpoint } from '../../audit/reading/follow.ts'
+import { normalLogKey } from '../../audit/reading/log-key.ts'
+import { leafText } from '../../audit/reading/strict-entry.ts'
 import { openCheckpoint } from '../../log/checkpoint.ts'
 import { parseVerifierKey } from '../../log/note.ts'
 import { fail } from '../../protocol/errors.ts'
-import { Keyring } from '../../registry/keyring.ts'
+import { Keyring } from '../../registry/access/keyring.ts'
+import { loadFrontier } from '../../registry/archive/tree.ts'
 import { type Run, refill } from '../../registry/ledger/refill.ts'
-import { loadFrontier } from '../../registry/ledger/tree.ts'
 import type { Store } from '../../registry/ports.ts'
 import { checkpointFile, loadSecret } from '../node/keys-folder.ts'
 import { openStore, type StoreLocation } from '../node/open-store.ts'
-import { type ShowProgress, withEquipment } from './equipment.ts'
 import { ExportFolder } from './export-folder.ts'
+import { type ShowProgress, withAuditResources } from './resources.ts'
 
 export interface RestoreRequest extends StoreLocation {
   dir: string
@@ -69,7 +69,7 @@ export async function restore(request: RestoreRequest): Promise<{ log_size: numb
         `the export is too short: it has ${size} entries, and ${longer.name} ${longer.size}. Use a later export`,
       )
     }
-    const { checkpoint, note } = await withEquipment(onProgress, (kit) =>
+    const { checkpoint, note } = await withAuditResources(onProgress, (kit) =>
       auditLog({ ...kit, source, logKey, witnessed }),
     )
 

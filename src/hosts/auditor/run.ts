@@ -2,17 +2,17 @@
 import { readFile } from 'node:fs/promises'
 import { toBase64 } from '#platform'
 import { type Audited, type AuditOptions, auditLog } from '../../audit/audit.ts'
-import { latestCheckpoint } from '../../audit/follow.ts'
-import type { Witnessed } from '../../audit/tree-check.ts'
+import type { Witnessed } from '../../audit/checks/tree.ts'
+import { latestCheckpoint } from '../../audit/reading/follow.ts'
 import type { Client } from '../../client/client.ts'
 import { openCheckpoint } from '../../log/checkpoint.ts'
 import { within } from '../../protocol/errors.ts'
 import { toTime } from '../../protocol/values.ts'
 import { gatherAnswers } from './answers.ts'
-import { type ShowProgress, withEquipment } from './equipment.ts'
 import { ExportFolder } from './export-folder.ts'
 import { liveSource, requireOverseer } from './live.ts'
-import { lastAudited, type Pin, pinLogKey, remember } from './memory.ts'
+import { lastAudited, type Pin, pinLogKey, remember } from './pinned-keys.ts'
+import { type ShowProgress, withAuditResources } from './resources.ts'
 
 export interface AuditRequest {
   logKey?: string
@@ -78,7 +78,7 @@ export async function auditExport(dir: string, request: AuditRequest): Promise<A
   const last = known && request.older && known.size > size ? undefined : known
   const witnessed = await witnessedBy(request.checkpoints, logKey)
   if (last) witnessed.push(last.size > size ? { ...last, name: `${last.name}, which --older sets aside,` } : last)
-  const audited = await withEquipment(request.onProgress, (kit) => auditLog({ ...kit, source, logKey, witnessed }))
+  const audited = await withAuditResources(request.onProgress, (kit) => auditLog({ ...kit, source, logKey, witnessed }))
   const report = await passed(source.path, pin, audited, last)
   if (last !== known)
     report.notes.push(`It was not compared with the checkpoint last audited, of ${known?.size} entries.`)
@@ -95,7 +95,7 @@ export async function auditRegistry(client: Client, request: AuditRequest): Prom
   witnessed.push(...(last ? [last] : []), { ...before, name: 'the checkpoint that it gave a moment ago' })
   const asker = await requireOverseer(client)
   const audit = (onEntry?: AuditOptions['onEntry']): Promise<Audited> =>
-    withEquipment(request.onProgress, (kit) => auditLog({ ...kit, source, logKey, witnessed, onEntry }))
+    withAuditResources(request.onProgress, (kit) => auditLog({ ...kit, source, logKey, witnessed, onEntry }))
   const { answers, notes } = await gatherAnswers(client, asker, logKey, before.size).catch(async (error) => {
     // A bad entry may be why the registry cannot answer, and is the more useful finding.
     if (!error.retryable) await audit()

@@ -1,10 +1,10 @@
 // The auditor's scratch index, in a temporary SQLite file that the system removes however the process ends.
 import Sqlite from 'better-sqlite3'
-import type { Decided } from '../../audit/decisions.ts'
 import type { Scratch, ScratchRow } from '../../audit/ports.ts'
-import type { EntryOf } from '../../protocol/entries.ts'
-import { keyedTerms } from '../../registry/ledger/terms.ts'
-import type { Contracts } from '../../state/contracts.ts'
+import type { EntryOf } from '../../protocol/stored/entries.ts'
+import type { Decided } from '../../read-models/decisions.ts'
+import { keyedIndex } from '../../registry/search/index-keys.ts'
+import type { Contracts } from '../../state/contracts/contracts.ts'
 
 const COLUMNS = 5
 const ROWS_PER_INSERT = 64
@@ -13,7 +13,7 @@ const SUSPECTS_PER_PAGE = 256
 const insertOf = (rows: number): string => `insert into reports values ${Array(rows).fill('(?, ?, ?, ?, ?)')}`
 
 export class SqliteScratch implements Scratch {
-  readonly #terms = keyedTerms(crypto.randomUUID())
+  readonly #terms = keyedIndex(crypto.randomUUID())
   readonly #db = new Sqlite('').exec(`
     pragma page_size = 32768;
     pragma journal_mode = off;

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import type { Database } from 'better-sqlite3'
 import { fail } from '../../protocol/errors.ts'
-import type { Keyring } from '../../registry/keyring.ts'
+import type { Keyring } from '../../registry/access/keyring.ts'
 import { logTag } from './keys-folder.ts'
 
 /** A server that is stopping lets go of its database just before its keys. */

@@ -10,8 +10,8 @@ import { problem } from '../../http/problem.ts'
 import { sodiumSigner, startVerifierPool } from '../../platform/sodium.ts'
 import { fail, ldpError } from '../../protocol/errors.ts'
 import { ROUTES } from '../../protocol/routes/index.ts'
-import { Keyring } from '../../registry/keyring.ts'
-import { ALIVE } from '../../registry/operations/operations.ts'
+import { Keyring } from '../../registry/access/keyring.ts'
+import { ALIVE } from '../../registry/operations/service/health.ts'
 import type { Clock, Store } from '../../registry/ports.ts'
 import { Registry, type RegistryOptions } from '../../registry/registry.ts'
 import { originOf, readAdminKey, readPublicUrl } from '../settings.ts'
@@ -20,7 +20,7 @@ import { adminKeyPath } from './home.ts'
 import { checkpointFile, loadSecret } from './keys-folder.ts'
 import { lockKeys } from './keys-lock.ts'
 import { describeStore, openStore, type StoreLocation } from './open-store.ts'
-import { together } from './together.ts'
+import { batchRequests } from './request-batching.ts'
 
 export interface ServerOptions extends StoreLocation, AppOptions {
   host: string
@@ -61,7 +61,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       // Longer than load balancers keep an idle connection, so that they never reuse one that is closing.
       keepAliveTimeout: 65_000,
     },
-    together(getRequestListener((request) => answer(request))),
+    batchRequests(getRequestListener((request) => answer(request))),
   )
   const { url, exposed } = await listen(server, options)
   const onError = (error: unknown): void => {

@@ -1,6 +1,6 @@
 // The last checkpoint released, in an object of its own: restoring the registry's to an earlier time leaves it be.
 import { toBase64url } from '#platform'
-import type { Keyring } from '../../registry/keyring.ts'
+import type { Keyring } from '../../registry/access/keyring.ts'
 import { statedSize } from '../../registry/ledger/checkpoints.ts'
 import type { CheckpointRecord } from '../../registry/ports.ts'
 import type { Namespace, ObjectState } from './bindings.ts'

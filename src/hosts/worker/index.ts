@@ -1,6 +1,6 @@
 // The registry on Cloudflare Workers: every request goes to one Durable Object.
 import { ROUTES } from '../../protocol/routes/index.ts'
-import { ALIVE } from '../../registry/operations/operations.ts'
+import { ALIVE } from '../../registry/operations/service/health.ts'
 import type { Env } from './bindings.ts'
 import { cannotServe } from './registry-object.ts'
 

@@ -1,7 +1,8 @@
 // Builds the bodies of POST /v1/attestations. Each has a benchmark of its own, so that none supersedes another.
-import { Subject } from '../../protocol/claims.ts'
+
 import { quote, within } from '../../protocol/errors.ts'
 import { parse } from '../../protocol/parse.ts'
+import { Subject } from '../../protocol/stored/claims.ts'
 import { toTime } from '../../protocol/values.ts'
 import { listed, refuse } from '../errors.ts'
 import type { Measurement } from '../formats/reader.ts'

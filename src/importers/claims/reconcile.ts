@@ -1,7 +1,7 @@
 // Applies the options to what the files said, and leaves one result for each delegate, version and task.
 import { quote, within } from '../../protocol/errors.ts'
+import { plural } from '../../protocol/text/words.ts'
 import { toTime } from '../../protocol/values.ts'
-import { plural } from '../../protocol/words.ts'
 import { listed, printablePath, refuse } from '../errors.ts'
 import type { FileMeasurement } from '../formats/reader.ts'
 import { flag } from '../options/flags.ts'

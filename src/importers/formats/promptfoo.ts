@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { quote, within } from '../../protocol/errors.ts'
 import { parse } from '../../protocol/parse.ts'
-import { plural } from '../../protocol/words.ts'
+import { plural } from '../../protocol/text/words.ts'
 import { refuseAsEmpty } from '../errors.ts'
 import { type Rows, rowsOf } from '../files/json.ts'
 import type { Settings } from '../options/settings.ts'

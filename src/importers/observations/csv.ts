@@ -1,6 +1,6 @@
 // A table of observations. Columns, numbers and dates are read as in a table of results.
 import { quote, within } from '../../protocol/errors.ts'
-import type { ErrorReport } from '../../protocol/ldp.ts'
+import type { ErrorReport } from '../../protocol/ldp/documents.ts'
 import { toTime } from '../../protocol/values.ts'
 import { listed, refuse } from '../errors.ts'
 import type { Row } from '../files/json.ts'

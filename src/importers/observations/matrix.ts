@@ -1,6 +1,6 @@
 // Per-task results as a matrix, for the simulator to replay.
 
-import { plural } from '../../protocol/words.ts'
+import { plural } from '../../protocol/text/words.ts'
 import { refuse } from '../errors.ts'
 import { openObservations } from './read.ts'
 

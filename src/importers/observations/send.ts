@@ -1,11 +1,11 @@
 // Checks a whole file of observations against the registry, and then sends it in batches.
 import type { Client } from '../../client/client.ts'
-import { decisionIndex } from '../../protocol/entries.ts'
 import { fail, type LdpError, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
-import { plural } from '../../protocol/words.ts'
+import { decisionIndex } from '../../protocol/stored/entries.ts'
+import { plural } from '../../protocol/text/words.ts'
 import { refuse, reword } from '../errors.ts'
 import { inParallel } from '../parallel.ts'
 import type { EachObservation } from './read.ts'

@@ -1,10 +1,10 @@
 // Sends claims to a registry. Every check comes before the first write, and each step is safe to repeat.
 import type { Client } from '../../client/client.ts'
 import { checkTimes } from '../../credentials/attestation.ts'
-import type { Claim } from '../../protocol/claims.ts'
 import { fail, LdpError, quote, within } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Entered } from '../../protocol/routes/evidence.ts'
+import type { Claim } from '../../protocol/stored/claims.ts'
 import { optionalInstant } from '../../protocol/values.ts'
 import type { ImportedClaim } from '../claims/build.ts'
 import { listed, reword } from '../errors.ts'

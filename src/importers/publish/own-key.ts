@@ -2,10 +2,10 @@
 import type { Client } from '../../client/client.ts'
 import { signAttestation } from '../../credentials/attestation.ts'
 import type { Signer } from '../../credentials/keys.ts'
-import { Subject } from '../../protocol/claims.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { parse } from '../../protocol/parse.ts'
 import type { Input, Reply } from '../../protocol/routes/index.ts'
+import { Subject } from '../../protocol/stored/claims.ts'
 import { optionalInstant } from '../../protocol/values.ts'
 
 export type Submitted = Extract<Reply<'submit'>, { results: unknown }>['results'][number]

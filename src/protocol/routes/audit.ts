@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { Outcome as LoggedOutcome } from '../entries.ts'
 import { Placing, Scale } from '../rankings.ts'
+import { Outcome as LoggedOutcome } from '../stored/entries.ts'
 import { Count, Id, LogIndex, Score, Time } from '../values.ts'
 import { Notes, nextCursor, OVERSEERS, paging, type Routes } from './route.ts'
 import { Decision } from './routing.ts'

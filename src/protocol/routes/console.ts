@@ -1,7 +1,7 @@
 // Views that are made for people to look at.
 import { z } from 'zod'
-import { ENTRY_KINDS } from '../entries.ts'
 import { Filters, Placing, Quality, Scale } from '../rankings.ts'
+import { ENTRY_KINDS } from '../stored/entries.ts'
 import { Count, Id, LogIndex, Time } from '../values.ts'
 import { EntryView } from './log.ts'
 import { EVERYONE, Notes, nextCursor, OVERSEERS, paging, type Routes } from './route.ts'

@@ -1,10 +1,10 @@
 import { z } from 'zod'
-import { Subject } from '../claims.ts'
 import { ViolationCode } from '../contracts.ts'
-import { Attempt } from '../entries.ts'
 import { ERROR_CATEGORIES, SEVERITIES } from '../errors.ts'
-import { ErrorReport, Provenance } from '../ldp.ts'
+import { ErrorReport, Provenance } from '../ldp/documents.ts'
 import { LIMITS } from '../limits.ts'
+import { Subject } from '../stored/claims.ts'
+import { Attempt } from '../stored/entries.ts'
 import { Amount, AttestedClaimType, ClaimType, Count, Id, LogIndex, SampleSize, Score, Text, Time } from '../values.ts'
 import { EVERYONE, Notes, nextCursor, paging, type Routes, Written } from './route.ts'
 

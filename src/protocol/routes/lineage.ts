@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { ViolationCode } from '../contracts.ts'
-import { Outcome } from '../entries.ts'
+import { Outcome } from '../stored/entries.ts'
 import { Count, Id, LogIndex, Score, Time, VerificationStatus } from '../values.ts'
 import type { Routes } from './route.ts'
 import { Decision } from './routing.ts'

@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { PublicJwk } from '../claims.ts'
-import { ENTRY_KINDS } from '../entries.ts'
+import { PublicJwk } from '../stored/claims.ts'
+import { ENTRY_KINDS } from '../stored/entries.ts'
 import { Count, Id, LogIndex, Text, Time } from '../values.ts'
 import { ADMIN, EVERYONE, NoInput, nextCursor, OVERSEERS, paging, type Routes, TEXT, Written } from './route.ts'
 

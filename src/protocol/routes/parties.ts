@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import { PublicJwk } from '../claims.ts'
-import { Accreditation, PartyStatus, Skills } from '../entries.ts'
-import { IdentityCard } from '../ldp.ts'
+import { IdentityCard } from '../ldp/documents.ts'
 import { TrackRecord } from '../rankings.ts'
+import { PublicJwk } from '../stored/claims.ts'
+import { Accreditation, PartyStatus, Skills } from '../stored/entries.ts'
 import { ATTESTED_CLAIM_TYPES, Count, Id, LogIndex, Role, Text, Time } from '../values.ts'
 import { ADMIN, EVERYONE, NoInput, nextCursor, paging, type Routes, WRITERS, Written } from './route.ts'
 

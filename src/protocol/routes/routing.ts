@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { Policy } from '../policy.ts'
 import { DecisionQuery, Filters, RankedDelegate, Scale } from '../rankings.ts'
+import { Policy } from '../stored/policy.ts'
 import { Amount, Count, Id, LogIndex, Time } from '../values.ts'
 import { ADMIN, EVERYONE, NoInput, Notes, nextCursor, paging, type Routes, Written } from './route.ts'
 

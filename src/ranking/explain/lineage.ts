@@ -1,8 +1,8 @@
 // Says why a delegate stands where it does.
 
 import type { Discount, Lineage } from '../../protocol/rankings.ts'
-import { annulment, faultOf, standingAttestations, walkSeries } from '../../state/attestations.ts'
-import { currentModel } from '../../state/models.ts'
+import { annulment, faultOf, standingAttestations, walkSeries } from '../../state/attestations/attestations.ts'
+import { currentModel } from '../../state/parties/models.ts'
 import { groupsOf, sumOf } from '../collections.ts'
 import { applyOddsRatio, rounded } from '../rule2/arithmetic.ts'
 import { codeAt, countOf, FALLBACK, FULL_MARKS, indexAt } from '../rule2/evidence/packed-results.ts'

@@ -1,7 +1,7 @@
 // A delegate's row in a ranking.
 import type { Lineage, Placing } from '../../protocol/rankings.ts'
 import { CLAIM_TYPES, type ClaimType } from '../../protocol/values.ts'
-import { currentModel } from '../../state/models.ts'
+import { currentModel } from '../../state/parties/models.ts'
 import { rounded } from '../rule2/arithmetic.ts'
 import { type SkillContext, type Source, tierOf } from '../rule2/evidence/sources.ts'
 import type { Assessment } from '../rule2/scores/assess.ts'

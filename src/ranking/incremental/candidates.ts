@@ -1,7 +1,7 @@
 // The delegates that a decision may pick, read from the index so that few of their rows are touched.
 import { fail, quote } from '../../protocol/errors.ts'
-import type { Policy } from '../../protocol/policy.ts'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
+import type { Policy } from '../../protocol/stored/policy.ts'
 import { bitAt, setBit } from '../index/bits.ts'
 import type { Labels } from '../index/labels.ts'
 import { orderOf } from '../index/order.ts'

@@ -1,11 +1,11 @@
 // One skill's delegates and scales, kept in step with the state by reading again only what has changed.
 // What is left to do is held in queues, so that the work can stop anywhere and the state can change meanwhile.
 import { LRUCache } from 'lru-cache'
-import type { Policy } from '../../protocol/policy.ts'
+import type { Policy } from '../../protocol/stored/policy.ts'
 import { dayOf } from '../../protocol/values.ts'
-import type { Attestation } from '../../state/attestations.ts'
-import { hasSkill, type Party } from '../../state/parties.ts'
-import { requireSkill } from '../../state/skills.ts'
+import type { Attestation } from '../../state/attestations/attestations.ts'
+import { hasSkill, type Party } from '../../state/parties/parties.ts'
+import { requireSkill } from '../../state/parties/skills.ts'
 import type { State } from '../../state/state.ts'
 import { Table } from '../../state/table.ts'
 import { scaleNotes } from '../explain/notes.ts'

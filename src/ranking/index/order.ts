@@ -1,6 +1,7 @@
 // The order of delegates under each strategy.
-import type { Policy } from '../../protocol/policy.ts'
+
 import type { Filters } from '../../protocol/rankings.ts'
+import type { Policy } from '../../protocol/stored/policy.ts'
 import { NO_AMOUNT, type RankingIndex, type Row } from './ranking-index.ts'
 import type { Selection } from './select.ts'
 

@@ -1,5 +1,5 @@
 // Sorts a decision's candidates by the reason, if any, to pick one of them instead of the leader.
-import type { Rule1Policy } from '../../protocol/policy.ts'
+import type { Rule1Policy } from '../../protocol/stored/policy.ts'
 import type { Assessment } from './assess.ts'
 import type { Reading } from './dossier.ts'
 import { shift, THIN } from './statistics.ts'

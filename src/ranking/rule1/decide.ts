@@ -2,7 +2,7 @@
 import { fail, quote } from '../../protocol/errors.ts'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import { CLAIM_TYPES } from '../../protocol/values.ts'
-import { ownerOf, type Party } from '../../state/parties.ts'
+import { ownerOf, type Party } from '../../state/parties/parties.ts'
 import type { Choice, ChoiceContext } from '../rule.ts'
 import type { Assessment } from './assess.ts'
 import { type Picked, pickFrom } from './choose.ts'

@@ -1,12 +1,12 @@
 // Reads the state: which evidence about a delegate counts, whose it is, and what it weighs.
 
 import exp from '@stdlib/math-base-special-exp'
-import type { Rule1Policy } from '../../protocol/policy.ts'
+import type { Rule1Policy } from '../../protocol/stored/policy.ts'
 import { type ClaimType, dayOf } from '../../protocol/values.ts'
-import { type Attestation, faultOf, measuredAt, standingAttestations } from '../../state/attestations.ts'
-import type { Evidence } from '../../state/evidence.ts'
-import { currentModel } from '../../state/models.ts'
-import { type Delegate, ownerOf } from '../../state/parties.ts'
+import { type Attestation, faultOf, measuredAt, standingAttestations } from '../../state/attestations/attestations.ts'
+import type { Evidence } from '../../state/attestations/evidence.ts'
+import { currentModel } from '../../state/parties/models.ts'
+import { type Delegate, ownerOf } from '../../state/parties/parties.ts'
 import type { State } from '../../state/state.ts'
 import { groupsOf } from './collections.ts'
 import { LIVE, type Scale, type Source, scaleOf, sourceOf } from './sources.ts'

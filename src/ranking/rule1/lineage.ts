@@ -2,8 +2,8 @@
 
 import type { Discount, Lineage, Placing } from '../../protocol/rankings.ts'
 import { CLAIM_TYPES, type ClaimType } from '../../protocol/values.ts'
-import { annulment, faultOf, standingAttestations, walkSeries } from '../../state/attestations.ts'
-import { currentModel } from '../../state/models.ts'
+import { annulment, faultOf, standingAttestations, walkSeries } from '../../state/attestations/attestations.ts'
+import { currentModel } from '../../state/parties/models.ts'
 import { type Assessment, flagsOf } from './assess.ts'
 import { groupBy } from './collections.ts'
 import { disagree } from './consensus.ts'

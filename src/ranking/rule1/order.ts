@@ -1,6 +1,7 @@
 // The order of delegates under each strategy.
-import type { Rule1Policy } from '../../protocol/policy.ts'
+
 import type { Filters, Strategy } from '../../protocol/rankings.ts'
+import type { Rule1Policy } from '../../protocol/stored/policy.ts'
 import type { Assessment } from './assess.ts'
 import { compareText } from './collections.ts'
 

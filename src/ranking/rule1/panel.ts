@@ -1,5 +1,5 @@
 // The results on which difficulties are fitted: those of a bounded number of delegates for each scale.
-import type { Rule1Policy } from '../../protocol/policy.ts'
+import type { Rule1Policy } from '../../protocol/stored/policy.ts'
 import { compareText, groupsOf, remembered, sameItems } from './collections.ts'
 import { type Dossier, isFirsthand, isIndependent } from './dossier.ts'
 import type { Scale } from './sources.ts'

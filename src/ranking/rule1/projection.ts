@@ -1,8 +1,8 @@
 // Rule 1's projection of the log: each delegate's standings, and each skill's step clock.
-import { blameFor } from '../../contracts/blame.ts'
-import type { Entry, EntryOf, Result, Target } from '../../protocol/entries.ts'
-import { modelKey } from '../../state/models.ts'
-import { type Party, sharesOwner } from '../../state/parties.ts'
+import { blameFor } from '../../contracts/rules/blame.ts'
+import type { Entry, EntryOf, Result, Target } from '../../protocol/stored/entries.ts'
+import { modelKey } from '../../state/parties/models.ts'
+import { type Party, sharesOwner } from '../../state/parties/parties.ts'
 import type { State } from '../../state/state.ts'
 import type { Table } from '../../state/table.ts'
 import { amendStanding, emptyStanding, type Standing } from './standings.ts'

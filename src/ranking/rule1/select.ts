@@ -2,7 +2,7 @@
 import { quote } from '../../protocol/errors.ts'
 import type { Filters } from '../../protocol/rankings.ts'
 import { CLAIM_TYPES } from '../../protocol/values.ts'
-import { acceptsWorkFrom, type Party } from '../../state/parties.ts'
+import { acceptsWorkFrom, type Party } from '../../state/parties/parties.ts'
 import type { Assessment } from './assess.ts'
 import { isIndependent } from './dossier.ts'
 import { costOf, latencyOf, trustOf } from './order.ts'

@@ -1,5 +1,5 @@
 // Who is behind a piece of evidence, and on what scale it was measured.
-import { ownerOf, type Party } from '../../state/parties.ts'
+import { ownerOf, type Party } from '../../state/parties/parties.ts'
 import type { State } from '../../state/state.ts'
 
 /** The family of all routers' work. No benchmark has this name, since ids hold no control characters. */

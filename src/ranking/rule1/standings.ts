@@ -1,5 +1,5 @@
 // One reporter's results for one model in one skill: sums, and the last few.
-import type { Result } from '../../protocol/entries.ts'
+import type { Result } from '../../protocol/stored/entries.ts'
 import { DAY_MS, dayOf } from '../../protocol/values.ts'
 
 const RECENT_RESULTS = 25

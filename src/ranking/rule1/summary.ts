@@ -1,7 +1,7 @@
 // The figures of an attestation that is computed from observations.
 
 import { fail, quote } from '../../protocol/errors.ts'
-import { ownerOf as ownerOfParty } from '../../state/parties.ts'
+import { ownerOf as ownerOfParty } from '../../state/parties/parties.ts'
 import type { State } from '../../state/state.ts'
 import type { Summary, SummaryRequest } from '../rule.ts'
 import { compareText, groupsOf } from './collections.ts'

@@ -1,5 +1,5 @@
 // From readings to votes.
-import type { Rule1Policy } from '../../protocol/policy.ts'
+import type { Rule1Policy } from '../../protocol/stored/policy.ts'
 import type { Fall } from './alarms.ts'
 import { groupsOf } from './collections.ts'
 import type { Consensus } from './consensus.ts'

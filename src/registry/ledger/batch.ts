@@ -4,12 +4,12 @@ import { fail } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { Draft } from '../../state/draft.ts'
 import type { State } from '../../state/state.ts'
+import { type Logged, readEntries } from '../archive/entries.ts'
 import type { KeptAnswer, Plan, Store } from '../ports.ts'
-import { type Logged, readEntries } from './archive.ts'
-import { readContracts } from './contract-index.ts'
+import { readContracts } from '../search/contract-index.ts'
+import { ENTRIES_PER_WRITE, readTaskEntries } from '../search/task-entries.ts'
 import { addPosting, addToPlan, emptyPlan } from './plan.ts'
 import type { Write } from './queue.ts'
-import { ENTRIES_PER_WRITE, readTrails } from './trails.ts'
 import { addFound, type Found, NONE, type Sources, Transaction } from './transaction.ts'
 
 export type Outcome = { value: unknown } | { error: unknown }
@@ -34,7 +34,7 @@ export async function planBatch(
   draft.contracts = await readContracts(store, committed.state, contractsNamed(writes, found))
   const plan = emptyPlan(draft.size, forgetAnswersBefore)
   const batch: Batch = { plan, draft, frontier: committed.frontier.clone(), outcomes: [] }
-  const sources: Sources = { found, trails: (reporter, tasks) => readTrails(store, draft, plan, reporter, tasks) }
+  const sources: Sources = { found, trails: (reporter, tasks) => readTaskEntries(store, draft, plan, reporter, tasks) }
 
   for (const write of writes) {
     const transaction = new Transaction(draft, write.by, at, sources)

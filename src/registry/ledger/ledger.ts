@@ -4,17 +4,17 @@ import type { Frontier } from '../../log/frontier.ts'
 import { leafHash } from '../../log/merkle.ts'
 import { type LdpError, ldpError } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
-import { isUpgradeRequired } from '../../protocol/versions.ts'
+import { isUpgradeRequired } from '../../protocol/stored/versions.ts'
 import { fold } from '../../ranking/fold.ts'
 import { isUnderRule1 } from '../../ranking/rule-in-force.ts'
 import type { State } from '../../state/state.ts'
+import { leavesOf, parseLeaf } from '../archive/entries.ts'
 import type { Clock, Head, Plan, Store } from '../ports.ts'
-import { leavesOf, parseLeaf } from './archive.ts'
+import { yieldToEventLoop } from '../scheduling/slices.ts'
 import { type Batch, planBatch } from './batch.ts'
+import { reread } from './clock-correction.ts'
 import { requireNotAhead } from './clock-skew.ts'
 import { type Waiting, type Write, WriteQueue } from './queue.ts'
-import { reread } from './reread.ts'
-import { breathe } from './slices.ts'
 import { unavailable } from './unavailable.ts'
 
 /** How far log time may run ahead of the clock to keep a new entry after an answer already given. */
@@ -83,7 +83,7 @@ export class Ledger {
 
   /** Callers share a read of the head, but only one that begins after they arrive. */
   readHead(): Promise<void> {
-    this.#nextHeadRead ??= this.#headRead.then(breathe).then(async () => {
+    this.#nextHeadRead ??= this.#headRead.then(yieldToEventLoop).then(async () => {
       this.#nextHeadRead = undefined
       if (this.#halted) throw this.#halted
       const [size, last] = [this.state.size, this.#last]
@@ -119,7 +119,7 @@ export class Ledger {
     do {
       // No timer: only requests that have already arrived join the batch. After a commit, which let others run, the
       // next one starts at once, so that the disk works while its callers are answered.
-      if (size === this.state.size) await breathe()
+      if (size === this.state.size) await yieldToEventLoop()
       size = this.state.size
       await this.#commit()
     } while (this.#queue.weight > 0)

@@ -15,7 +15,7 @@ export interface Write<T> {
    * `by_clock` is alone too, and takes its time from the clock even if the log is ahead of that.
    */
   turn?: 'first' | 'alone' | 'by_clock'
-  /** Terms for `Transaction.find`, fetched for the whole batch at once. */
+  /** IndexKeys for `Transaction.find`, fetched for the whole batch at once. */
   lookUp?: number[]
   /** The ids of the contracts that it may read from the state. */
   contracts?: string[]

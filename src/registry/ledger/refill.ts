@@ -1,10 +1,10 @@
 // Puts entries that were logged elsewhere into a store, byte for byte: for a restore, or a move to another database.
 import { fail } from '../../protocol/errors.ts'
+import { parseLeaf, readEntry } from '../archive/entries.ts'
+import { loadFrontier } from '../archive/tree.ts'
 import type { Store } from '../ports.ts'
-import { parseLeaf, readEntry } from './archive.ts'
+import { keyedIndex, UNKEYED_INDEX } from '../search/index-keys.ts'
 import { addToPlan, emptyPlan } from './plan.ts'
-import { keyedTerms, UNKEYED_TERMS } from './terms.ts'
-import { loadFrontier } from './tree.ts'
 
 export interface Run {
   from: number
@@ -15,7 +15,7 @@ export interface Run {
 /** Appends runs that go on from the store's head, a commit for each. The caller has checked that they belong there. */
 export async function refill(store: Store, runs: AsyncIterable<Run>): Promise<void> {
   const frontier = await loadFrontier(store, (await store.head()).size)
-  let terms = frontier.size < 2 ? UNKEYED_TERMS : keyedTerms((await readEntry(store, 1)).entry.salt)
+  let terms = frontier.size < 2 ? UNKEYED_INDEX : keyedIndex((await readEntry(store, 1)).entry.salt)
   for await (const { from, leaves, annexes } of runs) {
     await store.append(async ({ size }) => {
       if (size !== from || size !== frontier.size)
@@ -24,7 +24,7 @@ export async function refill(store: Store, runs: AsyncIterable<Run>): Promise<vo
       for (const [place, leaf] of leaves.entries()) {
         const entry = parseLeaf(leaf)
         const index = from + place
-        if (index === 1) terms = keyedTerms(entry.salt)
+        if (index === 1) terms = keyedIndex(entry.salt)
         addToPlan(plan, frontier, { index, entry, leaf, annex: annexes.get(index), terms: terms.of(entry) })
       }
       return plan

@@ -1,15 +1,15 @@
 import { sha256, toBase64url, utf8 } from '#platform'
-import { ENTRY_VERSION, Entry, type EntryBody } from '../../protocol/entries.ts'
 import { fail } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { parse } from '../../protocol/parse.ts'
+import { ENTRY_VERSION, Entry, type EntryBody } from '../../protocol/stored/entries.ts'
 import { fold } from '../../ranking/fold.ts'
 import { admit } from '../../state/admit.ts'
 import type { Draft } from '../../state/draft.ts'
+import type { Logged } from '../archive/entries.ts'
 import type { Posting } from '../ports.ts'
-import type { Logged } from './archive.ts'
-import { writtenTerms } from './terms.ts'
-import type { Trails } from './trails.ts'
+import { currentIndexKeys } from '../search/index-keys.ts'
+import type { TaskEntries } from '../search/task-entries.ts'
 
 export interface Staged extends Logged {
   leaf: string
@@ -49,7 +49,7 @@ class Unparsed implements Logged {
 /** What a batch's writes can read of the log. */
 export interface Sources {
   found: Found
-  trails(reporter: string, tasks: string[]): Promise<Trails>
+  trails(reporter: string, tasks: string[]): Promise<TaskEntries>
 }
 
 const SALT_LENGTH = 22
@@ -119,7 +119,7 @@ export class Transaction {
     const leaf = textOf(entry)
     requireWithin(leaf, LIMITS.entryBytes, `the log entry for this ${entry.kind}`)
 
-    const staged = { index: this.state.size, entry, leaf, annex, terms: writtenTerms(this.state).of(entry) }
+    const staged = { index: this.state.size, entry, leaf, annex, terms: currentIndexKeys(this.state).of(entry) }
     fold(this.state, entry)
     this.staged.push(staged)
     const unparsed = new Unparsed(staged)
@@ -133,7 +133,7 @@ export class Transaction {
   }
 
   /** Its party's entries for these tasks, up to this write. The whole batch waits for the store meanwhile. */
-  trails(tasks: string[]): Promise<Trails> {
+  trails(tasks: string[]): Promise<TaskEntries> {
     return this.#trails(this.by, tasks)
   }
 

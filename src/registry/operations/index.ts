@@ -1,26 +1,29 @@
 import type { Handlers } from '../call.ts'
-import { attestationHandlers } from './attestations.ts'
-import { auditHandlers } from './audit.ts'
-import { cardHandlers } from './cards.ts'
-import { consoleHandlers } from './console.ts'
-import { contractHandlers } from './contracts.ts'
-import { decisionHandlers } from './decisions.ts'
-import { directoryHandlers } from './directory.ts'
-import { domainHandlers } from './domains.ts'
-import { historyHandlers } from './history.ts'
-import { identityHandlers } from './identities.ts'
-import { integrationHandlers } from './integrations.ts'
-import { issuingHandlers } from './issuing.ts'
-import { keyHandlers } from './keys.ts'
-import { lineage } from './lineage.ts'
-import { logHandlers } from './log.ts'
-import { observationHandlers } from './observations.ts'
-import { operationHandlers } from './operations.ts'
-import { partyHandlers } from './parties.ts'
-import { rankingHandlers } from './rankings.ts'
-import { statusListHandlers } from './status-lists.ts'
-import { verificationHandlers } from './verifications.ts'
-import { voidingHandlers } from './voiding.ts'
+import { attestationHandlers } from './attestations/attestations.ts'
+import { issuingHandlers } from './attestations/issuing.ts'
+import { statusListHandlers } from './attestations/status-lists.ts'
+import { verificationHandlers } from './attestations/verifications.ts'
+import { explanationHandlers } from './audit/explanations.ts'
+import { impactHandlers } from './audit/impact.ts'
+import { lineage } from './audit/task-lineage.ts'
+import { searchLog } from './console/feed.ts'
+import { leaderboard } from './console/leaderboard.ts'
+import { trustHistory } from './console/trust-history.ts'
+import { contractHandlers } from './contracts/contracts.ts'
+import { identityHandlers } from './integrations/identities.ts'
+import { integrationHandlers } from './integrations/integrations.ts'
+import { historyHandlers } from './log/history.ts'
+import { logHandlers } from './log/log.ts'
+import { observationHandlers } from './observations/observations.ts'
+import { voidingHandlers } from './observations/voiding.ts'
+import { cardHandlers } from './parties/cards.ts'
+import { directoryHandlers } from './parties/directory.ts'
+import { domainHandlers } from './parties/domains.ts'
+import { keyHandlers } from './parties/keys.ts'
+import { partyHandlers } from './parties/parties.ts'
+import { decisionHandlers } from './routing/decisions.ts'
+import { rankingHandlers } from './routing/rankings.ts'
+import { operationHandlers } from './service/health.ts'
 
 /** The use case behind each route. */
 export const HANDLERS: Handlers = {
@@ -40,10 +43,13 @@ export const HANDLERS: Handlers = {
   ...logHandlers,
   ...statusListHandlers,
   ...operationHandlers,
-  ...consoleHandlers,
+  leaderboard,
+  trustHistory,
+  searchLog,
   ...integrationHandlers,
   ...contractHandlers,
   lineage,
   ...identityHandlers,
-  ...auditHandlers,
+  ...explanationHandlers,
+  ...impactHandlers,
 }

@@ -1,7 +1,7 @@
 import { State } from '../../state/state.ts'
 import { Table } from '../../state/table.ts'
-import { breathe } from '../ledger/slices.ts'
 import type { Store } from '../ports.ts'
+import { yieldToEventLoop } from '../scheduling/slices.ts'
 import { codecOf } from './codecs.ts'
 import { type Part, type Row, readManifest, readPart } from './format.ts'
 
@@ -54,7 +54,7 @@ async function loadTable(
   for (const [number, { first, rows }] of parts.entries()) {
     const next = parts[number + READ_AHEAD]
     if (next) ahead.push(read(next))
-    const [text] = await Promise.all([ahead.shift(), breathe()])
+    const [text] = await Promise.all([ahead.shift(), yieldToEventLoop()])
     const lines = text?.toString().split('\n')
     for (let place = first; place < first + rows; place++) {
       if (isSame(changedAt[place])) {

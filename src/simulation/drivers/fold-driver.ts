@@ -1,5 +1,6 @@
 // Drives the product's own fold and ranker, with no server, signatures or storage.
 import { toBase64url } from '#platform'
+import type { Filters, Placing } from '../../protocol/rankings.ts'
 import {
   ENTRY_VERSION,
   type Entry,
@@ -7,15 +8,14 @@ import {
   type EntryOf,
   FIRST_ADMIN,
   type Result,
-} from '../../protocol/entries.ts'
-import type { Policy } from '../../protocol/policy.ts'
-import type { Filters, Placing } from '../../protocol/rankings.ts'
+} from '../../protocol/stored/entries.ts'
+import type { Policy } from '../../protocol/stored/policy.ts'
 import { ATTESTED_CLAIM_TYPES, DEFAULT_TRUST_DOMAIN, type Role } from '../../protocol/values.ts'
 import { fold } from '../../ranking/fold.ts'
 import { IncrementalRanker } from '../../ranking/incremental/ranker.ts'
-import { currentModel } from '../../state/models.ts'
-import { requireDelegate, requireParty } from '../../state/parties.ts'
-import { resultOf } from '../../state/results.ts'
+import { resultOf } from '../../state/observations/results.ts'
+import { currentModel } from '../../state/parties/models.ts'
+import { requireDelegate, requireParty } from '../../state/parties/parties.ts'
 import { State } from '../../state/state.ts'
 import type { Random } from '../random.ts'
 import { type Benchmarked, type Driver, type Report, SKILL } from './driver.ts'

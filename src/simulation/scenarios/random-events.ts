@@ -1,6 +1,7 @@
 // What may happen in a random world while its tasks are routed: honest changes, and misbehaviour.
+
+import { plural } from '../../protocol/text/words.ts'
 import { DAY_MS } from '../../protocol/values.ts'
-import { plural } from '../../protocol/words.ts'
 import { onEasierWork } from '../arithmetic.ts'
 import type { Random } from '../random.ts'
 import type { Agent, World } from '../world.ts'

@@ -1,6 +1,6 @@
 // Worlds drawn from the ways in which deployments differ, so that a rule is not fitted to the named scenarios.
 import exp from '@stdlib/math-base-special-exp'
-import { plural } from '../../protocol/words.ts'
+import { plural } from '../../protocol/text/words.ts'
 import { clamp, onEasierWork } from '../arithmetic.ts'
 import { Random } from '../random.ts'
 import type { Agent, Routing, Scenario, World } from '../world.ts'

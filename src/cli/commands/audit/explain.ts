@@ -24,18 +24,18 @@ async function fromRegistry(id: string, isTask: boolean, { router, logKey }: Exp
 }
 
 async function fromExport(dir: string, id: string, isTask: boolean, options: ExplainOptions): Promise<Explanation> {
-  const [{ explainDecisionInLog, explainTaskInLog }, { withEquipment }, { ExportFolder }, { pinLogKey }] =
+  const [{ explainDecisionInLog, explainTaskInLog }, { withAuditResources }, { ExportFolder }, { pinLogKey }] =
     await Promise.all([
-      import('../../../audit/trail.ts'),
-      import('../../../hosts/auditor/equipment.ts'),
+      import('../../../audit/explain.ts'),
+      import('../../../hosts/auditor/resources.ts'),
       import('../../../hosts/auditor/export-folder.ts'),
-      import('../../../hosts/auditor/memory.ts'),
+      import('../../../hosts/auditor/pinned-keys.ts'),
     ])
   const source = new ExportFolder(dir)
   const { logKey, from } = await pinLogKey(source.path, () => source.logKey(), await readLogKey(options.logKey))
   if (from === 'first_use') note(`This rests on the export's own log key, ${logKey}. Give --log-key to trust less.`)
   return withProgress('Entries', (update) =>
-    withEquipment<Explanation>(update, (kit) => {
+    withAuditResources<Explanation>(update, (kit) => {
       const audit = { ...kit, source, logKey }
       return isTask ? explainTaskInLog(audit, id, options.router) : explainDecisionInLog(audit, id)
     }),
@@ -61,7 +61,7 @@ function candidateLines({ decision, candidates }: DecisionExplanation): string[]
 }
 
 async function explain(id: string, options: ExplainOptions): Promise<void> {
-  const { decisionIndex } = await import('../../../protocol/entries.ts')
+  const { decisionIndex } = await import('../../../protocol/stored/entries.ts')
   const isTask = options.task || options.router !== undefined || decisionIndex(id) === undefined
   const { dir } = options
   const explanation = await (dir === undefined

@@ -1,5 +1,5 @@
 // Contracts and trust budgets in files.
-import type { Contract, TrustBudget } from '../../../contracts/model.ts'
+import type { Contract, TrustBudget } from '../../../contracts/document/model.ts'
 import { fail, within } from '../../../protocol/errors.ts'
 
 async function readJson(path: string): Promise<{ name: string; value: unknown }> {

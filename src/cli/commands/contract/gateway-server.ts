@@ -8,7 +8,7 @@ import { Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
 import { LRUCache } from 'lru-cache'
 import type { Client } from '../../../client/client.ts'
-import { messagesUrl } from '../../../client/ldp-transport.ts'
+import { messagesUrl } from '../../../client/ldp/transport.ts'
 import { fail, LdpError, ldpError } from '../../../protocol/errors.ts'
 import { LIMITS } from '../../../protocol/limits.ts'
 

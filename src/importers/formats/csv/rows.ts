@@ -1,6 +1,6 @@
 // Which rows below the header are results, and whether they have every cell.
 import { quote } from '../../../protocol/errors.ts'
-import { plural } from '../../../protocol/words.ts'
+import { plural } from '../../../protocol/text/words.ts'
 import { refuse } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
 import { textAt } from './cells.ts'

@@ -1,6 +1,6 @@
 // A CSV file: one row for each agent and task, or a leaderboard with a score and a count.
 import { quote, within } from '../../../protocol/errors.ts'
-import { plural } from '../../../protocol/words.ts'
+import { plural } from '../../../protocol/text/words.ts'
 import { listed, refuse, refuseAsEmpty } from '../../errors.ts'
 import { IMPORT_LIMITS } from '../../limits.ts'
 import { flag } from '../../options/flags.ts'

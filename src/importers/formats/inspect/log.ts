@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { quote } from '../../../protocol/errors.ts'
 import { parse } from '../../../protocol/parse.ts'
-import { plural } from '../../../protocol/words.ts'
+import { plural } from '../../../protocol/text/words.ts'
 import { listed, refuseAsEmpty } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
 import { runDate } from '../../values/dates.ts'

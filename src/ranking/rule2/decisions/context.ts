@@ -1,8 +1,8 @@
 // What a decision reads: its candidates, and the context in which it is made.
 import exp from '@stdlib/math-base-special-exp'
 import ln from '@stdlib/math-base-special-ln'
-import type { Policy } from '../../../protocol/policy.ts'
 import type { DecisionQuery } from '../../../protocol/rankings.ts'
+import type { Policy } from '../../../protocol/stored/policy.ts'
 import type { ChoiceContext } from '../../rule.ts'
 import { PATIENCE } from '../constants.ts'
 import { progressOf, unscoredTrials } from '../evidence/projection.ts'

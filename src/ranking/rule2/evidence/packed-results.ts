@@ -1,6 +1,6 @@
 // A reporter's latest results, oldest first, as one string: a state holds millions of them.
 // Each is 13 digits of base 91: five for its second, five for its report's log index, and three for its code.
-import type { Result } from '../../../protocol/entries.ts'
+import type { Result } from '../../../protocol/stored/entries.ts'
 import { countWhile } from '../../collections.ts'
 import { clamp } from '../arithmetic.ts'
 import { WINDOW } from '../constants.ts'

@@ -1,12 +1,12 @@
 // Rule 2's own reading of the log: reporters' records, the steps of the fit, and trials that await a score.
 
-import type { Entry, EntryOf, Result } from '../../../protocol/entries.ts'
+import type { Entry, EntryOf, Result } from '../../../protocol/stored/entries.ts'
 import { dayOf } from '../../../protocol/values.ts'
-import { answersTo } from '../../../state/domains.ts'
-import { addHolding } from '../../../state/holdings.ts'
-import { modelKey } from '../../../state/models.ts'
-import type { Delegate, Party } from '../../../state/parties.ts'
-import { resultOf } from '../../../state/results.ts'
+import { resultOf } from '../../../state/observations/results.ts'
+import { answersTo } from '../../../state/parties/domains.ts'
+import { addHolding } from '../../../state/parties/holdings.ts'
+import { modelKey } from '../../../state/parties/models.ts'
+import type { Delegate, Party } from '../../../state/parties/parties.ts'
 import type { State } from '../../../state/state.ts'
 import type { Table } from '../../../state/table.ts'
 import { STEP_DIVISOR } from '../constants.ts'

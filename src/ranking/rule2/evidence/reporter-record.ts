@@ -1,5 +1,5 @@
 // What rule 2 keeps of one reporter's results for one model in one skill.
-import type { Result } from '../../../protocol/entries.ts'
+import type { Result } from '../../../protocol/stored/entries.ts'
 import { WINDOW } from '../constants.ts'
 import {
   amendResults,

@@ -1,7 +1,7 @@
 // What one reporter's results say: the share of calls completed, times the mean of those that were graded.
 import exp from '@stdlib/math-base-special-exp'
 import ln from '@stdlib/math-base-special-ln'
-import type { Policy } from '../../../protocol/policy.ts'
+import type { Policy } from '../../../protocol/stored/policy.ts'
 import { highestRate } from '../arithmetic.ts'
 import { RECENT, WINDOW } from '../constants.ts'
 import { codeAt, countOf, dayAt, FAILED, FULL_MARKS, firstOfDay, UNAVAILABLE } from './packed-results.ts'

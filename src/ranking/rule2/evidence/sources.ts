@@ -1,11 +1,16 @@
 // Which evidence about a delegate counts, and whose it is.
 import ln from '@stdlib/math-base-special-ln'
-import type { Policy } from '../../../protocol/policy.ts'
+import type { Policy } from '../../../protocol/stored/policy.ts'
 import { CLAIM_TYPES, type ClaimType, dayOf } from '../../../protocol/values.ts'
-import { type Attestation, faultOf, measuredAt, standingAttestations } from '../../../state/attestations.ts'
-import type { Evidence } from '../../../state/evidence.ts'
-import { currentModel } from '../../../state/models.ts'
-import type { Delegate } from '../../../state/parties.ts'
+import {
+  type Attestation,
+  faultOf,
+  measuredAt,
+  standingAttestations,
+} from '../../../state/attestations/attestations.ts'
+import type { Evidence } from '../../../state/attestations/evidence.ts'
+import { currentModel } from '../../../state/parties/models.ts'
+import type { Delegate } from '../../../state/parties/parties.ts'
 import type { State } from '../../../state/state.ts'
 import { sumOf } from '../../collections.ts'
 import { capped } from '../arithmetic.ts'

@@ -1,5 +1,5 @@
 // What the fit reads of a delegate: issuers' word, and routers' as it stood when the present step began.
-import type { Policy } from '../../../protocol/policy.ts'
+import type { Policy } from '../../../protocol/stored/policy.ts'
 import { groupsOf, sumOf } from '../../collections.ts'
 import { capped } from '../arithmetic.ts'
 import { LIVE, type Scale } from '../evidence/owners.ts'

@@ -1,5 +1,5 @@
 // Whether a reporter's results show a fall or an outage, by Page's CUSUM test.
-import type { Policy } from '../../../protocol/policy.ts'
+import type { Policy } from '../../../protocol/stored/policy.ts'
 import { dayOf } from '../../../protocol/values.ts'
 import { groupsOf } from '../../collections.ts'
 import { applyOddsRatio, likelihoodRatio, median, type Weighted } from '../arithmetic.ts'

@@ -1,5 +1,5 @@
 // From sources to votes: one for each owner, and one for all other delegates together.
-import type { Policy } from '../../../protocol/policy.ts'
+import type { Policy } from '../../../protocol/stored/policy.ts'
 import { groupsOf, sumOf } from '../../collections.ts'
 import { applyOddsRatio, capped } from '../arithmetic.ts'
 import { PULL } from '../constants.ts'

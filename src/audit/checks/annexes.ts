@@ -1,0 +1,20 @@
+import { sha256, toBase64url } from '#platform'
+import { BadEntry, inconsistent } from '../fault.ts'
+
+/** Annexes that a source lacks. Each needs an erasure, which comes later in the log. */
+export class AnnexWatch {
+  readonly #missing = new Set<number>()
+
+  /** Called in log order. */
+  see(index: number, entry: { annex?: string; erased_index?: number }, annex: string | undefined): void {
+    if (entry.erased_index !== undefined) this.#missing.delete(entry.erased_index)
+    if (annex !== undefined) {
+      if (toBase64url(sha256(annex)) !== entry.annex) inconsistent('its annex is not the text that was logged')
+    } else if (entry.annex !== undefined) this.#missing.add(index)
+  }
+
+  get unsettled(): BadEntry | undefined {
+    const [first] = this.#missing
+    return first === undefined ? undefined : new BadEntry(first, 'its annex is missing, and no entry erases it')
+  }
+}

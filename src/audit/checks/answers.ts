@@ -1,0 +1,151 @@
+// What a live registry answers today must follow from its log: every ranking, and every status list.
+import { sha256, toBase64url } from '#platform'
+import { checkSignature, parseJws } from '../../credentials/jws.ts'
+import { didKeyToJwk } from '../../credentials/keys.ts'
+import { decodeList, STATUS_LIST_SIZE, statusOf } from '../../credentials/status-list.ts'
+import { quote } from '../../protocol/errors.ts'
+import { canonicalJson, parse } from '../../protocol/parse.ts'
+import { Placing } from '../../protocol/rankings.ts'
+import type { Ranking } from '../../protocol/routes/routing.ts'
+import { toInstant } from '../../protocol/values.ts'
+import { annulment, findAttestation, sealOf } from '../../state/attestations/attestations.ts'
+import { requireParty } from '../../state/parties/parties.ts'
+import type { State } from '../../state/state.ts'
+import type { Replayed } from '../audit.ts'
+import { inconsistent } from '../fault.ts'
+import { isSignedByLog } from '../reading/log-key.ts'
+
+/** A ranked delegate, without the bulk of its lineage. */
+interface Place {
+  delegate_id: string
+  trust_score: number | null
+  credentials: { id: string; seal: string }[]
+  digest: string
+}
+
+interface Answer extends Pick<Ranking, 'skill' | 'as_of' | 'log_size'> {
+  places: Place[]
+}
+
+const listName = (list: number, issuer?: string): string => (issuer ? `${list} of ${issuer}` : String(list))
+
+const digestOf = (placing: unknown): string =>
+  toBase64url(sha256(canonicalJson(parse(Placing, placing, 'a ranked delegate', 'LOG_INCONSISTENT'))))
+
+/** Answers are gathered first, and compared as the replay passes the size that each was given at. */
+export class AnswerCheck {
+  readonly #asker: string
+  readonly #from: number
+  readonly #answers = new Map<number, Answer[]>()
+  readonly #skills = new Set<string>()
+  readonly #numbers = new Set<number>()
+  /** By number and signer. */
+  readonly #statusLists = new Map<string, Uint8Array>()
+
+  /** `from` is the size of the log before `asker` asked anything. */
+  constructor(asker: string, from: number) {
+    this.#asker = asker
+    this.#from = from
+  }
+
+  get checked(): { rankings: number; status_lists: number } {
+    return { rankings: this.#skills.size, status_lists: this.#numbers.size }
+  }
+
+  /** Takes every page of a skill's ranking, and returns the time that it claims to be of. */
+  async addRanking(skill: string, pages: AsyncIterable<Ranking>): Promise<number> {
+    let answer: Answer | undefined
+    for await (const { as_of, log_size, delegates } of pages) {
+      answer ??= { skill, as_of, log_size, places: [] }
+      for (const ranked of delegates) {
+        const { delegate_id, trust_score, lineage } = ranked
+        const credentials = lineage.attestations.map(({ id, jws }) => ({ id, seal: sealOf(jws) }))
+        answer.places.push({ delegate_id, trust_score, credentials, digest: digestOf(ranked) })
+      }
+      if (answer.places.length > log_size) inconsistent(`the ranking for ${quote(skill)} has no end`)
+    }
+    if (!answer || answer.log_size < this.#from) {
+      inconsistent(`the ranking for ${quote(skill)} is stale: it leaves out some of the log's ${this.#from} entries`)
+    }
+    this.#answers.set(answer.log_size, [...(this.#answers.get(answer.log_size) ?? []), answer])
+    this.#skills.add(skill)
+    return toInstant(answer.as_of)
+  }
+
+  /** `issuer` is the DID of the hosted key whose list it is. Without one, it is the log's. */
+  async addStatusList(jws: string, logKey: string, list: number, issuer?: string): Promise<void> {
+    if (!(await (issuer ? checkSignature(jws, didKeyToJwk(issuer)) : isSignedByLog(jws, logKey)))) {
+      inconsistent(`status list ${listName(list, issuer)} is not signed with ${issuer ? 'that' : "the log's"} key`)
+    }
+    const { credentialSubject } = parseJws(jws).payload as { credentialSubject?: { encodedList?: unknown } }
+    this.#numbers.add(list)
+    this.#statusLists.set(listName(list, issuer), decodeList(String(credentialSubject?.encodedList)))
+  }
+
+  /** Called after each entry. */
+  see(replayed: Replayed): void {
+    const { state } = replayed
+    if (state.size === this.#from) {
+      const unlisted = state.skills.keys.find((skill) => !this.#skills.has(skill))
+      if (unlisted) inconsistent(`the registry's list of skills leaves out ${quote(unlisted)}`)
+      this.#compareStatuses(state, 'annulled')
+    }
+    const answers = this.#answers.get(state.size)
+    if (!answers) return
+    for (const answer of answers) this.#compareRanking(replayed, answer)
+    this.#answers.delete(state.size)
+  }
+
+  finish(state: State): void {
+    const [size] = this.#answers.keys()
+    if (size !== undefined) inconsistent(`a ranking is of ${size} entries, but the log has ${state.size}`)
+    this.#compareStatuses(state, 'sound')
+  }
+
+  #compareRanking({ state, ranker }: Replayed, { skill, as_of, log_size, places }: Answer): void {
+    const wrong = (what: string): never =>
+      inconsistent(`the ranking for ${quote(skill)} does not follow from the log's ${log_size} entries: ${what}`)
+    const time = toInstant(as_of)
+    if (!(time >= state.at) || !state.skills.get(skill)) wrong('its skill or its as_of does not fit them')
+    for (const { id, seal } of places.flatMap(({ credentials }) => credentials)) {
+      const attestation = findAttestation(state, id)
+      if (attestation?.seal !== seal) wrong(`it counts a credential, ${quote(id)}, that is not logged`)
+      else if (attestation.revoked !== undefined)
+        wrong(`it counts ${quote(id)}, which entry ${attestation.revoked} revoked`)
+    }
+    const asker = requireParty(state, this.#asker)
+    const { delegates } = ranker.rank({ skill }, { time, asker, offset: 0, limit: places.length + 1 })
+    for (const [place, replayed] of delegates.entries()) {
+      const given = places[place]
+      if (given?.digest === digestOf(replayed)) continue
+      const [was, is] = [given, replayed].map((one) =>
+        one ? `${quote(one.delegate_id)} (${one.trust_score})` : 'nobody',
+      )
+      wrong(
+        was === is ? `${is} is shown with other evidence` : `place ${place + 1} goes to ${was}, and should to ${is}`,
+      )
+    }
+    if (places.length > delegates.length) wrong(`it ranks ${places.length} delegates, and should ${delegates.length}`)
+  }
+
+  /** A bit is never cleared. So what was annulled before the lists were read is set, and what is sound after is not. */
+  #compareStatuses(state: State, side: 'annulled' | 'sound'): void {
+    for (const skill of state.skills.keys) {
+      for (const attestation of state.attestations(skill).values) {
+        const { status_index: index, id } = attestation
+        const isAnnulled = side === 'annulled'
+        if (index === undefined || isAnnulled !== !!annulment(state, attestation)) continue
+        for (const issuer of [undefined, attestation.did]) {
+          const list = listName(Math.floor(index / STATUS_LIST_SIZE), issuer)
+          const bits = this.#statusLists.get(list)
+          if (!bits && attestation.log_index < this.#from) inconsistent(`status list ${list} is not served`)
+          if (!bits || statusOf(bits, index % STATUS_LIST_SIZE) === isAnnulled) continue
+          const shown = isAnnulled
+            ? 'valid, but the log revokes or voids it'
+            : 'revoked, but the log does not revoke it'
+          inconsistent(`status list ${list} shows ${quote(id)} (entry ${attestation.log_index}) as ${shown}`)
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,35 @@
+// Reading a log that is still growing.
+import { type Checkpoint, openCheckpoint } from '../../log/checkpoint.ts'
+import type { BadEntry } from '../fault.ts'
+import type { LogSource } from '../ports.ts'
+
+export interface Signed {
+  checkpoint: Checkpoint
+  /** The checkpoint as it was signed. */
+  note: string
+}
+
+export async function latestCheckpoint(source: LogSource, logKey: string): Promise<Signed> {
+  const note = await source.checkpoint()
+  return { note, checkpoint: openCheckpoint(note, logKey) }
+}
+
+/**
+ * Calls `readTo`, which returns any fault that later entries could put right: an annex may have been erased since the
+ * checkpoint was signed. The next checkpoint must then settle it. Returns the checkpoint that was reached.
+ */
+export async function followLog(
+  source: LogSource,
+  logKey: string,
+  first: Signed,
+  readTo: (signed: Signed) => Promise<BadEntry | undefined>,
+): Promise<Signed> {
+  for (let signed = first, readBefore = 0; ; ) {
+    const fault = await readTo(signed)
+    if (!fault) return signed
+    const latest = await latestCheckpoint(source, logKey)
+    if (fault.log_index < readBefore || latest.checkpoint.size <= signed.checkpoint.size) throw fault
+    readBefore = signed.checkpoint.size
+    signed = latest
+  }
+}

@@ -1,0 +1,98 @@
+// What the routing loop takes and gives.
+
+import type { Report } from '../../contracts/checks/findings.ts'
+import type { Hooks } from '../../contracts/checks/hooks.ts'
+import type { Delivery } from '../../contracts/checks/recovery.ts'
+import type { Contract } from '../../contracts/document/model.ts'
+import type { Usage } from '../../contracts/rules/usage.ts'
+import { LdpError } from '../../protocol/errors.ts'
+import type { Provenance } from '../../protocol/ldp/documents.ts'
+import type { DecisionQuery } from '../../protocol/rankings.ts'
+import type { Decision } from '../../protocol/routes/routing.ts'
+import type { VerificationStatus } from '../../protocol/values.ts'
+
+/** One call to one delegate. */
+export interface Assignment<I = unknown> {
+  delegate_id: string
+  endpoint: string | null
+  task_id: string
+  skill: string
+  input: I
+  contract?: Contract
+  signal: AbortSignal
+}
+
+export interface Work<O = unknown> {
+  output: O
+  /** What you measured. It goes before the delegate's own figures. */
+  usage?: Omit<Usage, 'finished_at' | 'latency_ms' | 'depth'>
+  /** The delegate's own account. */
+  provenance?: Provenance
+}
+
+/** From 0 to 1; with it, how you know. */
+export type Grade = number | boolean | { score: number; verification_status: VerificationStatus }
+
+export interface Handling<I = unknown, O = unknown> {
+  /** Calls a delegate. By default, over LDP at the endpoint on its card. To fail, throw: an LdpError, or an SDK's own. */
+  call?(assignment: Assignment<I>): Work<O> | Promise<Work<O>>
+  /** Grades an output that broke no term. Without it, only a contract that checks the output gives a grade. */
+  score?(output: O, assignment: Assignment<I>): Grade | Promise<Grade>
+  hooks?: Hooks
+  /** For each wait: a call, `score`, a hook or the registry. By default two minutes, or the contract's duration if that is longer. */
+  timeoutMs?: number
+  /** Calls for one task, retries included. By default 5. */
+  maxAttempts?: number
+  /** Fail while the registry is down, and do not go by its last known order. */
+  requireReceipt?: boolean
+}
+
+/** The filters are those of a decision. With `contract_id`, the registered contract is fetched and checked. */
+export interface RoutedTask<I = unknown, O = unknown> extends DecisionQuery, Handling<I, O> {
+  input: I
+  /** A contract of either kind. It is read and registered when it is first used. */
+  contract?: object
+  parent_task_id?: string
+  signal?: AbortSignal
+}
+
+export interface Attempt {
+  delegate_id: string
+  /** A retry has an id of its own, under the task's, so that it does not wipe out the failure before it. */
+  task_id: string
+  /** Absent if the registry was down, and the delegate came from its last known order. */
+  decision?: Decision
+  /** The decision's, or null if there was none. */
+  receipt: string | null
+  /** The checks after the call. */
+  report?: Report
+  /** Absent if nothing graded it. */
+  score?: number
+  verification_status: VerificationStatus
+  error?: LdpError
+  /** The logs, alerts and escalations that followed. */
+  notices: Delivery[]
+}
+
+export interface Routed<O = unknown> extends Work<O> {
+  task_id: string
+  delegate_id: string
+  contract_id?: string
+  /** The checks before and after the call that gave the output. */
+  report?: Report
+  /** In order. The last gave the output. */
+  attempts: Attempt[]
+}
+
+/** The last attempt's error, with all the attempts. `cause` is that error, or why no other delegate could be tried. */
+export class TaskFailed extends LdpError {
+  readonly task_id: string
+  readonly attempts: Attempt[]
+
+  constructor(task_id: string, attempts: Attempt[], error: LdpError, cause: unknown = error) {
+    const partial_output = attempts.findLast((one) => one.error?.partial_output !== undefined)?.error?.partial_output
+    super({ ...error.toJSON(), partial_output }, { cause, status: error.status })
+    this.task_id = task_id
+    this.attempts = attempts
+  }
+}

@@ -1,0 +1,42 @@
+// What is read off a logged decision, by the registry and by an offline auditor.
+
+import type { Decision } from '../protocol/routes/routing.ts'
+import { decisionId } from '../protocol/stored/entries.ts'
+import { toTime } from '../protocol/values.ts'
+import { reasonFor } from '../ranking/explain/reasons.ts'
+import type { State } from '../state/state.ts'
+import type { LoggedAs } from './logged.ts'
+
+export type Decided = LoggedAs<'decision'>
+
+/** All but the receipt, which takes the registry's key. */
+export function unsignedDecision(state: State, { index, entry }: Decided): Omit<Decision, 'receipt'> {
+  const { by, at, delegate_id, fallbacks, basis, query, log_size, policy_index, exposure } = entry
+  return {
+    id: decisionId(index),
+    log_index: index,
+    router: by,
+    at: toTime(at),
+    delegate_id,
+    endpoint: state.parties.get(delegate_id)?.card?.endpoint ?? null,
+    fallbacks,
+    targets: [delegate_id, ...fallbacks].map((id) => ({
+      delegate_id: id,
+      endpoint: state.parties.get(id)?.card?.endpoint ?? null,
+      model_version: state.parties.get(id)?.models?.at(-1)?.version,
+    })),
+    basis,
+    reason: reasonFor(policy_index < state.settings.rule_index ? 1 : state.settings.policy.rule, basis),
+    query,
+    log_size,
+    exposure,
+  }
+}
+
+/** A router may fall back by asking again for the same task and skill, without the delegate that it was given. */
+export function fallsBackFrom(later: Decided, earlier: Decided): boolean {
+  const { by, query, delegate_id } = earlier.entry
+  const { task_id, skill, exclude = [] } = later.entry.query
+  const isSameTask = later.entry.by === by && task_id !== undefined && task_id === query.task_id
+  return later.index > earlier.index && isSameTask && skill === query.skill && exclude.includes(delegate_id)
+}

@@ -1,0 +1,123 @@
+// Explanations as sentences.
+
+import { quote } from '../protocol/errors.ts'
+import type { Discount } from '../protocol/rankings.ts'
+import type { Candidate, DecisionExplanation, Outcome, TaskExplanation } from '../protocol/routes/audit.ts'
+import { scaleInWords } from '../protocol/text/meanings.ts'
+import { plural } from '../protocol/text/words.ts'
+
+type Facts<T> = Omit<T, 'summary'>
+
+/** A decision's place among the fallbacks that its router asked for as decisions of their own. */
+export interface Chain {
+  /** The id of the decision that it is a fallback from. */
+  from?: string
+  /** The first fallback from it that ran, or else the first that was picked. */
+  next?: { id: string; delegate_id: string; ran: boolean }
+}
+
+function obstacleInWords({ part, flags }: Candidate): string {
+  if (part === 'excluded') return 'excluded by the request'
+  return flags.includes('unavailable') ? 'unavailable' : 'ruled out by the contract'
+}
+
+/** The rule's "first" is among the delegates that it could pick, and the candidates are the whole ranking. */
+export function reasonInWords({ basis, reason }: DecisionExplanation['decision'], candidates: Candidate[]): string {
+  const place = candidates.findIndex(({ part }) => part === 'picked')
+  if (basis !== 'best' || place <= 0) return reason
+  const obstacles = new Set(
+    candidates
+      .slice(0, place)
+      .filter(({ rank }) => rank !== null)
+      .map(obstacleInWords),
+  )
+  return `It ranks first of those left: any above it were ${[...obstacles].join(' or ')}.`
+}
+
+const givesScore = ({ discounts }: { discounts: Discount[] }): boolean =>
+  !discounts.includes('ungraded') && !discounts.includes('unshared_benchmark')
+
+function standingInWords({ rank, trust_score, lineage }: Candidate, total: number): string {
+  const place = rank === null ? `It was far down a ranking of ${total}` : `It ranked ${rank} of ${total}`
+  if (trust_score === null) return `${place}, with no independent evidence.`
+  const sources = [
+    ...lineage.attestations
+      .filter(givesScore)
+      .map(({ issuer, log_index }) => `an attestation by ${quote(issuer)} (entry ${log_index})`),
+    ...lineage.observations
+      .filter(givesScore)
+      .map(({ source, count }) => `${plural(count, 'observation')} by ${quote(source)}`),
+  ]
+  const more = sources.length > 3 ? ', and more' : ''
+  return `${place}, with a trust score of ${trust_score.toFixed(3)}, from ${sources.slice(0, 3).join(', ')}${more}.`
+}
+
+function resultInWords({ score, outcome, error }: Outcome): string {
+  if (outcome === 'ungraded') return 'answered, with no grade'
+  if (error !== null) return `${outcome === 'unavailable' ? 'was unavailable,' : 'failed'} with ${quote(error)}`
+  return score === null ? 'was excused' : `scored ${score}`
+}
+
+function outcomeInWords(outcome: Outcome): string {
+  const { reporter, delegate_id, fallback, violations, status, log_index } = outcome
+  const aside = fallback ? ' As a fallback, it stays out of the trust score.' : ''
+  const broken = violations.length > 0 ? `, and that the contract was broken (${violations.join(', ')})` : ''
+  const since = { counts: '', corrected: ', since corrected', void: ', since voided' }[status]
+  return `${quote(reporter)} reported that ${quote(delegate_id)} ${resultInWords(outcome)}${broken} (entry ${log_index}${since}).${aside}`
+}
+
+function nextInWords({ id, delegate_id, ran }: NonNullable<Chain['next']>): string {
+  return ran
+    ? `The fallback ${quote(delegate_id)} ran, picked by ${id}.`
+    : `${id} picked the fallback ${quote(delegate_id)}, but no outcome of it was reported.`
+}
+
+function sequelInWords({ decision, outcomes }: Facts<DecisionExplanation>, { from, next }: Chain): string[] {
+  if (outcomes.length === 0) {
+    return next
+      ? ['No outcome was reported.', nextInWords(next)]
+      : ['No outcome was reported, so the log cannot tell whether a fallback ran.']
+  }
+  const others = [...new Set(outcomes.map(({ delegate_id }) => delegate_id))].filter(
+    (id) => id !== decision.delegate_id,
+  )
+  const departures = others.map((id) =>
+    decision.fallbacks.includes(id)
+      ? `The fallback ${quote(id)} ran.`
+      : `${quote(id)} ran, though it was neither the pick nor a fallback: the router departed from the decision.`,
+  )
+  if (next) departures.push(nextInWords(next))
+  const none = from ? 'No further fallback ran.' : 'No fallback ran.'
+  return [...outcomes.map(outcomeInWords), ...(departures.length > 0 ? departures : [none])]
+}
+
+export function decisionInWords(facts: Facts<DecisionExplanation>, chain: Chain): string[] {
+  const { id, at, router, delegate_id, fallbacks, query } = facts.decision
+  const { skill, task_id, ...conditions } = query
+  const asked = Object.entries(conditions).map(([name, value]) => `${name} ${quote(value)}`)
+  const task = task_id === undefined ? '' : ` for the task ${quote(task_id)}`
+  const pick = facts.candidates.find(({ part }) => part === 'picked')
+  return [
+    `At ${at}, ${quote(router)} asked for a delegate with the skill ${quote(skill)}${task}, and ${id} picked ${quote(delegate_id)}.`,
+    ...(chain.from ? [`It is a fallback from ${chain.from}.`] : []),
+    ...(asked.length > 0 ? [`The request had ${asked.join(', ')}.`] : []),
+    facts.reason,
+    pick ? standingInWords(pick, facts.total) : 'It was not among the candidates: run `vouchlog audit`.',
+    ...(facts.scale ? [scaleInWords(facts.scale)] : []),
+    fallbacks.length > 0 ? `The fallbacks were ${fallbacks.map(quote).join(', ')}.` : 'There was no fallback.',
+    ...sequelInWords(facts, chain),
+  ]
+}
+
+export function taskInWords({ task_id, decisions, undecided }: Facts<TaskExplanation>, logged: number): string[] {
+  const task = `the task ${quote(task_id)}`
+  const shown = logged > decisions.length ? `; the last ${decisions.length} are explained` : ''
+  if (logged === 0 && undecided.length === 0) return [`No decision was logged for ${task}, and no report of it either.`]
+  return [
+    logged === 0
+      ? `No decision was logged for ${task}, so the log cannot tell why its delegate was picked.`
+      : `The log has ${plural(logged, 'decision')} for ${task}${shown}.`,
+    ...decisions.flatMap(({ summary }) => summary),
+    ...undecided.map((outcome) => `Without a decision, ${outcomeInWords(outcome)}`),
+  ]
+}

@@ -1,0 +1,66 @@
+// The sums behind an attestation that is computed from observations. The registry and its auditors both add up here.
+
+import type { SummaryRequest } from '../ranking/rule.ts'
+import { isOutside } from '../ranking/rule2/evidence/projection.ts'
+import { type ClockCorrections, timeAsRead } from '../state/log-time.ts'
+import { marksReports, resultOf } from '../state/observations/results.ts'
+import { latestOf, modelKey } from '../state/parties/models.ts'
+import type { Delegate } from '../state/parties/parties.ts'
+import type { State } from '../state/state.ts'
+import type { Report } from './logged.ts'
+
+export interface SummaryScope {
+  delegate: Delegate
+  skill: string
+  model_version: string
+  /** Results that arrived before this are left out. */
+  since?: number
+  corrections: ClockCorrections
+}
+
+/** `count` and `sum` are of grades and failures. */
+type Sums = SummaryRequest['sources'][number] & { failed: number; ungraded: number }
+
+/** The share of calls completed times the mean grade, so only as large a share of failures counts as of calls is graded. */
+function withFailuresInProportion({ reporter, count, sum, failed, ungraded }: Sums): SummaryRequest['sources'][number] {
+  if (ungraded === 0) return { reporter, count, sum }
+  const graded = count - failed
+  const tasks = (graded * (count + ungraded)) / (graded + ungraded)
+  return { reporter, count: Math.round(tasks), sum: tasks && (sum * Math.round(tasks)) / tasks }
+}
+
+export class SummaryTally {
+  readonly #state: State
+  readonly #scope: SummaryScope
+  readonly #modelKeys: readonly string[]
+  readonly #byReporter = new Map<string, Sums>()
+
+  constructor(state: State, scope: SummaryScope) {
+    const { delegate, model_version } = scope
+    this.#state = state
+    this.#scope = scope
+    this.#modelKeys = latestOf(delegate.models, model_version)?.keys ?? [model_version]
+  }
+
+  get sources(): SummaryRequest['sources'] {
+    return [...this.#byReporter.values()].map(withFailuresInProportion)
+  }
+
+  /** Takes the reports that count, newest first: in another order a sum could round differently. */
+  add({ index, entry }: Report): void {
+    const { delegate, skill, since = -Infinity, corrections } = this.#scope
+    if (entry.delegate_id !== delegate.id || entry.skill !== skill || !this.#modelKeys.includes(modelKey(entry))) return
+    if (marksReports(this.#state) && isOutside(this.#state, skill, index)) return
+    const { score, at, first_index, outcome, fallback } = resultOf(entry, index)
+    if ((score === undefined && outcome !== 'ungraded') || fallback) return
+    if (timeAsRead(corrections, at, first_index) < since) return
+    const source = this.#byReporter.get(entry.by) ?? { reporter: entry.by, count: 0, sum: 0, failed: 0, ungraded: 0 }
+    if (score === undefined) source.ungraded++
+    else {
+      source.count++
+      source.sum += score
+      if (outcome === 'failed') source.failed++
+    }
+    this.#byReporter.set(entry.by, source)
+  }
+}

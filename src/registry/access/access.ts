@@ -1,0 +1,168 @@
+// Who may route to, read about and report on whom. Which roles reach a route at all is in the route table, which entries
+// a role may write in `admit`, and which domains deal with each other in `state/domains.ts`.
+
+import { fail, quote } from '../../protocol/errors.ts'
+import type { Filters } from '../../protocol/rankings.ts'
+import type { ObservationSummary } from '../../protocol/stored/claims.ts'
+import type { Entry } from '../../protocol/stored/entries.ts'
+import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
+import type { Scope } from '../../ranking/rule.ts'
+import { isUnderRule1 } from '../../ranking/rule-in-force.ts'
+import { answersTo, isOpenTo, trusts } from '../../state/parties/domains.ts'
+import {
+  acceptsWorkFrom,
+  type Delegate,
+  failUnknownDelegate,
+  type Party,
+  requireDelegate,
+  requireParty,
+} from '../../state/parties/parties.ts'
+import type { State } from '../../state/state.ts'
+import { partiesOf } from '../search/index-keys.ts'
+
+/** A caller with no key. It has a delegate's narrow view, and no record of its own. */
+export const VISITOR: Party = {
+  id: '',
+  role: 'delegate',
+  owner: '',
+  trust_domain: DEFAULT_TRUST_DOMAIN,
+  status: 'active',
+  log_index: 0,
+  key_ids: [],
+}
+
+export const oversees = ({ role }: Party): boolean => role === 'admin' || role === 'auditor'
+
+export function forbid(caller: Party, what: string): never {
+  const who = caller === VISITOR ? 'a visitor' : `${quote(caller.id)}, whose role is ${caller.role},`
+  return fail('FORBIDDEN', `${who} may not ${what}`)
+}
+
+function forbidCrossing(caller: Party, verb: string, { id }: Delegate): never {
+  if (caller === VISITOR) failUnknownDelegate(id)
+  return forbid(
+    caller,
+    `${verb} ${quote(id)}, which is not open to the trust domain ${quote(caller.trust_domain)}: its card must name that domain in trusted_peers, and an admin must let that domain trust the delegate's`,
+  )
+}
+
+/** A delegate that opens itself to `default` does so to that domain's parties, and not to the public. */
+export function maySeeDelegate(state: State, caller: Party, delegate: Delegate): boolean {
+  if (caller === VISITOR) return delegate.trust_domain === DEFAULT_TRUST_DOMAIN
+  return oversees(caller) || isOpenTo(state, delegate, caller.trust_domain)
+}
+
+export function visibleDelegate(state: State, caller: Party, id: string): Delegate {
+  const delegate = requireDelegate(state, id)
+  return maySeeDelegate(state, caller, delegate) ? delegate : forbidCrossing(caller, 'read about', delegate)
+}
+
+export const mayReportOn = (state: State, caller: Party, delegate: Delegate, at: number): boolean =>
+  oversees(caller) || (answersTo(delegate, caller, at) && trusts(state, caller.trust_domain, delegate.trust_domain))
+
+/** For an observation, an attestation, or a contract in the delegate's name. */
+export function reportableDelegate(state: State, caller: Party, id: string, at: number): Delegate {
+  const delegate = requireDelegate(state, id)
+  return mayReportOn(state, caller, delegate, at) ? delegate : forbidCrossing(caller, 'write about', delegate)
+}
+
+export function requireOwnDomain(caller: Party, domain: string | undefined): void {
+  if (domain === undefined || domain === caller.trust_domain || oversees(caller)) return
+  forbid(caller, `ask for the trust domain ${quote(domain)}: its own is ${quote(caller.trust_domain)}`)
+}
+
+/** A ranking's filters, kept to what the caller may see. Every rule keeps routers and delegates to their domain itself. */
+export function scopeOf(caller: Party, filters: Filters): Scope {
+  requireOwnDomain(caller, filters.trust_domain)
+  if (caller === VISITOR) return { ...filters, member_of: DEFAULT_TRUST_DOMAIN }
+  return caller.role === 'issuer' ? { ...filters, trust_domain: caller.trust_domain } : filters
+}
+
+/** What is left of a past ranking's delegates, if any that it could show is closed to the caller now. */
+export function stillVisible(past: State, present: State, caller: Party, filters: Filters): string[] | undefined {
+  if (past === present || oversees(caller)) return undefined
+  const ids = filters.delegates ?? past.evidence(filters.skill).keys
+  const isVisible = (id: string): boolean => maySeeDelegate(present, caller, requireDelegate(present, id))
+  const wasRanked = (id: string): boolean => {
+    if (!past.evidence(filters.skill).get(id)) return false
+    const delegate = requireDelegate(past, id)
+    // Rule 1 took the delegate's word alone.
+    return isUnderRule1(past) ? acceptsWorkFrom(delegate, caller.trust_domain) : maySeeDelegate(past, caller, delegate)
+  }
+  return ids.some((id) => !isVisible(id) && wasRanked(id)) ? ids.filter(isVisible) : undefined
+}
+
+/** A reporter's name and tasks stay in its domain, even where it shares a delegate with others. */
+export function mayKnowReporter(caller: Party, reporter: Party): boolean {
+  if (caller === VISITOR) return false
+  return oversees(caller) || reporter.role === 'admin' || reporter.trust_domain === caller.trust_domain
+}
+
+/** A credential that was computed from observations names their reporters, under its signature. */
+export function mayKnowSources(state: State, caller: Party, observed: ObservationSummary | undefined): boolean {
+  return (observed?.sources ?? []).every(({ source }) => {
+    const reporter = state.parties.get(source)
+    // An outside issuer may name sources of its own.
+    return !reporter || mayKnowReporter(caller, reporter)
+  })
+}
+
+/** Delegates and issuers are what rankings are made of. Routers, auditors and admins are not on show. */
+export function maySeeParty(state: State, caller: Party, party: Party): boolean {
+  if (party.role === 'delegate') return maySeeDelegate(state, caller, party as Delegate)
+  return oversees(caller) || caller.id === party.id || party.role === 'issuer'
+}
+
+function mayReadHistory(state: State, caller: Party, party: Party): boolean {
+  return caller.role === 'delegate' ? caller.id === party.id : maySeeParty(state, caller, party)
+}
+
+export function requireHistory(state: State, caller: Party, party: Party): void {
+  if (party.role === 'delegate') visibleDelegate(state, caller, party.id)
+  if (!mayReadHistory(state, caller, party))
+    forbid(caller, `read the history of ${quote(party.id)}, or its attestations`)
+}
+
+export function mayReadAttestation(
+  state: State,
+  caller: Party,
+  { issuer, delegate_id, observed }: { issuer: string; delegate_id: string; observed?: ObservationSummary },
+): boolean {
+  if (caller.id === issuer || caller.id === delegate_id) return true
+  return mayReadHistory(state, caller, requireParty(state, delegate_id)) && mayKnowSources(state, caller, observed)
+}
+
+export function mayReadEntry(state: State, caller: Party, entry: Entry): boolean {
+  if (oversees(caller) || entry.by === caller.id) return true
+  const follows = (id: string): boolean => mayReadHistory(state, caller, requireParty(state, id))
+  switch (entry.kind) {
+    case 'genesis':
+    case 'policy':
+      return true
+    case 'decision':
+    case 'contract':
+      return false
+    case 'peering':
+      return entry.trust_domain === caller.trust_domain
+    case 'attestation':
+      return mayReadAttestation(state, caller, { ...entry, observed: entry.claim.observed })
+    case 'revocation':
+      return mayReadAttestation(state, caller, entry)
+    case 'observation':
+    case 'retraction': {
+      const reporter = requireParty(state, entry.kind === 'retraction' ? entry.id : entry.by)
+      if (caller.id === entry.delegate_id || caller.id === reporter.id) return true
+      return follows(entry.delegate_id) && mayKnowReporter(caller, reporter)
+    }
+    case 'card':
+      return follows(entry.delegate_id)
+    default:
+      return 'id' in entry && follows(entry.id)
+  }
+}
+
+/** Reasons and cards explain a record, so they go with it. What is said about a task stays with its parties. */
+export function mayReadAnnex(caller: Party, entry: Entry): boolean {
+  const aboutTask = entry.kind === 'observation' || entry.kind === 'contract'
+  return !aboutTask || oversees(caller) || partiesOf(entry).includes(caller.id)
+}

@@ -1,0 +1,45 @@
+// Takes out of a ranking what `access.ts` keeps from its reader. The figures stay, so every score can still be explained.
+import { quote } from '../../protocol/errors.ts'
+import type { Placing } from '../../protocol/rankings.ts'
+import type { Decision } from '../../protocol/routes/routing.ts'
+import { UNDISCLOSED, withoutUserinfo } from '../../protocol/values.ts'
+import { ownerOf, type Party, requireDelegate, requireParty } from '../../state/parties/parties.ts'
+import type { State } from '../../state/state.ts'
+import { mayKnowReporter, maySeeDelegate, oversees, VISITOR } from './access.ts'
+
+/** Release 0.1.0 took endpoints with a password in them, and entries never change. */
+export function disclosedEndpoint<T extends { endpoint?: string | null }>(caller: Party, holder: T): T {
+  return caller === VISITOR && holder.endpoint ? { ...holder, endpoint: withoutUserinfo(holder.endpoint) } : holder
+}
+
+export const disclosedRows = <T extends Pick<Placing, 'endpoint'>>(caller: Party, rows: T[]): T[] =>
+  caller === VISITOR ? rows.map((row) => disclosedEndpoint(caller, row)) : rows
+
+/** A decision's targets are as their cards stand now, which its router may no longer read. */
+export function disclosedTargets<T extends Pick<Decision, 'endpoint' | 'targets'>>(
+  state: State,
+  caller: Party,
+  decision: T,
+): T {
+  const targets = decision.targets.map((target) => {
+    const { delegate_id } = target
+    return maySeeDelegate(state, caller, requireDelegate(state, delegate_id)) ? target : { delegate_id, endpoint: null }
+  })
+  return Object.assign(decision, { targets, endpoint: targets[0]?.endpoint ?? null })
+}
+
+export function disclosedLineage(state: State, caller: Party, lineage: Placing['lineage']): Placing['lineage'] {
+  const named = <T extends { source: string }>(item: T): T =>
+    mayKnowReporter(caller, requireParty(state, item.source)) ? item : { ...item, source: UNDISCLOSED }
+  const { observations, alarms } = lineage
+  return { ...lineage, observations: observations.map(named), ...(alarms && { alarms: alarms.map(named) }) }
+}
+
+const OWNERS_WORK = /the work of ("(?:[^"\\]|\\.)*(?:"|…))/g
+
+/** Both rules name routers' owners in their notes, and rule 1 is sealed, so the names come out of the text. */
+export function disclosedNotes(state: State, caller: Party, notes: string[]): string[] {
+  if (notes.length === 0 || oversees(caller)) return notes
+  const own = quote(ownerOf(state, caller))
+  return notes.map((note) => note.replace(OWNERS_WORK, (text, name) => (name === own ? text : "another owner's work")))
+}

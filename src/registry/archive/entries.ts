@@ -1,0 +1,107 @@
+// Reading entries back from the store.
+
+import { fail } from '../../protocol/errors.ts'
+import type { Entry } from '../../protocol/stored/entries.ts'
+import { requireKnownEntry } from '../../protocol/stored/versions.ts'
+import { clockCorrections, timeAsRead } from '../../state/log-time.ts'
+import type { State } from '../../state/state.ts'
+import type { Store } from '../ports.ts'
+import { yieldToEventLoop } from '../scheduling/slices.ts'
+
+export interface Logged<E extends Entry = Entry> {
+  index: number
+  entry: E
+}
+
+export interface Stored<E extends Entry = Entry> extends Logged<E> {
+  /** The text that was hashed. */
+  leaf: string
+}
+
+export interface Range {
+  from: number
+  to: number
+  newestFirst?: boolean
+}
+
+const CHUNK = 500
+
+/** For an entry that this process has not folded yet, which a later release may have written. */
+export function parseLeaf(leaf: string): Entry {
+  const entry = JSON.parse(leaf)
+  requireKnownEntry(entry)
+  return entry
+}
+
+/** Most of a tail is about other skills than one, and looking at the text is several times quicker than parsing it. */
+export function isAsideFrom(skill: string | undefined): (leaf: string) => boolean {
+  if (skill === undefined) return () => false
+  const mention = `"skill":${JSON.stringify(skill)}`
+  // A policy names the skills whose scales it pins, and is about all of them.
+  return (leaf) => leaf.includes('"skill":"') && !leaf.includes(mention) && !leaf.includes('"scales":')
+}
+
+const stored = (index: number, leaf: string | undefined): Stored => ({
+  index,
+  leaf: leaf ?? fail('LOG_INCONSISTENT', `entry ${index} is missing from the database`),
+  entry: JSON.parse(leaf as string),
+})
+
+export async function readEntries(store: Store, indexes: number[]): Promise<Stored[]> {
+  if (indexes.length === 0) return []
+  const leaves = await store.entriesAt(indexes)
+  return indexes.map((index) => stored(index, leaves.get(index)))
+}
+
+export async function readEntry(store: Store, index: number): Promise<Stored> {
+  return (await readEntries(store, [index]))[0] as Stored
+}
+
+export async function readLeaves(store: Store, from: number, to: number): Promise<string[]> {
+  const leaves = await store.entries(from, to)
+  if (leaves.length !== to - from)
+    fail('LOG_INCONSISTENT', `entries between ${from} and ${to} are missing from the database`)
+  return leaves
+}
+
+/** The text of every entry of a range, a slice at a time. */
+export async function* leavesOf(store: Store, from: number, to: number): AsyncGenerator<string[]> {
+  for (let start = from; start < to; start += CHUNK) {
+    if (start > from) await yieldToEventLoop()
+    yield await readLeaves(store, start, Math.min(to, start + CHUNK))
+  }
+}
+
+/** The entries of a range that have any of `terms` (or all of them, with no terms), in order, a slice at a time. */
+export async function* search(
+  store: Store,
+  terms: number[] | undefined,
+  range: Range,
+  firstSlice = CHUNK,
+): AsyncGenerator<Stored[]> {
+  let { from, to } = range
+  const newestFirst = range.newestFirst ?? false
+  for (let limit = firstSlice; from < to; limit = CHUNK) {
+    const found = terms
+      ? (await Promise.all(terms.map((term) => store.scan(term, { from, to, limit, newestFirst })))).flat()
+      : Array.from({ length: Math.min(limit, to - from) }, (_, step) => (newestFirst ? to - 1 - step : from + step))
+    const indexes = found.sort((a, b) => (newestFirst ? b - a : a - b)).slice(0, limit)
+    yield await readEntries(store, indexes)
+    if (indexes.length < limit) return
+    if (newestFirst) to = indexes.at(-1) as number
+    else from = (indexes.at(-1) as number) + 1
+    await yieldToEventLoop()
+  }
+}
+
+/** How many of the first `size` entries were logged at or before `time`, as their clock corrections read them. */
+export async function sizeAtTime(store: Store, state: State, time: number, size: number): Promise<number> {
+  const corrections = clockCorrections(state, size)
+  let [low, high] = [0, size]
+  while (low < high) {
+    const middle = Math.floor((low + high) / 2)
+    if (timeAsRead(corrections, (await readEntry(store, middle)).entry.at, middle) <= time) low = middle + 1
+    else high = middle
+  }
+  return low
+}

@@ -1,0 +1,62 @@
+import { LRUCache } from 'lru-cache'
+import type { SignatureCheck } from '../../credentials/jws.ts'
+import { fail, LdpError } from '../../protocol/errors.ts'
+import { isSameJson } from '../../protocol/parse.ts'
+import { type Attestation, findAttestation } from '../../state/attestations/attestations.ts'
+import { checkAttestationEntry } from '../../state/attestations/signers.ts'
+import type { State } from '../../state/state.ts'
+import type { Store } from '../ports.ts'
+import { readEntries, type Stored } from './entries.ts'
+
+/** Credentials read back for answers. Each is checked again on its first reading, and never once for each query. */
+export class StoredCredentials {
+  readonly #store: Store
+  readonly #state: State
+  readonly #check: SignatureCheck
+  readonly #checked: LRUCache<number, string>
+
+  constructor(store: Store, state: State, check: SignatureCheck, maxSize = 32 * 1024 * 1024) {
+    this.#store = store
+    this.#state = state
+    this.#check = check
+    this.#checked = new LRUCache({ maxSize, sizeCalculation: (jws) => jws.length })
+  }
+
+  /** The JWS of the attestation at each of these log indexes. */
+  async read(indexes: number[]): Promise<Map<number, string>> {
+    const found = new Map<number, string>()
+    const missing: number[] = []
+    for (const index of indexes) {
+      const jws = this.#checked.get(index)
+      if (jws) found.set(index, jws)
+      else missing.push(index)
+    }
+    if (missing.length === 0) return found
+    const stored = await readEntries(this.#store, missing)
+    await Promise.all(stored.map(async (item) => found.set(item.index, await this.#recheck(item))))
+    return found
+  }
+
+  async #recheck({ index, entry }: Stored): Promise<string> {
+    try {
+      if (entry.kind !== 'attestation') fail('INVALID_CREDENTIAL', 'it is no longer an attestation')
+      await checkAttestationEntry(this.#state, entry, this.#check)
+      // The state may have come from a snapshot, which no signature covers.
+      const ranked = findAttestation(this.#state, entry.claim.id)
+      if (
+        ranked?.log_index !== index ||
+        !Object.entries(entry.claim).every(([name, value]) => isSameJson(value, ranked[name as keyof Attestation]))
+      ) {
+        fail('INVALID_CREDENTIAL', 'the figures being ranked are not those of its credential')
+      }
+      this.#checked.set(index, entry.jws)
+      return entry.jws
+    } catch (error) {
+      if (!(error instanceof LdpError)) throw error
+      return fail(
+        'LOG_INCONSISTENT',
+        `entry ${index} has been altered in storage (${error.message}): run \`vouchlog audit\`, and restore a backup`,
+      )
+    }
+  }
+}

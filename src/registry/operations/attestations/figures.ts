@@ -1,0 +1,88 @@
+// The score that an attestation will state: given by the issuer, or computed from the log's observations.
+
+import { fail } from '../../../protocol/errors.ts'
+import type { Input } from '../../../protocol/routes/index.ts'
+import type { ObservationSummary } from '../../../protocol/stored/claims.ts'
+import { optionalInstant } from '../../../protocol/values.ts'
+import { summariseObservations } from '../../../ranking/rule2/scores/summary.ts'
+import { SummaryTally } from '../../../read-models/summary-tally.ts'
+import { requireDelegateSkill } from '../../../state/admit-evidence.ts'
+import { clockCorrections } from '../../../state/log-time.ts'
+import { currentModel, fingerprintOf } from '../../../state/parties/models.ts'
+import { type Party, requireDelegate, requireParty } from '../../../state/parties/parties.ts'
+import { sizeAtTime } from '../../archive/entries.ts'
+import { asOfNow } from '../../past/as-of.ts'
+import type { Registry } from '../../registry.ts'
+import { countedReports } from './counted-reports.ts'
+
+export interface Figures {
+  quality_score: number
+  sample_size: number
+  model_version?: string
+  weights_fingerprint?: string
+  observed?: ObservationSummary
+}
+
+export function figuresFor(registry: Registry, request: Input<'attest'>): Figures | Promise<Figures> {
+  const { quality_score, sample_size, model_version, claim_type } = request
+  if (request.from_observations) {
+    if (quality_score !== undefined || sample_size !== undefined) {
+      fail('INVALID_REQUEST', 'give from_observations, or else quality_score and sample_size, not both')
+    }
+    if (claim_type !== 'issuer_attested') {
+      fail(
+        'INVALID_REQUEST',
+        'claim_type: from_observations yields issuer_attested only, since observations are not a benchmark',
+      )
+    }
+    return fromObservations(registry, request)
+  }
+  if (quality_score === undefined || sample_size === undefined) {
+    fail(
+      'INVALID_REQUEST',
+      `${quality_score === undefined ? 'quality_score' : 'sample_size'} is required, unless you give from_observations`,
+    )
+  }
+  if (claim_type === 'externally_benchmarked' && request.benchmark === undefined) {
+    fail('INVALID_REQUEST', 'benchmark is required when claim_type is externally_benchmarked')
+  }
+  return { quality_score, sample_size, model_version }
+}
+
+async function fromObservations(registry: Registry, request: Input<'attest'>): Promise<Figures> {
+  const { store, state } = registry
+  const { size } = asOfNow(registry)
+  const delegate = requireDelegate(state, request.delegate_id)
+  requireDelegateSkill(delegate, request.skill)
+  const model_version = request.model_version ?? currentModel(delegate).version
+  const weights_fingerprint = fingerprintOf(delegate, model_version)
+  const since = optionalInstant(request.from_observations?.since)
+
+  const tally = new SummaryTally(state, {
+    delegate,
+    skill: request.skill,
+    model_version,
+    since,
+    corrections: clockCorrections(state, size),
+  })
+  const voidings = new Map<string, Party['voidings']>()
+  const from = since === undefined ? 0 : await sizeAtTime(store, state, since - 1, size)
+  for await (const report of countedReports(store, state, delegate.id, from, size)) {
+    const { by } = report.entry
+    if (!voidings.has(by)) voidings.set(by, requireParty(state, by).voidings)
+    tally.add(report)
+  }
+  // A voiding that came in half-way leaves a sum that was never true, and that no audit could repeat.
+  if ([...voidings].some(([id, seen]) => requireParty(state, id).voidings?.length !== seen?.length)) {
+    return fromObservations(registry, request)
+  }
+
+  const includeSelfReported = request.from_observations?.include_self_reported ?? false
+  const { quality_score, sample_size, ...summary } = summariseObservations(state, {
+    delegate: requireDelegate(state, delegate.id),
+    sources: tally.sources,
+    includeSelfReported,
+  })
+  const observed = { log_size: size, since: request.from_observations?.since, ...summary }
+  return { quality_score, sample_size, model_version, weights_fingerprint, observed }
+}

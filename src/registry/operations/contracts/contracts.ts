@@ -1,0 +1,132 @@
+// Registering and reading contracts.
+
+import { sha256, toBase64url } from '#platform'
+import { idOf, termsOf } from '../../../contracts/document/terms.ts'
+import { remainingExposure } from '../../../contracts/rules/exposure.ts'
+import { checkUsable } from '../../../contracts/rules/usage.ts'
+import type { ContractTerms } from '../../../protocol/contracts.ts'
+import { fail, quote, within } from '../../../protocol/errors.ts'
+import { canonicalJson } from '../../../protocol/parse.ts'
+import type { ContractView } from '../../../protocol/routes/contracts.ts'
+import type { Entry, EntryOf } from '../../../protocol/stored/entries.ts'
+import { optionalTime } from '../../../protocol/values.ts'
+import {
+  ASSIGNED_PREFIX,
+  assignedId,
+  findContract,
+  holds,
+  possibleIds,
+  type RegisteredContract,
+  registered,
+} from '../../../state/contracts/contracts.ts'
+import { reservedUnder } from '../../../state/contracts/reservations.ts'
+import type { State } from '../../../state/state.ts'
+import { oversees, reportableDelegate } from '../../access/access.ts'
+import type { Keyring } from '../../access/keyring.ts'
+import { pageOfEntries } from '../../archive/paging.ts'
+import type { Call, Handlers } from '../../call.ts'
+import { readContracts } from '../../search/contract-index.ts'
+import { currentIndexKeys, topicKey, WHOLE_LOG } from '../../search/index-keys.ts'
+import { reportOn } from './contract-report.ts'
+
+/** The schema and CEL libraries wait for the first contract. */
+const reader = (): Promise<typeof import('../../../contracts/index.ts')> => import('../../../contracts/index.ts')
+
+/** Keyed, so that an erased document cannot be confirmed by guessing it. */
+function digestOf(keyring: Keyring, contract: unknown): string {
+  return toBase64url(keyring.seal(toBase64url(sha256(canonicalJson(contract))), 'contract digest'))
+}
+
+/** A contract keeps its own id where that is free. No party's choice of id can stand in another's way. */
+function idFor(state: State, by: string, stated: string | undefined, digest: string): string {
+  if (stated === undefined) return assignedId(by, digest)
+  const isTaken = stated.startsWith(ASSIGNED_PREFIX) || state.contracts?.get(stated)
+  return findContract(state, stated, by)?.id ?? (isTaken ? assignedId(by, stated) : stated)
+}
+
+const statusOf = (terms: ContractTerms, now: number): ContractView['status'] =>
+  checkUsable(terms, now).length === 0 ? 'usable' : 'expired'
+
+function viewOf(state: State, { id, registered_by, log_index, terms }: RegisteredContract, now: number): ContractView {
+  const { max_ete, deadline, expires } = terms
+  const status = statusOf(terms, now)
+  return {
+    id,
+    registered_by,
+    log_index,
+    status,
+    terms: { ...terms, deadline: optionalTime(deadline), expires: optionalTime(expires) },
+    remaining_exposure: max_ete && {
+      ...remainingExposure(max_ete, reservedUnder(state, id, now), now),
+      ...(status === 'expired' && { amount: 0 }),
+      currency: max_ete.currency,
+    },
+  }
+}
+
+async function readable({ registry: { store, state }, caller }: Call, id: string): Promise<RegisteredContract> {
+  const contracts = await readContracts(store, state, possibleIds(id, caller.id))
+  const contract = findContract({ contracts }, id, caller.id) ?? (oversees(caller) ? contracts.get(id) : undefined)
+  return contract ?? fail('NOT_FOUND', `no contract that ${quote(caller.id)} may read has the id ${quote(id)}`)
+}
+
+export const contractHandlers = {
+  async registerContract(call, document) {
+    const contract = (await reader()).readContract(document)
+    const digest = digestOf(call.registry.keyring, contract)
+    const stated = idOf(contract)
+    const terms = termsOf(contract)
+    const contracts = possibleIds(stated ?? digest, call.caller.id)
+    return call.write(
+      (transaction) => {
+        const { state, by, at } = transaction
+        const id = idFor(state, by, stated, digest)
+        const known = state.contracts?.get(id)
+        const delegator = state.parties.get(terms.delegator ?? by)
+        if (delegator?.role === 'delegate') reportableDelegate(state, call.caller, delegator.id, at)
+        const log_index =
+          known?.digest === digest
+            ? known.log_index
+            : transaction.append({ kind: 'contract', id, digest, terms }, { contract })
+        const notes = []
+        if (stated !== undefined && id !== stated)
+          notes.push('Its own id was not free, so the log knows it by this one. Either will do in your requests.')
+        if (checkUsable(terms, at).length > 0)
+          notes.push('It is past its expiry or deadline, so no decision can be made under it.')
+        return { id, log_index, notes }
+      },
+      { contracts },
+    )
+  },
+
+  async composeContracts(_call, { contracts }) {
+    const { compose, readContract } = await reader()
+    const chain = contracts.map((document, place) => within(`contracts[${place}]`, () => readContract(document)))
+    return { contract: compose(chain) }
+  },
+
+  async listContracts({ registry: { store, state, ledger }, caller }, { status, ...paging }) {
+    const now = ledger.now()
+    const terms = oversees(caller)
+      ? [topicKey('other', WHOLE_LOG)]
+      : [topicKey('other', caller.id), currentIndexKeys(state).delegator(caller.id)]
+    const keep = (entry: Entry): boolean =>
+      entry.kind === 'contract' &&
+      (oversees(caller) || holds(caller.id, registered(entry, 0))) &&
+      (!status || statusOf(entry.terms, now) === status)
+    const { page, next_cursor } = await pageOfEntries(store, terms, { from: 0, to: state.size }, paging, keep)
+    const contracts = page.map(({ index, entry }) =>
+      viewOf(state, registered(entry as EntryOf<'contract'>, index), now),
+    )
+    return { contracts, next_cursor }
+  },
+
+  async getContract(call, { id }) {
+    const { store, state, ledger } = call.registry
+    const record = await readable(call, id)
+    const annex = (await store.annexesAt([record.log_index])).get(record.log_index)
+    return { ...viewOf(state, record, ledger.now()), contract: annex ? JSON.parse(annex).contract : null }
+  },
+
+  contractReport: async (call, query) => reportOn(call.registry, await readable(call, query.id), query),
+} satisfies Partial<Handlers>

@@ -1,0 +1,51 @@
+// The log, in the formats that outside verifiers read.
+import { toBase64, utf8 } from '#platform'
+import { encodeBundle, firstHashes, parseTilePath, TILE_WIDTH, tileWidth } from '../../../log/tiles.ts'
+import { fail, quote } from '../../../protocol/errors.ts'
+import { annexesIn, PAGE_LENGTH } from '../../archive/annex-pages.ts'
+import { readLeaves } from '../../archive/entries.ts'
+import { readTile } from '../../archive/tree.ts'
+import type { Handlers } from '../../call.ts'
+
+const ANNEXES_PER_PAGE = 256
+
+export const logHandlers = {
+  async health({ registry }) {
+    await registry.readiness.check()
+    return { status: 'ready', log_size: registry.state.size }
+  },
+
+  checkpoint: async ({ registry }) => (await registry.checkpoints.covering()).note,
+
+  logKey: ({ registry }) => `${registry.state.settings.log_key}\n`,
+
+  async tile({ registry: { store, ledger } }, { path }) {
+    const tile = parseTilePath(`tile/${path}`)
+    if (!tile || tile.width > tileWidth(tile.level, tile.index, ledger.state.size)) {
+      return fail('NOT_FOUND', `a log of ${ledger.state.size} entries has no tile ${quote(path)}`)
+    }
+    const { level, index, width } = tile
+    if (level !== 'entries')
+      return firstHashes({ level, index, ...(await readTile(store, ledger.frontier, level, index)) }, width)
+    return encodeBundle((await readLeaves(store, index * TILE_WIDTH, index * TILE_WIDTH + width)).map(utf8))
+  },
+
+  async annexes({ registry: { store, state } }, { from, to: asked }) {
+    const end = Math.max(from, Math.min(asked, state.size))
+    const annexes = []
+    let length = 0
+    for await (const [log_index, annex] of annexesIn(store, from, end)) {
+      annexes.push({ log_index, annex })
+      length += annex.length
+      if (length >= PAGE_LENGTH || annexes.length === ANNEXES_PER_PAGE) return { annexes, to: log_index + 1 }
+    }
+    return { annexes, to: end }
+  },
+
+  async consistency({ registry: { state, prover } }, { old_size, size }) {
+    if (old_size > size || size > state.size) {
+      fail('INVALID_REQUEST', `old_size must be at most size, and size at most the log's, which is ${state.size}`)
+    }
+    return { old_size, size, proof: (await prover.consistency(old_size, size)).map(toBase64) }
+  },
+} satisfies Partial<Handlers>

@@ -1,0 +1,116 @@
+// Looking parties and skills up.
+
+import { quote } from '../../../protocol/errors.ts'
+import type { Principal } from '../../../protocol/routes/parties.ts'
+import { optionalTime } from '../../../protocol/values.ts'
+import { currentModel } from '../../../state/parties/models.ts'
+import {
+  type Delegate,
+  hasSkill,
+  keyStatus,
+  type Party,
+  requireParty,
+  skillsOf,
+} from '../../../state/parties/parties.ts'
+import { requireSkill } from '../../../state/parties/skills.ts'
+import type { State } from '../../../state/state.ts'
+import { forbid, maySeeDelegate, maySeeParty, oversees, VISITOR, visibleDelegate } from '../../access/access.ts'
+import { disclosedEndpoint } from '../../access/disclosure.ts'
+import { pageOf } from '../../archive/paging.ts'
+import type { Call, Handlers } from '../../call.ts'
+import { inSlices } from '../../scheduling/slices.ts'
+
+function describeParty(party: Party): Principal {
+  const { id, role, owner, trust_domain, status, log_index, accreditation, keys } = party
+  const common = { id, role, owner, trust_domain, status, has_api_key: party.key_ids.length > 0, log_index }
+  if (role === 'delegate') {
+    const delegate = party as Delegate
+    return {
+      ...common,
+      skills: skillsOf(delegate),
+      assigned_skills: [...delegate.assigned_skills],
+      model_version: currentModel(delegate).version,
+      model_versions: delegate.models.slice(-100).map(({ version }) => version),
+      endpoint: delegate.card?.endpoint,
+    }
+  }
+  return {
+    ...common,
+    did: keys?.at(-1)?.did,
+    accreditation,
+    keys: keys?.map((key) => ({
+      did: key.did,
+      public_jwk: key.jwk,
+      hosted: key.key_id !== undefined,
+      status: keyStatus(key),
+      log_index: key.log_index,
+      retired_at: optionalTime(key.retired_at),
+      compromised_since: optionalTime(key.compromised_since),
+    })),
+  }
+}
+
+function visibleParty({ registry, caller }: Call, id: string): Party {
+  const party = requireParty(registry.state, id)
+  if (party.role === 'delegate') return visibleDelegate(registry.state, caller, id)
+  return maySeeParty(registry.state, caller, party) ? party : forbid(caller, `look up ${quote(id)}`)
+}
+
+function matcher({ status, search }: { status?: string; search?: string }): (party: Party) => boolean {
+  const text = search?.toLowerCase()
+  return (party) => (!status || party.status === status) && (!text || party.id.toLowerCase().includes(text))
+}
+
+function countActive(state: State, caller: Party, skill: string): number {
+  let count = 0
+  for (const id of state.evidence(skill).keys) {
+    const delegate = state.parties.get(id) as Delegate
+    if (delegate.status === 'active' && hasSkill(delegate, skill) && maySeeDelegate(state, caller, delegate)) count++
+  }
+  return count
+}
+
+export const directoryHandlers = {
+  whoami: ({ caller }) => describeParty(caller),
+
+  getPrincipal: (call, { id }) => describeParty(visibleParty(call, id)),
+
+  async trackRecord(call, { id }) {
+    const { state, live, ledger } = call.registry
+    const isShown = (delegateId: string): boolean => maySeeParty(state, call.caller, requireParty(state, delegateId))
+    return inSlices(live.ranker.trackRecord(visibleParty(call, id).id, ledger.now(), isShown))
+  },
+
+  listPrincipals({ registry, caller }, query) {
+    const matches = matcher(query)
+    const keep = (party: Party): boolean =>
+      (!query.role || party.role === query.role) && maySeeParty(registry.state, caller, party) && matches(party)
+    const { page, next_cursor } = pageOf(registry.state.parties.values, keep, query)
+    return { principals: page.map(describeParty), next_cursor }
+  },
+
+  listDelegates({ registry: { state }, caller }, query) {
+    const { skill } = query
+    if (skill !== undefined) requireSkill(state, skill)
+    const matches = matcher(query)
+    const keep = (party: Party): boolean =>
+      party.role === 'delegate' &&
+      maySeeParty(state, caller, party) &&
+      matches(party) &&
+      (!skill || hasSkill(party as Delegate, skill))
+    const { page, next_cursor } = pageOf(state.parties.values, keep, query)
+    return { delegates: page.map((party) => disclosedEndpoint(caller, describeParty(party))), next_cursor }
+  },
+
+  listSkills({ registry, caller }, query) {
+    const { state } = registry
+    const reader = oversees(caller) || (caller !== VISITOR && caller.trust_domain)
+    const version = `${state.parties.revision} ${state.peerings.revision}`
+    return registry.memo(`skills ${JSON.stringify([reader, query])}`, version, () => {
+      const isShown = (skill: string): boolean =>
+        state.evidence(skill).keys.some((id) => maySeeParty(state, caller, requireParty(state, id)))
+      const { page, next_cursor } = pageOf(state.skills.keys, isShown, query)
+      return { skills: page.map((skill) => ({ skill, delegates: countActive(state, caller, skill) })), next_cursor }
+    })
+  },
+} satisfies Partial<Handlers>

@@ -1,0 +1,112 @@
+// Issuers' signing keys: rotation, compromise, and the published set.
+
+import { kidOf, pinKey } from '../../../credentials/keys.ts'
+import { fail, quote, within } from '../../../protocol/errors.ts'
+import type { SigningKey } from '../../../protocol/stored/entries.ts'
+import { toInstant, toTime } from '../../../protocol/values.ts'
+import { requireActingFor } from '../../../state/admit.ts'
+import { currentKey, type Issuer, type IssuerKey, keyStatus, requireIssuer } from '../../../state/parties/parties.ts'
+import type { State } from '../../../state/state.ts'
+import { type Keyring, newKeyId } from '../../access/keyring.ts'
+import { requireRoomForKey } from '../../access/quotas.ts'
+import type { Handlers } from '../../call.ts'
+import { annexOf } from '../../ledger/transaction.ts'
+import { inSlices } from '../../scheduling/slices.ts'
+
+/** Pins a pasted key or, without one, derives a hosted key. */
+export function newSigningKey(keyring: Keyring, pasted?: unknown): SigningKey {
+  if (pasted) return within('public_jwk', () => pinKey(pasted))
+  const key_id = newKeyId()
+  const { did, jwk } = keyring.issuer(key_id)
+  return { did, jwk, key_id }
+}
+
+const KEYS_LISTED = 10
+const SLICE = 10_000
+
+/** A compromise cannot be undone, and one of the wrong key leaves forgeries counting, so no key is guessed. */
+function onlyKeySince(issuer: Issuer, since: number): IssuerKey {
+  const keys = issuer.keys.filter(({ retired_at = Infinity }) => retired_at >= since)
+  if (keys.length === 1) return currentKey(issuer)
+  const listed = keys.slice(-KEYS_LISTED).map((key) => {
+    const until = key.retired_at === undefined ? '' : `, in use until ${toTime(key.retired_at)}`
+    return `${key.did} (${keyStatus(key)}${until})`
+  })
+  return fail(
+    'INVALID_REQUEST',
+    `${quote(issuer.id)} has had ${keys.length} keys since ${toTime(since)}, so nothing was voided: name the one that ` +
+      `leaked as did (--did on the command line), or each in turn. ` +
+      `${keys.length > KEYS_LISTED ? `The last ${KEYS_LISTED} are` : 'They are'} ${listed.join(', ')}`,
+  )
+}
+
+/** What the key put in the log from `since` up to `until`, before the entry that voided it. */
+function* countVoided(
+  state: State,
+  did: string,
+  since: number,
+  until: number,
+  before: number,
+): Generator<void, number> {
+  let [count, read] = [0, 0]
+  for (const skill of state.skills.keys) {
+    if (++read % SLICE === 0) yield
+    for (const one of state.attestations(skill).values) {
+      if (one.did === did && since <= one.at && one.at < until && one.log_index < before) count++
+      if (++read % SLICE === 0) yield
+    }
+  }
+  return count
+}
+
+export const keyHandlers = {
+  rotateKey(call, { id, public_jwk, hosted }) {
+    requireActingFor(call.caller, id)
+    if (public_jwk && hosted) fail('INVALID_REQUEST', 'give public_jwk or hosted, not both')
+    const signing_key = newSigningKey(call.registry.keyring, public_jwk)
+    return call.write((transaction) => {
+      requireRoomForKey(transaction.state, call.caller, 'keys')
+      const wasHosted = currentKey(requireIssuer(transaction.state, id)).key_id !== undefined
+      if (!public_jwk && !(hosted ?? wasHosted)) {
+        fail(
+          'INVALID_REQUEST',
+          `public_jwk is required for ${quote(id)} to keep its own key; or set hosted, and the registry holds one`,
+        )
+      }
+      return { id, did: signing_key.did, log_index: transaction.append({ kind: 'rotation', id, signing_key }) }
+    })
+  },
+
+  declareCompromise(call, { id, did: named, since: time, reason }) {
+    requireActingFor(call.caller, id)
+    const since = toInstant(time)
+    const { state, keyring, compromises } = call.registry
+    return compromises.run(call.caller.id, async () => {
+      const { alreadyFrom = Infinity, ...declared } = await call.write((transaction) => {
+        const issuer = requireIssuer(transaction.state, id)
+        const current = currentKey(issuer)
+        const did = named ?? onlyKeySince(issuer, since).did
+        const alreadyFrom = issuer.keys.find((key) => key.did === did)?.compromised_since
+        const log_index = transaction.append({ kind: 'compromise', id, did, since }, annexOf(reason))
+        const declared = { id, did, log_index, alreadyFrom }
+        if (did !== current.did || current.key_id === undefined) return declared
+        requireRoomForKey(transaction.state, call.caller, 'keys')
+        const signing_key = newSigningKey(keyring)
+        transaction.append({ kind: 'rotation', id, signing_key })
+        return { ...declared, new_did: signing_key.did }
+      })
+      // After the write, so that it holds up no other.
+      const counting = countVoided(state, declared.did, since, alreadyFrom, declared.log_index)
+      return { ...declared, attestations_voided: await inSlices(counting) }
+    })
+  },
+
+  jwks({ registry }) {
+    const { parties } = registry.state
+    return registry.memo('jwks', parties.revision, () => {
+      const held = parties.values.flatMap(({ keys }) => keys ?? [])
+      const sound = [registry.keyring.log, ...held.filter((key) => key.compromised_since === undefined)]
+      return { keys: sound.map(({ did, jwk }) => ({ ...jwk, kid: kidOf(did), use: 'sig' as const })) }
+    })
+  },
+} satisfies Partial<Handlers>

@@ -1,0 +1,71 @@
+// Enrolling parties, and changing them.
+
+import { fail, quote } from '../../../protocol/errors.ts'
+import type { AskedAccreditation } from '../../../protocol/routes/parties.ts'
+import type { Accreditation } from '../../../protocol/stored/entries.ts'
+import { ATTESTED_CLAIM_TYPES, DEFAULT_TRUST_DOMAIN } from '../../../protocol/values.ts'
+import { newKeyId } from '../../access/keyring.ts'
+import { requireRoomForKey } from '../../access/quotas.ts'
+import type { Handlers } from '../../call.ts'
+import { annexOf } from '../../ledger/transaction.ts'
+import { newSigningKey } from './keys.ts'
+
+/** The log spells the claim types out. */
+function granted(asked: AskedAccreditation | undefined): Accreditation | undefined {
+  if (!asked) return undefined
+  const named = [asked.claim_types].flat()
+  const claim_types = named.flatMap((type) => (type === '*' ? ATTESTED_CLAIM_TYPES : [type]))
+  return { claim_types: [...new Set(claim_types)], skills: asked.skills }
+}
+
+export const partyHandlers = {
+  async enrol(call, { id, role, public_jwk, ...settings }) {
+    const { keyring } = call.registry
+    const accreditation = granted(settings.accreditation)
+    const signing_key = role === 'issuer' || public_jwk ? newSigningKey(keyring, public_jwk) : undefined
+    const { key_id, ...enrolled } = await call.write((transaction) => {
+      const key_id = newKeyId()
+      const known = transaction.state.parties.get(id)
+      // A delegate that an admin registered by its card has no key yet.
+      if (role === 'delegate' && known?.role === role && known.key_ids.length === 0 && !signing_key) {
+        if (Object.keys(settings).length > 0) {
+          const skills = settings.skills && [...new Set([...(known.assigned_skills ?? []), ...settings.skills])]
+          transaction.append({ kind: 'amendment', id, ...settings, skills, accreditation })
+        }
+        return { key_id, log_index: transaction.append({ kind: 'api_key', id, key_id }) }
+      }
+      const { owner = id, trust_domain = DEFAULT_TRUST_DOMAIN, skills } = settings
+      const party = { id, role, owner, trust_domain, key_id, skills, accreditation, signing_key }
+      return { key_id, did: signing_key?.did, log_index: transaction.append({ kind: 'enrolment', ...party }) }
+    })
+    return { id, role, api_key: keyring.apiKey(key_id), ...enrolled }
+  },
+
+  amend(call, { id, ...settings }) {
+    if (Object.keys(settings).length === 0) {
+      fail('INVALID_REQUEST', `nothing to change in ${quote(id)}: give owner, trust_domain, skills or accreditation`)
+    }
+    const accreditation = granted(settings.accreditation)
+    return call.write((transaction) => ({
+      id,
+      log_index: transaction.append({ kind: 'amendment', id, ...settings, accreditation }),
+    }))
+  },
+
+  async replaceApiKey(call, { id }) {
+    const { key_id, log_index } = await call.write((transaction) => {
+      requireRoomForKey(transaction.state, call.caller, 'key_ids')
+      const key_id = newKeyId()
+      return { key_id, log_index: transaction.append({ kind: 'api_key', id, key_id }) }
+    })
+    return { id, api_key: call.registry.keyring.apiKey(key_id), log_index }
+  },
+
+  setStatus(call, { id, status, reason }) {
+    return call.write((transaction) => ({
+      id,
+      status,
+      log_index: transaction.append({ kind: 'status', id, status }, annexOf(reason)),
+    }))
+  },
+} satisfies Partial<Handlers>

@@ -1,0 +1,166 @@
+// The search index: 52-bit terms that lead to entries. IndexKeys can collide, so a reader checks what it finds.
+import { LRUCache } from 'lru-cache'
+import { sha256 } from '#platform'
+import { decisionIndex, type Entry, type EntryKind, type EntryOf } from '../../protocol/stored/entries.ts'
+import { possibleFallbacks } from '../../state/observations/fallbacks.ts'
+import type { State } from '../../state/state.ts'
+import { halfSipHash } from './half-siphash.ts'
+
+type Hash = (text: string, seed?: number) => number
+
+const LOW_BITS = 2 ** 20
+
+/** FNV-1a with a final mix, for the ids that an admin chooses. The stored index depends on it, so it never changes. */
+function plainHash(text: string, seed = 0x811c9dc5): number {
+  let h = seed
+  for (let i = 0; i < text.length; i++) h = Math.imul(h ^ text.charCodeAt(i), 0x01000193)
+  h = Math.imul(h ^ (h >>> 16), 0x85ebca6b)
+  return (h ^ (h >>> 13)) >>> 0
+}
+
+/** The frequent kinds are filed apart, so that looking for the rare ones never wades through them. */
+export const PARTITIONS = ['observation', 'decision', 'attestation', 'other'] as const
+export type Partition = (typeof PARTITIONS)[number]
+
+export const partitionOf = (kind: EntryKind): Partition =>
+  kind === 'observation' || kind === 'decision' || kind === 'attestation' ? kind : 'other'
+
+/** The topic of every entry but an observation. No party has this id. */
+export const WHOLE_LOG = ''
+
+/** Negative, to stay clear of the tasks. */
+export function topicKey(partition: Partition, topic: string, hash: Hash = plainHash): number {
+  return -1 - (hash(topic) * LOW_BITS + (hash(topic, 1) % (LOW_BITS / 4)) * 4 + PARTITIONS.indexOf(partition))
+}
+
+/** Of the reports that name the decision at `index`. Above the tasks, and in order, so that adding one is cheap. */
+export const decisionKey = (index: number): number => 2 ** 52 + index
+
+// A task's term is 24 bits of its id, 12 of its reporter and 16 of the delegate and skill. So lineage and duplicates share
+// one index, and one reporter's entries can be read without wading through another's.
+const PER_TASK = 2 ** 28
+const PER_REPORTER = 2 ** 16
+
+export type KeyRange = [from: number, to: number]
+
+const firstTerm = (task: number, byReporter: number): number =>
+  (task >>> 8) * PER_TASK + (byReporter >>> 20) * PER_REPORTER
+
+/** The start of the range that `IndexKeys.task` gives for the task and reporter of `term`. */
+export const firstKeyLike = (term: number): number => Math.floor(term / PER_REPORTER) * PER_REPORTER
+
+/** The terms for ids that parties choose: those of tasks and contracts. */
+export class IndexKeys {
+  readonly #hash: Hash
+
+  constructor(hash: Hash) {
+    this.#hash = hash
+  }
+
+  /** Of the entries that name a task id: everyone's, or one reporter's. A reporter's first is that of the subtasks. */
+  task(taskId: string, reporter?: string): KeyRange {
+    const task = this.#hash(taskId)
+    const from = firstTerm(task, reporter === undefined ? 0 : this.#byReporter(taskId, task, reporter))
+    return [from, from + (reporter === undefined ? PER_TASK : PER_REPORTER)]
+  }
+
+  report(reporter: string, report: { task_id: string; delegate_id: string; skill: string }): number {
+    return this.#call(reporter, report.task_id, report.delegate_id, report.skill)
+  }
+
+  /** Of the decisions that gave a router's task to a delegate. */
+  pick(router: string, taskId: string, delegateId: string): number {
+    return this.#call(router, taskId, delegateId, '')
+  }
+
+  /**
+   * A decision is filed with the reports that it may make fallbacks, so the look-up that every report makes for its
+   * duplicates finds it at no cost. Decisions that were logged under rule 1 may lack these terms.
+   */
+  fallbacks(decision: EntryOf<'decision'>): number[] {
+    const { task_id, skill } = decision.query
+    if (task_id === undefined) return []
+    return possibleFallbacks(decision).map((id) => this.#call(decision.by, task_id, id, skill))
+  }
+
+  contract(partition: Partition, id: string): number {
+    return topicKey(partition, `\n${id}`, this.#hash)
+  }
+
+  /** Of the contracts that others have registered in a party's name. No id holds a line break. */
+  delegator(partyId: string): number {
+    return this.contract('other', `\n${partyId}`)
+  }
+
+  registration({ id, by, terms: { delegator = by } }: EntryOf<'contract'>): number[] {
+    return [this.contract('other', id), ...(delegator === by ? [] : [this.delegator(delegator)])]
+  }
+
+  /** All that an entry is filed under. */
+  of(entry: Entry): number[] {
+    const partition = partitionOf(entry.kind)
+    const terms = partiesOf(entry).map((party) => topicKey(partition, party))
+    const contractId =
+      entry.kind === 'observation' ? entry.contract_id : entry.kind === 'decision' ? entry.query.contract_id : undefined
+    if (contractId !== undefined) terms.push(this.contract(partition, contractId))
+    if (entry.kind === 'observation') {
+      terms.push(this.report(entry.by, entry))
+      if (entry.parent_task_id !== undefined) terms.push(this.task(entry.parent_task_id, entry.by)[0])
+      if (entry.decision_id !== undefined) terms.push(decisionKey(decisionIndex(entry.decision_id) as number))
+      return terms
+    }
+    terms.push(topicKey(partition, WHOLE_LOG))
+    if (entry.kind === 'contract') terms.push(...this.registration(entry))
+    if (entry.kind === 'decision' && entry.query.task_id !== undefined)
+      terms.push(this.pick(entry.by, entry.query.task_id, entry.delegate_id), ...this.fallbacks(entry))
+    return terms
+  }
+
+  #byReporter(taskId: string, task: number, reporter: string): number {
+    // Release 0.1.0 hashed the task a second time.
+    return this.#hash(reporter, this.#hash === plainHash ? plainHash(taskId, 1) : task)
+  }
+
+  #call(reporter: string, taskId: string, delegateId: string, skill: string): number {
+    const task = this.#hash(taskId)
+    const byReporter = this.#byReporter(taskId, task, reporter)
+    // These bits need no key, since they tell apart only a reporter's own entries.
+    const call = plainHash(skill, plainHash(delegateId, byReporter))
+    return firstTerm(task, byReporter) + 1 + (call % (PER_REPORTER - 1))
+  }
+}
+
+/** As release 0.1.0 filed its entries. Nothing new is filed so, since anyone can work out a collision. */
+export const UNKEYED_INDEX = new IndexKeys(plainHash)
+
+const keyed = new LRUCache<string, IndexKeys>({ max: 16 })
+
+/** A log's key is the salt of its entry 1, which only admins and auditors may read, and which every copy of it has. */
+export function keyedIndex(key: string): IndexKeys {
+  let terms = keyed.get(key)
+  if (!terms) {
+    const bytes = new DataView(Uint8Array.from(sha256(`vouchlog index\n${key}`)).buffer)
+    const [k0, k1] = [bytes.getInt32(0, true), bytes.getInt32(4, true)]
+    terms = new IndexKeys((text, seed = 0) => halfSipHash(k0, k1, seed, text))
+    keyed.set(key, terms)
+  }
+  return terms
+}
+
+/** For the next entry. The first two have no term that takes a key. */
+export const currentIndexKeys = (state: State): IndexKeys =>
+  state.size < 2 ? UNKEYED_INDEX : keyedIndex(state.settings.index_key)
+
+/** Each way in which the log's entries may be filed, oldest first. One that began under rule 1 keeps its old postings. */
+export const storedIndexKeys = (state: State): IndexKeys[] =>
+  state.settings.rule_index > 0 ? [UNKEYED_INDEX, currentIndexKeys(state)] : [currentIndexKeys(state)]
+
+/** The parties whose history an entry is in: its author, and those it is about. */
+export function partiesOf(entry: Entry): string[] {
+  const parties = [entry.by]
+  const add = (id: string): unknown => parties.includes(id) || parties.push(id)
+  if ('delegate_id' in entry) add(entry.delegate_id)
+  if ('issuer' in entry) add(entry.issuer)
+  if ('id' in entry && entry.kind !== 'contract') add(entry.id)
+  return parties
+}

@@ -1,0 +1,193 @@
+// Attestations in the state, and which of them count.
+
+import type { Claim } from '../../protocol/stored/claims.ts'
+import type { EntryOf } from '../../protocol/stored/entries.ts'
+import { addHolding } from '../parties/holdings.ts'
+import { currentModel, type Model, modelKey } from '../parties/models.ts'
+import { type Delegate, type Issuer, isAccredited } from '../parties/parties.ts'
+import { sortBy } from '../sort.ts'
+import type { State } from '../state.ts'
+import type { Evidence } from './evidence.ts'
+
+export interface Attestation extends Omit<Claim, 'model_version' | 'weights_fingerprint'> {
+  issuer: string
+  did: string
+  model: string
+  log_index: number
+  /** When it entered the log. */
+  at: number
+  /** The end of its signature, which tells a resent credential from another with the same id. */
+  seal: string
+  status_index?: number
+  /** The log index of its revocation. */
+  revoked?: number
+  /** The place of the one before it in its series. */
+  older?: number
+}
+
+/** One issuer's attestations of one model on one benchmark, as a list from the latest: a new one costs no copying. */
+export interface Series {
+  issuer: string
+  model: string
+  benchmark?: string
+  /** Its place among the skill's attestations. */
+  latest: number
+}
+
+export type Exclusion =
+  'revoked' | 'key_compromised' | 'expired' | 'issuer_inactive' | 'not_accredited' | 'superseded' | 'other_model'
+
+/** A sender's date can make its evidence older, never newer. */
+export const measuredAt = (attestation: Attestation): number => Math.min(attestation.valid_from, attestation.at)
+
+const isLater = (a: Attestation, b: Attestation): boolean =>
+  (measuredAt(a) - measuredAt(b) || a.log_index - b.log_index) > 0
+
+// Copied, since a slice would keep the whole credential alive.
+export const sealOf = (jws: string): string => JSON.parse(`"${jws.slice(-22)}"`)
+
+export function findAttestation(state: State, id: string): Attestation | undefined {
+  const skill = state.attestationSkills.get(id)
+  return skill === undefined ? undefined : state.attestations(skill).get(id)
+}
+
+export function addAttestation(state: State, entry: EntryOf<'attestation'>, index: number): void {
+  const { delegate_id, skill, issuer, did, at, status_index, claim } = entry
+  const model = modelKey(entry)
+  const table = state.attestations(skill)
+  const evidence = state.evidence(skill).get(delegate_id) as Evidence
+  const place = evidence.series.findIndex(
+    (series) => series.benchmark === claim.benchmark && series.issuer === issuer && series.model === model,
+  )
+  const benchmark = (evidence.series[place] ?? claim).benchmark
+  // Written out in full, since one fixed shape is several times quicker than a spread; and with strings that the
+  // state already holds, since copies would be a third of the row.
+  const added: Attestation = {
+    id: claim.id,
+    delegate_id: (state.parties.get(delegate_id) as Delegate).id,
+    skill,
+    issuer,
+    did,
+    model,
+    claim_type: claim.claim_type === 'issuer_attested' ? 'issuer_attested' : 'externally_benchmarked',
+    benchmark,
+    quality_score: claim.quality_score,
+    sample_size: claim.sample_size,
+    latency_p50_ms: claim.latency_p50_ms,
+    cost_per_call_usd: claim.cost_per_call_usd,
+    valid_from: claim.valid_from,
+    valid_until: claim.valid_until,
+    observed: claim.observed,
+    log_index: index,
+    at,
+    seal: sealOf(entry.jws),
+    status_index,
+    older: undefined,
+  }
+
+  let newer: Attestation | undefined
+  added.older = evidence.series[place]?.latest
+  while (added.older !== undefined && isLater(table.at(added.older), added)) {
+    newer = table.at(added.older)
+    added.older = newer.older
+  }
+  const latest = table.set(added.id, added)
+  state.attestationSkills.set(added.id, skill)
+  addHolding(state, issuer, 'attestations', 1 + (claim.observed?.sources.length ?? 0))
+
+  let { series } = evidence
+  const led = { issuer, model, benchmark, latest }
+  if (newer) table.set(newer.id, { ...newer, older: latest })
+  else series = place < 0 ? series.concat(led) : series.with(place, led)
+  state.evidence(skill).set(delegate_id, { series })
+}
+
+export function revokeAttestation(state: State, entry: EntryOf<'revocation'>, index: number): void {
+  const table = state.attestations(entry.skill)
+  const attestation = table.get(entry.attestation_id) as Attestation
+  table.set(attestation.id, { ...attestation, revoked: index })
+  if (attestation.status_index !== undefined) state.revokedStatuses.set(String(attestation.status_index), index)
+  // A new row tells caches that this delegate's evidence changed.
+  const evidence = state.evidence(entry.skill)
+  evidence.set(entry.delegate_id, { ...(evidence.get(entry.delegate_id) as Evidence) })
+}
+
+/** Why an attestation is as if it had never been issued. */
+export function annulment(state: State, attestation: Attestation): Exclusion | undefined {
+  if (attestation.revoked !== undefined) return 'revoked'
+  const { keys } = state.parties.get(attestation.issuer) as Issuer
+  const since = keys.find(({ did }) => did === attestation.did)?.compromised_since
+  return since !== undefined && attestation.at >= since ? 'key_compromised' : undefined
+}
+
+/** Why an attestation is not valid at `time`, apart from what else has been attested. */
+export function faultOf(state: State, attestation: Attestation, time: number): Exclusion | undefined {
+  const annulled = annulment(state, attestation)
+  if (annulled) return annulled
+  if (attestation.valid_until !== undefined && attestation.valid_until <= time) return 'expired'
+  const issuer = state.parties.get(attestation.issuer) as Issuer
+  if (issuer.status !== 'active') return 'issuer_inactive'
+  return isAccredited(issuer, attestation.claim_type, attestation.skill) ? undefined : 'not_accredited'
+}
+
+/** A series from its latest attestation to its oldest. */
+export function* walkSeries(state: State, skill: string, series: Series): Generator<Attestation> {
+  const table = state.attestations(skill)
+  for (let place: number | undefined = series.latest; place !== undefined; place = table.at(place).older) {
+    yield table.at(place)
+  }
+}
+
+/**
+ * For each issuer and benchmark, the latest attestation of `model` that is neither revoked nor void.
+ * It supersedes the others even when `faultOf` keeps it from counting: expiry does not bring an older claim back.
+ */
+export function standingAttestations(
+  state: State,
+  skill: string,
+  evidence: Evidence,
+  model: Pick<Model, 'keys'>,
+): Attestation[] {
+  const table = state.attestations(skill)
+  const sound: Attestation[] = []
+  for (const series of evidence.series) {
+    let place = model.keys.includes(series.model) ? series.latest : undefined
+    while (place !== undefined && annulment(state, table.at(place))) place = table.at(place).older
+    if (place !== undefined) sound.push(table.at(place))
+  }
+  // Only a model that has gone by several names can have two series in one slot.
+  const hasRivals = sound.some((attestation) => attestation.model !== sound[0]?.model)
+  return sortBy(hasRivals ? latestInEachSlot(sound) : sound, ({ log_index }) => log_index)
+}
+
+function latestInEachSlot(attestations: Attestation[]): Attestation[] {
+  const latest = new Map<string, Attestation>()
+  for (const attestation of attestations) {
+    const slot = `${attestation.issuer}\n${attestation.benchmark ?? ''}`
+    const rival = latest.get(slot)
+    if (!rival || isLater(attestation, rival)) latest.set(slot, attestation)
+  }
+  return [...latest.values()]
+}
+
+export type AttestationStatus = { status: Exclusion | 'counts'; superseded_by?: string }
+
+/** Whether an attestation counts for its delegate at `time`, and if not, why. */
+export function statusOf(state: State, attestation: Attestation, time: number): AttestationStatus {
+  const fault = faultOf(state, attestation, time)
+  if (fault) return { status: fault }
+  const standing = standingInPlaceOf(state, attestation)
+  if (standing?.id !== attestation.id) return { status: 'superseded', superseded_by: standing?.id }
+  const delegate = state.parties.get(attestation.delegate_id) as Delegate
+  return { status: currentModel(delegate).keys.includes(attestation.model) ? 'counts' : 'other_model' }
+}
+
+/** The standing attestation with the same issuer, delegate, model, skill and benchmark. */
+export function standingInPlaceOf(state: State, attestation: Attestation): Attestation | undefined {
+  const { delegate_id, skill, issuer, benchmark, model } = attestation
+  const { models } = state.parties.get(delegate_id) as Delegate
+  const evidence = state.evidence(skill).get(delegate_id) as Evidence
+  const series = evidence.series.filter((other) => other.issuer === issuer && other.benchmark === benchmark)
+  const keys = models.findLast((known) => known.keys.includes(model))?.keys ?? [model]
+  return standingAttestations(state, skill, { series }, { keys })[0]
+}

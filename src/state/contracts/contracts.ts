@@ -1,0 +1,128 @@
+// Registered contracts: who may use one, and what it finds in a report.
+
+import { sha256, toBase64url } from '#platform'
+import { depthOf } from '../../contracts/rules/blame.ts'
+import type { Reserved } from '../../contracts/rules/exposure.ts'
+import { checkUsable, checkUsage } from '../../contracts/rules/usage.ts'
+import type { ContractTerms, ViolationCode } from '../../protocol/contracts.ts'
+import { fail, quote } from '../../protocol/errors.ts'
+import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
+import { toTime } from '../../protocol/values.ts'
+import { clockCorrections, timeAsRead } from '../log-time.ts'
+import type { Party } from '../parties/parties.ts'
+import type { State } from '../state.ts'
+import { reservedUnder, reservedUntil } from './reservations.ts'
+
+export interface RegisteredContract {
+  id: string
+  registered_by: string
+  log_index: number
+  digest: string
+  terms: ContractTerms
+}
+
+/** By id. */
+export interface Contracts {
+  get(id: string): RegisteredContract | undefined
+  set(id: string, contract: RegisteredContract): void
+  delete?(id: string): void
+}
+
+export interface ContractRecord extends RegisteredContract {
+  /** Exposure in the latest hour, day and month. */
+  reserved: Reserved
+}
+
+export function registered({ id, by, digest, terms }: EntryOf<'contract'>, log_index: number): RegisteredContract {
+  return { id, registered_by: by, log_index, digest, terms }
+}
+
+export const ASSIGNED_PREFIX = 'urn:vouchlog:contract:'
+
+/** The id of a party's contract that has none, or whose own is another party's. Nobody else can take it. */
+export const assignedId = (partyId: string, name: string): string =>
+  ASSIGNED_PREFIX + toBase64url(sha256(`${partyId}\n${name}`).subarray(0, 18))
+
+export const holds = (partyId: string, { registered_by, terms }: RegisteredContract): boolean =>
+  partyId === registered_by || partyId === terms.delegator
+
+/** Those that `findContract` reads. */
+export const possibleIds = (id: string, partyId: string): string[] => [id, assignedId(partyId, id)]
+
+/** The contract that a party means by `id`. To that party, one that it does not hold does not exist. */
+export function findContract(
+  { contracts }: Pick<State, 'contracts'>,
+  id: string,
+  partyId: string,
+): RegisteredContract | undefined {
+  const named = contracts?.get(id)
+  if (named?.registered_by === partyId) return named
+  return contracts?.get(assignedId(partyId, id)) ?? (named && holds(partyId, named) ? named : undefined)
+}
+
+function requireHeld(state: State, id: string, partyId: string): RegisteredContract {
+  const contract = state.contracts?.get(id)
+  if (contract && holds(partyId, contract)) return contract
+  return fail(
+    'NOT_FOUND',
+    `contract_id: ${quote(partyId)} is not the registrant or the delegator of any contract ${quote(id)}: register it first`,
+  )
+}
+
+/** The contract, if `partyId` may start a task under it at `at`. */
+export function requireUsable(state: State, id: string, partyId: string, at: number): ContractRecord {
+  const contract = requireHeld(state, id, partyId)
+  const [lapsed] = checkUsable(contract.terms, at)
+  if (!lapsed) return { ...contract, reserved: reservedUnder(state, id, at) }
+  const what = lapsed.code === 'contract_expired' ? 'expired' : 'had its deadline'
+  return fail(
+    'CONTRACT_EXPIRED',
+    `the contract ${quote(id)} ${what} at ${toTime(lapsed.limit as number)}: register a new one`,
+  )
+}
+
+export function admitContract(state: State, { id, terms }: EntryOf<'contract'>, author: Party): void {
+  if (state.contracts?.get(id)) {
+    fail('CONFLICT', 'its id is that of a different contract, and a contract never changes: give this one its own id')
+  }
+  // Otherwise one router could plant terms on another, and draw on the exposure that they share.
+  const delegator = state.parties.get(terms.delegator ?? author.id)
+  if (author.role !== 'admin' && delegator && delegator.id !== author.id && delegator.role !== 'delegate') {
+    fail('FORBIDDEN', `parties.delegator: only ${quote(delegator.id)} or an admin may register a contract in its name`)
+  }
+}
+
+export function admitReservation(state: State, { query, by, at, reserved_until }: EntryOf<'decision'>): void {
+  if (reserved_until === undefined) return
+  if (reserved_until === reservedUntil(requireHeld(state, query.contract_id ?? '', by).terms, at)) return
+  fail('LOG_INCONSISTENT', 'its reserved_until is not the one that its contract gives')
+}
+
+/** What the report's contract finds in its usage. `at` is the time of its entry. */
+export function violationsOf(
+  state: State,
+  report: EntryBody<'observation'>,
+  reporter: string,
+  at: number,
+): ViolationCode[] | undefined {
+  if (report.contract_id === undefined) return undefined
+  const { terms } = requireHeld(state, report.contract_id, reporter)
+  const { delegate_id, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, hops } = report
+  const { corrects } = report
+  const reportedAt = corrects ? timeAsRead(clockCorrections(state), corrects.at, corrects.first_index) : at
+  const finished_at = Math.min(reportedAt, report.observed_at ?? at)
+  const started_at = finished_at - (latency_ms ?? 0)
+  // A delegate is not held to a contract that was another's, or that had expired when the task began.
+  const unbound = checkUsable(terms, started_at, { delegatee: delegate_id })
+    .map(({ code }) => code)
+    .filter((code) => code !== 'deadline_exceeded')
+  if (unbound.length > 0) return unbound
+
+  const depth = hops && depthOf(delegate_id, hops)
+  const found = checkUsage(terms, { finished_at, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, depth })
+  // A call that failed has no usage to report, and an outage must not become a verdict on quality.
+  const codes = found.filter(({ actual }) => actual !== undefined || !report.error).map(({ code }) => code)
+  // A task that began after its deadline is the delegator's fault.
+  if (latency_ms !== undefined && started_at > (terms.deadline ?? started_at)) codes.push('contract_expired')
+  return codes.length > 0 ? codes : undefined
+}

@@ -1,0 +1,102 @@
+// Which reports are of a fallback: a call that was made because other delegates had failed the task. Those tasks are
+// harder, so their results stay out of the score. The registry marks them by this rule, and an auditor runs it again.
+import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
+
+type Report = EntryBody<'observation'>
+type Decision = EntryOf<'decision'>
+
+interface Placed<E> {
+  index: number
+  entry: E
+}
+
+/** What the rule reads of the log before a report. Lists are oldest first. */
+export interface Precedents {
+  /** Where the rule came into force. */
+  rule_index: number
+  /** Its reporter's reports of the same task, delegate and skill. */
+  earlier: readonly Placed<Report>[]
+  /** The decision that it names. */
+  named?: Placed<Decision>
+  /** At least its reporter's decisions and reports for the tasks that `tasksOf` gives. */
+  trail: readonly Placed<Decision | EntryOf<'observation'>>[]
+}
+
+/** A retry has a task id of its own, and names the decision that was made for its task. */
+export const tasksOf = ({ task_id }: { task_id: string }, named: Decision | undefined): string[] => [
+  ...new Set([task_id, named?.query.task_id ?? task_id]),
+]
+
+const mayFollowAnother = ({ query }: Decision): boolean => query.task_id !== undefined && !!query.exclude?.length
+
+/** The delegates that may be fallbacks by this decision, in a report that does not name it. */
+export const possibleFallbacks = (decision: Decision): string[] =>
+  mayFollowAnother(decision) ? [decision.delegate_id, ...decision.fallbacks] : decision.fallbacks
+
+/**
+ * Spares most reports the search for their trail. Where this is false, a first report is of a fallback only if it is
+ * among the `possibleFallbacks` of a decision for its task.
+ */
+export function hintsAtFallback(report: Pick<Report, 'attempt' | 'delegate_id'>, named: Decision | undefined): boolean {
+  if ((report.attempt ?? 1) > 1) return true
+  return named !== undefined && (mayFollowAnother(named) || named.fallbacks.includes(report.delegate_id))
+}
+
+/** For a report that names none: the latest decision that picked its delegate, or else that listed it. */
+function decisionBehind({ delegate_id, attempt }: Report, decisions: Placed<Decision>[]): Placed<Decision> | undefined {
+  const picked = decisions.findLast(({ entry }) => entry.delegate_id === delegate_id)
+  if (picked || attempt === 1) return picked
+  return decisions.findLast(({ entry }) => entry.fallbacks.includes(delegate_id))
+}
+
+/** The delegates whose turn, by the router's decisions, came before that of `delegate`. */
+function turnsBefore(
+  delegate: string,
+  { index, entry }: Placed<Decision>,
+  decisions: Placed<Decision>[],
+  reported: string[],
+): string[] {
+  const plan = [entry.delegate_id, ...entry.fallbacks]
+  const listed = plan.slice(0, Math.max(0, plan.indexOf(delegate)))
+  const excluded = new Set(entry.query.exclude)
+  const picks = decisions
+    .filter((other) => other.index < index && other.entry.query.task_id === entry.query.task_id)
+    .map((other) => other.entry.delegate_id)
+    .filter((id) => excluded.has(id))
+  // A router may exclude a delegate for any reason. Only excluding its own earlier pick shows that it is falling back.
+  return picks.length === 0 ? listed : [...picks, ...reported.filter((id) => excluded.has(id)), ...listed]
+}
+
+export function isFallback(report: Report, { rule_index, earlier, named, trail }: Precedents): boolean {
+  if (earlier.at(-1)?.entry.fallback) return true
+  // A correction is judged by what it adds, since decisions and reports since the call say nothing of it.
+  const adds = (name: 'attempt' | 'decision_id'): boolean =>
+    report[name] !== undefined && earlier.every(({ entry }) => entry[name] !== report[name])
+  const { delegate_id, skill } = report
+  const decided = adds('decision_id') ? named : undefined
+  const tasks = tasksOf(report, decided?.entry)
+
+  const decisions: Placed<Decision>[] = []
+  const latest = new Map<string, Report>()
+  for (const { index, entry } of trail) {
+    const call = entry.kind === 'decision' ? entry.query : entry
+    if (call.skill !== skill || call.task_id === undefined || !tasks.includes(call.task_id)) continue
+    if (entry.kind === 'decision') decisions.push({ index, entry })
+    else latest.set(`${entry.task_id}\n${entry.delegate_id}`, entry)
+  }
+  // By delegate, whether all its calls are reported as outages. An outage says nothing of how hard the task is.
+  const wasDown = new Map<string, boolean>()
+  for (const { delegate_id: id, outcome } of latest.values()) {
+    wasDown.set(id, outcome === 'unavailable' && wasDown.get(id) !== false)
+  }
+  if (!wasDown.get(delegate_id)) wasDown.delete(delegate_id)
+
+  const before = adds('attempt') ? (report.attempt as number) - 1 : 0
+  if (before > 0 && (wasDown.size < before || [...wasDown.values()].includes(false))) return true
+
+  const underRule = decisions.filter(({ index }) => index > rule_index)
+  const namesNone = report.decision_id === undefined && earlier.length === 0
+  const behind = namesNone ? decisionBehind(report, underRule) : decided
+  if (behind?.entry.query.skill !== skill) return false
+  return turnsBefore(delegate_id, behind, decisions, [...wasDown.keys()]).some((id) => !wasDown.get(id))
+}

@@ -1,0 +1,50 @@
+// What a report counts as.
+import { blameFor } from '../../contracts/rules/blame.ts'
+import type { EntryBody, EntryOf, Outcome, Result } from '../../protocol/stored/entries.ts'
+import { isOutage } from '../../protocol/stored/outages.ts'
+import type { State } from '../state.ts'
+
+type Report = EntryBody<'observation'>
+
+/** Whether a report that is logged now carries its `outcome` and its `fallback` mark. */
+export const marksReports = (state: State): boolean => state.settings.policy.rule >= 2
+
+function blameIn({ violations, reported_violations }: Report): ReturnType<typeof blameFor> | undefined {
+  if (!violations && !reported_violations) return undefined
+  return blameFor([...(violations ?? []), ...(reported_violations ?? [])])
+}
+
+/** Nothing for a plain grade, or for a task that is excused. */
+export function outcomeOf(report: Report): Outcome | undefined {
+  const blame = blameIn(report)
+  if (blame?.excused) return undefined
+  if (blame?.against.length) return 'failed'
+  if (report.error) return isOutage(report.error) ? 'unavailable' : 'failed'
+  return report.score === undefined ? 'ungraded' : undefined
+}
+
+function scoreOf({ outcome, error, score }: Report): number | undefined {
+  if (outcome) return outcome === 'failed' ? 0 : undefined
+  // Rule 1 logged no outcome, and took any retryable error for an outage.
+  return error ? (error.retryable ? undefined : 0) : score
+}
+
+/** What an observation counts as. A failure, and any violation by the delegate, is a score of 0. */
+export function resultOf(entry: EntryOf<'observation'>, index: number): Result {
+  const { corrects, latency_ms, cost_usd } = entry
+  const reportedAt = corrects?.at ?? entry.at
+  const result: Result = {
+    first_index: corrects?.first_index ?? index,
+    log_index: index,
+    at: Math.min(reportedAt, entry.observed_at ?? reportedAt),
+    score: scoreOf(entry),
+    latency_ms,
+    cost_usd,
+  }
+  const blame = blameIn(entry)
+  if (blame?.excused) return { first_index: result.first_index, log_index: index, at: result.at, excused: true }
+  if (blame?.against.length) result.score = 0
+  if (entry.outcome) result.outcome = entry.outcome
+  if (entry.fallback) result.fallback = true
+  return result
+}

@@ -1,0 +1,32 @@
+// Which trust domains deal with which. Rankings, decisions, reports and every read go by this one relation.
+import { fail } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import type { State } from '../state.ts'
+import { acceptsWorkFrom, type Delegate, type DroppedPeer, type Party } from './parties.ts'
+
+/** The asker's side, for which only an admin speaks. */
+export const trusts = (state: State, domain: string, other: string): boolean =>
+  domain === other || !!state.peerings.get(domain)?.includes(other)
+
+/** Whether parties of `domain` may route to the delegate and read about it. Across domains, both sides must agree. */
+export const isOpenTo = (state: State, delegate: Delegate, domain: string): boolean =>
+  acceptsWorkFrom(delegate, domain) && trusts(state, domain, delegate.trust_domain)
+
+/** The delegate's side, for evidence. It must not dodge a report by closing its card once it has done the work. */
+export function answersTo(delegate: Delegate, { role, trust_domain }: Party, at: number): boolean {
+  if (role === 'admin' || acceptsWorkFrom(delegate, trust_domain)) return true
+  return !!delegate.dropped_peers?.some(({ name, until }) => name === trust_domain && at < until)
+}
+
+/** After a card that names `peers`. */
+export function droppedPeers(delegate: Delegate, peers: string[] | undefined, at: number): DroppedPeer[] | undefined {
+  const { card, dropped_peers = [] } = delegate
+  const latest = [...new Set(card?.trusted_peers)].map((name) => ({ name, until: at + LIMITS.droppedPeerMs }))
+  const dropped = [...dropped_peers, ...latest].filter(({ name, until }) => at < until && !peers?.includes(name))
+  return dropped.length > 0 ? dropped : undefined
+}
+
+export function requireFewDroppedPeers({ dropped_peers = [] }: Delegate): void {
+  if (dropped_peers.length <= LIMITS.droppedPeers) return
+  fail('TOO_LARGE', `trusted_peers: a delegate may drop at most ${LIMITS.droppedPeers} domains in a week`)
+}
