@@ -2,7 +2,7 @@
 import type { TileAddress } from '../log/tiles.ts'
 import type { EntryOf } from '../protocol/stored/entries.ts'
 import type { Decided } from '../read-models/decisions.ts'
-import type { Contracts } from '../state/contracts/contracts.ts'
+import type { Contracts } from '../state/rows.ts'
 
 /** A log to read: a registry, or an export. Nothing that it returns is trusted. */
 export interface LogSource {

@@ -4,7 +4,7 @@ import type { Operation } from '../protocol/routes/index.ts'
 import type { Route } from '../protocol/routes/route.ts'
 import { forbid, VISITOR } from '../registry/access/access.ts'
 import type { Registry } from '../registry/registry.ts'
-import type { Party } from '../state/parties/parties.ts'
+import type { Party } from '../state/rows.ts'
 import { requireSameOrigin, signedIn } from './session.ts'
 
 /** What needs no key on a registry that its operator has made public. */

@@ -6,7 +6,7 @@ import { toBase64url, utf8 } from '#platform'
 import { fail } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import type { Registry } from '../registry/registry.ts'
-import type { Party } from '../state/parties/parties.ts'
+import type { Party } from '../state/rows.ts'
 
 const SESSION_SECONDS = 12 * 3600
 

@@ -2,7 +2,7 @@
 
 import type { DecisionQuery, Filters, Placing, Scale } from '../protocol/rankings.ts'
 import type { ObservationSummary } from '../protocol/stored/claims.ts'
-import type { Delegate, Party } from '../state/parties/parties.ts'
+import type { Delegate, Party } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
 
 /** A query's filters, and the registry's own: only the delegates in one trust domain. Rule 1 does not know it. */

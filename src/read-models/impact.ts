@@ -3,8 +3,9 @@
 import type { Placing } from '../protocol/rankings.ts'
 import type { Impact } from '../protocol/routes/audit.ts'
 import type { EntryOf } from '../protocol/stored/entries.ts'
-import { type Attestation, walkSeries } from '../state/attestations/attestations.ts'
-import { type Issuer, requireParty } from '../state/parties/parties.ts'
+import { walkSeries } from '../state/attestations/attestations.ts'
+import { requireParty } from '../state/parties/parties.ts'
+import type { Attestation, Issuer } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
 
 export type Undoing = EntryOf<Impact['kind']>

@@ -2,10 +2,10 @@
 
 import type { SummaryRequest } from '../ranking/rule.ts'
 import { isOutside } from '../ranking/rule2/evidence/projection.ts'
-import { type ClockCorrections, timeAsRead } from '../state/log-time.ts'
+import { timeAsRead } from '../state/log-time.ts'
 import { marksReports, resultOf } from '../state/observations/results.ts'
 import { latestOf, modelKey } from '../state/parties/models.ts'
-import type { Delegate } from '../state/parties/parties.ts'
+import type { ClockCorrections, Delegate } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
 import type { Report } from './logged.ts'
 

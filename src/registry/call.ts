@@ -1,5 +1,5 @@
 import type { Input, Operation, Reply } from '../protocol/routes/index.ts'
-import type { Party } from '../state/parties/parties.ts'
+import type { Party } from '../state/rows.ts'
 import type { Write } from './ledger/queue.ts'
 import type { Registry } from './registry.ts'
 

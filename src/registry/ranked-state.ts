@@ -1,6 +1,7 @@
 import type { Filters, Placing } from '../protocol/rankings.ts'
 import type { Leaderboard, RankContext, Ranker, Ranking, Scope } from '../ranking/rule.ts'
-import { ownerOf, type Party } from '../state/parties/parties.ts'
+import { ownerOf } from '../state/parties/parties.ts'
+import type { Party } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
 import { scopeOf, stillVisible } from './access/access.ts'
 import { inSlices } from './scheduling/slices.ts'

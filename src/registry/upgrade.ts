@@ -1,7 +1,7 @@
 // Moves a registry that an earlier release wrote to the current ranking rule, by one logged entry.
 import { DEFAULT_POLICY, type Policy, type Rule1Policy } from '../protocol/stored/policy.ts'
 import { isUnderRule1 } from '../ranking/rule-in-force.ts'
-import type { Party } from '../state/parties/parties.ts'
+import type { Party } from '../state/rows.ts'
 import type { Ledger } from './ledger/ledger.ts'
 import type { Store } from './ports.ts'
 import { missingPostings } from './search/contract-index.ts'

@@ -4,23 +4,20 @@ import { fail, quote } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { decisionIndex, type EntryOf } from '../protocol/stored/entries.ts'
 import { type AttestedClaimType, toTime, type VerificationStatus } from '../protocol/values.ts'
-import { type Attestation, findAttestation } from './attestations/attestations.ts'
+import { findAttestation } from './attestations/attestations.ts'
 import { violationsOf } from './contracts/contracts.ts'
 import { marksReports, outcomeOf } from './observations/results.ts'
 import { fingerprintOf, modelKey } from './parties/models.ts'
 import {
-  type Delegate,
   hasSkill,
-  type Issuer,
-  type IssuerKey,
   isAccredited,
-  type Party,
   requireActive,
   requireDelegate,
   requireIssuer,
   sharesOwner,
   skillsOf,
 } from './parties/parties.ts'
+import type { Attestation, Delegate, Issuer, IssuerKey, Party } from './rows.ts'
 import type { State } from './state.ts'
 
 /** Nobody vouches for their own work as a peer, a tool or a human. */

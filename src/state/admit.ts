@@ -9,7 +9,8 @@ import { findAttestation } from './attestations/attestations.ts'
 import { admitContract, admitReservation } from './contracts/contracts.ts'
 import { admitClockCorrection } from './log-time.ts'
 import { declareModel } from './parties/models.ts'
-import { type Party, requireActive, requireDelegate, requireIssuer, requireParty } from './parties/parties.ts'
+import { requireActive, requireDelegate, requireIssuer, requireParty } from './parties/parties.ts'
+import type { Party } from './rows.ts'
 import type { State } from './state.ts'
 
 /** Who besides an admin may write each kind of entry. */

@@ -8,7 +8,7 @@ import { reserveExposure } from './contracts/reservations.ts'
 import { clockCorrections } from './log-time.ts'
 import { droppedPeers } from './parties/domains.ts'
 import { declareModel, UNSPECIFIED_MODEL } from './parties/models.ts'
-import type { Delegate, Issuer, Party } from './parties/parties.ts'
+import type { Delegate, Issuer, Party } from './rows.ts'
 import type { State } from './state.ts'
 
 /** Applies the entry whose index is `state.size`. */

@@ -2,16 +2,8 @@
 
 import { fail } from '../protocol/errors.ts'
 import type { Entry, EntryOf, Result } from '../protocol/stored/entries.ts'
+import type { ClockCorrection, ClockCorrections } from './rows.ts'
 import type { State } from './state.ts'
-
-/** The entries from `first_index` up to `log_index` were dated after `at`, and are read at `at`. */
-export interface ClockCorrection {
-  first_index: number
-  log_index: number
-  at: number
-}
-
-export type ClockCorrections = readonly ClockCorrection[]
 
 const NONE: ClockCorrections = []
 

@@ -1,10 +1,5 @@
 import type { LoggedPolicy } from '../protocol/stored/policy.ts'
-import type { Attestation } from './attestations/attestations.ts'
-import type { Evidence } from './attestations/evidence.ts'
-import type { Contracts } from './contracts/contracts.ts'
-import type { Reservation } from './contracts/reservations.ts'
-import type { ClockCorrections } from './log-time.ts'
-import type { Party } from './parties/parties.ts'
+import type { Attestation, ClockCorrections, Contracts, Evidence, Party, Reservation } from './rows.ts'
 import { Table } from './table.ts'
 
 export interface Settings {

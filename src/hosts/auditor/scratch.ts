@@ -4,7 +4,7 @@ import type { Scratch, ScratchRow } from '../../audit/ports.ts'
 import type { EntryOf } from '../../protocol/stored/entries.ts'
 import type { Decided } from '../../read-models/decisions.ts'
 import { keyedIndex } from '../../registry/search/index-keys.ts'
-import type { Contracts } from '../../state/contracts/contracts.ts'
+import type { Contracts } from '../../state/rows.ts'
 
 const COLUMNS = 5
 const ROWS_PER_INSERT = 64

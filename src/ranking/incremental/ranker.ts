@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache'
 import type { DecisionQuery, Filters, Placing, TrackRecord } from '../../protocol/rankings.ts'
 import { DAY_MS, dayOf } from '../../protocol/values.ts'
-import type { Party } from '../../state/parties/parties.ts'
+import type { Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 import { domainNotes, nameOfScale, noEvidenceNote } from '../explain/notes.ts'
 import { type Listing, listingOf, placingOf } from '../explain/placing.ts'

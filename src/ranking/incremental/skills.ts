@@ -1,6 +1,6 @@
 // The pools and views that a ranker keeps between calls, within a bound on their memory.
 import { LRUCache } from 'lru-cache'
-import type { Party } from '../../state/parties/parties.ts'
+import type { Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 import { OwnerView } from './owner-view.ts'
 import { Pool } from './pool.ts'

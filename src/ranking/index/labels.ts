@@ -1,9 +1,8 @@
 // The filters that a delegate passes or fails whatever its score, each kept as a set of slots.
 import { LRUCache } from 'lru-cache'
 import { CLAIM_TYPES, type ClaimType } from '../../protocol/values.ts'
-import type { Series } from '../../state/attestations/attestations.ts'
 import { isOpenTo } from '../../state/parties/domains.ts'
-import type { Delegate } from '../../state/parties/parties.ts'
+import type { Delegate, Series } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 import type { Table } from '../../state/table.ts'
 import { Mask } from './columns.ts'

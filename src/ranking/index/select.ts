@@ -2,7 +2,7 @@
 
 import { quote } from '../../protocol/errors.ts'
 import type { Filters } from '../../protocol/rankings.ts'
-import type { Party } from '../../state/parties/parties.ts'
+import type { Party } from '../../state/rows.ts'
 import type { Scope } from '../rule.ts'
 import { type Bits, bitAt, bitsFor, countBits, intersect, listBits, setBit } from './bits.ts'
 import type { Label, Labels } from './labels.ts'

@@ -1,8 +1,8 @@
 // One skill's delegates, assessed. An earlier pool is a memo: what rests on the very same rows is not worked out again.
 import type { Rule1Policy } from '../../protocol/stored/policy.ts'
 import { dayOf } from '../../protocol/values.ts'
-import type { Evidence } from '../../state/attestations/evidence.ts'
-import { type Delegate, hasSkill, ownerOf, type Party } from '../../state/parties/parties.ts'
+import { hasSkill, ownerOf } from '../../state/parties/parties.ts'
+import type { Delegate, Evidence, Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 import { type Assessment, assess } from './assess.ts'
 import { remembered, sameItems } from './collections.ts'

@@ -1,8 +1,8 @@
 // Rankings and decisions by rule 1, over a state that holds its projection.
 import type { DecisionQuery, Filters } from '../../protocol/rankings.ts'
 import { DAY_MS, dayOf } from '../../protocol/values.ts'
-import type { Party } from '../../state/parties/parties.ts'
 import { requireSkill } from '../../state/parties/skills.ts'
+import type { Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 import type { Choice, ChoiceContext, Leaderboard, RankContext, Ranker, Ranking } from '../rule.ts'
 import type { Assessment } from './assess.ts'

@@ -1,5 +1,6 @@
 // Who is behind a piece of evidence, and on what scale it was measured.
-import { ownerOf, type Party } from '../../state/parties/parties.ts'
+import { ownerOf } from '../../state/parties/parties.ts'
+import type { Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 
 /** The family of all routers' work. No benchmark has this name, since ids hold no control characters. */

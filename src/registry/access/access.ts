@@ -9,14 +9,8 @@ import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
 import type { Scope } from '../../ranking/rule.ts'
 import { isUnderRule1 } from '../../ranking/rule-in-force.ts'
 import { answersTo, isOpenTo, trusts } from '../../state/parties/domains.ts'
-import {
-  acceptsWorkFrom,
-  type Delegate,
-  failUnknownDelegate,
-  type Party,
-  requireDelegate,
-  requireParty,
-} from '../../state/parties/parties.ts'
+import { acceptsWorkFrom, failUnknownDelegate, requireDelegate, requireParty } from '../../state/parties/parties.ts'
+import type { Delegate, Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 import { partiesOf } from '../search/index-keys.ts'
 

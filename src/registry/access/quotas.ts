@@ -8,7 +8,8 @@ import { recordsOf } from '../../ranking/rule2/evidence/projection.ts'
 import { RESERVATION_ROWS, reservationsBeside } from '../../state/contracts/reservations.ts'
 import { heldBy } from '../../state/parties/holdings.ts'
 import { modelKey } from '../../state/parties/models.ts'
-import { type Delegate, type Party, requireParty } from '../../state/parties/parties.ts'
+import { requireParty } from '../../state/parties/parties.ts'
+import type { Delegate, Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 
 const failFull = (id: string, limit: number, what: string, advice: string): never =>

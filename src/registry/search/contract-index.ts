@@ -1,5 +1,6 @@
 // A router may register a contract for each task, so a server keeps none in memory, and reads each through the index.
-import { type Contracts, registered } from '../../state/contracts/contracts.ts'
+import { registered } from '../../state/contracts/contracts.ts'
+import type { Contracts } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 import { readEntries, search } from '../archive/entries.ts'
 import type { Posting, Store } from '../ports.ts'

@@ -1,8 +1,7 @@
 // How rows are written in a snapshot. The two largest tables go as bare lists, which are far quicker than named members.
 import { RECORDS } from '../../ranking/rule2/evidence/projection.ts'
 import type { ReporterRecord } from '../../ranking/rule2/evidence/reporter-record.ts'
-import type { Series } from '../../state/attestations/attestations.ts'
-import type { Evidence } from '../../state/attestations/evidence.ts'
+import type { Evidence, Series } from '../../state/rows.ts'
 import { skillTableName } from '../../state/state.ts'
 
 interface Codec<V = unknown, P = unknown> {

@@ -1,38 +1,12 @@
 // Attestations in the state, and which of them count.
 
-import type { Claim } from '../../protocol/stored/claims.ts'
 import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { addHolding } from '../parties/holdings.ts'
-import { currentModel, type Model, modelKey } from '../parties/models.ts'
-import { type Delegate, type Issuer, isAccredited } from '../parties/parties.ts'
+import { currentModel, modelKey } from '../parties/models.ts'
+import { isAccredited } from '../parties/parties.ts'
+import type { Attestation, Delegate, Evidence, Issuer, Model, Series } from '../rows.ts'
 import { sortBy } from '../sort.ts'
 import type { State } from '../state.ts'
-import type { Evidence } from './evidence.ts'
-
-export interface Attestation extends Omit<Claim, 'model_version' | 'weights_fingerprint'> {
-  issuer: string
-  did: string
-  model: string
-  log_index: number
-  /** When it entered the log. */
-  at: number
-  /** The end of its signature, which tells a resent credential from another with the same id. */
-  seal: string
-  status_index?: number
-  /** The log index of its revocation. */
-  revoked?: number
-  /** The place of the one before it in its series. */
-  older?: number
-}
-
-/** One issuer's attestations of one model on one benchmark, as a list from the latest: a new one costs no copying. */
-export interface Series {
-  issuer: string
-  model: string
-  benchmark?: string
-  /** Its place among the skill's attestations. */
-  latest: number
-}
 
 export type Exclusion =
   'revoked' | 'key_compromised' | 'expired' | 'issuer_inactive' | 'not_accredited' | 'superseded' | 'other_model'

@@ -2,11 +2,6 @@
 
 import { addHolding } from '../parties/holdings.ts'
 import type { State } from '../state.ts'
-import type { Series } from './attestations.ts'
-
-export interface Evidence {
-  series: readonly Series[]
-}
 
 /** Gives `delegateId` a row in `skill`, if it has none. */
 export function openEvidence(state: State, skill: string, delegateId: string): void {

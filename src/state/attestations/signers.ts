@@ -6,7 +6,8 @@ import { fail, quote } from '../../protocol/errors.ts'
 import { isSameJson } from '../../protocol/parse.ts'
 import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
 import { fingerprintOf } from '../parties/models.ts'
-import { type Issuer, type IssuerKey, requireDelegate } from '../parties/parties.ts'
+import { requireDelegate } from '../parties/parties.ts'
+import type { Issuer, IssuerKey } from '../rows.ts'
 import type { State } from '../state.ts'
 
 export interface Signing {

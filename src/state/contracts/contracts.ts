@@ -4,29 +4,14 @@ import { sha256, toBase64url } from '#platform'
 import { depthOf } from '../../contracts/rules/blame.ts'
 import type { Reserved } from '../../contracts/rules/exposure.ts'
 import { checkUsable, checkUsage } from '../../contracts/rules/usage.ts'
-import type { ContractTerms, ViolationCode } from '../../protocol/contracts.ts'
+import type { ViolationCode } from '../../protocol/contracts.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
 import { toTime } from '../../protocol/values.ts'
 import { clockCorrections, timeAsRead } from '../log-time.ts'
-import type { Party } from '../parties/parties.ts'
+import type { Party, RegisteredContract } from '../rows.ts'
 import type { State } from '../state.ts'
 import { reservedUnder, reservedUntil } from './reservations.ts'
-
-export interface RegisteredContract {
-  id: string
-  registered_by: string
-  log_index: number
-  digest: string
-  terms: ContractTerms
-}
-
-/** By id. */
-export interface Contracts {
-  get(id: string): RegisteredContract | undefined
-  set(id: string, contract: RegisteredContract): void
-  delete?(id: string): void
-}
 
 export interface ContractRecord extends RegisteredContract {
   /** Exposure in the latest hour, day and month. */

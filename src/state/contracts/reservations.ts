@@ -1,18 +1,12 @@
 // The exposure that decisions have reserved under each contract, kept only while it can rule a decision out.
+
 import { sha256 } from '#platform'
 import { type Reserved, reserve } from '../../contracts/rules/exposure.ts'
 import type { ContractTerms } from '../../protocol/contracts.ts'
 import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { DAY_MS } from '../../protocol/values.ts'
+import type { Reservation } from '../rows.ts'
 import type { State } from '../state.ts'
-
-export interface Reservation {
-  contract_id: string
-  /** Who decided last. */
-  by: string
-  until: number
-  reserved: Reserved
-}
 
 /** Rows are never removed, so contracts share a fixed number of them, and a write drops what has ended in its row. */
 export const RESERVATION_ROWS = 4096

@@ -3,7 +3,8 @@ import { VIOLATION_CODES, type ViolationCode } from '../../protocol/contracts.ts
 import { fail, quote } from '../../protocol/errors.ts'
 import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
 import { clockCorrections, timeAsRead } from '../log-time.ts'
-import { isVoid, type Party, requireParty } from '../parties/parties.ts'
+import { isVoid, requireParty } from '../parties/parties.ts'
+import type { Party } from '../rows.ts'
 import type { State } from '../state.ts'
 
 type Report = EntryBody<'observation'>

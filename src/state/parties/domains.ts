@@ -1,8 +1,9 @@
 // Which trust domains deal with which. Rankings, decisions, reports and every read go by this one relation.
 import { fail } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
+import type { Delegate, DroppedPeer, Party } from '../rows.ts'
 import type { State } from '../state.ts'
-import { acceptsWorkFrom, type Delegate, type DroppedPeer, type Party } from './parties.ts'
+import { acceptsWorkFrom } from './parties.ts'
 
 /** The asker's side, for which only an admin speaks. */
 export const trusts = (state: State, domain: string, other: string): boolean =>

@@ -1,13 +1,7 @@
 // Which model a piece of evidence is about.
-import { UNSPECIFIED_VERSION } from '../../protocol/values.ts'
-import type { Delegate } from './parties.ts'
 
-export interface Model {
-  version: string
-  fingerprint?: string
-  /** The evidence that counts as this model's: its own key, and those it took over when it was first declared. */
-  keys: readonly string[]
-}
+import { UNSPECIFIED_VERSION } from '../../protocol/values.ts'
+import type { Delegate, Model } from '../rows.ts'
 
 interface Named {
   model_version: string

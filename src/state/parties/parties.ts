@@ -1,48 +1,9 @@
 import { fail, quote } from '../../protocol/errors.ts'
-import type { Accreditation, CardFacts, PartyStatus, SigningKey } from '../../protocol/stored/entries.ts'
-import type { AttestedClaimType, Role } from '../../protocol/values.ts'
-import { type ClockCorrections, timeAsRead } from '../log-time.ts'
+import type { Accreditation } from '../../protocol/stored/entries.ts'
+import type { AttestedClaimType } from '../../protocol/values.ts'
+import { timeAsRead } from '../log-time.ts'
+import type { Delegate, Issuer, IssuerKey, Party } from '../rows.ts'
 import type { State } from '../state.ts'
-import type { Model } from './models.ts'
-
-export interface IssuerKey extends SigningKey {
-  log_index: number
-  retired_at?: number
-  /** What this key put in the log from this time on is void. */
-  compromised_since?: number
-}
-
-/** A trust domain that a delegate's card no longer names, and whose reports it must take until this time. */
-export interface DroppedPeer {
-  name: string
-  until: number
-}
-
-export interface Party {
-  id: string
-  role: Role
-  owner: string
-  trust_domain: string
-  status: PartyStatus
-  log_index: number
-  /** The entry that last suspended or withdrew it. */
-  stopped_index?: number
-  /** Every API key it has had. Only the last one works. */
-  key_ids: readonly string[]
-  /** Periods whose observations are void, each with the entry that said so. */
-  voidings?: readonly { since: number; until: number; log_index: number; clock_corrections?: ClockCorrections }[]
-  accreditation?: Accreditation
-  /** An issuer's keys. Only the last one signs. */
-  keys?: readonly IssuerKey[]
-  assigned_skills?: readonly string[]
-  card?: CardFacts & { log_index: number }
-  dropped_peers?: readonly DroppedPeer[]
-  /** A delegate's models, in the order in which they were last declared. The last is current. */
-  models?: readonly Model[]
-}
-
-export type Issuer = Party & Required<Pick<Party, 'accreditation' | 'keys'>>
-export type Delegate = Party & Required<Pick<Party, 'assigned_skills' | 'models'>>
 
 export function requireParty(state: State, id: string): Party {
   return state.parties.get(id) ?? fail('UNKNOWN_PARTY', `no party has the id ${quote(id)}: enrol it first`)

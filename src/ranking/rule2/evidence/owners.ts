@@ -1,6 +1,7 @@
 // Who is behind each piece of evidence, remembered so that a change to a party can be traced to what it affects.
 
-import { ownerOf, type Party } from '../../../state/parties/parties.ts'
+import { ownerOf } from '../../../state/parties/parties.ts'
+import type { Party } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { remembered } from '../../collections.ts'
 

@@ -2,15 +2,9 @@
 import ln from '@stdlib/math-base-special-ln'
 import type { Policy } from '../../../protocol/stored/policy.ts'
 import { CLAIM_TYPES, type ClaimType, dayOf } from '../../../protocol/values.ts'
-import {
-  type Attestation,
-  faultOf,
-  measuredAt,
-  standingAttestations,
-} from '../../../state/attestations/attestations.ts'
-import type { Evidence } from '../../../state/attestations/evidence.ts'
+import { faultOf, measuredAt, standingAttestations } from '../../../state/attestations/attestations.ts'
 import { currentModel } from '../../../state/parties/models.ts'
-import type { Delegate } from '../../../state/parties/parties.ts'
+import type { Attestation, Delegate, Evidence } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { sumOf } from '../../collections.ts'
 import { capped } from '../arithmetic.ts'

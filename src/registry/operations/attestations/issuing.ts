@@ -9,7 +9,7 @@ import type { Claim, Subject } from '../../../protocol/stored/claims.ts'
 import type { EntryBody } from '../../../protocol/stored/entries.ts'
 import { optionalInstant } from '../../../protocol/values.ts'
 import { requireActingFor } from '../../../state/admit.ts'
-import { type Attestation, findAttestation, sealOf, statusOf } from '../../../state/attestations/attestations.ts'
+import { findAttestation, sealOf, statusOf } from '../../../state/attestations/attestations.ts'
 import { attestationBody, findSigning, type Signing } from '../../../state/attestations/signers.ts'
 import { currentModel, fingerprintOf } from '../../../state/parties/models.ts'
 import {
@@ -19,6 +19,7 @@ import {
   requireParty,
   sharesOwner,
 } from '../../../state/parties/parties.ts'
+import type { Attestation } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { forbid, mayKnowSources, reportableDelegate } from '../../access/access.ts'
 import { requireRoomForAttestation } from '../../access/quotas.ts'

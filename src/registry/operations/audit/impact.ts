@@ -14,8 +14,9 @@ import {
   type Span,
   type Undoing,
 } from '../../../read-models/impact.ts'
-import { type Party, requireParty } from '../../../state/parties/parties.ts'
+import { requireParty } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
+import type { Party } from '../../../state/rows.ts'
 import { readEntry, search } from '../../archive/entries.ts'
 import { pageOfEntries } from '../../archive/paging.ts'
 import type { Handlers } from '../../call.ts'

@@ -16,10 +16,10 @@ import {
   findContract,
   holds,
   possibleIds,
-  type RegisteredContract,
   registered,
 } from '../../../state/contracts/contracts.ts'
 import { reservedUnder } from '../../../state/contracts/reservations.ts'
+import type { RegisteredContract } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { oversees, reportableDelegate } from '../../access/access.ts'
 import type { Keyring } from '../../access/keyring.ts'

@@ -2,8 +2,9 @@
 
 import type { Placing } from '../../../protocol/rankings.ts'
 import { LdpIdentity } from '../../../protocol/routes/identities.ts'
-import { type Delegate, requireDelegate, skillsOf } from '../../../state/parties/parties.ts'
+import { requireDelegate, skillsOf } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
+import type { Delegate } from '../../../state/rows.ts'
 import { visibleDelegate } from '../../access/access.ts'
 import { DEFAULT_PAGE } from '../../archive/paging.ts'
 import type { Handlers } from '../../call.ts'

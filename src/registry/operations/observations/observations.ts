@@ -12,14 +12,8 @@ import { violationsOf } from '../../../state/contracts/contracts.ts'
 import { isSameTask, readAfter, repeats } from '../../../state/observations/corrections.ts'
 import { marksReports, outcomeOf, resultOf } from '../../../state/observations/results.ts'
 import { currentModel, fingerprintOf } from '../../../state/parties/models.ts'
-import {
-  type Delegate,
-  isVoid,
-  type Party,
-  requireDelegate,
-  requireParty,
-  sharesOwner,
-} from '../../../state/parties/parties.ts'
+import { isVoid, requireDelegate, requireParty, sharesOwner } from '../../../state/parties/parties.ts'
+import type { Delegate, Party } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { reportableDelegate } from '../../access/access.ts'
 import { isDeclared, requireRoomForReport } from '../../access/quotas.ts'

@@ -8,7 +8,7 @@ import { decisionId, decisionIndex, type EntryBody } from '../../../protocol/sto
 import type { Decided } from '../../../read-models/decisions.ts'
 import { findContract, possibleIds } from '../../../state/contracts/contracts.ts'
 import { type Account, requireDecided } from '../../../state/observations/corrections.ts'
-import type { Delegate } from '../../../state/parties/parties.ts'
+import type { Delegate } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { readEntries } from '../../archive/entries.ts'
 import type { Call } from '../../call.ts'

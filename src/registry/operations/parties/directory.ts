@@ -4,15 +4,9 @@ import { quote } from '../../../protocol/errors.ts'
 import type { Principal } from '../../../protocol/routes/parties.ts'
 import { optionalTime } from '../../../protocol/values.ts'
 import { currentModel } from '../../../state/parties/models.ts'
-import {
-  type Delegate,
-  hasSkill,
-  keyStatus,
-  type Party,
-  requireParty,
-  skillsOf,
-} from '../../../state/parties/parties.ts'
+import { hasSkill, keyStatus, requireParty, skillsOf } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
+import type { Delegate, Party } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { forbid, maySeeDelegate, maySeeParty, oversees, VISITOR, visibleDelegate } from '../../access/access.ts'
 import { disclosedEndpoint } from '../../access/disclosure.ts'

@@ -1,0 +1,114 @@
+// The rows of the state's tables. A snapshot stores them as they are, so a change of shape needs a new SNAPSHOT_VERSION.
+import type { Reserved } from '../contracts/rules/exposure.ts'
+import type { ContractTerms } from '../protocol/contracts.ts'
+import type { Claim } from '../protocol/stored/claims.ts'
+import type { Accreditation, CardFacts, PartyStatus, SigningKey } from '../protocol/stored/entries.ts'
+import type { Role } from '../protocol/values.ts'
+
+/** The entries from `first_index` up to `log_index` were dated after `at`, and are read at `at`. */
+export interface ClockCorrection {
+  first_index: number
+  log_index: number
+  at: number
+}
+
+export type ClockCorrections = readonly ClockCorrection[]
+
+export interface Model {
+  version: string
+  fingerprint?: string
+  /** The evidence that counts as this model's: its own key, and those it took over when it was first declared. */
+  keys: readonly string[]
+}
+
+export interface IssuerKey extends SigningKey {
+  log_index: number
+  retired_at?: number
+  /** What this key put in the log from this time on is void. */
+  compromised_since?: number
+}
+
+/** A trust domain that a delegate's card no longer names, and whose reports it must take until this time. */
+export interface DroppedPeer {
+  name: string
+  until: number
+}
+
+export interface Party {
+  id: string
+  role: Role
+  owner: string
+  trust_domain: string
+  status: PartyStatus
+  log_index: number
+  /** The entry that last suspended or withdrew it. */
+  stopped_index?: number
+  /** Every API key it has had. Only the last one works. */
+  key_ids: readonly string[]
+  /** Periods whose observations are void, each with the entry that said so. */
+  voidings?: readonly { since: number; until: number; log_index: number; clock_corrections?: ClockCorrections }[]
+  accreditation?: Accreditation
+  /** An issuer's keys. Only the last one signs. */
+  keys?: readonly IssuerKey[]
+  assigned_skills?: readonly string[]
+  card?: CardFacts & { log_index: number }
+  dropped_peers?: readonly DroppedPeer[]
+  /** A delegate's models, in the order in which they were last declared. The last is current. */
+  models?: readonly Model[]
+}
+
+export type Issuer = Party & Required<Pick<Party, 'accreditation' | 'keys'>>
+export type Delegate = Party & Required<Pick<Party, 'assigned_skills' | 'models'>>
+
+export interface Attestation extends Omit<Claim, 'model_version' | 'weights_fingerprint'> {
+  issuer: string
+  did: string
+  model: string
+  log_index: number
+  /** When it entered the log. */
+  at: number
+  /** The end of its signature, which tells a resent credential from another with the same id. */
+  seal: string
+  status_index?: number
+  /** The log index of its revocation. */
+  revoked?: number
+  /** The place of the one before it in its series. */
+  older?: number
+}
+
+/** One issuer's attestations of one model on one benchmark, as a list from the latest: a new one costs no copying. */
+export interface Series {
+  issuer: string
+  model: string
+  benchmark?: string
+  /** Its place among the skill's attestations. */
+  latest: number
+}
+
+/** What has been attested of one delegate in one skill. */
+export interface Evidence {
+  series: readonly Series[]
+}
+
+export interface RegisteredContract {
+  id: string
+  registered_by: string
+  log_index: number
+  digest: string
+  terms: ContractTerms
+}
+
+/** By id. */
+export interface Contracts {
+  get(id: string): RegisteredContract | undefined
+  set(id: string, contract: RegisteredContract): void
+  delete?(id: string): void
+}
+
+export interface Reservation {
+  contract_id: string
+  /** Who decided last. */
+  by: string
+  until: number
+  reserved: Reserved
+}
