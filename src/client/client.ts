@@ -1,7 +1,9 @@
 // A method for each route of the API, for any runtime that has `fetch`.
-import { ERROR_CATEGORIES, fail, LdpError, ldpError } from '../protocol/errors.ts'
+
+import { ERROR_CATEGORIES, fail, LdpError } from '../protocol/errors.ts'
 import { type Input, OPERATIONS, type Operation, type Reply, ROUTES } from '../protocol/routes/index.ts'
 import { pathParameters, type Route } from '../protocol/routes/route.ts'
+import { boundedFetch, type FetchError } from './bounded-fetch.ts'
 import { backoff, pause } from './waiting.ts'
 
 export interface ClientOptions {
@@ -69,7 +71,7 @@ async function request(options: ClientOptions, route: Route, input: object, call
   }
   for (let attempt = 0; ; attempt++) {
     try {
-      return await send(options, route, target, { method: route.method, headers, body }, call.signal)
+      return await send(options, route, target, { method: route.method, headers, body, signal: call.signal })
     } catch (error) {
       if (!(error instanceof LdpError && error.retryable) || attempt >= (options.retries ?? 3)) throw error
       await pause(backoff(attempt), call.signal)
@@ -98,28 +100,24 @@ function encode(route: Route, input: object): { target: string; body?: string } 
   return { target: query.size > 0 ? `${target}?${query}` : target }
 }
 
-async function send(
+function send(
   options: ClientOptions,
   route: Route,
   target: string,
-  init: RequestInit,
-  given?: AbortSignal,
+  init: Omit<RequestInit, 'redirect'>,
 ): Promise<unknown> {
-  const timeout = AbortSignal.timeout(options.timeoutMs ?? 60_000)
-  const signal = given ? AbortSignal.any([given, timeout]) : timeout
-  try {
-    // A redirect is not followed, so that the key and the body go to this address only.
-    const response = await (options.fetch ?? fetch)(options.url + target, { ...init, signal, redirect: 'manual' })
-    if (!response.ok) throw await refusal(options.url, response)
-    if (route.media === 'application/octet-stream') return new Uint8Array(await response.arrayBuffer())
-    return await (route.media ? response.text() : response.json())
-  } catch (error) {
-    if (error instanceof LdpError || given?.aborted) throw error
-    const { message, cause } = error as Error & { cause?: { code?: string } }
-    throw ldpError('UNREACHABLE', `no answer from a registry at ${options.url} (${cause?.code ?? message})`, {
-      cause: error,
-    })
-  }
+  const { url, fetch, timeoutMs = 60_000 } = options
+  const unreachable = ({ cause, message }: FetchError): string =>
+    `no answer from a registry at ${url} (${cause?.code ?? message})`
+  return boundedFetch(
+    url + target,
+    { ...init, fetch, timeout: AbortSignal.timeout(timeoutMs), unreachable },
+    async (response) => {
+      if (!response.ok) throw await refusal(url, response)
+      if (route.media === 'application/octet-stream') return new Uint8Array(await response.arrayBuffer())
+      return route.media ? response.text() : response.json()
+    },
+  )
 }
 
 async function refusal(url: string, response: Response): Promise<LdpError> {

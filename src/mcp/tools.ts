@@ -1,9 +1,11 @@
 // The operations that an agent gets as tools. Answers leave out proofs and credentials, which would fill its context.
+
 import { z } from 'zod'
 import type { Client } from '../client/client.ts'
 import { type Input, type Operation, type Reply, ROUTES } from '../protocol/routes/index.ts'
 import type { EntryView } from '../protocol/routes/log.ts'
 import type { Route } from '../protocol/routes/route.ts'
+import { type Source, sourcesOf } from '../protocol/text/sources.ts'
 
 export interface Tool {
   route: Route
@@ -44,18 +46,17 @@ const LIST_ITEMS = 10
 const rounded = (_name: string, value: unknown): unknown =>
   typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(4)) : value
 
+function compactSource({ attestation, source, count, score, weight }: Source): object {
+  if (!attestation) return { observed_by: source, count, mean: score, weight }
+  const { id, issuer, benchmark, quality_score, sample_size } = attestation
+  return { attestation_id: id, issuer, benchmark, quality_score, sample_size, weight }
+}
+
 function compactRanking({ delegates, ...ranking }: Reply<'rank'>): unknown {
-  const brief = delegates.map(({ lineage: { attestations, observations, omitted, alarms }, ...placing }) => {
-    const sources = [
-      ...attestations.map(({ id, issuer, benchmark, quality_score, sample_size, weight }) => {
-        return { attestation_id: id, issuer, benchmark, quality_score, sample_size, weight }
-      }),
-      ...observations.map(({ source, count, mean, weight }) => {
-        return { observed_by: source, count, mean: count > 0 ? mean : undefined, weight }
-      }),
-    ].sort((a, b) => b.weight - a.weight)
-    const more = omitted + Math.max(sources.length - SOURCES_SHOWN, 0)
-    return { ...placing, alarms, evidence: sources.slice(0, SOURCES_SHOWN), more_evidence: more || undefined }
+  const brief = delegates.map(({ lineage, ...placing }) => {
+    const sources = sourcesOf(lineage).map(compactSource)
+    const more_evidence = lineage.omitted + Math.max(sources.length - SOURCES_SHOWN, 0) || undefined
+    return { ...placing, alarms: lineage.alarms, evidence: sources.slice(0, SOURCES_SHOWN), more_evidence }
   })
   return { ...ranking, delegates: JSON.parse(JSON.stringify(brief, rounded)) }
 }

@@ -3,6 +3,7 @@
 import type { Lineage, RankedDelegate } from '../../protocol/rankings.ts'
 import type { Candidate } from '../../protocol/routes/audit.ts'
 import { ALARMS, DISCOUNTS, FLAGS, STANDINGS } from '../../protocol/text/meanings.ts'
+import { sourcesOf } from '../../protocol/text/sources.ts'
 import { asScore, type Cell, indented, plural, table } from '../output.ts'
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`
@@ -65,20 +66,11 @@ function exclusionLines(excluded: Lineage['excluded']): string[] {
 }
 
 export function explainPlacing(delegate: RankedDelegate): string[] {
-  const { attestations, observations, excluded, inherited, omitted } = delegate.lineage
-  const sources = [
-    ...attestations.map((made) => ({
-      ...made,
-      source: made.benchmark ? `${made.issuer}: ${made.benchmark}` : made.issuer,
-      mean: made.quality_score,
-      count: made.sample_size,
-    })),
-    ...observations,
-  ].sort((a, b) => b.weight - a.weight)
-  const rows = sources.map(({ source, claim_type, mean, count, counted_as, weight, discounts }) => {
-    const reasons = discounts.map((discount) => DISCOUNTS[discount]?.toLowerCase() ?? discount).join('; ')
-    const [score, counted] = [count > 0 ? mean : null, count > 0 && weight > 0 ? counted_as : null]
-    return [source, claim_type, asScore(score), count, asScore(counted), percent(weight), reasons]
+  const { excluded, inherited, omitted } = delegate.lineage
+  const rows = sourcesOf(delegate.lineage).map((one) => {
+    const name = one.attestation?.benchmark ? `${one.source}: ${one.attestation.benchmark}` : one.source
+    const reasons = one.discounts.map((discount) => DISCOUNTS[discount]?.toLowerCase() ?? discount).join('; ')
+    return [name, one.claim_type, asScore(one.score), one.count, asScore(one.counted), percent(one.weight), reasons]
   })
   const lines = [
     rows.length > 0

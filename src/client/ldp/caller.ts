@@ -14,7 +14,7 @@ import {
 import { LIMITS } from '../../protocol/limits.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
 import { DEFAULT_TIMEOUT_MS, timed } from '../waiting.ts'
-import { badReply, messagesUrl, post, type Transport } from './transport.ts'
+import { badReply, messagesUrl, post } from './transport.ts'
 
 export interface LdpCallerOptions {
   /** Who is calling. */
@@ -179,13 +179,9 @@ export class LdpCaller {
   }
 
   #send(endpoint: string, route: Route, body: MessageBody, signal: AbortSignal): Promise<Envelope> {
-    const { signingSecret } = this.#options
-    const transport: Transport = {
-      signingSecret: typeof signingSecret === 'function' ? signingSecret(endpoint) : signingSecret,
-      fetch: this.#options.fetch ?? fetch,
-      headers: this.#options.headers?.(endpoint),
-      maxReplyBytes: this.#options.maxReplyBytes ?? LIMITS.bodyBytes,
-    }
+    const { signingSecret: secret, fetch, maxReplyBytes } = this.#options
+    const signingSecret = typeof secret === 'function' ? secret(endpoint) : secret
+    const transport = { signingSecret, headers: this.#options.headers?.(endpoint), fetch, maxReplyBytes }
     const message = envelope(route, body, { id: crypto.randomUUID(), now: Date.now() })
     return post(messagesUrl(endpoint), message, transport, signal)
   }

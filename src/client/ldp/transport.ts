@@ -1,15 +1,17 @@
 // One message to a delegate and its reply. Every way that this can go wrong becomes a typed LdpError.
-import { fail, LdpError, ldpError, quote } from '../../protocol/errors.ts'
+
+import { fail, LdpError, quote } from '../../protocol/errors.ts'
 import { type Envelope, readEnvelope } from '../../protocol/ldp/messages.ts'
-import { bounded } from '../bounded.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import { boundedFetch, type FetchError, limitBody } from '../bounded-fetch.ts'
 import { HttpError } from '../routing/call-errors.ts'
 import { isSignedWith, signed } from './signing.ts'
 
-export interface Transport {
-  fetch: typeof fetch
+interface Transport {
+  fetch?: typeof fetch
   headers?: Record<string, string>
   signingSecret?: string
-  maxReplyBytes: number
+  maxReplyBytes?: number
 }
 
 export const badReply = (message: string): LdpError =>
@@ -44,26 +46,22 @@ function serialise(message: Envelope): string {
   }
 }
 
-/** An aborted `signal` must hold an LdpError as its reason. */
 export async function post(url: URL, message: Envelope, transport: Transport, signal: AbortSignal): Promise<Envelope> {
-  const { fetch: send, maxReplyBytes, signingSecret } = transport
+  const { fetch, maxReplyBytes = LIMITS.bodyBytes, signingSecret } = transport
   const headers = { ...transport.headers, 'content-type': 'application/json' }
   const body = serialise(signingSecret ? signed(message, signingSecret) : message)
   const tooLarge = (): LdpError => badReply(`the reply is too large: the limit is ${maxReplyBytes} bytes`)
-  let text: string
-  try {
-    const response = await send(url, { method: 'POST', headers, body, redirect: 'manual', signal })
-    if (!response.ok) {
+  const unreachable = ({ cause }: FetchError): string =>
+    `${url.host} could not be reached${cause?.code ? `: ${quote(cause.code)}` : ''}`
+  const text = await boundedFetch(
+    url,
+    { method: 'POST', headers, body, signal, fetch, unreachable },
+    async (response) => {
+      if (response.ok) return limitBody(response, maxReplyBytes, tooLarge).text()
       await response.body?.cancel()
       throw statusError(response, url.host)
-    }
-    text = await bounded(response, maxReplyBytes, tooLarge).text()
-  } catch (cause) {
-    signal.throwIfAborted()
-    if (cause instanceof LdpError) throw cause
-    const { code } = ((cause as Error).cause ?? {}) as { code?: string }
-    throw ldpError('UNREACHABLE', `${url.host} could not be reached${code ? `: ${quote(code)}` : ''}`, { cause })
-  }
+    },
+  )
   const reply = readReply(text, url.host)
   if (!signingSecret || isSignedWith(reply, signingSecret)) return reply
   const fault = `the reply from ${url.host} is not signed with its signing secret`

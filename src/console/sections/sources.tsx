@@ -1,7 +1,9 @@
 // Why a delegate has its score: what each source weighs, and what does not count.
+
 import type { VNode } from 'preact'
 import type { Discount, RankedDelegate } from '../../protocol/rankings.ts'
 import { DISCOUNTS, STANDINGS } from '../../protocol/text/meanings.ts'
+import { type Source, sourcesOf } from '../../protocol/text/sources.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { to } from '../addresses.ts'
 import { count, label, score, share } from '../format.ts'
@@ -26,17 +28,20 @@ const reasons = (discounts: Discount[]): VNode[] | string =>
 
 export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }): VNode {
   const may = useViewer().follows(delegate_id)
-  const { attestations, observations, omitted } = lineage
-  const rows = [
-    ...attestations.map((item) => ({
-      ...item,
-      who: <PartyLink id={item.issuer} isIssuer />,
-      what: <LinkIf may={may} href={to.attestation(item.id)} text={item.benchmark ?? 'Attestation'} />,
-      mean: item.quality_score,
-      count: item.sample_size,
-    })),
-    ...observations.map((item) => ({ ...item, who: <PartyLink id={item.source} />, what: 'Observations' })),
-  ].sort((a, b) => b.weight - a.weight)
+  const { omitted } = lineage
+  const rows = sourcesOf(lineage)
+  const who = ({ source, attestation }: Source): VNode => (
+    <>
+      <PartyLink id={source} isIssuer={!!attestation} />
+      <div class="muted">
+        {attestation ? (
+          <LinkIf may={may} href={to.attestation(attestation.id)} text={attestation.benchmark ?? 'Attestation'} />
+        ) : (
+          'Observations'
+        )}
+      </div>
+    </>
+  )
   return (
     <Card title="Sources" about="What each one weighs in the score, and why it is not taken at face value.">
       {rows.length === 0 ? (
@@ -46,20 +51,11 @@ export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }
           name="Sources"
           rows={rows}
           columns={[
-            [
-              'Source',
-              ({ who, what }) => (
-                <>
-                  {who}
-                  <div class="muted">{what}</div>
-                </>
-              ),
-              'lead',
-            ],
+            ['Source', who, 'lead'],
             ['Tier', ({ claim_type }) => <Tier of={claim_type} />, 'tight'],
             ['Tasks', (row) => count(row.count), 'number'],
-            ['Says', (row) => score(row.count > 0 ? row.mean : null), 'number'],
-            ['Counted as', (row) => score(row.count > 0 && row.weight > 0 ? row.counted_as : null), 'number'],
+            ['Says', (row) => score(row.score), 'number'],
+            ['Counted as', (row) => score(row.counted), 'number'],
             ['Weight', ({ weight }) => <Weight of={weight} />, 'tight'],
             ['Discounts', ({ discounts }) => reasons(discounts), 'muted'],
           ]}

@@ -2,9 +2,9 @@
 import { stat } from 'node:fs/promises'
 import { text as wholeText } from 'node:stream/consumers'
 import { readOffer } from '../../../a2a/registration.ts'
-import { bounded } from '../../../client/bounded.ts'
+import { boundedFetch, type FetchError, limitBody } from '../../../client/bounded-fetch.ts'
 import { openSource } from '../../../importers/files/source.ts'
-import { fail, LdpError, ldpError, quote } from '../../../protocol/errors.ts'
+import { fail, type LdpError, ldpError, quote } from '../../../protocol/errors.ts'
 import { rereadable } from '../../input.ts'
 
 const MAX_BYTES = 256 * 1024
@@ -30,25 +30,35 @@ export async function readCardFile(given: string): Promise<string> {
   return /^utf/i.test(encoding) ? wholeText(text()) : fail('INVALID_FILE', 'it is not Unicode text: save it as UTF-8')
 }
 
-async function get(url: URL, signal: AbortSignal, redirects = 0): Promise<Response> {
-  const headers = { accept: 'application/json', 'a2a-version': '1.0' }
-  const response = await fetch(url, { headers, signal, redirect: 'manual' })
-  const location = response.headers.get('location')
-  if (response.ok || location === null) return response
-  await response.body?.cancel()
+function redirectTarget(location: string, from: URL): URL {
   // Whoever serves a card must not steer this machine to other services that it can reach.
-  const next = new URL(location, url)
-  if (next.origin !== url.origin && next.origin !== `https://${url.host}`) {
-    fail(
-      'INVALID_FILE',
-      `it redirects to another site, ${quote(next.href)}: if you trust that address, give it instead`,
-    )
-  }
-  return redirects < MAX_REDIRECTS ? get(next, signal, redirects + 1) : fail('INVALID_FILE', 'it redirects too often')
+  const next = new URL(location, from)
+  if (next.origin === from.origin || next.origin === `https://${from.host}`) return next
+  return fail(
+    'INVALID_FILE',
+    `it redirects to another site, ${quote(next.href)}: if you trust that address, give it instead`,
+  )
 }
 
-async function readBody(response: Response): Promise<string> {
-  return new TextDecoder('utf-8', { fatal: true }).decode(await bounded(response, MAX_BYTES, tooLarge).arrayBuffer())
+/** What an address answers: `text` if that may be a card, and `answer` to tell the user if it is not one. */
+function probe(url: URL, timeout: AbortSignal, redirects = 0): Promise<{ text?: string; answer: string }> {
+  const headers = { accept: 'application/json', 'a2a-version': '1.0' }
+  const unreachable = ({ cause, message }: FetchError): string =>
+    `it could not be fetched: ${timeout.aborted ? `no whole answer in ${TIMEOUT_MS / 1000} seconds` : cause?.message || message}`
+  return boundedFetch(url, { headers, timeout, unreachable }, async (response) => {
+    if (response.ok && !response.headers.get('content-type')?.startsWith('text/html')) {
+      const bytes = await limitBody(response, MAX_BYTES, tooLarge).arrayBuffer()
+      return { text: new TextDecoder('utf-8', { fatal: true }).decode(bytes), answer: 'with something else' }
+    }
+    await response.body?.cancel()
+    if (response.ok) return { answer: 'with a web page' }
+    const location = response.headers.get('location')
+    if (location === null) return { answer: String(response.status) }
+    const next = redirectTarget(location, url)
+    return redirects < MAX_REDIRECTS
+      ? probe(next, timeout, redirects + 1)
+      : fail('INVALID_FILE', 'it redirects too often')
+  })
 }
 
 /** An agent may live below a path, and what answers at that path itself is then the agent, not its card. */
@@ -68,37 +78,21 @@ function isCard(text: string): boolean {
   }
 }
 
-async function lookAt(url: URL, signal: AbortSignal): Promise<{ text?: string; answer: string }> {
-  const response = await get(url, signal)
-  const isPage = response.headers.get('content-type')?.startsWith('text/html')
-  if (response.ok && !isPage) return { text: await readBody(response), answer: 'with something else' }
-  await response.body?.cancel()
-  return { answer: response.ok ? 'with a web page' : String(response.status) }
-}
-
 export async function fetchCard(address: string): Promise<string> {
-  const signal = AbortSignal.timeout(TIMEOUT_MS)
+  const url = URL.canParse(address) ? new URL(address) : fail('UNREACHABLE', 'it could not be fetched: Invalid URL')
+  if (url.username || url.password) fail('INVALID_REQUEST', 'it holds a login: download the card, and give the file')
+  const timeout = AbortSignal.timeout(TIMEOUT_MS)
+  const candidates = candidatesFor(url)
   const answers: string[] = []
-  // The agent's own address may lead to a login page, say, while its card is open to all.
+  // A refusal waits until the end, since the agent's own address may lead to a login page while its card is open to all.
   let refusal: LdpError | undefined
-  try {
-    const url = new URL(address)
-    if (url.username || url.password) fail('INVALID_REQUEST', 'it holds a login: download the card, and give the file')
-    const candidates = candidatesFor(url)
-    for (const candidate of candidates) {
-      const found = await lookAt(candidate, signal).catch((error) => {
-        if (!(error instanceof LdpError)) throw error
-        refusal ??= error
-      })
-      if (found?.text !== undefined && (candidates.length === 1 || isCard(found.text))) return found.text
-      if (found) answers.push(`${candidate.pathname} answered ${found.answer}`)
-    }
-    if (refusal) throw refusal
-  } catch (error) {
-    if (error instanceof LdpError) throw error
-    const { message, cause } = error as Error & { cause?: Error }
-    const why = signal.aborted ? `no whole answer in ${TIMEOUT_MS / 1000} seconds` : cause?.message || message
-    fail('UNREACHABLE', `it could not be fetched: ${why}`)
+  for (const candidate of candidates) {
+    const found = await probe(candidate, timeout).catch((error: LdpError) => {
+      if (error.code === 'UNREACHABLE') throw error
+      refusal ??= error
+    })
+    if (found?.text !== undefined && (candidates.length === 1 || isCard(found.text))) return found.text
+    if (found) answers.push(`${candidate.pathname} answered ${found.answer}`)
   }
-  return fail('NOT_FOUND', `no card is there: ${answers.join(', ')}`)
+  throw refusal ?? ldpError('NOT_FOUND', `no card is there: ${answers.join(', ')}`)
 }

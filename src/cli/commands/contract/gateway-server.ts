@@ -1,5 +1,6 @@
 // LDP's SDKs read a card, with no key, from the address that they then send tasks to. This is such an address for each
 // delegate: the card comes from the registry, and messages go on to the delegate, so the registry never sees a task.
+
 import { once } from 'node:events'
 import type { Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
@@ -7,6 +8,7 @@ import { serve } from '@hono/node-server'
 import { Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
 import { LRUCache } from 'lru-cache'
+import { boundedFetch } from '../../../client/bounded-fetch.ts'
 import type { Client } from '../../../client/client.ts'
 import { messagesUrl } from '../../../client/ldp/transport.ts'
 import { fail, LdpError, ldpError } from '../../../protocol/errors.ts'
@@ -50,10 +52,9 @@ export async function startGateway(client: Client, port: number): Promise<Gatewa
       const headers = { 'content-type': 'application/json' }
       const { signal } = c.req.raw
       const body = await c.req.arrayBuffer()
-      const answer = await fetch(target, { method: 'POST', headers, body, signal, redirect: 'error' }).catch(() =>
-        fail('UNREACHABLE', `${target.host} could not be reached`),
-      )
-      return new Response(answer.body, { status: answer.status, headers })
+      const unreachable = (): string => `${target.host} could not be reached`
+      const request = { method: 'POST', headers, body, signal, redirect: 'error', unreachable } as const
+      return boundedFetch(target, request, (answer) => new Response(answer.body, { status: answer.status, headers }))
     })
     .onError((thrown) => {
       const error = thrown instanceof LdpError ? thrown : ldpError('INTERNAL', thrown.message)
