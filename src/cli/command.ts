@@ -8,28 +8,17 @@ export interface JsonOption {
   json?: boolean
 }
 
-export const exampleText = (examples: string[]): string =>
-  `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`
+type Declaration = [parent: Command, usage: string, summary: string, examples: string[], options?: CommandOptions]
 
-/** A command that only holds subcommands. */
-export function addGroup(parent: Command, name: string, summary: string, examples: string[]): Command {
-  return parent.command(name).description(summary).addHelpText('after', exampleText(examples))
+/** A command with examples under its help. It has no `--json`, as suits one that only holds subcommands. */
+export function addBareCommand(...[parent, usage, summary, examples, options]: Declaration): Command {
+  const text = `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`
+  return parent.command(usage, options).description(summary).addHelpText('after', text)
 }
 
-/** A subcommand with `--json`, and examples under its help. */
-export function addCommand(
-  parent: Command,
-  usage: string,
-  summary: string,
-  examples: string[],
-  options?: CommandOptions,
-): Command {
-  return parent
-    .command(usage, options)
-    .description(summary)
-    .option('--json', 'print JSON instead of text')
-    .addHelpText('after', exampleText(examples))
-}
+/** A command that prints a result, and so also takes `--json`. */
+export const addCommand = (...declaration: Declaration): Command =>
+  addBareCommand(...declaration).option('--json', 'print JSON instead of text')
 
 export function asNumber(text: string): number {
   if (isDecimal(text)) return Number(text)

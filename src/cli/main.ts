@@ -5,7 +5,7 @@ import { LdpError } from '../protocol/errors.ts'
 // Commands load what they need when they run, so that starting stays quick.
 import { addCommands } from './commands/index.ts'
 import { explainMissingAddon } from './missing-addon.ts'
-import { note, printJson } from './output.ts'
+import { jsonLines, note, print } from './output.ts'
 
 /** The registry's messages speak of the API. These say which command helps. */
 const NEXT_STEPS = new Map<unknown, string>([
@@ -45,7 +45,7 @@ try {
   // A system error's message names the file and the cause. Anything else is a fault of ours, and keeps its stack.
   if (!(error instanceof LdpError) && !(error instanceof Error && 'code' in error)) throw error
   const body = error instanceof LdpError ? error.toJSON() : { code: error.code, message: error.message }
-  if (process.argv.includes('--json')) printJson({ error: body })
+  if (process.argv.includes('--json')) print(jsonLines({ error: body }))
   note(`vouchlog: ${error.message}`)
   const nextStep = NEXT_STEPS.get(body.code)
   if (nextStep) note(nextStep)

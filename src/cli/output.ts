@@ -10,28 +10,28 @@ const escaped = (character: string): string => `\\u${character.charCodeAt(0).toS
 /** One line of safe text. */
 export const printable = (text: string): string => text.replace(UNPRINTABLE, escaped)
 
-/** For more lines than a call can take as arguments. */
-export function printLines(lines: string[]): void {
-  process.stdout.write(`${lines.map(printable).join('\n')}\n`)
+/** Nested lists are flattened, and `false` and `undefined` are left out, so that a line can depend on a condition. */
+export type Lines = string | false | undefined | Lines[]
+
+const flatten = (lines: Lines): string[] =>
+  Array.isArray(lines) ? lines.flatMap(flatten) : typeof lines === 'string' ? [lines] : []
+
+function write(stream: NodeJS.WriteStream, lines: Lines): undefined {
+  const flat = flatten(lines)
+  if (flat.length > 0) stream.write(`${flat.map(printable).join('\n')}\n`)
 }
 
-export function print(...lines: string[]): void {
-  printLines(lines)
-}
+export const print = (...lines: Lines[]): undefined => write(process.stdout, lines)
 
 /** Notes and errors go to stderr, so that they never mix with a result. */
-export function note(...lines: string[]): void {
-  if (lines.length > 0) process.stderr.write(`${lines.map(printable).join('\n')}\n`)
-}
+export const note = (...lines: Lines[]): void => write(process.stderr, lines)
 
-export function printJson(value: unknown): void {
-  printLines(JSON.stringify(value, null, 2).split('\n'))
-}
+export const jsonLines = (value: unknown): string[] => JSON.stringify(value, null, 2).split('\n')
 
-/** JSON with `--json`, and otherwise whatever `forPeople` prints. */
-export function show(options: { json?: boolean }, value: unknown, forPeople: () => void): void {
-  if (options.json) printJson(value)
-  else forPeople()
+/** Prints `value` with `--json`. Otherwise it prints what `forPeople` returns, and then any notes. */
+export function show(options: { json?: boolean }, value: unknown, forPeople: () => Lines, notes?: Lines): void {
+  print(options.json ? jsonLines(value) : forPeople())
+  if (!options.json) note(notes)
 }
 
 export type Cell = string | number | null | undefined
@@ -44,8 +44,9 @@ const require = createRequire(import.meta.url)
 const stringWidth = (text: string): number =>
   /^[ -~]*$/.test(text) ? text.length : require('string-width').default(text)
 
-/** Aligned columns, with numbers to the right. */
-export function table(header: string[], rows: Cell[][]): string[] {
+/** Aligned columns, with numbers to the right. With no rows, `whenEmpty` replaces the header. */
+export function table(header: string[], rows: Cell[][], whenEmpty?: string): string[] {
+  if (rows.length === 0 && whenEmpty) return [whenEmpty]
   const cells = rows.map((row) => row.map((cell) => printable(String(cell ?? '-'))))
   const columns = header.map((title, column) => ({
     width: cells.reduce((widest, row) => Math.max(widest, stringWidth(row[column] ?? '')), stringWidth(title)),
@@ -63,6 +64,9 @@ export function table(header: string[], rows: Cell[][]): string[] {
   return [header, ...cells].map(line)
 }
 
+/** A table after a blank line, or nothing if it has no rows. */
+export const optionalTable = (header: string[], rows: Cell[][]): Lines => rows.length > 0 && ['', table(header, rows)]
+
 /** Names beside their values. A row without a value is left out. */
 export function details(rows: [name: string, value: Cell][]): string[] {
   const given = rows.filter(([, value]) => value !== undefined && value !== null && value !== '')
@@ -70,12 +74,7 @@ export function details(rows: [name: string, value: Cell][]): string[] {
   return given.map(([name, value]) => `${name.padEnd(width)}  ${value}`)
 }
 
-export const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`)
-
-/** A table, or the sentence that says why there is none. */
-export function printTable(header: string[], rows: Cell[][], whenEmpty: string): void {
-  printLines(rows.length === 0 ? [whenEmpty] : table(header, rows))
-}
+export const indented = (lines: Lines): string[] => flatten(lines).map((line) => `  ${line}`)
 
 export const asScore = (score: number | null | undefined): string | undefined => score?.toFixed(3)
 

@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'preact/hooks'
-import { news } from './api.ts'
+import type { Input, Operation, Reply } from '../protocol/routes/index.ts'
+import { api, news } from './api.ts'
 
 export interface Load<T> {
   /** The last answer stays while the next one loads, so that a page does not flicker. */
@@ -31,6 +32,10 @@ export function useLoad<T>(fetcher: () => Promise<T>, inputs: unknown[]): Load<T
 
   return { data: outcome.data, error: outcome.error, busy: outcome.question !== question, reload }
 }
+
+/** The registry's reply to one request, which is sent again when `input` changes. */
+export const useReply = <O extends Operation>(operation: O, input: Input<O>): Load<Reply<O>> =>
+  useLoad(() => (api[operation] as (input: Input<O>) => Promise<Reply<O>>)(input), [operation, input])
 
 /** Runs `work` on request, as a form does. */
 export function useAttempt<A, T>(

@@ -76,11 +76,7 @@ export function Shell({ children }: { children: ComponentChildren }): VNode {
         </a>
         <Navigation />
         <div class="account">
-          {party && (
-            <span class="who" title={`Role: ${party.role}`}>
-              {party.id}
-            </span>
-          )}
+          {party && <span title={`Role: ${party.role}`}>{party.id}</span>}
           <ThemeSwitch />
           {party && (
             <button type="button" onClick={leaving.attempt}>

@@ -5,7 +5,7 @@ import type { Entered } from '../../protocol/routes/evidence.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import { addCommand, asCount, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
-import { asScore, note, plural, print, printTable, progress, show } from '../output.ts'
+import { asScore, note, plural, progress, show, table } from '../output.ts'
 
 interface AttestOptions extends JsonOption {
   score?: number
@@ -51,16 +51,14 @@ async function attest(delegate: string, options: AttestOptions): Promise<void> {
   const request = await requestOf(delegate, options)
   if (options.signOnly) {
     const jws = await signOffline(request, options.key as string)
-    return show(options, { jws }, () => print(jws))
+    return show(options, { jws }, () => jws)
   }
   const signer = options.key === undefined ? undefined : await (await import('../key-files.ts')).readSigner(options.key)
   const { attestOne } = await import('../../importers/publish/one.ts')
   const made = await attestOne(await connect(), request, signer)
-  show(options, made, () => {
-    const figures = `${asScore(made.quality_score)} on ${plural(made.sample_size, 'task')}`
-    print(`Attested ${delegate} at ${figures}, as ${request.claim_type} (entry ${made.log_index}).`, `  ${made.id}`)
-    note(...made.notes)
-  })
+  const figures = `${asScore(made.quality_score)} on ${plural(made.sample_size, 'task')}`
+  const attested = `Attested ${delegate} at ${figures}, as ${request.claim_type} (entry ${made.log_index}).`
+  show(options, made, () => [attested, `  ${made.id}`], made.notes)
 }
 
 /** One credential a line, or the JSON that `attest` and `attestations` print. */
@@ -98,7 +96,7 @@ async function submit(files: string[], options: JsonOption): Promise<void> {
       : [result.place, result.log_index, [result.id, ...result.notes].join('  ')],
   )
   show(options, { accepted: all.length - refused, refused, results }, () =>
-    printTable(['CREDENTIAL', 'ENTRY', 'RESULT'], rows, 'There was no credential to submit.'),
+    table(['CREDENTIAL', 'ENTRY', 'RESULT'], rows, 'There was no credential to submit.'),
   )
   if (refused === 0) return
   note(`vouchlog: ${refused} of ${plural(all.length, 'credential')} refused`)

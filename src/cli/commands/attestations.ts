@@ -4,7 +4,24 @@ import type { AttestationView } from '../../protocol/routes/evidence.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import { addCommand, asCount, fieldsOf, type JsonOption } from '../command.ts'
 import { connect, listAll } from '../connect.ts'
-import { asScore, details, plural, print, printTable, show } from '../output.ts'
+import { asScore, type Cell, details, plural, show, table } from '../output.ts'
+
+const HEADER = ['ID', 'DELEGATE', 'SKILL', 'ISSUER', 'BENCHMARK', 'SCORE', 'TASKS', 'DATE', 'STATUS']
+
+function rowOf(found: AttestationView): Cell[] {
+  const { id, delegate_id, skill, issuer, benchmark, quality_score, sample_size, valid_from, status } = found
+  return [
+    id,
+    delegate_id,
+    skill,
+    issuer,
+    benchmark,
+    asScore(quality_score),
+    sample_size,
+    valid_from.slice(0, 10),
+    status,
+  ]
+}
 
 function describe(found: AttestationView): string[] {
   return details([
@@ -30,42 +47,19 @@ async function list(id: string | undefined, options: JsonOption): Promise<void> 
   const client = await connect()
   if (id !== undefined) {
     const one = await client.getAttestation({ id })
-    return show(options, one, () => print(...describe(one)))
+    return show(options, one, () => describe(one))
   }
-  const all = await listAll(
-    client.listAttestations,
-    fieldsOf<Input<'listAttestations'>>(options),
-    (page) => page.attestations,
-  )
-  show(options, all, () =>
-    printTable(
-      ['ID', 'DELEGATE', 'SKILL', 'ISSUER', 'BENCHMARK', 'SCORE', 'TASKS', 'DATE', 'STATUS'],
-      all.map(({ id, delegate_id, skill, issuer, benchmark, quality_score, sample_size, valid_from, status }) => {
-        return [
-          id,
-          delegate_id,
-          skill,
-          issuer,
-          benchmark,
-          asScore(quality_score),
-          sample_size,
-          valid_from.slice(0, 10),
-          status,
-        ]
-      }),
-      'No attestation matches.',
-    ),
-  )
+  const query = fieldsOf<Input<'listAttestations'>>(options)
+  const all = await listAll(client.listAttestations, query, (page) => page.attestations)
+  show(options, all, () => table(HEADER, all.map(rowOf), 'No attestation matches.'))
 }
 
 async function revoke(id: string, options: JsonOption & { reason: string }): Promise<void> {
   const revoked = await (await connect()).revoke({ id, reason: options.reason })
-  show(options, revoked, () =>
-    print(
-      `Revoked ${id} (entry ${revoked.log_index}).`,
-      `${revoked.now_counts ?? 'No other attestation'} counts in its place.`,
-    ),
-  )
+  show(options, revoked, () => [
+    `Revoked ${id} (entry ${revoked.log_index}).`,
+    `${revoked.now_counts ?? 'No other attestation'} counts in its place.`,
+  ])
 }
 
 export function addAttestationCommands(program: Command): void {

@@ -3,7 +3,7 @@ import type { Command } from 'commander'
 import { findLocalServer, homePath } from '../../hosts/node/home.ts'
 import { fail } from '../../protocol/errors.ts'
 import { addCommand, type JsonOption } from '../command.ts'
-import { plural, print, show, withProgress } from '../output.ts'
+import { plural, show, withProgress } from '../output.ts'
 import { databaseUrlFromEnv, dataFolder, keysFolder, secretFromEnv } from '../storage.ts'
 
 interface Folders extends JsonOption {
@@ -20,14 +20,12 @@ async function backup(dir: string, options: Folders): Promise<void> {
   const data = dataFolder(options.data ?? server?.data)
   const keys = server?.keys ?? (options.data === undefined ? homePath('keys') : undefined)
   const result = { dir: resolve(dir), data, keys, log_size: await backUp(data, resolve(dir)) }
-  show(options, result, () =>
-    print(
-      `Copied ${plural(result.log_size, 'entry', 'entries')} from ${data} to ${result.dir}.`,
-      `Also keep the keys folder${keys ? `, ${keys}` : ''}, somewhere safer: without its secret the log cannot go on.`,
-      'Run `vouchlog export` often. A restore needs an export for the entries that come after this copy.',
-      `To try it beside the live server: vouchlog serve --read-only --port 0 --data ${result.dir}`,
-    ),
-  )
+  show(options, result, () => [
+    `Copied ${plural(result.log_size, 'entry', 'entries')} from ${data} to ${result.dir}.`,
+    `Also keep the keys folder${keys ? `, ${keys}` : ''}, somewhere safer: without its secret the log cannot go on.`,
+    'Run `vouchlog export` often. A restore needs an export for the entries that come after this copy.',
+    `To try it beside the live server: vouchlog serve --read-only --port 0 --data ${result.dir}`,
+  ])
 }
 
 async function restoreFrom(dir: string, options: Folders): Promise<void> {
@@ -40,12 +38,10 @@ async function restoreFrom(dir: string, options: Folders): Promise<void> {
     secret: secretFromEnv(),
   }
   const result = await withProgress('Entries', (onProgress) => restore({ ...request, onProgress }))
-  show(options, result, () =>
-    print(
-      `The export passed its audit. Added ${plural(result.added, 'entry', 'entries')}; the database now holds ${result.log_size}.`,
-      'Start it with `vouchlog serve` and the same folders.',
-    ),
-  )
+  show(options, result, () => [
+    `The export passed its audit. Added ${plural(result.added, 'entry', 'entries')}; the database now holds ${result.log_size}.`,
+    'Start it with `vouchlog serve` and the same folders.',
+  ])
 }
 
 async function copy(options: Folders): Promise<void> {
@@ -55,12 +51,10 @@ async function copy(options: Folders): Promise<void> {
   const result = await withProgress('Entries', (update) =>
     copyToPostgres(dataFolder(options.data), databaseUrl, update),
   )
-  show(options, result, () =>
-    print(
-      `Copied ${result.copied} entries. ${result.database} now holds all ${result.log_size}, with the root ${result.root}`,
-      'Serve it with the same VOUCHLOG_DATABASE_URL and keys folder. The SQLite folder can now be served only with --read-only.',
-    ),
-  )
+  show(options, result, () => [
+    `Copied ${result.copied} entries. ${result.database} now holds all ${result.log_size}, with the root ${result.root}`,
+    'Serve it with the same VOUCHLOG_DATABASE_URL and keys folder. The SQLite folder can now be served only with --read-only.',
+  ])
 }
 
 export function addBackupCommands(program: Command): void {

@@ -2,13 +2,13 @@ import type { Command } from 'commander'
 import { fail } from '../../protocol/errors.ts'
 import { addCommand, collect } from '../command.ts'
 import { connect } from '../connect.ts'
-import { printJson } from '../output.ts'
+import { jsonLines, print } from '../output.ts'
 
 async function agentCard(given?: string): Promise<void> {
   const client = await connect()
   const me = given === undefined ? await client.whoami() : undefined
   if (me && me.role !== 'delegate') fail('INVALID_REQUEST', 'name the delegate: vouchlog agent-card ID')
-  printJson(await client.getAgentCard({ id: me?.id ?? (given as string) }))
+  print(jsonLines(await client.getAgentCard({ id: me?.id ?? (given as string) })))
 }
 
 export function addCardCommands(program: Command): void {

@@ -1,18 +1,16 @@
 import type { Command } from 'commander'
 import { addCommand, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
-import { plural, print, show } from '../output.ts'
+import { plural, show } from '../output.ts'
 
 async function correctClock(options: JsonOption & { now?: string; reason?: string }): Promise<void> {
   const { now = new Date().toISOString(), reason } = options
   const corrected = await (await connect()).correctClock({ now, reason })
   const { log_index, first_index, at, dated_until } = corrected
-  show(options, corrected, () =>
-    print(
-      `Entry ${log_index} corrected the clock: ${plural(log_index - first_index, 'entry', 'entries')} from entry ${first_index} on, dated up to ${dated_until}, will be read at ${at}.`,
-      'Credentials that the registry signed meanwhile bear the wrong date, so issue them again.',
-    ),
-  )
+  show(options, corrected, () => [
+    `Entry ${log_index} corrected the clock: ${plural(log_index - first_index, 'entry', 'entries')} from entry ${first_index} on, dated up to ${dated_until}, will be read at ${at}.`,
+    'Credentials that the registry signed meanwhile bear the wrong date, so issue them again.',
+  ])
 }
 
 export function addClockCommand(program: Command): void {

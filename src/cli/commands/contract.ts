@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { addGroup } from '../command.ts'
+import { addBareCommand } from '../command.ts'
 import { addDesignCommands } from './contract/design.ts'
 import { addGatewayCommand } from './contract/gateway.ts'
 import { addLineageCommand } from './contract/lineage.ts'
@@ -7,7 +7,7 @@ import { addMarketCommands } from './contract/market.ts'
 import { addRegisteredCommands } from './contract/registered.ts'
 
 export function addContractCommands(program: Command): void {
-  const group = addGroup(program, 'contract', 'check, agree, register and report on delegation contracts', [
+  const group = addBareCommand(program, 'contract', 'check, agree, register and report on delegation contracts', [
     'vouchlog contract check scan.json',
     'vouchlog contract register scan.json',
     'vouchlog contract report ID',

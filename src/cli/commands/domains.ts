@@ -1,9 +1,9 @@
 // Which trust domains may use each other's delegates.
 import type { Command } from 'commander'
 import { fail, quote } from '../../protocol/errors.ts'
-import { addCommand, addGroup, type JsonOption } from '../command.ts'
+import { addBareCommand, addCommand, type JsonOption } from '../command.ts'
 import { connect, listAll } from '../connect.ts'
-import { print, printTable, show } from '../output.ts'
+import { show, table } from '../output.ts'
 
 async function peersByDomain(): Promise<{ name: string; trusted_peers: string[] }[]> {
   return listAll((await connect()).listTrustDomains, {}, (page) => page.trust_domains)
@@ -13,11 +13,11 @@ async function change(name: string, options: JsonOption, edit: (held: string[]) 
   const held = (await peersByDomain()).find((domain) => domain.name === name)?.trusted_peers ?? []
   const changed = await (await connect()).setTrustedPeers({ name, trusted_peers: edit(held) })
   const peers = changed.trusted_peers.join(', ') || 'no other domain'
-  show(options, changed, () => print(`${name} now trusts ${peers} (entry ${changed.log_index}).`))
+  show(options, changed, () => `${name} now trusts ${peers} (entry ${changed.log_index}).`)
 }
 
 export function addDomainCommands(program: Command): void {
-  const domains = addGroup(program, 'domains', "let a trust domain use another's delegates", [
+  const domains = addBareCommand(program, 'domains', "let a trust domain use another's delegates", [
     'vouchlog domains',
     'vouchlog domains trust bank vendor',
   ])
@@ -26,7 +26,7 @@ export function addDomainCommands(program: Command): void {
   }).action(async (options: JsonOption) => {
     const listed = await peersByDomain()
     const rows = listed.map(({ name, trusted_peers }) => [name, trusted_peers.join(', ')])
-    show(options, listed, () => printTable(['DOMAIN', 'TRUSTS'], rows, 'No domain trusts another.'))
+    show(options, listed, () => table(['DOMAIN', 'TRUSTS'], rows, 'No domain trusts another.'))
   })
   addCommand(domains, 'trust <domain> <peers...>', 'let a domain use those delegates of its peers whose cards agree', [
     'vouchlog domains trust bank vendor',

@@ -5,7 +5,7 @@ import type { PartyStatus } from '../../protocol/stored/entries.ts'
 import type { AttestedClaimType, Role } from '../../protocol/values.ts'
 import { addCommand, collect, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
-import { details, indented, print, show } from '../output.ts'
+import { details, indented, show } from '../output.ts'
 
 interface EnrolOptions extends JsonOption {
   role: Role
@@ -29,14 +29,16 @@ async function enrol(id: string, options: EnrolOptions): Promise<void> {
   const claim_types = [...new Set(tier ?? (['issuer_attested'] as const))]
   const scope = isIssuer ? { accreditation: { claim_types, skills: accreditedSkills(skill ?? []) } } : { skills: skill }
   const enrolled = await (await connect()).enrol({ id, role, owner, trust_domain: trustDomain, public_jwk, ...scope })
-  show(options, enrolled, () => {
-    const facts = details([
-      ['API key', enrolled.api_key],
-      ['signs as', enrolled.did && `${enrolled.did} (${public_jwk ? 'its own key' : 'a key that the registry hosts'})`],
-      ['may attest', isIssuer ? `${claim_types.join(' and ')} claims on ${skill?.join(', ')}` : undefined],
-    ])
-    print(`Enrolled ${id} as ${role} (entry ${enrolled.log_index}).`, ...indented(facts), SHOWN_ONCE)
-  })
+  const facts = details([
+    ['API key', enrolled.api_key],
+    ['signs as', enrolled.did && `${enrolled.did} (${public_jwk ? 'its own key' : 'a key that the registry hosts'})`],
+    ['may attest', isIssuer ? `${claim_types.join(' and ')} claims on ${skill?.join(', ')}` : undefined],
+  ])
+  show(options, enrolled, () => [
+    `Enrolled ${id} as ${role} (entry ${enrolled.log_index}).`,
+    indented(facts),
+    SHOWN_ONCE,
+  ])
 }
 
 export const accreditedSkills = (skills: string[]): string[] | '*' => (skills.includes('*') ? '*' : skills)
@@ -74,7 +76,7 @@ export function addEnrolmentCommands(program: Command): void {
       .option('--reason <text>', 'why, for its history')
       .action(async (id: string, options: JsonOption & { reason?: string }) => {
         const changed = await (await connect()).setStatus({ id, status, reason: options.reason })
-        show(options, changed, () => print(`${id} is now ${status} (entry ${changed.log_index}).`))
+        show(options, changed, () => `${id} is now ${status} (entry ${changed.log_index}).`)
       })
   }
 }

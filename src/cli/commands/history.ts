@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander'
 import type { EntryView, HistoryQuery } from '../../protocol/routes/log.ts'
 import { addCommand, asCount, asEndTime, asTime, fieldsOf, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
-import { note, plural, print, printable, printLines, progress } from '../output.ts'
+import { note, plural, print, printable, progress } from '../output.ts'
 import type { Proved } from '../verified-history.ts'
 import { ENTRY_COLUMNS, entryCells, entryTable } from '../views/entries.ts'
 import { logKeyOption, readLogKey } from './audit/log-key.ts'
@@ -29,40 +29,35 @@ async function csvWriter(): Promise<Writer> {
     const rows = entries.map((entry) =>
       entryCells(entry).map((cell) => (typeof cell === 'string' ? printable(cell) : cell)),
     )
-    process.stdout.write(
-      stringify(isFirst ? [ENTRY_COLUMNS, ...rows] : rows, {
-        bom: isFirst,
-        escape_formulas: true,
-        quoted_match: /[;\t]/,
-      }),
-    )
+    const format = { bom: isFirst, escape_formulas: true, quoted_match: /[;\t]/ }
+    process.stdout.write(stringify(isFirst ? [ENTRY_COLUMNS, ...rows] : rows, format))
   }
   return {
     page: write,
     end({ entries }, verdict) {
       if (entries === 0) write([], true)
-      note(...verdict)
+      note(verdict)
     },
   }
 }
 
 const WRITERS: Record<Options['format'], (id?: string) => Writer | Promise<Writer>> = {
   table: (id) => ({
-    page: (entries) => printLines([...entryTable(entries, id), '']),
-    end: (_, verdict) => print(...verdict),
+    page: (entries) => print(entryTable(entries, id), ''),
+    end: (_, verdict) => print(verdict),
   }),
   json: () => ({
     page: (entries, isFirst) =>
-      printLines([
+      print(
         isFirst ? '{"entries": [' : ',',
-        ...entries.map((entry, at) => JSON.stringify(entry) + (at < entries.length - 1 ? ',' : '')),
-      ]),
+        entries.map((entry, at) => JSON.stringify(entry) + (at < entries.length - 1 ? ',' : '')),
+      ),
     end: ({ entries, ...log }) =>
       print(`${entries === 0 ? '{"entries": [' : ''}], ${JSON.stringify({ verified: true, ...log }).slice(1)}`),
   }),
   jsonl: () => ({
-    page: (entries) => printLines(entries.map((entry) => JSON.stringify(entry))),
-    end: (_, verdict) => note(...verdict),
+    page: (entries) => print(entries.map((entry) => JSON.stringify(entry))),
+    end: (_, verdict) => note(verdict),
   }),
   csv: csvWriter,
 }

@@ -4,7 +4,7 @@ import { IMPORT_FLAGS } from '../../importers/options/flags.ts'
 import type { Publication } from '../../importers/publish/index.ts'
 import { addCommand, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
-import { asScore, type Cell, note, plural, print, printLines, progress, show, table, withProgress } from '../output.ts'
+import { asScore, type Cell, type Lines, note, plural, progress, show, table, withProgress } from '../output.ts'
 
 interface Options extends JsonOption, ImportOptions {
   issuer?: string
@@ -18,41 +18,30 @@ interface Options extends JsonOption, ImportOptions {
 const ROWS_SHOWN = 10
 const HEADER = ['DELEGATE', 'MODEL', 'BENCHMARK', 'SCORE', 'TASKS', 'DATE']
 
-function rowOf({
-  delegate_id,
-  model_version,
-  benchmark,
-  quality_score,
-  sample_size,
-  valid_from,
-}: ImportedClaim): Cell[] {
+function rowOf(claim: ImportedClaim): Cell[] {
+  const { delegate_id, model_version, benchmark, quality_score, sample_size, valid_from } = claim
   return [delegate_id, model_version, benchmark, asScore(quality_score), sample_size, valid_from?.slice(0, 10)]
 }
 
-function summarise(
-  { issuer, attested, unchanged, held_back, registered, claims }: Publication,
-  options: Options,
-): void {
+function summarise({ issuer, attested, unchanged, held_back, registered, claims }: Publication, skill: string): Lines {
   const best = claims.toSorted((a, b) => b.quality_score - a.quality_score).slice(0, ROWS_SHOWN)
-  print(
-    ...table(
-      [...HEADER, 'OUTCOME'],
-      best.map((claim) => [...rowOf(claim), claim.outcome]),
-    ),
-  )
-  if (claims.length > best.length)
-    print(`and ${(claims.length - best.length).toLocaleString('en')} more; --json lists them all`)
-  print('')
+  const rows = best.map((claim) => [...rowOf(claim), claim.outcome])
   const added = [
     registered.issuer ? `the issuer ${issuer}` : registered.accreditation && `a wider accreditation for ${issuer}`,
     registered.delegates > 0 && plural(registered.delegates, 'delegate'),
     registered.skills > 0 && `the skill for ${plural(registered.skills, 'known delegate')}`,
   ].filter(Boolean)
-  if (added.length > 0) print(`Registered ${added.join(' and ')}.`)
-  if (registered.issuer) print(`For an API key of the issuer's own: vouchlog keys replace-api-key ${issuer}`)
-  const rest = [unchanged > 0 && `${unchanged} already in the log`, held_back > 0 && `${held_back} held back`]
-  print(`${[`${plural(attested, 'claim')} attested by ${issuer}`, ...rest].filter(Boolean).join('; ')}.`)
-  if (attested > 0) print(`To see the ranking: vouchlog rank ${options.skill}`)
+  const skipped = [unchanged > 0 && `${unchanged} already in the log`, held_back > 0 && `${held_back} held back`]
+  return [
+    table([...HEADER, 'OUTCOME'], rows),
+    claims.length > ROWS_SHOWN &&
+      `and ${(claims.length - ROWS_SHOWN).toLocaleString('en')} more; --json lists them all`,
+    '',
+    added.length > 0 && `Registered ${added.join(' and ')}.`,
+    registered.issuer && `For an API key of the issuer's own: vouchlog keys replace-api-key ${issuer}`,
+    `${[`${plural(attested, 'claim')} attested by ${issuer}`, ...skipped].filter(Boolean).join('; ')}.`,
+    attested > 0 && `To see the ranking: vouchlog rank ${skill}`,
+  ]
 }
 
 async function importResults(files: string[], options: Options): Promise<void> {
@@ -63,10 +52,10 @@ async function importResults(files: string[], options: Options): Promise<void> {
   const { claims, notes } = await withProgress('Bytes read', (update) =>
     readResults(files, { ...options, onProgress: ({ bytesRead, totalBytes }) => update(bytesRead, totalBytes) }),
   )
-  note(...notes)
+  note(notes)
   if (!client) {
     const ending = `${plural(claims.length, `${claims[0]?.claim_type} claim`)} on ${options.skill}. Nothing was signed or sent.`
-    return show(options, claims, () => printLines([...table(HEADER, claims.map(rowOf)), '', ending]))
+    return show(options, claims, () => [table(HEADER, claims.map(rowOf)), '', ending])
   }
 
   const { publish } = await import('../../importers/publish/index.ts')
@@ -76,8 +65,8 @@ async function importResults(files: string[], options: Options): Promise<void> {
     signer,
     onProgress: (step, done, total) => steps[step].update(done, total),
   }).finally(steps.Attesting.done)
-  show(options, publication, () => summarise(publication, options))
-  note(...publication.notes)
+  show(options, publication, () => summarise(publication, options.skill))
+  note(publication.notes)
 }
 
 export function addImportCommand(program: Command): void {

@@ -2,16 +2,16 @@
 import type { Command } from 'commander'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Input } from '../../protocol/routes/index.ts'
-import { addCommand, addGroup, asTime, fieldsOf, type JsonOption } from '../command.ts'
+import { addBareCommand, addCommand, asTime, fieldsOf, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
-import { note, plural, print, show, table } from '../output.ts'
+import { note, plural, show, table } from '../output.ts'
 import { SHOWN_ONCE } from './enrol.ts'
 
 const keyFiles = (): Promise<typeof import('../key-files.ts')> => import('../key-files.ts')
 
 async function showPublicHalf(file: string, options: JsonOption): Promise<void> {
   const { did, jwk } = await (await keyFiles()).readSigner(file)
-  show(options, { did, public_jwk: jwk }, () => print(JSON.stringify(jwk)))
+  show(options, { did, public_jwk: jwk }, () => JSON.stringify(jwk))
 }
 
 async function makeKey(file: string, options: JsonOption): Promise<void> {
@@ -34,7 +34,7 @@ async function list(id: string, options: JsonOption): Promise<void> {
     retired_at,
     compromised_since,
   ])
-  show(options, keys, () => print(...table(['KEY', 'STATUS', 'HELD BY', 'ENTRY', 'RETIRED', 'VOID FROM'], rows)))
+  show(options, keys, () => table(['KEY', 'STATUS', 'HELD BY', 'ENTRY', 'RETIRED', 'VOID FROM'], rows))
 }
 
 async function rotate(id: string, options: JsonOption & { publicKey?: string; hosted?: boolean }): Promise<void> {
@@ -44,12 +44,10 @@ async function rotate(id: string, options: JsonOption & { publicKey?: string; ho
     fail('INVALID_REQUEST', `${quote(id)} keeps its own key: pass the new one as --public-key, or pass --hosted`)
   }
   const rotated = await client.rotateKey({ id, public_jwk, hosted: options.hosted })
-  show(options, rotated, () =>
-    print(
-      `${id} now signs as ${rotated.did} (entry ${rotated.log_index}).`,
-      'What its old key put in the log stays valid.',
-    ),
-  )
+  show(options, rotated, () => [
+    `${id} now signs as ${rotated.did} (entry ${rotated.log_index}).`,
+    'What its old key put in the log stays valid.',
+  ])
 }
 
 async function compromise(id: string, options: JsonOption & { since: string }): Promise<void> {
@@ -57,30 +55,26 @@ async function compromise(id: string, options: JsonOption & { since: string }): 
   const declared = await client.declareCompromise({ ...fieldsOf<Input<'declareCompromise'>>(options), id })
   const { did, keys } = await client.getPrincipal({ id })
   const voided = plural(declared.attestations_voided, 'attestation')
-  show(options, declared, () =>
-    print(
-      `What ${declared.did} put in the log from ${options.since} on is void (entry ${declared.log_index}).`,
-      `That voids ${voided}: see \`vouchlog impact ${declared.log_index}\`.`,
-      keys?.at(-1)?.status === 'compromised'
-        ? `${id} cannot sign until it has a new key: see \`vouchlog keys rotate --help\`.`
-        : `${id} ${declared.new_did ? 'now' : 'still'} signs as ${did}.`,
-    ),
-  )
+  show(options, declared, () => [
+    `What ${declared.did} put in the log from ${options.since} on is void (entry ${declared.log_index}).`,
+    `That voids ${voided}: see \`vouchlog impact ${declared.log_index}\`.`,
+    keys?.at(-1)?.status === 'compromised'
+      ? `${id} cannot sign until it has a new key: see \`vouchlog keys rotate --help\`.`
+      : `${id} ${declared.new_did ? 'now' : 'still'} signs as ${did}.`,
+  ])
 }
 
 async function replaceApiKey(id: string, options: JsonOption): Promise<void> {
   const replaced = await (await connect()).replaceApiKey({ id })
-  show(options, replaced, () =>
-    print(
-      `The old API key of ${id} has stopped (entry ${replaced.log_index}).`,
-      `  API key  ${replaced.api_key}`,
-      SHOWN_ONCE,
-    ),
-  )
+  show(options, replaced, () => [
+    `The old API key of ${id} has stopped (entry ${replaced.log_index}).`,
+    `  API key  ${replaced.api_key}`,
+    SHOWN_ONCE,
+  ])
 }
 
 export function addKeyCommands(program: Command): void {
-  const keys = addGroup(program, 'keys', "make, list, rotate and void issuers' keys; replace an API key", [
+  const keys = addBareCommand(program, 'keys', "make, list, rotate and void issuers' keys; replace an API key", [
     'vouchlog keys new lab.key > lab.pub.json',
     'vouchlog keys rotate lab',
     'vouchlog keys replace-api-key router-eu',

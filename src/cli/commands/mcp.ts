@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { fail } from '../../protocol/errors.ts'
-import { exampleText } from '../command.ts'
+import { addBareCommand } from '../command.ts'
 import { connect } from '../connect.ts'
 
 async function mcp(): Promise<void> {
@@ -12,9 +12,7 @@ async function mcp(): Promise<void> {
 }
 
 export function addMcpCommand(program: Command): void {
-  program
-    .command('mcp')
-    .description("serve MCP tools on stdio, within the role of VOUCHLOG_API_KEY's holder")
-    .addHelpText('after', exampleText(['VOUCHLOG_API_KEY=$ROUTER_KEY vouchlog mcp']))
-    .action(mcp)
+  addBareCommand(program, 'mcp', "serve MCP tools on stdio, within the role of VOUCHLOG_API_KEY's holder", [
+    'VOUCHLOG_API_KEY=$ROUTER_KEY vouchlog mcp',
+  ]).action(mcp)
 }

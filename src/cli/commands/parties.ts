@@ -5,13 +5,20 @@ import { fail, quote } from '../../protocol/errors.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import type { Principal } from '../../protocol/routes/parties.ts'
 import type { AttestedClaimType } from '../../protocol/values.ts'
-import { addCommand, addGroup, asCount, collect, fieldsOf, type JsonOption } from '../command.ts'
+import { addBareCommand, addCommand, asCount, collect, fieldsOf, type JsonOption } from '../command.ts'
 import { connect, listAll } from '../connect.ts'
-import { asScore, details, plural, print, printTable, show, table } from '../output.ts'
+import { asScore, type Cell, details, optionalTable, plural, show, table } from '../output.ts'
 import { addDomainCommands } from './domains.ts'
 import { accreditedSkills } from './enrol.ts'
 
 const skillsOf = (party: Principal): string[] => [party.skills ?? party.accreditation?.skills ?? []].flat()
+
+const HEADER = ['ID', 'ROLE', 'STATUS', 'OWNER', 'MODEL', 'SKILLS']
+
+function rowOf(party: Principal): Cell[] {
+  const { id, role, status, owner, model_version } = party
+  return [id, role, status, owner === id ? undefined : owner, model_version, skillsOf(party).join(', ') || undefined]
+}
 
 async function list(options: JsonOption): Promise<void> {
   const client = await connect()
@@ -22,23 +29,7 @@ async function list(options: JsonOption): Promise<void> {
     skill === undefined
       ? await listAll(client.listPrincipals, query, (page) => page.principals)
       : await listAll(client.listDelegates, { skill, ...filters }, (page) => page.delegates)
-  show(options, parties, () =>
-    printTable(
-      ['ID', 'ROLE', 'STATUS', 'OWNER', 'MODEL', 'SKILLS'],
-      parties.map((party) => {
-        const { id, role, status, owner, model_version } = party
-        return [
-          id,
-          role,
-          status,
-          owner === id ? undefined : owner,
-          model_version,
-          skillsOf(party).join(', ') || undefined,
-        ]
-      }),
-      'No party matches.',
-    ),
-  )
+  show(options, parties, () => table(HEADER, parties.map(rowOf), 'No party matches.'))
 }
 
 function describe(party: Principal): string[] {
@@ -89,30 +80,28 @@ async function amend(id: string, options: AmendOptions): Promise<void> {
   else if ((owner ?? trustDomain) === undefined) fail('INVALID_REQUEST', 'nothing to change: --help lists what can be')
   const amended = await client.amend(changes)
   const now = await client.getPrincipal({ id })
-  show(options, amended, () => print(`Amended ${id} (entry ${amended.log_index}).`, '', ...describe(now)))
+  show(options, amended, () => [`Amended ${id} (entry ${amended.log_index}).`, '', describe(now)])
 }
 
 async function trackRecord(id: string, options: JsonOption): Promise<void> {
   const record = await (await connect()).trackRecord({ id })
   const signed = (value: number | null): string | undefined =>
     value === null ? undefined : `${value > 0 ? '+' : ''}${asScore(value)}`
-  show(options, record, () => {
-    print(
-      `${id} has measured ${plural(record.measured, 'pair')} of delegate and skill; others have measured ${record.compared} of them too.`,
-      ...details([
-        ['agrees with the others on', record.agreement === null ? null : `${Math.round(record.agreement * 100)}%`],
-        ['scores above the others by', signed(record.raw_bias)],
-        ['the same, allowing for difficulty', signed(record.bias)],
-        ['mean absolute difference', asScore(record.mean_absolute_error)],
-      ]),
-    )
-    const rows = record.disagreements.map((on) => [on.delegate_id, on.skill, asScore(on.score), asScore(on.others)])
-    if (rows.length > 0) print('', ...table(['DISAGREES ON', 'SKILL', 'ITS SCORE', 'OTHERS'], rows))
-  })
+  const rows = record.disagreements.map((on) => [on.delegate_id, on.skill, asScore(on.score), asScore(on.others)])
+  show(options, record, () => [
+    `${id} has measured ${plural(record.measured, 'pair')} of delegate and skill; others have measured ${record.compared} of them too.`,
+    details([
+      ['agrees with the others on', record.agreement === null ? null : `${Math.round(record.agreement * 100)}%`],
+      ['scores above the others by', signed(record.raw_bias)],
+      ['the same, allowing for difficulty', signed(record.bias)],
+      ['mean absolute difference', asScore(record.mean_absolute_error)],
+    ]),
+    optionalTable(['DISAGREES ON', 'SKILL', 'ITS SCORE', 'OTHERS'], rows),
+  ])
 }
 
 export function addPartyCommands(program: Command): void {
-  const parties = addGroup(program, 'parties', "list, show and amend parties; a reporter's track record", [
+  const parties = addBareCommand(program, 'parties', "list, show and amend parties; a reporter's track record", [
     'vouchlog parties --role issuer',
     'vouchlog parties show fixer',
     'vouchlog parties list --help',
@@ -130,7 +119,7 @@ export function addPartyCommands(program: Command): void {
   ]).action(async (id: string | undefined, options: JsonOption) => {
     const client = await connect()
     const party = await (id === undefined ? client.whoami() : client.getPrincipal({ id }))
-    show(options, party, () => print(...describe(party)))
+    show(options, party, () => describe(party))
   })
   addCommand(parties, 'amend <id>', 'change a party; the change applies to its past evidence too', [
     'vouchlog parties amend fixer --owner acme --add-skill code-review',
@@ -158,7 +147,7 @@ export function addPartyCommands(program: Command): void {
       const skills = await listAll((await connect()).listSkills, {}, (page) => page.skills)
       const rows = skills.map(({ skill, delegates }) => [skill, delegates])
       const whenEmpty = 'No delegate has a skill yet: see `vouchlog import --help` or `vouchlog register --help`.'
-      show(options, skills, () => printTable(['SKILL', 'DELEGATES'], rows, whenEmpty))
+      show(options, skills, () => table(['SKILL', 'DELEGATES'], rows, whenEmpty))
     },
   )
 }

@@ -2,9 +2,9 @@ import type { Command } from 'commander'
 import { fail } from '../../protocol/errors.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
 import { isDecimal } from '../../protocol/text/decimal.ts'
-import { addCommand, addGroup, type JsonOption } from '../command.ts'
+import { addBareCommand, addCommand, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
-import { print, show, table } from '../output.ts'
+import { optionalTable, show, table } from '../output.ts'
 
 /** Each is `name=value`, a JSON object, or a file that holds one, such as the output of `policy --json`. */
 export async function readPolicyChanges(given: string[]): Promise<Record<string, unknown>> {
@@ -31,14 +31,12 @@ async function showPolicy(inForce: Reply<'getPolicy'>, options: JsonOption): Pro
   const { scales = [], ...parameters } = inForce.policy
   const names = Object.keys(parameters) as (keyof typeof parameters)[]
   const rows = names.map((name) => [name, parameters[name], DEFAULT_POLICY[name], Policy.shape[name]?.description])
-  show(options, inForce, () =>
-    print(
-      `The policy in force, since entry ${inForce.log_index}:`,
-      '',
-      ...table(['PARAMETER', 'VALUE', 'DEFAULT', 'MEANING'], rows),
-      ...(scales.length > 0 ? ['', ...table(['SKILL', 'PINNED SCALE'], scales.map(Object.values))] : []),
-    ),
-  )
+  show(options, inForce, () => [
+    `The policy in force, since entry ${inForce.log_index}:`,
+    '',
+    table(['PARAMETER', 'VALUE', 'DEFAULT', 'MEANING'], rows),
+    optionalTable(['SKILL', 'PINNED SCALE'], scales.map(Object.values)),
+  ])
 }
 
 /** Without a benchmark, the rule chooses the skill's scale again. */
@@ -50,7 +48,7 @@ async function pinScale(skill: string, benchmark: string | undefined, options: J
 }
 
 export function addPolicyCommands(program: Command): void {
-  const policy = addGroup(program, 'policy', 'show or change the ranking policy', [
+  const policy = addBareCommand(program, 'policy', 'show or change the ranking policy', [
     'vouchlog policy',
     'vouchlog policy set half_life_days=30',
   ])

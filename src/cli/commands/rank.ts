@@ -6,7 +6,7 @@ import { asOf } from '../../protocol/text/dates.ts'
 import { scaleInWords } from '../../protocol/text/meanings.ts'
 import { addCommand, asCount, asDateOrTime, asNumber, collect, fieldsOf, type JsonOption } from '../command.ts'
 import { connect, listAll } from '../connect.ts'
-import { details, indented, note, plural, print, printLines, show } from '../output.ts'
+import { details, indented, note, plural, show } from '../output.ts'
 import { alarmLines, explainPlacing, rankingTable } from '../views/ranking.ts'
 
 async function rank(skill: string, { why, ...options }: JsonOption & { why?: boolean; asOf?: string }): Promise<void> {
@@ -19,34 +19,29 @@ async function rank(skill: string, { why, ...options }: JsonOption & { why?: boo
   const [first] = answers as [Ranking]
   // A cursor would pass over the rest of a page that was cut short.
   const ranking = { ...first, delegates, next_cursor: answers.length === 1 ? first.next_cursor : null }
-  show(options, ranking, () => {
-    const { total, as_of, log_size, scale, notes } = ranking
-    const shown = delegates.length < total ? `the first ${delegates.length} of ` : ''
-    print(`${skill}: ${shown}${plural(total, 'delegate')}, as of ${as_of} (log size ${log_size})`)
-    if (delegates.length > 0) {
-      if (scale) print(scaleInWords(scale))
-      printLines(['', ...rankingTable(delegates), ...alarmLines(delegates)])
-      if (why) printLines(delegates.flatMap(explainPlacing))
-    }
-    if (notes.length > 0) print('', ...notes)
-    if (!why && delegates.length > 0 && process.stdout.isTTY) {
-      note('', 'TRUST is the low end of the interval. Add --why for the evidence behind each place.')
-    }
-  })
+  const { total, as_of, log_size, scale, notes } = ranking
+  const shown = delegates.length < total ? `the first ${delegates.length} of ` : ''
+  show(options, ranking, () => [
+    `${skill}: ${shown}${plural(total, 'delegate')}, as of ${as_of} (log size ${log_size})`,
+    delegates.length > 0 && [scale && scaleInWords(scale), '', rankingTable(delegates), alarmLines(delegates)],
+    why && delegates.map(explainPlacing),
+    notes.length > 0 && ['', notes],
+  ])
+  if (!options.json && !why && delegates.length > 0 && process.stdout.isTTY) {
+    note('', 'TRUST is the low end of the interval. Add --why for the evidence behind each place.')
+  }
 }
 
 async function decide(skill: string, options: JsonOption): Promise<void> {
   const decision = await (await connect()).decide({ ...fieldsOf<Input<'decide'>>(options), skill })
-  show(options, decision, () => {
-    const facts = details([
-      ['why', decision.reason],
-      ['endpoint', decision.endpoint],
-      ['fallbacks', decision.fallbacks.join(', ')],
-      ['exposure', decision.exposure],
-      ['decision', `${decision.id}; pass it to \`observe --decision-id\`. --json has its signed receipt`],
-    ])
-    print(decision.delegate_id, ...indented(facts))
-  })
+  const facts = details([
+    ['why', decision.reason],
+    ['endpoint', decision.endpoint],
+    ['fallbacks', decision.fallbacks.join(', ')],
+    ['exposure', decision.exposure],
+    ['decision', `${decision.id}; pass it to \`observe --decision-id\`. --json has its signed receipt`],
+  ])
+  show(options, decision, () => [decision.delegate_id, indented(facts)])
 }
 
 function withFilters(command: Command): Command {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { adminKeyPath, announce, withdrawAnnouncement } from '../../hosts/node/home.ts'
 import { addCommand, asNumber, type JsonOption } from '../command.ts'
-import { plural, print, show } from '../output.ts'
+import { plural, show } from '../output.ts'
 import { untilStopped } from '../stopping.ts'
 import { databaseUrlFromEnv, dataFolder, keysFolder, secretFromEnv } from '../storage.ts'
 
@@ -57,19 +57,14 @@ async function serve(options: ServeOptions): Promise<void> {
     )
   const { size, at, settings } = registry.state
   const { log_key } = settings
-  show(options, { url, data: database, keys, log_key }, () =>
-    print(
-      `Vouchlog is listening on ${url}`,
-      `  data       ${database}`,
-      `  admin key  ${adminKeyPath(keys)}`,
-      `  log key    ${log_key}`,
-      ...(options.readOnly
-        ? [
-            `  read-only  ${plural(size, 'entry', 'entries')}, as of ${new Date(at).toISOString()}; reach it with VOUCHLOG_URL=${url}`,
-          ]
-        : []),
-    ),
-  )
+  show(options, { url, data: database, keys, log_key }, () => [
+    `Vouchlog is listening on ${url}`,
+    `  data       ${database}`,
+    `  admin key  ${adminKeyPath(keys)}`,
+    `  log key    ${log_key}`,
+    options.readOnly &&
+      `  read-only  ${plural(size, 'entry', 'entries')}, as of ${new Date(at).toISOString()}; reach it with VOUCHLOG_URL=${url}`,
+  ])
   await stopped
   logger.log('info', 'stopping')
   await withdrawAnnouncement().catch(() => {})

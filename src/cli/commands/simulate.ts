@@ -3,7 +3,7 @@ import type { Command } from 'commander'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Scenario, SimulationRow } from '../../simulation/index.ts'
 import { addCommand, asCount, collect, type JsonOption } from '../command.ts'
-import { asScore, note, plural, print, show, table, withProgress } from '../output.ts'
+import { asScore, note, plural, show, table, withProgress } from '../output.ts'
 import { readPolicyChanges } from './policy.ts'
 
 interface Options extends JsonOption {
@@ -56,7 +56,7 @@ async function run(options: Options): Promise<void> {
   ])
   if (options.list) {
     const listed = SCENARIOS.map(({ name, what }) => ({ name, what }))
-    return show(options, listed, () => print(...table(['SCENARIO', 'WHAT HAPPENS'], listed.map(Object.values))))
+    return show(options, listed, () => table(['SCENARIO', 'WHAT HAPPENS'], listed.map(Object.values)))
   }
   const { seeds, scenario, matrix, worlds } = options
   const policy = parse(Policy, { ...DEFAULT_POLICY, ...(await readPolicyChanges(options.policy ?? [])) }, 'the policy')
@@ -75,14 +75,12 @@ async function run(options: Options): Promise<void> {
         )
   if (summary) rows.push(summary)
   const means = [scenarios.length > 0 && plural(seeds, 'seed'), summary?.scenario].filter(Boolean)
-  show(options, { policy, seeds, rows }, () => {
-    print(
-      `The true quality of each rule's picks over the best possible: a mean of ${means.join(', or of ')}.`,
-      '',
-      ...resultsTable(rows),
-    )
-    if (summary) print('', `${summary.scenario}, ${summary.what}.`)
-  })
+  show(options, { policy, seeds, rows }, () => [
+    `The true quality of each rule's picks over the best possible: a mean of ${means.join(', or of ')}.`,
+    '',
+    resultsTable(rows),
+    summary && ['', `${summary.scenario}, ${summary.what}.`],
+  ])
 }
 
 export function addSimulateCommand(program: Command): void {

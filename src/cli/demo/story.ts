@@ -1,13 +1,15 @@
 // The demo: why self-claims mislead, and what a registry does about it. Every figure is read back from the server.
+
 import type { Client } from '../../client/client.ts'
 import type { RankedDelegate } from '../../protocol/rankings.ts'
+import type { Observation } from '../../protocol/routes/evidence.ts'
 import type { EntryView } from '../../protocol/routes/log.ts'
-import { asScore, indented, table } from '../output.ts'
+import { asScore, indented, type Lines, table } from '../output.ts'
 import { readVerifiedHistory } from '../verified-history.ts'
 import { attested, observed } from '../views/ranking.ts'
 import type { Stage } from './stage.ts'
 
-type Say = (...lines: string[]) => void
+type Say = (...lines: Lines[]) => void
 
 const skill = 'code-repair'
 /** `quality` is the share of tasks that each really solves, which the registry is never told. */
@@ -54,11 +56,7 @@ async function benchmark(lab: Client, say: Say): Promise<string> {
 
 async function report(stage: Stage, boaster: Client, say: Say): Promise<void> {
   const router = await stage.enrol({ id: 'router', role: 'router' })
-  const tasksOf = (
-    delegate_id: string,
-    count: number,
-    quality: number,
-  ): Parameters<Client['observe']>[0]['observations'] =>
+  const tasksOf = (delegate_id: string, count: number, quality: number): Observation[] =>
     Array.from({ length: count }, (_, n) => ({
       task_id: `${delegate_id}-${n}`,
       delegate_id,
@@ -100,7 +98,12 @@ function inBrief({ log_index, kind, by, quality_score, annex }: EntryView): (str
 export async function tellStory(stage: Stage, say: Say): Promise<object> {
   const { admin } = stage
   const sayTable = (heading: string, lines: string[]): void =>
-    say('', heading, '', ...indented(lines).map((line) => ` ${line}`))
+    say(
+      '',
+      heading,
+      '',
+      indented(lines).map((line) => ` ${line}`),
+    )
   say(`A real registry is running at ${admin.url}, on a throw-away database.`, '')
   const boaster = await enrolCast(stage, say)
   const lab = await stage.issuer('bench-lab')

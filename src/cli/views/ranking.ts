@@ -4,7 +4,7 @@ import type { Lineage, RankedDelegate } from '../../protocol/rankings.ts'
 import type { Candidate } from '../../protocol/routes/audit.ts'
 import { ALARMS, DISCOUNTS, FLAGS, STANDINGS } from '../../protocol/text/meanings.ts'
 import { sourcesOf } from '../../protocol/text/sources.ts'
-import { asScore, type Cell, indented, plural, table } from '../output.ts'
+import { asScore, type Cell, indented, type Lines, optionalTable, plural, table } from '../output.ts'
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`
 const scoreOn = (score: number, tasks: number): string => `${asScore(score)} on ${tasks}`
@@ -51,11 +51,11 @@ export function rankingTable(delegates: RankedDelegate[]): string[] {
 }
 
 /** A flag takes several owners, or the asker's own. These lines show what each router sees alone. */
-export function alarmLines(delegates: (RankedDelegate | Candidate)[]): string[] {
+export function alarmLines(delegates: (RankedDelegate | Candidate)[]): Lines {
   const rows = delegates.flatMap(({ delegate_id, lineage: { alarms = [] } }) =>
     alarms.map(({ source, flag }) => [delegate_id, source, ALARMS[flag]]),
   )
-  return rows.length > 0 ? ['', ...table(['ALARM ON', 'ROUTER', 'ITS OWN RESULTS SHOW'], rows)] : []
+  return optionalTable(['ALARM ON', 'ROUTER', 'ITS OWN RESULTS SHOW'], rows)
 }
 
 function exclusionLines(excluded: Lineage['excluded']): string[] {
@@ -65,28 +65,20 @@ function exclusionLines(excluded: Lineage['excluded']): string[] {
   })
 }
 
-export function explainPlacing(delegate: RankedDelegate): string[] {
+export function explainPlacing(delegate: RankedDelegate): Lines {
   const { excluded, inherited, omitted } = delegate.lineage
   const rows = sourcesOf(delegate.lineage).map((one) => {
     const name = one.attestation?.benchmark ? `${one.source}: ${one.attestation.benchmark}` : one.source
     const reasons = one.discounts.map((discount) => DISCOUNTS[discount]?.toLowerCase() ?? discount).join('; ')
     return [name, one.claim_type, asScore(one.score), one.count, asScore(one.counted), percent(one.weight), reasons]
   })
-  const lines = [
-    rows.length > 0
-      ? table(['SOURCE', 'TIER', 'SCORE', 'TASKS', 'COUNTS AS', 'WEIGHT', 'WHY'], rows)
-      : 'No evidence counts.',
-    omitted > 0 ? `and ${plural(omitted, 'lighter source')}, which its history has` : [],
-    inherited
-      ? `Earlier models' record of ${asScore(inherited.quality_score)} weighs ${percent(inherited.weight)}.`
-      : [],
+  const worth = `evidence worth ${plural(Math.round(delegate.effective_sample_size), 'task')}`
+  const evidence = indented([
+    table(['SOURCE', 'TIER', 'SCORE', 'TASKS', 'COUNTS AS', 'WEIGHT', 'WHY'], rows, 'No evidence counts.'),
+    omitted > 0 && `and ${plural(omitted, 'lighter source')}, which its history has`,
+    inherited && `Earlier models' record of ${asScore(inherited.quality_score)} weighs ${percent(inherited.weight)}.`,
     exclusionLines(excluded),
     delegate.flags.map((flag) => `${flag}: ${FLAGS[flag]?.toLowerCase() ?? 'known to a later release'}.`),
-  ].flat()
-  const worth = `evidence worth ${plural(Math.round(delegate.effective_sample_size), 'task')}`
-  return [
-    '',
-    `${delegate.rank}. ${delegate.delegate_id}, model ${delegate.model_version}: ${worth}`,
-    ...indented(lines),
-  ]
+  ])
+  return ['', `${delegate.rank}. ${delegate.delegate_id}, model ${delegate.model_version}: ${worth}`, evidence]
 }

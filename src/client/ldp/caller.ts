@@ -110,12 +110,8 @@ export class LdpCaller {
           throw new LdpError({ code: 'WRONG_DELEGATE', category: 'identity', message })
         }
         const contract = task.contract && toLdpContract(task.contract, { id: task_id, now: Date.now() })
-        const reply = await this.#send(
-          endpoint,
-          session,
-          { type: 'TASK_SUBMIT', task_id, skill, input, contract },
-          signal,
-        )
+        const submission: MessageBody = { type: 'TASK_SUBMIT', task_id, skill, input, contract }
+        const reply = await this.#send(endpoint, session, submission, signal)
         const result = expect(reply, 'TASK_RESULT')
         if (result.task_id !== task_id) throw badReply(`the result is for another task, ${quote(result.task_id)}`)
         return {

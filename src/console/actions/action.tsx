@@ -5,7 +5,7 @@ import { announce } from '../api.ts'
 import { useAttempt } from '../load.ts'
 import { Code } from '../parts/code.tsx'
 import { Field, type FieldSpec, onSubmit } from '../parts/fields.tsx'
-import { Problem } from '../parts/states.tsx'
+import { Message, Problem } from '../parts/states.tsx'
 import { Outcome } from '../parts/verdict.tsx'
 
 /** What has been filled in. Blank fields are absent. */
@@ -80,17 +80,14 @@ function Dialog({ name, tone, fields, initial, effect, run, onClose }: ActionPro
             </div>
           )}
           <div class={`notice ${tone === 'danger' ? 'warn' : ''}`}>
-            <div>
-              <strong>What will change</strong>
-              <p>{effect(values)}</p>
-            </div>
+            <Message title="What will change">{effect(values)}</Message>
           </div>
           {error && <Problem error={error} />}
           <div class="actions">
             <button type="button" disabled={busy} onClick={close}>
               Cancel
             </button>
-            <button type="submit" class={tone === 'danger' ? 'destructive' : 'primary'} disabled={busy}>
+            <button type="submit" class={tone === 'danger' ? 'primary bad' : 'primary'} disabled={busy}>
               Confirm
             </button>
           </div>

@@ -1,15 +1,14 @@
 import type { VNode } from 'preact'
 import type { AttestationView } from '../../protocol/routes/evidence.ts'
-import { STANDINGS } from '../../protocol/text/meanings.ts'
 import { Revoke } from '../actions/attest.tsx'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
 import { cost, count, latency, moment, score } from '../format.ts'
 import { useLoad } from '../load.ts'
-import { Code, Folded, Json } from '../parts/code.tsx'
+import { Code, Json } from '../parts/code.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
 import { DelegateLink, EntryLink, PartyLink } from '../parts/links.tsx'
-import { Term, Tier } from '../parts/pills.tsx'
+import { AttestationStatus, Tier } from '../parts/pills.tsx'
 import { Loaded } from '../parts/states.tsx'
 import { Verdict } from '../parts/verdict.tsx'
 
@@ -27,11 +26,7 @@ function Claim({ of }: { of: AttestationView }): VNode {
       />
       <Facts
         of={{
-          Status: (
-            <>
-              <Term of={of.status} /> {STANDINGS[of.status]}
-            </>
-          ),
+          Status: <AttestationStatus of={of.status} />,
           Weight: of.self_claimed && "None for other owners: its issuer has the delegate's owner",
           Delegate: <DelegateLink id={of.delegate_id} skill={of.skill} />,
           Model: of.model_version,
@@ -73,9 +68,7 @@ export function AttestationPage({ id }: { id: string }): VNode {
             </div>
             <Card title="The credential">
               <Json name="the decoded credential" value={verdict.payload} />
-              <Folded title="As it was signed">
-                <Code name="the signed credential" text={attestation.jws} />
-              </Folded>
+              <Code summary="As it was signed" name="the signed credential" text={attestation.jws} />
             </Card>
           </>
         )}

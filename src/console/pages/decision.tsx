@@ -3,14 +3,13 @@ import type { Candidate, DecisionExplanation, Outcome } from '../../protocol/rou
 import { decisionIndex } from '../../protocol/stored/entries.ts'
 import { scaleInWords } from '../../protocol/text/meanings.ts'
 import { to } from '../addresses.ts'
-import { api } from '../api.ts'
 import { cost, count, label, latency, moment, score } from '../format.ts'
-import { useLoad } from '../load.ts'
-import { Code, Folded, Json } from '../parts/code.tsx'
+import { useReply } from '../load.ts'
+import { Code, Json } from '../parts/code.tsx'
 import { IntervalLegend } from '../parts/interval.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
 import { DelegateLink, EntryLink, PartyLink } from '../parts/links.tsx'
-import { Pill, Term } from '../parts/pills.tsx'
+import { Term, violationPill } from '../parts/pills.tsx'
 import { Empty, Loaded } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
 import { Alarms } from '../sections/alarms.tsx'
@@ -18,35 +17,12 @@ import { RankingTable } from '../sections/ranking-table.tsx'
 
 const partOf = ({ part }: Candidate): VNode | false => part !== 'passed_over' && <Term of={part} />
 
-function Outcomes({ of, skill }: { of: Outcome[]; skill: string }): VNode {
-  if (of.length === 0) return <Empty title="Its router has reported nothing yet" />
-  return (
-    <Table
-      name="Outcomes"
-      rows={of}
-      columns={[
-        ['Delegate', ({ delegate_id }) => <DelegateLink id={delegate_id} skill={skill} />, 'lead'],
-        ['Task', ({ task_id }) => <a href={to.task(task_id)}>{task_id}</a>],
-        [
-          'Result',
-          (row) => (
-            <>
-              {row.error ?? (row.outcome === 'ungraded' ? 'Ungraded' : score(row.score))}
-              {row.fallback && ', as a fallback'}{' '}
-              {row.violations.map((code) => (
-                <Pill key={code} tone="bad">
-                  {code}
-                </Pill>
-              ))}
-            </>
-          ),
-        ],
-        ['Status', ({ status }) => <Term of={status} />, 'tight'],
-        ['Entry', ({ log_index }) => <EntryLink index={log_index} />, 'tight'],
-      ]}
-    />
-  )
-}
+const resultOf = ({ error, outcome, fallback, violations, score: value }: Outcome): VNode => (
+  <>
+    {error ?? (outcome === 'ungraded' ? 'Ungraded' : score(value))}
+    {fallback && ', as a fallback'} {violations.map(violationPill)}
+  </>
+)
 
 function Explanation({ of }: { of: DecisionExplanation }): VNode {
   const { decision, reason, candidates, total, scale, outcomes } = of
@@ -88,24 +64,29 @@ function Explanation({ of }: { of: DecisionExplanation }): VNode {
         <Alarms of={candidates} />
       </Card>
       <Card title="What happened next">
-        <Outcomes of={outcomes} skill={skill} />
+        <Table
+          name="Outcomes"
+          rows={outcomes}
+          empty={<Empty title="Its router has reported nothing yet" />}
+          columns={[
+            ['Delegate', ({ delegate_id }) => <DelegateLink id={delegate_id} skill={skill} />, 'lead'],
+            ['Task', ({ task_id }) => <a href={to.task(task_id)}>{task_id}</a>],
+            ['Result', resultOf],
+            ['Status', ({ status }) => <Term of={status} />, 'tight'],
+            ['Entry', ({ log_index }) => <EntryLink index={log_index} />, 'tight'],
+          ]}
+        />
       </Card>
       <Card title="The record">
-        <Folded title="What the router asked">
-          <Json name="the query" value={decision.query} />
-        </Folded>
-        {decision.receipt && (
-          <Folded title="The signed receipt">
-            <Code name="the receipt" text={decision.receipt} />
-          </Folded>
-        )}
+        <Json summary="What the router asked" name="the query" value={decision.query} />
+        {decision.receipt && <Code summary="The signed receipt" name="the receipt" text={decision.receipt} />}
       </Card>
     </>
   )
 }
 
 export function DecisionPage({ id }: { id: string }): VNode {
-  const load = useLoad(() => api.explainDecision({ id }), [id])
+  const load = useReply('explainDecision', { id })
   return (
     <Page kind="Routing" title={`Decision ${decisionIndex(id) ?? id}`}>
       <Loaded load={load}>{(explanation) => <Explanation of={explanation} />}</Loaded>

@@ -4,15 +4,14 @@ import { useLocation } from 'preact-iso/router'
 import type { EntryView } from '../../protocol/routes/log.ts'
 import { decisionId, decisionIndex, type EntryOf } from '../../protocol/stored/entries.ts'
 import { to, useQuery } from '../addresses.ts'
-import { api } from '../api.ts'
 import { moment } from '../format.ts'
-import { useLoad } from '../load.ts'
-import { FEED_PAGE } from '../parts/feed.tsx'
+import { useReply } from '../load.ts'
+import { LATEST } from '../parts/feed.tsx'
 import { Field, onSubmit, REQUIRED } from '../parts/fields.tsx'
 import { Card, Page } from '../parts/layout.tsx'
 import { DelegateLink, PartyLink } from '../parts/links.tsx'
-import { Empty, Loaded } from '../parts/states.tsx'
-import { CursorPager, Table } from '../parts/table.tsx'
+import { Empty } from '../parts/states.tsx'
+import { PagedTable } from '../parts/table.tsx'
 import { useViewer } from '../viewer.ts'
 
 function Finder(): VNode {
@@ -30,49 +29,35 @@ function Finder(): VNode {
   )
 }
 
-function DecisionTable({ entries }: { entries: EntryView[] }): VNode {
-  if (entries.length === 0)
-    return <Empty title="No decisions yet">A router asks for one with POST /v1/decisions.</Empty>
-  return (
-    <Table
-      name="Decisions, newest first"
-      rows={entries as (EntryView & Pick<EntryOf<'decision'>, 'query' | 'delegate_id'>)[]}
-      columns={[
-        [
-          'Decision',
-          ({ log_index }) => <a href={to.decision(decisionId(log_index))}>Decision {log_index}</a>,
-          'lead tight',
-        ],
-        ['Skill', ({ query }) => query.skill],
-        ['Chose', ({ delegate_id, query }) => <DelegateLink id={delegate_id} skill={query.skill} />],
-        ['Task', ({ query: { task_id } }) => task_id && <a href={to.task(task_id)}>{task_id}</a>],
-        ['Router', ({ by }) => <PartyLink id={by} />],
-        ['When', ({ at }) => moment(at), 'tight muted'],
-      ]}
-    />
-  )
-}
+type DecisionView = EntryView & Pick<EntryOf<'decision'>, 'query' | 'delegate_id'>
+
+const decisionLink = ({ log_index }: EntryView): VNode => (
+  <a href={to.decision(decisionId(log_index))}>Decision {log_index}</a>
+)
 
 export function DecisionsPage(): VNode {
   const { party, oversees } = useViewer()
   const { cursor } = useQuery().query
-  const query = { kind: 'decision', order: 'newest', proofs: false, cursor, limit: FEED_PAGE } as const
-  const load = useLoad(
-    () => (oversees ? api.history(query) : api.principalHistory({ id: party?.id ?? '', ...query })),
-    [cursor],
-  )
+  const query = { ...LATEST, kind: 'decision', cursor } as const
+  const load = useReply(oversees ? 'history' : 'principalHistory', oversees ? query : { ...query, id: party?.id })
   return (
     <Page title="Decisions" about="Which delegate was chosen for each task, and why.">
       <Finder />
       <Card title="Latest decisions">
-        <Loaded load={load}>
-          {({ entries, next_cursor }) => (
-            <>
-              <DecisionTable entries={entries} />
-              <CursorPager next={next_cursor} />
-            </>
-          )}
-        </Loaded>
+        <PagedTable
+          load={load}
+          name="Decisions, newest first"
+          rowsOf={(page) => page.entries as DecisionView[]}
+          empty={<Empty title="No decisions yet">A router asks for one with POST /v1/decisions.</Empty>}
+          columns={[
+            ['Decision', decisionLink, 'lead tight'],
+            ['Skill', ({ query }) => query.skill],
+            ['Chose', ({ delegate_id, query }) => <DelegateLink id={delegate_id} skill={query.skill} />],
+            ['Task', ({ query: { task_id } }) => task_id && <a href={to.task(task_id)}>{task_id}</a>],
+            ['Router', ({ by }) => <PartyLink id={by} />],
+            ['When', ({ at }) => moment(at), 'tight muted'],
+          ]}
+        />
       </Card>
     </Page>
   )

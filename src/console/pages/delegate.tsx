@@ -11,21 +11,22 @@ import { PartyActions } from '../actions/party.tsx'
 import { to, useQuery } from '../addresses.ts'
 import { api } from '../api.ts'
 import { cost, count, latency, score, share } from '../format.ts'
-import { useLoad } from '../load.ts'
+import { useLoad, useReply } from '../load.ts'
 import { History } from '../parts/feed.tsx'
 import { Filter } from '../parts/fields.tsx'
 import { Interval, IntervalLegend } from '../parts/interval.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
-import { Flags, Term, Tier } from '../parts/pills.tsx'
+import { flagPill, Tier } from '../parts/pills.tsx'
 import { Empty, Loaded } from '../parts/states.tsx'
 import { Alarms } from '../sections/alarms.tsx'
 import { Badge } from '../sections/badge.tsx'
+import { PartySummary } from '../sections/party-summary.tsx'
 import { Excluded, Sources } from '../sections/sources.tsx'
 import { TrustOverTime } from '../sections/trust-over-time.tsx'
 import { useViewer } from '../viewer.ts'
 
 function Rank({ id, skill }: { id: string; skill: string }): VNode {
-  const { data } = useLoad(() => api.leaderboard({ skill, delegate_id: id }), [id, skill])
+  const { data } = useReply('leaderboard', { skill, delegate_id: id })
   return (
     <a href={to.rankings({ skill })}>
       {count(data?.delegates[0]?.rank)} {data && <small>of {count(data.total)}</small>}
@@ -52,7 +53,7 @@ function Summary({ of, skill, scale }: { of: RankedDelegate; skill: string; scal
       <IntervalLegend />
       {of.flags.map((flag) => (
         <p key={flag}>
-          <Flags of={[flag]} /> {FLAGS[flag]}.
+          {flagPill(flag)} {FLAGS[flag]}.
         </p>
       ))}
       <Alarms of={[of]} />
@@ -62,7 +63,7 @@ function Summary({ of, skill, scale }: { of: RankedDelegate; skill: string; scal
 
 function InSkill({ id, skill, isPublic }: { id: string; skill: string; isPublic: boolean }): VNode {
   const { follows } = useViewer()
-  const load = useLoad(() => api.rank({ skill, delegates: [id] }), [id, skill])
+  const load = useReply('rank', { skill, delegates: [id] })
   return (
     <Loaded load={load}>
       {({ delegates: [placing], scale, notes }) => (
@@ -96,7 +97,8 @@ export function DelegatePage({ id }: { id: string }): VNode {
   const { party, follows } = useViewer()
   const load = useLoad(() => (party ? api.getPrincipal({ id }) : findListed(id)), [id])
   const { data: delegate } = load
-  const skill = query.skill || delegate?.skills?.[0]
+  const skills = delegate?.skills ?? []
+  const skill = query.skill || skills[0]
   const actions = delegate && (
     <>
       <Issue initial={{ delegate_id: id, skill }} />
@@ -106,24 +108,15 @@ export function DelegatePage({ id }: { id: string }): VNode {
   return (
     <Page kind="Delegate" title={id} actions={actions}>
       <Loaded load={load}>
-        {({ status, model_version, owner, trust_domain, endpoint, skills = [] }) => (
+        {(found) => (
           <>
-            <div class="summary">
-              <Facts
-                of={{
-                  Status: <Term of={status} />,
-                  Model: model_version,
-                  Owner: owner === id ? 'Itself' : owner,
-                  'Trust domain': trust_domain,
-                  Endpoint: endpoint,
-                }}
-              />
+            <PartySummary of={found}>
               {skills.length > 1 && (
                 <Filter name="skill" title="Skill" preset={skill} options={skills.map((name) => [name, name])} />
               )}
-            </div>
+            </PartySummary>
             {skill ? (
-              <InSkill key={skill} id={id} skill={skill} isPublic={trust_domain === DEFAULT_TRUST_DOMAIN} />
+              <InSkill key={skill} id={id} skill={skill} isPublic={found.trust_domain === DEFAULT_TRUST_DOMAIN} />
             ) : (
               <Empty title="It has no skills yet">Its card names them, or an admin assigns them.</Empty>
             )}

@@ -5,9 +5,9 @@ import type { EntryKind } from '../../protocol/stored/entries.ts'
 import { useQuery } from '../addresses.ts'
 import { api } from '../api.ts'
 import { count } from '../format.ts'
-import { useLoad } from '../load.ts'
-import { Code, Folded } from '../parts/code.tsx'
-import { FEED_PAGE, Feed, History, KindFilter } from '../parts/feed.tsx'
+import { useLoad, useReply } from '../load.ts'
+import { Code } from '../parts/code.tsx'
+import { Feed, History, KindFilter, LATEST } from '../parts/feed.tsx'
 import { SearchFilter } from '../parts/fields.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
 import { Pill } from '../parts/pills.tsx'
@@ -32,9 +32,7 @@ function Checkpoint(): VNode {
                 Key: <code>{key}</code>,
               }}
             />
-            <Folded title="The signed note">
-              <Code name="the checkpoint" text={note} />
-            </Folded>
+            <Code summary="The signed note" name="the checkpoint" text={note} />
           </>
         )}
       </Loaded>
@@ -44,10 +42,7 @@ function Checkpoint(): VNode {
 
 function WholeLog(): VNode {
   const { search, kind, cursor } = useQuery().query
-  const load = useLoad(
-    () => api.searchLog({ search, kind: kind as EntryKind, cursor, limit: FEED_PAGE }),
-    [search, kind, cursor],
-  )
+  const load = useReply('searchLog', { search, kind: kind as EntryKind, cursor, limit: LATEST.limit })
   return (
     <Card title="Entries" about="Newest first. Open one to check its proof.">
       <div class="filters">

@@ -1,17 +1,18 @@
 // An issuer, a router, an auditor or an admin.
+
 import type { VNode } from 'preact'
 import type { Accreditation } from '../../protocol/stored/entries.ts'
 import { Issue } from '../actions/attest.tsx'
 import { PartyActions } from '../actions/party.tsx'
-import { api } from '../api.ts'
 import { label } from '../format.ts'
-import { useLoad } from '../load.ts'
+import { useReply } from '../load.ts'
 import { History } from '../parts/feed.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
-import { Term, Tier } from '../parts/pills.tsx'
+import { Tier } from '../parts/pills.tsx'
 import { Loaded } from '../parts/states.tsx'
 import { Issued } from '../sections/issued.tsx'
 import { Keys, TrackRecord } from '../sections/issuer.tsx'
+import { PartySummary } from '../sections/party-summary.tsx'
 import { useViewer } from '../viewer.ts'
 import { DelegatePage } from './delegate.tsx'
 
@@ -28,7 +29,7 @@ const Accredited = ({ of: { claim_types, skills } }: { of: Accreditation }): VNo
 
 export function PartyPage({ id }: { id: string }): VNode {
   const { may, follows, actsFor } = useViewer()
-  const load = useLoad(() => api.getPrincipal({ id }), [id])
+  const load = useReply('getPrincipal', { id })
   const { data: party } = load
   if (party?.role === 'delegate') return <DelegatePage id={id} />
   const actions = party && (
@@ -40,21 +41,13 @@ export function PartyPage({ id }: { id: string }): VNode {
   return (
     <Page kind={label(party?.role ?? 'party')} title={id} actions={actions}>
       <Loaded load={load}>
-        {({ role, status, owner, trust_domain, accreditation, keys }) => (
+        {(found) => (
           <>
-            <div class="summary">
-              <Facts
-                of={{
-                  Status: <Term of={status} />,
-                  Owner: owner === id ? 'Itself' : owner,
-                  'Trust domain': trust_domain,
-                }}
-              />
-            </div>
-            {accreditation && <Accredited of={accreditation} />}
-            {(role === 'issuer' || role === 'router') && may('trackRecord') && <TrackRecord id={id} />}
-            {keys && <Keys of={keys} />}
-            {role === 'issuer' && follows(id) && <Issued issuer={id} />}
+            <PartySummary of={found} />
+            {found.accreditation && <Accredited of={found.accreditation} />}
+            {['issuer', 'router'].includes(found.role) && may('trackRecord') && <TrackRecord id={id} />}
+            {found.keys && <Keys of={found.keys} />}
+            {found.role === 'issuer' && follows(id) && <Issued issuer={id} />}
             {follows(id) && <History id={id} />}
           </>
         )}

@@ -4,12 +4,12 @@ import type { Input } from '../../protocol/routes/index.ts'
 import { scaleInWords } from '../../protocol/text/meanings.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { useQuery } from '../addresses.ts'
-import { api } from '../api.ts'
 import { count, moment } from '../format.ts'
-import { useLoad } from '../load.ts'
+import { useReply } from '../load.ts'
 import { IntervalLegend } from '../parts/interval.tsx'
 import { Page, Tabs } from '../parts/layout.tsx'
 import { Empty, Loaded, Notes } from '../parts/states.tsx'
+import { PageLink } from '../parts/table.tsx'
 import { CostPlot } from '../sections/cost-plot.tsx'
 import { filtersOf, RankingFilters } from '../sections/ranking-filters.tsx'
 import { RankingTable } from '../sections/ranking-table.tsx'
@@ -26,16 +26,11 @@ function useRefresh(reload: () => void): void {
 }
 
 function Leaderboard({ filters }: { filters: Input<'leaderboard'> }): VNode {
-  const { query, changed } = useQuery()
-  const page = Number(query.page ?? 1)
+  const page = Number(useQuery().query.page ?? 1)
   const offset = (page - 1) * PAGE
-  const load = useLoad(() => api.leaderboard({ ...filters, offset, limit: PAGE }), [filters, offset])
+  const load = useReply('leaderboard', { ...filters, offset, limit: PAGE })
   useRefresh(load.reload)
-  const turn = (by: number, text: string): VNode => (
-    <a class="button" href={changed({ page: String(page + by) })}>
-      {text}
-    </a>
-  )
+  const turn = (by: number, text: string): VNode => <PageLink text={text} changes={{ page: String(page + by) }} />
   return (
     <Loaded load={load}>
       {({ delegates, matches, scale, notes, as_of, log_size }) => (
@@ -65,7 +60,7 @@ function Leaderboard({ filters }: { filters: Input<'leaderboard'> }): VNode {
 
 export function RankingsPage(): VNode {
   const { query, changed } = useQuery()
-  const load = useLoad(() => api.listSkills({ limit: 1000 }), [])
+  const load = useReply('listSkills', { limit: 1000 })
   useRefresh(load.reload)
   const isPlot = query.view === 'cost'
   return (

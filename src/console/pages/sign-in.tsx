@@ -3,9 +3,11 @@ import { useState } from 'preact/hooks'
 import { useLocation } from 'preact-iso/router'
 import { announce, signIn } from '../api.ts'
 import { useAttempt } from '../load.ts'
-import { Field, onSubmit } from '../parts/fields.tsx'
+import { Field, onSubmit, REQUIRED } from '../parts/fields.tsx'
 import { Page } from '../parts/layout.tsx'
 import { Problem } from '../parts/states.tsx'
+
+const PASSWORD = { type: 'password', ...REQUIRED } as const
 
 /** It stands in for the page that was asked for, which appears once the key is accepted. */
 export function SignInPage(): VNode {
@@ -19,13 +21,7 @@ export function SignInPage(): VNode {
   return (
     <form class="card sign-in" onSubmit={onSubmit(() => attempt(key))}>
       <Page title="Sign in" about="You will see and do what your API key may.">
-        <Field
-          name="api_key"
-          title="API key"
-          input={{ type: 'password', required: true }}
-          value={key}
-          onInput={setKey}
-        />
+        <Field name="api_key" title="API key" input={PASSWORD} value={key} onInput={setKey} />
         {error && <Problem error={error} />}
         <button type="submit" class="primary" aria-busy={busy}>
           Sign in

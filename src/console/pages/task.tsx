@@ -1,35 +1,15 @@
 import type { VNode } from 'preact'
-import type { Hop } from '../../protocol/routes/lineage.ts'
 import { useQuery } from '../addresses.ts'
-import { api } from '../api.ts'
-import { useLoad } from '../load.ts'
+import { useReply } from '../load.ts'
 import { Card, Page } from '../parts/layout.tsx'
 import { Pill } from '../parts/pills.tsx'
 import { Loaded, Notes } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
 import { LineageGraph } from '../sections/lineage-graph.tsx'
 
-function Violations({ hops }: { hops: Hop[] }): VNode {
-  const rows = hops.flatMap((hop) => hop.violations.map((violation) => ({ ...hop, ...violation })))
-  if (rows.length === 0) return <p class="about">None was reported or found.</p>
-  return (
-    <Table
-      name="Contract violations"
-      rows={rows}
-      columns={[
-        ['Violation', ({ code }) => <Pill tone="bad">{code}</Pill>, 'lead'],
-        ['Delegate', ({ delegate_id }) => delegate_id],
-        ['Contract', ({ contract_id }) => contract_id],
-        ['Found by', ({ found_by, reported_by }) => (found_by === 'registry' ? 'The registry' : reported_by)],
-        ['Counts against it', ({ counts }) => (counts ? 'Yes' : 'No'), 'tight'],
-      ]}
-    />
-  )
-}
-
 export function TaskPage({ id }: { id: string }): VNode {
   const { reporter } = useQuery().query
-  const load = useLoad(() => api.lineage({ id, reporter }), [id, reporter])
+  const load = useReply('lineage', { id, reporter })
   return (
     <Page kind="Task" title={id}>
       <Loaded load={load}>
@@ -41,7 +21,18 @@ export function TaskPage({ id }: { id: string }): VNode {
               <LineageGraph of={lineage} />
             </Card>
             <Card title="Contract violations">
-              <Violations hops={lineage.hops} />
+              <Table
+                name="Contract violations"
+                rows={lineage.hops.flatMap((hop) => hop.violations.map((violation) => ({ ...hop, ...violation })))}
+                empty={<p class="about">None was reported or found.</p>}
+                columns={[
+                  ['Violation', ({ code }) => <Pill tone="bad">{code}</Pill>, 'lead'],
+                  ['Delegate', ({ delegate_id }) => delegate_id],
+                  ['Contract', ({ contract_id }) => contract_id],
+                  ['Found by', ({ found_by, reported_by }) => (found_by === 'registry' ? 'The registry' : reported_by)],
+                  ['Counts against it', ({ counts }) => (counts ? 'Yes' : 'No'), 'tight'],
+                ]}
+              />
             </Card>
           </>
         )}

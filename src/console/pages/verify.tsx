@@ -1,7 +1,6 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Verification } from '../../protocol/routes/evidence.ts'
-import { STANDINGS } from '../../protocol/text/meanings.ts'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
 import { label } from '../format.ts'
@@ -10,7 +9,7 @@ import { Json } from '../parts/code.tsx'
 import { onSubmit } from '../parts/fields.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
 import { LinkIf, PartyLink } from '../parts/links.tsx'
-import { Term, Tier } from '../parts/pills.tsx'
+import { AttestationStatus, Tier } from '../parts/pills.tsx'
 import { Problem } from '../parts/states.tsx'
 import { Verdict } from '../parts/verdict.tsx'
 import { useViewer } from '../viewer.ts'
@@ -34,11 +33,7 @@ function Findings({ of }: { of: Verification }): VNode {
               ),
               Issuer: issuer && <PartyLink id={issuer} isIssuer />,
               Tier: claim_type && <Tier of={claim_type} />,
-              Status: status && (
-                <>
-                  <Term of={status} /> {STANDINGS[status]}
-                </>
-              ),
+              Status: status && <AttestationStatus of={status} />,
             }}
           />
           <Json name="the decoded payload" value={payload} />

@@ -1,10 +1,13 @@
 import type { VNode } from 'preact'
 import { useAttempt } from '../load.ts'
 
-/** Text to be read or taken exactly. Browsers offer no clipboard over plain HTTP, and then there is no button. */
-export function Code({ text, name }: { text: string; name: string }): VNode {
+/** With a `summary`, the text is folded away beneath it. */
+type CodeProps = { name: string; summary?: string }
+
+/** Text to be read or copied exactly. Browsers offer no clipboard over plain HTTP, and then there is no button. */
+export function Code({ text, name, summary }: CodeProps & { text: string }): VNode {
   const copying = useAttempt(() => navigator.clipboard.writeText(text).then(() => text))
-  return (
+  const code = (
     <div class="code">
       {isSecureContext && (
         <button type="button" aria-label={`Copy ${name}`} onClick={copying.attempt}>
@@ -14,10 +17,11 @@ export function Code({ text, name }: { text: string; name: string }): VNode {
       <pre>{text}</pre>
     </div>
   )
+  return summary ? <Folded title={summary}>{code}</Folded> : code
 }
 
-export const Json = ({ value, name }: { value: unknown; name: string }): VNode => (
-  <Code name={name} text={JSON.stringify(value, null, 2)} />
+export const Json = ({ value, ...props }: CodeProps & { value: unknown }): VNode => (
+  <Code {...props} text={JSON.stringify(value, null, 2)} />
 )
 
 export const Folded = ({ title, children }: { title: string; children: VNode }): VNode => (

@@ -28,10 +28,5 @@ export function Interval({ quality, claimed = null }: { quality: Quality | null;
 }
 
 export const IntervalLegend = (): VNode => (
-  <Legend
-    items={[
-      ['range', '90% interval; trust is its low end'],
-      ['claim', 'Its own claim'],
-    ]}
-  />
+  <Legend of={{ '90% interval; trust is its low end': 'range', 'Its own claim': 'claim' }} />
 )

@@ -1,11 +1,12 @@
 import type { VNode } from 'preact'
 
-export function Legend({ items }: { items: [mark: string, text: string][] }): VNode {
+/** Each text maps to the classes of its mark: a shape and, unless it has the accent colour, a tone. */
+export function Legend({ of }: { of: Record<string, string> }): VNode {
   return (
     <ul class="legend">
-      {items.map(([mark, text]) => (
+      {Object.entries(of).map(([text, mark]) => (
         <li key={mark}>
-          <i class={`key-${mark}`} />
+          <i class={mark} />
           {text}
         </li>
       ))}

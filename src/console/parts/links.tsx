@@ -10,6 +10,10 @@ export const DelegateLink = ({ id, skill }: { id: string; skill?: string }): VNo
   <a href={to.delegate(id, { skill })}>{id}</a>
 )
 
+export const delegateCell = (row: { delegate_id: string; skill: string }): VNode => (
+  <DelegateLink id={row.delegate_id} skill={row.skill} />
+)
+
 /** Issuers are on show to every party. Anyone else's page is for overseers and the party itself. */
 export function PartyLink({ id, isIssuer = false }: { id: string; isIssuer?: boolean }): VNode {
   const { party, oversees } = useViewer()

@@ -1,37 +1,23 @@
 import type { ComponentChildren, VNode } from 'preact'
 import type { Flag } from '../../protocol/rankings.ts'
-import { FLAGS } from '../../protocol/text/meanings.ts'
+import { FLAGS, STANDINGS } from '../../protocol/text/meanings.ts'
 import type { ClaimType } from '../../protocol/values.ts'
 import { label } from '../format.ts'
 import { TIERS } from '../glossary.ts'
 
-export type Tone = 'good' | 'info' | 'warn' | 'bad' | 'plain'
+type Tone = 'good' | 'info' | 'warn' | 'bad'
 
-const TONES: Record<string, Tone> = {
-  externally_benchmarked: 'good',
-  issuer_attested: 'info',
-  active: 'good',
-  current: 'good',
-  counts: 'good',
-  human_verified: 'good',
-  tool_verified: 'good',
-  peer_verified: 'info',
-  attestation: 'good',
-  decision: 'info',
-  picked: 'good',
-  fallback: 'info',
-  overclaims: 'warn',
-  disputed: 'warn',
-  expired: 'warn',
-  degrading: 'bad',
-  unavailable: 'bad',
-  suspended: 'bad',
-  revoked: 'bad',
-  revocation: 'bad',
-  compromise: 'bad',
-  compromised: 'bad',
-  key_compromised: 'bad',
-}
+/** The protocol's names that have a colour. The rest are plain. */
+const TONES: [Tone, names: string[]][] = [
+  ['good', ['externally_benchmarked', 'human_verified', 'tool_verified']],
+  ['good', ['active', 'current', 'counts', 'attestation', 'picked']],
+  ['info', ['issuer_attested', 'peer_verified', 'decision', 'fallback']],
+  ['warn', ['overclaims', 'disputed', 'expired']],
+  ['bad', ['degrading', 'unavailable', 'suspended']],
+  ['bad', ['revoked', 'revocation', 'compromise', 'compromised', 'key_compromised']],
+]
+
+const toneOf = (name: string): Tone | undefined => TONES.find(([, names]) => names.includes(name))?.[0]
 
 export function Pill({ tone, title, children }: { tone?: Tone; title?: string; children: ComponentChildren }): VNode {
   return (
@@ -42,20 +28,29 @@ export function Pill({ tone, title, children }: { tone?: Tone; title?: string; c
 }
 
 /** A status or a kind, by the protocol's name for it. */
-export const Term = ({ of }: { of: string }): VNode => <Pill tone={TONES[of]}>{label(of)}</Pill>
+export const Term = ({ of }: { of: string }): VNode => <Pill tone={toneOf(of)}>{label(of)}</Pill>
 
 export const Tier = ({ of }: { of: ClaimType }): VNode => (
-  <Pill tone={TONES[of]} title={TIERS[of][1]}>
+  <Pill tone={toneOf(of)} title={TIERS[of][1]}>
     {TIERS[of][0]}
   </Pill>
 )
 
-export const Flags = ({ of }: { of: Flag[] }): VNode => (
+export const flagPill = (flag: Flag): VNode => (
+  <Pill key={flag} tone={toneOf(flag)} title={FLAGS[flag]}>
+    {label(flag)}
+  </Pill>
+)
+
+export const violationPill = (code: string): VNode => (
+  <Pill key={code} tone="bad">
+    {code}
+  </Pill>
+)
+
+/** An attestation's status, with the reason if it does not count. */
+export const AttestationStatus = ({ of }: { of: string }): VNode => (
   <>
-    {of.map((flag) => (
-      <Pill key={flag} tone={TONES[flag]} title={FLAGS[flag]}>
-        {label(flag)}
-      </Pill>
-    ))}
+    <Term of={of} /> {STANDINGS[of]}
   </>
 )

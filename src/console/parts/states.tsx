@@ -4,14 +4,20 @@ import { LdpError } from '../../protocol/errors.ts'
 import { label } from '../format.ts'
 import type { Load } from '../load.ts'
 
+type Titled = { title: string; children?: ComponentChildren }
+
+export const Message = ({ title, children, kind }: Titled & { kind?: string }): VNode => (
+  <div class={kind}>
+    <strong>{title}</strong>
+    {children && <p>{children}</p>}
+  </div>
+)
+
 export function Problem({ error, retry }: { error: Error; retry?: () => void }): VNode {
   const known = error instanceof LdpError ? error : undefined
   return (
     <div class="notice bad" role="alert">
-      <div>
-        <strong>{known ? label(known.code.toLowerCase()) : 'Something went wrong'}</strong>
-        <p>{error.message}</p>
-      </div>
+      <Message title={known ? label(known.code.toLowerCase()) : 'Something went wrong'}>{error.message}</Message>
       {retry && known?.retryable !== false && (
         <button type="button" onClick={retry}>
           Try again
@@ -31,14 +37,7 @@ export function Loaded<T>({ load, children }: { load: Load<T>; children: (data: 
   )
 }
 
-export function Empty({ title, children }: { title: string; children?: ComponentChildren }): VNode {
-  return (
-    <div class="empty">
-      <strong>{title}</strong>
-      {children && <p>{children}</p>}
-    </div>
-  )
-}
+export const Empty = (props: Titled): VNode => <Message kind="empty" {...props} />
 
 export function Notes({ notes }: { notes: string[] }): VNode {
   return (

@@ -4,16 +4,13 @@ import type { Verification } from '../../protocol/routes/evidence.ts'
 import { label } from '../format.ts'
 import { CHECKS } from '../glossary.ts'
 import { Icon } from './icon.tsx'
-import { Notes } from './states.tsx'
+import { Message, Notes } from './states.tsx'
 
 export function Outcome(props: { passed: boolean; title: string; children?: ComponentChildren }): VNode {
   return (
     <div class={`notice outcome ${props.passed ? 'good' : 'bad'}`} role="status">
       <Icon name={props.passed ? 'passed' : 'failed'} />
-      <div>
-        <strong>{props.title}</strong>
-        {props.children && <p>{props.children}</p>}
-      </div>
+      <Message title={props.title}>{props.children}</Message>
     </div>
   )
 }

@@ -4,10 +4,9 @@ import type { LeaderboardRow } from '../../protocol/routes/console.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { to } from '../addresses.ts'
-import { api } from '../api.ts'
 import type { Offer } from '../charts/cost.ts'
 import { count } from '../format.ts'
-import { useLoad } from '../load.ts'
+import { useReply } from '../load.ts'
 import { Chart } from '../parts/chart.tsx'
 import { Legend } from '../parts/legend.tsx'
 import { Empty, Loaded } from '../parts/states.tsx'
@@ -34,10 +33,7 @@ export function CostPlot({ filters }: { filters: Input<'leaderboard'> }): VNode 
   const { route } = useLocation()
   const { skill } = filters
   // Any ceiling on cost leaves out the delegates whose cost is unknown.
-  const load = useLoad(
-    () => api.leaderboard({ ...filters, max_cost_usd: filters.max_cost_usd ?? 1e15, limit: PLOTTED }),
-    [filters],
-  )
+  const load = useReply('leaderboard', { ...filters, max_cost_usd: filters.max_cost_usd ?? 1e15, limit: PLOTTED })
   return (
     <Loaded load={load}>
       {({ delegates, matches }) => {
@@ -50,6 +46,10 @@ export function CostPlot({ filters }: { filters: Input<'leaderboard'> }): VNode 
           )
         }
         const efficient = new Set(offers.filter(({ isEfficient }) => isEfficient).map(({ id }) => id))
+        const others =
+          matches > PLOTTED
+            ? `Others of the first ${PLOTTED}, of ${count(matches)} with a known cost`
+            : 'Others with a known cost'
         return (
           <>
             <Chart
@@ -57,17 +57,7 @@ export function CostPlot({ filters }: { filters: Input<'leaderboard'> }): VNode 
               data={delegates}
               draw={({ costChart }, width) => costChart(offers, width, (id) => route(to.delegate(id, { skill })))}
             />
-            <Legend
-              items={[
-                ['efficient', 'None is both cheaper and better'],
-                [
-                  'other',
-                  matches > PLOTTED
-                    ? `Others of the first ${PLOTTED}, of ${count(matches)} with a known cost`
-                    : 'Others with a known cost',
-                ],
-              ]}
-            />
+            <Legend of={{ 'None is both cheaper and better': 'dot', [others]: 'dot faint' }} />
             <h2>
               The best for their cost <small>ranked among those whose cost is known</small>
             </h2>

@@ -2,11 +2,10 @@
 import type { VNode } from 'preact'
 import type { Impact as Report } from '../../protocol/routes/audit.ts'
 import { to, useQuery } from '../addresses.ts'
-import { api } from '../api.ts'
 import { count, moment, score, UNKNOWN } from '../format.ts'
-import { useLoad } from '../load.ts'
+import { useReply } from '../load.ts'
 import { Card, Facts } from '../parts/layout.tsx'
-import { DelegateLink } from '../parts/links.tsx'
+import { delegateCell } from '../parts/links.tsx'
 import { Loaded, Notes } from '../parts/states.tsx'
 import { CursorPager, Table } from '../parts/table.tsx'
 
@@ -15,7 +14,7 @@ const place = (at: Report['ranks'][number]['before']): string =>
 
 export function Impact({ index }: { index: number }): VNode {
   const { cursor } = useQuery().query
-  const load = useLoad(() => api.impact({ index, cursor, limit: 20 }), [index, cursor])
+  const load = useReply('impact', { index, cursor, limit: 20 })
   return (
     <Card title="Impact" about="What this entry undid, and the decisions that had relied on it.">
       <Loaded load={load}>
@@ -28,29 +27,25 @@ export function Impact({ index }: { index: number }): VNode {
                 'Observations undone': count(observations_voided),
               }}
             />
-            {ranks.length > 0 && (
-              <Table
-                name="Ranks that changed"
-                rows={ranks}
-                columns={[
-                  ['Delegate', ({ delegate_id, skill }) => <DelegateLink id={delegate_id} skill={skill} />, 'lead'],
-                  ['Skill', ({ skill }) => skill],
-                  ['Before', ({ before }) => place(before), 'tight'],
-                  ['After', ({ after }) => place(after), 'tight'],
-                ]}
-              />
-            )}
-            {decisions.length > 0 && (
-              <Table
-                name="Decisions that relied on it"
-                rows={decisions}
-                columns={[
-                  ['Decision', ({ id }) => <a href={to.decision(id)}>{id}</a>, 'lead'],
-                  ['Chose', ({ delegate_id, skill }) => <DelegateLink id={delegate_id} skill={skill} />],
-                  ['When', ({ at }) => moment(at), 'tight muted'],
-                ]}
-              />
-            )}
+            <Table
+              name="Ranks that changed"
+              rows={ranks}
+              columns={[
+                ['Delegate', delegateCell, 'lead'],
+                ['Skill', ({ skill }) => skill],
+                ['Before', ({ before }) => place(before), 'tight'],
+                ['After', ({ after }) => place(after), 'tight'],
+              ]}
+            />
+            <Table
+              name="Decisions that relied on it"
+              rows={decisions}
+              columns={[
+                ['Decision', ({ id }) => <a href={to.decision(id)}>{id}</a>, 'lead'],
+                ['Chose', delegateCell],
+                ['When', ({ at }) => moment(at), 'tight muted'],
+              ]}
+            />
             <Notes notes={notes} />
             <CursorPager next={next_cursor} />
           </>

@@ -2,15 +2,14 @@ import type { VNode } from 'preact'
 import { ATTESTATION_STATUSES, type AttestationView } from '../../protocol/routes/evidence.ts'
 import { Revoke } from '../actions/attest.tsx'
 import { to, useQuery } from '../addresses.ts'
-import { api } from '../api.ts'
 import { count, score } from '../format.ts'
-import { useLoad } from '../load.ts'
+import { useReply } from '../load.ts'
 import { Filter, optionsOf } from '../parts/fields.tsx'
 import { Card } from '../parts/layout.tsx'
 import { PartyLink } from '../parts/links.tsx'
 import { Term } from '../parts/pills.tsx'
-import { Empty, Loaded } from '../parts/states.tsx'
-import { CursorPager, Table } from '../parts/table.tsx'
+import { Empty } from '../parts/states.tsx'
+import { PagedTable } from '../parts/table.tsx'
 import { useViewer } from '../viewer.ts'
 
 const revoke = (attestation: AttestationView): VNode => (
@@ -25,42 +24,31 @@ export function Issued({ issuer }: { issuer?: string }): VNode {
   const status = ATTESTATION_STATUSES.find((each) => each === standing)
   const { may, actsFor } = useViewer()
   const mayRevoke = may('revoke') && (issuer === undefined || actsFor(issuer))
-  const load = useLoad(
-    () => api.listAttestations({ issuer, delegate_id, status, cursor, limit: 15 }),
-    [issuer, delegate_id, status, cursor],
-  )
+  const load = useReply('listAttestations', { issuer, delegate_id, status, cursor, limit: 15 })
   return (
     <Card title="Attestations" about="Oldest first.">
       <div class="filters">
         <Filter name="delegate_id" title="About the delegate" input={{ type: 'search', placeholder: 'Its whole id' }} />
         <Filter name="standing" title="Status" options={optionsOf(ATTESTATION_STATUSES, 'Any status')} />
       </div>
-      <Loaded load={load}>
-        {({ attestations, next_cursor }) => (
-          <>
-            {attestations.length === 0 ? (
-              <Empty title="No attestations" />
-            ) : (
-              <Table
-                name="Attestations"
-                rows={attestations}
-                columns={[
-                  ['About', (row) => <a href={to.attestation(row.id)}>{row.delegate_id}</a>, 'lead'],
-                  ['Skill', ({ skill }) => skill],
-                  ['Benchmark', ({ benchmark }) => benchmark],
-                  issuer === undefined && ['Issuer', (row) => <PartyLink id={row.issuer} isIssuer />],
-                  ['Score', ({ quality_score }) => score(quality_score), 'number'],
-                  ['Tasks', ({ sample_size }) => count(sample_size), 'number'],
-                  ['Measured', ({ valid_from }) => valid_from.slice(0, 10), 'tight muted'],
-                  ['Status', ({ status }) => <Term of={status} />, 'tight'],
-                  mayRevoke && ['Change', revoke, 'controls tight'],
-                ]}
-              />
-            )}
-            <CursorPager name="issued" next={next_cursor} />
-          </>
-        )}
-      </Loaded>
+      <PagedTable
+        load={load}
+        name="Attestations"
+        param="issued"
+        rowsOf={(page) => page.attestations}
+        empty={<Empty title="No attestations" />}
+        columns={[
+          ['About', (row) => <a href={to.attestation(row.id)}>{row.delegate_id}</a>, 'lead'],
+          ['Skill', ({ skill }) => skill],
+          ['Benchmark', ({ benchmark }) => benchmark],
+          issuer === undefined && ['Issuer', (row) => <PartyLink id={row.issuer} isIssuer />],
+          ['Score', ({ quality_score }) => score(quality_score), 'number'],
+          ['Tasks', ({ sample_size }) => count(sample_size), 'number'],
+          ['Measured', ({ valid_from }) => valid_from.slice(0, 10), 'tight muted'],
+          ['Status', ({ status }) => <Term of={status} />, 'tight'],
+          mayRevoke && ['Change', revoke, 'controls tight'],
+        ]}
+      />
     </Card>
   )
 }

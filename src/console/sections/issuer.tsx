@@ -1,11 +1,10 @@
 // What is known of a source of evidence.
 import type { VNode } from 'preact'
 import type { Principal } from '../../protocol/routes/parties.ts'
-import { api } from '../api.ts'
 import { count, moment, score, share, signed } from '../format.ts'
-import { useLoad } from '../load.ts'
+import { useReply } from '../load.ts'
 import { Card, Facts } from '../parts/layout.tsx'
-import { DelegateLink } from '../parts/links.tsx'
+import { delegateCell } from '../parts/links.tsx'
 import { Term } from '../parts/pills.tsx'
 import { Loaded } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
@@ -33,7 +32,7 @@ export const Keys = ({ of }: { of: Key[] }): VNode => (
 )
 
 export function TrackRecord({ id }: { id: string }): VNode {
-  const load = useLoad(() => api.trackRecord({ id }), [id])
+  const load = useReply('trackRecord', { id })
   return (
     <Card title="Track record" about="How its word compares with other owners' on the same delegates.">
       <Loaded load={load}>
@@ -49,22 +48,16 @@ export function TrackRecord({ id }: { id: string }): VNode {
                 'Mean difference': score(record.mean_absolute_error),
               }}
             />
-            {record.disagreements.length > 0 && (
-              <Table
-                name="Widest disagreements"
-                rows={record.disagreements}
-                columns={[
-                  [
-                    'Widest disagreements',
-                    ({ delegate_id, skill }) => <DelegateLink id={delegate_id} skill={skill} />,
-                    'lead',
-                  ],
-                  ['Skill', ({ skill }) => skill],
-                  ['It says', (row) => score(row.score), 'number'],
-                  ['Others say', ({ others }) => score(others), 'number'],
-                ]}
-              />
-            )}
+            <Table
+              name="Widest disagreements"
+              rows={record.disagreements}
+              columns={[
+                ['Widest disagreements', delegateCell, 'lead'],
+                ['Skill', ({ skill }) => skill],
+                ['It says', (row) => score(row.score), 'number'],
+                ['Others say', ({ others }) => score(others), 'number'],
+              ]}
+            />
           </>
         )}
       </Loaded>

@@ -5,7 +5,7 @@ import { to } from '../addresses.ts'
 import { score } from '../format.ts'
 import { Facts } from '../parts/layout.tsx'
 import { DelegateLink, EntryLink, PartyLink } from '../parts/links.tsx'
-import { Pill, Term } from '../parts/pills.tsx'
+import { Pill, Term, violationPill } from '../parts/pills.tsx'
 import { useViewer } from '../viewer.ts'
 
 const SOURCES: Record<Hop['source'], string> = {
@@ -27,11 +27,7 @@ function HopCard({ hop, taskId }: { hop: Hop; taskId: string }): VNode {
         <Term of={hop.verification_status} />
         {hop.void && <Term of="void" />}
         {error && <Pill tone="warn">{error}</Pill>}
-        {violations.map(({ code }) => (
-          <Pill key={code} tone="bad">
-            {code}
-          </Pill>
-        ))}
+        {violations.map(({ code }) => violationPill(code))}
       </div>
       <Facts
         of={{

@@ -8,7 +8,7 @@ import type { EntryView } from '../../protocol/routes/log.ts'
 import { api } from '../api.ts'
 import { count } from '../format.ts'
 import { useAttempt } from '../load.ts'
-import { Code, Folded } from '../parts/code.tsx'
+import { Code } from '../parts/code.tsx'
 import { Field, onSubmit } from '../parts/fields.tsx'
 import { Card, Facts } from '../parts/layout.tsx'
 import { Outcome } from '../parts/verdict.tsx'
@@ -57,9 +57,7 @@ export function Proof({ entry }: { entry: EntryView }): VNode {
               Key: <code>{data.key}</code>,
             }}
           />
-          <Folded title="The proof, as a .tlog-proof file">
-            <Code name="the proof" text={data.text} />
-          </Folded>
+          <Code summary="The proof, as a .tlog-proof file" name="the proof" text={data.text} />
         </>
       )}
     </Card>

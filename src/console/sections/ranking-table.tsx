@@ -3,22 +3,18 @@ import type { LeaderboardRow } from '../../protocol/routes/console.ts'
 import { cost, count, latency, score } from '../format.ts'
 import { Interval } from '../parts/interval.tsx'
 import { DelegateLink } from '../parts/links.tsx'
-import { Flags, Tier } from '../parts/pills.tsx'
+import { flagPill, Tier } from '../parts/pills.tsx'
 import { Table } from '../parts/table.tsx'
 
 type Row = Omit<LeaderboardRow, 'rank'> & { rank: number | null }
+type Props<R> = { skill: string; rows: R[]; remark?: (row: R) => ComponentChildren }
 
-export function RankingTable<R extends Row>(props: {
-  skill: string
-  rows: R[]
-  remark?: (row: R) => ComponentChildren
-}): VNode {
-  const { skill, rows, remark } = props
+export function RankingTable<R extends Row>({ skill, rows, remark }: Props<R>): VNode {
   const who = (row: R): VNode => (
     <>
       <DelegateLink id={row.delegate_id} skill={skill} />
       {remark?.(row)}
-      <Flags of={row.flags} />
+      {row.flags.map(flagPill)}
     </>
   )
   const isKnown = (name: 'cost_per_call_usd' | 'latency_ms'): boolean => rows.some((row) => row[name] !== null)
@@ -33,8 +29,8 @@ export function RankingTable<R extends Row>(props: {
           ['Trust', ({ trust_score }) => score(trust_score), 'number trust'],
           ['Quality, 0 to 1', (row) => <Interval quality={row.quality} claimed={row.claimed_quality} />, 'bar'],
           ['Evidence', ({ claim_type }) => <Tier of={claim_type} />, 'tight tier'],
-          isKnown('cost_per_call_usd') && ['Cost', (row) => cost(row.cost_per_call_usd), 'number cost'],
-          isKnown('latency_ms') && ['Latency', (row) => latency(row.latency_ms), 'number latency'],
+          isKnown('cost_per_call_usd') && ['Cost', (row) => cost(row.cost_per_call_usd), 'number'],
+          isKnown('latency_ms') && ['Latency', (row) => latency(row.latency_ms), 'number'],
         ]}
       />
     </div>

@@ -29,7 +29,6 @@ const reasons = (discounts: Discount[]): VNode[] | string =>
 export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }): VNode {
   const may = useViewer().follows(delegate_id)
   const { omitted } = lineage
-  const rows = sourcesOf(lineage)
   const who = ({ source, attestation }: Source): VNode => (
     <>
       <PartyLink id={source} isIssuer={!!attestation} />
@@ -44,23 +43,20 @@ export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }
   )
   return (
     <Card title="Sources" about="What each one weighs in the score, and why it is not taken at face value.">
-      {rows.length === 0 ? (
-        <Empty title="Nobody has measured this model yet" />
-      ) : (
-        <Table
-          name="Sources"
-          rows={rows}
-          columns={[
-            ['Source', who, 'lead'],
-            ['Tier', ({ claim_type }) => <Tier of={claim_type} />, 'tight'],
-            ['Tasks', (row) => count(row.count), 'number'],
-            ['Says', (row) => score(row.score), 'number'],
-            ['Counted as', (row) => score(row.counted), 'number'],
-            ['Weight', ({ weight }) => <Weight of={weight} />, 'tight'],
-            ['Discounts', ({ discounts }) => reasons(discounts), 'muted'],
-          ]}
-        />
-      )}
+      <Table
+        empty={<Empty title="Nobody has measured this model yet" />}
+        name="Sources"
+        rows={sourcesOf(lineage)}
+        columns={[
+          ['Source', who, 'lead'],
+          ['Tier', ({ claim_type }) => <Tier of={claim_type} />, 'tight'],
+          ['Tasks', (row) => count(row.count), 'number'],
+          ['Says', (row) => score(row.score), 'number'],
+          ['Counted as', (row) => score(row.counted), 'number'],
+          ['Weight', ({ weight }) => <Weight of={weight} />, 'tight'],
+          ['Discounts', ({ discounts }) => reasons(discounts), 'muted'],
+        ]}
+      />
       {omitted > 0 && <Notes notes={[`Not listed: ${plural(omitted, 'lighter source')}. The history has them.`]} />}
     </Card>
   )

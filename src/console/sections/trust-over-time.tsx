@@ -1,8 +1,7 @@
 import type { VNode } from 'preact'
 import { plural } from '../../protocol/text/words.ts'
-import { api } from '../api.ts'
 import { label, moment, score } from '../format.ts'
-import { useLoad } from '../load.ts'
+import { useReply } from '../load.ts'
 import { Chart } from '../parts/chart.tsx'
 import { Folded } from '../parts/code.tsx'
 import { Card } from '../parts/layout.tsx'
@@ -12,7 +11,7 @@ import { Empty, Loaded } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
 
 export function TrustOverTime({ id, skill }: { id: string; skill: string }): VNode {
-  const load = useLoad(() => api.trustHistory({ id, skill }), [id, skill])
+  const load = useReply('trustHistory', { id, skill })
   return (
     <Card title="Trust over time" about="As the registry ranked it at a sample of moments. Times are UTC.">
       <Loaded load={load}>
@@ -30,14 +29,14 @@ export function TrustOverTime({ id, skill }: { id: string; skill: string }): VNo
                 draw={({ trustChart }, width) => trustChart(history, width)}
               />
               <Legend
-                items={[
-                  ['line', 'Trust'],
-                  ['band', '90% interval'],
-                  ['attestation', 'Attestation'],
-                  ['version', 'New version'],
-                  ['revocation', 'Revocation'],
-                  ['status', 'Change of status'],
-                ]}
+                of={{
+                  Trust: 'line',
+                  '90% interval': 'band',
+                  Attestation: 'event',
+                  'New version': 'event info',
+                  Revocation: 'event bad',
+                  'Change of status': 'event warn',
+                }}
               />
               <Folded title="Show as a table">
                 <Table

@@ -1,16 +1,14 @@
 import type { Command } from 'commander'
 import { addCommand, asCount, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { print, show } from '../../output.ts'
+import { show } from '../../output.ts'
 
 async function erase(index: number, options: JsonOption & { reason?: string }): Promise<void> {
   const erased = await (await connect()).erase({ index, reason: options.reason })
-  show(options, erased, () =>
-    print(
-      `Entry ${erased.log_index} erased the annex of entry ${index}.`,
-      'An export drops it at its next run. Backups made before now still hold it.',
-    ),
-  )
+  show(options, erased, () => [
+    `Entry ${erased.log_index} erased the annex of entry ${index}.`,
+    'An export drops it at its next run. Backups made before now still hold it.',
+  ])
 }
 
 export function addEraseCommand(program: Command): void {

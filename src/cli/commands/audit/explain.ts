@@ -3,7 +3,7 @@ import { fail } from '../../../protocol/errors.ts'
 import type { DecisionExplanation, TaskExplanation } from '../../../protocol/routes/audit.ts'
 import { addCommand, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { asScore, indented, note, printLines, show, table, withProgress } from '../../output.ts'
+import { asScore, indented, type Lines, note, show, table, withProgress } from '../../output.ts'
 import { alarmLines } from '../../views/ranking.ts'
 import { logKeyOption, readLogKey } from './log-key.ts'
 
@@ -42,7 +42,7 @@ async function fromExport(dir: string, id: string, isTask: boolean, options: Exp
   )
 }
 
-function candidateLines({ decision, candidates }: DecisionExplanation): string[] {
+function candidateLines({ decision, candidates }: DecisionExplanation): Lines {
   const rows = candidates.map(({ rank, delegate_id, trust_score, claim_type, flags, part }) => [
     rank,
     delegate_id,
@@ -55,8 +55,8 @@ function candidateLines({ decision, candidates }: DecisionExplanation): string[]
   return [
     '',
     `The candidates of ${decision.id}, as its router saw them:`,
-    ...indented(table(header, rows)),
-    ...alarmLines(candidates),
+    indented(table(header, rows)),
+    alarmLines(candidates),
   ]
 }
 
@@ -68,7 +68,7 @@ async function explain(id: string, options: ExplainOptions): Promise<void> {
     ? fromRegistry(id, isTask, options)
     : fromExport(dir, id, isTask, options))
   const decisions = 'decisions' in explanation ? explanation.decisions : [explanation]
-  show(options, explanation, () => printLines([...explanation.summary, ...decisions.flatMap(candidateLines)]))
+  show(options, explanation, () => [explanation.summary, decisions.map(candidateLines)])
 }
 
 export function addExplainCommand(program: Command): void {

@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import type { Impact } from '../../../protocol/routes/audit.ts'
 import { addCommand, asCount, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { asScore, type Cell, indented, note, plural, printLines, show, table } from '../../output.ts'
+import { asScore, type Cell, indented, type Lines, plural, show, table } from '../../output.ts'
 
 type Place = Impact['ranks'][number]['before']
 
@@ -12,43 +12,35 @@ const placeOf = (place: Place): string =>
 const section = (title: string, header: string[], rows: Cell[][]): string[] =>
   rows.length === 0 ? ['', `${title}: none`] : ['', `${title}:`, ...indented(table(header, rows))]
 
-function printImpact(impact: Impact): void {
+function impactLines(impact: Impact): Lines {
   const lost = `${plural(impact.attestations_voided, 'attestation')} and ${plural(impact.observations_voided, 'observation')}`
   const isStatus = impact.kind === 'status'
-  printLines([
+  return [
     isStatus
       ? `Entry ${impact.log_index} made ${impact.party} inactive at ${impact.at}. Its evidence stopped counting.`
       : `Entry ${impact.log_index}, a ${impact.kind} for ${impact.party} at ${impact.at}, voided ${lost}.`,
-    ...section(
+    section(
       isStatus ? 'Attestations set aside' : 'Attestations voided',
       ['ENTRY', 'ID', 'DELEGATE', 'SKILL', 'SCORE'],
       impact.attestations.map((one) => [one.log_index, one.id, one.delegate_id, one.skill, asScore(one.quality_score)]),
     ),
-    ...section(
+    section(
       'Ranks that moved',
       ['SKILL', 'DELEGATE', 'BEFORE', 'AFTER'],
-      impact.ranks.map(({ skill, delegate_id, before, after }) => [
-        skill,
-        delegate_id,
-        placeOf(before),
-        placeOf(after),
-      ]),
+      impact.ranks.map((one) => [one.skill, one.delegate_id, placeOf(one.before), placeOf(one.after)]),
     ),
-    ...section(
+    section(
       'Decisions that picked a delegate while that evidence counted',
       ['DECISION', 'AT', 'ROUTER', 'TASK', 'PICKED'],
       impact.decisions.map(({ id, at, router, task_id, delegate_id }) => [id, at, router, task_id, delegate_id]),
     ),
-  ])
-  note(
-    ...impact.notes,
-    ...(impact.next_cursor ? [`There may be earlier decisions: add --cursor ${impact.next_cursor}`] : []),
-  )
+  ]
 }
 
 async function impact(index: number, options: JsonOption): Promise<void> {
   const report = await (await connect()).impact({ ...fieldsOf<object>(options), index })
-  show(options, report, () => printImpact(report))
+  const more = !!report.next_cursor && `There may be earlier decisions: add --cursor ${report.next_cursor}`
+  show(options, report, () => impactLines(report), [report.notes, more])
 }
 
 export function addImpactCommand(program: Command): void {

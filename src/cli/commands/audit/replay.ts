@@ -3,7 +3,7 @@ import type { AuditReport } from '../../../hosts/auditor/run.ts'
 import { fail } from '../../../protocol/errors.ts'
 import { addCommand, collect, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { details, indented, note, plural, print, show, withProgress } from '../../output.ts'
+import { details, indented, type Lines, plural, show, withProgress } from '../../output.ts'
 import { logKeyOption, readLogKey } from './log-key.ts'
 
 interface AuditOptions extends JsonOption {
@@ -15,31 +15,24 @@ interface AuditOptions extends JsonOption {
 
 const PINNED = { option: 'as given', memory: 'as pinned earlier', first_use: 'first seen now' }
 
-function printAudit(report: AuditReport): void {
+function auditLines(report: AuditReport): Lines {
   const { entries, rankings, status_lists = 0 } = report
   const answers = `${plural(rankings ?? 0, 'ranking')} and ${plural(status_lists, 'status list')} follow from the log`
-  print(
-    `The audit passed: ${plural(report.log_size, 'entry', 'entries')} of ${report.source}`,
-    ...indented(
-      details([
-        ['log key', `${report.log_key} (${PINNED[report.log_key_from]})`],
-        ['root', report.root],
-        ['extends', report.extends && `the ${plural(report.extends, 'entry', 'entries')} last audited`],
-        [
-          'checked',
-          `${plural(entries.attestation ?? 0, 'credential')}, ${plural(entries.observation ?? 0, 'observation')}`,
-        ],
-        ['recomputed', plural(entries.decision ?? 0, 'decision')],
-        ['erasures', entries.erasure],
-        ...report.clock_corrections.map(({ log_index, by, first_index, at, dated_until }): [string, string] => [
-          'clock',
-          `entry ${log_index}, by ${by}, reads the entries from ${first_index} on at ${at}; they are dated up to ${dated_until}`,
-        ]),
-        ['today', rankings === undefined ? undefined : answers],
-      ]),
-    ),
-  )
-  note(...report.notes)
+  const checked = `${plural(entries.attestation ?? 0, 'credential')}, ${plural(entries.observation ?? 0, 'observation')}`
+  const facts = details([
+    ['log key', `${report.log_key} (${PINNED[report.log_key_from]})`],
+    ['root', report.root],
+    ['extends', report.extends && `the ${plural(report.extends, 'entry', 'entries')} last audited`],
+    ['checked', checked],
+    ['recomputed', plural(entries.decision ?? 0, 'decision')],
+    ['erasures', entries.erasure],
+    ...report.clock_corrections.map(({ log_index, by, first_index, at, dated_until }): [string, string] => [
+      'clock',
+      `entry ${log_index}, by ${by}, reads the entries from ${first_index} on at ${at}; they are dated up to ${dated_until}`,
+    ]),
+    ['today', rankings === undefined ? undefined : answers],
+  ])
+  return [`The audit passed: ${plural(report.log_size, 'entry', 'entries')} of ${report.source}`, indented(facts)]
 }
 
 async function audit({ dir, older, checkpoint: checkpoints = [], ...options }: AuditOptions): Promise<void> {
@@ -50,7 +43,7 @@ async function audit({ dir, older, checkpoint: checkpoints = [], ...options }: A
     const request = { logKey, checkpoints, older, onProgress }
     return dir === undefined ? auditRegistry(await connect(), request) : auditExport(dir, request)
   })
-  show(options, report, () => printAudit(report))
+  show(options, report, () => auditLines(report), report.notes)
 }
 
 async function exportTo(dir: string, options: JsonOption & { logKey?: string }): Promise<void> {
@@ -59,12 +52,10 @@ async function exportTo(dir: string, options: JsonOption & { logKey?: string }):
   const result = await withProgress('Entries', (onProgress) => exportLog(client, dir, onProgress, logKey))
   const erased =
     result.annexes_erased > 0 ? `, and removed ${plural(result.annexes_erased, 'erased annex', 'erased annexes')}` : ''
-  show(options, result, () =>
-    print(
-      `Added ${plural(result.added, 'entry', 'entries')}${erased}. ${result.dir} now holds ${result.log_size.toLocaleString('en')}.`,
-      `Check it with: vouchlog audit --dir ${dir}`,
-    ),
-  )
+  show(options, result, () => [
+    `Added ${plural(result.added, 'entry', 'entries')}${erased}. ${result.dir} now holds ${result.log_size.toLocaleString('en')}.`,
+    `Check it with: vouchlog audit --dir ${dir}`,
+  ])
 }
 
 export function addReplayCommands(program: Command): void {

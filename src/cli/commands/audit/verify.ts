@@ -6,7 +6,7 @@ import type { Verification } from '../../../protocol/routes/evidence.ts'
 import { asOf } from '../../../protocol/text/dates.ts'
 import { addCommand, asDateOrTime, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { details, indented, note, print, show } from '../../output.ts'
+import { details, indented, type Lines, note, show } from '../../output.ts'
 import { logKeyOption, readLogKey } from './log-key.ts'
 
 interface VerifyOptions extends JsonOption {
@@ -57,38 +57,37 @@ async function online(jws: string, { asOf: as_of, saveProof }: VerifyOptions): P
   return verdict
 }
 
-function printVerdict(verdict: Partial<Verification & OfflineVerdict>): void {
+function verdictLines(verdict: Partial<Verification & OfflineVerdict>): Lines {
   const { valid, error, cannot_know = [], checks = [] } = verdict
   const subject = valid ? (verdict.payload?.credentialSubject as Record<string, unknown> | undefined) : undefined
   const named = (result: string): string => checks.flatMap((one) => (one.result === result ? one.check : [])).join(', ')
   const what = verdict.kind === 'receipt' ? 'receipt' : 'credential'
   const scope = cannot_know.length > 0 ? ', as far as can be known offline' : ''
-  print(
+  const facts = details([
+    ['id', verdict.id],
+    ['issuer', verdict.issuer],
+    ['claim', subject?.skill ? `${subject.delegate_id} scores ${subject.quality_score} in ${subject.skill}` : null],
+    ['tier', verdict.claim_type],
+    ['key', verdict.key_status],
+    ['status', verdict.status],
+    ['entry', verdict.log_index],
+    ['passed', named('passed')],
+    ['failed', named('failed')],
+    ['not checked', named('not_checked')],
+  ])
+  return [
     valid ? `The ${what} is valid${scope}.` : `The ${what} is NOT valid (${error?.code}): ${error?.message}`,
-    ...indented(
-      details([
-        ['id', verdict.id],
-        ['issuer', verdict.issuer],
-        ['claim', subject?.skill ? `${subject.delegate_id} scores ${subject.quality_score} in ${subject.skill}` : null],
-        ['tier', verdict.claim_type],
-        ['key', verdict.key_status],
-        ['status', verdict.status],
-        ['entry', verdict.log_index],
-        ['passed', named('passed')],
-        ['failed', named('failed')],
-        ['not checked', named('not_checked')],
-      ]),
-    ),
-    ...(verdict.notes ?? []),
-    ...(cannot_know.length > 0 ? ['Offline, it cannot be known:', ...indented(cannot_know)] : []),
-  )
+    indented(facts),
+    verdict.notes,
+    cannot_know.length > 0 && ['Offline, it cannot be known:', indented(cannot_know)],
+  ]
 }
 
 async function verify(file: string, options: VerifyOptions): Promise<void> {
   const jws = await readJws(file)
   const isOffline = options.proof !== undefined || options.logKey !== undefined
   const verdict = await (isOffline ? offline : online)(jws, { ...options, asOf: asOf(options.asOf, Date.now()) })
-  show(options, verdict, () => printVerdict(verdict))
+  show(options, verdict, () => verdictLines(verdict))
   if (!verdict.valid) process.exitCode = 1
 }
 

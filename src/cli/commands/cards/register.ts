@@ -1,20 +1,19 @@
 // Every card is read and checked before the first is published.
 import { addsNothing, planRegistration, type Registration, readOffer } from '../../../a2a/registration.ts'
-import { type Client, pages } from '../../../client/client.ts'
+import type { Client } from '../../../client/client.ts'
 import { DID_KEY_PREFIX, didKey, didKeyToJwk } from '../../../credentials/keys.ts'
 import { reword } from '../../../importers/errors.ts'
 import { fail, LdpError, quote } from '../../../protocol/errors.ts'
 import type { IdentityCard } from '../../../protocol/ldp/documents.ts'
-import { LIMITS } from '../../../protocol/limits.ts'
 import { parse } from '../../../protocol/parse.ts'
-import { ROUTES } from '../../../protocol/routes/index.ts'
+import { type Input, ROUTES } from '../../../protocol/routes/index.ts'
 import type { Principal } from '../../../protocol/routes/parties.ts'
 import type { PublicJwk } from '../../../protocol/stored/claims.ts'
 import { Id } from '../../../protocol/values.ts'
 import type { JsonOption } from '../../command.ts'
-import { connect } from '../../connect.ts'
+import { connect, listAll } from '../../connect.ts'
 import { readPublicKey } from '../../key-files.ts'
-import { note, print, show, table } from '../../output.ts'
+import { note, show, table } from '../../output.ts'
 import { fetchCard, isUrl, readCardFile } from './card-source.ts'
 
 export interface RegisterOptions extends JsonOption {
@@ -89,14 +88,8 @@ async function plan(
       `it would move ${quote(delegate_id)} from the trust domain ${quote(party.trust_domain)} to ${quote(domain)}: add --replace to allow that`,
     )
   }
-  return {
-    ...found,
-    card: parse(ROUTES.putCard.input, { ...card, delegate_id }, 'the card'),
-    delegate_id,
-    source,
-    held,
-    party,
-  }
+  const checked = parse(ROUTES.putCard.input, { ...card, delegate_id }, 'the card')
+  return { ...found, card: checked, delegate_id, source, held, party }
 }
 
 async function publish(
@@ -116,17 +109,14 @@ async function publish(
 
 /** Ids differ by case, and a card's name often has a capital that the id in a file of results lacks. */
 async function lookalikeNotes(client: Client, id: string): Promise<string[]> {
-  const notes = []
-  for await (const { delegates } of pages(client.listDelegates, { search: id, limit: LIMITS.pageItems })) {
-    for (const { id: other } of delegates) {
-      if (other === id || other.toLowerCase() !== id.toLowerCase()) continue
-      notes.push(
-        `it is a new delegate, and has none of the evidence of ${quote(other)}, whose id differs only in case: ` +
-          'if they are one agent, register the card with that as --id, and `vouchlog withdraw` this one',
-      )
-    }
-  }
-  return notes
+  const found = await listAll(client.listDelegates, { search: id } as Input<'listDelegates'>, (page) => page.delegates)
+  return found
+    .filter((other) => other.id !== id && other.id.toLowerCase() === id.toLowerCase())
+    .map(
+      (other) =>
+        `it is a new delegate, and has none of the evidence of ${quote(other.id)}, whose id differs only in case: ` +
+        'if they are one agent, register the card with that as --id, and `vouchlog withdraw` this one',
+    )
 }
 
 export async function register(sources: string[], given: RegisterOptions): Promise<void> {
@@ -166,6 +156,6 @@ export async function register(sources: string[], given: RegisterOptions): Promi
     item.signature.replace('_', ' '),
     item.skills.join(', '),
   ])
-  show(options, results, () => print(...table(['DELEGATE', 'RESULT', 'MODEL', 'DOMAIN', 'SIGNATURE', 'SKILLS'], rows)))
-  note(...results.flatMap(({ delegate_id, notes }) => notes.map((text) => `${delegate_id}: ${text}`)))
+  show(options, results, () => table(['DELEGATE', 'RESULT', 'MODEL', 'DOMAIN', 'SIGNATURE', 'SKILLS'], rows))
+  note(results.flatMap(({ delegate_id, notes }) => notes.map((text) => `${delegate_id}: ${text}`)))
 }

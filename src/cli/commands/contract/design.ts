@@ -1,7 +1,7 @@
 // Working on contracts before any task runs. Neither command needs a server.
 import type { Command } from 'commander'
 import { addCommand, asNumber, type JsonOption } from '../../command.ts'
-import { print, printJson, show, table } from '../../output.ts'
+import { jsonLines, print, show, table } from '../../output.ts'
 import { readContracts } from './files.ts'
 
 const VERDICTS = { yes: 'Yes: every check holds.', no: 'No: a check fails.', cannot_tell: 'Cannot tell.' }
@@ -16,15 +16,17 @@ async function check(paths: string[], options: JsonOption & { tolerance?: number
     answer.replace('_', ' '),
     [place, reason].filter(Boolean).join(': '),
   ])
-  show(options, result, () =>
-    print(...table(['CONTRACT', 'CHECK', 'ANSWER', 'WHERE AND WHY'], rows), '', VERDICTS[result.answer]),
-  )
+  show(options, result, () => [
+    table(['CONTRACT', 'CHECK', 'ANSWER', 'WHERE AND WHY'], rows),
+    '',
+    VERDICTS[result.answer],
+  ])
   if (result.answer === 'no' || (options.strict && result.answer !== 'yes')) process.exitCode = 1
 }
 
 async function composeFiles(paths: string[]): Promise<void> {
   const { compose } = await import('../../../contracts/index.ts')
-  printJson(compose((await readContracts(paths)).contracts))
+  print(jsonLines(compose((await readContracts(paths)).contracts)))
 }
 
 export function addDesignCommands(group: Command): void {

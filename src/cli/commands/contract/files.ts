@@ -3,12 +3,9 @@ import type { Contract, TrustBudget } from '../../../contracts/document/model.ts
 import { fail, within } from '../../../protocol/errors.ts'
 
 async function readJson(path: string): Promise<{ name: string; value: unknown }> {
-  const [{ nameOf, readText }, { parseJson }] = await Promise.all([
-    import('../../input.ts'),
-    import('../../../protocol/parse.ts'),
-  ])
-  const name = nameOf(path)
-  return { name, value: parseJson(await readText(path), name) }
+  const { nameOf, readText } = await import('../../input.ts')
+  const { parseJson } = await import('../../../protocol/parse.ts')
+  return { name: nameOf(path), value: parseJson(await readText(path), nameOf(path)) }
 }
 
 /** Each file holds one contract, or a list of them. */

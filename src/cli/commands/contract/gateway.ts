@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { addCommand, asNumber, type JsonOption } from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
-import { print, printLines, show } from '../../output.ts'
+import { show } from '../../output.ts'
 import { untilStopped } from '../../stopping.ts'
 
 async function gateway(skill: string, options: JsonOption & { port: number }): Promise<void> {
@@ -11,10 +11,8 @@ async function gateway(skill: string, options: JsonOption & { port: number }): P
   const stopped = untilStopped()
   const { url, addressOf, close } = await startGateway(client, options.port)
   const addresses = cards.filter(({ endpoint }) => endpoint !== '').map(({ delegate_id }) => addressOf(delegate_id))
-  show(options, { url, addresses }, () => {
-    print(`The gateway is listening on ${url}. Give your LDP router these addresses in place of the delegates' own:`)
-    printLines(addresses)
-  })
+  const heading = `The gateway is listening on ${url}. Give your LDP router these addresses in place of the delegates' own:`
+  show(options, { url, addresses }, () => [heading, addresses])
   await stopped
   close()
 }

@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import type { FoundViolation, Hop, TaskLineage } from '../../../protocol/routes/lineage.ts'
 import { addCommand, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { asScore, note, plural, print, show, table } from '../../output.ts'
+import { asScore, type Lines, optionalTable, plural, show } from '../../output.ts'
 
 export const violationsInWords = (violations: FoundViolation[]): string =>
   violations
@@ -17,26 +17,23 @@ function resultOf(hop: Hop): string | undefined {
   return hop.fallback ? `${result ?? 'excused'} (fallback)` : result
 }
 
-function printLineage({ task_id, decisions, hops, problems, truncated }: TaskLineage): void {
-  print(`${task_id}: ${plural(decisions.length, 'decision')}, ${plural(hops.length, 'hop')}`)
-  if (decisions.length > 0) {
-    const rows = decisions.map((one) => [one.id, one.router, one.delegate_id, one.exposure, one.query.contract_id])
-    print('', ...table(['DECISION', 'ROUTER', 'PICKED', 'EXPOSURE', 'CONTRACT'], rows))
-  }
-  if (hops.length > 0) {
-    const rows = hops.map((hop) => [
-      `${'· '.repeat(hop.depth)}${hop.delegate_id}`,
-      hop.model_version,
-      hop.task_id,
-      resultOf(hop),
-      hop.verification_status,
-      hop.reported_by + SOURCES[hop.source],
-      violationsInWords(hop.violations),
-    ])
-    print('', ...table(['DELEGATE', 'MODEL', 'TASK', 'RESULT', 'VERIFICATION', 'SAYS WHO', 'VIOLATIONS'], rows))
-  }
-  if (problems.length > 0) print('', ...problems.map(({ code, message }) => `${code}: ${message}`))
-  if (truncated) note('The task is larger than one answer holds, so part of it is left out.')
+function lineageLines({ task_id, decisions, hops, problems }: TaskLineage): Lines {
+  const decided = decisions.map((one) => [one.id, one.router, one.delegate_id, one.exposure, one.query.contract_id])
+  const rows = hops.map((hop) => [
+    `${'· '.repeat(hop.depth)}${hop.delegate_id}`,
+    hop.model_version,
+    hop.task_id,
+    resultOf(hop),
+    hop.verification_status,
+    hop.reported_by + SOURCES[hop.source],
+    violationsInWords(hop.violations),
+  ])
+  return [
+    `${task_id}: ${plural(decisions.length, 'decision')}, ${plural(hops.length, 'hop')}`,
+    optionalTable(['DECISION', 'ROUTER', 'PICKED', 'EXPOSURE', 'CONTRACT'], decided),
+    optionalTable(['DELEGATE', 'MODEL', 'TASK', 'RESULT', 'VERIFICATION', 'SAYS WHO', 'VIOLATIONS'], rows),
+    problems.length > 0 && ['', problems.map(({ code, message }) => `${code}: ${message}`)],
+  ]
 }
 
 export function addLineageCommand(program: Command): void {
@@ -47,6 +44,7 @@ export function addLineageCommand(program: Command): void {
     .option('--reporter <id>', 'whose task, where several use this id')
     .action(async (id: string, options: JsonOption & { reporter?: string }) => {
       const found = await (await connect()).lineage({ id, reporter: options.reporter })
-      show(options, found, () => printLineage(found))
+      const cut = found.truncated && 'The task is larger than one answer holds, so part of it is left out.'
+      show(options, found, () => lineageLines(found), cut)
     })
 }

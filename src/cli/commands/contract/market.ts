@@ -2,9 +2,9 @@
 import type { Command } from 'commander'
 import { addCommand, asNumber, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { asScore, indented, print, show, table } from '../../output.ts'
+import { asScore, indented, jsonLines, table } from '../../output.ts'
 import { readBudget, readContracts, readOneContract } from './files.ts'
-import { printRegistered } from './registered.ts'
+import { showRegistered } from './registered.ts'
 
 interface MarketOptions extends JsonOption {
   budget?: string
@@ -23,11 +23,11 @@ async function negotiateOffer(path: string, options: MarketOptions & { budget: s
   // A counter-offer is not agreed until the other side accepts it.
   const isAgreed = result.outcome === 'accept' && !options.dryRun
   const registered = isAgreed ? await (await connect()).registerContract(result.contract) : undefined
-  show(options, { ...result, registered }, () => {
-    print(OUTCOMES[result.outcome], ...indented(result.reasons.map(({ place, reason }) => `${place}: ${reason}`)))
-    if (result.outcome === 'counter') print('', ...JSON.stringify(result.contract, null, 2).split('\n'))
-    if (registered) printRegistered(registered)
-  })
+  showRegistered(options, { ...result, registered }, registered, [
+    OUTCOMES[result.outcome],
+    indented(result.reasons.map(({ place, reason }) => `${place}: ${reason}`)),
+    result.outcome === 'counter' && ['', jsonLines(result.contract)],
+  ])
   if (result.outcome === 'decline') process.exitCode = 1
 }
 
@@ -49,11 +49,10 @@ async function auctionBids(
     ]),
     ...result.excluded.map(({ bid, delegate_id, reason }) => [names[bid], delegate_id, undefined, reason]),
   ]
-  show(options, result, () => {
-    print(...table(['BID', 'BIDDER', 'TRUST', 'RESULT'], rows))
-    if (result.registered) printRegistered(result.registered)
-    if (result.ranked.length === 0) print('', 'No bid can win.')
-  })
+  showRegistered(options, result, result.registered, [
+    table(['BID', 'BIDDER', 'TRUST', 'RESULT'], rows),
+    result.ranked.length === 0 && ['', 'No bid can win.'],
+  ])
   if (result.ranked.length === 0) process.exitCode = 1
 }
 

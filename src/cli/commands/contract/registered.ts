@@ -3,19 +3,29 @@ import type { Command } from 'commander'
 import type { Input, Reply } from '../../../protocol/routes/index.ts'
 import { addCommand, asCount, asEndTime, asTime, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
-import { details, indented, note, plural, print, printLines, printTable, show, table } from '../../output.ts'
+import { details, indented, type Lines, optionalTable, plural, show, table } from '../../output.ts'
 import { readOneContract } from './files.ts'
 import { violationsInWords } from './lineage.ts'
 
-export function printRegistered({ id, log_index, notes }: Reply<'registerContract'>): void {
-  print(`The contract ${id} is logged as entry ${log_index}.`)
-  note(...notes)
+/** Like `show`, for a result that may have registered a contract. */
+export function showRegistered(
+  options: JsonOption,
+  value: object,
+  made?: Reply<'registerContract'>,
+  lines?: Lines,
+): void {
+  show(
+    options,
+    value,
+    () => [lines, made && `The contract ${made.id} is logged as entry ${made.log_index}.`],
+    made?.notes,
+  )
 }
 
 async function register(path: string, options: JsonOption): Promise<void> {
   const contract = await readOneContract(path)
   const registered = await (await connect()).registerContract(contract)
-  show(options, registered, () => printRegistered(registered))
+  showRegistered(options, registered, registered)
 }
 
 const exposureLeft = ({ remaining_exposure: left }: Reply<'listContracts'>['contracts'][number]): string | undefined =>
@@ -24,20 +34,9 @@ const exposureLeft = ({ remaining_exposure: left }: Reply<'listContracts'>['cont
 async function list(options: JsonOption): Promise<void> {
   const query = fieldsOf<Input<'listContracts'>>(options)
   const contracts = await listAll((await connect()).listContracts, query, (page) => page.contracts)
-  const rows = contracts.map((one) => [
-    one.id,
-    one.status,
-    one.registered_by,
-    one.terms.delegatee ?? '*',
-    exposureLeft(one),
-  ])
-  show(options, { contracts }, () =>
-    printTable(
-      ['ID', 'STATUS', 'REGISTERED BY', 'DELEGATEE', 'EXPOSURE LEFT'],
-      rows,
-      'No contracts. `vouchlog contract register` adds one.',
-    ),
-  )
+  const header = ['ID', 'STATUS', 'REGISTERED BY', 'DELEGATEE', 'EXPOSURE LEFT']
+  const rows = contracts.map((it) => [it.id, it.status, it.registered_by, it.terms.delegatee ?? '*', exposureLeft(it)])
+  show(options, { contracts }, () => table(header, rows, 'No contracts. `vouchlog contract register` adds one.'))
 }
 
 async function showOne(id: string, options: JsonOption): Promise<void> {
@@ -50,34 +49,28 @@ async function showOne(id: string, options: JsonOption): Promise<void> {
     ['exposure left', exposureLeft(found)],
     ['document', found.contract ? '--json has it' : 'erased'],
   ])
-  show(options, found, () => print(`${found.id}: ${found.status}`, ...indented(facts)))
+  show(options, found, () => [`${found.id}: ${found.status}`, indented(facts)])
 }
 
-function printReport(report: Reply<'contractReport'>): void {
+function reportLines(report: Reply<'contractReport'>): Lines {
   const { id, decisions, reports, violated, violations, by_code, exposure, currency, unscored } = report
-  print(`${id}: ${plural(decisions, 'decision')}, ${plural(reports, 'report')}, ${violated} with a violation`)
-  if (exposure.length > 0) {
-    const rows = exposure.map(({ period, window, limit, reserved, realised, exceeded }) => [
-      period,
-      window ?? 'largest',
-      limit,
-      reserved,
-      realised,
-      exceeded ? 'over the limit' : '',
-    ])
-    printLines(['', ...table(['PERIOD', 'WINDOW', `LIMIT (${currency})`, 'RESERVED', 'REALISED', ''], rows)])
-    if (unscored > 0) print(`${plural(unscored, 'decision')} with no score yet counted as reserved.`)
-  }
-  if (violated === 0) return
+  const periods = exposure.map(({ period, window, limit, reserved, realised, exceeded }) => {
+    return [period, window ?? 'largest', limit, reserved, realised, exceeded ? 'over the limit' : '']
+  })
   const rows = violations.map((one) => [one.at, one.task_id, one.delegate_id, violationsInWords(one.violations)])
-  print('', ...details(by_code.map(({ code, count }) => [code, count])))
-  print('', ...table(['REPORTED', 'TASK', 'DELEGATE', 'VIOLATIONS'], rows))
-  if (violated > rows.length) print(`and ${violated - rows.length} earlier: raise --limit, or give --until`)
+  return [
+    `${id}: ${plural(decisions, 'decision')}, ${plural(reports, 'report')}, ${violated} with a violation`,
+    optionalTable(['PERIOD', 'WINDOW', `LIMIT (${currency})`, 'RESERVED', 'REALISED', ''], periods),
+    periods.length > 0 && unscored > 0 && `${plural(unscored, 'decision')} with no score yet counted as reserved.`,
+    violated > 0 && ['', details(by_code.map(({ code, count }) => [code, count]))],
+    violated > 0 && ['', table(['REPORTED', 'TASK', 'DELEGATE', 'VIOLATIONS'], rows)],
+    violated > rows.length && `and ${violated - rows.length} earlier: raise --limit, or give --until`,
+  ]
 }
 
 async function report(id: string, options: JsonOption): Promise<void> {
   const found = await (await connect()).contractReport({ ...fieldsOf<Input<'contractReport'>>(options), id })
-  show(options, found, () => printReport(found))
+  show(options, found, () => reportLines(found))
 }
 
 export function addRegisteredCommands(group: Command): void {
