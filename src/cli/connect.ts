@@ -22,7 +22,7 @@ export async function listAll<
 export async function clientFor(url: string, apiKey: string | undefined): Promise<Client> {
   const [{ createClient }, { transportFor }] = await Promise.all([
     import('../client/client.ts'),
-    import('./transport.ts'),
+    import('./node/http-fetch.ts'),
   ])
   return createClient({ url, apiKey, fetch: await transportFor(url) })
 }

@@ -7,7 +7,7 @@ import { pipeline } from 'node:stream/promises'
 import { openSource } from '../importers/files/source.ts'
 import { IMPORT_LIMITS, mebibytes } from '../importers/limits.ts'
 import { fail } from '../protocol/errors.ts'
-import { scratchFolder } from './scratch.ts'
+import { scratchFolder } from './node/scratch.ts'
 
 export const nameOf = (path: string): string => (path === '-' ? 'standard input' : path)
 

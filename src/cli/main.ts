@@ -4,7 +4,7 @@ import manifest from '../../package.json' with { type: 'json' }
 import { LdpError } from '../protocol/errors.ts'
 // Commands load what they need when they run, so that starting stays quick.
 import { addCommands } from './commands/index.ts'
-import { explainMissingAddon } from './missing-addon.ts'
+import { explainMissingAddon } from './node/missing-addon.ts'
 import { jsonLines, note, print } from './output.ts'
 
 /** The registry's messages speak of the API. These say which command helps. */

@@ -35,7 +35,10 @@ export function useLoad<T>(fetcher: () => Promise<T>, inputs: unknown[]): Load<T
 
 /** The registry's reply to one request, which is sent again when `input` changes. */
 export const useReply = <O extends Operation>(operation: O, input: Input<O>): Load<Reply<O>> =>
-  useLoad(() => (api[operation] as (input: Input<O>) => Promise<Reply<O>>)(input), [operation, input])
+  useLoad(
+    () => (api[operation] as (input: unknown) => Promise<unknown>)(input) as Promise<Reply<O>>,
+    [operation, input],
+  )
 
 /** Runs `work` on request, as a form does. */
 export function useAttempt<A, T>(

@@ -1,8 +1,8 @@
 // Six weeks in the life of a made-up registry, played through its API a day at a time.
 import type { Client } from '../../client/client.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
-import { ACTORS, type Actor } from './cast.ts'
-import type { Stage } from './stage.ts'
+import { ACTORS, type Actor } from './delegates.ts'
+import type { Stage } from './registry.ts'
 
 export const DAYS = 42
 export const SHARED_TASK = 'release-fix'

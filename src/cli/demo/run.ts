@@ -4,12 +4,12 @@ import { startServer } from '../../hosts/node/server.ts'
 import { DAY_MS } from '../../protocol/values.ts'
 import type { JsonOption } from '../command.ts'
 import { clientFor } from '../connect.ts'
+import { scratchFolder } from '../node/scratch.ts'
+import { untilStopped } from '../node/stopping.ts'
 import { details, indented, print, show, withProgress } from '../output.ts'
-import { scratchFolder } from '../scratch.ts'
-import { untilStopped } from '../stopping.ts'
 import { DAYS, populate, SHARED_TASK } from './populate.ts'
-import { Stage } from './stage.ts'
-import { tellStory } from './story.ts'
+import { Stage } from './registry.ts'
+import { tellStory } from './walkthrough.ts'
 
 export async function runDemo(options: JsonOption & { serve?: boolean; port: number }): Promise<void> {
   const folder = scratchFolder()

@@ -9,7 +9,7 @@ import { timed } from '../waiting.ts'
 import { asLdpError, isRefusal, mayBeBug } from './call-errors.ts'
 import type { Picked } from './deciding.ts'
 import { judge } from './grading.ts'
-import { type Job, limitOf } from './job.ts'
+import { type Job, limitOf } from './prepared-task.ts'
 import { errorReportOf, provenanceOf, usageOf } from './reporting.ts'
 import type { Assignment, Attempt, Work } from './task.ts'
 

@@ -4,7 +4,7 @@ import { canonicalJson } from '../../protocol/parse.ts'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import type { Decision } from '../../protocol/routes/routing.ts'
 import { type Client, isRegistryDown } from '../client.ts'
-import { forRegistry, type Job } from './job.ts'
+import { forRegistry, type Job } from './prepared-task.ts'
 
 type Target = Decision['targets'][number]
 

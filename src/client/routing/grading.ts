@@ -8,7 +8,7 @@ import { parse } from '../../protocol/parse.ts'
 import { Score, VerificationStatus } from '../../protocol/values.ts'
 import { loadContracts } from '../contracts.ts'
 import { messageOf } from './call-errors.ts'
-import { forCaller, type Job } from './job.ts'
+import { forCaller, type Job } from './prepared-task.ts'
 import { ownWord } from './reporting.ts'
 import type { Assignment, Attempt, Grade, Work } from './task.ts'
 

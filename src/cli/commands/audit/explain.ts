@@ -4,7 +4,7 @@ import type { DecisionExplanation, TaskExplanation } from '../../../protocol/rou
 import { addCommand, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { asScore, indented, type Lines, note, show, table, withProgress } from '../../output.ts'
-import { alarmLines } from '../../views/ranking.ts'
+import { alarmLines } from '../routing/ranking-table.ts'
 import { logKeyOption, readLogKey } from './log-key.ts'
 
 type Explanation = DecisionExplanation | TaskExplanation

@@ -1,6 +1,6 @@
 // Where this machine's registry keeps its database and its secret.
 import { resolve } from 'node:path'
-import { homePath } from '../hosts/node/home.ts'
+import { homePath } from '../../../hosts/node/home.ts'
 
 export const dataFolder = (given: string | undefined): string => resolve(given ?? homePath('data'))
 export const keysFolder = (given: string | undefined): string => resolve(given ?? homePath('keys'))

@@ -1,13 +1,13 @@
 // Issuers' signing keys, and everyone's API keys.
 import type { Command } from 'commander'
-import { fail, quote } from '../../protocol/errors.ts'
-import type { Input } from '../../protocol/routes/index.ts'
-import { addBareCommand, addCommand, asTime, fieldsOf, type JsonOption } from '../command.ts'
-import { connect } from '../connect.ts'
-import { note, plural, show, table } from '../output.ts'
+import { fail, quote } from '../../../protocol/errors.ts'
+import type { Input } from '../../../protocol/routes/index.ts'
+import { addBareCommand, addCommand, asTime, fieldsOf, type JsonOption } from '../../command.ts'
+import { connect } from '../../connect.ts'
+import { note, plural, show, table } from '../../output.ts'
 import { SHOWN_ONCE } from './enrol.ts'
 
-const keyFiles = (): Promise<typeof import('../key-files.ts')> => import('../key-files.ts')
+const keyFiles = (): Promise<typeof import('../../key-files.ts')> => import('../../key-files.ts')
 
 async function showPublicHalf(file: string, options: JsonOption): Promise<void> {
   const { did, jwk } = await (await keyFiles()).readSigner(file)

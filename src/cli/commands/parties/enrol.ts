@@ -1,11 +1,11 @@
 // Parties joining and leaving.
 import type { Command } from 'commander'
-import { fail } from '../../protocol/errors.ts'
-import type { PartyStatus } from '../../protocol/stored/entries.ts'
-import type { AttestedClaimType, Role } from '../../protocol/values.ts'
-import { addCommand, collect, type JsonOption } from '../command.ts'
-import { connect } from '../connect.ts'
-import { details, indented, show } from '../output.ts'
+import { fail } from '../../../protocol/errors.ts'
+import type { PartyStatus } from '../../../protocol/stored/entries.ts'
+import type { AttestedClaimType, Role } from '../../../protocol/values.ts'
+import { addCommand, collect, type JsonOption } from '../../command.ts'
+import { connect } from '../../connect.ts'
+import { details, indented, show } from '../../output.ts'
 
 interface EnrolOptions extends JsonOption {
   role: Role
@@ -25,7 +25,7 @@ async function enrol(id: string, options: EnrolOptions): Promise<void> {
     fail('INVALID_REQUEST', "say what this issuer may attest: --skill SKILL, or --skill '*' for any")
   if (!isIssuer && (tier || publicKey)) fail('INVALID_REQUEST', '--tier and --public-key are for --role issuer')
   const public_jwk =
-    publicKey === undefined ? undefined : await (await import('../key-files.ts')).readPublicKey(publicKey)
+    publicKey === undefined ? undefined : await (await import('../../key-files.ts')).readPublicKey(publicKey)
   const claim_types = [...new Set(tier ?? (['issuer_attested'] as const))]
   const scope = isIssuer ? { accreditation: { claim_types, skills: accreditedSkills(skill ?? []) } } : { skills: skill }
   const enrolled = await (await connect()).enrol({ id, role, owner, trust_domain: trustDomain, public_jwk, ...scope })

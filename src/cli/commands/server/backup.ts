@@ -1,10 +1,10 @@
 import { isAbsolute, resolve } from 'node:path'
 import type { Command } from 'commander'
-import { findLocalServer, homePath } from '../../hosts/node/home.ts'
-import { fail } from '../../protocol/errors.ts'
-import { addCommand, type JsonOption } from '../command.ts'
-import { plural, show, withProgress } from '../output.ts'
-import { databaseUrlFromEnv, dataFolder, keysFolder, secretFromEnv } from '../storage.ts'
+import { findLocalServer, homePath } from '../../../hosts/node/home.ts'
+import { fail } from '../../../protocol/errors.ts'
+import { addCommand, type JsonOption } from '../../command.ts'
+import { plural, show, withProgress } from '../../output.ts'
+import { databaseUrlFromEnv, dataFolder, keysFolder, secretFromEnv } from './storage.ts'
 
 interface Folders extends JsonOption {
   data?: string
@@ -12,7 +12,7 @@ interface Folders extends JsonOption {
 }
 
 async function backup(dir: string, options: Folders): Promise<void> {
-  const { backUp } = await import('../../store/sqlite/backup.ts')
+  const { backUp } = await import('../../../store/sqlite/backup.ts')
   const server = options.data === undefined ? await findLocalServer() : undefined
   if (options.data === undefined && (server ? !isAbsolute(server.data) : databaseUrlFromEnv())) {
     fail('INVALID_REQUEST', 'this registry is on PostgreSQL: back it up with pg_dump, or with `vouchlog export`')
@@ -29,7 +29,7 @@ async function backup(dir: string, options: Folders): Promise<void> {
 }
 
 async function restoreFrom(dir: string, options: Folders): Promise<void> {
-  const { restore } = await import('../../hosts/auditor/restore.ts')
+  const { restore } = await import('../../../hosts/auditor/restore.ts')
   const request = {
     dir,
     data: dataFolder(options.data),
@@ -45,7 +45,7 @@ async function restoreFrom(dir: string, options: Folders): Promise<void> {
 }
 
 async function copy(options: Folders): Promise<void> {
-  const { copyToPostgres } = await import('../../hosts/node/copy.ts')
+  const { copyToPostgres } = await import('../../../hosts/node/copy.ts')
   const databaseUrl =
     databaseUrlFromEnv() ?? fail('INVALID_REQUEST', 'set VOUCHLOG_DATABASE_URL to the PostgreSQL database to copy into')
   const result = await withProgress('Entries', (update) =>

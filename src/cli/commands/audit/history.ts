@@ -1,12 +1,12 @@
 import { once } from 'node:events'
 import { type Command, Option } from 'commander'
-import type { EntryView, HistoryQuery } from '../../protocol/routes/log.ts'
-import { addCommand, asCount, asEndTime, asTime, fieldsOf, type JsonOption } from '../command.ts'
-import { connect } from '../connect.ts'
-import { note, plural, print, printable, progress } from '../output.ts'
-import type { Proved } from '../verified-history.ts'
-import { ENTRY_COLUMNS, entryCells, entryTable } from '../views/entries.ts'
-import { logKeyOption, readLogKey } from './audit/log-key.ts'
+import type { EntryView, HistoryQuery } from '../../../protocol/routes/log.ts'
+import { addCommand, asCount, asEndTime, asTime, fieldsOf, type JsonOption } from '../../command.ts'
+import { connect } from '../../connect.ts'
+import { note, plural, print, printable, progress } from '../../output.ts'
+import { ENTRY_COLUMNS, entryCells, entryTable } from './entry-table.ts'
+import { logKeyOption, readLogKey } from './log-key.ts'
+import type { Proved } from './verified-history.ts'
 
 const FORMATS = ['table', 'json', 'jsonl', 'csv'] as const
 
@@ -73,7 +73,7 @@ function verdictOn({ entries, log_size, log_key }: Proved, isPinned: boolean): s
 }
 
 async function history(id: string | undefined, { format, logKey, newest, ...options }: Options): Promise<void> {
-  const { readVerifiedHistory } = await import('../verified-history.ts')
+  const { readVerifiedHistory } = await import('./verified-history.ts')
   const pinned = await readLogKey(logKey)
   const writer = await WRITERS[options.json ? 'json' : format](id)
   const query = { ...fieldsOf<HistoryQuery>(options), id, order: newest ? ('newest' as const) : undefined }

@@ -1,10 +1,10 @@
 // A ranking for people: one row for each delegate, and the evidence behind a place.
 
-import type { Lineage, RankedDelegate } from '../../protocol/rankings.ts'
-import type { Candidate } from '../../protocol/routes/audit.ts'
-import { ALARMS, DISCOUNTS, FLAGS, STANDINGS } from '../../protocol/text/meanings.ts'
-import { sourcesOf } from '../../protocol/text/sources.ts'
-import { asScore, type Cell, indented, type Lines, optionalTable, plural, table } from '../output.ts'
+import type { Lineage, RankedDelegate } from '../../../protocol/rankings.ts'
+import type { Candidate } from '../../../protocol/routes/audit.ts'
+import { ALARMS, DISCOUNTS, FLAGS, STANDINGS } from '../../../protocol/text/meanings.ts'
+import { sourcesOf } from '../../../protocol/text/sources.ts'
+import { asScore, type Cell, indented, type Lines, optionalTable, plural, table } from '../../output.ts'
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`
 const scoreOn = (score: number, tasks: number): string => `${asScore(score)} on ${tasks}`

@@ -1,10 +1,10 @@
 // History, a page at a time, with nothing passed on before it is proved.
-import { type Client, pages } from '../client/client.ts'
-import { isExtension, verifyHistory } from '../client/history.ts'
-import type { Checkpoint } from '../log/checkpoint.ts'
-import { fail } from '../protocol/errors.ts'
-import { LIMITS } from '../protocol/limits.ts'
-import type { EntryView, HistoryPage, HistoryQuery } from '../protocol/routes/log.ts'
+import { type Client, pages } from '../../../client/client.ts'
+import { isExtension, verifyHistory } from '../../../client/history.ts'
+import type { Checkpoint } from '../../../log/checkpoint.ts'
+import { fail } from '../../../protocol/errors.ts'
+import { LIMITS } from '../../../protocol/limits.ts'
+import type { EntryView, HistoryPage, HistoryQuery } from '../../../protocol/routes/log.ts'
 
 export interface Proved {
   entries: number

@@ -2,7 +2,7 @@
 // never hears of them, so without this a delegate could keep its place by refusing every task, or by hanging.
 import { LRUCache } from 'lru-cache'
 import type { Doubt } from './attempt.ts'
-import { type Job, limitOf } from './job.ts'
+import { type Job, limitOf } from './prepared-task.ts'
 
 /** Such endings that are taken for the caller's fault before the delegate is doubted. */
 const BENEFIT = 2

@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
 import { addCommand, asNumber, type JsonOption } from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
+import { untilStopped } from '../../node/stopping.ts'
 import { show } from '../../output.ts'
-import { untilStopped } from '../../stopping.ts'
 
 async function gateway(skill: string, options: JsonOption & { port: number }): Promise<void> {
   const { startGateway } = await import('./gateway-server.ts')

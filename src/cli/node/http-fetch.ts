@@ -1,7 +1,7 @@
 // Node's `fetch` costs several times the work of `node:http` for each request, which is most of a large import.
 import { once } from 'node:events'
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http'
-import type { ClientOptions } from '../client/client.ts'
+import type { ClientOptions } from '../../client/client.ts'
 
 /** As much of `fetch` as the client uses. It follows no redirect. */
 export async function transportFor(address: string): Promise<ClientOptions['fetch']> {

@@ -1,9 +1,9 @@
 // Which trust domains may use each other's delegates.
 import type { Command } from 'commander'
-import { fail, quote } from '../../protocol/errors.ts'
-import { addBareCommand, addCommand, type JsonOption } from '../command.ts'
-import { connect, listAll } from '../connect.ts'
-import { show, table } from '../output.ts'
+import { fail, quote } from '../../../protocol/errors.ts'
+import { addBareCommand, addCommand, type JsonOption } from '../../command.ts'
+import { connect, listAll } from '../../connect.ts'
+import { show, table } from '../../output.ts'
 
 async function peersByDomain(): Promise<{ name: string; trusted_peers: string[] }[]> {
   return listAll((await connect()).listTrustDomains, {}, (page) => page.trust_domains)

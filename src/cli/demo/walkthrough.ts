@@ -4,10 +4,10 @@ import type { Client } from '../../client/client.ts'
 import type { RankedDelegate } from '../../protocol/rankings.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
 import type { EntryView } from '../../protocol/routes/log.ts'
+import { readVerifiedHistory } from '../commands/audit/verified-history.ts'
+import { attested, observed } from '../commands/routing/ranking-table.ts'
 import { asScore, indented, type Lines, table } from '../output.ts'
-import { readVerifiedHistory } from '../verified-history.ts'
-import { attested, observed } from '../views/ranking.ts'
-import type { Stage } from './stage.ts'
+import type { Stage } from './registry.ts'
 
 type Say = (...lines: Lines[]) => void
 

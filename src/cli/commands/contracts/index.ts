@@ -1,10 +1,10 @@
 import type { Command } from 'commander'
-import { addBareCommand } from '../command.ts'
-import { addDesignCommands } from './contract/design.ts'
-import { addGatewayCommand } from './contract/gateway.ts'
-import { addLineageCommand } from './contract/lineage.ts'
-import { addMarketCommands } from './contract/market.ts'
-import { addRegisteredCommands } from './contract/registered.ts'
+import { addBareCommand } from '../../command.ts'
+import { addDesignCommands } from './design.ts'
+import { addGatewayCommand } from './gateway.ts'
+import { addLineageCommand } from './lineage.ts'
+import { addMarketCommands } from './negotiation.ts'
+import { addRegisteredCommands } from './registered.ts'
 
 export function addContractCommands(program: Command): void {
   const group = addBareCommand(program, 'contract', 'check, agree, register and report on delegation contracts', [

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
-import { addCommand, type JsonOption } from '../command.ts'
-import { connect } from '../connect.ts'
-import { plural, show } from '../output.ts'
+import { addCommand, type JsonOption } from '../../command.ts'
+import { connect } from '../../connect.ts'
+import { plural, show } from '../../output.ts'
 
 async function correctClock(options: JsonOption & { now?: string; reason?: string }): Promise<void> {
   const { now = new Date().toISOString(), reason } = options

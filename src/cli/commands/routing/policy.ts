@@ -1,14 +1,14 @@
 import type { Command } from 'commander'
-import { fail } from '../../protocol/errors.ts'
-import type { Reply } from '../../protocol/routes/index.ts'
-import { isDecimal } from '../../protocol/text/decimal.ts'
-import { addBareCommand, addCommand, type JsonOption } from '../command.ts'
-import { connect } from '../connect.ts'
-import { optionalTable, show, table } from '../output.ts'
+import { fail } from '../../../protocol/errors.ts'
+import type { Reply } from '../../../protocol/routes/index.ts'
+import { isDecimal } from '../../../protocol/text/decimal.ts'
+import { addBareCommand, addCommand, type JsonOption } from '../../command.ts'
+import { connect } from '../../connect.ts'
+import { optionalTable, show, table } from '../../output.ts'
 
 /** Each is `name=value`, a JSON object, or a file that holds one, such as the output of `policy --json`. */
 export async function readPolicyChanges(given: string[]): Promise<Record<string, unknown>> {
-  const { parseJson } = await import('../../protocol/parse.ts')
+  const { parseJson } = await import('../../../protocol/parse.ts')
   const changes = {}
   for (const item of given) {
     const [, name, value = ''] = /^(\w+)=(.*)$/.exec(item) ?? []
@@ -18,7 +18,7 @@ export async function readPolicyChanges(given: string[]): Promise<Record<string,
       continue
     }
     if (/^[a-z]+_[a-z_]+$/.test(item)) fail('INVALID_REQUEST', `give the parameter a value: ${item}=VALUE`)
-    const text = item.startsWith('{') ? item : await (await import('../input.ts')).readText(item)
+    const text = item.startsWith('{') ? item : await (await import('../../input.ts')).readText(item)
     if (!text.startsWith('{')) fail('INVALID_FILE', `${item} must hold a JSON object, such as {"half_life_days": 30}`)
     const document = parseJson(text, item) as { policy?: object }
     Object.assign(changes, document.policy ?? document)
@@ -27,7 +27,7 @@ export async function readPolicyChanges(given: string[]): Promise<Record<string,
 }
 
 async function showPolicy(inForce: Reply<'getPolicy'>, options: JsonOption): Promise<void> {
-  const { DEFAULT_POLICY, Policy } = await import('../../protocol/stored/policy.ts')
+  const { DEFAULT_POLICY, Policy } = await import('../../../protocol/stored/policy.ts')
   const { scales = [], ...parameters } = inForce.policy
   const names = Object.keys(parameters) as (keyof typeof parameters)[]
   const rows = names.map((name) => [name, parameters[name], DEFAULT_POLICY[name], Policy.shape[name]?.description])

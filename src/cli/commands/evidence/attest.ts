@@ -1,11 +1,11 @@
 // How single attestations enter: signed by the registry, on this machine, or by another tool.
 import { type Command, Option } from 'commander'
-import { fail, within } from '../../protocol/errors.ts'
-import type { Entered } from '../../protocol/routes/evidence.ts'
-import type { Input } from '../../protocol/routes/index.ts'
-import { addCommand, asCount, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } from '../command.ts'
-import { connect } from '../connect.ts'
-import { asScore, note, plural, progress, show, table } from '../output.ts'
+import { fail, within } from '../../../protocol/errors.ts'
+import type { Entered } from '../../../protocol/routes/evidence.ts'
+import type { Input } from '../../../protocol/routes/index.ts'
+import { addCommand, asCount, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } from '../../command.ts'
+import { connect } from '../../connect.ts'
+import { asScore, note, plural, progress, show, table } from '../../output.ts'
 
 interface AttestOptions extends JsonOption {
   score?: number
@@ -28,8 +28,8 @@ async function requestOf(delegate_id: string, options: AttestOptions): Promise<I
     fail('INVALID_REQUEST', '--since and --include-self-reported go with --from-observations')
   }
   if (signOnly && key === undefined) fail('INVALID_REQUEST', '--sign-only needs --key')
-  const { parse, parseJson } = await import('../../protocol/parse.ts')
-  const { ROUTES } = await import('../../protocol/routes/index.ts')
+  const { parse, parseJson } = await import('../../../protocol/parse.ts')
+  const { ROUTES } = await import('../../../protocol/routes/index.ts')
   const request = {
     claim_type: stated.benchmark && !fromObservations ? 'externally_benchmarked' : 'issuer_attested',
     ...fieldsOf<object>(stated),
@@ -43,8 +43,8 @@ async function requestOf(delegate_id: string, options: AttestOptions): Promise<I
 
 async function signOffline(request: Input<'attest'>, key: string): Promise<string> {
   if (!request.model_version) fail('INVALID_REQUEST', 'with no server to ask, --sign-only needs --model-version')
-  const { signClaim } = await import('../../importers/publish/own-key.ts')
-  return signClaim(await (await import('../key-files.ts')).readSigner(key), request)
+  const { signClaim } = await import('../../../importers/publish/own-key.ts')
+  return signClaim(await (await import('../../key-files.ts')).readSigner(key), request)
 }
 
 async function attest(delegate: string, options: AttestOptions): Promise<void> {
@@ -53,8 +53,9 @@ async function attest(delegate: string, options: AttestOptions): Promise<void> {
     const jws = await signOffline(request, options.key as string)
     return show(options, { jws }, () => jws)
   }
-  const signer = options.key === undefined ? undefined : await (await import('../key-files.ts')).readSigner(options.key)
-  const { attestOne } = await import('../../importers/publish/one.ts')
+  const signer =
+    options.key === undefined ? undefined : await (await import('../../key-files.ts')).readSigner(options.key)
+  const { attestOne } = await import('../../../importers/publish/one.ts')
   const made = await attestOne(await connect(), request, signer)
   const figures = `${asScore(made.quality_score)} on ${plural(made.sample_size, 'task')}`
   const attested = `Attested ${delegate} at ${figures}, as ${request.claim_type} (entry ${made.log_index}).`
@@ -64,9 +65,9 @@ async function attest(delegate: string, options: AttestOptions): Promise<void> {
 /** One credential a line, or the JSON that `attest` and `attestations` print. */
 async function readCredentials(file: string): Promise<{ place: string; jws: string }[]> {
   const [{ nameOf, readText }, { parseJson }, { readCredential }] = await Promise.all([
-    import('../input.ts'),
-    import('../../protocol/parse.ts'),
-    import('../../credentials/attestation.ts'),
+    import('../../input.ts'),
+    import('../../../protocol/parse.ts'),
+    import('../../../credentials/attestation.ts'),
   ])
   const text = await readText(file)
   const items = /^[[{]/.test(text) ? [parseJson(text, nameOf(file))].flat() : text.split(/\s+/)
@@ -82,7 +83,7 @@ async function submit(files: string[], options: JsonOption): Promise<void> {
   const credentials = []
   for (const file of files) credentials.push(await readCredentials(file))
   const all = credentials.flat()
-  const { submitEach } = await import('../../importers/publish/own-key.ts')
+  const { submitEach } = await import('../../../importers/publish/own-key.ts')
   const sending = progress('Submitting')
   const results: ({ place: string } & (Entered | { error: { message: string } }))[] = []
   for await (const [{ place }, result] of submitEach(await connect(), all, ({ jws }) => jws)) {

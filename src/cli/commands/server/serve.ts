@@ -1,9 +1,9 @@
 import type { Command } from 'commander'
-import { adminKeyPath, announce, withdrawAnnouncement } from '../../hosts/node/home.ts'
-import { addCommand, asNumber, type JsonOption } from '../command.ts'
-import { plural, show } from '../output.ts'
-import { untilStopped } from '../stopping.ts'
-import { databaseUrlFromEnv, dataFolder, keysFolder, secretFromEnv } from '../storage.ts'
+import { adminKeyPath, announce, withdrawAnnouncement } from '../../../hosts/node/home.ts'
+import { addCommand, asNumber, type JsonOption } from '../../command.ts'
+import { untilStopped } from '../../node/stopping.ts'
+import { plural, show } from '../../output.ts'
+import { databaseUrlFromEnv, dataFolder, keysFolder, secretFromEnv } from './storage.ts'
 
 interface ServeOptions extends JsonOption {
   host: string
@@ -24,10 +24,10 @@ Environment:
 
 async function serve(options: ServeOptions): Promise<void> {
   const [{ startServer }, { stderrLogger }, { describeStore }, { restrainHeap }] = await Promise.all([
-    import('../../hosts/node/server.ts'),
-    import('../../hosts/node/stderr-logger.ts'),
-    import('../../hosts/node/open-store.ts'),
-    import('../../hosts/node/heap.ts'),
+    import('../../../hosts/node/server.ts'),
+    import('../../../hosts/node/stderr-logger.ts'),
+    import('../../../hosts/node/open-store.ts'),
+    import('../../../hosts/node/heap.ts'),
   ])
   restrainHeap()
   const { env } = process

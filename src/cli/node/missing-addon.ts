@@ -1,4 +1,4 @@
-import { ldpError } from '../protocol/errors.ts'
+import { ldpError } from '../../protocol/errors.ts'
 
 /** better-sqlite3 gets its binary from an install script, which npm can be set to skip, and for one version of Node. */
 export function explainMissingAddon(error: unknown): unknown {

@@ -1,10 +1,10 @@
 import type { Command } from 'commander'
-import type { ImportedClaim, ImportOptions } from '../../importers/index.ts'
-import { IMPORT_FLAGS } from '../../importers/options/flags.ts'
-import type { Publication } from '../../importers/publish/index.ts'
-import { addCommand, type JsonOption } from '../command.ts'
-import { connect } from '../connect.ts'
-import { asScore, type Cell, type Lines, note, plural, progress, show, table, withProgress } from '../output.ts'
+import type { ImportedClaim, ImportOptions } from '../../../importers/index.ts'
+import { IMPORT_FLAGS } from '../../../importers/options/flags.ts'
+import type { Publication } from '../../../importers/publish/index.ts'
+import { addCommand, type JsonOption } from '../../command.ts'
+import { connect } from '../../connect.ts'
+import { asScore, type Cell, type Lines, note, plural, progress, show, table, withProgress } from '../../output.ts'
 
 interface Options extends JsonOption, ImportOptions {
   issuer?: string
@@ -46,9 +46,10 @@ function summarise({ issuer, attested, unchanged, held_back, registered, claims 
 
 async function importResults(files: string[], options: Options): Promise<void> {
   // What is quick to check comes before a long read.
-  const signer = options.key === undefined ? undefined : await (await import('../key-files.ts')).readSigner(options.key)
+  const signer =
+    options.key === undefined ? undefined : await (await import('../../key-files.ts')).readSigner(options.key)
   const client = options.dryRun ? undefined : await connect()
-  const { readResults } = await import('../../importers/index.ts')
+  const { readResults } = await import('../../../importers/index.ts')
   const { claims, notes } = await withProgress('Bytes read', (update) =>
     readResults(files, { ...options, onProgress: ({ bytesRead, totalBytes }) => update(bytesRead, totalBytes) }),
   )
@@ -58,7 +59,7 @@ async function importResults(files: string[], options: Options): Promise<void> {
     return show(options, claims, () => [table(HEADER, claims.map(rowOf)), '', ending])
   }
 
-  const { publish } = await import('../../importers/publish/index.ts')
+  const { publish } = await import('../../../importers/publish/index.ts')
   const steps = { Registering: progress('Registering'), Attesting: progress('Attesting') }
   const publication = await publish(client, claims, {
     ...options,

@@ -1,8 +1,8 @@
 // Log entries for people, and for spreadsheets.
 
-import type { EntryView } from '../../protocol/routes/log.ts'
-import { summariseEntry } from '../../protocol/text/entry-summary.ts'
-import { table } from '../output.ts'
+import type { EntryView } from '../../../protocol/routes/log.ts'
+import { summariseEntry } from '../../../protocol/text/entry-summary.ts'
+import { table } from '../../output.ts'
 
 function summaryOf(view: EntryView): string {
   const summary = summariseEntry(view).map((part) => (typeof part === 'string' ? part : part.text))

@@ -1,13 +1,13 @@
 // Asking who is best, and having the registry choose.
 import type { Command } from 'commander'
-import type { Input } from '../../protocol/routes/index.ts'
-import type { Ranking } from '../../protocol/routes/routing.ts'
-import { asOf } from '../../protocol/text/dates.ts'
-import { scaleInWords } from '../../protocol/text/meanings.ts'
-import { addCommand, asCount, asDateOrTime, asNumber, collect, fieldsOf, type JsonOption } from '../command.ts'
-import { connect, listAll } from '../connect.ts'
-import { details, indented, note, plural, show } from '../output.ts'
-import { alarmLines, explainPlacing, rankingTable } from '../views/ranking.ts'
+import type { Input } from '../../../protocol/routes/index.ts'
+import type { Ranking } from '../../../protocol/routes/routing.ts'
+import { asOf } from '../../../protocol/text/dates.ts'
+import { scaleInWords } from '../../../protocol/text/meanings.ts'
+import { addCommand, asCount, asDateOrTime, asNumber, collect, fieldsOf, type JsonOption } from '../../command.ts'
+import { connect, listAll } from '../../connect.ts'
+import { details, indented, note, plural, show } from '../../output.ts'
+import { alarmLines, explainPlacing, rankingTable } from './ranking-table.ts'
 
 async function rank(skill: string, { why, ...options }: JsonOption & { why?: boolean; asOf?: string }): Promise<void> {
   const query = { ...fieldsOf<Input<'rank'>>(options), skill, as_of: asOf(options.asOf, Date.now()) }

@@ -1,10 +1,10 @@
 // Attestations that are in the log.
 import type { Command } from 'commander'
-import type { AttestationView } from '../../protocol/routes/evidence.ts'
-import type { Input } from '../../protocol/routes/index.ts'
-import { addCommand, asCount, fieldsOf, type JsonOption } from '../command.ts'
-import { connect, listAll } from '../connect.ts'
-import { asScore, type Cell, details, plural, show, table } from '../output.ts'
+import type { AttestationView } from '../../../protocol/routes/evidence.ts'
+import type { Input } from '../../../protocol/routes/index.ts'
+import { addCommand, asCount, fieldsOf, type JsonOption } from '../../command.ts'
+import { connect, listAll } from '../../connect.ts'
+import { asScore, type Cell, details, plural, show, table } from '../../output.ts'
 
 const HEADER = ['ID', 'DELEGATE', 'SKILL', 'ISSUER', 'BENCHMARK', 'SCORE', 'TASKS', 'DATE', 'STATUS']
 

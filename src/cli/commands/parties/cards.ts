@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
-import { fail } from '../../protocol/errors.ts'
-import { addCommand, collect } from '../command.ts'
-import { connect } from '../connect.ts'
-import { jsonLines, print } from '../output.ts'
+import { fail } from '../../../protocol/errors.ts'
+import { addCommand, collect } from '../../command.ts'
+import { connect } from '../../connect.ts'
+import { jsonLines, print } from '../../output.ts'
 
 async function agentCard(given?: string): Promise<void> {
   const client = await connect()
@@ -28,7 +28,7 @@ export function addCardCommands(program: Command): void {
     .option('--owner <owner>', 'who gains when it does well (default: itself)')
     .option('--key <key>', 'the key that must have signed this card and later ones: a JWK or PEM file, or a did:key')
     .option('--replace', 'let the card take over its id although its endpoint, key or trust domain differs')
-    .action(async (cards, options) => (await import('./cards/register.ts')).register(cards, options))
+    .action(async (cards, options) => (await import('./register.ts')).register(cards, options))
 
   addCommand(program, 'agent-card [id]', "print a delegate's A2A agent card, with its attestations in an extension", [
     'vouchlog agent-card planner > .well-known/agent-card.json',

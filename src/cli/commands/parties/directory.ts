@@ -1,13 +1,13 @@
 // Looking parties and skills up, and amending a party.
 
 import type { Command } from 'commander'
-import { fail, quote } from '../../protocol/errors.ts'
-import type { Input } from '../../protocol/routes/index.ts'
-import type { Principal } from '../../protocol/routes/parties.ts'
-import type { AttestedClaimType } from '../../protocol/values.ts'
-import { addBareCommand, addCommand, asCount, collect, fieldsOf, type JsonOption } from '../command.ts'
-import { connect, listAll } from '../connect.ts'
-import { asScore, type Cell, details, optionalTable, plural, show, table } from '../output.ts'
+import { fail, quote } from '../../../protocol/errors.ts'
+import type { Input } from '../../../protocol/routes/index.ts'
+import type { Principal } from '../../../protocol/routes/parties.ts'
+import type { AttestedClaimType } from '../../../protocol/values.ts'
+import { addBareCommand, addCommand, asCount, collect, fieldsOf, type JsonOption } from '../../command.ts'
+import { connect, listAll } from '../../connect.ts'
+import { asScore, type Cell, details, optionalTable, plural, show, table } from '../../output.ts'
 import { addDomainCommands } from './domains.ts'
 import { accreditedSkills } from './enrol.ts'
 

@@ -1,9 +1,9 @@
 import { basename } from 'node:path'
 import type { Command } from 'commander'
-import { fail, quote } from '../../protocol/errors.ts'
-import type { Scenario, SimulationRow } from '../../simulation/index.ts'
-import { addCommand, asCount, collect, type JsonOption } from '../command.ts'
-import { asScore, note, plural, show, table, withProgress } from '../output.ts'
+import { fail, quote } from '../../../protocol/errors.ts'
+import type { Scenario, SimulationRow } from '../../../simulation/index.ts'
+import { addCommand, asCount, collect, type JsonOption } from '../../command.ts'
+import { asScore, note, plural, show, table, withProgress } from '../../output.ts'
 import { readPolicyChanges } from './policy.ts'
 
 interface Options extends JsonOption {
@@ -25,10 +25,10 @@ function named(all: readonly Scenario[], wanted: string): Scenario[] {
 
 async function replayOf(file: string): Promise<Scenario> {
   const [{ realReplay }, { readMatrix }, { reword }, { nameOf, rereadable }] = await Promise.all([
-    import('../../simulation/index.ts'),
-    import('../../importers/observations/matrix.ts'),
-    import('../../importers/errors.ts'),
-    import('../input.ts'),
+    import('../../../simulation/index.ts'),
+    import('../../../importers/observations/matrix.ts'),
+    import('../../../importers/errors.ts'),
+    import('../../input.ts'),
   ])
   const about = (text: string): string => `${nameOf(file)}: ${text}`
   const matrix = await readMatrix(await rereadable(file), (text) => note(about(text))).catch((error) =>
@@ -50,9 +50,9 @@ function resultsTable(rows: SimulationRow[]): string[] {
 
 async function run(options: Options): Promise<void> {
   const [{ SCENARIOS, simulate, simulateWorlds }, { DEFAULT_POLICY, Policy }, { parse }] = await Promise.all([
-    import('../../simulation/index.ts'),
-    import('../../protocol/stored/policy.ts'),
-    import('../../protocol/parse.ts'),
+    import('../../../simulation/index.ts'),
+    import('../../../protocol/stored/policy.ts'),
+    import('../../../protocol/parse.ts'),
   ])
   if (options.list) {
     const listed = SCENARIOS.map(({ name, what }) => ({ name, what }))
