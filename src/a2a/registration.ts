@@ -6,7 +6,7 @@ import { UNSPECIFIED_VERSION } from '../protocol/values.ts'
 import { AgentCard, originOf, toIdentityCard } from './agent-card.ts'
 import { coveredPart, isSigned } from './signatures.ts'
 
-export interface Offer {
+export interface ParsedCard {
   text: string
   format: 'a2a' | 'ldp'
   members: Record<string, unknown>
@@ -14,11 +14,11 @@ export interface Offer {
   id?: string
 }
 
-export interface Terms {
+export interface RegistrationOptions {
   modelVersion?: string
   /** The did:key that must have signed it. */
   key?: string
-  /** Whatever holds the id gives way, with its pinned key. */
+  /** Replaces whichever agent has the id, and drops its pinned key. */
   replace?: boolean
   /** The id was chosen by the person registering, not by a card from elsewhere. */
   idIsChosen: boolean
@@ -30,7 +30,7 @@ export interface Registration {
   notes: string[]
 }
 
-export function readOffer(text: string): Offer {
+export function parseCard(text: string): ParsedCard {
   const members = parseJson(text, 'it') as Record<string, unknown> | null
   const has = (name: string): boolean => typeof members === 'object' && members !== null && name in members
   const isLdp = Array.isArray(members?.capabilities) && !has('skills')
@@ -44,7 +44,7 @@ export function readOffer(text: string): Offer {
   return { text, format: isLdp ? 'ldp' : 'a2a', members, id: typeof id === 'string' ? id : undefined }
 }
 
-function fromLdp({ members }: Offer, { modelVersion, key }: Terms): Registration {
+function fromLdp({ members }: ParsedCard, { modelVersion, key }: RegistrationOptions): Registration {
   if (key) fail('BAD_SIGNATURE', `it is an LDP identity card, which has no signature, and its key is pinned as ${key}`)
   const { log_index: _index, status: _status, ...stated } = members
   const card = parse(
@@ -59,16 +59,16 @@ function fromLdp({ members }: Offer, { modelVersion, key }: Terms): Registration
 }
 
 async function fromA2a(
-  { text, members }: Offer,
-  { modelVersion, key }: Terms,
-  held?: IdentityCard,
+  { text, members }: ParsedCard,
+  { modelVersion, key }: RegistrationOptions,
+  existing?: IdentityCard,
 ): Promise<Registration> {
   const { covered, uncovered } = key ? await coveredPart(text, key) : { covered: members, uncovered: [] }
-  const version = modelVersion ?? held?.model_version ?? UNSPECIFIED_VERSION
+  const version = modelVersion ?? existing?.model_version ?? UNSPECIFIED_VERSION
   const card = toIdentityCard(parse(AgentCard, covered, 'the card', 'INVALID_FILE'), version, key)
-  // An agent card cannot state these, so it does not undo them.
-  card.trust_domain = held?.trust_domain
-  if (version === held?.model_version) card.weights_fingerprint = held.weights_fingerprint
+  // An agent card cannot state these fields, so they keep their current values.
+  card.trust_domain = existing?.trust_domain
+  if (version === existing?.model_version) card.weights_fingerprint = existing.weights_fingerprint
   const signature = key ? 'verified' : isSigned(members) ? 'not_checked' : 'none'
   const notes = []
   if (signature === 'not_checked') notes.push("its signature was not checked: give the signer's public key as --key")
@@ -80,12 +80,17 @@ const address = (endpoint?: string): string | undefined =>
   endpoint && URL.canParse(endpoint) ? new URL(endpoint).href.replace(/\/$/, '') : endpoint
 
 /** A2A has no agent identifier, so an agent is known by its pinned key, or else by where it answers. */
-function isSameAgent(offer: Offer, { card }: Registration, held: IdentityCard, { idIsChosen }: Terms): boolean {
-  const origin = originOf(held)
+function isSameAgent(
+  parsed: ParsedCard,
+  { card }: Registration,
+  existing: IdentityCard,
+  { idIsChosen }: RegistrationOptions,
+): boolean {
+  const origin = originOf(existing)
   if (origin?.key) return origin.key === originOf(card)?.key
-  if (!origin && idIsChosen && (offer.format === 'ldp' || held.endpoint === undefined)) return true
-  if (held.endpoint !== undefined) return address(held.endpoint) === address(card.endpoint)
-  return held.name !== undefined && held.name === card.name && (idIsChosen || card.endpoint === undefined)
+  if (!origin && idIsChosen && (parsed.format === 'ldp' || existing.endpoint === undefined)) return true
+  if (existing.endpoint !== undefined) return address(existing.endpoint) === address(card.endpoint)
+  return existing.name !== undefined && existing.name === card.name && (idIsChosen || card.endpoint === undefined)
 }
 
 function endpointNotes(endpoint?: string): string[] {
@@ -96,17 +101,17 @@ function endpointNotes(endpoint?: string): string[] {
 }
 
 export async function planRegistration(
-  offer: Offer,
+  parsed: ParsedCard,
   id: string,
-  terms: Terms,
-  held?: IdentityCard,
+  options: RegistrationOptions,
+  existing?: IdentityCard,
 ): Promise<Registration> {
-  const rival = terms.replace ? undefined : held
-  const pinned = { ...terms, key: terms.key ?? (rival && originOf(rival)?.key) }
-  const planned = offer.format === 'ldp' ? fromLdp(offer, pinned) : await fromA2a(offer, pinned, held)
-  if (rival && !isSameAgent(offer, planned, rival, terms)) {
-    const key = originOf(rival)?.key
-    const which = key ? `, whose key is ${key}` : rival.endpoint ? `, at ${quote(rival.endpoint)}` : ''
+  const incumbent = options.replace ? undefined : existing
+  const pinned = { ...options, key: options.key ?? (incumbent && originOf(incumbent)?.key) }
+  const planned = parsed.format === 'ldp' ? fromLdp(parsed, pinned) : await fromA2a(parsed, pinned, existing)
+  if (incumbent && !isSameAgent(parsed, planned, incumbent, options)) {
+    const key = originOf(incumbent)?.key
+    const which = key ? `, whose key is ${key}` : incumbent.endpoint ? `, at ${quote(incumbent.endpoint)}` : ''
     fail(
       'CONFLICT',
       `the id ${quote(id)} belongs to another agent${which}: choose another with --id or, if it is the same agent, add --replace`,
@@ -115,18 +120,18 @@ export async function planRegistration(
   return { ...planned, notes: [...planned.notes, ...endpointNotes(planned.card.endpoint)] }
 }
 
-/** Whether publishing `card` would change nothing in `held`, to which the registry has added tiers and assigned skills. */
-export function addsNothing(card: IdentityCard, held: IdentityCard, assigned: string[]): boolean {
-  const essence = ({ delegate_id: _id, log_index: _index, status: _status, ...rest }: IdentityCard): string =>
+/** Whether publishing `card` would change nothing in `existing`, to which the registry has added tiers and assigned skills. */
+export function addsNothing(card: IdentityCard, existing: IdentityCard, assigned: string[]): boolean {
+  const comparable = ({ delegate_id: _id, log_index: _index, status: _status, ...rest }: IdentityCard): string =>
     canonicalJson({
       ...rest,
       trust_domain: {
-        name: (rest.trust_domain ?? held.trust_domain)?.name,
+        name: (rest.trust_domain ?? existing.trust_domain)?.name,
         peers: (rest.trust_domain?.allow_cross_domain && rest.trust_domain.trusted_peers) || [],
       },
       capabilities: rest.capabilities
         .filter((capability) => Object.keys(capability).length > 1 || !assigned.includes(capability.name))
         .map((capability) => ({ ...capability, quality: { ...capability.quality, claim_type: undefined } })),
     })
-  return essence(card) === essence(held)
+  return comparable(card) === comparable(existing)
 }

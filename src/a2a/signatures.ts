@@ -1,4 +1,4 @@
-// An agent card's detached signatures, checked against a key that the caller pinned. `kid` and `jku` confer nothing.
+// Checks an agent card's detached signatures against a key that the caller pinned. `kid` and `jku` are not trusted.
 import { canonicalizeAgentCard } from '@a2a-js/sdk'
 import canonicalize from 'canonicalize'
 import { errors, flattenedVerify } from 'jose'

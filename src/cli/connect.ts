@@ -20,11 +20,11 @@ export async function listAll<
 }
 
 export async function clientFor(url: string, apiKey: string | undefined): Promise<Client> {
-  const [{ createClient }, { transportFor }] = await Promise.all([
+  const [{ createClient }, { httpFetchFor }] = await Promise.all([
     import('../client/client.ts'),
     import('./node/http-fetch.ts'),
   ])
-  return createClient({ url, apiKey, fetch: await transportFor(url) })
+  return createClient({ url, apiKey, fetch: await httpFetchFor(url) })
 }
 
 /**

@@ -32,7 +32,7 @@ server that runs on this machine, as its admin. To see it all work: vouchlog dem
 
 addCommands(program)
 
-// A reader such as `head` has seen enough.
+// A reader such as `head` closes the pipe once it has seen enough, which is not an error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error
   process.exit()

@@ -7,7 +7,7 @@ const BITS = 2 ** 27
 
 const hashOf = (text: string, seed = 0): number => halfSipHash(0, 0, seed, text)
 const taskOf = ({ task_id, delegate_id, skill }: Observation): string => `${task_id}\n${delegate_id}\n${skill}`
-/** A number holds on to none of the file's text. */
+/** The key is a number, because a string could keep the file's text in memory. */
 const keyOf = (task: string): number => hashOf(task) * 2 ** 21 + (hashOf(task, 1) >>> 11)
 
 export class Revisions {
@@ -15,7 +15,7 @@ export class Revisions {
   /** For a task that may be repeated: the hash of its last row, times 256, plus that row's revision. */
   readonly #repeated = new Map<number, number>()
 
-  /** In a first pass over the file. */
+  /** Called for each row in a first pass over the file, to find the tasks that may be repeated. */
   note(observation: Observation): void {
     const task = taskOf(observation)
     const bit = hashOf(task) % BITS
@@ -24,7 +24,7 @@ export class Revisions {
     this.#seen[bit >> 3] = byte | mask
   }
 
-  /** In the second. A row that is the same as its task's last has the same revision. */
+  /** Called in the second pass. A row that equals its task's previous row keeps that row's revision. */
   numbered(observation: Observation): Observation {
     const key = keyOf(taskOf(observation))
     const last = this.#repeated.get(key)

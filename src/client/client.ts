@@ -4,7 +4,7 @@ import { ERROR_CATEGORIES, fail, LdpError } from '../protocol/errors.ts'
 import { type Input, OPERATIONS, type Operation, type Reply, ROUTES } from '../protocol/routes/index.ts'
 import { pathParameters, type Route } from '../protocol/routes/route.ts'
 import { boundedFetch, type FetchError } from './bounded-fetch.ts'
-import { backoff, pause } from './waiting.ts'
+import { backoff, sleep } from './waiting.ts'
 
 export interface ClientOptions {
   url: string
@@ -30,7 +30,7 @@ export type Client = { [O in Operation]: Method<O> } & { readonly url: string }
 
 export const newIdempotencyKey = (): string => crypto.getRandomValues(new BigUint64Array(2)).join('-')
 
-/** Whether the registry is yet to answer. A proxy with nothing behind it may say 404, but its 413 is about the request. */
+/** Whether the registry itself has not answered. A proxy's 404 counts, but its 413 is about the request. */
 export const isRegistryDown = (error: unknown): boolean =>
   error instanceof LdpError && (error.retryable || (error.code === 'UNREACHABLE' && error.status !== 413))
 
@@ -74,7 +74,7 @@ async function request(options: ClientOptions, route: Route, input: object, call
       return await send(options, route, target, { method: route.method, headers, body, signal: call.signal })
     } catch (error) {
       if (!(error instanceof LdpError && error.retryable) || attempt >= (options.retries ?? 3)) throw error
-      await pause(backoff(attempt), call.signal)
+      await sleep(backoff(attempt), call.signal)
       call.signal?.throwIfAborted()
     }
   }
@@ -93,7 +93,7 @@ function encode(route: Route, input: object): { target: string; body?: string } 
   if (route.method !== 'GET') return { target, body: JSON.stringify(rest) }
   const query = new URLSearchParams()
   for (const [name, value] of Object.entries(rest)) {
-    // Left out, an empty list would widen the filter to everything.
+    // A query string cannot hold an empty list, and leaving it out would remove the filter.
     if (Array.isArray(value) && value.length === 0) fail('INVALID_REQUEST', `${name}: the list is empty`)
     for (const item of [value ?? []].flat()) query.append(name, String(item))
   }

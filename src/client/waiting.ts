@@ -1,11 +1,11 @@
 // Waits that end early when the caller gives up.
 import { LdpError } from '../protocol/errors.ts'
 
-/** For one call to a delegate. */
+/** The timeout for one call to a delegate. */
 export const DEFAULT_TIMEOUT_MS = 120_000
 
 /** Resolves after `ms`, or as soon as `signal` is aborted. */
-export function pause(ms: number, signal?: AbortSignal): Promise<void> {
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resume) => {
     const end = (): void => {
       clearTimeout(timer)
@@ -21,7 +21,7 @@ export function pause(ms: number, signal?: AbortSignal): Promise<void> {
 const FIRST_WAIT_MS = 100
 const LONGEST_WAIT_MS = 5000
 
-/** The wait before a retry that follows `retries` others. It is spread, so that callers who failed together part. */
+/** Exponential backoff after `retries` retries. The jitter keeps callers who failed together from retrying together. */
 export const backoff = (retries: number): number =>
   Math.min(LONGEST_WAIT_MS, FIRST_WAIT_MS * 2 ** retries * (1 + Math.random()))
 
@@ -29,7 +29,7 @@ export const aborted = ({ reason: cause }: AbortSignal): LdpError =>
   new LdpError({ code: 'ABORTED', category: 'transport', message: 'the caller gave up', retryable: false }, { cause })
 
 /** Runs `work` under a signal that ends with TIMEOUT after `ms`, or with ABORTED when the caller's does. */
-export async function timed<T>(
+export async function withTimeout<T>(
   ms: number,
   outer: AbortSignal | undefined,
   work: (signal: AbortSignal) => Promise<T>,
@@ -59,10 +59,10 @@ export async function timed<T>(
 }
 
 /**
- * One request for all who ask at once, and its answer for all who ask later. A failure is not remembered, and nor is a
- * request that everyone has stopped waiting for.
+ * Concurrent callers share one request, and later callers get its cached answer. A failure is not cached, and a request
+ * is cancelled once every caller has given up on it.
  */
-export function shared<T>(request: (signal: AbortSignal) => Promise<T>): (signal: AbortSignal) => Promise<T> {
+export function singleFlight<T>(request: (signal: AbortSignal) => Promise<T>): (signal: AbortSignal) => Promise<T> {
   let current: { answer: Promise<T>; controller: AbortController; waiting: number } | undefined
   return (signal) => {
     if (!current) {
@@ -74,7 +74,7 @@ export function shared<T>(request: (signal: AbortSignal) => Promise<T>): (signal
       if (current === joined) current = undefined
       joined.controller.abort(signal.reason)
     }
-    // One who got the answer never leaves, so the answer stays.
+    // Only an abort lowers the count, so an answer that anyone has received stays cached.
     joined.waiting++
     signal.addEventListener('abort', () => --joined.waiting === 0 && forget())
     joined.answer.catch(forget)

@@ -3,10 +3,10 @@ import { createClient } from '../client/client.ts'
 import { LdpError } from '../protocol/errors.ts'
 import type { Session } from '../protocol/session.ts'
 
-/** Says `changed` after a write, and `session` when someone else, or nobody, may be signed in. */
-export const news = new EventTarget()
+/** Emits `changed` after a write, and `session` when the signed-in party may have changed. */
+export const events = new EventTarget()
 
-export const announce = (what: 'changed' | 'session'): unknown => news.dispatchEvent(new Event(what))
+export const announce = (what: 'changed' | 'session'): unknown => events.dispatchEvent(new Event(what))
 
 export const api = createClient({
   url: location.origin,

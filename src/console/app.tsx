@@ -2,7 +2,7 @@
 import type { FunctionComponent, VNode } from 'preact'
 import { useEffect, useErrorBoundary } from 'preact/hooks'
 import { exec, useLocation } from 'preact-iso/router'
-import { news, readSession } from './api.ts'
+import { events, readSession } from './api.ts'
 import { useLoad } from './load.ts'
 import { AdminPage } from './pages/admin.tsx'
 import { AttestationPage } from './pages/attestation.tsx'
@@ -18,7 +18,7 @@ import { SignInPage } from './pages/sign-in.tsx'
 import { TaskPage } from './pages/task.tsx'
 import { VerifyPage } from './pages/verify.tsx'
 import { Page } from './parts/layout.tsx'
-import { Empty, Loaded, Problem } from './parts/states.tsx'
+import { Empty, ErrorNotice, Loaded } from './parts/states.tsx'
 import { Shell } from './shell.tsx'
 import { SessionContext, useViewer } from './viewer.ts'
 
@@ -60,7 +60,7 @@ function Guarded({ address }: { address: string }): VNode {
   if (!error) return <PageAt address={address} />
   return (
     <Page title="This page could not be shown">
-      <Problem error={error} retry={() => location.reload()} />
+      <ErrorNotice error={error} retry={() => location.reload()} />
     </Page>
   )
 }
@@ -68,7 +68,7 @@ function Guarded({ address }: { address: string }): VNode {
 export function App(): VNode {
   const { path } = useLocation()
   const session = useLoad(readSession, [])
-  useEffect(() => news.addEventListener('session', session.reload), [])
+  useEffect(() => events.addEventListener('session', session.reload), [])
   return (
     <Loaded load={session}>
       {(current) => (

@@ -10,7 +10,7 @@ const known =
 
 const dollars = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD' })
 const cents = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD', maximumSignificantDigits: 2 })
-const moments = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'short', timeZone: 'UTC' })
+const dateTimes = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'short', timeZone: 'UTC' })
 
 export const score = known((value) => value.toFixed(3))
 export const signed = known((value) => (value >= 0 ? '+' : '−') + Math.abs(value).toFixed(3))
@@ -19,7 +19,7 @@ export const count = known((value) => Math.round(value).toLocaleString('en'))
 export const cost = known((usd) => (usd > 0 && usd < 0.1 ? cents : dollars).format(usd))
 export const latency = known((ms) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`))
 
-export const moment = (time: string): string => `${moments.format(new Date(time))} UTC`
+export const dateTime = (time: string): string => `${dateTimes.format(new Date(time))} UTC`
 
 /** One of the protocol's own names: `self_claimed` reads "Self claimed". */
 export const label = (name: string): string =>

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks'
 import type { Input, Operation, Reply } from '../protocol/routes/index.ts'
-import { api, news } from './api.ts'
+import { api, events } from './api.ts'
 
 export interface Load<T> {
   /** The last answer stays while the next one loads, so that a page does not flicker. */
@@ -12,25 +12,25 @@ export interface Load<T> {
 
 /** Calls `fetcher` whenever `inputs` differ, and after every write from this page. */
 export function useLoad<T>(fetcher: () => Promise<T>, inputs: unknown[]): Load<T> {
-  const [turn, setTurn] = useState(0)
-  const [outcome, setOutcome] = useState<{ question?: string; data?: T; error?: Error }>({})
-  const question = JSON.stringify(inputs)
-  const reload = (): void => setTurn((last) => last + 1)
+  const [reloads, setReloads] = useState(0)
+  const [state, setState] = useState<{ key?: string; data?: T; error?: Error }>({})
+  const key = JSON.stringify(inputs)
+  const reload = (): void => setReloads((last) => last + 1)
 
   useEffect(() => {
     let wanted = true
     fetcher().then(
-      (data) => wanted && setOutcome({ question, data }),
-      (error) => wanted && setOutcome({ question, error }),
+      (data) => wanted && setState({ key, data }),
+      (error) => wanted && setState({ key, error }),
     )
-    news.addEventListener('changed', reload)
+    events.addEventListener('changed', reload)
     return () => {
       wanted = false
-      news.removeEventListener('changed', reload)
+      events.removeEventListener('changed', reload)
     }
-  }, [question, turn])
+  }, [key, reloads])
 
-  return { data: outcome.data, error: outcome.error, busy: outcome.question !== question, reload }
+  return { data: state.data, error: state.error, busy: state.key !== key, reload }
 }
 
 /** The registry's reply to one request, which is sent again when `input` changes. */
@@ -41,17 +41,17 @@ export const useReply = <O extends Operation>(operation: O, input: Input<O>): Lo
   )
 
 /** Runs `work` on request, as a form does. */
-export function useAttempt<A, T>(
+export function useAction<A, T>(
   work: (argument: A) => Promise<T>,
-): { data?: T; error?: Error; busy: boolean; attempt: (argument: A) => Promise<void> } {
-  const [outcome, setOutcome] = useState<{ data?: T; error?: Error; busy: boolean }>({ busy: false })
-  async function attempt(argument: A): Promise<void> {
-    setOutcome({ busy: true })
+): { data?: T; error?: Error; busy: boolean; start: (argument: A) => Promise<void> } {
+  const [state, setState] = useState<{ data?: T; error?: Error; busy: boolean }>({ busy: false })
+  async function start(argument: A): Promise<void> {
+    setState({ busy: true })
     try {
-      setOutcome({ data: await work(argument), busy: false })
+      setState({ data: await work(argument), busy: false })
     } catch (error) {
-      setOutcome({ error: error as Error, busy: false })
+      setState({ error: error as Error, busy: false })
     }
   }
-  return { ...outcome, attempt }
+  return { ...state, start }
 }

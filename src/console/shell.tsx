@@ -1,11 +1,13 @@
 // What surrounds every page.
+
 import type { ComponentChildren, VNode } from 'preact'
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { useLocation } from 'preact-iso/router'
 import { announce, signOut } from './api.ts'
-import { useAttempt } from './load.ts'
+import { useAction } from './load.ts'
 import { Icon } from './parts/icon.tsx'
-import { Problem } from './parts/states.tsx'
+import { Nav, type NavLink } from './parts/layout.tsx'
+import { ErrorNotice } from './parts/states.tsx'
 import { useViewer } from './viewer.ts'
 
 function Navigation(): VNode {
@@ -20,17 +22,10 @@ function Navigation(): VNode {
     ['Verify', '/console/verify', isOpen, /^\/console\/attestations/],
     ['Admin', '/console/admin', may('attest')],
   ]
-  return (
-    <nav aria-label="Sections">
-      {sections
-        .filter(([, , isShown]) => isShown)
-        .map(([name, href, , covers]) => (
-          <a key={href} href={href} aria-current={path === href || covers?.test(path) ? 'page' : undefined}>
-            {name}
-          </a>
-        ))}
-    </nav>
-  )
+  const links = sections
+    .filter(([, , isShown]) => isShown)
+    .map(([name, href, , covers]): NavLink => [name, href, path === href || !!covers?.test(path)])
+  return <Nav name="Sections" links={links} />
 }
 
 /** Follows the system until it is pressed. */
@@ -55,7 +50,7 @@ export function Shell({ children }: { children: ComponentChildren }): VNode {
   const { path } = useLocation()
   const main = useRef<HTMLElement>(null)
   const shown = useRef(path)
-  const leaving = useAttempt(() => signOut().then(() => announce('session')))
+  const leaving = useAction(() => signOut().then(() => announce('session')))
 
   // Keyboards and screen readers start a new page from its top, as they would after a full load.
   useEffect(() => {
@@ -79,7 +74,7 @@ export function Shell({ children }: { children: ComponentChildren }): VNode {
           {party && <span title={`Role: ${party.role}`}>{party.id}</span>}
           <ThemeSwitch />
           {party && (
-            <button type="button" onClick={leaving.attempt}>
+            <button type="button" onClick={leaving.start}>
               Sign out
             </button>
           )}
@@ -91,7 +86,7 @@ export function Shell({ children }: { children: ComponentChildren }): VNode {
         </div>
       </header>
       <main id="main" tabIndex={-1} ref={main}>
-        {leaving.error && <Problem error={leaving.error} />}
+        {leaving.error && <ErrorNotice error={leaving.error} />}
         {children}
       </main>
     </>

@@ -1,4 +1,4 @@
-// Who is looking. The server enforces every permission; this only keeps refused things off the page.
+// Who is signed in, and what they may do. The server enforces every permission; this only hides what it would refuse.
 import { createContext } from 'preact'
 import { useContext } from 'preact/hooks'
 import { type Operation, ROUTES } from '../protocol/routes/index.ts'
@@ -10,10 +10,10 @@ export const SessionContext = createContext<Session>({ party: null, public_url: 
 export interface Viewer extends Session {
   may(operation: Operation): boolean
   /** Admins and auditors read everything. */
-  oversees: boolean
+  readsAll: boolean
   actsFor(id: string): boolean
   /** Whether it may read this delegate's or issuer's history and attestations. */
-  follows(id: string): boolean
+  readsHistoryOf(id: string): boolean
 }
 
 export function useViewer(): Viewer {
@@ -25,8 +25,8 @@ export function useViewer(): Viewer {
       const { roles }: Route = ROUTES[operation]
       return roles === 'public' || (!!party && roles.includes(party.role))
     },
-    oversees: party?.role === 'admin' || party?.role === 'auditor',
+    readsAll: party?.role === 'admin' || party?.role === 'auditor',
     actsFor: (id) => party?.role === 'admin' || party?.id === id,
-    follows: (id) => !!party && (party.role !== 'delegate' || party.id === id),
+    readsHistoryOf: (id) => !!party && (party.role !== 'delegate' || party.id === id),
   }
 }

@@ -1,6 +1,6 @@
 // The made-up delegates of `demo --serve`.
 
-export interface Actor {
+export interface DemoDelegate {
   id: string
   owner: string
   /** For each skill, the share of tasks that it really solves, and what its card claims. */
@@ -15,7 +15,7 @@ export interface Actor {
   outage?: number
 }
 
-export const ACTORS: Actor[] = [
+export const DELEGATES: DemoDelegate[] = [
   {
     id: 'patchwright',
     owner: 'northwind',

@@ -1,8 +1,8 @@
 // Six weeks in the life of a made-up registry, played through its API a day at a time.
 import type { Client } from '../../client/client.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
-import { ACTORS, type Actor } from './delegates.ts'
-import type { Stage } from './registry.ts'
+import { DELEGATES, type DemoDelegate } from './delegates.ts'
+import type { DemoRegistry } from './registry.ts'
 
 export const DAYS = 42
 export const SHARED_TASK = 'release-fix'
@@ -15,28 +15,28 @@ const BENCHMARKS: Record<string, [name: string, tasks: number]> = {
   translate: ['phrases-1000', 1000],
 }
 
-const actorOf = (delegateId: string): Actor => ACTORS.find(({ id }) => id === delegateId) as Actor
+const delegateOf = (delegateId: string): DemoDelegate => DELEGATES.find(({ id }) => id === delegateId) as DemoDelegate
 
-class Season {
-  readonly #stage: Stage
-  readonly #delegates = new Map<Actor, Client>()
+class DemoHistory {
+  readonly #demo: DemoRegistry
+  readonly #clients = new Map<DemoDelegate, Client>()
   #tasks = 0
   daysAgo = DAYS
 
-  constructor(stage: Stage) {
-    this.#stage = stage
+  constructor(demo: DemoRegistry) {
+    this.#demo = demo
   }
 
-  #quality({ skills, changes }: Actor, skill: string): number {
+  #quality({ skills, changes }: DemoDelegate, skill: string): number {
     return (skills[skill]?.[0] ?? 0) + (changes && this.daysAgo <= changes.daysAgo ? changes.by : 0)
   }
 
-  async #publishCard(actor: Actor, model_version: string): Promise<void> {
-    await this.#delegates.get(actor)?.putCard({
-      delegate_id: actor.id,
+  async #publishCard(delegate: DemoDelegate, model_version: string): Promise<void> {
+    await this.#clients.get(delegate)?.putCard({
+      delegate_id: delegate.id,
       model_version,
-      endpoint: `https://${actor.owner}.example/agents/${actor.id}`,
-      capabilities: Object.entries(actor.skills).map(([name, [, quality_score]]) => ({
+      endpoint: `https://${delegate.owner}.example/agents/${delegate.id}`,
+      capabilities: Object.entries(delegate.skills).map(([name, [, quality_score]]) => ({
         name,
         quality: { quality_score },
       })),
@@ -44,46 +44,46 @@ class Season {
   }
 
   /** Delegates join, and declare new versions. */
-  async changeCast(): Promise<void> {
-    for (const actor of ACTORS) {
-      const { id, owner, joins = DAYS, changes } = actor
+  async updateDelegates(): Promise<void> {
+    for (const delegate of DELEGATES) {
+      const { id, owner, joins = DAYS, changes } = delegate
       if (joins === this.daysAgo) {
-        this.#delegates.set(actor, await this.#stage.enrol({ id, owner, role: 'delegate' }))
-        await this.#publishCard(actor, '1.0')
+        this.#clients.set(delegate, await this.#demo.enrol({ id, owner, role: 'delegate' }))
+        await this.#publishCard(delegate, '1.0')
       }
-      if (changes?.version && changes.daysAgo === this.daysAgo) await this.#publishCard(actor, changes.version)
+      if (changes?.version && changes.daysAgo === this.daysAgo) await this.#publishCard(delegate, changes.version)
     }
   }
 
   async benchmark(lab: Client): Promise<void> {
-    for (const actor of ACTORS.filter(({ joins }) => joins === undefined)) {
-      for (const skill of Object.keys(actor.skills)) {
+    for (const delegate of DELEGATES.filter(({ joins }) => joins === undefined)) {
+      for (const skill of Object.keys(delegate.skills)) {
         const [benchmark, sample_size] = BENCHMARKS[skill] as [string, number]
-        const score = this.#quality(actor, skill) + (this.#stage.draw('lab') - 0.5) * 0.04
+        const score = this.#quality(delegate, skill) + (this.#demo.draw('lab') - 0.5) * 0.04
         await lab.attest({
-          delegate_id: actor.id,
+          delegate_id: delegate.id,
           skill,
           claim_type: 'externally_benchmarked',
           benchmark,
           quality_score: Math.round(score * sample_size) / sample_size,
           sample_size,
-          cost_per_call_usd: actor.costUsd,
-          latency_p50_ms: actor.latencyMs,
+          cost_per_call_usd: delegate.costUsd,
+          latency_p50_ms: delegate.latencyMs,
         })
       }
     }
   }
 
-  #outcome(actor: Actor, skill: string, task_id: string): Observation {
-    const task = { task_id, delegate_id: actor.id, skill }
-    if (actor.outage === this.daysAgo)
+  #observation(delegate: DemoDelegate, skill: string, task_id: string): Observation {
+    const task = { task_id, delegate_id: delegate.id, skill }
+    if (delegate.outage === this.daysAgo)
       return { ...task, error: { code: 'TIMEOUT', category: 'transport', message: 'no answer in 60 s' } }
-    const effort = 0.7 + 0.6 * this.#stage.draw('effort')
+    const effort = 0.7 + 0.6 * this.#demo.draw('effort')
     return {
       ...task,
-      success: this.#stage.draw(`${actor.id} ${skill}`) < this.#quality(actor, skill),
-      latency_ms: Math.round(actor.latencyMs * effort),
-      cost_usd: Number((actor.costUsd * effort).toPrecision(3)),
+      success: this.#demo.draw(`${delegate.id} ${skill}`) < this.#quality(delegate, skill),
+      latency_ms: Math.round(delegate.latencyMs * effort),
+      cost_usd: Number((delegate.costUsd * effort).toPrecision(3)),
       provenance: { verification_status: skill === 'code-repair' ? 'tool_verified' : 'peer_verified' },
     }
   }
@@ -93,13 +93,13 @@ class Season {
     const routed = Object.keys(BENCHMARKS).map(async (skill) => {
       const task_id = newTask()
       const { id, delegate_id } = await router.decide({ skill, task_id })
-      return { ...this.#outcome(actorOf(delegate_id), skill, task_id), decision_id: id }
+      return { ...this.#observation(delegateOf(delegate_id), skill, task_id), decision_id: id }
     })
     const observations: Observation[] = await Promise.all(routed)
-    for (const actor of this.#delegates.keys()) {
-      if (actor.joins === this.daysAgo) continue
-      for (const skill of Object.keys(actor.skills)) {
-        for (let n = 0; n < OWN_TASKS_A_DAY; n++) observations.push(this.#outcome(actor, skill, newTask()))
+    for (const delegate of this.#clients.keys()) {
+      if (delegate.joins === this.daysAgo) continue
+      for (const skill of Object.keys(delegate.skills)) {
+        for (let n = 0; n < OWN_TASKS_A_DAY; n++) observations.push(this.#observation(delegate, skill, newTask()))
       }
     }
     await router.observe({ observations })
@@ -110,48 +110,48 @@ class Season {
     const skill = 'code-repair'
     const { id: decision_id, delegate_id } = await router.decide({ skill, task_id: SHARED_TASK, explore: false })
     const part = (id: string, skill: string): Observation => ({
-      ...this.#outcome(actorOf(id), skill, `${SHARED_TASK}-${skill}`),
+      ...this.#observation(delegateOf(id), skill, `${SHARED_TASK}-${skill}`),
       parent_task_id: SHARED_TASK,
     })
     const late = { ...part('digest', 'summarise'), provenance: { contract_violations: ['deadline_exceeded'] } }
     await router.observe({
-      observations: [{ ...this.#outcome(actorOf(delegate_id), skill, SHARED_TASK), decision_id }],
+      observations: [{ ...this.#observation(delegateOf(delegate_id), skill, SHARED_TASK), decision_id }],
     })
-    await this.#delegates
-      .get(actorOf(delegate_id))
+    await this.#clients
+      .get(delegateOf(delegate_id))
       ?.observe({ observations: [part('fresh-eyes', 'code-review'), late] })
   }
 
-  async boast(delegate_id: string, skill: string): Promise<void> {
+  async reportOnItself(delegate_id: string, skill: string): Promise<void> {
     const observations = Array.from({ length: 200 }, (_, n) => ({
       task_id: `own-${n}`,
       delegate_id,
       skill,
       success: true,
     }))
-    await this.#delegates.get(actorOf(delegate_id))?.observe({ observations })
+    await this.#clients.get(delegateOf(delegate_id))?.observe({ observations })
   }
 }
 
 /** `calendar` is what the registry's clock reads. It ends at the present. */
 export async function populate(
-  stage: Stage,
+  demo: DemoRegistry,
   calendar: { daysAgo: number },
   onDay: (done: number, total: number) => void,
 ): Promise<void> {
-  const season = new Season(stage)
-  const [lab, guild] = [await stage.issuer('bench-lab'), await stage.issuer('eval-guild')]
+  const history = new DemoHistory(demo)
+  const [lab, guild] = [await demo.issuer('bench-lab'), await demo.issuer('eval-guild')]
   const routers = await Promise.all(
-    ['eu', 'us', 'asia'].map((region) => stage.enrol({ id: `router-${region}`, role: 'router' })),
+    ['eu', 'us', 'asia'].map((region) => demo.enrol({ id: `router-${region}`, role: 'router' })),
   )
-  await stage.enrol({ id: 'auditor', role: 'auditor' })
+  await demo.enrol({ id: 'auditor', role: 'auditor' })
   let leaked = ''
   const events: Record<number, () => Promise<unknown>> = {
-    41: () => season.benchmark(lab),
-    34: () => season.benchmark(guild),
-    30: () => season.boast('miracle-fix', 'code-repair'),
+    41: () => history.benchmark(lab),
+    34: () => history.benchmark(guild),
+    30: () => history.reportOnItself('miracle-fix', 'code-repair'),
     25: () => guild.rotateKey({ id: 'eval-guild' }),
-    17: () => season.benchmark(lab),
+    17: () => history.benchmark(lab),
     15: async () => {
       const rerun = {
         delegate_id: 'crammer',
@@ -171,16 +171,16 @@ export async function populate(
         from_observations: {},
       }),
   }
-  for (; season.daysAgo >= 0; season.daysAgo--) {
-    calendar.daysAgo = season.daysAgo + 0.8
-    await season.changeCast()
-    await events[season.daysAgo]?.()
+  for (; history.daysAgo >= 0; history.daysAgo--) {
+    calendar.daysAgo = history.daysAgo + 0.8
+    await history.updateDelegates()
+    await events[history.daysAgo]?.()
     for (const router of routers) {
       calendar.daysAgo -= 0.25
-      await season.route(router)
+      await history.route(router)
     }
-    onDay(DAYS - season.daysAgo, DAYS)
+    onDay(DAYS - history.daysAgo, DAYS)
   }
   calendar.daysAgo = 0
-  await season.shareTask(routers[0] as Client)
+  await history.shareTask(routers[0] as Client)
 }

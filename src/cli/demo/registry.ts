@@ -5,7 +5,7 @@ import { clientFor } from '../connect.ts'
 
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2
 
-export class Stage {
+export class DemoRegistry {
   readonly admin: Client
   readonly #draws = new Map<string, number>()
 

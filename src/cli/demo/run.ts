@@ -8,8 +8,8 @@ import { scratchFolder } from '../node/scratch.ts'
 import { untilStopped } from '../node/stopping.ts'
 import { details, indented, print, show, withProgress } from '../output.ts'
 import { DAYS, populate, SHARED_TASK } from './populate.ts'
-import { Stage } from './registry.ts'
-import { tellStory } from './walkthrough.ts'
+import { DemoRegistry } from './registry.ts'
+import { walkThrough } from './walkthrough.ts'
 
 export async function runDemo(options: JsonOption & { serve?: boolean; port: number }): Promise<void> {
   const folder = scratchFolder()
@@ -24,14 +24,14 @@ export async function runDemo(options: JsonOption & { serve?: boolean; port: num
   })
   try {
     const api_key = registry.adminKey as string
-    const stage = new Stage(await clientFor(url, api_key))
+    const demo = new DemoRegistry(await clientFor(url, api_key))
     if (!options.serve) {
-      const figures = await tellStory(stage, options.json ? () => {} : print)
+      const figures = await walkThrough(demo, options.json ? () => {} : print)
       return show(options, figures, () => [])
     }
-    await withProgress('Days of history', (update) => populate(stage, calendar, update))
+    await withProgress('Days of history', (update) => populate(demo, calendar, update))
     const stopped = untilStopped()
-    const { log_size } = await stage.admin.health()
+    const { log_size } = await demo.admin.health()
     show(options, { url, api_key, log_size }, () => [
       `A demo registry is listening on ${url}, with ${log_size.toLocaleString('en')} entries of made-up history.`,
       '',

@@ -1,4 +1,4 @@
-// The demo: why self-claims mislead, and what a registry does about it. Every figure is read back from the server.
+// Shows why self-claims mislead, and what a registry does about it. Every figure is read back from the server.
 
 import type { Client } from '../../client/client.ts'
 import type { RankedDelegate } from '../../protocol/rankings.ts'
@@ -7,13 +7,13 @@ import type { EntryView } from '../../protocol/routes/log.ts'
 import { readVerifiedHistory } from '../commands/audit/verified-history.ts'
 import { attested, observed } from '../commands/routing/ranking-table.ts'
 import { asScore, indented, type Lines, table } from '../output.ts'
-import type { Stage } from './registry.ts'
+import type { DemoRegistry } from './registry.ts'
 
 type Say = (...lines: Lines[]) => void
 
 const skill = 'code-repair'
 /** `quality` is the share of tasks that each really solves, which the registry is never told. */
-const CAST = [
+const DELEGATES = [
   { id: 'patchwright', claims: 0.85, quality: 0.86, tasks: 120 },
   { id: 'steady-hand', claims: 0.75, quality: 0.76, tasks: 120 },
   { id: 'crammer', claims: 0.95, quality: 0.62, tasks: 0 },
@@ -23,15 +23,17 @@ const CAST = [
 const BOASTER = 'miracle-fix'
 const CRAMMER = 'crammer'
 
-async function enrolCast(stage: Stage, say: Say): Promise<Client> {
+async function enrolDelegates(demo: DemoRegistry, say: Say): Promise<Client> {
   const clients = new Map<string, Client>()
-  for (const { id, claims } of CAST) {
-    const delegate = await stage.enrol({ id, role: 'delegate' })
+  for (const { id, claims } of DELEGATES) {
+    const delegate = await demo.enrol({ id, role: 'delegate' })
     const capabilities = [{ name: skill, quality: { quality_score: claims } }]
     await delegate.putCard({ delegate_id: id, model_version: '1.0', capabilities })
     clients.set(id, delegate)
   }
-  say(`1. ${CAST.length} made-up agents ("delegates") enrol for ${skill}, each with a card that says how good it is.`)
+  say(
+    `1. ${DELEGATES.length} made-up agents ("delegates") enrol for ${skill}, each with a card that says how good it is.`,
+  )
   return clients.get(BOASTER) as Client
 }
 
@@ -46,7 +48,7 @@ async function benchmark(lab: Client, say: Say): Promise<string> {
       quality_score,
       sample_size: 500,
     })
-  for (const { id, quality } of CAST) await attest(id, quality)
+  for (const { id, quality } of DELEGATES) await attest(id, quality)
   const rerun = await attest(CRAMMER, 0.96)
   say(
     `2. A benchmark lab tests each on ${rerun.sample_size} tasks and signs the results. On a rerun, ${CRAMMER} scores ${asScore(rerun.quality_score)}.`,
@@ -54,17 +56,17 @@ async function benchmark(lab: Client, say: Say): Promise<string> {
   return rerun.id
 }
 
-async function report(stage: Stage, boaster: Client, say: Say): Promise<void> {
-  const router = await stage.enrol({ id: 'router', role: 'router' })
+async function report(demo: DemoRegistry, boaster: Client, say: Say): Promise<void> {
+  const router = await demo.enrol({ id: 'router', role: 'router' })
   const tasksOf = (delegate_id: string, count: number, quality: number): Observation[] =>
     Array.from({ length: count }, (_, n) => ({
       task_id: `${delegate_id}-${n}`,
       delegate_id,
       skill,
-      success: stage.draw(delegate_id) < quality,
+      success: demo.draw(delegate_id) < quality,
     }))
   const seen = await router.observe({
-    observations: CAST.flatMap(({ id, tasks, quality }) => tasksOf(id, tasks, quality)),
+    observations: DELEGATES.flatMap(({ id, tasks, quality }) => tasksOf(id, tasks, quality)),
   })
   const boasts = await boaster.observe({ observations: tasksOf(BOASTER, 1000, 1) })
   say(
@@ -95,8 +97,8 @@ function inBrief({ log_index, kind, by, quality_score, annex }: EntryView): (str
   return [log_index, kind, by, String(annex?.reason ?? asScore(quality_score as number | undefined) ?? '')]
 }
 
-export async function tellStory(stage: Stage, say: Say): Promise<object> {
-  const { admin } = stage
+export async function walkThrough(demo: DemoRegistry, say: Say): Promise<object> {
+  const { admin } = demo
   const sayTable = (heading: string, lines: string[]): void =>
     say(
       '',
@@ -105,10 +107,10 @@ export async function tellStory(stage: Stage, say: Say): Promise<object> {
       indented(lines).map((line) => ` ${line}`),
     )
   say(`A real registry is running at ${admin.url}, on a throw-away database.`, '')
-  const boaster = await enrolCast(stage, say)
-  const lab = await stage.issuer('bench-lab')
+  const boaster = await enrolDelegates(demo, say)
+  const lab = await demo.issuer('bench-lab')
   const leaked = await benchmark(lab, say)
-  await report(stage, boaster, say)
+  await report(demo, boaster, say)
 
   const before = (await admin.rank({ skill })).delegates
   const by_self_claim = before.toSorted((a, b) => (b.claimed_quality ?? 0) - (a.claimed_quality ?? 0))

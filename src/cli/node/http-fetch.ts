@@ -4,7 +4,7 @@ import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http'
 import type { ClientOptions } from '../../client/client.ts'
 
 /** As much of `fetch` as the client uses. It follows no redirect. */
-export async function transportFor(address: string): Promise<ClientOptions['fetch']> {
+export async function httpFetchFor(address: string): Promise<ClientOptions['fetch']> {
   const { request } = await (/^https:/i.test(address) ? import('node:https') : import('node:http'))
   return async (url, { method, headers, body, signal }) => {
     const sent = request(url, { method, headers: headers as OutgoingHttpHeaders, signal: signal ?? undefined })

@@ -13,7 +13,7 @@ import {
 } from '../../protocol/ldp/messages.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
-import { DEFAULT_TIMEOUT_MS, timed } from '../waiting.ts'
+import { DEFAULT_TIMEOUT_MS, withTimeout } from '../waiting.ts'
 import { badReply, messagesUrl, post } from './transport.ts'
 
 export interface LdpCallerOptions {
@@ -50,7 +50,7 @@ export interface LdpResult {
   provenance?: Provenance
 }
 
-interface Held {
+interface CachedSession {
   session: Promise<Required<Route>>
   expires: number
 }
@@ -77,7 +77,7 @@ export class LdpCaller {
   readonly #options: LdpCallerOptions
   readonly #id: string
   readonly #timeoutMs: number
-  readonly #sessions = new Map<string, Held>()
+  readonly #sessions = new Map<string, CachedSession>()
 
   constructor(options: LdpCallerOptions = {}) {
     this.#options = options
@@ -90,7 +90,7 @@ export class LdpCaller {
     endpoint: string,
     signal?: AbortSignal,
   ): Promise<{ delegate_id: string; capabilities: BodyOf<'CAPABILITY_MANIFEST'>['capabilities'] }> {
-    return timed(this.#timeoutMs, signal, async (bounded) => {
+    return withTimeout(this.#timeoutMs, signal, async (bounded) => {
       const greeting: MessageBody = { type: 'HELLO', delegate_id: this.#id, supported_modes: PAYLOAD_MODES }
       const reply = await this.#send(endpoint, { from: this.#id, to: endpoint }, greeting, bounded)
       return { delegate_id: reply.from, capabilities: expect(reply, 'CAPABILITY_MANIFEST').capabilities }
@@ -101,10 +101,10 @@ export class LdpCaller {
   submit(endpoint: string, task: LdpTask): Promise<LdpResult> {
     // The Rust crate refuses a task with no input.
     const { skill, input = null, task_id = crypto.randomUUID() } = task
-    return timed(task.timeoutMs ?? this.#timeoutMs, task.signal, async (signal) => {
-      const held = this.#hold(endpoint)
+    return withTimeout(task.timeoutMs ?? this.#timeoutMs, task.signal, async (signal) => {
+      const cached = this.#session(endpoint)
       try {
-        const session = await held.session
+        const session = await cached.session
         if (task.delegate_id !== undefined && task.delegate_id !== session.to) {
           const message = `expected ${quote(task.delegate_id)}, but ${quote(session.to)} answered`
           throw new LdpError({ code: 'WRONG_DELEGATE', category: 'identity', message })
@@ -122,8 +122,8 @@ export class LdpCaller {
         }
       } catch (error) {
         // After these, the delegate may have restarted and lost the session.
-        const suspect = error instanceof LdpError && ['session', 'transport', 'identity'].includes(error.category)
-        if (suspect && !signal.aborted) this.#forget(endpoint, held)
+        const mayBeStale = error instanceof LdpError && ['session', 'transport', 'identity'].includes(error.category)
+        if (mayBeStale && !signal.aborted) this.#forget(endpoint, cached)
         throw error
       }
     })
@@ -133,35 +133,35 @@ export class LdpCaller {
   async close(): Promise<void> {
     const open = [...this.#sessions]
     this.#sessions.clear()
-    await Promise.all(open.map(([endpoint, held]) => this.#end(endpoint, held)))
+    await Promise.all(open.map(([endpoint, cached]) => this.#end(endpoint, cached)))
   }
 
-  async #end(endpoint: string, { session }: Held): Promise<void> {
+  async #end(endpoint: string, { session }: CachedSession): Promise<void> {
     const farewell: MessageBody = { type: 'SESSION_CLOSE', reason: 'done' }
-    await timed(CLOSE_TIMEOUT_MS, undefined, async (signal) =>
+    await withTimeout(CLOSE_TIMEOUT_MS, undefined, async (signal) =>
       this.#send(endpoint, { ...(await session), payload_mode: 'text' }, farewell, signal),
     ).catch(() => undefined)
   }
 
-  #forget(endpoint: string, held: Held): void {
-    if (this.#sessions.get(endpoint) === held) this.#sessions.delete(endpoint)
+  #forget(endpoint: string, cached: CachedSession): void {
+    if (this.#sessions.get(endpoint) === cached) this.#sessions.delete(endpoint)
   }
 
   /** Tasks that start together share one handshake, so no task's signal may cancel it. */
-  #hold(endpoint: string): Held {
+  #session(endpoint: string): CachedSession {
     const now = Date.now()
     const known = this.#sessions.get(endpoint)
     if (known && known.expires > now) return known
     for (const [other, { expires }] of this.#sessions) if (expires <= now) this.#sessions.delete(other)
     const seconds = this.#options.sessionSeconds ?? 3600
-    const session = timed(Math.min(this.#timeoutMs, HANDSHAKE_TIMEOUT_MS), undefined, (signal) =>
+    const session = withTimeout(Math.min(this.#timeoutMs, HANDSHAKE_TIMEOUT_MS), undefined, (signal) =>
       this.#open(endpoint, seconds, signal),
     )
     // Renewed a little early, so that no task meets the end of its session.
-    const held = { session, expires: now + seconds * 900 }
-    session.catch(() => this.#forget(endpoint, held))
-    this.#sessions.set(endpoint, held)
-    return held
+    const cached = { session, expires: now + seconds * 900 }
+    session.catch(() => this.#forget(endpoint, cached))
+    this.#sessions.set(endpoint, cached)
+    return cached
   }
 
   async #open(endpoint: string, ttl_secs: number, signal: AbortSignal): Promise<Required<Route>> {

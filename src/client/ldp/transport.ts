@@ -34,7 +34,7 @@ function statusError({ status, headers }: Response, host: string): LdpError {
     new LdpError({ code, category: 'transport', retryable: false, message: message + note })
   // A browser hides a redirect's status as 0.
   if (status < 400) return undelivered('REDIRECTED', ', a redirect, which is not followed')
-  // LDP faults a task's input by TASK_FAILED. These fault the envelope, which is none of the caller's making.
+  // LDP rejects a task's input with TASK_FAILED. These statuses reject the envelope, so the caller is not to blame.
   return status === 400 || status === 422 ? undelivered('HTTP_ERROR') : new HttpError(status, message, headers)
 }
 

@@ -6,7 +6,7 @@ import type { ContractTerms } from '../../protocol/contracts.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Client } from '../client.ts'
 import { readContract } from '../contracts.ts'
-import { shared } from '../waiting.ts'
+import { singleFlight } from '../waiting.ts'
 
 /** A registered contract. */
 export interface Agreement {
@@ -25,25 +25,19 @@ export class Agreements {
 
   /** `named` is a document or an id. */
   get(named: object | string, signal: AbortSignal): Promise<Agreement> {
-    // By its text, so that an object which is changed between tasks is another contract.
+    // The key is the text, so that an object which is changed between tasks counts as a new contract.
     const key = JSON.stringify(named)
-    const get =
-      this.#known.get(key) ??
-      shared((ours) => (typeof named === 'string' ? this.#lookUp(named, ours) : this.#register(JSON.parse(key), ours)))
+    const get = this.#known.get(key) ?? singleFlight((shared) => this.#load(JSON.parse(key), shared))
     this.#known.set(key, get)
     return get(signal)
   }
 
-  async #register(document: object, signal: AbortSignal): Promise<Agreement> {
-    const contract = await readContract(document)
-    return { id: (await this.#client.registerContract(contract, { signal })).id, contract, terms: termsOf(contract) }
-  }
-
-  async #lookUp(id: string, signal: AbortSignal): Promise<Agreement> {
-    const found = await this.#client.getContract({ id }, { signal })
-    const contract = await readContract(
-      found.contract ?? fail('NOT_FOUND', `the contract ${quote(id)} has been erased: give it as contract instead`),
-    )
-    return { id: found.id, contract, terms: termsOf(contract) }
+  async #load(named: object | string, signal: AbortSignal): Promise<Agreement> {
+    const found = typeof named === 'string' ? await this.#client.getContract({ id: named }, { signal }) : undefined
+    if (found && !found.contract)
+      fail('NOT_FOUND', `the contract ${quote(named)} has been erased: give it as contract instead`)
+    const contract = await readContract(found?.contract ?? named)
+    const { id } = found ?? (await this.#client.registerContract(contract, { signal }))
+    return { id, contract, terms: termsOf(contract) }
   }
 }

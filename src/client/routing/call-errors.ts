@@ -1,4 +1,5 @@
-// What `call` threw, as an LdpError. SDKs share no error type, but they mark statuses and broken connections alike.
+// Turns whatever `call` threw into an LdpError. SDKs share no error type, but they use similar fields for statuses and
+// broken connections.
 import { LdpError, type LdpErrorBody } from '../../protocol/errors.ts'
 
 /** An HTTP status other than success. */
@@ -12,7 +13,7 @@ export class HttpError extends LdpError {
   }
 }
 
-/** They fault the request, where other statuses fault the delegate, its address or the caller's account with it. */
+/** These statuses blame the request. The others blame the delegate, its address or the caller's account with it. */
 const REFUSALS = [400, 413, 422]
 
 function meaningOf(status: number): Pick<LdpErrorBody, 'code' | 'category'> & { retryable: boolean } {
@@ -21,7 +22,7 @@ function meaningOf(status: number): Pick<LdpErrorBody, 'code' | 'category'> & { 
   return { code: 'HTTP_ERROR', category: 'transport', retryable: status >= 500 || status === 408 || status === 429 }
 }
 
-/** The request was faulted. An error inside an LDP message has no status, so it cannot pass for this. */
+/** Whether the delegate refused the request. An error inside an LDP message has no status, so it cannot fake this. */
 export const isRefusal = ({ code, status }: LdpError): boolean =>
   code === 'INVALID_REQUEST' && REFUSALS.includes(status)
 
@@ -41,8 +42,8 @@ function retryAfter(headers: unknown): number | undefined {
   return [Number(header(headers, 'retry-after-ms')), stated].find((ms) => ms > 0)
 }
 
-/** Where the errors of OpenAI, Anthropic, the AI SDK, AWS, axios, got, ky and Node keep them. */
-interface Marks {
+/** The fields that the errors of OpenAI, Anthropic, the AI SDK, AWS, axios, got, ky and Node use. */
+interface ErrorFields {
   name?: unknown
   message?: unknown
   code?: unknown
@@ -50,11 +51,11 @@ interface Marks {
   statusCode?: unknown
   headers?: unknown
   responseHeaders?: unknown
-  response?: Marks
-  $response?: Marks
+  response?: ErrorFields
+  $response?: ErrorFields
   $metadata?: { httpStatusCode?: unknown }
-  cause?: Marks
-  lastError?: Marks
+  cause?: ErrorFields
+  lastError?: ErrorFields
 }
 
 const CAUSES_READ = 5
@@ -64,25 +65,25 @@ const CONNECTION_CLASS = /^(APIConnection(Timeout)?|Timeout)Error$/
 /** All that `fetch` says in Node, in Chrome and on Workers. */
 const CONNECTION_MESSAGE = /^(fetch failed|Failed to fetch|Network connection lost\.)$/
 
-function statusOf({ status, statusCode, response, $metadata }: Marks): number | undefined {
+function statusOf({ status, statusCode, response, $metadata }: ErrorFields): number | undefined {
   const found = [status, statusCode, response?.status, response?.statusCode, $metadata?.httpStatusCode]
   return found.find((value): value is number => typeof value === 'number' && value >= 400 && value < 600)
 }
 
-const isDisconnection = (marks: Marks): boolean =>
-  CONNECTION_CODE.test(String(marks.code)) ||
-  CONNECTION_MESSAGE.test(String(marks.message)) ||
-  [marks.name, marks.constructor?.name].some((name) => CONNECTION_CLASS.test(String(name)))
+const isDisconnection = (fields: ErrorFields): boolean =>
+  CONNECTION_CODE.test(String(fields.code)) ||
+  CONNECTION_MESSAGE.test(String(fields.message)) ||
+  [fields.name, fields.constructor?.name].some((name) => CONNECTION_CLASS.test(String(name)))
 
-function byMarks(thrown: unknown): LdpError | undefined {
+function classify(thrown: unknown): LdpError | undefined {
   if (thrown instanceof LdpError) return thrown
   const [message, options] = [messageOf(thrown), { cause: thrown }]
-  let marks = thrown as Marks | undefined
-  for (let depth = 0; marks && depth < CAUSES_READ; depth++, marks = marks.cause ?? marks.lastError) {
-    const status = statusOf(marks)
-    const headers = marks.responseHeaders ?? (marks.response ?? marks.$response)?.headers ?? marks.headers
+  let fields = thrown as ErrorFields | undefined
+  for (let depth = 0; fields && depth < CAUSES_READ; depth++, fields = fields.cause ?? fields.lastError) {
+    const status = statusOf(fields)
+    const headers = fields.responseHeaders ?? (fields.response ?? fields.$response)?.headers ?? fields.headers
     if (status) return new HttpError(status, message, headers, options)
-    if (isDisconnection(marks)) return new LdpError({ code: 'UNREACHABLE', category: 'transport', message }, options)
+    if (isDisconnection(fields)) return new LdpError({ code: 'UNREACHABLE', category: 'transport', message }, options)
   }
   return undefined
 }
@@ -97,12 +98,13 @@ function unlessItThrows<T>(read: () => T): T | undefined {
 }
 
 export const messageOf = (thrown: unknown): string =>
-  unlessItThrows(() => String((thrown as Marks | undefined)?.message ?? thrown)) ?? 'a value with no message was thrown'
+  unlessItThrows(() => String((thrown as ErrorFields | undefined)?.message ?? thrown)) ??
+  'a value with no message was thrown'
 
-/** What a bug in `call` throws, and also what reading an output of the wrong shape does. */
+/** A bug in `call` throws these, but so does reading an output of the wrong shape. */
 export const mayBeBug = ({ code, cause }: LdpError): boolean =>
   code === 'CALL_FAILED' && !!unlessItThrows(() => cause instanceof TypeError || cause instanceof ReferenceError)
 
 export const asLdpError = (thrown: unknown): LdpError =>
-  unlessItThrows(() => byMarks(thrown)) ??
+  unlessItThrows(() => classify(thrown)) ??
   new LdpError({ code: 'CALL_FAILED', category: 'runtime', message: messageOf(thrown) }, { cause: thrown })

@@ -1,75 +1,76 @@
-// What a router remembers of calls that it could not report, since the fault may have been the caller's. The registry
-// never hears of them, so without this a delegate could keep its place by refusing every task, or by hanging.
+// A circuit breaker for failures that the router cannot report, because the fault may have been the caller's. The
+// registry never hears of them, so without this a delegate could keep its rank by refusing every task, or by hanging.
 import { LRUCache } from 'lru-cache'
-import type { Doubt } from './attempt.ts'
-import { type Job, limitOf } from './prepared-task.ts'
+import type { Ambiguity } from './attempt.ts'
+import { type PreparedTask, timeoutOf } from './prepared-task.ts'
 
-/** Such endings that are taken for the caller's fault before the delegate is doubted. */
-const BENEFIT = 2
-const LONGEST_BENCHING = 64
+/** How many ambiguous failures are put down to the caller before the delegate is suspected. */
+const TOLERATED = 2
+const MAX_OPEN_TASKS = 64
 const DELEGATES_PER_SKILL = 100
 
-interface Suspect {
-  /** Such endings since its last usable output. */
-  strikes: number
-  /** How many tasks others must serve before it is picked again. */
-  benched: number
-  /** Whether a task could end as its last did. It stays in use for the others. */
-  isLike(job: Job): boolean
-  /** Those that no other delegate has repeated, and whether any task has been served since the first. */
+interface Circuit {
+  /** Ambiguous failures since the delegate's last usable output. */
+  failures: number
+  /** How many tasks other delegates must serve before this one is picked again. */
+  openFor: number
+  /** Whether a task could fail as the last one did. The circuit stays closed for other tasks. */
+  appliesTo(task: PreparedTask): boolean
+  /** Refusals that no other delegate has repeated. */
   refusals: number
+  /** Whether any task has been served since the first of those refusals. */
   isCallerSound: boolean
 }
 
-function likeness(job: Job, doubt: Doubt): Suspect['isLike'] {
-  const limit = limitOf(job)
-  if (doubt === 'timed_out') return (other) => limitOf(other) <= limit
-  return doubt === 'aborted' ? ({ signal }) => signal !== undefined : () => true
+function scopeOf(task: PreparedTask, ambiguity: Ambiguity): Circuit['appliesTo'] {
+  const limit = timeoutOf(task)
+  if (ambiguity === 'timed_out') return (other) => timeoutOf(other) <= limit
+  return ambiguity === 'aborted' ? ({ signal }) => signal !== undefined : () => true
 }
 
-export class Doubts {
-  readonly #bySkill = new LRUCache<string, LRUCache<string, Suspect>>({ max: 1000 })
+export class CircuitBreaker {
+  readonly #bySkill = new LRUCache<string, LRUCache<string, Circuit>>({ max: 1000 })
 
-  /** Those that this task should go to only if there is nobody else. */
-  benched(job: Job): string[] {
-    const suspects = [...(this.#bySkill.get(job.skill) ?? [])]
-    return suspects.filter(([, { benched, isLike }]) => benched > 0 && isLike(job)).map(([id]) => id)
+  /** The delegates that this task should go to only if there is no other. */
+  tripped(task: PreparedTask): string[] {
+    const circuits = [...(this.#bySkill.get(task.skill) ?? [])]
+    return circuits.filter(([, { openFor, appliesTo }]) => openFor > 0 && appliesTo(task)).map(([id]) => id)
   }
 
-  strike(job: Job, delegate: string, doubt: Doubt): void {
-    const suspect = this.#suspect(job, delegate)
-    // Tasks that are given up together count once.
-    if (suspect.benched > 0) return
-    suspect.isLike = likeness(job, doubt)
-    if (++suspect.strikes >= BENEFIT) suspect.benched = Math.min(LONGEST_BENCHING, 4 ** (suspect.strikes - BENEFIT))
+  recordFailure(task: PreparedTask, delegate: string, ambiguity: Ambiguity): void {
+    const circuit = this.#circuit(task, delegate)
+    // Concurrent tasks that fail together count as one failure.
+    if (circuit.openFor > 0) return
+    circuit.appliesTo = scopeOf(task, ambiguity)
+    if (++circuit.failures >= TOLERATED) circuit.openFor = Math.min(MAX_OPEN_TASKS, 4 ** (circuit.failures - TOLERATED))
   }
 
-  /** Notes a refusal, and says whether to ask another delegate the same. While every task is refused, nobody is. */
-  wantsSecondOpinion(job: Job, delegate: string): boolean {
-    const suspect = this.#suspect(job, delegate)
-    if (suspect.refusals === 0) suspect.isCallerSound = false
-    return ++suspect.refusals > BENEFIT && suspect.isCallerSound
+  /** Records a refusal, and says whether to try another delegate. While no task succeeds, the caller is blamed. */
+  wantsSecondOpinion(task: PreparedTask, delegate: string): boolean {
+    const circuit = this.#circuit(task, delegate)
+    if (circuit.refusals === 0) circuit.isCallerSound = false
+    return ++circuit.refusals > TOLERATED && circuit.isCallerSound
   }
 
-  /** Another delegate refused the same task. */
-  upholdRefusal(job: Job, delegate: string): void {
-    this.#suspect(job, delegate).refusals = 0
+  /** Clears the count, because another delegate refused the same task. */
+  upholdRefusal(task: PreparedTask, delegate: string): void {
+    this.#circuit(task, delegate).refusals = 0
   }
 
-  served(job: Job, delegate: string): void {
-    for (const [id, suspect] of this.#bySkill.get(job.skill) ?? []) {
-      suspect.isCallerSound = true
-      if (!suspect.isLike(job)) continue
-      if (id === delegate) suspect.strikes = suspect.benched = 0
-      else if (suspect.benched > 0) suspect.benched--
+  recordSuccess(task: PreparedTask, delegate: string): void {
+    for (const [id, circuit] of this.#bySkill.get(task.skill) ?? []) {
+      circuit.isCallerSound = true
+      if (!circuit.appliesTo(task)) continue
+      if (id === delegate) circuit.failures = circuit.openFor = 0
+      else if (circuit.openFor > 0) circuit.openFor--
     }
   }
 
-  #suspect({ skill }: Job, delegate: string): Suspect {
-    const suspects = this.#bySkill.get(skill) ?? new LRUCache<string, Suspect>({ max: DELEGATES_PER_SKILL })
-    const fresh = { strikes: 0, benched: 0, isLike: (): boolean => true, refusals: 0, isCallerSound: false }
-    const suspect = suspects.get(delegate) ?? fresh
-    this.#bySkill.set(skill, suspects.set(delegate, suspect))
-    return suspect
+  #circuit({ skill }: PreparedTask, delegate: string): Circuit {
+    const circuits = this.#bySkill.get(skill) ?? new LRUCache<string, Circuit>({ max: DELEGATES_PER_SKILL })
+    const fresh = { failures: 0, openFor: 0, appliesTo: (): boolean => true, refusals: 0, isCallerSound: false }
+    const circuit = circuits.get(delegate) ?? fresh
+    this.#bySkill.set(skill, circuits.set(delegate, circuit))
+    return circuit
   }
 }

@@ -4,11 +4,11 @@ import { canonicalJson } from '../../protocol/parse.ts'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import type { Decision } from '../../protocol/routes/routing.ts'
 import { type Client, isRegistryDown } from '../client.ts'
-import { forRegistry, type Job } from './prepared-task.ts'
+import { awaitRegistry, type PreparedTask } from './prepared-task.ts'
 
 type Target = Decision['targets'][number]
 
-/** With no decision, it comes from the last known order. */
+/** It has no `decision` if it came from the last known order. */
 export type Picked = Target & { decision?: Decision }
 
 interface Order {
@@ -16,10 +16,10 @@ interface Order {
   until: number
 }
 
-/** So long may a suspension or a revocation go unheeded. */
-const ORDER_LIFE_MS = 300_000
-/** For a decision that the task could do without. */
-const PATIENCE_MS = 5000
+/** This bounds how long a suspension or a revocation can go unnoticed. */
+const ORDER_TTL_MS = 300_000
+/** How long to wait for the registry when the task could use the last known order instead. */
+const OPTIONAL_DECISION_MS = 5000
 const TRIALS = ['explore', 'check', 'retry']
 
 /** An order holds only for the filters and the contract that it was decided under. */
@@ -29,7 +29,7 @@ const keyOf = ({ task_id: _task, exclude: _exclude, damage: _damage, ...filters 
 export class Decider {
   readonly #client: Client
   readonly #orders = new LRUCache<string, Order>({ max: 1000 })
-  /** Until then, a task that has an order to go by does not wait for the registry. */
+  /** Until this time, a task that has a known order does not wait for the registry. */
   #downUntil = 0
 
   constructor(client: Client) {
@@ -37,40 +37,40 @@ export class Decider {
   }
 
   /** `isFirst` says that no delegate has had the task yet. */
-  async decide(job: Job, query: DecisionQuery, isFirst: boolean): Promise<Picked> {
+  async decide(task: PreparedTask, query: DecisionQuery, isFirst: boolean): Promise<Picked> {
     const key = keyOf(query)
     const started = Date.now()
-    const known = this.#known(job, key, query)
+    const known = this.#known(task, key, query)
     if (known && started < this.#downUntil) return known
     try {
       const ask = (signal: AbortSignal): Promise<Decision> => this.#client.decide(query, { signal })
-      const decision = await forRegistry(job, ask, known && PATIENCE_MS)
+      const decision = await awaitRegistry(task, ask, known && OPTIONAL_DECISION_MS)
       const [pick, ...fallbacks] = decision.targets as [Target, ...Target[]]
-      // One trial must not become five minutes of them.
+      // An exploratory pick goes last, or it would get every task for as long as this order is used.
       const targets = TRIALS.includes(decision.basis) ? [...fallbacks, pick] : [pick, ...fallbacks]
-      if (isFirst) this.#orders.set(key, { targets, until: started + ORDER_LIFE_MS })
+      if (isFirst) this.#orders.set(key, { targets, until: started + ORDER_TTL_MS })
       this.#downUntil = 0
       return { ...pick, decision }
     } catch (error) {
-      if (job.signal?.aborted) throw error
+      if (task.signal?.aborted) throw error
       const isDown = isRegistryDown(error)
-      // A registry that says no is not down, and overrules what it said before.
+      // A refusal is an answer, and replaces the order that the registry gave before.
       if (!isDown && !query.exclude?.length) this.#orders.delete(key)
-      const next = isDown && this.#known(job, key, query)
+      const next = isDown && this.#known(task, key, query)
       if (!next) throw error
-      // So that a run of tasks spends at most a third of its time on finding out.
+      // Backing off for twice the wait means that tasks spend at most a third of their time on a dead registry.
       this.#downUntil = Date.now() + 2 * (Date.now() - started)
       return next
     }
   }
 
-  /** The registry cannot hear of a failure while it is down, so the order has to. */
+  /** Moves a delegate that failed to the end of the order, since the registry cannot be told while it is down. */
   demote(query: DecisionQuery, delegate: string): void {
     const isIt = ({ delegate_id }: Target): number => Number(delegate_id === delegate)
     this.#orders.get(keyOf(query))?.targets.sort((a, b) => isIt(a) - isIt(b))
   }
 
-  #known({ requireReceipt, agreement }: Job, key: string, { exclude }: DecisionQuery): Target | undefined {
+  #known({ requireReceipt, agreement }: PreparedTask, key: string, { exclude }: DecisionQuery): Target | undefined {
     // Only the registry can reserve exposure.
     if (requireReceipt || agreement?.terms.max_ete) return undefined
     const order = this.#orders.get(key)

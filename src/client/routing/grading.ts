@@ -8,11 +8,11 @@ import { parse } from '../../protocol/parse.ts'
 import { Score, VerificationStatus } from '../../protocol/values.ts'
 import { loadContracts } from '../contracts.ts'
 import { messageOf } from './call-errors.ts'
-import { forCaller, type Job } from './prepared-task.ts'
-import { ownWord } from './reporting.ts'
+import { awaitCaller, type PreparedTask } from './prepared-task.ts'
+import { selfReportedStatus } from './reporting.ts'
 import type { Assignment, Attempt, Grade, Work } from './task.ts'
 
-/** What the router's own checks vouch for. A schema shows only the form of an answer. */
+/** The verification status that the router's own checks justify. A format check says nothing of correctness. */
 function checkedStatus(contract: Contract, { checks, violations }: Report): VerificationStatus | undefined {
   if (violations.length > 0) return undefined
   const methods = (contract.verification?.verification_methods ?? [])
@@ -34,31 +34,31 @@ function takeGrade(attempt: Attempt, grade: Grade): void {
 }
 
 /** Fills in the attempt's report, score and status. Throws if the output is not to be used. */
-export async function judge(
-  job: Job,
+export async function gradeOutput(
+  task: PreparedTask,
   assignment: Assignment,
   work: Work,
   usage: Usage,
   attempt: Attempt,
 ): Promise<void> {
   const { output } = work
-  const { agreement, input, hooks, score } = job
-  attempt.verification_status = ownWord(work)
+  const { agreement, input, hooks, score } = task
+  attempt.verification_status = selfReportedStatus(work)
   if (agreement) {
     const { contract } = agreement
     const { checkAfter, checksOutput } = await loadContracts()
     const draw = (crypto.getRandomValues(new Uint32Array(1))[0] as number) / 2 ** 32
-    const report = await forCaller(job, 'a hook', () => checkAfter(contract, { input, output, usage, draw }, hooks))
+    const report = await awaitCaller(task, 'a hook', () => checkAfter(contract, { input, output, usage, draw }, hooks))
     attempt.report = report
     attempt.verification_status = checkedStatus(contract, report) ?? attempt.verification_status
     if (report.violations.length > 0) attempt.score = 0
     enforce(contract, report, output)
     if (attempt.score === 0) return
-    // An output that made one check throw has not earned a pass from the others.
+    // If a check threw, the others passing is not enough for a full score.
     if (!score && checksOutput(contract, report) && !hasFault(report)) attempt.score = 1
   }
   if (!score) return
-  await forCaller(job, 'score', async (signal) => {
+  await awaitCaller(task, 'score', async (signal) => {
     try {
       const grade = await score(output, { ...assignment, signal })
       if (!signal.aborted) takeGrade(attempt, grade)

@@ -3,7 +3,7 @@ import { ldpError } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
 import { type Client, isRegistryDown, newIdempotencyKey } from '../client.ts'
-import { backoff, pause } from '../waiting.ts'
+import { backoff, sleep } from '../waiting.ts'
 
 export interface OutboxOptions {
   /** How many reports may wait. Beyond that, the oldest is given up. */
@@ -16,7 +16,7 @@ export interface OutboxOptions {
 
 /** With the longest lineage and ids, this many still fit in one request. */
 const BATCH = 100
-/** For as long as the registry remembers a request, it can be sent again safely. */
+/** A request can be sent again safely for as long as the registry remembers its idempotency key. */
 const PATIENCE_MS = LIMITS.idempotencyMs
 
 const warn = (reports: Observation[], error: unknown): void =>
@@ -28,7 +28,7 @@ export class Outbox {
   readonly #waiting: Observation[] = []
   readonly #closing = new AbortController()
   #draining: Promise<void> | undefined
-  /** Cuts the present wait short. */
+  /** Ends the current wait between retries. */
   #wake: AbortController | undefined
   #lost = 0
 
@@ -40,7 +40,7 @@ export class Outbox {
   add(report: Observation): void {
     const { capacity = 10_000 } = this.#options
     if (this.#waiting.push(report) > capacity) {
-      this.#lose(this.#waiting.splice(0, 1), ldpError('TOO_LARGE', `over ${capacity} reports are waiting`))
+      this.#lose(this.#waiting.splice(0, 1), ldpError('TOO_LARGE', `callOverLdp ${capacity} reports are waiting`))
     }
     this.#draining ??= this.#drain()
   }
@@ -70,7 +70,7 @@ export class Outbox {
     this.#draining = undefined
   }
 
-  /** Every try has the same key, so that one whose answer was lost cannot overrule a score that was given since. */
+  /** Retries share one idempotency key, so that a repeat cannot overwrite a score that was corrected meanwhile. */
   async #send(observations: Observation[]): Promise<void> {
     const { signal } = this.#closing
     const until = Date.now() + (this.#options.patienceMs ?? PATIENCE_MS)
@@ -85,7 +85,7 @@ export class Outbox {
         if (signal.aborted || Date.now() >= until)
           return this.#lose([...observations, ...this.#waiting.splice(0)], error)
         this.#wake = new AbortController()
-        await pause(backoff(retries), this.#wake.signal)
+        await sleep(backoff(retries), this.#wake.signal)
       }
     }
   }

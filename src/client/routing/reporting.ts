@@ -1,4 +1,5 @@
-// What the registry is told of an attempt: figures, codes and ids. No message goes, since one may quote the task.
+// What the registry is told of an attempt: figures, codes and ids. Messages are left out, since they may quote the
+// task.
 import { depthOf } from '../../contracts/rules/blame.ts'
 import type { Usage } from '../../contracts/rules/usage.ts'
 import { ERROR_CATEGORIES, type LdpError } from '../../protocol/errors.ts'
@@ -12,7 +13,7 @@ import type { Work } from './task.ts'
 
 type Figure = 'tokens_used' | 'cost_usd' | 'memory_mb' | 'compute_flops'
 
-/** A figure that the registry would refuse is no report, or a delegate could have its own record thrown out. */
+/** An invalid figure is dropped. Otherwise a delegate could send one to make the registry refuse a bad report on it. */
 function figure(name: Figure, { usage, provenance }: Work): number | undefined {
   const value = usage?.[name] ?? provenance?.[name] ?? undefined
   return value === undefined ? undefined : Observation.shape[name].safeParse(value).data
@@ -44,8 +45,11 @@ export function usageOf(work: Work, delegateId: string, latency_ms: number): Usa
   }
 }
 
-/** The registry takes a status as its reporter's word, and a delegate's word is good only for `self_verified`. */
-export function ownWord({ provenance }: Work): VerificationStatus {
+/**
+ * The registry credits a status to the reporter, so whatever the delegate claims is passed on as `self_verified` at
+ * most.
+ */
+export function selfReportedStatus({ provenance }: Work): VerificationStatus {
   return (provenance?.verification_status ?? 'unverified') !== 'unverified' || provenance?.verified
     ? 'self_verified'
     : 'unverified'

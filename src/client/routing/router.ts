@@ -6,17 +6,17 @@ import { Id } from '../../protocol/values.ts'
 import type { Client } from '../client.ts'
 import { loadContracts } from '../contracts.ts'
 import { LdpCaller, type LdpCallerOptions } from '../ldp/caller.ts'
-import { shared } from '../waiting.ts'
+import { singleFlight } from '../waiting.ts'
 import { type Agreement, Agreements } from './agreements.ts'
-import { Doubts } from './circuit-breaker.ts'
-import { RetryAfters } from './cooldowns.ts'
+import { CircuitBreaker } from './circuit-breaker.ts'
+import { Cooldowns } from './cooldowns.ts'
 import { Decider } from './deciding.ts'
 import { Outbox, type OutboxOptions } from './outbox.ts'
-import { forCaller, forRegistry, type Job, limitOf } from './prepared-task.ts'
+import { awaitCaller, awaitRegistry, type PreparedTask, timeoutOf } from './prepared-task.ts'
 import type { Assignment, Handling, Routed, RoutedTask, Work } from './task.ts'
 import { type Routing, TaskRun } from './task-run.ts'
 
-/** The handling here is the default for every task. */
+/** The `Handling` options given here are the defaults for every task. */
 export interface RouterOptions extends Handling {
   /** By default it calls in the name and trust domain that the registry knows it by. */
   ldp?: LdpCallerOptions
@@ -25,41 +25,41 @@ export interface RouterOptions extends Handling {
 
 const CLOSE_MS = 10_000
 
-type Memory = Pick<Routing, 'decider' | 'doubts' | 'rests'> & { agreements: Agreements }
+type SharedState = Pick<Routing, 'decider' | 'breaker' | 'cooldowns'> & { agreements: Agreements }
 
-/** What routers learn stays with their client, so that one which is made for a single task knows it too. */
-const memories = new WeakMap<Client, Memory>()
+/** Routers of one client share what they learn, so that even a router made for a single task benefits. */
+const sharedStates = new WeakMap<Client, SharedState>()
 
-function memoryOf(client: Client): Memory {
-  const memory = memories.get(client) ?? {
+function sharedStateOf(client: Client): SharedState {
+  const state = sharedStates.get(client) ?? {
     decider: new Decider(client),
-    doubts: new Doubts(),
-    rests: new RetryAfters(),
+    breaker: new CircuitBreaker(),
+    cooldowns: new Cooldowns(),
     agreements: new Agreements(client),
   }
-  memories.set(client, memory)
-  return memory
+  sharedStates.set(client, state)
+  return state
 }
 
 export class Router {
   readonly #options: RouterOptions
-  readonly #routing: Routing & Memory
-  readonly #ldpCall: (signal: AbortSignal) => Promise<Job['call']>
+  readonly #routing: Routing & SharedState
+  readonly #ldpCall: (signal: AbortSignal) => Promise<PreparedTask['call']>
   #ldp: LdpCaller | undefined
 
   constructor(client: Client, options: RouterOptions = {}) {
     this.#options = options
     const outbox = new Outbox(client, options.outbox)
-    this.#routing = { ...memoryOf(client), client, outbox, usualLimitMs: limitOf(options) }
-    this.#ldpCall = shared(async (signal) => {
+    this.#routing = { ...sharedStateOf(client), client, outbox, defaultTimeoutMs: timeoutOf(options) }
+    this.#ldpCall = singleFlight(async (signal) => {
       const { id, trust_domain } = await client.whoami({}, { signal })
       this.#ldp = new LdpCaller({ id, trustDomain: trust_domain, ...options.ldp })
-      return over(this.#ldp)
+      return callOverLdp(this.#ldp)
     })
   }
 
   /** Gets a task done. Once a delegate has been called, a failure is a `TaskFailed`. */
-  async route<I, O = unknown>(task: RoutedTask<I, O>): Promise<Routed<O>> {
+  async route<I, O = unknown>(request: RoutedTask<I, O>): Promise<Routed<O>> {
     const defaults = this.#options
     const {
       call = defaults.call,
@@ -73,15 +73,15 @@ export class Router {
       signal,
       parent_task_id,
       ...query
-    } = task as RoutedTask
-    // Refused now, and not in a report that nothing waits for.
+    } = request as RoutedTask
+    // This is checked now, because reports are sent in the background, where the caller would miss the error.
     if (parent_task_id !== undefined) parse(Id, parent_task_id, 'parent_task_id')
     if (contract && query.contract_id !== undefined) fail('INVALID_REQUEST', 'give contract or contract_id, not both')
     const limits = { timeoutMs, signal }
     const agreement = await this.#agree(contract ?? query.contract_id, limits)
-    const job: Job = {
+    const task: PreparedTask = {
       ...limits,
-      call: call ?? (await forRegistry(limits, this.#ldpCall)),
+      call: call ?? (await awaitRegistry(limits, this.#ldpCall)),
       hooks: { ...defaults.hooks, ...hooks },
       skill: query.skill,
       score,
@@ -90,10 +90,10 @@ export class Router {
       input,
       agreement,
     }
-    // Before deciding, so that a task which cannot start reserves no exposure.
-    if (agreement) job.before = await checkStart(agreement, job)
+    // The checks come before the decision, so that a task which cannot start reserves no exposure.
+    if (agreement) task.before = await checkStart(agreement, task)
     const asked = { ...query, task_id: query.task_id ?? crypto.randomUUID(), contract_id: agreement?.id }
-    return (await new TaskRun(this.#routing, job, asked).run(parent_task_id)) as Routed<O>
+    return (await new TaskRun(this.#routing, task, asked).run(parent_task_id)) as Routed<O>
   }
 
   /** Resolves when every report so far has been logged or given up. */
@@ -109,32 +109,32 @@ export class Router {
 
   async #agree(
     named: object | string | undefined,
-    limits: Pick<Job, 'timeoutMs' | 'signal'>,
-  ): Promise<Job['agreement']> {
+    limits: Pick<PreparedTask, 'timeoutMs' | 'signal'>,
+  ): Promise<PreparedTask['agreement']> {
     if (named === undefined) return undefined
     // Loading the libraries takes none of the task's time limit.
     await loadContracts()
-    return forRegistry(limits, (signal) => this.#routing.agreements.get(named, signal))
+    return awaitRegistry(limits, (signal) => this.#routing.agreements.get(named, signal))
   }
 }
 
-const over =
+const callOverLdp =
   (ldp: LdpCaller) =>
-  async ({ endpoint, ...task }: Assignment): Promise<Work> => {
+  async ({ endpoint, ...assignment }: Assignment): Promise<Work> => {
     if (endpoint === null) {
-      const message = `the card of ${quote(task.delegate_id)} has no endpoint: add one, or give the router a call function`
+      const message = `the card of ${quote(assignment.delegate_id)} has no endpoint: add one, or give the router a call function`
       throw new LdpError({ code: 'NO_ENDPOINT', category: 'identity', message })
     }
-    // The attempt's signal keeps the time.
-    const { output, provenance } = await ldp.submit(endpoint, { ...task, timeoutMs: Number.POSITIVE_INFINITY })
+    // The attempt's signal already carries the timeout.
+    const { output, provenance } = await ldp.submit(endpoint, { ...assignment, timeoutMs: Number.POSITIVE_INFINITY })
     return { output, provenance }
   }
 
-async function checkStart({ contract, terms }: Agreement, job: Job): Promise<Report> {
+async function checkStart({ contract, terms }: Agreement, task: PreparedTask): Promise<Report> {
   const { checkBefore } = await loadContracts()
-  // The registry holds a decision to the contract's parties.
-  const start = { input: job.input, now: Date.now(), delegator: terms.delegator, delegatee: terms.delegatee }
-  const report = await forCaller(job, 'a hook', () => checkBefore(contract, start, job.hooks))
+  // The registry checks the contract's parties when it decides, so they are taken as given here.
+  const start = { input: task.input, now: Date.now(), delegator: terms.delegator, delegatee: terms.delegatee }
+  const report = await awaitCaller(task, 'a hook', () => checkBefore(contract, start, task.hooks))
   enforce(contract, report)
   return report
 }

@@ -1,35 +1,36 @@
-// One task's reports. One whose blame is in doubt waits for what the next delegate makes of the same task.
+// One task's reports. An ambiguous failure is held back until another delegate's result shows whose fault it was.
 import type { Observation } from '../../protocol/routes/evidence.ts'
-import type { Doubt, Outcome } from './attempt.ts'
+import type { Ambiguity, AttemptResult } from './attempt.ts'
 import type { Outbox } from './outbox.ts'
 
-/** Whether a later outcome shows that the task was sound. */
-function settles({ attempt, work }: Outcome, doubt: Doubt): boolean {
-  if (doubt === 'refused') return work !== undefined
+/** Whether a later result shows that the task was sound, and so that the earlier failure was the delegate's. */
+function blamesDelegate({ attempt, work }: AttemptResult, ambiguity: Ambiguity): boolean {
+  if (ambiguity === 'refused') return work !== undefined
   // An output that broke a term was never shown to the grader.
-  return doubt === 'ungradable' && !attempt.error && !attempt.report?.violations.length
+  return ambiguity === 'ungradable' && !attempt.error && !attempt.report?.violations.length
 }
 
 export class TaskReports {
   readonly #outbox: Outbox
-  /** The registry tells fallbacks by the order of reports, so those after one that waits wait too. */
-  #waiting: { observation: Observation; doubt?: Doubt }[] = []
+  /** The registry recognises fallbacks by the order of reports, so one that is held back holds back the later ones. */
+  #waiting: { observation: Observation; ambiguity?: Ambiguity }[] = []
 
   constructor(outbox: Outbox) {
     this.#outbox = outbox
   }
 
-  add(outcome: Outcome): void {
-    for (const held of this.#waiting) if (held.doubt && settles(outcome, held.doubt)) held.doubt = undefined
-    this.#waiting.push({ observation: outcome.observation, doubt: outcome.doubt })
-    if (this.#waiting.every(({ doubt }) => !doubt)) this.end()
+  add(result: AttemptResult): void {
+    for (const held of this.#waiting)
+      if (held.ambiguity && blamesDelegate(result, held.ambiguity)) held.ambiguity = undefined
+    this.#waiting.push({ observation: result.observation, ambiguity: result.ambiguity })
+    if (this.#waiting.every(({ ambiguity }) => !ambiguity)) this.end()
   }
 
-  /** Sends the rest, but for those still in doubt, which it returns by delegate. */
-  end(): Map<string, Doubt> {
-    const unreported = new Map<string, Doubt>()
-    for (const { observation, doubt } of this.#waiting.splice(0)) {
-      if (doubt) unreported.set(observation.delegate_id, doubt)
+  /** Sends the waiting reports, except those that are still ambiguous, which it returns by delegate. */
+  end(): Map<string, Ambiguity> {
+    const unreported = new Map<string, Ambiguity>()
+    for (const { observation, ambiguity } of this.#waiting.splice(0)) {
+      if (ambiguity) unreported.set(observation.delegate_id, ambiguity)
       else this.#outbox.add(observation)
     }
     return unreported

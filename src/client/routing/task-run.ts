@@ -6,15 +6,15 @@ import { LdpError, ldpError, quote } from '../../protocol/errors.ts'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import { isOutage } from '../../protocol/stored/outages.ts'
 import type { Client } from '../client.ts'
-import { aborted, backoff, pause } from '../waiting.ts'
-import { attemptTask, type Outcome } from './attempt.ts'
+import { aborted, backoff, sleep } from '../waiting.ts'
+import { type AttemptResult, attemptTask } from './attempt.ts'
 import { HttpError } from './call-errors.ts'
-import type { Doubts } from './circuit-breaker.ts'
-import type { RetryAfters } from './cooldowns.ts'
+import type { CircuitBreaker } from './circuit-breaker.ts'
+import type { Cooldowns } from './cooldowns.ts'
 import type { Decider, Picked } from './deciding.ts'
 import { hasFault } from './grading.ts'
 import type { Outbox } from './outbox.ts'
-import { forCaller, forRegistry, type Job, limitOf } from './prepared-task.ts'
+import { awaitCaller, awaitRegistry, type PreparedTask, timeoutOf } from './prepared-task.ts'
 import { errorReportOf } from './reporting.ts'
 import { type Attempt, type Routed, TaskFailed, type Work } from './task.ts'
 import { TaskReports } from './task-reports.ts'
@@ -24,15 +24,15 @@ export interface Routing {
   client: Client
   outbox: Outbox
   decider: Decider
-  doubts: Doubts
-  rests: RetryAfters
-  /** The limit of a task that sets none. */
-  usualLimitMs: number
+  breaker: CircuitBreaker
+  cooldowns: Cooldowns
+  /** The timeout of a task that sets none. */
+  defaultTimeoutMs: number
 }
 
 const DEFAULT_ATTEMPTS = 5
-/** A task waits so long for a delegate that is resting, and otherwise does without it. */
-const SHORT_REST_MS = 2000
+/** The longest that a task waits for a cooldown to end, or for a look-up that it can do without. */
+const SHORT_WAIT_MS = 2000
 /** A healthy delegate often takes this many times its mean latency. */
 const SLOW = 2
 
@@ -41,14 +41,14 @@ const isEmptyPool = (error: unknown): boolean => error instanceof LdpError && er
 
 export class TaskRun {
   readonly #routing: Routing
-  readonly #job: Job
+  readonly #task: PreparedTask
   readonly #query: DecisionQuery & { task_id: string }
   readonly #reports: TaskReports
-  readonly #outcomes: Outcome[] = []
+  readonly #results: AttemptResult[] = []
 
-  constructor(routing: Routing, job: Job, query: DecisionQuery & { task_id: string }) {
+  constructor(routing: Routing, task: PreparedTask, query: DecisionQuery & { task_id: string }) {
     this.#routing = routing
-    this.#job = job
+    this.#task = task
     this.#query = query
     this.#reports = new TaskReports(routing.outbox)
   }
@@ -57,33 +57,34 @@ export class TaskRun {
     try {
       return await this.#loop(parent)
     } finally {
-      for (const [delegate, doubt] of this.#reports.end()) this.#routing.doubts.strike(this.#job, delegate, doubt)
+      for (const [delegate, ambiguity] of this.#reports.end())
+        this.#routing.breaker.recordFailure(this.#task, delegate, ambiguity)
     }
   }
 
   get #attempts(): Attempt[] {
-    return this.#outcomes.map(({ attempt }) => attempt)
+    return this.#results.map(({ attempt }) => attempt)
   }
 
   async #loop(parent?: string): Promise<Routed> {
     const { task_id } = this.#query
-    const { signal, skill } = this.#job
+    const { signal, skill } = this.#task
     let picked = await this.#pick()
     for (let retries = 0; ; ) {
-      const id = retries === 0 ? task_id : retryId(task_id, this.#outcomes.length + 1)
-      const outcome = await this.#attempt(picked, id, retries === 0 ? parent : task_id)
-      const { attempt } = outcome
+      const id = retries === 0 ? task_id : retryId(task_id, this.#results.length + 1)
+      const result = await this.#attempt(picked, id, retries === 0 ? parent : task_id)
+      const { attempt } = result
       const { error } = attempt
-      if (!error) return this.#deliver(outcome)
+      if (!error) return this.#deliver(result)
 
-      const { notices, next } = this.#recover(outcome, error, retries)
+      const { notices, next } = this.#recover(result, error, retries)
       attempt.notices = await this.#notify(notices, error)
       if (next === 'stop') throw new TaskFailed(task_id, this.#attempts, error)
-      const restLeft = (): number => this.#routing.rests.msLeft(attempt.delegate_id, skill)
-      if (next === 'retry') await this.#wait(Math.max(backoff(retries), restLeft()))
+      const cooldownLeft = (): number => this.#routing.cooldowns.msLeft(attempt.delegate_id, skill)
+      if (next === 'retry') await this.#wait(Math.max(backoff(retries), cooldownLeft()))
       if (signal?.aborted) throw new TaskFailed(task_id, this.#attempts, aborted(signal))
-      // Meanwhile it may have asked another task to stay away.
-      retries = next === 'retry' && restLeft() === 0 ? retries + 1 : 0
+      // During the wait, the delegate may have answered another task with a new Retry-After.
+      retries = next === 'retry' && cooldownLeft() === 0 ? retries + 1 : 0
       if (retries > 0) continue
       // A fallback is a decision of its own, which must fit what is left of the exposure.
       picked = await this.#pick().catch((cause) => {
@@ -93,27 +94,27 @@ export class TaskRun {
   }
 
   async #pick(): Promise<Picked> {
-    const { decider, doubts, rests } = this.#routing
-    const job = this.#job
+    const { decider, breaker, cooldowns } = this.#routing
+    const task = this.#task
     const ruledOut = [...(this.#query.exclude ?? []), ...this.#attempts.map(({ delegate_id }) => delegate_id)]
     const isCandidate = (id: string): boolean => !ruledOut.includes(id) && this.#query.delegates?.includes(id) !== false
-    let benched = doubts.benched(job).filter(isCandidate)
+    let tripped = breaker.tripped(task).filter(isCandidate)
     for (let hasWaited = false; ; ) {
-      const resting = rests.resting(job.skill).filter(isCandidate)
-      const exclude = [...new Set([...ruledOut, ...resting, ...benched])]
+      const coolingDown = cooldowns.coolingDown(task.skill).filter(isCandidate)
+      const exclude = [...new Set([...ruledOut, ...coolingDown, ...tripped])]
       try {
         const query = exclude.length > 0 ? { ...this.#query, exclude } : this.#query
-        const picked = await decider.decide(job, query, this.#outcomes.length === 0)
-        if (rests.msLeft(picked.delegate_id, job.skill) === 0) return picked
+        const picked = await decider.decide(task, query, this.#results.length === 0)
+        if (cooldowns.msLeft(picked.delegate_id, task.skill) === 0) return picked
       } catch (error) {
-        if (!isEmptyPool(error) || benched.length + resting.length === 0) throw error
-        if (benched.length > 0) {
-          benched = []
+        if (!isEmptyPool(error) || tripped.length + coolingDown.length === 0) throw error
+        if (tripped.length > 0) {
+          tripped = []
           continue
         }
-        const ms = Math.min(...resting.map((id) => rests.msLeft(id, job.skill)))
+        const ms = Math.min(...coolingDown.map((id) => cooldowns.msLeft(id, task.skill)))
         if (hasWaited || !this.#mayWait(ms)) {
-          const message = `no delegate is left but ${quote(resting)}, which asked not to be called for ${Math.ceil(ms / 1000)} s more`
+          const message = `no delegate is left but ${quote(coolingDown)}, which asked not to be called for ${Math.ceil(ms / 1000)} s more`
           throw ldpError('RATE_LIMITED', message, { cause: error })
         }
         await this.#wait(ms)
@@ -123,94 +124,98 @@ export class TaskRun {
   }
 
   #mayWait(ms: number): boolean {
-    return ms <= Math.min(SHORT_REST_MS, limitOf(this.#job))
+    return ms <= Math.min(SHORT_WAIT_MS, timeoutOf(this.#task))
   }
 
-  /** A little longer, since a timer can fire just before the clock shows its time. */
+  /** Waits 2 ms extra, since a timer can fire just before the clock reaches its time. */
   #wait(ms: number): Promise<void> {
-    return pause(Math.min(ms, limitOf(this.#job)) + 2, this.#job.signal)
+    return sleep(Math.min(ms, timeoutOf(this.#task)) + 2, this.#task.signal)
   }
 
-  async #attempt(picked: Picked, id: string, parent_task_id?: string): Promise<Outcome> {
-    const { decider, rests } = this.#routing
+  async #attempt(picked: Picked, id: string, parent_task_id?: string): Promise<AttemptResult> {
+    const { decider, cooldowns } = this.#routing
     const { delegate_id, decision } = picked
-    const outcome = await attemptTask(this.#job, picked, id)
-    const { error, score } = outcome.attempt
-    if (error instanceof HttpError && error.retry_after_ms) rests.begin(delegate_id, error.retry_after_ms)
-    if (!decision && (error ? outcome.doubt !== 'refused' : score === 0)) decider.demote(this.#query, delegate_id)
-    if (outcome.doubt === 'timed_out' && (await this.#hadTimeEnough(delegate_id))) outcome.doubt = undefined
-    // A decision that came too late may be in the log, and must not make a first try look like its fallback.
-    const attempt = this.#followsFailure(delegate_id) ? this.#outcomes.length + 1 : decision ? undefined : 1
-    Object.assign(outcome.observation, { parent_task_id, attempt })
-    this.#outcomes.push(outcome)
-    this.#reports.add(outcome)
-    return outcome
+    const result = await attemptTask(this.#task, picked, id)
+    const { error, score } = result.attempt
+    if (error instanceof HttpError && error.retry_after_ms) cooldowns.begin(delegate_id, error.retry_after_ms)
+    if (!decision && (error ? result.ambiguity !== 'refused' : score === 0)) decider.demote(this.#query, delegate_id)
+    if (result.ambiguity === 'timed_out' && (await this.#hadEnoughTime(delegate_id))) result.ambiguity = undefined
+    // A decision that timed out may still be in the log, and must not make a first try look like its fallback.
+    const attempt = this.#followsFailure(delegate_id) ? this.#results.length + 1 : decision ? undefined : 1
+    Object.assign(result.observation, { parent_task_id, attempt })
+    this.#results.push(result)
+    this.#reports.add(result)
+    return result
   }
 
   /** Whether another delegate has failed the task, and was not just down. */
   #followsFailure(delegate: string): boolean {
-    return this.#outcomes.some(
+    return this.#results.some(
       ({ attempt: { delegate_id, error }, work }) =>
         delegate_id !== delegate && error && (work || !isOutage(errorReportOf(error))),
     )
   }
 
   /** Whether a timeout shows an outage, and not just a caller in a hurry. */
-  async #hadTimeEnough(delegate: string): Promise<boolean> {
-    const { client, usualLimitMs } = this.#routing
+  async #hadEnoughTime(delegate: string): Promise<boolean> {
+    const { client, defaultTimeoutMs } = this.#routing
     const { skill, trust_domain } = this.#query
-    const usual = await forRegistry(
-      this.#job,
+    const usual = await awaitRegistry(
+      this.#task,
       (signal) => client.rank({ skill, trust_domain, delegates: [delegate] }, { signal }),
-      SHORT_REST_MS,
+      SHORT_WAIT_MS,
     ).then(
       ({ delegates }) => delegates[0]?.latency_ms,
       () => undefined,
     )
-    return limitOf(this.#job) >= (typeof usual === 'number' ? SLOW * usual : usualLimitMs)
+    return timeoutOf(this.#task) >= (typeof usual === 'number' ? SLOW * usual : defaultTimeoutMs)
   }
 
-  #recover({ attempt: { delegate_id, decision }, doubt }: Outcome, error: LdpError, retries: number): Recovery {
-    const { doubts, rests } = this.#routing
-    const job = this.#job
-    const isLast = this.#outcomes.length >= (job.maxAttempts ?? DEFAULT_ATTEMPTS)
+  #recover(
+    { attempt: { delegate_id, decision }, ambiguity }: AttemptResult,
+    error: LdpError,
+    retries: number,
+  ): Recovery {
+    const { breaker, cooldowns } = this.#routing
+    const task = this.#task
+    const isLast = this.#results.length >= (task.maxAttempts ?? DEFAULT_ATTEMPTS)
     const hasFallback = !isLast && decision?.fallbacks.length !== 0
-    if (doubt === 'aborted') return { notices: [], next: 'stop' }
-    if (doubt === 'ungradable') return { notices: [], next: hasFallback ? 'fall_back' : 'stop' }
-    if (doubt === 'refused') {
-      if (doubts.wantsSecondOpinion(job, delegate_id) && hasFallback) return { notices: [], next: 'fall_back' }
-      for (const { attempt, doubt } of this.#outcomes.slice(0, -1)) {
-        if (doubt === 'refused') doubts.upholdRefusal(job, attempt.delegate_id)
+    if (ambiguity === 'aborted') return { notices: [], next: 'stop' }
+    if (ambiguity === 'ungradable') return { notices: [], next: hasFallback ? 'fall_back' : 'stop' }
+    if (ambiguity === 'refused') {
+      if (breaker.wantsSecondOpinion(task, delegate_id) && hasFallback) return { notices: [], next: 'fall_back' }
+      for (const { attempt, ambiguity } of this.#results.slice(0, -1)) {
+        if (ambiguity === 'refused') breaker.upholdRefusal(task, attempt.delegate_id)
       }
       return { notices: [], next: 'stop' }
     }
-    const mayRetry = !isLast && this.#mayWait(rests.msLeft(delegate_id, job.skill))
-    return recover(error, job.agreement?.contract, {
+    const mayRetry = !isLast && this.#mayWait(cooldowns.msLeft(delegate_id, task.skill))
+    return recover(error, task.agreement?.contract, {
       retries: mayRetry ? retries : Number.POSITIVE_INFINITY,
       fallbacks: Number(hasFallback),
     })
   }
 
   #notify(notices: Recovery['notices'], error: LdpError): Promise<Attempt['notices']> {
-    const job = this.#job
-    return notify(notices, error, job.hooks, (deliver) => forCaller(job, 'a hook', deliver))
+    const task = this.#task
+    return notify(notices, error, task.hooks, (deliver) => awaitCaller(task, 'a hook', deliver))
   }
 
-  async #deliver({ attempt, work }: Outcome): Promise<Routed> {
-    const { doubts } = this.#routing
-    const job = this.#job
+  async #deliver({ attempt, work }: AttemptResult): Promise<Routed> {
+    const { breaker } = this.#routing
+    const task = this.#task
     const { task_id, contract_id } = this.#query
     const { delegate_id, report: after } = attempt
     // A contract that fails open keeps an output that its hooks could not judge.
-    if (attempt.score === undefined && hasFault(after)) doubts.strike(job, delegate_id, 'ungradable')
-    else doubts.served(job, delegate_id)
+    if (attempt.score === undefined && hasFault(after)) breaker.recordFailure(task, delegate_id, 'ungradable')
+    else breaker.recordSuccess(task, delegate_id)
     // It also keeps one that broke a term, and may still ask for a log or an alert.
     if (after?.violations.length) {
       const error = new ContractViolation(after)
-      const { notices } = recover(error, job.agreement?.contract, { retries: 0, fallbacks: 0 })
+      const { notices } = recover(error, task.agreement?.contract, { retries: 0, fallbacks: 0 })
       attempt.notices = await this.#notify(notices, error)
     }
-    const report = after && (await reportOf([...(job.before as Report).checks, ...after.checks]))
+    const report = after && (await reportOf([...(task.before as Report).checks, ...after.checks]))
     return { ...(work as Work), task_id, delegate_id, contract_id, report, attempts: this.#attempts }
   }
 }

@@ -24,13 +24,13 @@ export interface Assignment<I = unknown> {
 
 export interface Work<O = unknown> {
   output: O
-  /** What you measured. It goes before the delegate's own figures. */
+  /** What you measured. It takes precedence over the delegate's own figures. */
   usage?: Omit<Usage, 'finished_at' | 'latency_ms' | 'depth'>
   /** The delegate's own account. */
   provenance?: Provenance
 }
 
-/** From 0 to 1; with it, how you know. */
+/** A score from 0 to 1, optionally with how it was verified. */
 export type Grade = number | boolean | { score: number; verification_status: VerificationStatus }
 
 export interface Handling<I = unknown, O = unknown> {

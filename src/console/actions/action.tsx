@@ -2,11 +2,11 @@
 import type { ComponentChildren, VNode } from 'preact'
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { announce } from '../api.ts'
-import { useAttempt } from '../load.ts'
+import { useAction } from '../load.ts'
 import { Code } from '../parts/code.tsx'
 import { Field, type FieldSpec, onSubmit } from '../parts/fields.tsx'
-import { Message, Problem } from '../parts/states.tsx'
-import { Outcome } from '../parts/verdict.tsx'
+import { ErrorNotice, Message } from '../parts/states.tsx'
+import { ResultNotice } from '../parts/verdict.tsx'
 
 /** What has been filled in. Blank fields are absent. */
 export type Values = Record<string, string | undefined>
@@ -32,14 +32,14 @@ function Dialog({ name, tone, fields, initial, effect, run, onClose }: ActionPro
   const dialog = useRef<HTMLDialogElement>(null)
   const heading = useId()
   const [typed, setTyped] = useState(initial ?? {})
-  const { data: done, error, busy, attempt } = useAttempt(run)
+  const { data: done, error, busy, start } = useAction(run)
   const shown = fields?.(typed).filter((field) => field !== false) ?? []
   const values = Object.fromEntries(shown.map((field) => [field.name, typed[field.name]?.trim() || undefined]))
   const close = (): void => dialog.current?.close()
   useLayoutEffect(() => dialog.current?.showModal(), [])
   useLayoutEffect(() => done && dialog.current?.querySelector<HTMLElement>('.primary')?.focus(), [done])
 
-  // Only now, since reloading could take this dialog away while it shows a key.
+  // Pages reload only after the dialog closes, since a reload could remove it while it shows a new key.
   function closed(): void {
     onClose()
     if (done) announce('changed')
@@ -55,9 +55,9 @@ function Dialog({ name, tone, fields, initial, effect, run, onClose }: ActionPro
       <h2 id={heading}>{name}</h2>
       {done ? (
         <div class="stack">
-          <Outcome passed title={done.title}>
+          <ResultNotice passed title={done.title}>
             Logged as entry {done.log_index}.
-          </Outcome>
+          </ResultNotice>
           {done.more}
           <div class="actions">
             <button type="button" class="primary" onClick={close}>
@@ -66,7 +66,7 @@ function Dialog({ name, tone, fields, initial, effect, run, onClose }: ActionPro
           </div>
         </div>
       ) : (
-        <form class="stack" onSubmit={onSubmit(() => attempt(values))}>
+        <form class="stack" onSubmit={onSubmit(() => start(values))}>
           {shown.length > 0 && (
             <div class="fields">
               {shown.map((field) => (
@@ -82,7 +82,7 @@ function Dialog({ name, tone, fields, initial, effect, run, onClose }: ActionPro
           <div class={`notice ${tone === 'danger' ? 'warn' : ''}`}>
             <Message title="What will change">{effect(values)}</Message>
           </div>
-          {error && <Problem error={error} />}
+          {error && <ErrorNotice error={error} />}
           <div class="actions">
             <button type="button" disabled={busy} onClick={close}>
               Cancel

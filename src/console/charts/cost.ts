@@ -4,7 +4,7 @@ import type { Quality } from '../../protocol/rankings.ts'
 import { cost, score } from '../format.ts'
 import { frame, TIP } from './frame.ts'
 
-export interface Offer extends Quality {
+export interface CostPoint extends Quality {
   id: string
   usd: number
   /** No other is both cheaper and better. */
@@ -14,15 +14,15 @@ export interface Offer extends Quality {
 /** With more points, or less room, names would cover each other. */
 const PIXELS_PER_NAME = 100
 
-export function costChart(offers: Offer[], width: number, open: (id: string) => void): Element {
-  const efficient = offers.filter(({ isEfficient }) => isEfficient)
-  const colour = ({ isEfficient }: Offer): string => (isEfficient ? 'var(--accent)' : 'var(--faint)')
+export function costChart(points: CostPoint[], width: number, open: (id: string) => void): Element {
+  const efficient = points.filter(({ isEfficient }) => isEfficient)
+  const colour = ({ isEfficient }: CostPoint): string => (isEfficient ? 'var(--accent)' : 'var(--faint)')
   const at = { x: 'usd', y: 'estimate' }
-  const title = ({ id, estimate, usd }: Offer): string => `${id}\nQuality ${score(estimate)} at ${cost(usd)} a call`
-  const named = offers.length * PIXELS_PER_NAME <= width ? offers : []
+  const title = ({ id, estimate, usd }: CostPoint): string => `${id}\nQuality ${score(estimate)} at ${cost(usd)} a call`
+  const named = points.length * PIXELS_PER_NAME <= width ? points : []
   // A logarithmic scale has no place for what is free.
-  const type = offers.every(({ usd }) => usd > 0) ? 'log' : 'sqrt'
-  const chart: Element & { value?: Offer } = frame(width, {
+  const type = points.every(({ usd }) => usd > 0) ? 'log' : 'sqrt'
+  const chart: Element & { value?: CostPoint } = frame(width, {
     x: {
       type,
       label: 'Cost per call',
@@ -33,11 +33,11 @@ export function costChart(offers: Offer[], width: number, open: (id: string) => 
     },
     y: { label: 'Quality', grid: true, nice: true, ticks: 5 },
     marks: [
-      ruleX(offers, { x: 'usd', y1: 'low', y2: 'high', stroke: colour, strokeOpacity: 0.45, strokeWidth: 2 }),
+      ruleX(points, { x: 'usd', y1: 'low', y2: 'high', stroke: colour, strokeOpacity: 0.45, strokeWidth: 2 }),
       line(efficient, { ...at, stroke: 'var(--accent)', strokeDasharray: '4 4' }),
-      dot(offers, { ...at, fill: colour, r: 5, stroke: 'var(--surface)' }),
+      dot(points, { ...at, fill: colour, r: 5, stroke: 'var(--surface)' }),
       text(named, { x: 'usd', y: 'high', text: 'id', dy: -10, lineWidth: 12, textOverflow: 'ellipsis-middle' }),
-      tip(offers, pointer({ ...at, ...TIP, title })),
+      tip(points, pointer({ ...at, ...TIP, title })),
     ],
   })
   chart.addEventListener('click', (event) => {

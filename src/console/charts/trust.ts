@@ -2,7 +2,7 @@
 import { areaY, dot, lineY, pointerX, ruleX, text, tip } from '@observablehq/plot'
 import type { TrustEvent, TrustPoint } from '../../protocol/routes/console.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
-import { label, moment, score } from '../format.ts'
+import { dateTime, label, score } from '../format.ts'
 import { frame, TIP } from './frame.ts'
 
 const x = ({ at }: { at: string }): Date => new Date(at)
@@ -16,7 +16,7 @@ const COLOURS: Record<TrustEvent['kind'], string> = {
   attestation: 'var(--accent)',
 }
 
-/** A score holds until the moment at which it is lost, and a line would end at the point before. */
+/** Adds a point where a score is lost, because the line would otherwise end at the point before. */
 const heldUntilLost = (points: TrustPoint[]): TrustPoint[] =>
   points.flatMap((point, place) => {
     const before = points[place - 1]?.quality
@@ -29,7 +29,7 @@ export function trustChart({ points, events }: Reply<'trustHistory'>, width: num
   const title = ({ at, log_size, quality }: TrustPoint): string => {
     const event = events.find(({ log_index }) => log_index === log_size - 1)
     const standing = quality ? `Trust ${score(quality.low)}, quality ${score(quality.estimate)}` : 'No trust score'
-    return [moment(at), standing, ...(event ? [`${label(event.kind)}: ${event.detail}`] : [])].join('\n')
+    return [dateTime(at), standing, ...(event ? [`${label(event.kind)}: ${event.detail}`] : [])].join('\n')
   }
   const held = heldUntilLost(points)
   const step = { x, curve: 'step-after' } as const

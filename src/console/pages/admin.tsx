@@ -4,7 +4,7 @@ import { Issue } from '../actions/attest.tsx'
 import { Enrol } from '../actions/enrol.tsx'
 import { PartyActions } from '../actions/party.tsx'
 import { useQuery } from '../addresses.ts'
-import { Page, Tabs } from '../parts/layout.tsx'
+import { Nav, type NavLink, Page } from '../parts/layout.tsx'
 import { Empty } from '../parts/states.tsx'
 import { Issued } from '../sections/issued.tsx'
 import { useViewer } from '../viewer.ts'
@@ -18,15 +18,13 @@ const changes = (party: Principal): VNode => (
 
 function Everything(): VNode {
   const showsAttestations = useQuery().query.view === 'attestations'
+  const views: NavLink[] = [
+    ['Parties', '/console/admin', !showsAttestations],
+    ['Attestations', '/console/admin?view=attestations', showsAttestations],
+  ]
   return (
     <>
-      <Tabs
-        name="What to change"
-        tabs={[
-          ['Parties', '/console/admin', !showsAttestations],
-          ['Attestations', '/console/admin?view=attestations', showsAttestations],
-        ]}
-      />
+      <Nav tabs name="What to change" links={views} />
       {showsAttestations ? <Issued /> : <Directory more={['Change', changes, 'controls']} />}
     </>
   )

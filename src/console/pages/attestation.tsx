@@ -3,7 +3,7 @@ import type { AttestationView } from '../../protocol/routes/evidence.ts'
 import { Revoke } from '../actions/attest.tsx'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
-import { cost, count, latency, moment, score } from '../format.ts'
+import { cost, count, dateTime, latency, score } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { Code, Json } from '../parts/code.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
@@ -33,8 +33,8 @@ function Claim({ of }: { of: AttestationView }): VNode {
           Skill: of.skill,
           Benchmark: of.benchmark,
           Issuer: <PartyLink id={of.issuer} isIssuer />,
-          'Valid from': moment(of.valid_from),
-          'Valid until': of.valid_until && moment(of.valid_until),
+          'Valid from': dateTime(of.valid_from),
+          'Valid until': of.valid_until && dateTime(of.valid_until),
           'Logged as': <EntryLink index={of.log_index} />,
           'Revoked by': of.revocation_index !== undefined && <EntryLink index={of.revocation_index} />,
           'Superseded by': of.superseded_by && <a href={to.attestation(of.superseded_by)}>{of.superseded_by}</a>,

@@ -3,19 +3,19 @@ import type { Candidate, DecisionExplanation, Outcome } from '../../protocol/rou
 import { decisionIndex } from '../../protocol/stored/entries.ts'
 import { scaleInWords } from '../../protocol/text/meanings.ts'
 import { to } from '../addresses.ts'
-import { cost, count, label, latency, moment, score } from '../format.ts'
+import { cost, count, dateTime, label, latency, score } from '../format.ts'
 import { useReply } from '../load.ts'
 import { Code, Json } from '../parts/code.tsx'
 import { IntervalLegend } from '../parts/interval.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
 import { DelegateLink, EntryLink, PartyLink } from '../parts/links.tsx'
-import { Term, violationPill } from '../parts/pills.tsx'
+import { NamePill, violationPill } from '../parts/pills.tsx'
 import { Empty, Loaded } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
 import { Alarms } from '../sections/alarms.tsx'
 import { RankingTable } from '../sections/ranking-table.tsx'
 
-const partOf = ({ part }: Candidate): VNode | false => part !== 'passed_over' && <Term of={part} />
+const partOf = ({ part }: Candidate): VNode | false => part !== 'passed_over' && <NamePill of={part} />
 
 const resultOf = ({ error, outcome, fallback, violations, score: value }: Outcome): VNode => (
   <>
@@ -38,7 +38,7 @@ function Explanation({ of }: { of: DecisionExplanation }): VNode {
             Strategy: label(strategy),
             Task: task_id && <a href={to.task(task_id)}>{task_id}</a>,
             Contract: contract_id,
-            When: moment(decision.at),
+            When: dateTime(decision.at),
             'Logged as': <EntryLink index={decision.log_index} />,
           }}
         />
@@ -72,7 +72,7 @@ function Explanation({ of }: { of: DecisionExplanation }): VNode {
             ['Delegate', ({ delegate_id }) => <DelegateLink id={delegate_id} skill={skill} />, 'lead'],
             ['Task', ({ task_id }) => <a href={to.task(task_id)}>{task_id}</a>],
             ['Result', resultOf],
-            ['Status', ({ status }) => <Term of={status} />, 'tight'],
+            ['Status', ({ status }) => <NamePill of={status} />, 'tight'],
             ['Entry', ({ log_index }) => <EntryLink index={log_index} />, 'tight'],
           ]}
         />

@@ -4,7 +4,7 @@ import { useLocation } from 'preact-iso/router'
 import type { EntryView } from '../../protocol/routes/log.ts'
 import { decisionId, decisionIndex, type EntryOf } from '../../protocol/stored/entries.ts'
 import { to, useQuery } from '../addresses.ts'
-import { moment } from '../format.ts'
+import { dateTime } from '../format.ts'
 import { useReply } from '../load.ts'
 import { LATEST } from '../parts/feed.tsx'
 import { Field, onSubmit, REQUIRED } from '../parts/fields.tsx'
@@ -36,10 +36,10 @@ const decisionLink = ({ log_index }: EntryView): VNode => (
 )
 
 export function DecisionsPage(): VNode {
-  const { party, oversees } = useViewer()
+  const { party, readsAll } = useViewer()
   const { cursor } = useQuery().query
   const query = { ...LATEST, kind: 'decision', cursor } as const
-  const load = useReply(oversees ? 'history' : 'principalHistory', oversees ? query : { ...query, id: party?.id })
+  const load = useReply(readsAll ? 'history' : 'principalHistory', readsAll ? query : { ...query, id: party?.id })
   return (
     <Page title="Decisions" about="Which delegate was chosen for each task, and why.">
       <Finder />
@@ -55,7 +55,7 @@ export function DecisionsPage(): VNode {
             ['Chose', ({ delegate_id, query }) => <DelegateLink id={delegate_id} skill={query.skill} />],
             ['Task', ({ query: { task_id } }) => task_id && <a href={to.task(task_id)}>{task_id}</a>],
             ['Router', ({ by }) => <PartyLink id={by} />],
-            ['When', ({ at }) => moment(at), 'tight muted'],
+            ['When', ({ at }) => dateTime(at), 'tight muted'],
           ]}
         />
       </Card>

@@ -62,7 +62,7 @@ function Summary({ of, skill, scale }: { of: RankedDelegate; skill: string; scal
 }
 
 function InSkill({ id, skill, isPublic }: { id: string; skill: string; isPublic: boolean }): VNode {
-  const { follows } = useViewer()
+  const { readsHistoryOf } = useViewer()
   const load = useReply('rank', { skill, delegates: [id] })
   return (
     <Loaded load={load}>
@@ -73,7 +73,7 @@ function InSkill({ id, skill, isPublic }: { id: string; skill: string; isPublic:
           ) : (
             <Empty title={`Not ranked in ${skill}`}>{notes.join(' ')}</Empty>
           )}
-          {follows(id) && <TrustOverTime id={id} skill={skill} />}
+          {readsHistoryOf(id) && <TrustOverTime id={id} skill={skill} />}
           {placing && <Sources of={placing} />}
           {placing && <Excluded of={placing} />}
           {isPublic && <Badge id={id} skill={skill} />}
@@ -94,7 +94,7 @@ async function findListed(id: string): Promise<Principal> {
 
 export function DelegatePage({ id }: { id: string }): VNode {
   const { query } = useQuery()
-  const { party, follows } = useViewer()
+  const { party, readsHistoryOf } = useViewer()
   const load = useLoad(() => (party ? api.getPrincipal({ id }) : findListed(id)), [id])
   const { data: delegate } = load
   const skills = delegate?.skills ?? []
@@ -120,7 +120,7 @@ export function DelegatePage({ id }: { id: string }): VNode {
             ) : (
               <Empty title="It has no skills yet">Its card names them, or an admin assigns them.</Empty>
             )}
-            {follows(id) && <History id={id} />}
+            {readsHistoryOf(id) && <History id={id} />}
           </>
         )}
       </Loaded>

@@ -2,13 +2,13 @@ import type { VNode } from 'preact'
 import { fail } from '../../protocol/errors.ts'
 import type { EntryView } from '../../protocol/routes/log.ts'
 import { api } from '../api.ts'
-import { moment } from '../format.ts'
+import { dateTime } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { Json } from '../parts/code.tsx'
 import { EntrySummary } from '../parts/entry-summary.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
 import { PartyLink } from '../parts/links.tsx'
-import { Term } from '../parts/pills.tsx'
+import { NamePill } from '../parts/pills.tsx'
 import { Loaded } from '../parts/states.tsx'
 import { Impact } from '../sections/impact.tsx'
 import { Proof } from '../sections/proof.tsx'
@@ -21,7 +21,7 @@ export function EntryPage({ id }: { id: string }): VNode {
   const { may } = useViewer()
   const load = useLoad(async () => {
     const index = /^\d+$/.test(id) ? Number(id) : fail('NOT_FOUND', 'entries are numbered from 0')
-    // The proof is then checked for the entry that was asked for, whichever the server says it sent.
+    // Keeping the index that was asked for means that the proof fails if the server sent another entry.
     return { ...(await api.getEntry({ index })), log_index: index }
   }, [id])
   return (
@@ -30,10 +30,10 @@ export function EntryPage({ id }: { id: string }): VNode {
         {(entry) => (
           <>
             <div class="columns">
-              <Card title="As it was logged" actions={<Term of={entry.kind} />}>
+              <Card title="As it was logged" actions={<NamePill of={entry.kind} />}>
                 <Facts
                   of={{
-                    When: moment(entry.at),
+                    When: dateTime(entry.at),
                     By: <PartyLink id={entry.by} />,
                     'Free text': entry.erased && 'Erased',
                   }}

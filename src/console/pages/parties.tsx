@@ -7,7 +7,7 @@ import { label } from '../format.ts'
 import { useReply } from '../load.ts'
 import { Filter, optionsOf, SearchFilter } from '../parts/fields.tsx'
 import { Page } from '../parts/layout.tsx'
-import { Term } from '../parts/pills.tsx'
+import { NamePill } from '../parts/pills.tsx'
 import { Empty } from '../parts/states.tsx'
 import { type Column, PagedTable } from '../parts/table.tsx'
 import { ownerOf } from '../sections/party-summary.tsx'
@@ -33,7 +33,7 @@ export function Directory({ more }: { more: Column<Principal> }): VNode {
         columns={[
           ['Party', link, 'lead'],
           ['Role', (party) => label(party.role), 'tight'],
-          ['Status', (party) => <Term of={party.status} />, 'tight'],
+          ['Status', (party) => <NamePill of={party.status} />, 'tight'],
           ['Owner', ownerOf, 'name muted'],
           more,
         ]}

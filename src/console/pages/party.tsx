@@ -28,7 +28,7 @@ const Accredited = ({ of: { claim_types, skills } }: { of: Accreditation }): VNo
 )
 
 export function PartyPage({ id }: { id: string }): VNode {
-  const { may, follows, actsFor } = useViewer()
+  const { may, readsHistoryOf, actsFor } = useViewer()
   const load = useReply('getPrincipal', { id })
   const { data: party } = load
   if (party?.role === 'delegate') return <DelegatePage id={id} />
@@ -47,8 +47,8 @@ export function PartyPage({ id }: { id: string }): VNode {
             {found.accreditation && <Accredited of={found.accreditation} />}
             {['issuer', 'router'].includes(found.role) && may('trackRecord') && <TrackRecord id={id} />}
             {found.keys && <Keys of={found.keys} />}
-            {found.role === 'issuer' && follows(id) && <Issued issuer={id} />}
-            {follows(id) && <History id={id} />}
+            {found.role === 'issuer' && readsHistoryOf(id) && <Issued issuer={id} />}
+            {readsHistoryOf(id) && <History id={id} />}
           </>
         )}
       </Loaded>

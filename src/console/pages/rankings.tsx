@@ -4,10 +4,10 @@ import type { Input } from '../../protocol/routes/index.ts'
 import { scaleInWords } from '../../protocol/text/meanings.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { useQuery } from '../addresses.ts'
-import { count, moment } from '../format.ts'
+import { count, dateTime } from '../format.ts'
 import { useReply } from '../load.ts'
 import { IntervalLegend } from '../parts/interval.tsx'
-import { Page, Tabs } from '../parts/layout.tsx'
+import { Nav, type NavLink, Page } from '../parts/layout.tsx'
 import { Empty, Loaded, Notes } from '../parts/states.tsx'
 import { PageLink } from '../parts/table.tsx'
 import { CostPlot } from '../sections/cost-plot.tsx'
@@ -46,7 +46,7 @@ function Leaderboard({ filters }: { filters: Input<'leaderboard'> }): VNode {
               {matches > PAGE &&
                 delegates.length > 0 &&
                 `${count(offset + 1)} to ${count(offset + delegates.length)} of `}
-              {plural(matches, 'delegate')}, as of {moment(as_of)} and entry {count(log_size - 1)}.{' '}
+              {plural(matches, 'delegate')}, as of {dateTime(as_of)} and entry {count(log_size - 1)}.{' '}
               {scale && scaleInWords(scale)}
             </p>
             {page > 1 && turn(-1, 'Previous')}
@@ -70,6 +70,10 @@ export function RankingsPage(): VNode {
         if (!largest) return <Welcome />
         const skill = query.skill || largest.skill
         const filters = filtersOf(skill, query)
+        const views: NavLink[] = [
+          ['Ranking', changed({ skill, view: undefined }), !isPlot],
+          ['Quality against cost', changed({ skill, view: 'cost' }), isPlot],
+        ]
         return (
           <Page
             kind="Rankings"
@@ -79,13 +83,7 @@ export function RankingsPage(): VNode {
             <RankingFilters skill={skill} skills={skills} />
             <section class="card">
               <div class="heading">
-                <Tabs
-                  name="Views"
-                  tabs={[
-                    ['Ranking', changed({ skill, view: undefined }), !isPlot],
-                    ['Quality against cost', changed({ skill, view: 'cost' }), isPlot],
-                  ]}
-                />
+                <Nav tabs name="Views" links={views} />
                 {!isPlot && <IntervalLegend />}
               </div>
               {isPlot ? <CostPlot filters={filters} /> : <Leaderboard filters={filters} />}

@@ -2,10 +2,10 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { useLocation } from 'preact-iso/router'
 import { announce, signIn } from '../api.ts'
-import { useAttempt } from '../load.ts'
+import { useAction } from '../load.ts'
 import { Field, onSubmit, REQUIRED } from '../parts/fields.tsx'
 import { Page } from '../parts/layout.tsx'
-import { Problem } from '../parts/states.tsx'
+import { ErrorNotice } from '../parts/states.tsx'
 
 const PASSWORD = { type: 'password', ...REQUIRED } as const
 
@@ -13,16 +13,16 @@ const PASSWORD = { type: 'password', ...REQUIRED } as const
 export function SignInPage(): VNode {
   const { path, route } = useLocation()
   const [key, setKey] = useState('')
-  const { error, busy, attempt } = useAttempt(async (apiKey: string) => {
+  const { error, busy, start } = useAction(async (apiKey: string) => {
     await signIn(apiKey)
     if (path === '/console/sign-in') route('/', true)
     announce('session')
   })
   return (
-    <form class="card sign-in" onSubmit={onSubmit(() => attempt(key))}>
+    <form class="card sign-in" onSubmit={onSubmit(() => start(key))}>
       <Page title="Sign in" about="You will see and do what your API key may.">
         <Field name="api_key" title="API key" input={PASSWORD} value={key} onInput={setKey} />
-        {error && <Problem error={error} />}
+        {error && <ErrorNotice error={error} />}
         <button type="submit" class="primary" aria-busy={busy}>
           Sign in
         </button>

@@ -4,15 +4,17 @@ import type { Verification } from '../../protocol/routes/evidence.ts'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
 import { label } from '../format.ts'
-import { useAttempt } from '../load.ts'
+import { useAction } from '../load.ts'
 import { Json } from '../parts/code.tsx'
-import { onSubmit } from '../parts/fields.tsx'
+import { Field, onSubmit, REQUIRED } from '../parts/fields.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
 import { LinkIf, PartyLink } from '../parts/links.tsx'
 import { AttestationStatus, Tier } from '../parts/pills.tsx'
-import { Problem } from '../parts/states.tsx'
+import { ErrorNotice } from '../parts/states.tsx'
 import { Verdict } from '../parts/verdict.tsx'
 import { useViewer } from '../viewer.ts'
+
+const JWS = { name: 'jws', title: 'Credential or receipt', rows: 6, input: { ...REQUIRED, placeholder: 'eyJhbGciOi…' } }
 
 function Findings({ of }: { of: Verification }): VNode {
   const { may } = useViewer()
@@ -46,32 +48,21 @@ function Findings({ of }: { of: Verification }): VNode {
 export function VerifyPage(): VNode {
   const [text, setText] = useState('')
   // A JWS holds no white space, but mail and terminals wrap it.
-  const { data, error, busy, attempt } = useAttempt(async (pasted: string) => ({
+  const { data, error, busy, start } = useAction(async (pasted: string) => ({
     pasted,
     verdict: await api.verify({ jws: pasted.replace(/\s/g, '') }),
   }))
   return (
     <Page title="Verify" about="Check any credential or routing receipt against this registry's log.">
-      <form class="card" onSubmit={onSubmit(() => attempt(text))}>
-        <div class="field">
-          <label for="jws">Credential or receipt</label>
-          <textarea
-            id="jws"
-            required
-            rows={6}
-            spellcheck={false}
-            placeholder="eyJhbGciOi…"
-            value={text}
-            onInput={(event) => setText(event.currentTarget.value)}
-          />
-        </div>
+      <form class="card" onSubmit={onSubmit(() => start(text))}>
+        <Field {...JWS} value={text} onInput={setText} />
         <div>
           <button type="submit" class="primary" aria-busy={busy}>
             Verify
           </button>
         </div>
       </form>
-      {error && <Problem error={error} />}
+      {error && <ErrorNotice error={error} />}
       {data?.pasted === text && <Findings of={data.verdict} />}
     </Page>
   )

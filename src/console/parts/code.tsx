@@ -1,30 +1,30 @@
 import type { VNode } from 'preact'
-import { useAttempt } from '../load.ts'
+import { useAction } from '../load.ts'
 
 /** With a `summary`, the text is folded away beneath it. */
 type CodeProps = { name: string; summary?: string }
 
 /** Text to be read or copied exactly. Browsers offer no clipboard over plain HTTP, and then there is no button. */
 export function Code({ text, name, summary }: CodeProps & { text: string }): VNode {
-  const copying = useAttempt(() => navigator.clipboard.writeText(text).then(() => text))
+  const copying = useAction(() => navigator.clipboard.writeText(text).then(() => text))
   const code = (
     <div class="code">
       {isSecureContext && (
-        <button type="button" aria-label={`Copy ${name}`} onClick={copying.attempt}>
+        <button type="button" aria-label={`Copy ${name}`} onClick={copying.start}>
           {copying.error ? 'Not copied' : copying.data === text ? 'Copied' : 'Copy'}
         </button>
       )}
       <pre>{text}</pre>
     </div>
   )
-  return summary ? <Folded title={summary}>{code}</Folded> : code
+  return summary ? <Disclosure title={summary}>{code}</Disclosure> : code
 }
 
 export const Json = ({ value, ...props }: CodeProps & { value: unknown }): VNode => (
   <Code {...props} text={JSON.stringify(value, null, 2)} />
 )
 
-export const Folded = ({ title, children }: { title: string; children: VNode }): VNode => (
+export const Disclosure = ({ title, children }: { title: string; children: VNode }): VNode => (
   <details>
     <summary>{title}</summary>
     {children}

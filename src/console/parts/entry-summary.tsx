@@ -8,8 +8,8 @@ import { useViewer } from '../viewer.ts'
 import { DelegateLink, LinkIf, PartyLink } from './links.tsx'
 
 function Link({ of, entry }: { of: Reference; entry: EntryView }): VNode {
-  const { party, oversees, follows } = useViewer()
-  const mayReadAuthor = oversees || party?.id === entry.by
+  const { party, readsAll, readsHistoryOf } = useViewer()
+  const mayReadAuthor = readsAll || party?.id === entry.by
   switch (of.to) {
     case 'party':
     case 'issuer':
@@ -17,13 +17,13 @@ function Link({ of, entry }: { of: Reference; entry: EntryView }): VNode {
     case 'delegate':
       return <DelegateLink id={of.text} skill={of.skill} />
     case 'attestation':
-      return <LinkIf may={follows(entry.delegate_id as string)} href={to.attestation(of.text)} text={of.text} />
+      return <LinkIf may={readsHistoryOf(entry.delegate_id as string)} href={to.attestation(of.text)} text={of.text} />
     case 'task':
       return <LinkIf may={mayReadAuthor || party?.id === entry.delegate_id} href={to.task(of.text)} text={of.text} />
     case 'decision':
       return <LinkIf may={mayReadAuthor} href={to.decision(decisionId(entry.log_index))} text={of.text} />
     case 'entry':
-      return <LinkIf may={oversees} href={to.entry(of.index)} text={of.text} />
+      return <LinkIf may={readsAll} href={to.entry(of.index)} text={of.text} />
   }
 }
 

@@ -2,13 +2,13 @@ import type { VNode } from 'preact'
 import type { HistoryPage } from '../../protocol/routes/log.ts'
 import { ENTRY_KINDS, type EntryKind } from '../../protocol/stored/entries.ts'
 import { useQuery } from '../addresses.ts'
-import { moment } from '../format.ts'
+import { dateTime } from '../format.ts'
 import { type Load, useReply } from '../load.ts'
 import { EntrySummary } from './entry-summary.tsx'
 import { Filter, optionsOf } from './fields.tsx'
 import { Card } from './layout.tsx'
 import { EntryLink, PartyLink } from './links.tsx'
-import { Term } from './pills.tsx'
+import { NamePill } from './pills.tsx'
 import { Empty } from './states.tsx'
 import { PagedTable } from './table.tsx'
 
@@ -25,10 +25,10 @@ export function Feed({ load }: { load: Load<HistoryPage> }): VNode {
       empty={<Empty title="No entries match">{load.data?.next_cursor && 'The next page searches further back.'}</Empty>}
       columns={[
         ['Entry', ({ log_index }) => <EntryLink index={log_index} />, 'tight'],
-        ['Kind', ({ kind }) => <Term of={kind} />, 'tight'],
+        ['Kind', ({ kind }) => <NamePill of={kind} />, 'tight'],
         ['What happened', (entry) => <EntrySummary of={entry} />, 'lead'],
         ['By', ({ by }) => <PartyLink id={by} />, 'name'],
-        ['When', ({ at }) => moment(at), 'tight muted'],
+        ['When', ({ at }) => dateTime(at), 'tight muted'],
       ]}
     />
   )

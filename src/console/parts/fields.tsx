@@ -10,6 +10,8 @@ export interface FieldSpec {
   title: string
   hint?: string
   options?: Option[]
+  /** Makes it a text area of this height. */
+  rows?: number
   input?: Pick<InputHTMLAttributes, 'required' | 'placeholder' | 'min' | 'max' | 'step'> & {
     type?: 'number' | 'date' | 'search' | 'password'
   }
@@ -25,8 +27,9 @@ export const optionsOf = (names: readonly string[], any?: string): Option[] => [
 ]
 
 export function Field(props: FieldSpec & { value: string; onInput: (value: string) => void }): VNode {
-  const { name, title, hint, options, input, value, onInput } = props
+  const { name, title, hint, options, rows, input, value, onInput } = props
   const id = useId()
+  const Text = rows ? 'textarea' : 'input'
   const common = {
     id,
     name,
@@ -46,7 +49,14 @@ export function Field(props: FieldSpec & { value: string; onInput: (value: strin
           ))}
         </select>
       ) : (
-        <input {...common} {...(input as object)} autocomplete="off" autocapitalize="off" spellcheck={false} />
+        <Text
+          {...common}
+          {...(input as object)}
+          rows={rows}
+          autocomplete="off"
+          autocapitalize="off"
+          spellcheck={false}
+        />
       )}
       {hint && <small id={`${id}-hint`}>{hint}</small>}
     </div>

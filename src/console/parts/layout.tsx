@@ -63,20 +63,15 @@ export function Facts({ of, figures }: { of: Record<string, ComponentChildren>; 
   )
 }
 
-export function Tabs({
-  name,
-  tabs,
-}: {
-  name: string
-  tabs: [text: string, href: string, isCurrent: boolean][]
-}): VNode {
-  return (
-    <nav class="tabs" aria-label={name}>
-      {tabs.map(([text, href, isCurrent]) => (
-        <a key={href} href={href} aria-current={isCurrent ? 'true' : undefined}>
-          {text}
-        </a>
-      ))}
-    </nav>
-  )
-}
+export type NavLink = [text: string, href: string, isCurrent: boolean]
+
+/** Links to other pages or, as `tabs`, to other views of this one. */
+export const Nav = ({ name, links, tabs }: { name: string; links: NavLink[]; tabs?: boolean }): VNode => (
+  <nav class={tabs ? 'tabs' : undefined} aria-label={name}>
+    {links.map(([text, href, isCurrent]) => (
+      <a key={href} href={href} aria-current={isCurrent ? (tabs ? 'true' : 'page') : undefined}>
+        {text}
+      </a>
+    ))}
+  </nav>
+)

@@ -16,8 +16,8 @@ export const delegateCell = (row: { delegate_id: string; skill: string }): VNode
 
 /** Issuers are on show to every party. Anyone else's page is for overseers and the party itself. */
 export function PartyLink({ id, isIssuer = false }: { id: string; isIssuer?: boolean }): VNode {
-  const { party, oversees } = useViewer()
-  return <LinkIf may={oversees || party?.id === id || (isIssuer && !!party)} href={to.party(id)} text={id} />
+  const { party, readsAll } = useViewer()
+  return <LinkIf may={readsAll || party?.id === id || (isIssuer && !!party)} href={to.party(id)} text={id} />
 }
 
 export const EntryLink = ({ index, may = true }: { index: number; may?: boolean }): VNode => (

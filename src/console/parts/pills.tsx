@@ -28,7 +28,7 @@ export function Pill({ tone, title, children }: { tone?: Tone; title?: string; c
 }
 
 /** A status or a kind, by the protocol's name for it. */
-export const Term = ({ of }: { of: string }): VNode => <Pill tone={toneOf(of)}>{label(of)}</Pill>
+export const NamePill = ({ of }: { of: string }): VNode => <Pill tone={toneOf(of)}>{label(of)}</Pill>
 
 export const Tier = ({ of }: { of: ClaimType }): VNode => (
   <Pill tone={toneOf(of)} title={TIERS[of][1]}>
@@ -51,6 +51,6 @@ export const violationPill = (code: string): VNode => (
 /** An attestation's status, with the reason if it does not count. */
 export const AttestationStatus = ({ of }: { of: string }): VNode => (
   <>
-    <Term of={of} /> {STANDINGS[of]}
+    <NamePill of={of} /> {STANDINGS[of]}
   </>
 )

@@ -13,7 +13,7 @@ export const Message = ({ title, children, kind }: Titled & { kind?: string }): 
   </div>
 )
 
-export function Problem({ error, retry }: { error: Error; retry?: () => void }): VNode {
+export function ErrorNotice({ error, retry }: { error: Error; retry?: () => void }): VNode {
   const known = error instanceof LdpError ? error : undefined
   return (
     <div class="notice bad" role="alert">
@@ -28,7 +28,7 @@ export function Problem({ error, retry }: { error: Error; retry?: () => void }):
 }
 
 export function Loaded<T>({ load, children }: { load: Load<T>; children: (data: T) => ComponentChildren }): VNode {
-  if (load.error) return <Problem error={load.error} retry={load.reload} />
+  if (load.error) return <ErrorNotice error={load.error} retry={load.reload} />
   if (load.data === undefined) return <div class="skeleton" role="status" aria-label="Loading" aria-busy="true" />
   return (
     <div class="stack" aria-busy={load.busy}>
@@ -39,14 +39,9 @@ export function Loaded<T>({ load, children }: { load: Load<T>; children: (data: 
 
 export const Empty = (props: Titled): VNode => <Message kind="empty" {...props} />
 
-export function Notes({ notes }: { notes: string[] }): VNode {
-  return (
-    <>
-      {notes.map((note) => (
-        <p key={note} class="notice">
-          {note}
-        </p>
-      ))}
-    </>
-  )
-}
+export const Notes = ({ notes }: { notes: string[] }): VNode[] =>
+  notes.map((note) => (
+    <p key={note} class="notice">
+      {note}
+    </p>
+  ))

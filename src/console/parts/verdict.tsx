@@ -6,7 +6,7 @@ import { CHECKS } from '../glossary.ts'
 import { Icon } from './icon.tsx'
 import { Message, Notes } from './states.tsx'
 
-export function Outcome(props: { passed: boolean; title: string; children?: ComponentChildren }): VNode {
+export function ResultNotice(props: { passed: boolean; title: string; children?: ComponentChildren }): VNode {
   return (
     <div class={`notice outcome ${props.passed ? 'good' : 'bad'}`} role="status">
       <Icon name={props.passed ? 'passed' : 'failed'} />
@@ -18,13 +18,13 @@ export function Outcome(props: { passed: boolean; title: string; children?: Comp
 export function Verdict({ of: { valid, error, checks, notes } }: { of: Verification }): VNode {
   return (
     <>
-      <Outcome passed={valid} title={valid ? 'Valid' : 'Not valid'}>
+      <ResultNotice passed={valid} title={valid ? 'Valid' : 'Not valid'}>
         {error && (
           <>
             <code>{error.code}</code> {error.message}
           </>
         )}
-      </Outcome>
+      </ResultNotice>
       <ul class="checks">
         {checks.map(({ check, result }) => (
           <li key={check}>

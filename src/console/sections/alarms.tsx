@@ -1,4 +1,4 @@
-// What single routers see. A flag takes several owners, or the viewer's own, so this can come before one.
+// Each router's own alarms. A flag needs several owners' alarms, or the viewer's own, so these can appear before it.
 import { Fragment, type VNode } from 'preact'
 import type { RankedDelegate } from '../../protocol/rankings.ts'
 import type { Candidate } from '../../protocol/routes/audit.ts'

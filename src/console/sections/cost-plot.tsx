@@ -4,7 +4,7 @@ import type { LeaderboardRow } from '../../protocol/routes/console.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { to } from '../addresses.ts'
-import type { Offer } from '../charts/cost.ts'
+import type { CostPoint } from '../charts/cost.ts'
 import { count } from '../format.ts'
 import { useReply } from '../load.ts'
 import { Chart } from '../parts/chart.tsx'
@@ -14,18 +14,18 @@ import { RankingTable } from './ranking-table.tsx'
 
 const PLOTTED = 300
 
-/** Cheapest first. */
-function offersOf(rows: LeaderboardRow[]): Offer[] {
+/** Sorts by cost, and marks the Pareto frontier. */
+function pointsOf(rows: LeaderboardRow[]): CostPoint[] {
   let best = -1
   return rows
     .flatMap(({ delegate_id: id, quality, cost_per_call_usd: usd }) =>
       quality && usd !== null ? { id, usd, ...quality } : [],
     )
     .sort((a, b) => a.usd - b.usd || b.estimate - a.estimate)
-    .map((offer) => {
-      const isEfficient = offer.estimate > best
-      best = Math.max(best, offer.estimate)
-      return { ...offer, isEfficient }
+    .map((point) => {
+      const isEfficient = point.estimate > best
+      best = Math.max(best, point.estimate)
+      return { ...point, isEfficient }
     })
 }
 
@@ -37,15 +37,15 @@ export function CostPlot({ filters }: { filters: Input<'leaderboard'> }): VNode 
   return (
     <Loaded load={load}>
       {({ delegates, matches }) => {
-        const offers = offersOf(delegates)
-        if (offers.length === 0) {
+        const points = pointsOf(delegates)
+        if (points.length === 0) {
           return (
             <Empty title="No delegate here has a known cost">
               Costs come from observations and attestations, never from a delegate's own card.
             </Empty>
           )
         }
-        const efficient = new Set(offers.filter(({ isEfficient }) => isEfficient).map(({ id }) => id))
+        const efficient = new Set(points.filter(({ isEfficient }) => isEfficient).map(({ id }) => id))
         const others =
           matches > PLOTTED
             ? `Others of the first ${PLOTTED}, of ${count(matches)} with a known cost`
@@ -53,9 +53,9 @@ export function CostPlot({ filters }: { filters: Input<'leaderboard'> }): VNode 
         return (
           <>
             <Chart
-              name={`Quality against cost for ${plural(offers.length, 'delegate')}; the best for their cost are listed below`}
+              name={`Quality against cost for ${plural(points.length, 'delegate')}; the best for their cost are listed below`}
               data={delegates}
-              draw={({ costChart }, width) => costChart(offers, width, (id) => route(to.delegate(id, { skill })))}
+              draw={({ costChart }, width) => costChart(points, width, (id) => route(to.delegate(id, { skill })))}
             />
             <Legend of={{ 'None is both cheaper and better': 'dot', [others]: 'dot faint' }} />
             <h2>

@@ -2,14 +2,14 @@
 import type { VNode } from 'preact'
 import type { Impact as Report } from '../../protocol/routes/audit.ts'
 import { to, useQuery } from '../addresses.ts'
-import { count, moment, score, UNKNOWN } from '../format.ts'
+import { count, dateTime, score, UNKNOWN } from '../format.ts'
 import { useReply } from '../load.ts'
 import { Card, Facts } from '../parts/layout.tsx'
 import { delegateCell } from '../parts/links.tsx'
 import { Loaded, Notes } from '../parts/states.tsx'
 import { CursorPager, Table } from '../parts/table.tsx'
 
-const place = (at: Report['ranks'][number]['before']): string =>
+const position = (at: Report['ranks'][number]['before']): string =>
   at ? `#${at.rank}, trust ${score(at.trust_score)}` : UNKNOWN
 
 export function Impact({ index }: { index: number }): VNode {
@@ -33,8 +33,8 @@ export function Impact({ index }: { index: number }): VNode {
               columns={[
                 ['Delegate', delegateCell, 'lead'],
                 ['Skill', ({ skill }) => skill],
-                ['Before', ({ before }) => place(before), 'tight'],
-                ['After', ({ after }) => place(after), 'tight'],
+                ['Before', ({ before }) => position(before), 'tight'],
+                ['After', ({ after }) => position(after), 'tight'],
               ]}
             />
             <Table
@@ -43,7 +43,7 @@ export function Impact({ index }: { index: number }): VNode {
               columns={[
                 ['Decision', ({ id }) => <a href={to.decision(id)}>{id}</a>, 'lead'],
                 ['Chose', delegateCell],
-                ['When', ({ at }) => moment(at), 'tight muted'],
+                ['When', ({ at }) => dateTime(at), 'tight muted'],
               ]}
             />
             <Notes notes={notes} />

@@ -7,7 +7,7 @@ import { useReply } from '../load.ts'
 import { Filter, optionsOf } from '../parts/fields.tsx'
 import { Card } from '../parts/layout.tsx'
 import { PartyLink } from '../parts/links.tsx'
-import { Term } from '../parts/pills.tsx'
+import { NamePill } from '../parts/pills.tsx'
 import { Empty } from '../parts/states.tsx'
 import { PagedTable } from '../parts/table.tsx'
 import { useViewer } from '../viewer.ts'
@@ -45,7 +45,7 @@ export function Issued({ issuer }: { issuer?: string }): VNode {
           ['Score', ({ quality_score }) => score(quality_score), 'number'],
           ['Tasks', ({ sample_size }) => count(sample_size), 'number'],
           ['Measured', ({ valid_from }) => valid_from.slice(0, 10), 'tight muted'],
-          ['Status', ({ status }) => <Term of={status} />, 'tight'],
+          ['Status', ({ status }) => <NamePill of={status} />, 'tight'],
           mayRevoke && ['Change', revoke, 'controls tight'],
         ]}
       />

@@ -1,19 +1,19 @@
 // What is known of a source of evidence.
 import type { VNode } from 'preact'
 import type { Principal } from '../../protocol/routes/parties.ts'
-import { count, moment, score, share, signed } from '../format.ts'
+import { count, dateTime, score, share, signed } from '../format.ts'
 import { useReply } from '../load.ts'
 import { Card, Facts } from '../parts/layout.tsx'
 import { delegateCell } from '../parts/links.tsx'
-import { Term } from '../parts/pills.tsx'
+import { NamePill } from '../parts/pills.tsx'
 import { Loaded } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
 
 type Key = NonNullable<Principal['keys']>[number]
 
 function endOf({ compromised_since, retired_at }: Key): string {
-  if (compromised_since) return `Void from ${moment(compromised_since)}`
-  return retired_at ? moment(retired_at) : ''
+  if (compromised_since) return `Void from ${dateTime(compromised_since)}`
+  return retired_at ? dateTime(retired_at) : ''
 }
 
 export const Keys = ({ of }: { of: Key[] }): VNode => (
@@ -23,7 +23,7 @@ export const Keys = ({ of }: { of: Key[] }): VNode => (
       rows={of.toReversed()}
       columns={[
         ['Key', ({ did }) => <code>{did}</code>, 'lead'],
-        ['Status', ({ status }) => <Term of={status} />, 'tight'],
+        ['Status', ({ status }) => <NamePill of={status} />, 'tight'],
         ['Held by', ({ hosted }) => (hosted ? 'The registry' : 'The issuer'), 'tight'],
         ['Retired', endOf, 'tight muted'],
       ]}

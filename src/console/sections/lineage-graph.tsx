@@ -5,7 +5,7 @@ import { to } from '../addresses.ts'
 import { score } from '../format.ts'
 import { Facts } from '../parts/layout.tsx'
 import { DelegateLink, EntryLink, PartyLink } from '../parts/links.tsx'
-import { Pill, Term, violationPill } from '../parts/pills.tsx'
+import { NamePill, Pill, violationPill } from '../parts/pills.tsx'
 import { useViewer } from '../viewer.ts'
 
 const SOURCES: Record<Hop['source'], string> = {
@@ -15,7 +15,7 @@ const SOURCES: Record<Hop['source'], string> = {
 }
 
 function HopCard({ hop, taskId }: { hop: Hop; taskId: string }): VNode {
-  const { follows } = useViewer()
+  const { readsHistoryOf } = useViewer()
   const { delegate_id, skill, violations, error, reported_by, source } = hop
   // A step of someone's provenance may name a delegate that was never registered.
   const name = source === 'provenance' ? delegate_id : <DelegateLink id={delegate_id} skill={skill ?? undefined} />
@@ -24,8 +24,8 @@ function HopCard({ hop, taskId }: { hop: Hop; taskId: string }): VNode {
     <div class={`hop ${tone}`}>
       <strong>{name}</strong>
       <div class="actions">
-        <Term of={hop.verification_status} />
-        {hop.void && <Term of="void" />}
+        <NamePill of={hop.verification_status} />
+        {hop.void && <NamePill of="void" />}
         {error && <Pill tone="warn">{error}</Pill>}
         {violations.map(({ code }) => violationPill(code))}
       </div>
@@ -38,7 +38,7 @@ function HopCard({ hop, taskId }: { hop: Hop; taskId: string }): VNode {
           Fallback: hop.fallback && 'Not in the trust score',
           Contract: hop.contract_id,
           'Says so': `${reported_by}${SOURCES[source]}`,
-          Entry: <EntryLink index={hop.log_index} may={follows(delegate_id) || follows(reported_by)} />,
+          Entry: <EntryLink index={hop.log_index} may={readsHistoryOf(delegate_id) || readsHistoryOf(reported_by)} />,
         }}
       />
     </div>

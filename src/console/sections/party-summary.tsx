@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact'
 import type { Principal } from '../../protocol/routes/parties.ts'
 import { Facts } from '../parts/layout.tsx'
-import { Term } from '../parts/pills.tsx'
+import { NamePill } from '../parts/pills.tsx'
 
 export const ownerOf = ({ id, owner }: Principal): string => (owner === id ? 'Itself' : owner)
 
@@ -9,7 +9,7 @@ export const PartySummary = ({ of, children }: { of: Principal; children?: Compo
   <div class="summary">
     <Facts
       of={{
-        Status: <Term of={of.status} />,
+        Status: <NamePill of={of.status} />,
         Model: of.model_version,
         Owner: ownerOf(of),
         'Trust domain': of.trust_domain,

@@ -7,15 +7,15 @@ import { parseProof } from '../../log/tlog-proof.ts'
 import type { EntryView } from '../../protocol/routes/log.ts'
 import { api } from '../api.ts'
 import { count } from '../format.ts'
-import { useAttempt } from '../load.ts'
+import { useAction } from '../load.ts'
 import { Code } from '../parts/code.tsx'
 import { Field, onSubmit } from '../parts/fields.tsx'
 import { Card, Facts } from '../parts/layout.tsx'
-import { Outcome } from '../parts/verdict.tsx'
+import { ResultNotice } from '../parts/verdict.tsx'
 
 export function Proof({ entry }: { entry: EntryView }): VNode {
   const [ownKey, setOwnKey] = useState('')
-  const { data, error, busy, attempt } = useAttempt(async (given: string) => {
+  const { data, error, busy, start } = useAction(async (given: string) => {
     const [text, key] = await Promise.all([api.getProof({ index: entry.log_index }), given || api.logKey()])
     const { hashes, checkpoint } = parseProof(text)
     const page = { entries: [{ ...entry, proof: hashes.map(toBase64) }], checkpoint, next_cursor: null }
@@ -26,7 +26,7 @@ export function Proof({ entry }: { entry: EntryView }): VNode {
       title="Proof"
       about="Your browser hashes this entry, follows its proof to the root, and checks the signature on that."
     >
-      <form class="stack" onSubmit={onSubmit(() => attempt(ownKey.trim()))}>
+      <form class="stack" onSubmit={onSubmit(() => start(ownKey.trim()))}>
         <Field
           name="log_key"
           title="The log's key"
@@ -41,15 +41,15 @@ export function Proof({ entry }: { entry: EntryView }): VNode {
         </div>
       </form>
       {error && (
-        <Outcome passed={false} title="Not proved">
+        <ResultNotice passed={false} title="Not proved">
           {error.message}
-        </Outcome>
+        </ResultNotice>
       )}
       {data && (
         <>
-          <Outcome passed title="Proved in this browser">
+          <ResultNotice passed title="Proved in this browser">
             This is entry {entry.log_index} of a signed log of {count(data.size)} entries.
-          </Outcome>
+          </ResultNotice>
           <Facts
             of={{
               'Hashes in the proof': data.hashes,

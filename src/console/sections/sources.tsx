@@ -9,7 +9,7 @@ import { to } from '../addresses.ts'
 import { count, label, score, share } from '../format.ts'
 import { Card } from '../parts/layout.tsx'
 import { EntryLink, LinkIf, PartyLink } from '../parts/links.tsx'
-import { Term, Tier } from '../parts/pills.tsx'
+import { NamePill, Tier } from '../parts/pills.tsx'
 import { Empty, Notes } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
 import { useViewer } from '../viewer.ts'
@@ -27,7 +27,7 @@ const reasons = (discounts: Discount[]): VNode[] | string =>
   discounts.length > 0 ? discounts.map((discount) => <div key={discount}>{DISCOUNTS[discount]}</div>) : 'None'
 
 export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }): VNode {
-  const may = useViewer().follows(delegate_id)
+  const may = useViewer().readsHistoryOf(delegate_id)
   const { omitted } = lineage
   const who = ({ source, attestation }: Source): VNode => (
     <>
@@ -63,7 +63,7 @@ export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }
 }
 
 export function Excluded({ of: { delegate_id, lineage } }: { of: RankedDelegate }): VNode | null {
-  const may = useViewer().follows(delegate_id)
+  const may = useViewer().readsHistoryOf(delegate_id)
   if (lineage.excluded.length === 0) return null
   return (
     <Card title="Evidence that does not count">
@@ -72,7 +72,7 @@ export function Excluded({ of: { delegate_id, lineage } }: { of: RankedDelegate 
         rows={lineage.excluded}
         columns={[
           ['Entry', ({ log_index }) => <EntryLink index={log_index} may={may} />, 'tight'],
-          ['Status', ({ reason }) => <Term of={reason} />, 'tight'],
+          ['Status', ({ reason }) => <NamePill of={reason} />, 'tight'],
           ['Why', ({ reason }) => STANDINGS[reason] ?? label(reason), 'lead'],
         ]}
       />

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact'
 import { plural } from '../../protocol/text/words.ts'
-import { label, moment, score } from '../format.ts'
+import { dateTime, label, score } from '../format.ts'
 import { useReply } from '../load.ts'
 import { Chart } from '../parts/chart.tsx'
-import { Folded } from '../parts/code.tsx'
+import { Disclosure } from '../parts/code.tsx'
 import { Card } from '../parts/layout.tsx'
 import { Legend } from '../parts/legend.tsx'
 import { EntryLink } from '../parts/links.tsx'
@@ -38,19 +38,19 @@ export function TrustOverTime({ id, skill }: { id: string; skill: string }): VNo
                   'Change of status': 'event warn',
                 }}
               />
-              <Folded title="Show as a table">
+              <Disclosure title="Show as a table">
                 <Table
                   name="Trust over time"
                   rows={points}
                   columns={[
-                    ['When', ({ at }) => moment(at), 'lead'],
+                    ['When', ({ at }) => dateTime(at), 'lead'],
                     ['After entry', ({ log_size }) => <EntryLink index={log_size - 1} may={happened.has(log_size)} />],
                     ['Event', ({ log_size }) => happened.get(log_size)],
                     ['Trust', ({ quality }) => score(quality?.low), 'number'],
                     ['Quality', ({ quality }) => score(quality?.estimate), 'number'],
                   ]}
                 />
-              </Folded>
+              </Disclosure>
             </>
           )
         }}

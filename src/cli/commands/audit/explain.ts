@@ -35,8 +35,8 @@ async function fromExport(dir: string, id: string, isTask: boolean, options: Exp
   const { logKey, from } = await pinLogKey(source.path, () => source.logKey(), await readLogKey(options.logKey))
   if (from === 'first_use') note(`This rests on the export's own log key, ${logKey}. Give --log-key to trust less.`)
   return withProgress('Entries', (update) =>
-    withAuditResources<Explanation>(update, (kit) => {
-      const audit = { ...kit, source, logKey }
+    withAuditResources<Explanation>(update, (resources) => {
+      const audit = { ...resources, source, logKey }
       return isTask ? explainTaskInLog(audit, id, options.router) : explainDecisionInLog(audit, id)
     }),
   )

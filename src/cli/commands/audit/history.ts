@@ -6,7 +6,7 @@ import { connect } from '../../connect.ts'
 import { note, plural, print, printable, progress } from '../../output.ts'
 import { ENTRY_COLUMNS, entryCells, entryTable } from './entry-table.ts'
 import { logKeyOption, readLogKey } from './log-key.ts'
-import type { Proved } from './verified-history.ts'
+import type { VerifiedHistory } from './verified-history.ts'
 
 const FORMATS = ['table', 'json', 'jsonl', 'csv'] as const
 
@@ -19,7 +19,7 @@ interface Options extends JsonOption {
 /** Prints a page at a time, so that a history of any length takes the same memory. */
 interface Writer {
   page(entries: EntryView[], isFirst: boolean): void
-  end(proved: Proved, verdict: string[]): void
+  end(proved: VerifiedHistory, verdict: string[]): void
 }
 
 async function csvWriter(): Promise<Writer> {
@@ -62,7 +62,7 @@ const WRITERS: Record<Options['format'], (id?: string) => Writer | Promise<Write
   csv: csvWriter,
 }
 
-function verdictOn({ entries, log_size, log_key }: Proved, isPinned: boolean): string[] {
+function verdictOn({ entries, log_size, log_key }: VerifiedHistory, isPinned: boolean): string[] {
   if (entries === 0) return ['No entry matches.']
   return [
     `Verified ${plural(entries, 'entry', 'entries')}: each has an inclusion proof against the signed log (size ${log_size}).`,

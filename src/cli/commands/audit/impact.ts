@@ -4,10 +4,10 @@ import { addCommand, asCount, fieldsOf, type JsonOption } from '../../command.ts
 import { connect } from '../../connect.ts'
 import { asScore, type Cell, indented, type Lines, plural, show, table } from '../../output.ts'
 
-type Place = Impact['ranks'][number]['before']
+type Position = Impact['ranks'][number]['before']
 
-const placeOf = (place: Place): string =>
-  place ? `${place.rank} (${asScore(place.trust_score) ?? 'no evidence'})` : 'unranked'
+const positionOf = (position: Position): string =>
+  position ? `${position.rank} (${asScore(position.trust_score) ?? 'no evidence'})` : 'unranked'
 
 const section = (title: string, header: string[], rows: Cell[][]): string[] =>
   rows.length === 0 ? ['', `${title}: none`] : ['', `${title}:`, ...indented(table(header, rows))]
@@ -27,7 +27,7 @@ function impactLines(impact: Impact): Lines {
     section(
       'Ranks that moved',
       ['SKILL', 'DELEGATE', 'BEFORE', 'AFTER'],
-      impact.ranks.map((one) => [one.skill, one.delegate_id, placeOf(one.before), placeOf(one.after)]),
+      impact.ranks.map((one) => [one.skill, one.delegate_id, positionOf(one.before), positionOf(one.after)]),
     ),
     section(
       'Decisions that picked a delegate while that evidence counted',

@@ -1,4 +1,3 @@
-// The --log-key option.
 import { existsSync } from 'node:fs'
 import { Option } from 'commander'
 

@@ -1,4 +1,4 @@
-// History, a page at a time, with nothing passed on before it is proved.
+// Reads history a page at a time, and passes on no entry until its proof is checked.
 import { type Client, pages } from '../../../client/client.ts'
 import { isExtension, verifyHistory } from '../../../client/history.ts'
 import type { Checkpoint } from '../../../log/checkpoint.ts'
@@ -6,7 +6,7 @@ import { fail } from '../../../protocol/errors.ts'
 import { LIMITS } from '../../../protocol/limits.ts'
 import type { EntryView, HistoryPage, HistoryQuery } from '../../../protocol/routes/log.ts'
 
-export interface Proved {
+export interface VerifiedHistory {
   entries: number
   log_key: string
   /** The size of the latest checkpoint, which extends those of all the pages. */
@@ -29,7 +29,7 @@ export async function readVerifiedHistory(
   { id, limit = Number.POSITIVE_INFINITY, ...query }: HistoryQuery & { id?: string },
   pinnedKey: string | undefined,
   onPage: (entries: EntryView[]) => unknown,
-): Promise<Proved> {
+): Promise<VerifiedHistory> {
   const log_key = pinnedKey ?? (await client.logKey()).trim()
   // On a busy registry, the pages would otherwise never end.
   const { log_size: end } = await client.health()

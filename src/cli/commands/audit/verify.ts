@@ -20,7 +20,7 @@ async function readJws(given: string): Promise<string> {
   if (/^eyJ[\w-]*\.[\w-]{20,}\.[\w-]*$/.test(given)) return given
   const text = await (await import('../../input.ts')).readText(given)
   if (!text.startsWith('{')) return text || fail('INVALID_FILE', `${given} is empty`)
-  // As `attest --json` and the API give them.
+  // `attest --json` and the API wrap the JWS in an object.
   const { parseJson } = await import('../../../protocol/parse.ts')
   const { jws, receipt } = parseJson(text, given) as Record<string, unknown>
   const held = jws ?? receipt

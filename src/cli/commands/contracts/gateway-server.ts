@@ -23,7 +23,7 @@ export interface Gateway {
 const ENDPOINT_LIFE_MS = 5000
 
 export async function startGateway(client: Client, port: number): Promise<Gateway> {
-  // A session outlives a short outage of the registry.
+  // A stale endpoint is reused while the registry is down, so that LDP sessions survive a short outage.
   const endpoints = new LRUCache<string, string>({
     max: 10_000,
     ttl: ENDPOINT_LIFE_MS,

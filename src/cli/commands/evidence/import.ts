@@ -14,7 +14,7 @@ interface Options extends JsonOption, ImportOptions {
   dryRun?: boolean
 }
 
-/** After an import, the table is a glimpse; a dry run shows every claim. */
+/** After an import the table shows only the best claims. A dry run shows them all. */
 const ROWS_SHOWN = 10
 const HEADER = ['DELEGATE', 'MODEL', 'BENCHMARK', 'SCORE', 'TASKS', 'DATE']
 
@@ -45,7 +45,7 @@ function summarise({ issuer, attested, unchanged, held_back, registered, claims 
 }
 
 async function importResults(files: string[], options: Options): Promise<void> {
-  // What is quick to check comes before a long read.
+  // The key and the connection are checked first, because reading the files may take long.
   const signer =
     options.key === undefined ? undefined : await (await import('../../key-files.ts')).readSigner(options.key)
   const client = options.dryRun ? undefined : await connect()

@@ -1,7 +1,7 @@
 // The text of a card, from a file or from an address. No key is ever sent to that address.
 import { stat } from 'node:fs/promises'
 import { text as wholeText } from 'node:stream/consumers'
-import { readOffer } from '../../../a2a/registration.ts'
+import { parseCard } from '../../../a2a/registration.ts'
 import { boundedFetch, type FetchError, limitBody } from '../../../client/bounded-fetch.ts'
 import { openSource } from '../../../importers/files/source.ts'
 import { fail, type LdpError, ldpError, quote } from '../../../protocol/errors.ts'
@@ -71,7 +71,7 @@ function candidatesFor(url: URL): URL[] {
 
 function isCard(text: string): boolean {
   try {
-    readOffer(text)
+    parseCard(text)
     return true
   } catch {
     return false

@@ -1,5 +1,5 @@
 // Every card is read and checked before the first is published.
-import { addsNothing, planRegistration, type Registration, readOffer } from '../../../a2a/registration.ts'
+import { addsNothing, parseCard, planRegistration, type Registration } from '../../../a2a/registration.ts'
 import type { Client } from '../../../client/client.ts'
 import { DID_KEY_PREFIX, didKey, didKeyToJwk } from '../../../credentials/keys.ts'
 import { reword } from '../../../importers/errors.ts'
@@ -25,25 +25,27 @@ export interface RegisterOptions extends JsonOption {
   replace?: boolean
 }
 
+type Context = { client: Client; me: Principal; options: RegisterOptions }
+
 interface Plan extends Registration {
   delegate_id: string
   source: string
-  held?: IdentityCard
+  existing?: IdentityCard
   party?: Principal
 }
 
-/** `within`, for work that waits. */
-const about = <T>(place: string, work: Promise<T>): Promise<T> =>
+/** Starts any error's message with `place`, as `within` does for synchronous work. */
+const naming = <T>(place: string, work: Promise<T>): Promise<T> =>
   work.catch((error) => reword(error, (cause) => `${place}: ${cause}`))
 
 async function readKey(key: string): Promise<string> {
   return didKey(key.startsWith(DID_KEY_PREFIX) ? didKeyToJwk(key) : ((await readPublicKey(key)) as PublicJwk))
 }
 
-async function lookUp(client: Client, id: string): Promise<Pick<Plan, 'held' | 'party'>> {
+async function lookUp(client: Client, id: string): Promise<Pick<Plan, 'existing' | 'party'>> {
   try {
     const party = await client.getPrincipal({ id })
-    if (party.role === 'delegate') return { party, held: await client.getCard({ id }) }
+    if (party.role === 'delegate') return { party, existing: await client.getCard({ id }) }
     return fail(
       'CONFLICT',
       `the id ${quote(id)} belongs to a party whose role is ${party.role}: choose another with --id`,
@@ -54,15 +56,9 @@ async function lookUp(client: Client, id: string): Promise<Pick<Plan, 'held' | '
   }
 }
 
-async function plan(
-  client: Client,
-  me: Principal,
-  source: string,
-  options: RegisterOptions,
-  earlier: Plan[],
-): Promise<Plan> {
-  const offer = readOffer(await (isUrl(source) ? fetchCard(source) : readCardFile(source)))
-  const delegate_id = parse(Id, options.id ?? offer.id, "the id (--id, else the card's name)")
+async function plan({ client, me, options }: Context, source: string, earlier: Plan[]): Promise<Plan> {
+  const parsed = parseCard(await (isUrl(source) ? fetchCard(source) : readCardFile(source)))
+  const delegate_id = parse(Id, options.id ?? parsed.id, "the id (--id, else the card's name)")
   const isOwn = me.role === 'delegate'
   if (isOwn && delegate_id !== me.id) {
     fail(
@@ -70,14 +66,15 @@ async function plan(
       `this key may publish only the card of ${quote(me.id)}, not ${quote(delegate_id)}: give that as --id`,
     )
   }
-  const twin = earlier.find((other) => other.delegate_id === delegate_id)
-  if (twin) fail('CONFLICT', `${twin.source} has the id ${quote(delegate_id)} too: register each with its own --id`)
-  const { held, party } = await lookUp(client, delegate_id)
+  const duplicate = earlier.find((other) => other.delegate_id === delegate_id)
+  if (duplicate)
+    fail('CONFLICT', `${duplicate.source} has the id ${quote(delegate_id)} too: register each with its own --id`)
+  const { existing, party } = await lookUp(client, delegate_id)
   const idIsChosen =
     isOwn ||
     options.id !== undefined ||
-    (!isUrl(source) && offer.members.delegate_id === delegate_id && offer.format === 'ldp')
-  const { card, ...found } = await planRegistration(offer, delegate_id, { ...options, idIsChosen }, held)
+    (!isUrl(source) && parsed.members.delegate_id === delegate_id && parsed.format === 'ldp')
+  const { card, ...found } = await planRegistration(parsed, delegate_id, { ...options, idIsChosen }, existing)
   // Only an admin assigns skills; a delegate lists them on its card.
   const unlisted = [...new Set(options.skill)].filter((skill) => !card.capabilities.some(({ name }) => name === skill))
   if (isOwn) card.capabilities.push(...unlisted.map((name) => ({ name })))
@@ -89,22 +86,18 @@ async function plan(
     )
   }
   const checked = parse(ROUTES.putCard.input, { ...card, delegate_id }, 'the card')
-  return { ...found, card: checked, delegate_id, source, held, party }
+  return { ...found, card: checked, delegate_id, source, existing, party }
 }
 
-async function publish(
-  client: Client,
-  me: Principal,
-  { delegate_id: id, card, held, party }: Plan,
-  options: RegisterOptions,
-): Promise<string> {
+async function publish({ client, me, options }: Context, planned: Plan): Promise<string> {
+  const { delegate_id: id, card, existing, party } = planned
   const assigned = party?.assigned_skills ?? []
-  const isStale = !held || !addsNothing(card, held, assigned)
+  const isStale = !existing || !addsNothing(card, existing, assigned)
   if (isStale) await client.putCard({ ...card, delegate_id: id })
   const skills = [...new Set([...assigned, ...(me.role === 'admin' ? (options.skill ?? []) : [])])]
   const amends = skills.length > assigned.length || (options.owner !== undefined && options.owner !== party?.owner)
   if (amends) await client.amend({ id, skills, owner: options.owner })
-  return !held ? 'registered' : isStale || amends ? 'updated' : 'unchanged'
+  return !existing ? 'registered' : isStale || amends ? 'updated' : 'unchanged'
 }
 
 /** Ids differ by case, and a card's name often has a capital that the id in a file of results lacks. */
@@ -124,7 +117,7 @@ export async function register(sources: string[], given: RegisterOptions): Promi
     fail('INVALID_REQUEST', '--id names one agent: give one card with it')
   for (const skill of given.skill ?? []) parse(Id, skill, '--skill')
   parse(Id.optional(), given.owner, '--owner')
-  const options = { ...given, key: given.key === undefined ? undefined : await about('--key', readKey(given.key)) }
+  const options = { ...given, key: given.key === undefined ? undefined : await naming('--key', readKey(given.key)) }
   const client = await connect()
   const me = await client.whoami()
   if (me.role !== 'admin' && (me.role !== 'delegate' || options.owner !== undefined)) {
@@ -136,13 +129,13 @@ export async function register(sources: string[], given: RegisterOptions): Promi
   const plans: Plan[] = []
   for (const source of new Set(sources)) {
     const place = source.replace(/^(https?:\/\/)[^/]*@/i, '$1')
-    plans.push(await about(place, plan(client, me, source, options, plans)))
+    plans.push(await naming(place, plan({ client, me, options }, source, plans)))
   }
 
   const results = []
   for (const planned of plans) {
     const { delegate_id, source, signature, notes } = planned
-    const result = await about(source, publish(client, me, planned, options))
+    const result = await naming(source, publish({ client, me, options }, planned))
     const { model_version, skills = [], endpoint, trust_domain } = await client.getPrincipal({ id: delegate_id })
     if (!planned.party) notes.push(...(await lookalikeNotes(client, delegate_id)))
     if (skills.length === 0) notes.push('it has no skills, so it is in no ranking: add --skill')

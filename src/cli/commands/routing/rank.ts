@@ -17,7 +17,7 @@ async function rank(skill: string, { why, ...options }: JsonOption & { why?: boo
     return page.delegates
   })
   const [first] = answers as [Ranking]
-  // A cursor would pass over the rest of a page that was cut short.
+  // After several pages the last may have been cut short, and its cursor would skip the remainder.
   const ranking = { ...first, delegates, next_cursor: answers.length === 1 ? first.next_cursor : null }
   const { total, as_of, log_size, scale, notes } = ranking
   const shown = delegates.length < total ? `the first ${delegates.length} of ` : ''

@@ -50,7 +50,7 @@ export function rankingTable(delegates: RankedDelegate[]): string[] {
   )
 }
 
-/** A flag takes several owners, or the asker's own. These lines show what each router sees alone. */
+/** A flag needs alarms from several owners, or the asker's own. These lines show each router's alarm separately. */
 export function alarmLines(delegates: (RankedDelegate | Candidate)[]): Lines {
   const rows = delegates.flatMap(({ delegate_id, lineage: { alarms = [] } }) =>
     alarms.map(({ source, flag }) => [delegate_id, source, ALARMS[flag]]),

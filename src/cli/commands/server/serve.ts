@@ -33,7 +33,7 @@ async function serve(options: ServeOptions): Promise<void> {
   const { env } = process
   const data = dataFolder(options.data)
   const keys = keysFolder(options.keys)
-  // The backup that is named must be the one tried, even on a machine whose live database is PostgreSQL.
+  // A backup named by --data is opened even on a machine whose live database is PostgreSQL.
   const databaseUrl = options.readOnly && options.data ? undefined : databaseUrlFromEnv()
   const database = await describeStore({ data, databaseUrl })
   const logger = stderrLogger(env.VOUCHLOG_LOG_LEVEL)
@@ -48,7 +48,7 @@ async function serve(options: ServeOptions): Promise<void> {
     publicUrl: env.VOUCHLOG_PUBLIC_URL || undefined,
     logger,
   })
-  // Commands here must go on reaching the live server.
+  // A read-only server is not announced, so that local commands keep reaching the live one.
   if (!options.readOnly)
     await announce({ url, data: database, keys }).catch(({ message }) =>
       logger.log('warn', 'VOUCHLOG_HOME is not writable, so commands here need VOUCHLOG_URL', () => ({
