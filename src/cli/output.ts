@@ -10,7 +10,7 @@ const escaped = (character: string): string => `\\u${character.charCodeAt(0).toS
 /** One line of safe text. */
 export const printable = (text: string): string => text.replace(UNPRINTABLE, escaped)
 
-/** Nested lists are flattened, and `false` and `undefined` are left out, so that a line can depend on a condition. */
+/** Nested lists are flattened. `false` and `undefined` are left out, so that a line can depend on a condition. */
 export type Lines = string | false | undefined | Lines[]
 
 const flatten = (lines: Lines): string[] =>

@@ -2,7 +2,7 @@ import type { VNode } from 'preact'
 import { fail } from '../../protocol/errors.ts'
 import type { EntryView } from '../../protocol/routes/log.ts'
 import { api } from '../api.ts'
-import { dateTime } from '../format.ts'
+import { dateTime, label } from '../format.ts'
 import { useLoad } from '../load.ts'
 import { Json } from '../parts/code.tsx'
 import { EntrySummary } from '../parts/entry-summary.tsx'
@@ -24,8 +24,9 @@ export function EntryPage({ id }: { id: string }): VNode {
     // Keeping the index that was asked for means that the proof fails if the server sent another entry.
     return { ...(await api.getEntry({ index })), log_index: index }
   }, [id])
+  const about = load.data && [`${label(load.data.kind)}: `, <EntrySummary key={id} of={load.data} />]
   return (
-    <Page kind="The log" title={`Entry ${id}`} about={load.data && <EntrySummary of={load.data} />}>
+    <Page kind="The log" title={`Entry ${id}`} about={about}>
       <Loaded load={load}>
         {(entry) => (
           <>

@@ -9,7 +9,8 @@ import { DelegateLink, LinkIf, PartyLink } from './links.tsx'
 
 function Link({ of, entry }: { of: Reference; entry: EntryView }): VNode {
   const { party, readsAll, readsHistoryOf } = useViewer()
-  const mayReadAuthor = readsAll || party?.id === entry.by
+  // Those who read everything are treated like the entry's author.
+  const isOwn = readsAll || party?.id === entry.by
   switch (of.to) {
     case 'party':
     case 'issuer':
@@ -19,9 +20,9 @@ function Link({ of, entry }: { of: Reference; entry: EntryView }): VNode {
     case 'attestation':
       return <LinkIf may={readsHistoryOf(entry.delegate_id as string)} href={to.attestation(of.text)} text={of.text} />
     case 'task':
-      return <LinkIf may={mayReadAuthor || party?.id === entry.delegate_id} href={to.task(of.text)} text={of.text} />
+      return <LinkIf may={isOwn || party?.id === entry.delegate_id} href={to.task(of.text)} text={of.text} />
     case 'decision':
-      return <LinkIf may={mayReadAuthor} href={to.decision(decisionId(entry.log_index))} text={of.text} />
+      return <LinkIf may={isOwn} href={to.decision(decisionId(entry.log_index))} text={of.text} />
     case 'entry':
       return <LinkIf may={readsAll} href={to.entry(of.index)} text={of.text} />
   }
