@@ -40,7 +40,7 @@ export class Outbox {
   add(report: Observation): void {
     const { capacity = 10_000 } = this.#options
     if (this.#waiting.push(report) > capacity) {
-      this.#lose(this.#waiting.splice(0, 1), ldpError('TOO_LARGE', `callOverLdp ${capacity} reports are waiting`))
+      this.#lose(this.#waiting.splice(0, 1), ldpError('TOO_LARGE', `over ${capacity} reports are waiting`))
     }
     this.#draining ??= this.#drain()
   }
