@@ -4,12 +4,12 @@ import type { Input } from '../../protocol/routes/index.ts'
 import { scaleInWords } from '../../protocol/text/meanings.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { useQuery } from '../addresses.ts'
-import { api } from '../api.ts'
-import { count, moment } from '../format.ts'
-import { useLoad } from '../load.ts'
+import { count, dateTime } from '../format.ts'
+import { useReply } from '../load.ts'
 import { IntervalLegend } from '../parts/interval.tsx'
-import { Page, Tabs } from '../parts/layout.tsx'
+import { Nav, type NavLink, Page } from '../parts/layout.tsx'
 import { Empty, Loaded, Notes } from '../parts/states.tsx'
+import { PageLink } from '../parts/table.tsx'
 import { CostPlot } from '../sections/cost-plot.tsx'
 import { filtersOf, RankingFilters } from '../sections/ranking-filters.tsx'
 import { RankingTable } from '../sections/ranking-table.tsx'
@@ -26,16 +26,11 @@ function useRefresh(reload: () => void): void {
 }
 
 function Leaderboard({ filters }: { filters: Input<'leaderboard'> }): VNode {
-  const { query, changed } = useQuery()
-  const page = Number(query.page ?? 1)
+  const page = Number(useQuery().query.page ?? 1)
   const offset = (page - 1) * PAGE
-  const load = useLoad(() => api.leaderboard({ ...filters, offset, limit: PAGE }), [filters, offset])
+  const load = useReply('leaderboard', { ...filters, offset, limit: PAGE })
   useRefresh(load.reload)
-  const turn = (by: number, text: string): VNode => (
-    <a class="button" href={changed({ page: String(page + by) })}>
-      {text}
-    </a>
-  )
+  const turn = (by: number, text: string): VNode => <PageLink text={text} changes={{ page: String(page + by) }} />
   return (
     <Loaded load={load}>
       {({ delegates, matches, scale, notes, as_of, log_size }) => (
@@ -51,7 +46,7 @@ function Leaderboard({ filters }: { filters: Input<'leaderboard'> }): VNode {
               {matches > PAGE &&
                 delegates.length > 0 &&
                 `${count(offset + 1)} to ${count(offset + delegates.length)} of `}
-              {plural(matches, 'delegate')}, as of {moment(as_of)} and entry {count(log_size - 1)}.{' '}
+              {plural(matches, 'delegate')}, as of {dateTime(as_of)} and entry {count(log_size - 1)}.{' '}
               {scale && scaleInWords(scale)}
             </p>
             {page > 1 && turn(-1, 'Previous')}
@@ -65,7 +60,7 @@ function Leaderboard({ filters }: { filters: Input<'leaderboard'> }): VNode {
 
 export function RankingsPage(): VNode {
   const { query, changed } = useQuery()
-  const load = useLoad(() => api.listSkills({ limit: 1000 }), [])
+  const load = useReply('listSkills', { limit: 1000 })
   useRefresh(load.reload)
   const isPlot = query.view === 'cost'
   return (
@@ -75,6 +70,10 @@ export function RankingsPage(): VNode {
         if (!largest) return <Welcome />
         const skill = query.skill || largest.skill
         const filters = filtersOf(skill, query)
+        const views: NavLink[] = [
+          ['Ranking', changed({ skill, view: undefined }), !isPlot],
+          ['Quality against cost', changed({ skill, view: 'cost' }), isPlot],
+        ]
         return (
           <Page
             kind="Rankings"
@@ -84,13 +83,7 @@ export function RankingsPage(): VNode {
             <RankingFilters skill={skill} skills={skills} />
             <section class="card">
               <div class="heading">
-                <Tabs
-                  name="Views"
-                  tabs={[
-                    ['Ranking', changed({ skill, view: undefined }), !isPlot],
-                    ['Quality against cost', changed({ skill, view: 'cost' }), isPlot],
-                  ]}
-                />
+                <Nav tabs name="Views" links={views} />
                 {!isPlot && <IntervalLegend />}
               </div>
               {isPlot ? <CostPlot filters={filters} /> : <Leaderboard filters={filters} />}

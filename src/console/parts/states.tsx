@@ -4,14 +4,20 @@ import { LdpError } from '../../protocol/errors.ts'
 import { label } from '../format.ts'
 import type { Load } from '../load.ts'
 
-export function Problem({ error, retry }: { error: Error; retry?: () => void }): VNode {
+type Titled = { title: string; children?: ComponentChildren }
+
+export const Message = ({ title, children, kind }: Titled & { kind?: string }): VNode => (
+  <div class={kind}>
+    <strong>{title}</strong>
+    {children && <p>{children}</p>}
+  </div>
+)
+
+export function ErrorNotice({ error, retry }: { error: Error; retry?: () => void }): VNode {
   const known = error instanceof LdpError ? error : undefined
   return (
     <div class="notice bad" role="alert">
-      <div>
-        <strong>{known ? label(known.code.toLowerCase()) : 'Something went wrong'}</strong>
-        <p>{error.message}</p>
-      </div>
+      <Message title={known ? label(known.code.toLowerCase()) : 'Something went wrong'}>{error.message}</Message>
       {retry && known?.retryable !== false && (
         <button type="button" onClick={retry}>
           Try again
@@ -22,7 +28,7 @@ export function Problem({ error, retry }: { error: Error; retry?: () => void }):
 }
 
 export function Loaded<T>({ load, children }: { load: Load<T>; children: (data: T) => ComponentChildren }): VNode {
-  if (load.error) return <Problem error={load.error} retry={load.reload} />
+  if (load.error) return <ErrorNotice error={load.error} retry={load.reload} />
   if (load.data === undefined) return <div class="skeleton" role="status" aria-label="Loading" aria-busy="true" />
   return (
     <div class="stack" aria-busy={load.busy}>
@@ -31,23 +37,11 @@ export function Loaded<T>({ load, children }: { load: Load<T>; children: (data: 
   )
 }
 
-export function Empty({ title, children }: { title: string; children?: ComponentChildren }): VNode {
-  return (
-    <div class="empty">
-      <strong>{title}</strong>
-      {children && <p>{children}</p>}
-    </div>
-  )
-}
+export const Empty = (props: Titled): VNode => <Message kind="empty" {...props} />
 
-export function Notes({ notes }: { notes: string[] }): VNode {
-  return (
-    <>
-      {notes.map((note) => (
-        <p key={note} class="notice">
-          {note}
-        </p>
-      ))}
-    </>
-  )
-}
+export const Notes = ({ notes }: { notes: string[] }): VNode[] =>
+  notes.map((note) => (
+    <p key={note} class="notice">
+      {note}
+    </p>
+  ))

@@ -4,16 +4,13 @@ import type { Verification } from '../../protocol/routes/evidence.ts'
 import { label } from '../format.ts'
 import { CHECKS } from '../glossary.ts'
 import { Icon } from './icon.tsx'
-import { Notes } from './states.tsx'
+import { Message, Notes } from './states.tsx'
 
-export function Outcome(props: { passed: boolean; title: string; children?: ComponentChildren }): VNode {
+export function ResultNotice(props: { passed: boolean; title: string; children?: ComponentChildren }): VNode {
   return (
     <div class={`notice outcome ${props.passed ? 'good' : 'bad'}`} role="status">
       <Icon name={props.passed ? 'passed' : 'failed'} />
-      <div>
-        <strong>{props.title}</strong>
-        {props.children && <p>{props.children}</p>}
-      </div>
+      <Message title={props.title}>{props.children}</Message>
     </div>
   )
 }
@@ -21,13 +18,13 @@ export function Outcome(props: { passed: boolean; title: string; children?: Comp
 export function Verdict({ of: { valid, error, checks, notes } }: { of: Verification }): VNode {
   return (
     <>
-      <Outcome passed={valid} title={valid ? 'Valid' : 'Not valid'}>
+      <ResultNotice passed={valid} title={valid ? 'Valid' : 'Not valid'}>
         {error && (
           <>
             <code>{error.code}</code> {error.message}
           </>
         )}
-      </Outcome>
+      </ResultNotice>
       <ul class="checks">
         {checks.map(({ check, result }) => (
           <li key={check}>

@@ -1,13 +1,15 @@
 // Why a delegate has its score: what each source weighs, and what does not count.
+
 import type { VNode } from 'preact'
 import type { Discount, RankedDelegate } from '../../protocol/rankings.ts'
 import { DISCOUNTS, STANDINGS } from '../../protocol/text/meanings.ts'
+import { type Source, sourcesOf } from '../../protocol/text/sources.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { to } from '../addresses.ts'
 import { count, label, score, share } from '../format.ts'
 import { Card } from '../parts/layout.tsx'
 import { EntryLink, LinkIf, PartyLink } from '../parts/links.tsx'
-import { Term, Tier } from '../parts/pills.tsx'
+import { NamePill, Tier } from '../parts/pills.tsx'
 import { Empty, Notes } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
 import { useViewer } from '../viewer.ts'
@@ -25,53 +27,43 @@ const reasons = (discounts: Discount[]): VNode[] | string =>
   discounts.length > 0 ? discounts.map((discount) => <div key={discount}>{DISCOUNTS[discount]}</div>) : 'None'
 
 export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }): VNode {
-  const may = useViewer().follows(delegate_id)
-  const { attestations, observations, omitted } = lineage
-  const rows = [
-    ...attestations.map((item) => ({
-      ...item,
-      who: <PartyLink id={item.issuer} isIssuer />,
-      what: <LinkIf may={may} href={to.attestation(item.id)} text={item.benchmark ?? 'Attestation'} />,
-      mean: item.quality_score,
-      count: item.sample_size,
-    })),
-    ...observations.map((item) => ({ ...item, who: <PartyLink id={item.source} />, what: 'Observations' })),
-  ].sort((a, b) => b.weight - a.weight)
+  const may = useViewer().readsHistoryOf(delegate_id)
+  const { omitted } = lineage
+  const who = ({ source, attestation }: Source): VNode => (
+    <>
+      <PartyLink id={source} isIssuer={!!attestation} />
+      <div class="muted">
+        {attestation ? (
+          <LinkIf may={may} href={to.attestation(attestation.id)} text={attestation.benchmark ?? 'Attestation'} />
+        ) : (
+          'Observations'
+        )}
+      </div>
+    </>
+  )
   return (
     <Card title="Sources" about="What each one weighs in the score, and why it is not taken at face value.">
-      {rows.length === 0 ? (
-        <Empty title="Nobody has measured this model yet" />
-      ) : (
-        <Table
-          name="Sources"
-          rows={rows}
-          columns={[
-            [
-              'Source',
-              ({ who, what }) => (
-                <>
-                  {who}
-                  <div class="muted">{what}</div>
-                </>
-              ),
-              'lead',
-            ],
-            ['Tier', ({ claim_type }) => <Tier of={claim_type} />, 'tight'],
-            ['Tasks', (row) => count(row.count), 'number'],
-            ['Says', (row) => score(row.count > 0 ? row.mean : null), 'number'],
-            ['Counted as', (row) => score(row.count > 0 && row.weight > 0 ? row.counted_as : null), 'number'],
-            ['Weight', ({ weight }) => <Weight of={weight} />, 'tight'],
-            ['Discounts', ({ discounts }) => reasons(discounts), 'muted'],
-          ]}
-        />
-      )}
+      <Table
+        empty={<Empty title="Nobody has measured this model yet" />}
+        name="Sources"
+        rows={sourcesOf(lineage)}
+        columns={[
+          ['Source', who, 'lead'],
+          ['Tier', ({ claim_type }) => <Tier of={claim_type} />, 'tight'],
+          ['Tasks', (row) => count(row.count), 'number'],
+          ['Says', (row) => score(row.score), 'number'],
+          ['Counted as', (row) => score(row.counted), 'number'],
+          ['Weight', ({ weight }) => <Weight of={weight} />, 'tight'],
+          ['Discounts', ({ discounts }) => reasons(discounts), 'muted'],
+        ]}
+      />
       {omitted > 0 && <Notes notes={[`Not listed: ${plural(omitted, 'lighter source')}. The history has them.`]} />}
     </Card>
   )
 }
 
 export function Excluded({ of: { delegate_id, lineage } }: { of: RankedDelegate }): VNode | null {
-  const may = useViewer().follows(delegate_id)
+  const may = useViewer().readsHistoryOf(delegate_id)
   if (lineage.excluded.length === 0) return null
   return (
     <Card title="Evidence that does not count">
@@ -80,7 +72,7 @@ export function Excluded({ of: { delegate_id, lineage } }: { of: RankedDelegate 
         rows={lineage.excluded}
         columns={[
           ['Entry', ({ log_index }) => <EntryLink index={log_index} may={may} />, 'tight'],
-          ['Status', ({ reason }) => <Term of={reason} />, 'tight'],
+          ['Status', ({ reason }) => <NamePill of={reason} />, 'tight'],
           ['Why', ({ reason }) => STANDINGS[reason] ?? label(reason), 'lead'],
         ]}
       />

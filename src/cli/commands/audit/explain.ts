@@ -3,8 +3,8 @@ import { fail } from '../../../protocol/errors.ts'
 import type { DecisionExplanation, TaskExplanation } from '../../../protocol/routes/audit.ts'
 import { addCommand, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { asScore, indented, note, printLines, show, table, withProgress } from '../../output.ts'
-import { alarmLines } from '../../views/ranking.ts'
+import { asScore, indented, type Lines, note, show, table, withProgress } from '../../output.ts'
+import { alarmLines } from '../routing/ranking-table.ts'
 import { logKeyOption, readLogKey } from './log-key.ts'
 
 type Explanation = DecisionExplanation | TaskExplanation
@@ -35,14 +35,14 @@ async function fromExport(dir: string, id: string, isTask: boolean, options: Exp
   const { logKey, from } = await pinLogKey(source.path, () => source.logKey(), await readLogKey(options.logKey))
   if (from === 'first_use') note(`This rests on the export's own log key, ${logKey}. Give --log-key to trust less.`)
   return withProgress('Entries', (update) =>
-    withAuditResources<Explanation>(update, (kit) => {
-      const audit = { ...kit, source, logKey }
+    withAuditResources<Explanation>(update, (resources) => {
+      const audit = { ...resources, source, logKey }
       return isTask ? explainTaskInLog(audit, id, options.router) : explainDecisionInLog(audit, id)
     }),
   )
 }
 
-function candidateLines({ decision, candidates }: DecisionExplanation): string[] {
+function candidateLines({ decision, candidates }: DecisionExplanation): Lines {
   const rows = candidates.map(({ rank, delegate_id, trust_score, claim_type, flags, part }) => [
     rank,
     delegate_id,
@@ -55,8 +55,8 @@ function candidateLines({ decision, candidates }: DecisionExplanation): string[]
   return [
     '',
     `The candidates of ${decision.id}, as its router saw them:`,
-    ...indented(table(header, rows)),
-    ...alarmLines(candidates),
+    indented(table(header, rows)),
+    alarmLines(candidates),
   ]
 }
 
@@ -68,7 +68,7 @@ async function explain(id: string, options: ExplainOptions): Promise<void> {
     ? fromRegistry(id, isTask, options)
     : fromExport(dir, id, isTask, options))
   const decisions = 'decisions' in explanation ? explanation.decisions : [explanation]
-  show(options, explanation, () => printLines([...explanation.summary, ...decisions.flatMap(candidateLines)]))
+  show(options, explanation, () => [explanation.summary, decisions.map(candidateLines)])
 }
 
 export function addExplainCommand(program: Command): void {

@@ -1,0 +1,91 @@
+import type { Command } from 'commander'
+import { adminKeyPath, announce, withdrawAnnouncement } from '../../../hosts/node/home.ts'
+import { addCommand, asNumber, type JsonOption } from '../../command.ts'
+import { untilStopped } from '../../node/stopping.ts'
+import { plural, show } from '../../output.ts'
+import { databaseUrlFromEnv, dataFolder, keysFolder, secretFromEnv } from './storage.ts'
+
+interface ServeOptions extends JsonOption {
+  host: string
+  port: number
+  data?: string
+  keys?: string
+  public?: boolean
+  readOnly?: boolean
+}
+
+const ENVIRONMENT = `
+Environment:
+  VOUCHLOG_DATABASE_URL  a PostgreSQL database to use instead of --data
+  VOUCHLOG_SECRET        64 hex digits, instead of the secret in --keys
+  VOUCHLOG_ADMIN_KEY     the admin's API key; at least 24 characters, unless on loopback
+  VOUCHLOG_PUBLIC_URL    the address written into credentials
+  VOUCHLOG_LOG_LEVEL     off, error, warn, info (the default), or debug for every request`
+
+async function serve(options: ServeOptions): Promise<void> {
+  const [{ startServer }, { stderrLogger }, { describeStore }, { restrainHeap }] = await Promise.all([
+    import('../../../hosts/node/server.ts'),
+    import('../../../hosts/node/stderr-logger.ts'),
+    import('../../../hosts/node/open-store.ts'),
+    import('../../../hosts/node/heap.ts'),
+  ])
+  restrainHeap()
+  const { env } = process
+  const data = dataFolder(options.data)
+  const keys = keysFolder(options.keys)
+  // A backup named by --data is opened even on a machine whose live database is PostgreSQL.
+  const databaseUrl = options.readOnly && options.data ? undefined : databaseUrlFromEnv()
+  const database = await describeStore({ data, databaseUrl })
+  const logger = stderrLogger(env.VOUCHLOG_LOG_LEVEL)
+  const stopped = untilStopped()
+  const { url, registry, close } = await startServer({
+    ...options,
+    data,
+    databaseUrl,
+    keys,
+    secret: secretFromEnv(),
+    adminKey: env.VOUCHLOG_ADMIN_KEY || undefined,
+    publicUrl: env.VOUCHLOG_PUBLIC_URL || undefined,
+    logger,
+  })
+  // A read-only server is not announced, so that local commands keep reaching the live one.
+  if (!options.readOnly)
+    await announce({ url, data: database, keys }).catch(({ message }) =>
+      logger.log('warn', 'VOUCHLOG_HOME is not writable, so commands here need VOUCHLOG_URL', () => ({
+        error: message,
+      })),
+    )
+  const { size, at, settings } = registry.state
+  const { log_key } = settings
+  show(options, { url, data: database, keys, log_key }, () => [
+    `Vouchlog is listening on ${url}`,
+    `  data       ${database}`,
+    `  admin key  ${adminKeyPath(keys)}`,
+    `  log key    ${log_key}`,
+    options.readOnly &&
+      `  read-only  ${plural(size, 'entry', 'entries')}, as of ${new Date(at).toISOString()}; reach it with VOUCHLOG_URL=${url}`,
+  ])
+  await stopped
+  logger.log('info', 'stopping')
+  await withdrawAnnouncement().catch(() => {})
+  await close()
+  logger.log('info', 'stopped', () => ({ log_size: registry.state.size }))
+  // Everything is durable by now. Output that nobody reads must not keep the process.
+  setTimeout(() => process.exit(), 2000).unref()
+}
+
+export function addServeCommand(program: Command): void {
+  addCommand(program, 'serve', 'run the registry; the first start makes its database, secret and admin key', [
+    'vouchlog serve',
+    'vouchlog serve --host 0.0.0.0 --data /var/lib/vouchlog --keys /etc/vouchlog',
+    'vouchlog serve --read-only --data /backups/2027-01-02 --port 8788',
+  ])
+    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .option('--port <number>', 'the port; 0 takes a free one', asNumber, 8787)
+    .option('--data <dir>', 'the folder of the database (default: $VOUCHLOG_HOME/data)')
+    .option('--keys <dir>', 'the folder of the secret (default: $VOUCHLOG_HOME/keys)')
+    .option('--public', 'let anyone read rankings and cards, and verify credentials, without a key')
+    .option('--read-only', 'try a backup beside the live server: answer as of its last entry, and log nothing')
+    .addHelpText('after', ENVIRONMENT)
+    .action(serve)
+}

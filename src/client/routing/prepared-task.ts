@@ -1,0 +1,34 @@
+// A task with the router's defaults and its contract filled in, and the timeouts that follow from them.
+import type { Report } from '../../contracts/checks/findings.ts'
+import { DEFAULT_TIMEOUT_MS, withTimeout } from '../waiting.ts'
+import type { Agreement } from './agreements.ts'
+import type { Handling } from './task.ts'
+
+export interface PreparedTask extends Handling {
+  call: NonNullable<Handling['call']>
+  skill: string
+  input: unknown
+  signal?: AbortSignal
+  agreement?: Agreement
+  /** The result of the contract's checks before the first call. */
+  before?: Report
+}
+
+type Limits = Pick<PreparedTask, 'timeoutMs' | 'signal' | 'agreement'>
+
+/** A timeout that suits a quick delegate may be too short for the registry to commit a write. */
+const MIN_REGISTRY_MS = 500
+
+export const timeoutOf = ({ timeoutMs, agreement }: Limits): number =>
+  timeoutMs ?? Math.max(DEFAULT_TIMEOUT_MS, agreement?.terms.max_duration_ms ?? 0)
+
+/** Waits for the caller's own code: a grader or a hook. */
+export const awaitCaller = <T>(task: Limits, what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
+  withTimeout(timeoutOf(task), task.signal, work, what)
+
+export const awaitRegistry = <T>(
+  task: Limits,
+  work: (signal: AbortSignal) => Promise<T>,
+  maxMs = Infinity,
+): Promise<T> =>
+  withTimeout(Math.max(MIN_REGISTRY_MS, Math.min(timeoutOf(task), maxMs)), task.signal, work, 'the registry')
