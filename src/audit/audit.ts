@@ -1,4 +1,4 @@
-// An audit: the checkpoint, the tree, and every entry in turn.
+// Audits a log: its checkpoint, its tree, and every entry in turn.
 import { checkSignature, type SignatureCheck } from '../credentials/jws.ts'
 import type { Entry, EntryKind } from '../protocol/stored/entries.ts'
 import type { Ranker } from '../ranking/rule.ts'
@@ -16,7 +16,7 @@ import { Replay } from './replay.ts'
 /** The replay, after `state.size` entries. */
 export interface Replayed {
   state: State
-  /** Of the rule that is in force there. */
+  /** The ranker of the rule that is in force at that size. */
   ranker: Ranker
 }
 
@@ -52,7 +52,6 @@ export async function auditLog(options: AuditOptions): Promise<Audited> {
   if (signed.checkpoint.size < 2) inconsistent('the log is empty: every registry begins with two entries')
   tree.requireNoRollback(signed.checkpoint)
 
-  let fault: BadEntry | undefined
   try {
     signed = await followLog(source, logKey, signed, async ({ checkpoint }) => {
       for await (const bundle of readBundles(source, tree.frontier.size, checkpoint.size, { withHashes: true })) {
@@ -62,10 +61,9 @@ export async function auditLog(options: AuditOptions): Promise<Audited> {
       return replay.unsettled
     })
   } catch (error) {
-    if (!(error instanceof BadEntry)) throw (await replay.firstBad()) ?? error
-    fault = error
+    throw (await replay.firstBad(error instanceof BadEntry ? error : undefined)) ?? error
   }
-  fault = await replay.firstBad(fault)
+  const fault = await replay.firstBad()
   if (fault) throw fault
   const { state, ranker, counts, clockCorrections } = replay
   return { state, ranker, counts, clockCorrections, ...signed }
@@ -99,6 +97,7 @@ async function replayBundle(
     if (entry.kind === 'attestation' && ++credentials % CREDENTIALS_PER_PAUSE === 0) await onProgress?.(index, total)
   }
   await tree.checkBundleEnd(bundle)
-  await replay.credentials.settle(CREDENTIALS_RUNNING)
+  const badCredential = await replay.credentials.firstFailure(CREDENTIALS_RUNNING)
+  if (badCredential) throw badCredential
   await onProgress?.(tree.frontier.size, total)
 }

@@ -3,7 +3,7 @@
 import { fail, quote } from '../protocol/errors.ts'
 import type { DecisionExplanation, TaskExplanation } from '../protocol/routes/audit.ts'
 import { decisionId, decisionIndex, type Entry } from '../protocol/stored/entries.ts'
-import { type Decided, unsignedDecision } from '../read-models/decisions.ts'
+import { unsignedDecision } from '../read-models/decisions.ts'
 import {
   DECISIONS_EXPLAINED,
   explainDecision,
@@ -12,6 +12,7 @@ import {
   fieldOf,
   type Trail,
 } from '../read-models/explanation.ts'
+import type { Decided } from '../state/observations/logged.ts'
 import { type AuditOptions, auditLog } from './audit.ts'
 import { blame } from './fault.ts'
 import { readBundles } from './reading/bundles.ts'

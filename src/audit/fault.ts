@@ -25,7 +25,9 @@ export function blame(index: number, error: unknown, kind?: string): unknown {
   return isItsFault ? new BadEntry(index, error, kind) : error
 }
 
-export const earliest = (a: BadEntry | undefined, b: BadEntry): BadEntry => (a && a.log_index <= b.log_index ? a : b)
+/** The fault with the lowest log index. Of two at the same entry, the one given first. */
+export const earliest = (...faults: (BadEntry | undefined)[]): BadEntry | undefined =>
+  faults.filter((fault) => fault !== undefined).sort((a, b) => a.log_index - b.log_index)[0]
 
 export function inconsistent(message: string): never {
   fail('LOG_INCONSISTENT', message)

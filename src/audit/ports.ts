@@ -1,7 +1,8 @@
 // What a host gives the auditor.
+
 import type { TileAddress } from '../log/tiles.ts'
 import type { EntryOf } from '../protocol/stored/entries.ts'
-import type { Decided } from '../read-models/decisions.ts'
+import type { Decided } from '../state/observations/logged.ts'
 import type { Contracts } from '../state/rows.ts'
 
 /** A log to read: a registry, or an export. Nothing that it returns is trusted. */

@@ -1,4 +1,5 @@
-// Each entry against the state before it, by the registry's own rules, and then by what those rules take on trust.
+// Checks each entry against the state before it: by the registry's own rules, and then for what those rules assume.
+
 import type { SignatureCheck } from '../credentials/jws.ts'
 import type { Frontier } from '../log/frontier.ts'
 import { parseVerifierKey } from '../log/note.ts'
@@ -9,13 +10,13 @@ import { RuleInForce } from '../ranking/rule-in-force.ts'
 import { admit } from '../state/admit.ts'
 import { State } from '../state/state.ts'
 import { AnnexWatch } from './checks/annexes.ts'
-import { checkAndKeepReport, keepDecision } from './checks/reported-decisions.ts'
-import { firstMiscount } from './checks/reports.ts'
+import { firstBadCorrection } from './checks/corrections.ts'
+import { checkAndKeepReport, firstMismarked } from './checks/reported-decisions.ts'
 import { RetractionCheck } from './checks/retractions.ts'
 import { CredentialChecks, checkSigningKey, isHosted } from './checks/signatures.ts'
 import { SummaryCheck } from './checks/summaries.ts'
 import type { AuditedClockCorrection } from './clock-correction.ts'
-import { BadEntry, blame, earliest, inconsistent, requireMembers } from './fault.ts'
+import { type BadEntry, blame, earliest, inconsistent, requireMembers } from './fault.ts'
 import type { Scratch } from './ports.ts'
 import { readStrictly } from './reading/strict-entry.ts'
 
@@ -35,7 +36,7 @@ export class Replay {
   readonly #annexes = new AnnexWatch()
   readonly #retractions: RetractionCheck
   readonly #summaries: SummaryCheck
-  /** The log that the entry before was decided on, if it was a decision. */
+  /** If the last entry was a decision, the log that it was made on. The decisions of one batch share it. */
   #decidedOn: Pick<DecisionRequest, 'log_size' | 'root' | 'at'> | undefined
 
   constructor(options: ReplayOptions) {
@@ -83,15 +84,10 @@ export class Replay {
 
   /** Finishes the checks that were put off, and returns the first bad entry of all. */
   async firstBad(known?: BadEntry): Promise<BadEntry | undefined> {
-    let first = known
-    try {
-      await this.credentials.settle()
-    } catch (error) {
-      if (!(error instanceof BadEntry)) throw error
-      first = first && first.log_index < error.log_index ? first : error
-    }
-    const miscount = firstMiscount(this.#options.scratch, this.state)
-    return miscount ? earliest(first, miscount) : first
+    const { state } = this
+    const { scratch } = this.#options
+    const badCredential = await this.credentials.firstFailure()
+    return earliest(badCredential, known, firstBadCorrection(scratch, state), firstMismarked(scratch, state))
   }
 
   #check(entry: Entry, leaf: string, tree: Frontier): void {
@@ -101,10 +97,10 @@ export class Replay {
       checkAndKeepReport(scratch, state, entry, leaf)
     } else if (entry.kind === 'decision') {
       this.#decideAgain(entry, tree)
-      keepDecision(scratch, state, entry)
+      scratch.addDecision(state.size, entry)
     } else if (entry.kind === 'attestation') {
       this.credentials.start(state, entry)
-      // An outside issuer's summary is its own word, as its score is.
+      // An outside issuer's summary, like its score, is its own claim, so it is not computed again.
       if (entry.claim.observed && isHosted(state, entry)) this.#summaries.check(state, entry, entry.claim.observed)
     } else if (entry.kind === 'genesis') {
       requireMembers(entry, { origin: parseVerifierKey(logKey).name, log_key: logKey }, 'the pinned log key gives')
@@ -114,11 +110,11 @@ export class Replay {
   #decideAgain(entry: EntryOf<'decision'>, tree: Frontier): void {
     const { query, by, at, log_size } = entry
     if (log_size === tree.size) this.#decidedOn = { log_size, root: tree.root(), at }
-    const occasion = this.#decidedOn
-    if (occasion?.log_size !== log_size || occasion.at !== at) {
+    const decidedOn = this.#decidedOn
+    if (decidedOn?.log_size !== log_size || decidedOn.at !== at) {
       inconsistent(`its log_size is ${log_size}, but only decisions made with it may lie between that and itself`)
     }
-    const decision = makeDecision(this.state, this.ranker, { query, by, ...occasion })
+    const decision = makeDecision(this.state, this.ranker, { query, by, ...decidedOn })
     if (entry.seed !== decision.seed) {
       inconsistent('its seed is not that of the entries before it: it is made up, or one of them was changed or moved')
     }

@@ -4,10 +4,10 @@ import type { Decision } from '../protocol/routes/routing.ts'
 import { decisionId } from '../protocol/stored/entries.ts'
 import { toTime } from '../protocol/values.ts'
 import { reasonFor } from '../ranking/explain/reasons.ts'
+import type { Decided } from '../state/observations/logged.ts'
 import type { State } from '../state/state.ts'
-import type { LoggedAs } from './logged.ts'
 
-export type Decided = LoggedAs<'decision'>
+export type { Decided } from '../state/observations/logged.ts'
 
 /** All but the receipt, which takes the registry's key. */
 export function unsignedDecision(state: State, { index, entry }: Decided): Omit<Decision, 'receipt'> {

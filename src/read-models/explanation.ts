@@ -4,11 +4,12 @@ import type { Candidate, DecisionExplanation, Outcome, TaskExplanation } from '.
 import { decisionId } from '../protocol/stored/entries.ts'
 import { toTime } from '../protocol/values.ts'
 import type { Ranker } from '../ranking/rule.ts'
-import { resultOf } from '../state/observations/results.ts'
+import { countingAmong } from '../state/observations/corrections.ts'
+import { type Decided, firstIndexOf, type Report } from '../state/observations/logged.ts'
+import { resultOf, violationCodes } from '../state/observations/results.ts'
 import { isVoid, requireParty } from '../state/parties/parties.ts'
 import type { State } from '../state/state.ts'
-import { type Decided, fallsBackFrom } from './decisions.ts'
-import { countingAmong, firstIndexOf, type Report, violationCodes } from './logged.ts'
+import { fallsBackFrom } from './decisions.ts'
 import { type Chain, decisionInWords, reasonInWords, taskInWords } from './plain-words.ts'
 
 export type Field = Pick<DecisionExplanation, 'candidates' | 'total' | 'scale'>

@@ -2,24 +2,24 @@
 
 import { LIMITS } from '../../protocol/limits.ts'
 import { canonicalJson } from '../../protocol/parse.ts'
-import type { Entry, EntryOf } from '../../protocol/stored/entries.ts'
-import type { LoggedAs, Report } from '../../read-models/logged.ts'
-import { clockCorrections, timeAsRead } from '../../state/log-time.ts'
-import { resultOf } from '../../state/observations/results.ts'
+import type { Entry, EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
+import { clockCorrections } from '../../state/log-time.ts'
+import type { Logged } from '../../state/observations/logged.ts'
+import { VoidingPlan } from '../../state/observations/voiding.ts'
 import { modelKey } from '../../state/parties/models.ts'
 import type { State } from '../../state/state.ts'
 import { BadEntry, inconsistent, requireMembers } from '../fault.ts'
 import type { Scratch } from '../ports.ts'
-import { reportsThatCount, restoredBy } from './reports.ts'
+import { parseRow, reportsSince } from '../reading/scratch-rows.ts'
 
-const described = (target: EntryOf<'observation' | 'retraction'>, result: object): string =>
+const described = (target: EntryBody<'retraction'>, result: object): string =>
   canonicalJson([target.delegate_id, target.skill, modelKey(target), result])
 
 export class RetractionCheck {
   readonly #scratch: Scratch
   /** What the open voiding has yet to take back, by the log index of each report. */
   readonly #owed = new Map<number, string>()
-  #voiding: LoggedAs<'voiding'> | undefined
+  #voiding: Logged<EntryOf<'voiding'>> | undefined
 
   constructor(scratch: Scratch) {
     this.#scratch = scratch
@@ -33,23 +33,25 @@ export class RetractionCheck {
   }
 
   get unsettled(): BadEntry | undefined {
-    const [owed] = this.#owed.keys()
-    if (owed === undefined || !this.#voiding) return undefined
+    if (this.#owed.size === 0 || !this.#voiding) return undefined
+    const owed = [...this.#owed.keys()].reduce((a, b) => Math.max(a, b))
     return new BadEntry(this.#voiding.index, `it voids entry ${owed}, but no retraction takes that back`, 'voiding')
   }
 
   #open(state: State, voiding: EntryOf<'voiding'>): void {
+    const plan = new VoidingPlan(state, voiding)
     const range = { before: state.size, since: voiding.since, corrections: clockCorrections(state) }
-    const corrections: Report[] = []
-    for (const { index, entry } of reportsThatCount(this.#scratch, state, ['by', voiding.id], range)) {
-      if (timeAsRead(range.corrections, entry.at, index) > voiding.until) continue
-      this.#owed.set(index, described(entry, resultOf(entry, index)))
-      if (entry.replaces) corrections.push({ index, entry })
-      if (this.#owed.size > LIMITS.voidedObservations) inconsistent('it voids more observations than one voiding may')
+    for (const report of reportsSince(this.#scratch, ['by', voiding.id], range)) {
+      plan.add(report)
+      if (plan.count > LIMITS.voidedObservations) inconsistent('it voids more observations than one voiding may')
     }
-    for (const { index, entry } of corrections) {
-      const restores = restoredBy(this.#scratch, state, voiding.since, { index, entry })
-      this.#owed.set(index, described(entry, { ...resultOf(entry, index), restores }))
+    // The list grows as the chains are followed.
+    for (const { result, replaced } of plan.unresolved) {
+      const [row] = this.#scratch.newestFirst('by', voiding.id, replaced + 1)
+      if (row) plan.restore(result, parseRow(row))
+    }
+    for (const retraction of plan.retractions) {
+      for (const result of retraction.results) this.#owed.set(result.log_index, described(retraction, result))
     }
     requireMembers(voiding, { count: this.#owed.size }, 'the observations of its period number')
     this.#voiding = { index: state.size, entry: voiding }

@@ -1,4 +1,4 @@
-// Keys and credentials. Signatures are checked concurrently, while the replay goes on.
+// Checks of keys and credentials. Signatures are checked concurrently, while the replay goes on.
 import { type Credential, checkTimes } from '../../credentials/attestation.ts'
 import type { SignatureCheck } from '../../credentials/jws.ts'
 import { pinKey } from '../../credentials/keys.ts'
@@ -8,7 +8,7 @@ import { checkAttestationEntry } from '../../state/attestations/signers.ts'
 import { fingerprintOf } from '../../state/parties/models.ts'
 import { requireDelegate, requireIssuer } from '../../state/parties/parties.ts'
 import type { State } from '../../state/state.ts'
-import { blame, inconsistent, requireMembers } from '../fault.ts'
+import { BadEntry, blame, inconsistent, requireMembers } from '../fault.ts'
 
 export function checkSigningKey(key: SigningKey): void {
   requireMembers(key, pinKey(key.jwk), 'its public key gives')
@@ -17,7 +17,7 @@ export function checkSigningKey(key: SigningKey): void {
 export const isHosted = (state: State, { issuer, did }: EntryOf<'attestation'>): boolean =>
   requireIssuer(state, issuer).keys.some((key) => key.did === did && key.key_id !== undefined)
 
-/** Otherwise a revocation would set a bit that nobody who holds the credential looks at. */
+/** A credential must point to its own bit of the status list, or its holders would never see it revoked. */
 function checkStatusEntry({ status, issuer }: Credential, index: number): void {
   const url = String((status as { statusListCredential?: unknown } | undefined)?.statusListCredential)
   const list = Math.floor(index / STATUS_LIST_SIZE)
@@ -26,7 +26,7 @@ function checkStatusEntry({ status, issuer }: Credential, index: number): void {
   requireMembers(status as object, statusEntry(url, index % STATUS_LIST_SIZE), 'its status_index requires')
 }
 
-/** It reads all that it needs of the state before it first waits. */
+/** The replay moves on while this waits, so it must read all that it needs of the state before its first `await`. */
 async function checkCredential(state: State, entry: EntryOf<'attestation'>, check: SignatureCheck): Promise<void> {
   if (isHosted(state, entry) !== (entry.status_index !== undefined)) {
     inconsistent('a credential has a status_index if its key is hosted, and only then')
@@ -42,7 +42,7 @@ async function checkCredential(state: State, entry: EntryOf<'attestation'>, chec
 
 export class CredentialChecks {
   readonly #check: SignatureCheck
-  /** In log order. Each resolves to its failure, if it has one. */
+  /** In log order. Each resolves to what it threw, if anything. */
   readonly #running: Promise<unknown>[] = []
 
   constructor(check: SignatureCheck) {
@@ -54,10 +54,11 @@ export class CredentialChecks {
     this.#running.push(checkCredential(state, entry, this.#check).catch((error) => blame(index, error, entry.kind)))
   }
 
-  /** Waits until at most `left` are running, and throws the first failure in log order. */
-  async settle(left = 0): Promise<void> {
+  /** Waits until at most `left` are running, and returns the first bad credential among those that have ended. */
+  async firstFailure(left = 0): Promise<BadEntry | undefined> {
     const results = await Promise.all(this.#running.splice(0, Math.max(0, this.#running.length - left)))
     const failure = results.find((result) => result !== undefined)
-    if (failure) throw failure
+    if (failure === undefined || failure instanceof BadEntry) return failure
+    throw failure
   }
 }

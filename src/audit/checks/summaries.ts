@@ -5,16 +5,14 @@ import type { ObservationSummary } from '../../protocol/stored/claims.ts'
 import type { Entry, EntryOf } from '../../protocol/stored/entries.ts'
 import { optionalInstant } from '../../protocol/values.ts'
 import type { RuleInForce } from '../../ranking/rule-in-force.ts'
-import { type SummaryScope, SummaryTally } from '../../read-models/summary-tally.ts'
+import { ObservationSums, type SummaryScope } from '../../read-models/observation-sums.ts'
 import { Draft } from '../../state/draft.ts'
 import { clockCorrections } from '../../state/log-time.ts'
 import { requireDelegate } from '../../state/parties/parties.ts'
 import type { State } from '../../state/state.ts'
 import { inconsistent, requireMembers } from '../fault.ts'
 import type { Scratch } from '../ports.ts'
-import { reportsThatCount } from './reports.ts'
-
-type Attested = EntryOf<'attestation'>
+import { reportsSince } from '../reading/scratch-rows.ts'
 
 /** Far more than can be logged while one request is being answered. */
 const CHANGES_KEPT = 65_536
@@ -48,7 +46,7 @@ export class SummaryCheck {
   }
 
   /** Other writes go on while a summary is made, so any state from its `log_size` up to its entry will do. */
-  check(state: State, entry: Attested, observed: ObservationSummary): void {
+  check(state: State, entry: EntryOf<'attestation'>, observed: ObservationSummary): void {
     if (observed.log_size > state.size) inconsistent('its observation summary is of entries that come after it')
     requireMembers(entry.claim, { claim_type: 'issuer_attested' }, 'observations yield only')
     const first = this.#changes.findLastIndex(({ index }) => index < observed.log_size) + 1
@@ -80,14 +78,14 @@ export class SummaryCheck {
     throw refusal
   }
 
-  #recompute(state: State, attested: Attested, observed: ObservationSummary, scope: SummaryScope): void {
+  #recompute(state: State, attested: EntryOf<'attestation'>, observed: ObservationSummary, scope: SummaryScope): void {
     const delegate = requireDelegate(state, attested.delegate_id)
     const range = { before: observed.log_size, since: scope.since ?? -Infinity, corrections: scope.corrections }
-    const tally = new SummaryTally(state, scope)
-    for (const report of reportsThatCount(this.#scratch, state, ['delegate_id', delegate.id], range)) tally.add(report)
+    const sums = new ObservationSums(state, scope)
+    for (const report of reportsSince(this.#scratch, ['delegate_id', delegate.id], range)) sums.add(report)
     const summary = this.#rule.summarise(state, {
       delegate,
-      sources: tally.sources,
+      sources: sums.sources,
       includeSelfReported: observed.self_reported_share > 0,
     })
     requireMembers({ ...attested.claim, ...observed }, summary, 'the observations that it sums up give')

@@ -1,9 +1,10 @@
 // The auditor's scratch index, in a temporary SQLite file that the system removes however the process ends.
+
 import Sqlite from 'better-sqlite3'
 import type { Scratch, ScratchRow } from '../../audit/ports.ts'
 import type { EntryOf } from '../../protocol/stored/entries.ts'
-import type { Decided } from '../../read-models/decisions.ts'
 import { keyedIndex } from '../../registry/search/index-keys.ts'
+import type { Decided } from '../../state/observations/logged.ts'
 import type { Contracts } from '../../state/rows.ts'
 
 const COLUMNS = 5

@@ -1,44 +1,27 @@
-// One task counts once: how a report relates to the same reporter's earlier reports of the same task.
+// A task counts once, so a reporter's later report of it corrects the earlier one. The registry writes corrections by
+// these rules, and an audit holds the log to them.
+
 import { VIOLATION_CODES, type ViolationCode } from '../../protocol/contracts.ts'
 import { fail, quote } from '../../protocol/errors.ts'
-import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
-import { clockCorrections, timeAsRead } from '../log-time.ts'
+import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { isVoid, requireParty } from '../parties/parties.ts'
 import type { Party } from '../rows.ts'
 import type { State } from '../state.ts'
+import type { Logged, ObservationBody, Report } from './logged.ts'
+import { resultOf } from './results.ts'
 
-type Report = EntryBody<'observation'>
-
-export const isSameTask = (a: Report, b: Report): boolean =>
-  a.task_id === b.task_id && a.delegate_id === b.delegate_id && a.skill === b.skill
-
-/** What the reporter itself said. The model version is left out, since a correction cannot change it. */
-function said(report: Report): string {
-  const { score, error, latency_ms, cost_usd, tokens_used, observed_at, parent_task_id, decision_id, contract_id } =
-    report
-  const { reported_violations, verification_status, hops, memory_mb, compute_flops, attempt } = report
-  return JSON.stringify([
-    score,
-    error,
-    latency_ms,
-    cost_usd,
-    tokens_used,
-    observed_at,
-    parent_task_id,
-    decision_id,
-    contract_id,
-    reported_violations,
-    verification_status,
-    hops,
-    memory_mb,
-    compute_flops,
-    attempt,
-  ])
+/** Whether `other` is a report in which `by` tells of the same task, delegate and skill as `report`. */
+export function isSameTask(other: Logged, by: string, report: ObservationBody): other is Report {
+  const { entry } = other
+  if (entry.kind !== 'observation' || entry.by !== by) return false
+  return entry.task_id === report.task_id && entry.delegate_id === report.delegate_id && entry.skill === report.skill
 }
 
-export const repeats = (report: Report, earlier: EntryOf<'observation'>): boolean => said(report) === said(earlier)
+/** A void report is treated as never made: it may be sent again, and a correction keeps nothing from it. */
+export const withoutVoid = (reporter: Party, reports: Report[]): Report[] =>
+  reporter.voidings ? reports.filter(({ index, entry }) => !isVoid(reporter, entry.at, index)) : reports
 
-/** What happened on a task, as against how well it went. */
+/** The members that say what happened on a task, rather than how well it went. */
 const CIRCUMSTANCES = [
   'contract_id',
   'decision_id',
@@ -54,38 +37,60 @@ const CIRCUMSTANCES = [
   'verification_status',
 ] as const
 
-const hasOutcome = ({ score, error }: Report): boolean => score !== undefined || error !== undefined
+/** The members that a reporter states. The model is not among them, since a correction cannot change it. */
+const STATED = ['score', 'error', 'reported_violations', ...CIRCUMSTANCES] as const
 
-/** What a provenance adds. It is the delegate's account, so it overrules nothing that the reporter has said. */
-export interface Account {
+export const repeats = (report: ObservationBody, earlier: ObservationBody): boolean =>
+  STATED.every((name) => JSON.stringify(report[name] ?? null) === JSON.stringify(earlier[name] ?? null))
+
+const hasOutcome = ({ score, error }: ObservationBody): boolean => score !== undefined || error !== undefined
+
+/** What a result's provenance adds. It comes from the delegate, so it overrules nothing that the reporter has said. */
+export interface DelegateStatement {
   contract_id?: string
   violations?: ViolationCode[]
 }
 
 /**
- * `report`, as it reads after `earlier`. Whatever it leaves out stands as it was, so that a late score wipes out no cost
- * or violation, and causes none, and a late cost wipes out no score. Its own list of violations, even an empty one, takes
- * the place of the earlier one.
+ * Fills in from `earlier` whatever `report` leaves out, so that a late score keeps the task's cost and violations, and a
+ * late cost keeps its score. A list of violations in `report`, even an empty one, replaces the earlier list.
  */
-export function readAfter(report: Report, earlier: Report | undefined, account?: Account): Report {
-  if (!earlier && !account && !report.reported_violations) return report
-  const read = { ...report }
-  if (earlier) for (const name of CIRCUMSTANCES) (read as Record<string, unknown>)[name] ??= earlier[name]
-  if (earlier && !hasOutcome(report)) Object.assign(read, { score: earlier.score, error: earlier.error })
-  read.contract_id ??= account?.contract_id
+export function mergeReport(
+  report: ObservationBody,
+  earlier: ObservationBody | undefined,
+  statement?: DelegateStatement,
+): ObservationBody {
+  if (!earlier && !statement && !report.reported_violations) return report
+  const merged = { ...report }
+  if (earlier) for (const name of CIRCUMSTANCES) (merged as Record<string, unknown>)[name] ??= earlier[name]
+  if (earlier && !hasOutcome(report)) Object.assign(merged, { score: earlier.score, error: earlier.error })
+  merged.contract_id ??= statement?.contract_id
   const stated = report.reported_violations ?? earlier?.reported_violations
-  const codes = VIOLATION_CODES.filter((code) => stated?.includes(code) || account?.violations?.includes(code))
-  read.reported_violations = codes.length > 0 ? codes : undefined
-  return read
+  const codes = VIOLATION_CODES.filter((code) => stated?.includes(code) || statement?.violations?.includes(code))
+  merged.reported_violations = codes.length > 0 ? codes : undefined
+  return merged
 }
 
 /** A member that `correction` should have kept from `earlier`, and lacks. */
-export function droppedBy(correction: Report, earlier: Report): string | undefined {
+export function droppedBy(correction: ObservationBody, earlier: ObservationBody): string | undefined {
   if (!hasOutcome(correction) && hasOutcome(earlier)) return earlier.error ? 'error' : 'score'
   return CIRCUMSTANCES.find((name) => correction[name] === undefined && earlier[name] !== undefined)
 }
 
-/** Tells the report that counts for each task: the latest that is not void. Give it reports newest first. */
+/**
+ * The members that make a report a correction. It keeps the model and time of the task's first report, and replaces the
+ * result that counts, if any does. The first argument is the task's last report, void or not.
+ */
+export function correctionOf({ index, entry }: Report, counting: Report | undefined): Partial<ObservationBody> {
+  return {
+    model_version: entry.model_version,
+    weights_fingerprint: entry.weights_fingerprint,
+    corrects: entry.corrects ?? { first_index: index, at: entry.at },
+    replaces: counting && resultOf(counting.entry, counting.index),
+  }
+}
+
+/** Makes a test of whether a report counts: it is its task's latest that is not void. Test reports newest first. */
 export function countingTest(state: State): (index: number, entry: EntryOf<'observation'>) => boolean {
   const corrected = new Set<number>()
   return (index, { by, at, corrects }) => {
@@ -96,17 +101,14 @@ export function countingTest(state: State): (index: number, entry: EntryOf<'obse
   }
 }
 
-/** Whether a replaced report can count again, once `reporter`'s corrections from `since` on are voided. */
-export const outlasts = (
-  state: State,
-  reporter: Party,
-  since: number,
-  index: number,
-  { at }: EntryOf<'observation'>,
-): boolean => timeAsRead(clockCorrections(state), at, index) < since && !isVoid(reporter, at, index)
+/** The reports that count, newest first. `reports` are oldest first. */
+export function countingAmong(state: State, reports: Report[]): Report[] {
+  const counts = countingTest(state)
+  return reports.toReversed().filter(({ index, entry }) => counts(index, entry))
+}
 
 /** A report may name only its reporter's own decision, and comes under that decision's contract. */
-export function requireDecided(report: Report, by: string, decision: EntryOf<'decision'> | undefined): void {
+export function requireDecided(report: ObservationBody, by: string, decision: EntryOf<'decision'> | undefined): void {
   const { decision_id, contract_id } = report
   if (decision?.by !== by)
     fail('NOT_FOUND', `decision_id: no decision by ${quote(by)} has the id ${quote(decision_id)}`)

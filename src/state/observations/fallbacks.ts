@@ -1,61 +1,68 @@
 // Which reports are of a fallback: a call that was made because other delegates had failed the task. Those tasks are
 // harder, so their results stay out of the score. The registry marks them by this rule, and an auditor runs it again.
-import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
 
-type Report = EntryBody<'observation'>
-type Decision = EntryOf<'decision'>
+import type { EntryOf } from '../../protocol/stored/entries.ts'
+import { type Decided, isDecision, isReport, type Logged, type ObservationBody, type Report } from './logged.ts'
 
-interface Placed<E> {
-  index: number
-  entry: E
-}
-
-/** What the rule reads of the log before a report. Lists are oldest first. */
+/** What the rule reads of the log before a report. The lists are oldest first. */
 export interface Precedents {
-  /** Where the rule came into force. */
+  /** The log index at which the rule came into force. */
   rule_index: number
   /** Its reporter's reports of the same task, delegate and skill. */
-  earlier: readonly Placed<Report>[]
+  earlier: readonly Report[]
   /** The decision that it names. */
-  named?: Placed<Decision>
-  /** At least its reporter's decisions and reports for the tasks that `tasksOf` gives. */
-  trail: readonly Placed<Decision | EntryOf<'observation'>>[]
+  named?: Decided
+  /** What `historyOf` gives. */
+  history: readonly (Report | Decided)[]
 }
 
 /** A retry has a task id of its own, and names the decision that was made for its task. */
-export const tasksOf = ({ task_id }: { task_id: string }, named: Decision | undefined): string[] => [
+export const tasksOf = ({ task_id }: { task_id: string }, named: EntryOf<'decision'> | undefined): string[] => [
   ...new Set([task_id, named?.query.task_id ?? task_id]),
 ]
 
-const mayFollowAnother = ({ query }: Decision): boolean => query.task_id !== undefined && !!query.exclude?.length
+/** The decisions and reports that `by` has logged for a report's tasks, oldest first. `entriesOf` may give too many. */
+export function historyOf(
+  report: ObservationBody,
+  by: string,
+  named: Decided | undefined,
+  entriesOf: (taskId: string) => readonly Logged[],
+): (Report | Decided)[] {
+  return tasksOf(report, named?.entry)
+    .flatMap((task) => entriesOf(task))
+    .filter((logged) => isReport(logged) || isDecision(logged))
+    .filter(({ entry }) => entry.by === by)
+    .sort((a, b) => a.index - b.index)
+}
+
+const mayFollowAnother = ({ query }: EntryOf<'decision'>): boolean =>
+  query.task_id !== undefined && !!query.exclude?.length
 
 /** The delegates that may be fallbacks by this decision, in a report that does not name it. */
-export const possibleFallbacks = (decision: Decision): string[] =>
+export const possibleFallbacks = (decision: EntryOf<'decision'>): string[] =>
   mayFollowAnother(decision) ? [decision.delegate_id, ...decision.fallbacks] : decision.fallbacks
 
 /**
- * Spares most reports the search for their trail. Where this is false, a first report is of a fallback only if it is
+ * Spares most reports the search for their history. Where this is false, a first report is of a fallback only if it is
  * among the `possibleFallbacks` of a decision for its task.
  */
-export function hintsAtFallback(report: Pick<Report, 'attempt' | 'delegate_id'>, named: Decision | undefined): boolean {
+export function hintsAtFallback(
+  report: Pick<ObservationBody, 'attempt' | 'delegate_id'>,
+  named: EntryOf<'decision'> | undefined,
+): boolean {
   if ((report.attempt ?? 1) > 1) return true
   return named !== undefined && (mayFollowAnother(named) || named.fallbacks.includes(report.delegate_id))
 }
 
-/** For a report that names none: the latest decision that picked its delegate, or else that listed it. */
-function decisionBehind({ delegate_id, attempt }: Report, decisions: Placed<Decision>[]): Placed<Decision> | undefined {
+/** For a report that names no decision: the latest that picked its delegate, or else that listed it as a fallback. */
+function decisionBehind({ delegate_id, attempt }: ObservationBody, decisions: Decided[]): Decided | undefined {
   const picked = decisions.findLast(({ entry }) => entry.delegate_id === delegate_id)
   if (picked || attempt === 1) return picked
   return decisions.findLast(({ entry }) => entry.fallbacks.includes(delegate_id))
 }
 
 /** The delegates whose turn, by the router's decisions, came before that of `delegate`. */
-function turnsBefore(
-  delegate: string,
-  { index, entry }: Placed<Decision>,
-  decisions: Placed<Decision>[],
-  reported: string[],
-): string[] {
+function turnsBefore(delegate: string, { index, entry }: Decided, decisions: Decided[], reported: string[]): string[] {
   const plan = [entry.delegate_id, ...entry.fallbacks]
   const listed = plan.slice(0, Math.max(0, plan.indexOf(delegate)))
   const excluded = new Set(entry.query.exclude)
@@ -67,24 +74,24 @@ function turnsBefore(
   return picks.length === 0 ? listed : [...picks, ...reported.filter((id) => excluded.has(id)), ...listed]
 }
 
-export function isFallback(report: Report, { rule_index, earlier, named, trail }: Precedents): boolean {
+export function isFallback(report: ObservationBody, { rule_index, earlier, named, history }: Precedents): boolean {
   if (earlier.at(-1)?.entry.fallback) return true
-  // A correction is judged by what it adds, since decisions and reports since the call say nothing of it.
+  // A correction is judged only by what it adds, since entries logged after the call say nothing about the call.
   const adds = (name: 'attempt' | 'decision_id'): boolean =>
     report[name] !== undefined && earlier.every(({ entry }) => entry[name] !== report[name])
   const { delegate_id, skill } = report
   const decided = adds('decision_id') ? named : undefined
   const tasks = tasksOf(report, decided?.entry)
 
-  const decisions: Placed<Decision>[] = []
-  const latest = new Map<string, Report>()
-  for (const { index, entry } of trail) {
+  const decisions: Decided[] = []
+  const latest = new Map<string, ObservationBody>()
+  for (const { index, entry } of history) {
     const call = entry.kind === 'decision' ? entry.query : entry
     if (call.skill !== skill || call.task_id === undefined || !tasks.includes(call.task_id)) continue
     if (entry.kind === 'decision') decisions.push({ index, entry })
     else latest.set(`${entry.task_id}\n${entry.delegate_id}`, entry)
   }
-  // By delegate, whether all its calls are reported as outages. An outage says nothing of how hard the task is.
+  // For each delegate, whether all its calls were outages. An outage says nothing of how hard the task is.
   const wasDown = new Map<string, boolean>()
   for (const { delegate_id: id, outcome } of latest.values()) {
     wasDown.set(id, outcome === 'unavailable' && wasDown.get(id) !== false)

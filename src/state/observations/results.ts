@@ -1,21 +1,25 @@
-// What a report counts as.
+// The result that a report adds to a delegate's record.
+
 import { blameFor } from '../../contracts/rules/blame.ts'
-import type { EntryBody, EntryOf, Outcome, Result } from '../../protocol/stored/entries.ts'
+import type { ViolationCode } from '../../protocol/contracts.ts'
+import type { EntryOf, Outcome, Result } from '../../protocol/stored/entries.ts'
 import { isOutage } from '../../protocol/stored/outages.ts'
 import type { State } from '../state.ts'
-
-type Report = EntryBody<'observation'>
+import type { ObservationBody } from './logged.ts'
 
 /** Whether a report that is logged now carries its `outcome` and its `fallback` mark. */
 export const marksReports = (state: State): boolean => state.settings.policy.rule >= 2
 
-function blameIn({ violations, reported_violations }: Report): ReturnType<typeof blameFor> | undefined {
-  if (!violations && !reported_violations) return undefined
-  return blameFor([...(violations ?? []), ...(reported_violations ?? [])])
-}
+/** The violations that the registry found, and then those that the reporter stated. */
+export const violationCodes = ({ violations = [], reported_violations = [] }: ObservationBody): ViolationCode[] => [
+  ...new Set([...violations, ...reported_violations]),
+]
 
-/** Nothing for a plain grade, or for a task that is excused. */
-export function outcomeOf(report: Report): Outcome | undefined {
+const blameIn = (report: ObservationBody): ReturnType<typeof blameFor> | undefined =>
+  report.violations || report.reported_violations ? blameFor(violationCodes(report)) : undefined
+
+/** A task that was simply graded, or is excused, has no outcome. */
+export function outcomeOf(report: ObservationBody): Outcome | undefined {
   const blame = blameIn(report)
   if (blame?.excused) return undefined
   if (blame?.against.length) return 'failed'
@@ -23,13 +27,13 @@ export function outcomeOf(report: Report): Outcome | undefined {
   return report.score === undefined ? 'ungraded' : undefined
 }
 
-function scoreOf({ outcome, error, score }: Report): number | undefined {
+function scoreOf({ outcome, error, score }: ObservationBody): number | undefined {
   if (outcome) return outcome === 'failed' ? 0 : undefined
   // Rule 1 logged no outcome, and took any retryable error for an outage.
   return error ? (error.retryable ? undefined : 0) : score
 }
 
-/** What an observation counts as. A failure, and any violation by the delegate, is a score of 0. */
+/** A failure, and any violation by the delegate, counts as a score of 0. */
 export function resultOf(entry: EntryOf<'observation'>, index: number): Result {
   const { corrects, latency_ms, cost_usd } = entry
   const reportedAt = corrects?.at ?? entry.at

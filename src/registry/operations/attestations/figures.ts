@@ -5,16 +5,17 @@ import type { Input } from '../../../protocol/routes/index.ts'
 import type { ObservationSummary } from '../../../protocol/stored/claims.ts'
 import { optionalInstant } from '../../../protocol/values.ts'
 import { summariseObservations } from '../../../ranking/rule2/scores/summary.ts'
-import { SummaryTally } from '../../../read-models/summary-tally.ts'
+import { ObservationSums } from '../../../read-models/observation-sums.ts'
 import { requireDelegateSkill } from '../../../state/admit-evidence.ts'
 import { clockCorrections } from '../../../state/log-time.ts'
+import { isReport } from '../../../state/observations/logged.ts'
 import { currentModel, fingerprintOf } from '../../../state/parties/models.ts'
 import { requireDelegate, requireParty } from '../../../state/parties/parties.ts'
 import type { Party } from '../../../state/rows.ts'
-import { sizeAtTime } from '../../archive/entries.ts'
+import { search, sizeAtTime } from '../../archive/entries.ts'
 import { asOfNow } from '../../past/as-of.ts'
 import type { Registry } from '../../registry.ts'
-import { countedReports } from './counted-reports.ts'
+import { topicKey } from '../../search/index-keys.ts'
 
 export interface Figures {
   quality_score: number
@@ -59,7 +60,7 @@ async function fromObservations(registry: Registry, request: Input<'attest'>): P
   const weights_fingerprint = fingerprintOf(delegate, model_version)
   const since = optionalInstant(request.from_observations?.since)
 
-  const tally = new SummaryTally(state, {
+  const sums = new ObservationSums(state, {
     delegate,
     skill: request.skill,
     model_version,
@@ -68,10 +69,13 @@ async function fromObservations(registry: Registry, request: Input<'attest'>): P
   })
   const voidings = new Map<string, Party['voidings']>()
   const from = since === undefined ? 0 : await sizeAtTime(store, state, since - 1, size)
-  for await (const report of countedReports(store, state, delegate.id, from, size)) {
-    const { by } = report.entry
-    if (!voidings.has(by)) voidings.set(by, requireParty(state, by).voidings)
-    tally.add(report)
+  const range = { from, to: size, newestFirst: true }
+  for await (const found of search(store, [topicKey('observation', delegate.id)], range)) {
+    for (const report of found.filter(isReport)) {
+      const { by } = report.entry
+      if (!voidings.has(by)) voidings.set(by, requireParty(state, by).voidings)
+      sums.add(report)
+    }
   }
   // A voiding that came in half-way leaves a sum that was never true, and that no audit could repeat.
   if ([...voidings].some(([id, seen]) => requireParty(state, id).voidings?.length !== seen?.length)) {
@@ -81,7 +85,7 @@ async function fromObservations(registry: Registry, request: Input<'attest'>): P
   const includeSelfReported = request.from_observations?.include_self_reported ?? false
   const { quality_score, sample_size, ...summary } = summariseObservations(state, {
     delegate: requireDelegate(state, delegate.id),
-    sources: tally.sources,
+    sources: sums.sources,
     includeSelfReported,
   })
   const observed = { log_size: size, since: request.from_observations?.since, ...summary }

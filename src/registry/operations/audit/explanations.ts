@@ -4,7 +4,6 @@ import { fail, quote } from '../../../protocol/errors.ts'
 import type { DecisionExplanation } from '../../../protocol/routes/audit.ts'
 import { decisionId, decisionIndex } from '../../../protocol/stored/entries.ts'
 import { toTime } from '../../../protocol/values.ts'
-import type { Decided } from '../../../read-models/decisions.ts'
 import {
   DECISIONS_EXPLAINED,
   explainDecision,
@@ -12,17 +11,17 @@ import {
   fieldOf,
   type Trail,
 } from '../../../read-models/explanation.ts'
+import { type Decided, isDecision, isReport, type Logged } from '../../../state/observations/logged.ts'
 import { requireParty } from '../../../state/parties/parties.ts'
 import { forbid, oversees } from '../../access/access.ts'
 import { disclosedLineage } from '../../access/disclosure.ts'
-import { type Logged, readEntries } from '../../archive/entries.ts'
+import { readEntries } from '../../archive/entries.ts'
 import type { Call, Handlers } from '../../call.ts'
 import { withRankings } from '../../past/as-of.ts'
 import type { Registry } from '../../registry.ts'
 import { decisionKey } from '../../search/index-keys.ts'
 import { scanTask } from '../../search/task-index.ts'
 import { describeDecision, readDecision } from '../routing/decisions.ts'
-import { isDecision, isReport } from './task-reader.ts'
 
 const ENTRIES_PER_TASK = 10_000
 

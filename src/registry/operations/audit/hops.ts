@@ -3,8 +3,9 @@
 import { blameFor, chainOf } from '../../../contracts/rules/blame.ts'
 import type { FoundViolation, Hop } from '../../../protocol/routes/lineage.ts'
 import { toTime } from '../../../protocol/values.ts'
-import { countingAmong, firstIndexOf, type Report, violationCodes } from '../../../read-models/logged.ts'
-import { resultOf } from '../../../state/observations/results.ts'
+import { countingAmong } from '../../../state/observations/corrections.ts'
+import { firstIndexOf, type Report } from '../../../state/observations/logged.ts'
+import { resultOf, violationCodes } from '../../../state/observations/results.ts'
 import { isVoid, requireParty, sharesOwner } from '../../../state/parties/parties.ts'
 import type { State } from '../../../state/state.ts'
 

@@ -1,11 +1,10 @@
 // Finds a task's entries for one answer, within bounds, and so that one party's volume hides nothing of another's.
 
 import { reportersOf } from '../../../ranking/reporters.ts'
-import type { Decided } from '../../../read-models/decisions.ts'
-import type { Report } from '../../../read-models/logged.ts'
+import type { Decided, Logged, Report } from '../../../state/observations/logged.ts'
 import { isVoid, requireParty } from '../../../state/parties/parties.ts'
 import { mayKnowReporter } from '../../access/access.ts'
-import { type Logged, readEntries } from '../../archive/entries.ts'
+import { readEntries } from '../../archive/entries.ts'
 import type { Registry } from '../../registry.ts'
 import { storedIndexKeys } from '../../search/index-keys.ts'
 import { scanTask } from '../../search/task-index.ts'
@@ -17,8 +16,7 @@ const ENTRIES_PER_PART = 20_000
 /** With more entries than this under one task id, looking up each possible caller is quicker than reading them all. */
 const CROWDED = 1000
 
-export const isReport = <L extends Logged>(logged: L): logged is L & Report => logged.entry.kind === 'observation'
-export const isDecision = <L extends Logged>(logged: L): logged is L & Decided => logged.entry.kind === 'decision'
+export { isReport } from '../../../state/observations/logged.ts'
 
 export class TaskReader {
   truncated = false

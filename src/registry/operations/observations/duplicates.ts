@@ -1,43 +1,33 @@
-// The last word on a task stands, so saying again what was corrected is a correction too, unless it is being resent.
+// Tells a report that is sent again from a correction. Going back to what was corrected is itself a correction, unless
+// the whole file or batch is being resent.
 
 import type { Observation } from '../../../protocol/routes/evidence.ts'
-import type { EntryBody } from '../../../protocol/stored/entries.ts'
-import type { Report } from '../../../read-models/logged.ts'
-import { repeats } from '../../../state/observations/corrections.ts'
-
-/** How an observation would be logged, if it came after this entry. */
-type Reading = (observation: Observation, after: Report['entry']) => EntryBody<'observation'>
+import { mergeReport, repeats } from '../../../state/observations/corrections.ts'
+import type { Report } from '../../../state/observations/logged.ts'
+import { requireDelegate } from '../../../state/parties/parties.ts'
+import { bodyOf, delegateStatement, type ReportContext } from './report-body.ts'
 
 const taskOf = ({ task_id, delegate_id, skill }: Observation): string => `${task_id}\n${delegate_id}\n${skill}`
+const hasResult = ({ score, success, error }: Observation): boolean => (score ?? success ?? error) !== undefined
 
-/** For one request. */
-export class Duplicates {
-  readonly #observations: Observation[]
-  readonly #read: Reading
-  #lastWords: Map<string, Observation> | undefined
+/** Gives the report that a resent observation repeats. `unvoided` holds its task's reports, oldest first. */
+export type FindResent = (observation: Observation, unvoided: Report[]) => Report | undefined
 
-  constructor(observations: Observation[], read: Reading) {
-    this.#observations = observations
-    this.#read = read
+export function resentFinder(context: ReportContext, observations: Observation[]): FindResent {
+  let lastByTask: Map<string, Observation> | undefined
+  const says = (observation: Observation, { entry }: Report): boolean => {
+    const body = bodyOf(context, observation, requireDelegate(context.state, observation.delegate_id))
+    return repeats(mergeReport(body, entry, delegateStatement(context, observation)), entry)
   }
-
-  /** For one that differs from the report that counts. `standing` has its task's that are not void, oldest first. */
-  of(observation: Observation, standing: Report[]): Report | undefined {
-    const says = (one: Observation, { entry }: Report): boolean => repeats(this.#read(one, entry), entry)
-    const counting = standing.at(-1) as Report
-    // A file or a batch that is sent again goes over old ground before it comes to what counts.
+  // A batch that is sent again repeats a task's corrected reports first, and ends with the one that counts.
+  const endsWith = (observation: Observation, counting: Report): boolean => {
+    lastByTask ??= new Map(observations.filter(hasResult).map((one) => [taskOf(one), one]))
+    return says(lastByTask.get(taskOf(observation)) ?? observation, counting)
+  }
+  return (observation, unvoided) => {
     const { revision } = observation
-    const isResent = revision === undefined ? says(this.#lastWord(observation), counting) : revision <= standing.length
-    return isResent ? standing.find((earlier) => says(observation, earlier)) : undefined
-  }
-
-  /** The request's last outcome for the same task. */
-  #lastWord(observation: Observation): Observation {
-    this.#lastWords ??= new Map(
-      this.#observations
-        .filter((one) => (one.score ?? one.success ?? one.error) !== undefined)
-        .map((one) => [taskOf(one), one]),
-    )
-    return this.#lastWords.get(taskOf(observation)) ?? observation
+    const isResent =
+      revision === undefined ? endsWith(observation, unvoided.at(-1) as Report) : revision <= unvoided.length
+    return isResent ? unvoided.find((earlier) => says(observation, earlier)) : undefined
   }
 }

@@ -1,51 +1,42 @@
-// Finds what the rule for fallbacks reads, for the few reports of a request that may be of one.
+// Marks the reports that are of a fallback. Only the few that may be have their task's entries read.
 
 import type { Observation } from '../../../protocol/routes/evidence.ts'
-import type { EntryBody } from '../../../protocol/stored/entries.ts'
-import type { Report } from '../../../read-models/logged.ts'
-import { hintsAtFallback, isFallback, tasksOf } from '../../../state/observations/fallbacks.ts'
-import type { Logged } from '../../archive/entries.ts'
-import type { Transaction } from '../../ledger/transaction.ts'
+import { hintsAtFallback, historyOf, isFallback, tasksOf } from '../../../state/observations/fallbacks.ts'
+import { isDecision, type Logged, type ObservationBody, type Report } from '../../../state/observations/logged.ts'
 import type { TaskEntries } from '../../search/task-entries.ts'
-import { isDecision, isReport } from '../audit/task-reader.ts'
-import type { NamedDecisions } from './report-context.ts'
+import type { NamedDecisions } from './named-decisions.ts'
+import type { ReportContext } from './report-body.ts'
 
-/** `filed` gives what shares an observation's term, which includes any decision that may make it a fallback. */
-export function tasksToTrace(
+/** The tasks whose entries the marks depend on. A decision that may make a report a fallback is among its `neighbours`. */
+export function tasksToRead(
   observations: Observation[],
-  filed: (place: number) => readonly Logged[],
+  neighbours: (place: number) => readonly Logged[],
   decisions: NamedDecisions | undefined,
 ): string[] {
   const tasks = new Set<string>()
   for (const [place, observation] of observations.entries()) {
-    const { decision_id } = observation
-    const named = decision_id === undefined ? undefined : decisions?.get(decision_id)?.entry
-    const isListed = decision_id === undefined && filed(place).some(isDecision)
+    const named = decisions?.get(observation.decision_id)?.entry
+    const isListed = observation.decision_id === undefined && neighbours(place).some(isDecision)
     if (isListed || hintsAtFallback(observation, named)) for (const task of tasksOf(observation, named)) tasks.add(task)
   }
   return [...tasks]
 }
 
-/** Marks `report`, which is about to be appended, and adds it to the trail that the request's later reports read. */
+/** Marks `report`, which is about to be appended, and adds it to `tasks` for the request's later reports. */
 export function markFallback(
-  { state, by }: Transaction,
-  report: EntryBody<'observation'>,
+  { state, reporter, decisions }: ReportContext,
+  report: ObservationBody,
   earlier: Report[],
-  decisions: NamedDecisions | undefined,
-  trails: TaskEntries | undefined,
+  tasks: TaskEntries | undefined,
 ): void {
-  const own = trails?.get(report.task_id)
-  if (!trails || !own) {
+  const own = tasks?.get(report.task_id)
+  if (!tasks || !own) {
     if (earlier.at(-1)?.entry.fallback) report.fallback = true
     return
   }
-  const named = decisions?.get(report.decision_id ?? '')
-  const trail = tasksOf(report, named?.entry)
-    .flatMap((task) => trails.get(task) ?? [])
-    .filter((logged) => isReport(logged) || isDecision(logged))
-    .filter(({ entry }) => entry.by === by)
-    .sort((a, b) => a.index - b.index)
-  if (isFallback(report, { rule_index: state.settings.rule_index, earlier, named, trail })) report.fallback = true
-  // Appending makes an entry of this very object.
+  const named = decisions?.get(report.decision_id)
+  const history = historyOf(report, reporter.id, named, (task) => tasks.get(task) ?? [])
+  if (isFallback(report, { rule_index: state.settings.rule_index, earlier, named, history })) report.fallback = true
+  // Appending turns this same object into the entry.
   own.push({ index: state.size, entry: report as Logged['entry'] })
 }

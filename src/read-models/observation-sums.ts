@@ -1,13 +1,14 @@
-// The sums behind an attestation that is computed from observations. The registry and its auditors both add up here.
+// The sums behind an attestation that is computed from observations. The registry and an audit both use them.
 
 import type { SummaryRequest } from '../ranking/rule.ts'
 import { isOutside } from '../ranking/rule2/evidence/projection.ts'
 import { timeAsRead } from '../state/log-time.ts'
+import { countingTest } from '../state/observations/corrections.ts'
+import type { Report } from '../state/observations/logged.ts'
 import { marksReports, resultOf } from '../state/observations/results.ts'
 import { latestOf, modelKey } from '../state/parties/models.ts'
 import type { ClockCorrections, Delegate } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
-import type { Report } from './logged.ts'
 
 export interface SummaryScope {
   delegate: Delegate
@@ -18,27 +19,38 @@ export interface SummaryScope {
   corrections: ClockCorrections
 }
 
-/** `count` and `sum` are of grades and failures. */
-type Sums = SummaryRequest['sources'][number] & { failed: number; ungraded: number }
+/** `count` and `sum` cover the calls that were graded or that failed. */
+type ReporterSums = SummaryRequest['sources'][number] & { failed: number; ungraded: number }
 
-/** The share of calls completed times the mean grade, so only as large a share of failures counts as of calls is graded. */
-function withFailuresInProportion({ reporter, count, sum, failed, ungraded }: Sums): SummaryRequest['sources'][number] {
+/**
+ * The score is the share of calls completed times their mean grade. Every failure is scored but only some completed calls
+ * are, so failures are scaled down by the share that was graded.
+ */
+function withFailuresInProportion({
+  reporter,
+  count,
+  sum,
+  failed,
+  ungraded,
+}: ReporterSums): SummaryRequest['sources'][number] {
   if (ungraded === 0) return { reporter, count, sum }
   const graded = count - failed
   const tasks = (graded * (count + ungraded)) / (graded + ungraded)
   return { reporter, count: Math.round(tasks), sum: tasks && (sum * Math.round(tasks)) / tasks }
 }
 
-export class SummaryTally {
+export class ObservationSums {
   readonly #state: State
   readonly #scope: SummaryScope
   readonly #modelKeys: readonly string[]
-  readonly #byReporter = new Map<string, Sums>()
+  readonly #counts: ReturnType<typeof countingTest>
+  readonly #byReporter = new Map<string, ReporterSums>()
 
   constructor(state: State, scope: SummaryScope) {
     const { delegate, model_version } = scope
     this.#state = state
     this.#scope = scope
+    this.#counts = countingTest(state)
     this.#modelKeys = latestOf(delegate.models, model_version)?.keys ?? [model_version]
   }
 
@@ -46,10 +58,11 @@ export class SummaryTally {
     return [...this.#byReporter.values()].map(withFailuresInProportion)
   }
 
-  /** Takes the reports that count, newest first: in another order a sum could round differently. */
+  /** Takes every report about the delegate, newest first. In another order a sum could round differently. */
   add({ index, entry }: Report): void {
     const { delegate, skill, since = -Infinity, corrections } = this.#scope
-    if (entry.delegate_id !== delegate.id || entry.skill !== skill || !this.#modelKeys.includes(modelKey(entry))) return
+    if (entry.delegate_id !== delegate.id || !this.#counts(index, entry)) return
+    if (entry.skill !== skill || !this.#modelKeys.includes(modelKey(entry))) return
     if (marksReports(this.#state) && isOutside(this.#state, skill, index)) return
     const { score, at, first_index, outcome, fallback } = resultOf(entry, index)
     if ((score === undefined && outcome !== 'ungraded') || fallback) return
