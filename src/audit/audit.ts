@@ -3,12 +3,12 @@ import { checkSignature, type SignatureCheck } from '../credentials/jws.ts'
 import type { Entry, EntryKind } from '../protocol/stored/entries.ts'
 import type { Ranker } from '../ranking/rule.ts'
 import type { State } from '../state/state.ts'
-import { TreeCheck, type Witnessed } from './checks/tree.ts'
+import { type KnownCheckpoint, TreeCheck } from './checks/tree.ts'
 import { type AuditedClockCorrection, rereadLog } from './clock-correction.ts'
 import { BadEntry, blame, inconsistent } from './fault.ts'
 import type { LogSource, Scratch } from './ports.ts'
 import { type Bundle, readBundles } from './reading/bundles.ts'
-import { followLog, latestCheckpoint, type Signed } from './reading/follow.ts'
+import { followLog, latestCheckpoint, type SignedCheckpoint } from './reading/follow.ts'
 import { normalLogKey } from './reading/log-key.ts'
 import { leafText } from './reading/strict-entry.ts'
 import { Replay } from './replay.ts'
@@ -26,7 +26,7 @@ export interface AuditOptions {
   logKey: string
   scratch: Scratch
   /** Earlier checkpoints, which the log must extend. */
-  witnessed?: Witnessed[]
+  witnessed?: KnownCheckpoint[]
   checkSignature?: SignatureCheck
   /** Called after each entry is folded. What it throws fails the audit. */
   onEntry?(entry: Entry, replayed: Replayed): void
@@ -34,7 +34,7 @@ export interface AuditOptions {
   onProgress?(done: number, total: number): Promise<void>
 }
 
-export interface Audited extends Replayed, Signed {
+export interface Audited extends Replayed, SignedCheckpoint {
   counts: Partial<Record<EntryKind, number>>
   clockCorrections: AuditedClockCorrection[]
 }
@@ -46,7 +46,7 @@ const CREDENTIALS_RUNNING = 512
 export async function auditLog(options: AuditOptions): Promise<Audited> {
   const { source, scratch, witnessed = [] } = options
   const logKey = normalLogKey(options.logKey)
-  const replay = new Replay({ logKey, scratch, checkSignature: options.checkSignature ?? checkSignature })
+  const replay = new Replay(logKey, scratch, options.checkSignature ?? checkSignature)
   const tree = new TreeCheck(source, witnessed)
   let signed = await latestCheckpoint(source, logKey)
   if (signed.checkpoint.size < 2) inconsistent('the log is empty: every registry begins with two entries')

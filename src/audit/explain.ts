@@ -5,21 +5,21 @@ import type { DecisionExplanation, TaskExplanation } from '../protocol/routes/au
 import { decisionId, decisionIndex, type Entry } from '../protocol/stored/entries.ts'
 import { unsignedDecision } from '../read-models/decisions.ts'
 import {
+  type Candidates,
+  candidatesOf,
   DECISIONS_EXPLAINED,
   explainDecision,
   explainTask,
-  type Field,
-  fieldOf,
-  type Trail,
 } from '../read-models/explanation.ts'
-import type { Decided } from '../state/observations/logged.ts'
+import { type HistoryScope, historyFrom, isInScope, type TaskHistory } from '../read-models/task-history.ts'
+import { type Decided, isDecision, isReport, type Logged, taskIdOf } from '../state/observations/logged.ts'
 import { type AuditOptions, auditLog } from './audit.ts'
 import { blame } from './fault.ts'
 import { readBundles } from './reading/bundles.ts'
 import { latestCheckpoint } from './reading/follow.ts'
 import { leafText, readStrictly } from './reading/strict-entry.ts'
 
-/** The entries from `from` on whose text holds this member. */
+/** The entries from index `from` on whose text has `member` with this value. They are not yet audited. */
 async function* mentions(
   { source, logKey }: AuditOptions,
   member: string,
@@ -41,38 +41,31 @@ async function* mentions(
   }
 }
 
-/** Audits the log, and keeps the entries of these tasks and decisions. */
-async function auditTrail(
+/** Audits the log, and keeps the entries in `scope` and the candidates of each decision among them. */
+async function auditHistory(
   options: AuditOptions,
-  wanted: { tasks: Set<string | undefined>; decisions: Set<string | undefined>; router?: string },
-): Promise<{ trail: Trail; explained(decided: Decided): DecisionExplanation }> {
-  const found: Omit<Trail, 'state'> = { decisions: [], reports: [] }
-  const fields = new Map<number, Field>()
-  // Decisions that were made for a task. A retry names one, under a task id of its own.
-  const tasked = new Set<string | undefined>()
+  scope: HistoryScope,
+): Promise<{ history: TaskHistory; explained(decided: Decided): DecisionExplanation }> {
+  const found: Logged[] = []
+  const candidates = new Map<number, Candidates>()
+  // A retry has a task id of its own, and names the decision that was made for its task.
+  const madeForTask = new Set<string | undefined>()
   const { state } = await auditLog({
     ...options,
     onEntry(entry, { state, ranker }) {
-      const index = state.size - 1
-      if (wanted.router !== undefined && entry.by !== wanted.router) return
-      if (entry.kind === 'observation' && (wanted.tasks.has(entry.task_id) || tasked.has(entry.decision_id))) {
-        found.reports.push({ index, entry })
-      }
-      if (entry.kind !== 'decision') return
-      const { task_id } = entry.query
-      if (!wanted.decisions.has(decisionId(index)) && !(task_id && wanted.tasks.has(task_id))) return
+      const logged = { index: state.size - 1, entry }
+      if (!isInScope(scope, logged) && !(isReport(logged) && madeForTask.has(logged.entry.decision_id))) return
+      found.push(logged)
+      if (!isDecision(logged)) return
       // A decision changes no ranking, so the state after it serves for the one before.
-      fields.set(index, fieldOf(state, ranker, { index, entry }))
-      found.decisions.push({ index, entry })
-      if (task_id !== undefined) tasked.add(decisionId(index))
+      candidates.set(logged.index, candidatesOf(state, ranker, logged))
+      if (taskIdOf(logged) !== undefined) madeForTask.add(decisionId(logged.index))
     },
   })
-  const trail = { state, ...found }
-  return {
-    trail,
-    explained: (decided) =>
-      explainDecision(trail, decided, unsignedDecision(state, decided), fields.get(decided.index) as Field),
-  }
+  const history = historyFrom(state, found)
+  const explained = (decided: Decided): DecisionExplanation =>
+    explainDecision(history, decided, unsignedDecision(state, decided), candidates.get(decided.index) as Candidates)
+  return { history, explained }
 }
 
 export async function explainTaskInLog(
@@ -84,8 +77,8 @@ export async function explainTaskInLog(
   for await (const entry of mentions(options, 'task_id', taskId)) {
     if (entry.kind === 'observation') decisions.add(entry.decision_id)
   }
-  const { trail, explained } = await auditTrail(options, { tasks: new Set([taskId]), decisions, router })
-  return explainTask(taskId, trail, trail.decisions.slice(-DECISIONS_EXPLAINED).map(explained))
+  const { history, explained } = await auditHistory(options, { tasks: new Set([taskId]), decisions, router })
+  return explainTask(taskId, history, history.decisions.slice(-DECISIONS_EXPLAINED).map(explained))
 }
 
 export async function explainDecisionInLog(options: AuditOptions, id: string): Promise<DecisionExplanation> {
@@ -98,7 +91,7 @@ export async function explainDecisionInLog(options: AuditOptions, id: string): P
   for await (const entry of mentions(options, 'decision_id', id, decisionIndex(id))) {
     if (entry.kind === 'observation') tasks.add(entry.task_id)
   }
-  const { trail, explained } = await auditTrail(options, { tasks, decisions: new Set([id]) })
-  const decided = trail.decisions.find(({ index }) => decisionId(index) === id)
+  const { history, explained } = await auditHistory(options, { tasks, decisions: new Set([id]) })
+  const decided = history.decisions.find(({ index }) => decisionId(index) === id)
   return decided ? explained(decided) : fail('NOT_FOUND', `no decision has the id ${quote(id)}`)
 }

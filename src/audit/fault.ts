@@ -17,7 +17,10 @@ export class BadEntry extends LdpError {
   }
 }
 
-/** Blames an entry for a refusal, or for data so odd that the rules broke on it. An outage is not its fault, nor is being too new. */
+/**
+ * Turns an error into a `BadEntry` if the rules refused the entry, or broke on its data. An outage, or an entry from a
+ * later release, says nothing against the log.
+ */
 export function blame(index: number, error: unknown, kind?: string): unknown {
   if (error instanceof BadEntry || isUpgradeRequired(error)) return error
   const isItsFault =

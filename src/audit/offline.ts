@@ -1,17 +1,16 @@
+// Verifies a credential or a receipt with no server: only a proof of its entry, and the log's key.
+
 import { checkTimes, readCredential } from '../credentials/attestation.ts'
-import { checkSignature, parseJws } from '../credentials/jws.ts'
+import { checkSignature, type ParsedJws } from '../credentials/jws.ts'
 import { didKeyToJwk } from '../credentials/keys.ts'
 import { parseVerifierKey } from '../log/note.ts'
 import { parseProof, verifyProof } from '../log/tlog-proof.ts'
-import { fail, LdpError } from '../protocol/errors.ts'
-import { isSameJson } from '../protocol/parse.ts'
-import { RECEIPT_TYPE, receiptPayload } from '../protocol/receipts.ts'
+import { fail } from '../protocol/errors.ts'
 import type { Verification } from '../protocol/routes/evidence.ts'
 import type { Entry } from '../protocol/stored/entries.ts'
 import { toTime } from '../protocol/values.ts'
-import { checkAttestationEntry } from '../state/attestations/signers.ts'
-import type { Party } from '../state/rows.ts'
-import { State } from '../state/state.ts'
+import { Checklist, failReceiptSignature, isReceiptFor } from '../read-models/checklist.ts'
+import { checkSignedEntry } from '../state/attestations/signers.ts'
 import { isSignedByLog } from './reading/log-key.ts'
 import { leafText, readStrictly } from './reading/strict-entry.ts'
 
@@ -64,70 +63,46 @@ export function openProof(proof: string, logKey: string): ProvenEntry {
   }
 }
 
-/** Each step yields the name of the check that comes next. */
-async function* checkAttestation(jws: string, { log_index, entry }: ProvenEntry, now: number): AsyncGenerator<string> {
-  yield 'logged'
+async function checkAttestation(list: Checklist, jws: string, proven: ProvenEntry, now: number): Promise<void> {
+  const { log_index, entry } = proven
+  list.begin('logged')
   if (entry.kind !== 'attestation' || entry.jws !== jws) {
     fail(
       'INVALID_PROOF',
       `the proof is of entry ${log_index}, which does not hold this credential: one was changed or mixed up`,
     )
   }
-  yield 'signature'
+  list.begin('signature')
   // All that is known of the issuer offline is the key that the entry names.
-  const state = new State()
-  const keys = [{ did: entry.did, jwk: didKeyToJwk(entry.did), log_index }]
-  state.parties.set(entry.issuer, { keys } as Partial<Party> as Party)
-  const credential = await checkAttestationEntry(state, entry, checkSignature)
-  yield 'time'
+  const credential = await checkSignedEntry(entry, didKeyToJwk(entry.did), checkSignature)
+  list.begin('time')
   checkTimes(credential, now)
 }
 
-async function* checkReceipt(
-  jws: string,
-  { log_index, origin, entry }: ProvenEntry,
-  logKey: string,
-): AsyncGenerator<string> {
-  yield 'signature'
-  if (!(await isSignedByLog(jws, logKey))) {
-    fail(
-      'BAD_SIGNATURE',
-      "the signature does not match the log's key: the receipt was changed, or is another registry's",
-    )
-  }
-  yield 'logged'
-  const logged = entry.kind === 'decision' && receiptPayload(entry, log_index, origin)
-  if (isSameJson(logged, parseJws(jws).payload)) return
-  fail('INVALID_PROOF', `the proof is of entry ${log_index}, which is not this receipt's decision`)
+async function checkReceipt(list: Checklist, receipt: ParsedJws, proven: ProvenEntry, logKey: string): Promise<void> {
+  const { log_index: index, origin, entry } = proven
+  list.begin('signature')
+  if (!(await isSignedByLog(receipt.jws, logKey))) failReceiptSignature("the log's key")
+  list.begin('logged')
+  if (isReceiptFor(receipt.payload, { index, entry }, origin)) return
+  fail('INVALID_PROOF', `the proof is of entry ${index}, which is not this receipt's decision`)
 }
 
 /** A bad credential, receipt or proof is a verdict, not an error. */
 export async function verifyOffline(jws: string, { proof, logKey, now }: OfflineOptions): Promise<OfflineVerdict> {
   parseVerifierKey(logKey)
-  const verdict: OfflineVerdict = { valid: false, checks: [], cannot_know: [] }
-  let reached = 'format'
-  try {
-    const { header, payload } = parseJws(jws)
-    verdict.kind = header.typ === RECEIPT_TYPE ? 'receipt' : 'attestation'
-    if (verdict.kind === 'attestation') readCredential(jws)
-    reached = 'proof'
+  const list = new Checklist()
+  const findings: Omit<OfflineVerdict, 'valid' | 'checks'> = { cannot_know: [] }
+  const verdict = await list.run(jws, CHECKS, async (kind, parsed) => {
+    if (kind === 'attestation') readCredential(jws)
+    list.begin('proof')
     const proven = openProof(proof, logKey)
-    const steps = verdict.kind === 'receipt' ? checkReceipt(jws, proven, logKey) : checkAttestation(jws, proven, now)
-    for await (reached of steps);
+    await (kind === 'receipt' ? checkReceipt(list, parsed, proven, logKey) : checkAttestation(list, jws, proven, now))
     const { log_index, log_size, entry } = proven
     const issuer = entry.kind === 'attestation' ? entry.issuer : undefined
-    const { id } = payload as { id: string }
-    Object.assign(verdict, { valid: true, id, issuer, log_index, log_size, logged_at: toTime(entry.at), payload })
-    verdict.cannot_know = CANNOT_KNOW[verdict.kind]
-  } catch (error) {
-    if (!(error instanceof LdpError)) throw error
-    verdict.error = error.toJSON()
-  }
-  const names = CHECKS[verdict.kind ?? 'attestation']
-  const failed = verdict.valid ? names.length : names.indexOf(reached)
-  verdict.checks = names.map((check, place) => ({
-    check,
-    result: place < failed ? 'passed' : place === failed ? 'failed' : 'not_checked',
-  }))
-  return verdict
+    const payload = parsed.payload as { id: string }
+    Object.assign(findings, { id: payload.id, issuer, log_index, log_size, logged_at: toTime(entry.at), payload })
+    findings.cannot_know = CANNOT_KNOW[kind]
+  })
+  return { ...verdict, ...findings }
 }

@@ -20,18 +20,13 @@ import { type BadEntry, blame, earliest, inconsistent, requireMembers } from './
 import type { Scratch } from './ports.ts'
 import { readStrictly } from './reading/strict-entry.ts'
 
-export interface ReplayOptions {
-  logKey: string
-  scratch: Scratch
-  checkSignature: SignatureCheck
-}
-
 export class Replay {
   readonly state = new State()
   readonly counts: Partial<Record<EntryKind, number>> = {}
   readonly clockCorrections: AuditedClockCorrection[] = []
   readonly credentials: CredentialChecks
-  readonly #options: ReplayOptions
+  readonly #logKey: string
+  readonly #scratch: Scratch
   readonly #rule = new RuleInForce(this.state)
   readonly #annexes = new AnnexWatch()
   readonly #retractions: RetractionCheck
@@ -39,12 +34,13 @@ export class Replay {
   /** If the last entry was a decision, the log that it was made on. The decisions of one batch share it. */
   #decidedOn: Pick<DecisionRequest, 'log_size' | 'root' | 'at'> | undefined
 
-  constructor(options: ReplayOptions) {
-    this.#options = options
-    this.state.contracts = options.scratch.contracts
-    this.credentials = new CredentialChecks(options.checkSignature)
-    this.#retractions = new RetractionCheck(options.scratch)
-    this.#summaries = new SummaryCheck(options.scratch, this.#rule)
+  constructor(logKey: string, scratch: Scratch, checkSignature: SignatureCheck) {
+    this.#logKey = logKey
+    this.#scratch = scratch
+    this.state.contracts = scratch.contracts
+    this.credentials = new CredentialChecks(checkSignature)
+    this.#retractions = new RetractionCheck(scratch)
+    this.#summaries = new SummaryCheck(scratch, this.#rule)
   }
 
   get ranker(): Ranker {
@@ -85,25 +81,29 @@ export class Replay {
   /** Finishes the checks that were put off, and returns the first bad entry of all. */
   async firstBad(known?: BadEntry): Promise<BadEntry | undefined> {
     const { state } = this
-    const { scratch } = this.#options
     const badCredential = await this.credentials.firstFailure()
-    return earliest(badCredential, known, firstBadCorrection(scratch, state), firstMismarked(scratch, state))
+    return earliest(
+      badCredential,
+      known,
+      firstBadCorrection(this.#scratch, state),
+      firstMismarked(this.#scratch, state),
+    )
   }
 
   #check(entry: Entry, leaf: string, tree: Frontier): void {
     const { state } = this
-    const { scratch, logKey } = this.#options
     if (entry.kind === 'observation') {
-      checkAndKeepReport(scratch, state, entry, leaf)
+      checkAndKeepReport(this.#scratch, state, entry, leaf)
     } else if (entry.kind === 'decision') {
       this.#decideAgain(entry, tree)
-      scratch.addDecision(state.size, entry)
+      this.#scratch.addDecision(state.size, entry)
     } else if (entry.kind === 'attestation') {
       this.credentials.start(state, entry)
       // An outside issuer's summary, like its score, is its own claim, so it is not computed again.
       if (entry.claim.observed && isHosted(state, entry)) this.#summaries.check(state, entry, entry.claim.observed)
     } else if (entry.kind === 'genesis') {
-      requireMembers(entry, { origin: parseVerifierKey(logKey).name, log_key: logKey }, 'the pinned log key gives')
+      const log_key = this.#logKey
+      requireMembers(entry, { origin: parseVerifierKey(log_key).name, log_key }, 'the pinned log key gives')
     } else if ('signing_key' in entry && entry.signing_key) checkSigningKey(entry.signing_key)
   }
 

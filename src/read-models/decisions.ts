@@ -1,4 +1,4 @@
-// What is read off a logged decision, by the registry and by an offline auditor.
+// Reading a logged decision, for the registry and for an offline auditor.
 
 import type { Decision } from '../protocol/routes/routing.ts'
 import { decisionId } from '../protocol/stored/entries.ts'
@@ -9,7 +9,7 @@ import type { State } from '../state/state.ts'
 
 export type { Decided } from '../state/observations/logged.ts'
 
-/** All but the receipt, which takes the registry's key. */
+/** The decision as the API shows it, without the receipt, which only the registry can sign. */
 export function unsignedDecision(state: State, { index, entry }: Decided): Omit<Decision, 'receipt'> {
   const { by, at, delegate_id, fallbacks, basis, query, log_size, policy_index, exposure } = entry
   return {
@@ -37,6 +37,6 @@ export function unsignedDecision(state: State, { index, entry }: Decided): Omit<
 export function fallsBackFrom(later: Decided, earlier: Decided): boolean {
   const { by, query, delegate_id } = earlier.entry
   const { task_id, skill, exclude = [] } = later.entry.query
-  const isSameTask = later.entry.by === by && task_id !== undefined && task_id === query.task_id
-  return later.index > earlier.index && isSameTask && skill === query.skill && exclude.includes(delegate_id)
+  const sharesTask = later.entry.by === by && task_id !== undefined && task_id === query.task_id
+  return later.index > earlier.index && sharesTask && skill === query.skill && exclude.includes(delegate_id)
 }

@@ -1,4 +1,4 @@
-// Why a task went where it did. The registry and an offline auditor find the entries; this makes sense of them.
+// Explains from its history why a task went where it did, for the registry and for an offline auditor.
 
 import type { Candidate, DecisionExplanation, Outcome, TaskExplanation } from '../protocol/routes/audit.ts'
 import { decisionId } from '../protocol/stored/entries.ts'
@@ -10,16 +10,17 @@ import { resultOf, violationCodes } from '../state/observations/results.ts'
 import { isVoid, requireParty } from '../state/parties/parties.ts'
 import type { State } from '../state/state.ts'
 import { fallsBackFrom } from './decisions.ts'
-import { type Chain, decisionInWords, reasonInWords, taskInWords } from './plain-words.ts'
+import { decisionInWords, type FallbackLinks, reasonInWords, taskInWords } from './plain-words.ts'
+import type { TaskHistory } from './task-history.ts'
 
-export type Field = Pick<DecisionExplanation, 'candidates' | 'total' | 'scale'>
+export type Candidates = Pick<DecisionExplanation, 'candidates' | 'total' | 'scale'>
 
 const CANDIDATES_SHOWN = 10
-/** Each needs the state as it then was. */
+/** Explaining a decision means loading the state that it saw, so only a task's latest are explained. */
 export const DECISIONS_EXPLAINED = 20
 
-/** `state` and `ranker` are those at the decision's `log_size`. */
-export function fieldOf(state: State, ranker: Ranker, { entry }: Decided): Field {
+/** The ranking that a decision saw. `state` and `ranker` are those at the decision's `log_size`. */
+export function candidatesOf(state: State, ranker: Ranker, { entry }: Decided): Candidates {
   const { query, delegate_id, fallbacks } = entry
   const context = { time: entry.at, asker: requireParty(state, entry.by), offset: 0, limit: CANDIDATES_SHOWN }
   const { delegates: head, total, scale } = ranker.rank(query, context)
@@ -42,30 +43,24 @@ function decisionBehind({ index, entry }: Report, decisions: Decided[]): Decided
   })
 }
 
-/** By the index of each report, the decision behind it. */
-type Behind = Map<number, Decided | undefined>
+/** A report and the decision that it follows from, if any. */
+type Attributed = Report & { cause?: Decided }
 
-/** A correction stays with its first report's. Both lists are oldest first. */
-function attribute({ reports, decisions }: Trail): Behind {
-  const behind: Behind = new Map()
-  for (const report of reports) {
-    behind.set(report.index, behind.get(firstIndexOf(report)) ?? decisionBehind(report, decisions))
-  }
-  return behind
+/** A correction follows from the same decision as its task's first report. */
+function attribute({ reports, decisions }: TaskHistory): Attributed[] {
+  const causes = new Map<number, Decided | undefined>()
+  return reports.map((report) => {
+    const cause = causes.get(firstIndexOf(report)) ?? decisionBehind(report, decisions)
+    causes.set(report.index, cause)
+    return { ...report, cause }
+  })
 }
 
-/** The entries about one task or decision, oldest first, and the present state, which knows what is void. */
-export interface Trail {
-  state: State
-  decisions: Decided[]
-  reports: Report[]
-}
-
-/** What was reported after `decided` or, without it, after no decision. */
-function outcomesOf({ state, reports }: Trail, behind: Behind, decided?: Decided): Outcome[] {
+/** The reports that follow from `decided` or, if that is not given, from no decision. */
+function outcomesOf(state: State, reports: Attributed[], decided?: Decided): Outcome[] {
   const counting = new Set(countingAmong(state, reports).map(({ index }) => index))
   return reports
-    .filter(({ index }) => behind.get(index)?.index === decided?.index)
+    .filter(({ cause }) => cause?.index === decided?.index)
     .map(({ index, entry }) => {
       const voided = isVoid(requireParty(state, entry.by), entry.at, index)
       return {
@@ -84,12 +79,9 @@ function outcomesOf({ state, reports }: Trail, behind: Behind, decided?: Decided
     })
 }
 
-function chainOf({ decisions, reports }: Trail, behind: Behind, decided: Decided): Chain {
+function linksOf(decisions: Decided[], reports: Attributed[], decided: Decided): FallbackLinks {
   const ran = new Set(
-    reports.flatMap(({ index, entry }) => {
-      const cause = behind.get(index)
-      return cause?.entry.delegate_id === entry.delegate_id ? cause.index : []
-    }),
+    reports.flatMap(({ entry, cause }) => (cause?.entry.delegate_id === entry.delegate_id ? cause.index : [])),
   )
   const from = decisions.findLast((earlier) => fallsBackFrom(decided, earlier))
   const later = decisions.filter((other) => fallsBackFrom(other, decided))
@@ -101,22 +93,22 @@ function chainOf({ decisions, reports }: Trail, behind: Behind, decided: Decided
 }
 
 export function explainDecision(
-  trail: Trail,
+  history: TaskHistory,
   decided: Decided,
   decision: DecisionExplanation['decision'],
-  field: Field,
+  ranking: Candidates,
 ): DecisionExplanation {
-  const behind = attribute(trail)
-  const outcomes = outcomesOf(trail, behind, decided)
-  const chain = chainOf(trail, behind, decided)
-  const fallback_ran = !!chain.next?.ran || outcomes.some(({ delegate_id }) => decision.fallbacks.includes(delegate_id))
-  const facts = { decision, reason: reasonInWords(decision, field.candidates), ...field, outcomes, fallback_ran }
-  return { ...facts, summary: decisionInWords(facts, chain) }
+  const reports = attribute(history)
+  const outcomes = outcomesOf(history.state, reports, decided)
+  const links = linksOf(history.decisions, reports, decided)
+  const fallback_ran = !!links.next?.ran || outcomes.some(({ delegate_id }) => decision.fallbacks.includes(delegate_id))
+  const facts = { decision, reason: reasonInWords(decision, ranking.candidates), ...ranking, outcomes, fallback_ran }
+  return { ...facts, summary: decisionInWords(facts, links) }
 }
 
-/** `decisions` explains the last `DECISIONS_EXPLAINED` of the trail's. */
-export function explainTask(task_id: string, trail: Trail, decisions: DecisionExplanation[]): TaskExplanation {
+/** `decisions` are the explanations of the history's last `DECISIONS_EXPLAINED` decisions. */
+export function explainTask(task_id: string, history: TaskHistory, decisions: DecisionExplanation[]): TaskExplanation {
   const fallback_ran = decisions.some((one) => one.fallback_ran)
-  const facts = { task_id, decisions, undecided: outcomesOf(trail, attribute(trail)), fallback_ran }
-  return { ...facts, summary: taskInWords(facts, trail.decisions.length) }
+  const facts = { task_id, decisions, undecided: outcomesOf(history.state, attribute(history)), fallback_ran }
+  return { ...facts, summary: taskInWords(facts, history.decisions.length) }
 }

@@ -10,7 +10,7 @@ import type { State } from '../state/state.ts'
 
 export type Undoing = EntryOf<Impact['kind']>
 
-/** Decisions made from a log of more than `from` and at most `to` entries, before `until`, saw the evidence count. */
+/** The evidence counted for decisions made before the time `until`, on a log of more than `from` and up to `to` entries. */
 export interface Span {
   delegate_id: string
   from: number

@@ -1,4 +1,4 @@
-// Explanations as sentences.
+// The sentences that summarise the explanation of a decision or a task.
 
 import { quote } from '../protocol/errors.ts'
 import type { Discount } from '../protocol/rankings.ts'
@@ -6,10 +6,11 @@ import type { Candidate, DecisionExplanation, Outcome, TaskExplanation } from '.
 import { scaleInWords } from '../protocol/text/meanings.ts'
 import { plural } from '../protocol/text/words.ts'
 
+/** An explanation before its summary is written. */
 type Facts<T> = Omit<T, 'summary'>
 
-/** A decision's place among the fallbacks that its router asked for as decisions of their own. */
-export interface Chain {
+/** A router may fall back by asking for a new decision. These are a decision's links to such others. */
+export interface FallbackLinks {
   /** The id of the decision that it is a fallback from. */
   from?: string
   /** The first fallback from it that ran, or else the first that was picked. */
@@ -21,7 +22,7 @@ function obstacleInWords({ part, flags }: Candidate): string {
   return flags.includes('unavailable') ? 'unavailable' : 'ruled out by the contract'
 }
 
-/** The rule's "first" is among the delegates that it could pick, and the candidates are the whole ranking. */
+/** The rule picks the first delegate that is eligible, so this says why any that rank above it were not. */
 export function reasonInWords({ basis, reason }: DecisionExplanation['decision'], candidates: Candidate[]): string {
   const place = candidates.findIndex(({ part }) => part === 'picked')
   if (basis !== 'best' || place <= 0) return reason
@@ -37,7 +38,7 @@ export function reasonInWords({ basis, reason }: DecisionExplanation['decision']
 const givesScore = ({ discounts }: { discounts: Discount[] }): boolean =>
   !discounts.includes('ungraded') && !discounts.includes('unshared_benchmark')
 
-function standingInWords({ rank, trust_score, lineage }: Candidate, total: number): string {
+function rankInWords({ rank, trust_score, lineage }: Candidate, total: number): string {
   const place = rank === null ? `It was far down a ranking of ${total}` : `It ranked ${rank} of ${total}`
   if (trust_score === null) return `${place}, with no independent evidence.`
   const sources = [
@@ -66,13 +67,13 @@ function outcomeInWords(outcome: Outcome): string {
   return `${quote(reporter)} reported that ${quote(delegate_id)} ${resultInWords(outcome)}${broken} (entry ${log_index}${since}).${aside}`
 }
 
-function nextInWords({ id, delegate_id, ran }: NonNullable<Chain['next']>): string {
+function nextInWords({ id, delegate_id, ran }: NonNullable<FallbackLinks['next']>): string {
   return ran
     ? `The fallback ${quote(delegate_id)} ran, picked by ${id}.`
     : `${id} picked the fallback ${quote(delegate_id)}, but no outcome of it was reported.`
 }
 
-function sequelInWords({ decision, outcomes }: Facts<DecisionExplanation>, { from, next }: Chain): string[] {
+function sequelInWords({ decision, outcomes }: Facts<DecisionExplanation>, { from, next }: FallbackLinks): string[] {
   if (outcomes.length === 0) {
     return next
       ? ['No outcome was reported.', nextInWords(next)]
@@ -91,7 +92,7 @@ function sequelInWords({ decision, outcomes }: Facts<DecisionExplanation>, { fro
   return [...outcomes.map(outcomeInWords), ...(departures.length > 0 ? departures : [none])]
 }
 
-export function decisionInWords(facts: Facts<DecisionExplanation>, chain: Chain): string[] {
+export function decisionInWords(facts: Facts<DecisionExplanation>, links: FallbackLinks): string[] {
   const { id, at, router, delegate_id, fallbacks, query } = facts.decision
   const { skill, task_id, ...conditions } = query
   const asked = Object.entries(conditions).map(([name, value]) => `${name} ${quote(value)}`)
@@ -99,13 +100,13 @@ export function decisionInWords(facts: Facts<DecisionExplanation>, chain: Chain)
   const pick = facts.candidates.find(({ part }) => part === 'picked')
   return [
     `At ${at}, ${quote(router)} asked for a delegate with the skill ${quote(skill)}${task}, and ${id} picked ${quote(delegate_id)}.`,
-    ...(chain.from ? [`It is a fallback from ${chain.from}.`] : []),
+    ...(links.from ? [`It is a fallback from ${links.from}.`] : []),
     ...(asked.length > 0 ? [`The request had ${asked.join(', ')}.`] : []),
     facts.reason,
-    pick ? standingInWords(pick, facts.total) : 'It was not among the candidates: run `vouchlog audit`.',
+    pick ? rankInWords(pick, facts.total) : 'It was not among the candidates: run `vouchlog audit`.',
     ...(facts.scale ? [scaleInWords(facts.scale)] : []),
     fallbacks.length > 0 ? `The fallbacks were ${fallbacks.map(quote).join(', ')}.` : 'There was no fallback.',
-    ...sequelInWords(facts, chain),
+    ...sequelInWords(facts, links),
   ]
 }
 

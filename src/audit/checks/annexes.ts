@@ -1,7 +1,7 @@
 import { sha256, toBase64url } from '#platform'
 import { BadEntry, inconsistent } from '../fault.ts'
 
-/** Annexes that a source lacks. Each needs an erasure, which comes later in the log. */
+/** Checks each annex against its logged hash. One that is missing must be erased by a later entry. */
 export class AnnexWatch {
   readonly #missing = new Set<number>()
 

@@ -15,16 +15,16 @@ import type { Replayed } from '../audit.ts'
 import { inconsistent } from '../fault.ts'
 import { isSignedByLog } from '../reading/log-key.ts'
 
-/** A ranked delegate, without the bulk of its lineage. */
-interface Place {
+/** A ranked delegate, with the explanation of its score reduced to a digest. */
+interface RankedDigest {
   delegate_id: string
   trust_score: number | null
   credentials: { id: string; seal: string }[]
   digest: string
 }
 
-interface Answer extends Pick<Ranking, 'skill' | 'as_of' | 'log_size'> {
-  places: Place[]
+interface GivenRanking extends Pick<Ranking, 'skill' | 'as_of' | 'log_size'> {
+  places: RankedDigest[]
 }
 
 const listName = (list: number, issuer?: string): string => (issuer ? `${list} of ${issuer}` : String(list))
@@ -36,10 +36,10 @@ const digestOf = (placing: unknown): string =>
 export class AnswerCheck {
   readonly #asker: string
   readonly #from: number
-  readonly #answers = new Map<number, Answer[]>()
+  readonly #answers = new Map<number, GivenRanking[]>()
   readonly #skills = new Set<string>()
   readonly #numbers = new Set<number>()
-  /** By number and signer. */
+  /** The bits of each list, by its `listName`. */
   readonly #statusLists = new Map<string, Uint8Array>()
 
   /** `from` is the size of the log before `asker` asked anything. */
@@ -52,9 +52,9 @@ export class AnswerCheck {
     return { rankings: this.#skills.size, status_lists: this.#numbers.size }
   }
 
-  /** Takes every page of a skill's ranking, and returns the time that it claims to be of. */
+  /** Takes every page of a skill's ranking, and returns its `as_of` time. */
   async addRanking(skill: string, pages: AsyncIterable<Ranking>): Promise<number> {
-    let answer: Answer | undefined
+    let answer: GivenRanking | undefined
     for await (const { as_of, log_size, delegates } of pages) {
       answer ??= { skill, as_of, log_size, places: [] }
       for (const ranked of delegates) {
@@ -102,7 +102,7 @@ export class AnswerCheck {
     this.#compareStatuses(state, 'sound')
   }
 
-  #compareRanking({ state, ranker }: Replayed, { skill, as_of, log_size, places }: Answer): void {
+  #compareRanking({ state, ranker }: Replayed, { skill, as_of, log_size, places }: GivenRanking): void {
     const wrong = (what: string): never =>
       inconsistent(`the ranking for ${quote(skill)} does not follow from the log's ${log_size} entries: ${what}`)
     const time = toInstant(as_of)
@@ -128,7 +128,10 @@ export class AnswerCheck {
     if (places.length > delegates.length) wrong(`it ranks ${places.length} delegates, and should ${delegates.length}`)
   }
 
-  /** A bit is never cleared. So what was annulled before the lists were read is set, and what is sound after is not. */
+  /**
+   * The log grows while the lists are read, but a bit is never cleared. So an attestation that was annulled before must
+   * have its bit set, and one that is still sound at the end must not.
+   */
   #compareStatuses(state: State, side: 'annulled' | 'sound'): void {
     for (const skill of state.skills.keys) {
       for (const attestation of state.attestations(skill).values) {

@@ -45,7 +45,7 @@ export class SummaryCheck {
     })
   }
 
-  /** Other writes go on while a summary is made, so any state from its `log_size` up to its entry will do. */
+  /** Other writes go on while a summary is made, so it passes if any state from its `log_size` up to its entry gives it. */
   check(state: State, entry: EntryOf<'attestation'>, observed: ObservationSummary): void {
     if (observed.log_size > state.size) inconsistent('its observation summary is of entries that come after it')
     requireMembers(entry.claim, { claim_type: 'issuer_attested' }, 'observations yield only')

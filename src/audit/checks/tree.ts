@@ -9,7 +9,7 @@ import type { LogSource } from '../ports.ts'
 import type { Bundle } from '../reading/bundles.ts'
 
 /** A checkpoint that the log must extend. `name` says where it came from. */
-export interface Witnessed extends Checkpoint {
+export interface KnownCheckpoint extends Checkpoint {
   name: string
 }
 
@@ -18,10 +18,10 @@ const NO_HASHES = new Uint8Array()
 export class TreeCheck {
   readonly frontier = new Frontier()
   readonly #source: LogSource
-  readonly #witnessed: Witnessed[]
+  readonly #witnessed: KnownCheckpoint[]
   #completed: Tile[] = []
 
-  constructor(source: LogSource, witnessed: Witnessed[]) {
+  constructor(source: LogSource, witnessed: KnownCheckpoint[]) {
     this.#source = source
     this.#witnessed = witnessed
   }

@@ -41,13 +41,13 @@ export async function* readBundles(
   for (let next = Math.floor(from / TILE_WIDTH); next * TILE_WIDTH < size || ahead.length > 0; ) {
     while (ahead.length < READ_AHEAD && next * TILE_WIDTH < size) {
       const reading = readBundle(source, next++, size, withHashes)
-      // Its failure is thrown in its turn.
+      // A failure is thrown when this bundle's turn comes, and must not count as unhandled before then.
       reading.catch(() => {})
       ahead.push(reading)
     }
     const bundle = await (ahead.shift() as Promise<Bundle>)
     const { address, first, leaves } = bundle
-    // The entries that it does hold go first, since one of them may be the first bad one.
+    // A bundle of the wrong length is refused only after its entries, since one of them may be the first bad one.
     yield { ...bundle, leaves: leaves.slice(0, address.width) }
     if (leaves.length === address.width) continue
     const wrong = `${tilePath(address)} holds ${leaves.length} entries, where the checkpoint requires ${address.width}`

@@ -3,13 +3,13 @@ import { type Checkpoint, openCheckpoint } from '../../log/checkpoint.ts'
 import type { BadEntry } from '../fault.ts'
 import type { LogSource } from '../ports.ts'
 
-export interface Signed {
+export interface SignedCheckpoint {
   checkpoint: Checkpoint
   /** The checkpoint as it was signed. */
   note: string
 }
 
-export async function latestCheckpoint(source: LogSource, logKey: string): Promise<Signed> {
+export async function latestCheckpoint(source: LogSource, logKey: string): Promise<SignedCheckpoint> {
   const note = await source.checkpoint()
   return { note, checkpoint: openCheckpoint(note, logKey) }
 }
@@ -21,9 +21,9 @@ export async function latestCheckpoint(source: LogSource, logKey: string): Promi
 export async function followLog(
   source: LogSource,
   logKey: string,
-  first: Signed,
-  readTo: (signed: Signed) => Promise<BadEntry | undefined>,
-): Promise<Signed> {
+  first: SignedCheckpoint,
+  readTo: (signed: SignedCheckpoint) => Promise<BadEntry | undefined>,
+): Promise<SignedCheckpoint> {
   for (let signed = first, readBefore = 0; ; ) {
     const fault = await readTo(signed)
     if (!fault) return signed

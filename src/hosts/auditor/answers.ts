@@ -5,6 +5,9 @@ import { STATUS_LIST_SIZE } from '../../credentials/status-list.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { toTime } from '../../protocol/values.ts'
 
+const skewNote = (time: number): string =>
+  `The registry says it is ${toTime(time)}; this machine's clock disagrees. Expiry was judged by the registry's.`
+
 /** Every ranking and status list, as they are now. `size` is that of the log before anything was asked. */
 export async function gatherAnswers(
   client: Client,
@@ -34,11 +37,5 @@ export async function gatherAnswers(
     for (const issuer of hosted)
       await answers.addStatusList(await client.statusList({ list, issuer }), logKey, list, issuer)
   }
-  const notes =
-    skewed === undefined
-      ? []
-      : [
-          `The registry says it is ${toTime(skewed)}; this machine's clock disagrees. Expiry was judged by the registry's.`,
-        ]
-  return { answers, notes }
+  return { answers, notes: skewed === undefined ? [] : [skewNote(skewed)] }
 }

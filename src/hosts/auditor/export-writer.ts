@@ -2,7 +2,7 @@
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
-import type { Signed } from '../../audit/reading/follow.ts'
+import type { SignedCheckpoint } from '../../audit/reading/follow.ts'
 import { HASH_SIZE } from '../../log/merkle.ts'
 import { TILE_WIDTH, type Tile, type TileAddress, tilePath, tileWidth } from '../../log/tiles.ts'
 import { parse, parseJson } from '../../protocol/parse.ts'
@@ -65,7 +65,7 @@ export class ExportWriter {
   }
 
   /** Returns how many annexes it removed. */
-  async commit({ note, checkpoint: { size } }: Signed): Promise<number> {
+  async commit({ note, checkpoint: { size } }: SignedCheckpoint): Promise<number> {
     await this.#finishWrites()
     if (this.erased.size > 0)
       await writePrivately(this.#path(PENDING), JSON.stringify({ size, erased: [...this.erased] }))
@@ -96,7 +96,7 @@ export class ExportWriter {
   /** Flushing a file is mostly waiting, so several are in hand at once. */
   async #start(write: () => Promise<void>): Promise<void> {
     const writing = write()
-    // Its failure is thrown in its turn.
+    // A failure is thrown when this write is awaited, and must not count as unhandled before then.
     writing.catch(() => {})
     if (this.#writes.push(writing) > WRITES_AT_ONCE) await this.#writes.shift()
   }

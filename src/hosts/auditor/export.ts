@@ -65,7 +65,7 @@ async function frontierOf(folder: ExportFolder, { size, root }: Checkpoint): Pro
   return fail('INVALID_FILE', `the tiles in ${folder.path} are damaged: export to a new folder`)
 }
 
-/** Most entries are of a frequent kind and have no annex, and looking is several times quicker than parsing. */
+/** Most entries are of a frequent kind and have no annex. Searching their text is several times quicker than parsing. */
 const needsReading = (text: string): boolean =>
   !text.includes(`"v":${ENTRY_VERSION},`) ||
   !/"kind":"(observation|decision|attestation)"/.test(text) ||

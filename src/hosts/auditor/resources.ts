@@ -1,5 +1,5 @@
 // What an audit needs from this machine: a scratch index, and every core for signatures.
-import type { AuditOptions } from '../../audit/audit.ts'
+import { type Audited, type AuditOptions, auditLog } from '../../audit/audit.ts'
 import { signatureCheckWith } from '../../credentials/jws.ts'
 import { startVerifierPool } from '../../platform/sodium.ts'
 import { yieldToEventLoop } from '../../registry/scheduling/slices.ts'
@@ -28,3 +28,6 @@ export async function withAuditResources<T>(
     await verifiers.close()
   }
 }
+
+export const runAudit = (show: ShowProgress, options: Omit<AuditOptions, keyof AuditResources>): Promise<Audited> =>
+  withAuditResources(show, (resources) => auditLog({ ...resources, ...options }))

@@ -1,7 +1,6 @@
 // `vouchlog restore`: brings a database up to an export of its own log.
 import { equalBytes } from '@noble/curves/utils.js'
-import { auditLog } from '../../audit/audit.ts'
-import type { Witnessed } from '../../audit/checks/tree.ts'
+import type { KnownCheckpoint } from '../../audit/checks/tree.ts'
 import { inconsistent } from '../../audit/fault.ts'
 import { readBundles } from '../../audit/reading/bundles.ts'
 import { latestCheckpoint } from '../../audit/reading/follow.ts'
@@ -17,7 +16,7 @@ import type { Store } from '../../registry/ports.ts'
 import { checkpointFile, loadSecret } from '../node/keys-folder.ts'
 import { openStore, type StoreLocation } from '../node/open-store.ts'
 import { ExportFolder } from './export-folder.ts'
-import { type ShowProgress, withAuditResources } from './resources.ts'
+import { runAudit, type ShowProgress } from './resources.ts'
 
 export interface RestoreRequest extends StoreLocation {
   dir: string
@@ -60,7 +59,7 @@ export async function restore(request: RestoreRequest): Promise<{ log_size: numb
   try {
     const held = await treeOf(store)
     const released = await record.read()
-    const witnessed: Witnessed[] = [{ ...held, origin, name: 'the database' }]
+    const witnessed: KnownCheckpoint[] = [{ ...held, origin, name: 'the database' }]
     if (released) witnessed.push({ ...openCheckpoint(released, logKey), name: 'the last checkpoint released' })
     const { size } = (await latestCheckpoint(source, logKey)).checkpoint
     const longer = witnessed.findLast((earlier) => earlier.size > size)
@@ -69,11 +68,9 @@ export async function restore(request: RestoreRequest): Promise<{ log_size: numb
         `the export is too short: it has ${size} entries, and ${longer.name} ${longer.size}. Use a later export`,
       )
     }
-    const { checkpoint, note } = await withAuditResources(onProgress, (kit) =>
-      auditLog({ ...kit, source, logKey, witnessed }),
-    )
+    const { checkpoint, note } = await runAudit(onProgress, { source, logKey, witnessed })
 
-    // The export's checkpoint was released, so a restore that is cut short must not start either.
+    // Recording the export's checkpoint first keeps a server from starting on a restore that was cut short.
     await record.write(note)
     if (checkpoint.size > held.size) await refill(store, runsOf(source, held.size, checkpoint.size, onProgress))
     if (!equalBytes((await treeOf(store)).root, checkpoint.root)) {

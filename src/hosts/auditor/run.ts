@@ -1,8 +1,8 @@
 // `vouchlog audit`: a registry or an export, against the key and the checkpoints that this machine knows.
 import { readFile } from 'node:fs/promises'
 import { toBase64 } from '#platform'
-import { type Audited, type AuditOptions, auditLog } from '../../audit/audit.ts'
-import type { Witnessed } from '../../audit/checks/tree.ts'
+import type { Audited, AuditOptions } from '../../audit/audit.ts'
+import type { KnownCheckpoint } from '../../audit/checks/tree.ts'
 import { latestCheckpoint } from '../../audit/reading/follow.ts'
 import type { Client } from '../../client/client.ts'
 import { openCheckpoint } from '../../log/checkpoint.ts'
@@ -11,8 +11,8 @@ import { toTime } from '../../protocol/values.ts'
 import { gatherAnswers } from './answers.ts'
 import { ExportFolder } from './export-folder.ts'
 import { liveSource, requireOverseer } from './live.ts'
-import { lastAudited, type Pin, pinLogKey, remember } from './pinned-keys.ts'
-import { type ShowProgress, withAuditResources } from './resources.ts'
+import { lastAudited, type PinnedKey, pinLogKey, remember } from './pinned-keys.ts'
+import { runAudit, type ShowProgress } from './resources.ts'
 
 export interface AuditRequest {
   logKey?: string
@@ -27,7 +27,7 @@ export interface AuditReport {
   ok: true
   source: string
   log_key: string
-  log_key_from: Pin['from']
+  log_key_from: PinnedKey['from']
   log_size: number
   root: string
   /** The size of the checkpoint last audited, which this log extends. */
@@ -39,15 +39,15 @@ export interface AuditReport {
   notes: string[]
 }
 
-async function witnessedBy(files: string[], logKey: string): Promise<Witnessed[]> {
-  const read = async (file: string): Promise<Witnessed> => {
+async function readCheckpoints(files: string[], logKey: string): Promise<KnownCheckpoint[]> {
+  const read = async (file: string): Promise<KnownCheckpoint> => {
     const note = await readFile(file, 'utf8')
     return { ...within(file, () => openCheckpoint(note, logKey)), name: `the checkpoint in ${file}` }
   }
   return Promise.all(files.map(read))
 }
 
-async function passed(source: string, pin: Pin, audited: Audited, last?: Witnessed): Promise<AuditReport> {
+async function passed(source: string, pin: PinnedKey, audited: Audited, last?: KnownCheckpoint): Promise<AuditReport> {
   await remember(source, pin.logKey, audited)
   const firstUse =
     'This log key is the first one seen, and is now pinned. Compare it with one that you got another way.'
@@ -76,9 +76,9 @@ export async function auditExport(dir: string, request: AuditRequest): Promise<A
   const { size } = (await latestCheckpoint(source, logKey)).checkpoint
   const known = await lastAudited(logKey)
   const last = known && request.older && known.size > size ? undefined : known
-  const witnessed = await witnessedBy(request.checkpoints, logKey)
+  const witnessed = await readCheckpoints(request.checkpoints, logKey)
   if (last) witnessed.push(last.size > size ? { ...last, name: `${last.name}, which --older sets aside,` } : last)
-  const audited = await withAuditResources(request.onProgress, (kit) => auditLog({ ...kit, source, logKey, witnessed }))
+  const audited = await runAudit(request.onProgress, { source, logKey, witnessed })
   const report = await passed(source.path, pin, audited, last)
   if (last !== known)
     report.notes.push(`It was not compared with the checkpoint last audited, of ${known?.size} entries.`)
@@ -90,12 +90,12 @@ export async function auditRegistry(client: Client, request: AuditRequest): Prom
   const pin = await pinLogKey(client.url, client.logKey, request.logKey)
   const { logKey } = pin
   const last = await lastAudited(logKey)
-  const witnessed = await witnessedBy(request.checkpoints, logKey)
+  const witnessed = await readCheckpoints(request.checkpoints, logKey)
   const { checkpoint: before } = await latestCheckpoint(source, logKey)
   witnessed.push(...(last ? [last] : []), { ...before, name: 'the checkpoint that it gave a moment ago' })
   const asker = await requireOverseer(client)
   const audit = (onEntry?: AuditOptions['onEntry']): Promise<Audited> =>
-    withAuditResources(request.onProgress, (kit) => auditLog({ ...kit, source, logKey, witnessed, onEntry }))
+    runAudit(request.onProgress, { source, logKey, witnessed, onEntry })
   const { answers, notes } = await gatherAnswers(client, asker, logKey, before.size).catch(async (error) => {
     // A bad entry may be why the registry cannot answer, and is the more useful finding.
     if (!error.retryable) await audit()

@@ -14,7 +14,7 @@ const SUSPECTS_PER_PAGE = 256
 const insertOf = (rows: number): string => `insert into reports values ${Array(rows).fill('(?, ?, ?, ?, ?)')}`
 
 export class SqliteScratch implements Scratch {
-  readonly #terms = keyedIndex(crypto.randomUUID())
+  readonly #keys = keyedIndex(crypto.randomUUID())
   readonly #db = new Sqlite('').exec(`
     pragma page_size = 32768;
     pragma journal_mode = off;
@@ -51,20 +51,15 @@ export class SqliteScratch implements Scratch {
   add(index: number, entry: EntryOf<'observation'>, leaf: string): void {
     const isCorrection = entry.corrects !== undefined || entry.replaces !== undefined
     const isDecided = entry.decision_id !== undefined
-    const length = this.#waiting.push(
-      index,
-      this.#terms.report(entry.by, entry),
-      Number(isCorrection),
-      Number(isDecided),
-      leaf,
-    )
-    if (length === ROWS_PER_INSERT * COLUMNS) this.#insertMany.run(this.#waiting.splice(0))
+    const key = this.#keys.report(entry.by, entry)
+    this.#waiting.push(index, key, Number(isCorrection), Number(isDecided), leaf)
+    if (this.#waiting.length === ROWS_PER_INSERT * COLUMNS) this.#insertMany.run(this.#waiting.splice(0))
   }
 
   addDecision(index: number, entry: EntryOf<'decision'>): void {
     const { by, query, delegate_id } = entry
-    const term = query.task_id === undefined ? null : this.#terms.pick(by, query.task_id, delegate_id)
-    this.#insertDecision.run(index, term, JSON.stringify(this.#terms.fallbacks(entry)), JSON.stringify(entry))
+    const term = query.task_id === undefined ? null : this.#keys.pick(by, query.task_id, delegate_id)
+    this.#insertDecision.run(index, term, JSON.stringify(this.#keys.fallbacks(entry)), JSON.stringify(entry))
   }
 
   decisionAt(index: number): Decided | undefined {
@@ -74,7 +69,7 @@ export class SqliteScratch implements Scratch {
 
   newestFirst(member: 'by' | 'delegate_id', id: string, before: number): Iterable<ScratchRow> {
     const value = `leaf ->> '${member}'`
-    // Made when first needed: a log with no voiding and no computed attestation never pays for it.
+    // The index is made when first needed, so a log with no voiding and no computed attestation never pays for it.
     this.#db.exec(`create index if not exists reports_${member} on reports (${value})`)
     return this.#rows(`where ${value} = ? and log_index < ? order by log_index desc`, id, before)
   }
@@ -87,14 +82,14 @@ export class SqliteScratch implements Scratch {
   }
 
   suspect(entry: EntryOf<'observation'>): void {
-    this.#insertSuspect.run(this.#terms.report(entry.by, entry))
+    this.#insertSuspect.run(this.#keys.report(entry.by, entry))
   }
 
   *suspects(after: number): Iterable<ScratchRow> {
     this.#flush()
     const listed = 'select value from decisions, json_each(fallback_terms)'
     if (!this.#db.prepare(`select term from suspects union all ${listed} limit 1`).get()) return
-    // In a table of their own, and read a page at a time, since the caller has questions of its own in between.
+    // The caller runs other queries between rows, so the suspects go in a table and are read a page at a time.
     this.#db.exec('drop table if exists suspected; create table suspected (log_index integer primary key)')
     const { changes } = this.#db
       .prepare(`
@@ -102,7 +97,7 @@ export class SqliteScratch implements Scratch {
         where log_index > ? and (term in (select term from suspects) or (not is_decided and term in (${listed})))`)
       .run(after)
     if (changes === 0) return
-    // For `trail`. A log with no fallback never pays for them.
+    // `trail` needs these indexes. Making them here spares a log with no fallback their cost.
     this.#db.exec(`
       create index if not exists reports_term on reports (term);
       create index if not exists decisions_term on decisions (term)`)
@@ -114,7 +109,7 @@ export class SqliteScratch implements Scratch {
 
   trail(reporter: string, taskId: string, before: number): ScratchRow[] {
     this.#flush()
-    const [from, to] = this.#terms.task(taskId, reporter)
+    const [from, to] = this.#keys.task(taskId, reporter)
     return this.#selectTrail.all({ from, to, before })
   }
 

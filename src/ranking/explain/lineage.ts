@@ -1,7 +1,7 @@
 // Says why a delegate stands where it does.
 
 import type { Discount, Lineage } from '../../protocol/rankings.ts'
-import { annulment, faultOf, standingAttestations, walkSeries } from '../../state/attestations/attestations.ts'
+import { exclusionOf, standingAttestations, walkSeries } from '../../state/attestations/attestations.ts'
 import { currentModel } from '../../state/parties/models.ts'
 import { groupsOf, sumOf } from '../collections.ts'
 import { applyOddsRatio, rounded } from '../rule2/arithmetic.ts'
@@ -137,12 +137,9 @@ function exclusionsOf(
   const standing = new Set(standingAttestations(state, skill, evidence, model).map(({ id }) => id))
   const excluded: Lineage['excluded'] = []
   for (const series of evidence.series) {
-    const otherwise = model.keys.includes(series.model) ? 'superseded' : 'other_model'
     let listed = 0
     for (const attestation of walkSeries(state, skill, series)) {
-      const reason = standing.has(attestation.id)
-        ? faultOf(state, attestation, time)
-        : (annulment(state, attestation) ?? otherwise)
+      const reason = exclusionOf(state, attestation, model, standing, time)
       if (reason) excluded.push({ log_index: attestation.log_index, reason })
       if (++listed > LISTED) break
     }

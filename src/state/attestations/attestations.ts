@@ -3,7 +3,7 @@
 import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { addHolding } from '../parties/holdings.ts'
 import { currentModel, modelKey } from '../parties/models.ts'
-import { isAccredited } from '../parties/parties.ts'
+import { isAccredited, requireParty, sharesOwner } from '../parties/parties.ts'
 import type { Attestation, Delegate, Evidence, Issuer, Model, Series } from '../rows.ts'
 import { sortBy } from '../sort.ts'
 import type { State } from '../state.ts'
@@ -17,7 +17,7 @@ export const measuredAt = (attestation: Attestation): number => Math.min(attesta
 const isLater = (a: Attestation, b: Attestation): boolean =>
   (measuredAt(a) - measuredAt(b) || a.log_index - b.log_index) > 0
 
-// Copied, since a slice would keep the whole credential alive.
+/** The end of a credential's signature. It is copied, since a slice would keep the whole credential in memory. */
 export const sealOf = (jws: string): string => JSON.parse(`"${jws.slice(-22)}"`)
 
 export function findAttestation(state: State, id: string): Attestation | undefined {
@@ -34,8 +34,8 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
     (series) => series.benchmark === claim.benchmark && series.issuer === issuer && series.model === model,
   )
   const benchmark = (evidence.series[place] ?? claim).benchmark
-  // Written out in full, since one fixed shape is several times quicker than a spread; and with strings that the
-  // state already holds, since copies would be a third of the row.
+  // Every member is written out, since one fixed shape is several times quicker than a spread. The strings are those
+  // that the state already holds, since copies would be a third of the row.
   const added: Attestation = {
     id: claim.id,
     delegate_id: (state.parties.get(delegate_id) as Delegate).id,
@@ -70,9 +70,9 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
   addHolding(state, issuer, 'attestations', 1 + (claim.observed?.sources.length ?? 0))
 
   let { series } = evidence
-  const led = { issuer, model, benchmark, latest }
+  const updated = { issuer, model, benchmark, latest }
   if (newer) table.set(newer.id, { ...newer, older: latest })
-  else series = place < 0 ? series.concat(led) : series.with(place, led)
+  else series = place < 0 ? series.concat(updated) : series.with(place, updated)
   state.evidence(skill).set(delegate_id, { series })
 }
 
@@ -86,7 +86,7 @@ export function revokeAttestation(state: State, entry: EntryOf<'revocation'>, in
   evidence.set(entry.delegate_id, { ...(evidence.get(entry.delegate_id) as Evidence) })
 }
 
-/** Why an attestation is as if it had never been issued. */
+/** Why an attestation is treated as if it had never been issued, if it is. */
 export function annulment(state: State, attestation: Attestation): Exclusion | undefined {
   if (attestation.revoked !== undefined) return 'revoked'
   const { keys } = state.parties.get(attestation.issuer) as Issuer
@@ -94,7 +94,7 @@ export function annulment(state: State, attestation: Attestation): Exclusion | u
   return since !== undefined && attestation.at >= since ? 'key_compromised' : undefined
 }
 
-/** Why an attestation is not valid at `time`, apart from what else has been attested. */
+/** Why an attestation is not valid at `time`, leaving aside whether another supersedes it. */
 export function faultOf(state: State, attestation: Attestation, time: number): Exclusion | undefined {
   const annulled = annulment(state, attestation)
   if (annulled) return annulled
@@ -113,7 +113,7 @@ export function* walkSeries(state: State, skill: string, series: Series): Genera
 }
 
 /**
- * For each issuer and benchmark, the latest attestation of `model` that is neither revoked nor void.
+ * The standing attestation of an issuer on a benchmark is its latest of `model` that is neither revoked nor void.
  * It supersedes the others even when `faultOf` keeps it from counting: expiry does not bring an older claim back.
  */
 export function standingAttestations(
@@ -129,20 +129,52 @@ export function standingAttestations(
     while (place !== undefined && annulment(state, table.at(place))) place = table.at(place).older
     if (place !== undefined) sound.push(table.at(place))
   }
-  // Only a model that has gone by several names can have two series in one slot.
+  // Only a model that has gone by several names can have two series for one issuer and benchmark.
   const hasRivals = sound.some((attestation) => attestation.model !== sound[0]?.model)
-  return sortBy(hasRivals ? latestInEachSlot(sound) : sound, ({ log_index }) => log_index)
+  return sortBy(hasRivals ? latestOfEachBenchmark(sound) : sound, ({ log_index }) => log_index)
 }
 
-function latestInEachSlot(attestations: Attestation[]): Attestation[] {
+function latestOfEachBenchmark(attestations: Attestation[]): Attestation[] {
   const latest = new Map<string, Attestation>()
   for (const attestation of attestations) {
-    const slot = `${attestation.issuer}\n${attestation.benchmark ?? ''}`
-    const rival = latest.get(slot)
-    if (!rival || isLater(attestation, rival)) latest.set(slot, attestation)
+    const key = `${attestation.issuer}\n${attestation.benchmark ?? ''}`
+    const rival = latest.get(key)
+    if (!rival || isLater(attestation, rival)) latest.set(key, attestation)
   }
   return [...latest.values()]
 }
+
+/** Those that count for `model` at `time`. `expiries` is given the times at which that answer changes by itself. */
+export function countingAttestations(
+  state: State,
+  skill: string,
+  evidence: Evidence,
+  model: Pick<Model, 'keys'>,
+  time: number,
+  expiries?: number[],
+): Attestation[] {
+  if (evidence.series.length === 0) return []
+  return standingAttestations(state, skill, evidence, model).filter((attestation) => {
+    if (attestation.valid_until !== undefined) expiries?.push(attestation.valid_until)
+    return !faultOf(state, attestation, time)
+  })
+}
+
+/** Why an attestation does not count for `model`, if it does not. `standing` holds the ids of the model's standing ones. */
+export function exclusionOf(
+  state: State,
+  attestation: Attestation,
+  model: Model,
+  standing: Set<string>,
+  time: number,
+): Exclusion | undefined {
+  if (standing.has(attestation.id)) return faultOf(state, attestation, time)
+  return annulment(state, attestation) ?? (model.keys.includes(attestation.model) ? 'superseded' : 'other_model')
+}
+
+/** Its issuer has the delegate's owner, so it weighs nothing for other owners. */
+export const isSelfClaimed = (state: State, { issuer, delegate_id }: Attestation): boolean =>
+  sharesOwner(state, requireParty(state, issuer), requireParty(state, delegate_id))
 
 export type AttestationStatus = { status: Exclusion | 'counts'; superseded_by?: string }
 

@@ -1,9 +1,11 @@
 // Ties a credential to the pinned key that signed it, and to the entry that logs it.
+
 import { type Credential, readCredential } from '../../credentials/attestation.ts'
 import type { SignatureCheck } from '../../credentials/jws.ts'
 import { DID_KEY_PREFIX } from '../../credentials/keys.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import { isSameJson } from '../../protocol/parse.ts'
+import type { PublicJwk } from '../../protocol/stored/claims.ts'
 import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
 import { fingerprintOf } from '../parties/models.ts'
 import { requireDelegate } from '../parties/parties.ts'
@@ -15,14 +17,13 @@ export interface Signing {
   key: IssuerKey
 }
 
-/** What finding the key takes. */
-type Signed = Pick<Credential, 'jws' | 'issuer' | 'kid'>
+type KeyHints = Pick<Credential, 'jws' | 'issuer' | 'kid'>
 
 /** Bounds the work for a credential that names its issuer but not its key. */
 const KEYS_TRIED = 32
 
 /** The pinned keys that `credential` could be signed with, newest first. Nothing in its header adds to them. */
-export function candidateKeys(state: State, credential: Signed): { issuer: Issuer; keys: IssuerKey[] } {
+export function candidateKeys(state: State, credential: KeyHints): { issuer: Issuer; keys: IssuerKey[] } {
   const byDid = credential.issuer.startsWith(DID_KEY_PREFIX)
   const issuer = state.parties.get(byDid ? (state.keyHolders.get(credential.issuer) ?? '') : credential.issuer)
   if (!issuer?.keys) {
@@ -36,7 +37,7 @@ export function candidateKeys(state: State, credential: Signed): { issuer: Issue
   return { issuer: issuer as Issuer, keys: named ? [named] : issuer.keys.slice(-KEYS_TRIED).reverse() }
 }
 
-export async function findSigning(state: State, credential: Signed, check: SignatureCheck): Promise<Signing> {
+export async function findSigning(state: State, credential: KeyHints, check: SignatureCheck): Promise<Signing> {
   const { issuer, keys } = candidateKeys(state, credential)
   for (const key of keys) if (await check(credential.jws, key.jwk)) return { issuer, key }
   return fail(
@@ -58,28 +59,31 @@ export function attestationBody(
 }
 
 /** Checks that a logged attestation says what its credential says, and that the key it names signed it. */
-export async function checkAttestationEntry(
+export function checkAttestationEntry(
   state: State,
   entry: EntryOf<'attestation'>,
   check: SignatureCheck,
 ): Promise<Credential> {
+  const key = state.parties.get(entry.issuer)?.keys?.find(({ did }) => did === entry.did)
+  return checkSignedEntry(entry, key?.jwk, check)
+}
+
+/** The same, given the key that the entry names, if its issuer has that key. */
+export async function checkSignedEntry(
+  entry: EntryOf<'attestation'>,
+  jwk: PublicJwk | undefined,
+  check: SignatureCheck,
+): Promise<Credential> {
   const credential = readCredential(entry.jws)
-  const {
-    delegate_id,
-    skill,
-    model_version,
-    weights_fingerprint = entry.weights_fingerprint,
-    ...claim
-  } = credential.claim
-  const signed = [delegate_id, skill, model_version, weights_fingerprint, claim]
+  const { delegate_id, skill, model_version, weights_fingerprint, ...claim } = credential.claim
+  const signed = [delegate_id, skill, model_version, weights_fingerprint ?? entry.weights_fingerprint, claim]
   const logged = [entry.delegate_id, entry.skill, entry.model_version, entry.weights_fingerprint, entry.claim]
   if (!isSameJson(signed, logged)) {
     fail('INVALID_CREDENTIAL', 'the entry does not say what its credential says')
   }
-  const key = state.parties.get(entry.issuer)?.keys?.find(({ did }) => did === entry.did)
-  if (!key || (credential.issuer !== entry.did && credential.issuer !== entry.issuer)) {
+  if (!jwk || (credential.issuer !== entry.did && credential.issuer !== entry.issuer)) {
     fail('UNKNOWN_KEY', `its credential is not from ${quote(entry.issuer)} with the key ${quote(entry.did)}`)
   }
-  if (!(await check(entry.jws, key.jwk))) fail('BAD_SIGNATURE', `its credential was not signed by ${entry.did}`)
+  if (!(await check(entry.jws, jwk))) fail('BAD_SIGNATURE', `its credential was not signed by ${entry.did}`)
   return credential
 }

@@ -1,4 +1,5 @@
 // Whether a credential is valid, by what the log knows. Every interface gets its verdict from here.
+
 import { type Credential, checkTimes } from '../../credentials/attestation.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Verification } from '../../protocol/routes/evidence.ts'
@@ -9,27 +10,28 @@ import { keyStatus, requireActive, sharesOwner } from '../parties/parties.ts'
 import type { Issuer, IssuerKey } from '../rows.ts'
 import type { State } from '../state.ts'
 import { annulment, sealOf, statusOf } from './attestations.ts'
+import type { Signing } from './signers.ts'
 
-export const STANDING_CHECKS = ['key_status', 'revocation', 'time', 'issuer', 'accreditation', 'identity'] as const
+export const STATUS_CHECKS = ['key_status', 'revocation', 'time', 'issuer', 'accreditation', 'identity'] as const
 
 type Findings = Pick<
   Verification,
   'id' | 'issuer' | 'key_status' | 'claim_type' | 'status' | 'superseded_by' | 'log_index' | 'notes'
 >
 
-/** What is known of a well-signed credential, and the checks that it must still pass. Each throws its refusal. */
+/** What the log knows of a correctly signed credential, and the checks that remain. A check fails by throwing. */
 export function examine(
   state: State,
   credential: Credential,
-  issuerId: string,
-  did: string,
+  signing: Signing,
   time: number,
-): { findings: Findings; checks: Record<(typeof STANDING_CHECKS)[number], () => void> } {
+): { findings: Findings; checks: Record<(typeof STATUS_CHECKS)[number], () => void> } {
   const { claim } = credential
-  const issuer = state.parties.get(issuerId) as Issuer
-  const key = issuer.keys.find((held) => held.did === did) as IssuerKey
-  const namesake = state.attestations(claim.skill).get(claim.id)
-  const logged = namesake?.seal === sealOf(credential.jws) ? namesake : undefined
+  // Their rows may have changed while the signature was being checked.
+  const issuer = state.parties.get(signing.issuer.id) as Issuer
+  const key = issuer.keys.find(({ did }) => did === signing.key.did) as IssuerKey
+  const sameId = state.attestations(claim.skill).get(claim.id)
+  const logged = sameId?.seal === sealOf(credential.jws) ? sameId : undefined
   const delegate = state.parties.get(claim.delegate_id)
 
   const notes = []
@@ -62,16 +64,16 @@ export function examine(
         }
       },
       revocation() {
-        // By id, so that signing it again does not revive it.
-        if (namesake?.issuer === issuer.id && namesake.revoked !== undefined) {
-          fail('CREDENTIAL_REVOKED', `it was revoked by entry ${namesake.revoked} of the log`)
+        // A revocation goes by id, so that signing the credential again does not revive it.
+        if (sameId?.issuer === issuer.id && sameId.revoked !== undefined) {
+          fail('CREDENTIAL_REVOKED', `it was revoked by entry ${sameId.revoked} of the log`)
         }
       },
       time: () => checkTimes(isMisdated ? { claim: { ...claim, valid_from: logged.at } } : credential, time),
       issuer: () => requireActive(issuer),
       accreditation: () => requireAccredited(issuer, claim.claim_type, claim.skill),
       identity() {
-        if (namesake && !logged) fail('CONFLICT', `the log holds another credential with the id ${quote(claim.id)}`)
+        if (sameId && !logged) fail('CONFLICT', `the log holds another credential with the id ${quote(claim.id)}`)
       },
     },
   }

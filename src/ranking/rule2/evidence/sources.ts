@@ -2,7 +2,7 @@
 import ln from '@stdlib/math-base-special-ln'
 import type { Policy } from '../../../protocol/stored/policy.ts'
 import { CLAIM_TYPES, type ClaimType, dayOf } from '../../../protocol/values.ts'
-import { faultOf, measuredAt, standingAttestations } from '../../../state/attestations/attestations.ts'
+import { countingAttestations, measuredAt } from '../../../state/attestations/attestations.ts'
 import { currentModel } from '../../../state/parties/models.ts'
 import type { Attestation, Delegate, Evidence } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
@@ -132,10 +132,9 @@ function read(
   const isSelf = ({ party, owner }: Author): boolean =>
     owner === self && (owner !== insider || party.id === delegate.id)
   const sources: Source[] = []
-  for (const attestation of evidence.series.length > 0 ? standingAttestations(state, skill, evidence, { keys }) : []) {
-    if (attestation.valid_until !== undefined) expiries.push(attestation.valid_until)
+  for (const attestation of countingAttestations(state, skill, evidence, { keys }, time, expiries)) {
     const issuer = owners.get(attestation.issuer)
-    if (!faultOf(state, attestation, time)) sources.push(attestedSource(setting, attestation, issuer, isSelf(issuer)))
+    sources.push(attestedSource(setting, attestation, issuer, isSelf(issuer)))
   }
   countSummariesOnce(sources, records)
   for (const record of records) {

@@ -1,13 +1,13 @@
 // Attestations already in the log: looking them up, and revoking them.
 
 import type { AttestationView } from '../../../protocol/routes/evidence.ts'
-import type { EntryOf } from '../../../protocol/stored/entries.ts'
+import type { Entry, EntryOf } from '../../../protocol/stored/entries.ts'
 import { optionalTime, toTime } from '../../../protocol/values.ts'
 import { requireActingFor } from '../../../state/admit.ts'
 import { requireAttestation } from '../../../state/admit-evidence.ts'
-import { faultOf, standingInPlaceOf, statusOf } from '../../../state/attestations/attestations.ts'
+import { faultOf, isSelfClaimed, standingInPlaceOf, statusOf } from '../../../state/attestations/attestations.ts'
 import { namesOf } from '../../../state/parties/models.ts'
-import { requireDelegate, requireIssuer, requireParty, sharesOwner } from '../../../state/parties/parties.ts'
+import { requireDelegate, requireIssuer } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
 import type { Attestation } from '../../../state/rows.ts'
 import { forbid, mayReadAttestation, requireHistory } from '../../access/access.ts'
@@ -18,27 +18,19 @@ import { topicKey, WHOLE_LOG } from '../../search/index-keys.ts'
 
 async function describeAttestations(
   { state, ledger, credentials }: Registry,
-  attestations: Attestation[],
+  ids: string[],
 ): Promise<AttestationView[]> {
-  const signed = await credentials.read(attestations.map(({ log_index }) => log_index))
+  const signed = await credentials.read(ids.map((id) => requireAttestation(state, id).log_index))
   const time = ledger.now()
-  return attestations.map(({ id }) => {
+  return ids.map((id) => {
+    // The row is read after the wait, so that a revocation in the meantime shows.
     const attestation = requireAttestation(state, id)
-    const {
-      model,
-      at,
-      seal: _seal,
-      older: _older,
-      status_index: _index,
-      observed: _observed,
-      revoked,
-      ...stated
-    } = attestation
+    const { model, at, revoked, seal, older, status_index, observed, ...stated } = attestation
     return {
       ...stated,
       ...namesOf(model),
       ...statusOf(state, attestation, time),
-      self_claimed: sharesOwner(state, requireParty(state, stated.issuer), requireParty(state, stated.delegate_id)),
+      self_claimed: isSelfClaimed(state, attestation),
       valid_from: toTime(stated.valid_from),
       valid_until: optionalTime(stated.valid_until),
       logged_at: toTime(at),
@@ -66,7 +58,7 @@ export const attestationHandlers = {
   async getAttestation({ registry, caller }, { id }) {
     const attestation = requireAttestation(registry.state, id)
     if (!mayReadAttestation(registry.state, caller, attestation)) forbid(caller, 'read this attestation')
-    return (await describeAttestations(registry, [attestation]))[0] as AttestationView
+    return (await describeAttestations(registry, [id]))[0] as AttestationView
   },
 
   async listAttestations({ registry, caller }, { status, limit, cursor, ...filters }) {
@@ -76,23 +68,17 @@ export const attestationHandlers = {
     if (filters.issuer !== undefined) requireIssuer(state, filters.issuer)
     if (filters.skill !== undefined) requireSkill(state, filters.skill)
     const time = registry.ledger.now()
-    const terms = [topicKey('attestation', filters.delegate_id ?? filters.issuer ?? WHOLE_LOG)]
-    const { page, next_cursor } = await pageOfEntries(
-      store,
-      terms,
-      { from: 0, to: state.size },
-      { limit, cursor },
-      (entry) => {
-        if (entry.kind !== 'attestation') return false
-        const attestation = requireAttestation(state, entry.claim.id)
-        const matches = Object.entries(filters).every(
-          ([name, value]) => attestation[name as keyof typeof filters] === value,
-        )
-        if (!mayReadAttestation(state, caller, attestation)) return false
-        return matches && (!status || statusOf(state, attestation, time).status === status)
-      },
-    )
-    const found = page.map(({ entry }) => requireAttestation(state, (entry as EntryOf<'attestation'>).claim.id))
-    return { attestations: await describeAttestations(registry, found), next_cursor }
+    const isListed = (entry: Entry): boolean => {
+      if (entry.kind !== 'attestation') return false
+      const attestation = requireAttestation(state, entry.claim.id)
+      const matches = Object.entries(filters).every(([name, value]) => attestation[name as keyof Attestation] === value)
+      if (!matches || !mayReadAttestation(state, caller, attestation)) return false
+      return !status || statusOf(state, attestation, time).status === status
+    }
+    const keys = [topicKey('attestation', filters.delegate_id ?? filters.issuer ?? WHOLE_LOG)]
+    const range = { from: 0, to: state.size }
+    const { page, next_cursor } = await pageOfEntries(store, keys, range, { limit, cursor }, isListed)
+    const ids = page.map(({ entry }) => (entry as EntryOf<'attestation'>).claim.id)
+    return { attestations: await describeAttestations(registry, ids), next_cursor }
   },
 } satisfies Partial<Handlers>

@@ -77,7 +77,7 @@ async function fromObservations(registry: Registry, request: Input<'attest'>): P
       sums.add(report)
     }
   }
-  // A voiding that came in half-way leaves a sum that was never true, and that no audit could repeat.
+  // A voiding that arrived during the search leaves sums that no state of the log gives, so no audit could repeat them.
   if ([...voidings].some(([id, seen]) => requireParty(state, id).voidings?.length !== seen?.length)) {
     return fromObservations(registry, request)
   }

@@ -9,16 +9,10 @@ import type { Claim, Subject } from '../../../protocol/stored/claims.ts'
 import type { EntryBody } from '../../../protocol/stored/entries.ts'
 import { optionalInstant } from '../../../protocol/values.ts'
 import { requireActingFor } from '../../../state/admit.ts'
-import { findAttestation, sealOf, statusOf } from '../../../state/attestations/attestations.ts'
+import { findAttestation, isSelfClaimed, sealOf, statusOf } from '../../../state/attestations/attestations.ts'
 import { attestationBody, findSigning, type Signing } from '../../../state/attestations/signers.ts'
 import { currentModel, fingerprintOf } from '../../../state/parties/models.ts'
-import {
-  currentKey,
-  requireDelegate,
-  requireIssuer,
-  requireParty,
-  sharesOwner,
-} from '../../../state/parties/parties.ts'
+import { currentKey, requireDelegate, requireIssuer, requireParty } from '../../../state/parties/parties.ts'
 import type { Attestation } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { forbid, mayKnowSources, reportableDelegate } from '../../access/access.ts'
@@ -32,11 +26,7 @@ import { statusListUrl } from './status-lists.ts'
 /** The answer for a logged attestation, which says so if it is self-claimed. */
 function entered(state: State, id: string, time: number): Entered {
   const attestation = findAttestation(state, id) as Attestation
-  const selfClaimed = sharesOwner(
-    state,
-    requireParty(state, attestation.issuer),
-    requireParty(state, attestation.delegate_id),
-  )
+  const selfClaimed = isSelfClaimed(state, attestation)
   const { status, superseded_by } = statusOf(state, attestation, time)
   const notes = []
   if (selfClaimed)
@@ -118,18 +108,10 @@ function issue(
 
 type Verified = Signing & { credential: Pick<Credential, 'jws' | 'claim' | 'issuedAt' | 'notBefore'> }
 
-// Thousands may be waiting, and the collector copies whatever they hold.
-const withoutPayload = ({
-  jws,
-  issuer,
-  kid,
-  claim,
-  issuedAt,
-  notBefore,
-}: Credential): Omit<Credential, 'header' | 'payload'> => ({ jws, issuer, kid, claim, issuedAt, notBefore })
-
 async function verified({ registry, caller }: Call, jws: string): Promise<Verified> {
-  const credential = withoutPayload(readCredential(jws))
+  // The header and payload are dropped, since thousands may be waiting and the garbage collector copies what they hold.
+  const { issuer: named, kid, claim, issuedAt, notBefore } = readCredential(jws)
+  const credential = { jws, issuer: named, kid, claim, issuedAt, notBefore }
   const { issuer, key } = await findSigning(registry.state, credential, registry.checkSignature)
   requireActingFor(caller, issuer.id)
   return { credential, issuer, key }
@@ -146,14 +128,14 @@ function enter(transaction: Transaction, { credential, issuer, key }: Verified):
   return entered(state, id, at)
 }
 
-type Batch = Extract<Reply<'submit'>, { results: unknown }>
+type BatchReply = Extract<Reply<'submit'>, { results: unknown }>
 
-function refusal(error: unknown): Batch['results'][number] {
+function refusal(error: unknown): BatchReply['results'][number] {
   if (!(error instanceof LdpError)) throw error
   return { status: error.status, error: error.toJSON() }
 }
 
-function enterEach(transaction: Transaction, checked: PromiseSettledResult<Verified>[]): Batch {
+function enterEach(transaction: Transaction, checked: PromiseSettledResult<Verified>[]): BatchReply {
   const results = checked.map((item) => {
     if (item.status === 'rejected') return refusal(item.reason)
     try {

@@ -1,4 +1,4 @@
-// A report, as the hops that it tells of.
+// Turns a report into hops of a task's trace: its own, and those in its provenance.
 
 import { blameFor, chainOf } from '../../../contracts/rules/blame.ts'
 import type { FoundViolation, Hop } from '../../../protocol/routes/lineage.ts'

@@ -1,4 +1,5 @@
-// A task's lineage. Task ids belong to their reporters, so the walk crosses to another only along a call to it.
+// A task's trace: the hops that its work passed through, which the API calls its lineage. Task ids belong to their
+// reporters, so the walk moves to another reporter's entries only by following a call to that party.
 
 import { fail, quote } from '../../../protocol/errors.ts'
 import { LIMITS } from '../../../protocol/limits.ts'
@@ -17,7 +18,7 @@ import { describeDecision } from '../routing/decisions.ts'
 import { hopOf, latestReports, stepsOf } from './hops.ts'
 import { TaskReader } from './task-reader.ts'
 
-/** Of decisions, of the task's own hops, and of those that follow, so that a busy delegate crowds out no other attempt. */
+/** Decisions, the task's own hops and later hops each have this limit, so a busy delegate crowds out no other attempt. */
 const MAX_SHOWN = 1000
 
 /** How the work reached a reporter. */
@@ -27,7 +28,7 @@ interface Path {
   callers: string[]
   /** The reporter's own tasks above this one. */
   tasks: string[]
-  /** The greatest depth allowed, and what says so. */
+  /** The greatest depth allowed, and a description of the limit that sets it. */
   deepest: number
   bound: string
 }
@@ -41,9 +42,9 @@ const START: Path = {
   bound: `the limit of ${LIMITS.lineageHops} hops`,
 }
 
-const partOf = ({ parent }: Path): 'own' | 'followed' => (parent === null ? 'own' : 'followed')
+const purposeOf = ({ parent }: Path): 'own' | 'followed' => (parent === null ? 'own' : 'followed')
 
-class Walk {
+class TraceWalk {
   readonly hops: Hop[] = []
   readonly problems: TaskLineage['problems'] = []
   /** Log indexes of decisions. */
@@ -68,17 +69,14 @@ class Walk {
     }
     const key = `${reporter}\n${task}`
     if (this.#visited.has(key) || this.#isFull(path)) return
-    const said = await this.reader.naming(task, reporter, partOf(path))
-    if (said.length > 0 && !(await this.#mayCross(reporter, task, path))) return
+    const entries = await this.reader.naming(task, reporter, purposeOf(path))
+    if (entries.length > 0 && !(await this.#mayCross(reporter, task, path))) return
     this.#visited.add(key)
-    for (const { index, entry } of said.filter(isDecision)) if (entry.query.task_id === task) this.decisions.add(index)
-    const reports = said.filter(isReport)
-    for (const report of latestReports(
-      this.#registry.state,
-      reports.filter(({ entry }) => entry.task_id === task),
-    )) {
-      await this.follow(report, path)
-    }
+    for (const { index, entry } of entries.filter(isDecision))
+      if (entry.query.task_id === task) this.decisions.add(index)
+    const reports = entries.filter(isReport)
+    const own = reports.filter(({ entry }) => entry.task_id === task)
+    for (const report of latestReports(this.#registry.state, own)) await this.follow(report, path)
     const subtasks = reports.filter(({ entry }) => entry.parent_task_id === task && entry.task_id !== task)
     for (const subtask of new Set(subtasks.map(({ entry }) => entry.task_id))) {
       await this.visit(reporter, subtask, { ...path, tasks: [...path.tasks, task] })
@@ -93,7 +91,7 @@ class Walk {
     const decided = decisionIndex(decision_id)
     if (decided !== undefined) this.decisions.add(decided)
 
-    // A delegate's word on its own work is a second account of the hop that reached it, and goes no deeper.
+    // A delegate's report on its own work describes the hop that reached it a second time, so it goes no deeper.
     const isOwn = by === delegate_id
     const reached = isOwn && path.parent !== null ? this.hops[path.parent] : undefined
     const hop = hopOf(state, report, reached ?? path)
@@ -126,11 +124,11 @@ class Walk {
   }
 
   /** Returns the path below the hop, unless the walk must end there. */
-  #add(hop: Hop, path: Path, isAccount = false): Path | undefined {
+  #add(hop: Hop, path: Path, isOwn = false): Path | undefined {
     const { delegate_id: id, depth } = hop
     const parent = this.hops.push(hop) - 1
-    this.#shown[partOf(path)]++
-    if (!isAccount && depth === path.deepest + 1) this.#flag('depth_exceeded', `${quote(id)} is beyond ${path.bound}`)
+    this.#shown[purposeOf(path)]++
+    if (!isOwn && depth === path.deepest + 1) this.#flag('depth_exceeded', `${quote(id)} is beyond ${path.bound}`)
     if (path.callers.includes(id)) return this.#flag('cycle', `the work came back to ${quote(id)}`)
     if (depth <= LIMITS.lineageHops) return { ...path, depth: depth + 1, parent, tasks: [] }
     this.truncated = true
@@ -142,7 +140,7 @@ class Walk {
   }
 
   #isFull(path: Path): boolean {
-    const isFull = this.#shown[partOf(path)] >= MAX_SHOWN
+    const isFull = this.#shown[purposeOf(path)] >= MAX_SHOWN
     this.truncated ||= isFull
     return isFull
   }
@@ -161,9 +159,9 @@ export async function lineage(call: Call, { id, reporter }: Input<'lineage'>): P
   const { registry, caller } = call
   if (!oversees(caller) && (reporter ?? caller.id) !== caller.id) forbid(caller, "read another party's tasks")
   if (reporter !== undefined) requireParty(registry.state, reporter)
-  const walk = new Walk(registry, caller)
+  const walk = new TraceWalk(registry, caller)
   if (caller.role === 'delegate' && reporter === undefined) {
-    // What its callers said of it is in its history too. Their other attempts and their decisions are not its business.
+    // A delegate may read what its callers reported of it, but not their other attempts or their decisions.
     const calls = (await walk.reader.callsTo(id, caller.id)).filter(isReport)
     for (const report of latestReports(registry.state, calls)) await walk.follow(report, START)
   }

@@ -1,7 +1,15 @@
-// Finds a task's entries for one answer, within bounds, and so that one party's volume hides nothing of another's.
+// Reads the entries for one task's trace. Each purpose has its own budget, so that one party's volume cannot crowd out
+// another's entries.
 
 import { reportersOf } from '../../../ranking/reporters.ts'
-import type { Decided, Logged, Report } from '../../../state/observations/logged.ts'
+import {
+  type Decided,
+  isDecision,
+  isReport,
+  type Logged,
+  type Report,
+  taskIdOf,
+} from '../../../state/observations/logged.ts'
 import { isVoid, requireParty } from '../../../state/parties/parties.ts'
 import { mayKnowReporter } from '../../access/access.ts'
 import { readEntries } from '../../archive/entries.ts'
@@ -10,9 +18,9 @@ import { storedIndexKeys } from '../../search/index-keys.ts'
 import { scanTask } from '../../search/task-index.ts'
 
 /** Why entries are read: they are the task's own, they follow from it, or they tell who its callers are. */
-type Part = 'own' | 'followed' | 'calls'
+type Purpose = 'own' | 'followed' | 'calls'
 
-const ENTRIES_PER_PART = 20_000
+const BUDGET = 20_000
 /** With more entries than this under one task id, looking up each possible caller is quicker than reading them all. */
 const CROWDED = 1000
 
@@ -22,7 +30,7 @@ export class TaskReader {
   truncated = false
   readonly #registry: Registry
   readonly #size: number
-  readonly #left: Record<Part, number> = { own: ENTRIES_PER_PART, followed: ENTRIES_PER_PART, calls: ENTRIES_PER_PART }
+  readonly #left: Record<Purpose, number> = { own: BUDGET, followed: BUDGET, calls: BUDGET }
   /** Everyone's entries by task, or nothing where the task is crowded. */
   readonly #uncrowded = new Map<string, Logged[] | undefined>()
 
@@ -32,10 +40,10 @@ export class TaskReader {
   }
 
   /** The entries that may name the task, by `reporter` or else by anyone. Oldest first. */
-  async naming(task: string, reporter: string | undefined, part: Part): Promise<Logged[]> {
+  async naming(task: string, reporter: string | undefined, purpose: Purpose): Promise<Logged[]> {
     const { store, state } = this.#registry
-    const indexes = await scanTask(store, state, task, { reporter, limit: this.#left[part] + 1 })
-    return (await this.#read(indexes, part)).filter(({ entry }) => reporter === undefined || entry.by === reporter)
+    const indexes = await scanTask(store, state, task, { reporter, limit: this.#left[purpose] + 1 })
+    return (await this.#read(indexes, purpose)).filter(({ entry }) => reporter === undefined || entry.by === reporter)
   }
 
   /** Other parties' reports and decisions of the task on `delegate`, oldest first. */
@@ -47,10 +55,8 @@ export class TaskReader {
     }
     const found = this.#uncrowded.get(task) ?? (await this.#lookUpCalls(task, delegate))
     return found.filter((logged): logged is Report | Decided => {
-      const { entry } = logged
-      if (entry.kind !== 'observation' && entry.kind !== 'decision') return false
-      const { task_id } = entry.kind === 'decision' ? entry.query : entry
-      return task_id === task && entry.delegate_id === delegate && entry.by !== delegate
+      if (!isReport(logged) && !isDecision(logged)) return false
+      return taskIdOf(logged) === task && logged.entry.delegate_id === delegate && logged.entry.by !== delegate
     })
   }
 
@@ -70,29 +76,29 @@ export class TaskReader {
 
   async #lookUpCalls(task_id: string, delegate_id: string): Promise<Logged[]> {
     const { store, state } = this.#registry
-    const terms = new Set<number>()
-    for (const filing of storedIndexKeys(state)) {
+    const keys = new Set<number>()
+    for (const scheme of storedIndexKeys(state)) {
       for (const { id, role } of state.parties.values) {
-        if (role === 'router' || role === 'admin') terms.add(filing.pick(id, task_id, delegate_id))
+        if (role === 'router' || role === 'admin') keys.add(scheme.pick(id, task_id, delegate_id))
       }
       for (const skill of state.skills.keys) {
         for (const reporter of reportersOf(state, skill, delegate_id)) {
-          terms.add(filing.report(reporter, { task_id, delegate_id, skill }))
+          keys.add(scheme.report(reporter, { task_id, delegate_id, skill }))
         }
       }
     }
-    const postings = await store.lookUp([...terms])
+    const postings = await store.lookUp([...keys])
     return this.#read(
       postings.map(([, index]) => index),
       'calls',
     )
   }
 
-  async #read(indexes: number[], part: Part): Promise<Logged[]> {
-    this.truncated ||= indexes.length > this.#left[part]
+  async #read(indexes: number[], purpose: Purpose): Promise<Logged[]> {
+    this.truncated ||= indexes.length > this.#left[purpose]
     const logged = [...new Set(indexes)].filter((index) => index < this.#size).sort((a, b) => a - b)
-    const kept = logged.slice(0, this.#left[part])
-    this.#left[part] -= kept.length
+    const kept = logged.slice(0, this.#left[purpose])
+    this.#left[purpose] -= kept.length
     return readEntries(this.#registry.store, kept)
   }
 }

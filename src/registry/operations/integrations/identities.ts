@@ -1,4 +1,4 @@
-// Identity cards for routers that believe what a card says.
+// LDP identity cards that carry the registry's figures, for routers that believe whatever a card says.
 
 import type { Placing } from '../../../protocol/rankings.ts'
 import { LdpIdentity } from '../../../protocol/routes/identities.ts'
@@ -12,8 +12,12 @@ import { cursorAfter, pageOfRanking, withRankings } from '../../past/as-of.ts'
 import type { Store } from '../../ports.ts'
 import { readCard } from '../parties/cards.ts'
 
-/** No figure of the delegate's own is kept. The SDKs sort a missing score, cost or latency last. */
-async function attested(store: Store, delegate: Delegate, placings: Map<string, Placing>): Promise<LdpIdentity> {
+/** The registry's figures replace all of the delegate's own. The SDKs sort a missing score, cost or latency last. */
+async function attestedIdentity(
+  store: Store,
+  delegate: Delegate,
+  placings: Map<string, Placing>,
+): Promise<LdpIdentity> {
   const card = await readCard(store, delegate)
   const capabilities = card.capabilities.flatMap((capability) => {
     const placing = placings.get(capability.name)
@@ -49,23 +53,23 @@ export const identityHandlers = {
       )
       if (placing) placings.set(skill, placing)
     }
-    return attested(registry.store, delegate, placings)
+    return attestedIdentity(registry.store, delegate, placings)
   },
 
   async ldpIdentities({ registry, caller }, { cursor, limit = DEFAULT_PAGE, ...filters }) {
     const { store } = registry
     requireSkill(registry.state, filters.skill)
     const { offset, when } = pageOfRanking(cursor)
-    const { ranked, next_cursor } = await withRankings(registry, filters.skill, caller, when, (view, moment) => {
-      const { delegates, total } = view.rank(filters, { time: moment.time, asker: caller, offset, limit })
+    const { ranked, next_cursor } = await withRankings(registry, filters.skill, caller, when, (view, asOf) => {
+      const { delegates, total } = view.rank(filters, { time: asOf.time, asker: caller, offset, limit })
       return {
         ranked: delegates.map((placing) => ({ placing, delegate: requireDelegate(view.state, placing.delegate_id) })),
-        next_cursor: cursorAfter(offset + limit, total, moment),
+        next_cursor: cursorAfter(offset + limit, total, asOf),
       }
     })
     const cards = []
     for (const { placing, delegate } of ranked)
-      cards.push(await attested(store, delegate, new Map([[filters.skill, placing]])))
+      cards.push(await attestedIdentity(store, delegate, new Map([[filters.skill, placing]])))
     return { cards, next_cursor }
   },
 } satisfies Partial<Handlers>

@@ -1,9 +1,11 @@
+// Documents for other software: the OpenAPI description, and a delegate's A2A card with its attestations.
+
 import { utf8 } from '#platform'
 import { attestedCard } from '../../../a2a/attested-card.ts'
 import { describeApi } from '../../../protocol/openapi.ts'
-import { faultOf, standingAttestations } from '../../../state/attestations/attestations.ts'
+import { countingAttestations, isSelfClaimed } from '../../../state/attestations/attestations.ts'
 import { currentModel } from '../../../state/parties/models.ts'
-import { requireDelegate, requireParty, sharesOwner, skillsOf } from '../../../state/parties/parties.ts'
+import { requireDelegate, skillsOf } from '../../../state/parties/parties.ts'
 import type { Attestation, Delegate } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { mayReadAttestation, requireHistory } from '../../access/access.ts'
@@ -14,13 +16,13 @@ import { readCard } from '../parties/cards.ts'
 const CARD_ATTESTATIONS = 50
 
 /** The independent attestations that count for the delegate's current model, newest first. */
-function countingAttestations(state: State, delegate: Delegate, time: number): Attestation[] {
+function independentAttestations(state: State, delegate: Delegate, time: number): Attestation[] {
   return skillsOf(delegate)
     .flatMap((skill) => {
       const evidence = state.evidence(skill).get(delegate.id)
-      return evidence ? standingAttestations(state, skill, evidence, currentModel(delegate)) : []
+      return evidence ? countingAttestations(state, skill, evidence, currentModel(delegate), time) : []
     })
-    .filter((item) => !faultOf(state, item, time) && !sharesOwner(state, requireParty(state, item.issuer), delegate))
+    .filter((item) => !isSelfClaimed(state, item))
     .sort((a, b) => b.log_index - a.log_index)
 }
 
@@ -32,26 +34,19 @@ export const integrationHandlers = {
     const { state } = registry
     const delegate = requireDelegate(state, id)
     requireHistory(state, caller, delegate)
-    const counting = countingAttestations(state, delegate, registry.ledger.now())
+    const counting = independentAttestations(state, delegate, registry.ledger.now())
     const shown = counting.filter((item) => mayReadAttestation(state, caller, item)).slice(0, CARD_ATTESTATIONS)
     const signed = await registry.credentials.read(shown.map(({ log_index }) => log_index))
+    const attestations = shown.map((attestation) => {
+      const { id, issuer, skill, claim_type, benchmark, quality_score, sample_size, log_index } = attestation
+      const jws = signed.get(log_index)
+      return { id, issuer, skill, claim_type, benchmark, quality_score, sample_size, log_index, jws }
+    })
     return attestedCard(await readCard(registry.store, delegate), {
       registry: registry.publicUrl,
       delegate_id: id,
       model_version: currentModel(delegate).version,
-      attestations: shown.map(({ id, issuer, skill, claim_type, benchmark, quality_score, sample_size, log_index }) => {
-        return {
-          id,
-          issuer,
-          skill,
-          claim_type,
-          benchmark,
-          quality_score,
-          sample_size,
-          log_index,
-          jws: signed.get(log_index),
-        }
-      }),
+      attestations,
       omitted: counting.length - shown.length,
     })
   },
