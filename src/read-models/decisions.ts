@@ -7,8 +7,6 @@ import { reasonFor } from '../ranking/explain/reasons.ts'
 import type { Decided } from '../state/observations/logged.ts'
 import type { State } from '../state/state.ts'
 
-export type { Decided } from '../state/observations/logged.ts'
-
 /** The decision as the API shows it, without the receipt, which only the registry can sign. */
 export function unsignedDecision(state: State, { index, entry }: Decided): Omit<Decision, 'receipt'> {
   const { by, at, delegate_id, fallbacks, basis, query, log_size, policy_index, exposure } = entry

@@ -24,8 +24,6 @@ const BUDGET = 20_000
 /** With more entries than this under one task id, looking up each possible caller is quicker than reading them all. */
 const CROWDED = 1000
 
-export { isReport } from '../../../state/observations/logged.ts'
-
 export class TaskReader {
   truncated = false
   readonly #registry: Registry

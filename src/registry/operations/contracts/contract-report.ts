@@ -7,9 +7,9 @@ import type { ContractReport } from '../../../protocol/routes/contracts.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
 import { decisionId, type EntryOf } from '../../../protocol/stored/entries.ts'
 import { toInstant, toTime } from '../../../protocol/values.ts'
-import { firstIndexOf, type Report } from '../../../read-models/logged.ts'
 import { clockCorrections, timeAsRead } from '../../../state/log-time.ts'
 import { countingTest } from '../../../state/observations/corrections.ts'
+import { firstIndexOf, isReport, type Report } from '../../../state/observations/logged.ts'
 import { resultOf } from '../../../state/observations/results.ts'
 import { isVoid, requireParty } from '../../../state/parties/parties.ts'
 import type { RegisteredContract } from '../../../state/rows.ts'
@@ -18,7 +18,6 @@ import { DEFAULT_PAGE } from '../../archive/paging.ts'
 import type { Registry } from '../../registry.ts'
 import { storedIndexKeys } from '../../search/index-keys.ts'
 import { violationsIn } from '../audit/hops.ts'
-import { isReport } from '../audit/task-reader.ts'
 
 const MAX_ENTRIES = 500_000
 

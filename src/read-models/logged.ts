@@ -1,1 +1,0 @@
-export { firstIndexOf, type Report } from '../state/observations/logged.ts'
