@@ -1,14 +1,14 @@
-// An audit: the checkpoint, the tree, and every entry in turn.
+// Audits a log: its checkpoint, its tree, and every entry in turn.
 import { checkSignature, type SignatureCheck } from '../credentials/jws.ts'
 import type { Entry, EntryKind } from '../protocol/stored/entries.ts'
 import type { Ranker } from '../ranking/rule.ts'
 import type { State } from '../state/state.ts'
-import { TreeCheck, type Witnessed } from './checks/tree.ts'
+import { type KnownCheckpoint, TreeCheck } from './checks/tree.ts'
 import { type AuditedClockCorrection, rereadLog } from './clock-correction.ts'
 import { BadEntry, blame, inconsistent } from './fault.ts'
 import type { LogSource, Scratch } from './ports.ts'
 import { type Bundle, readBundles } from './reading/bundles.ts'
-import { followLog, latestCheckpoint, type Signed } from './reading/follow.ts'
+import { followLog, latestCheckpoint, type SignedCheckpoint } from './reading/follow.ts'
 import { normalLogKey } from './reading/log-key.ts'
 import { leafText } from './reading/strict-entry.ts'
 import { Replay } from './replay.ts'
@@ -16,7 +16,7 @@ import { Replay } from './replay.ts'
 /** The replay, after `state.size` entries. */
 export interface Replayed {
   state: State
-  /** Of the rule that is in force there. */
+  /** The ranker of the rule that is in force at that size. */
   ranker: Ranker
 }
 
@@ -26,7 +26,7 @@ export interface AuditOptions {
   logKey: string
   scratch: Scratch
   /** Earlier checkpoints, which the log must extend. */
-  witnessed?: Witnessed[]
+  witnessed?: KnownCheckpoint[]
   checkSignature?: SignatureCheck
   /** Called after each entry is folded. What it throws fails the audit. */
   onEntry?(entry: Entry, replayed: Replayed): void
@@ -34,7 +34,7 @@ export interface AuditOptions {
   onProgress?(done: number, total: number): Promise<void>
 }
 
-export interface Audited extends Replayed, Signed {
+export interface Audited extends Replayed, SignedCheckpoint {
   counts: Partial<Record<EntryKind, number>>
   clockCorrections: AuditedClockCorrection[]
 }
@@ -46,13 +46,12 @@ const CREDENTIALS_RUNNING = 512
 export async function auditLog(options: AuditOptions): Promise<Audited> {
   const { source, scratch, witnessed = [] } = options
   const logKey = normalLogKey(options.logKey)
-  const replay = new Replay({ logKey, scratch, checkSignature: options.checkSignature ?? checkSignature })
+  const replay = new Replay(logKey, scratch, options.checkSignature ?? checkSignature)
   const tree = new TreeCheck(source, witnessed)
   let signed = await latestCheckpoint(source, logKey)
   if (signed.checkpoint.size < 2) inconsistent('the log is empty: every registry begins with two entries')
   tree.requireNoRollback(signed.checkpoint)
 
-  let fault: BadEntry | undefined
   try {
     signed = await followLog(source, logKey, signed, async ({ checkpoint }) => {
       for await (const bundle of readBundles(source, tree.frontier.size, checkpoint.size, { withHashes: true })) {
@@ -62,10 +61,9 @@ export async function auditLog(options: AuditOptions): Promise<Audited> {
       return replay.unsettled
     })
   } catch (error) {
-    if (!(error instanceof BadEntry)) throw (await replay.firstBad()) ?? error
-    fault = error
+    throw (await replay.firstBad(error instanceof BadEntry ? error : undefined)) ?? error
   }
-  fault = await replay.firstBad(fault)
+  const fault = await replay.firstBad()
   if (fault) throw fault
   const { state, ranker, counts, clockCorrections } = replay
   return { state, ranker, counts, clockCorrections, ...signed }
@@ -99,6 +97,7 @@ async function replayBundle(
     if (entry.kind === 'attestation' && ++credentials % CREDENTIALS_PER_PAUSE === 0) await onProgress?.(index, total)
   }
   await tree.checkBundleEnd(bundle)
-  await replay.credentials.settle(CREDENTIALS_RUNNING)
+  const badCredential = await replay.credentials.firstFailure(CREDENTIALS_RUNNING)
+  if (badCredential) throw badCredential
   await onProgress?.(tree.frontier.size, total)
 }

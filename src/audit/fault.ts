@@ -17,7 +17,10 @@ export class BadEntry extends LdpError {
   }
 }
 
-/** Blames an entry for a refusal, or for data so odd that the rules broke on it. An outage is not its fault, nor is being too new. */
+/**
+ * Turns an error into a `BadEntry` if the rules refused the entry, or broke on its data. An outage, or an entry from a
+ * later release, says nothing against the log.
+ */
 export function blame(index: number, error: unknown, kind?: string): unknown {
   if (error instanceof BadEntry || isUpgradeRequired(error)) return error
   const isItsFault =
@@ -25,7 +28,9 @@ export function blame(index: number, error: unknown, kind?: string): unknown {
   return isItsFault ? new BadEntry(index, error, kind) : error
 }
 
-export const earliest = (a: BadEntry | undefined, b: BadEntry): BadEntry => (a && a.log_index <= b.log_index ? a : b)
+/** The fault with the lowest log index. Of two at the same entry, the one given first. */
+export const earliest = (...faults: (BadEntry | undefined)[]): BadEntry | undefined =>
+  faults.filter((fault) => fault !== undefined).sort((a, b) => a.log_index - b.log_index)[0]
 
 export function inconsistent(message: string): never {
   fail('LOG_INCONSISTENT', message)

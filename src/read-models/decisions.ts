@@ -1,15 +1,13 @@
-// What is read off a logged decision, by the registry and by an offline auditor.
+// Reading a logged decision, for the registry and for an offline auditor.
 
 import type { Decision } from '../protocol/routes/routing.ts'
 import { decisionId } from '../protocol/stored/entries.ts'
 import { toTime } from '../protocol/values.ts'
 import { reasonFor } from '../ranking/explain/reasons.ts'
+import type { Decided } from '../state/observations/logged.ts'
 import type { State } from '../state/state.ts'
-import type { LoggedAs } from './logged.ts'
 
-export type Decided = LoggedAs<'decision'>
-
-/** All but the receipt, which takes the registry's key. */
+/** The decision as the API shows it, without the receipt, which only the registry can sign. */
 export function unsignedDecision(state: State, { index, entry }: Decided): Omit<Decision, 'receipt'> {
   const { by, at, delegate_id, fallbacks, basis, query, log_size, policy_index, exposure } = entry
   return {
@@ -37,6 +35,6 @@ export function unsignedDecision(state: State, { index, entry }: Decided): Omit<
 export function fallsBackFrom(later: Decided, earlier: Decided): boolean {
   const { by, query, delegate_id } = earlier.entry
   const { task_id, skill, exclude = [] } = later.entry.query
-  const isSameTask = later.entry.by === by && task_id !== undefined && task_id === query.task_id
-  return later.index > earlier.index && isSameTask && skill === query.skill && exclude.includes(delegate_id)
+  const sharesTask = later.entry.by === by && task_id !== undefined && task_id === query.task_id
+  return later.index > earlier.index && sharesTask && skill === query.skill && exclude.includes(delegate_id)
 }

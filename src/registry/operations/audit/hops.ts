@@ -1,10 +1,11 @@
-// A report, as the hops that it tells of.
+// Turns a report into hops of a task's trace: its own, and those in its provenance.
 
 import { blameFor, chainOf } from '../../../contracts/rules/blame.ts'
 import type { FoundViolation, Hop } from '../../../protocol/routes/lineage.ts'
 import { toTime } from '../../../protocol/values.ts'
-import { countingAmong, firstIndexOf, type Report, violationCodes } from '../../../read-models/logged.ts'
-import { resultOf } from '../../../state/observations/results.ts'
+import { countingAmong } from '../../../state/observations/corrections.ts'
+import { firstIndexOf, type Report } from '../../../state/observations/logged.ts'
+import { resultOf, violationCodes } from '../../../state/observations/results.ts'
 import { isVoid, requireParty, sharesOwner } from '../../../state/parties/parties.ts'
 import type { State } from '../../../state/state.ts'
 
