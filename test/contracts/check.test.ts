@@ -72,12 +72,16 @@ describe('schemas', () => {
     const rows = Array.from({ length: 10_000 }, (_, id) => ({ id, name: 'row' }))
     const row = { type: 'object', required: ['id'], properties: { id: { type: 'integer' }, name: { pattern: '^r' } } }
     expect(await detail({ items: row }, rows)).toBeUndefined()
-    expect(
-      await detail(
-        { uniqueItems: true },
-        rows.slice(0, 2000).map(({ id }) => id),
-      ),
-    ).toContain('more work')
+  })
+
+  it('finds a repeat in a long list, whatever the order of members', async () => {
+    const rows = Array.from({ length: 5000 }, (_, id) => ({ id, name: 'row' }))
+    expect(await detail({ uniqueItems: true }, rows)).toBeUndefined()
+    expect(await detail({ uniqueItems: true }, [1, '1', [1], { 0: 1 }, null, 'null'])).toBeUndefined()
+    expect(await detail({ uniqueItems: true }, [...rows, { name: 'row', id: 7 }])).toBe(
+      'the value at "#" fails "#/uniqueItems"',
+    )
+    expect(await detail({ allOf: Array(500).fill({ uniqueItems: true }) }, rows)).toContain('more work')
   })
 
   it('fails a value that is not JSON, at every check', async () => {

@@ -1,11 +1,13 @@
-// JSON Schema validation with a limit on work. The library has no such limit and takes no pattern engine, so it is
-// given a schema and a value that charge the meter as it reads them.
-import { type Schema, validate } from '@cfworker/json-schema'
+// JSON Schema validation with a limit on work. The library has no such limit, runs patterns on an engine that
+// backtracks, and compares every pair for `uniqueItems`. So it is given only the assertions of one subschema at a
+// time, and schema-visit.ts takes the value from one subschema to the next.
+import { type OutputUnit, type Schema, type SchemaDraft, validate } from '@cfworker/json-schema'
 import { quote, within } from '../../protocol/errors.ts'
 import type { JsonSchema } from '../document/model.ts'
 import { compilePattern, type Pattern } from './pattern.ts'
 import { indexSchema, type Lookup, type Subschema } from './schema-shape.ts'
-import { spend, textSteps } from './work-meter.ts'
+import { ASSERTIONS, type Rules, Visit } from './schema-visit.ts'
+import { listKeys, meterReads, spend, textSteps } from './work-meter.ts'
 
 export interface CompiledSchema {
   root: Schema
@@ -14,62 +16,59 @@ export interface CompiledSchema {
   mismatch(value: unknown, node?: Subschema): string | undefined
 }
 
-/** The length of the text that the validator read last. Text has no parts, so that is the text under examination. */
-let textLength = 0
+const NO_REFERENCES: Lookup = {}
 
-const charging: ProxyHandler<object> = {
-  get(target: object, key: string | symbol): unknown {
-    spend(1)
-    return meterReads(Reflect.get(target, key))
-  },
-  ownKeys(target: object): (string | symbol)[] {
-    const keys = Reflect.ownKeys(target) as string[]
-    textLength = keys.reduce((longest, key) => Math.max(longest, key.length), 0)
-    spend(keys.reduce((steps, key) => steps + 2 + textSteps(key.length), 0))
-    return keys
-  },
+const SINCE_2019 = ['dependentSchemas', 'unevaluatedProperties', 'unevaluatedItems', 'minContains', 'maxContains']
+/** The other keywords that each draft lacks. A schema that names no draft has them all. */
+const LACKS: Record<SchemaDraft, string[]> = {
+  '4': [...SINCE_2019, 'prefixItems', 'if', 'propertyNames', 'contains'],
+  '7': [...SINCE_2019, 'prefixItems'],
+  '2019-09': ['prefixItems'],
+  '2020-12': ['additionalItems'],
+}
+const DRAFT_URI =
+  /^https?:\/\/json-schema\.org\/draft-0([47])\/schema#?$|^https:\/\/json-schema\.org\/draft\/(2019-09|2020-12)\/schema#?$/
+
+/** The draft of each subschema: that of the innermost resource with a `$schema`, which the index lists first. */
+function draftsIn(lookup: Lookup): Map<Subschema, SchemaDraft | undefined> {
+  const drafts = new Map<Subschema, SchemaDraft | undefined>()
+  for (const [uri, node] of Object.entries(lookup)) {
+    const declared = (lookup[uri.replace(/#.*/, '')] as Schema | undefined)?.$schema
+    if (!declared || drafts.has(node)) continue
+    const [, early, late] = DRAFT_URI.exec(declared) ?? []
+    drafts.set(node, (early ?? late) as SchemaDraft | undefined)
+  }
+  return drafts
 }
 
-function meterReads(value: unknown): unknown {
-  textLength = typeof value === 'string' ? value.length : 0
-  return typeof value === 'object' && value !== null ? new Proxy(value, charging) : value
-}
-
-/** The validator reads `$ref` once each time that it applies a subschema. */
-function chargeOnUse(node: Schema): void {
-  const { $ref } = node
-  const lists = [node.enum, node.const, node.required, node.dependentRequired, Object.keys(node.properties ?? {})]
-  const weight = 4 + textSteps(JSON.stringify([lists, node.dependencies]).length)
+function rulesIn(node: Schema, draft: SchemaDraft | undefined): Rules {
+  // Before 2019, `$ref` hides the keywords beside it.
+  const onlyRef = node.$ref !== undefined && (draft === '4' || draft === '7')
+  const entries = Object.entries(node).filter(([name]) =>
+    onlyRef ? name === '$ref' : !(draft && LACKS[draft].includes(name)),
+  )
+  const assertions: Schema = Object.fromEntries(entries.filter(([name]) => ASSERTIONS.includes(name)))
+  const names = [node.properties, node.patternProperties, node.dependentSchemas].map((map) => Object.keys(map ?? {}))
+  const lists = [node.enum, node.const, node.required, node.dependentRequired, node.dependencies, names]
+  const weight = 4 + textSteps(JSON.stringify(lists).length)
   const readsText = node.minLength !== undefined || node.maxLength !== undefined || node.format !== undefined
-  Object.defineProperty(node, '$ref', {
-    get(): string | undefined {
-      spend(weight + (readsText ? textSteps(textLength) : 0))
-      return $ref
+  const compares = node.enum !== undefined || node.const !== undefined
+  return {
+    draft,
+    keywords: Object.fromEntries(entries),
+    assert(value: unknown): OutputUnit[] {
+      spend(weight + (readsText && typeof value === 'string' ? textSteps(value.length) : 0))
+      // The library lists an object's keys, and goes deeper only to compare it.
+      if (!compares && typeof value === 'object' && value !== null && !Array.isArray(value)) listKeys(value)
+      return validate(compares ? meterReads(value) : value, assertions, draft, NO_REFERENCES).errors
     },
-  })
-}
-
-/**
- * The validator builds its patterns with the global `RegExp`, which backtracks, and has no option for another engine.
- * For the length of one synchronous call, in which no other code runs, that name yields this schema's RE2 programs.
- */
-function withPatterns<T>(patterns: Map<string, Pattern>, work: () => T): T {
-  if (patterns.size === 0) return work()
-  const native = RegExp
-  globalThis.RegExp = new Proxy<RegExpConstructor>(native, {
-    construct: (_: unknown, [source, flags]: [string, string]): object =>
-      patterns.get(source) ?? new native(source, flags),
-  })
-  try {
-    return work()
-  } finally {
-    globalThis.RegExp = native
   }
 }
 
 export function compileSchema(schema: JsonSchema, place: string): CompiledSchema {
   const root: Schema = structuredClone(schema)
   const { lookup, places } = indexSchema(root, place)
+  const drafts = draftsIn(lookup)
   const patterns = new Map<string, Pattern>()
   for (const [node, at] of places) {
     const learn = (source: string, keyword: string): void => {
@@ -80,18 +79,21 @@ export function compileSchema(schema: JsonSchema, place: string): CompiledSchema
     for (const source of Object.keys(node.patternProperties ?? {})) learn(source, 'patternProperties')
     // `url` is the library's own format, and its pattern backtracks exponentially.
     if (node.format === 'url') node.format = 'uri'
-    chargeOnUse(node)
+  }
+  const known = new Map([...places.keys()].map((node) => [node, new Map<SchemaDraft | undefined, Rules>()]))
+  const rulesOf = (node: Schema, inherited?: SchemaDraft): Rules => {
+    const draft = drafts.get(node) ?? inherited
+    const byDraft = known.get(node) as Map<SchemaDraft | undefined, Rules>
+    const rules = byDraft.get(draft) ?? rulesIn(node, draft)
+    byDraft.set(draft, rules)
+    return rules
   }
   return {
     root,
     lookup,
     mismatch(value: unknown, node: Subschema = root): string | undefined {
-      const { errors } = withPatterns(patterns, () => validate(meterReads(value), node, undefined, lookup))
-      // Errors run from the outside in. Their own wording quotes the value, which must not reach a report.
-      const cause = errors.findLast(({ keyword }) => keyword !== 'false') ?? errors[0]
-      if (!cause) return undefined
-      const missing = cause.keyword === 'required' ? `: ${cause.error}` : ''
-      return `the value at ${quote(cause.instanceLocation)} fails ${quote(cause.keywordLocation)}${missing}`
+      const { failure } = new Visit({ lookup, patterns, rulesOf }, node, value)
+      return failure && `the value at ${quote(`#${failure.at}`)} fails ${quote(`#${failure.rule}`)}${failure.detail}`
     },
   }
 }

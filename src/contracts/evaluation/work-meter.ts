@@ -26,3 +26,21 @@ export function metered<T>(characters: number, work: () => T): T {
 
 /** A pass over text is far cheaper, for each character, than a step of an interpreter. */
 export const textSteps = (length: number): number => length / 16
+
+export function listKeys(object: object): string[] {
+  const keys = Object.keys(object)
+  spend(keys.reduce((steps, key) => steps + 2 + textSteps(key.length), 0))
+  return keys
+}
+
+const charging: ProxyHandler<object> = {
+  get(target: object, key: string | symbol): unknown {
+    spend(1)
+    return meterReads(Reflect.get(target, key))
+  },
+  ownKeys: (target) => (Array.isArray(target) ? Reflect.ownKeys(target) : listKeys(target)),
+}
+
+/** A view of a JSON value that charges for each read, to give to a library that has no limit of its own. */
+export const meterReads = (value: unknown): unknown =>
+  typeof value === 'object' && value !== null ? new Proxy(value, charging) : value
