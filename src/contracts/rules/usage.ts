@@ -13,20 +13,20 @@ export interface Usage {
   depth?: number
 }
 
-type Found = readonly Violation[]
+type Violations = readonly Violation[]
 
-const NONE: Found = Object.freeze([])
+const NONE: Violations = Object.freeze([])
 
 /** A negative figure or NaN counts as unreported. */
 export const isReported = (used: number | undefined): used is number => typeof used === 'number' && used >= 0
 
 function bound(
-  found: Found,
+  found: Violations,
   limit: number | undefined,
   actual: number | undefined,
   exceeded: ViolationCode,
   unreported?: ViolationCode,
-): Found {
+): Violations {
   if (limit === undefined) return found
   if (!isReported(actual)) return unreported ? [...found, { code: unreported, limit }] : found
   return actual <= limit ? found : [...found, { code: exceeded, limit, actual }]
@@ -36,7 +36,7 @@ function bound(
  * The bounds that `usage` broke. A token or cost budget is also broken when no figure is reported, since LDP gives
  * every delegate a way to report those. The other bounds are judged only where there is a figure.
  */
-export function checkUsage(terms: ContractTerms, usage: Usage): Found {
+export function checkUsage(terms: ContractTerms, usage: Usage): Violations {
   let found = bound(NONE, terms.deadline, usage.finished_at, 'deadline_exceeded', 'deadline_exceeded')
   found = bound(found, terms.max_tokens, usage.tokens_used, 'budget_tokens_exceeded', 'budget_tokens_unreported')
   found = bound(found, terms.max_cost_usd, usage.cost_usd, 'budget_cost_exceeded', 'budget_cost_unreported')
@@ -55,7 +55,7 @@ const admits = (party: string | undefined, id: string | undefined): boolean =>
   party === undefined || id === undefined || party === id
 
 /** Why a task cannot start under these terms at `now`. A party that is not given is not checked. */
-export function checkUsable(terms: ContractTerms, now: number, parties?: Parties): Found {
+export function checkUsable(terms: ContractTerms, now: number, parties?: Parties): Violations {
   let found = bound(NONE, terms.expires, now, 'contract_expired', 'contract_expired')
   found = bound(found, terms.deadline, now, 'deadline_exceeded', 'deadline_exceeded')
   const admitted = admits(terms.delegator, parties?.delegator) && admits(terms.delegatee, parties?.delegatee)
