@@ -1,5 +1,5 @@
-// Loads the schema, CEL and pattern libraries. Code that needs only terms.ts, usage.ts, exposure.ts, report.ts or
-// recovery.ts imports those directly, and loads none of them.
+// Loads the schema, CEL and pattern libraries. Code that needs only rules/, document/terms.ts, checks/findings.ts or
+// checks/recovery.ts imports those directly, and loads none of them.
 export { checkAfter, checkBefore } from './checks/check.ts'
 export { ContractViolation, enforce } from './checks/findings.ts'
 export { checksOutput } from './checks/grade.ts'
@@ -10,10 +10,5 @@ export { type Auction, type AuctionRules, auction, type Negotiation, negotiate }
 export { Contract, TrustBudget } from './document/model.ts'
 export { readContract, readTrustBudget } from './document/read.ts'
 export { idOf, termsOf, toLdpContract } from './document/terms.ts'
-export {
-  expectedExposure,
-  exposureByWindow,
-  remainingExposure,
-  reserve,
-} from './rules/exposure.ts'
+export { expectedExposure, exposureByWindow, remainingExposure, reserve } from './rules/exposure.ts'
 export { checkUsable, checkUsage } from './rules/usage.ts'

@@ -81,41 +81,30 @@ function schemaChecks(runCheck: RunCheck, side: 'input' | 'output', schema?: Com
   return [runCheck(`task_specification.${side}_schema`, `${side}_invalid`, (values) => schema.mismatch(values[side]))]
 }
 
-function ask(place: string, code: ViolationCode, hook?: () => Verdict): Check | Promise<Check> {
-  if (!hook) return notChecked(place, 'no hook was supplied')
-  const answer = async (): Promise<Check> => {
-    try {
-      const verdict = await hook()
-      if (verdict === true) return passed(place)
-      return verdict === false ? failed(place, { code }) : notChecked(place, 'the hook gave no verdict')
-    } catch (fault) {
-      return { ...notChecked(place, 'the hook threw'), fault }
-    }
+async function verdictOf(place: string, code: ViolationCode, hook: () => Verdict): Promise<Check> {
+  try {
+    const verdict = await hook()
+    if (verdict === true) return passed(place)
+    return verdict === false ? failed(place, { code }) : notChecked(place, 'the hook gave no verdict')
+  } catch (fault) {
+    return { ...notChecked(place, 'the hook threw'), fault }
   }
-  return answer()
 }
+
+const ask = (place: string, code: ViolationCode, hook?: () => Verdict): Check | Promise<Check> =>
+  hook ? verdictOf(place, code, hook) : notChecked(place, 'no hook was supplied')
 
 function conditionCheck(condition: Condition, runCheck: RunCheck, task: Task, hooks: Hooks): Check | Promise<Check> {
   const { place, text, code, expression } = condition
   if (expression) return runCheck(place, code, expression)
-  return ask(place, code, hooks.condition && (() => hooks.condition?.({ place, text }, task)))
+  return ask(place, code, hooks.condition?.bind(hooks, { place, text }, task))
 }
 
 function grantChecks({ trust_bounds }: Contract, task: Task, hooks: Hooks): (Check | Promise<Check>)[] {
-  const { max_capabilities: capabilities, max_information: information } = trust_bounds ?? {}
+  const { max_capabilities: can, max_information: sees } = trust_bounds ?? {}
   return [
-    capabilities &&
-      ask(
-        'trust_bounds.max_capabilities',
-        'capability_exceeded',
-        hooks.capabilities && (() => hooks.capabilities?.(capabilities, task)),
-      ),
-    information &&
-      ask(
-        'trust_bounds.max_information',
-        'information_exceeded',
-        hooks.information && (() => hooks.information?.(information, task)),
-      ),
+    can && ask('trust_bounds.max_capabilities', 'capability_exceeded', hooks.capabilities?.bind(hooks, can, task)),
+    sees && ask('trust_bounds.max_information', 'information_exceeded', hooks.information?.bind(hooks, sees, task)),
   ].filter((check) => check !== undefined)
 }
 
@@ -155,7 +144,7 @@ export async function checkAfter(contract: Contract, finish: Finish, hooks: Hook
     // The output's schema is the format check, and it runs on every task.
     if (method.method === 'format_check' && format[0]) return { ...format[0], place }
     if (draw >= method.coverage) return { place, status: 'not_sampled' }
-    return ask(place, 'review_failed', hooks.review && (() => hooks.review?.(method, task)))
+    return ask(place, 'review_failed', hooks.review?.bind(hooks, method, task))
   }
   return reportOf([
     ...usageChecks(terms, finish.usage),
