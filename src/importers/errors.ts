@@ -5,9 +5,10 @@ export function refuse(message: string): never {
   return fail('INVALID_FILE', message)
 }
 
-/** Throws a refusal again in other words, and any other error as it is. */
-export function reword(error: unknown, words: (message: string) => string): never {
-  throw error instanceof LdpError ? new LdpError({ ...error.toJSON(), message: words(error.message) }) : error
+/** Throws a refusal again in other words, and any other error as it is. A position in a batch means nothing to a user. */
+export function reword(error: unknown, words: (message: string, item: LdpError['item']) => string): never {
+  if (!(error instanceof LdpError)) throw error
+  throw new LdpError({ ...error.toJSON(), message: words(error.message, error.item), item: undefined })
 }
 
 const NO_SCORES = Symbol('no scores')

@@ -3,9 +3,10 @@
 import { type Command, Option } from 'commander'
 import type { ImportOptions } from '../../importers/index.ts'
 import type { EachObservation } from '../../importers/observations/read.ts'
+import type { Sent } from '../../importers/observations/send.ts'
 import { IMPORT_FLAGS } from '../../importers/options/flags.ts'
 import { fail } from '../../protocol/errors.ts'
-import type { Input, Reply } from '../../protocol/routes/index.ts'
+import type { Input } from '../../protocol/routes/index.ts'
 import { addCommand, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } from '../command.ts'
 import { connect } from '../connect.ts'
 import { note, plural, print, progress, show } from '../output.ts'
@@ -32,7 +33,7 @@ const FILE_FLAGS = IMPORT_FLAGS.filter(({ key }) =>
   /^(?:scale|dateOrder|decimal|encoding|(?!count)\w+Column)$/.test(key),
 )
 
-async function observeOne(stated: Options, options: Options): Promise<Reply<'observe'>> {
+async function observeOne(stated: Options, options: Options): Promise<Sent> {
   const { failure, retryable, error, ...rest } = stated
   if (rest.taskId === undefined || options.delegateId === undefined) {
     fail('INVALID_REQUEST', 'name a file, or give --delegate, --skill, --task and an outcome such as --score')
@@ -50,12 +51,13 @@ async function observeOne(stated: Options, options: Options): Promise<Reply<'obs
     error: retryable ? outage(String(error)) : error,
   })
   const { reword } = await import('../../importers/errors.ts')
-  return (await connect())
+  const { counts: _, ...sent } = await (await connect())
     .observe({ observations: [observation] })
-    .catch((refusal) => reword(refusal, (cause) => cause.replace('observations[0]: ', '')))
+    .catch((refusal) => reword(refusal, (cause, item) => item?.reason ?? cause))
+  return sent
 }
 
-async function observeFile(file: string, options: Options): Promise<Reply<'observe'>> {
+async function observeFile(file: string, options: Options): Promise<Sent> {
   const client = await connect()
   const [{ nameOf, rereadable }, { openObservations }, { checkObservations, sendObservations }, { reword }] =
     await Promise.all([

@@ -2,9 +2,10 @@
 import type { Client } from '../../client/client.ts'
 import { fail, type LdpError, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
-import type { Observation } from '../../protocol/routes/evidence.ts'
+import type { Observation, ObservationCounts } from '../../protocol/routes/evidence.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
 import { decisionIndex } from '../../protocol/stored/entries.ts'
+import { observationNotes } from '../../protocol/text/notes.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { refuse, reword } from '../errors.ts'
 import { inParallel } from '../parallel.ts'
@@ -62,15 +63,16 @@ export async function checkObservations(
   return count
 }
 
-/** Sums the replies, and the counts with which their notes begin. */
-function addReply(total: Reply<'observe'>, notes: Map<string, number>, reply: Reply<'observe'>): void {
+/** What a whole file came to. Its notes say what the counts of each reply do. */
+export type Sent = Omit<Reply<'observe'>, 'counts'>
+
+function addReply(total: Sent, counts: ObservationCounts, reply: Reply<'observe'>): void {
   for (const name of ['accepted', 'duplicates', 'replaced', 'self_claimed'] as const) total[name] += reply[name]
+  const { violations, ...figures } = reply.counts
+  for (const name of Object.keys(figures) as (keyof typeof figures)[]) counts[name] += figures[name]
+  counts.violations = [...new Set([...counts.violations, ...violations])]
   total.log_index = reply.log_index
-  for (const note of reply.notes) {
-    const text = note.replace(/^\d+/, '')
-    notes.set(text, (notes.get(text) ?? 0) + Number.parseInt(note, 10))
-  }
-  total.notes = [...notes].map(([text, count]) => `${count || ''}${text}`)
+  total.notes = observationNotes(counts, total.self_claimed)
 }
 
 /** One batch at a time, since a later report of a task replaces an earlier one. */
@@ -78,21 +80,20 @@ export async function sendObservations(
   client: Client,
   each: EachObservation,
   onProgress: (sent: number) => void,
-): Promise<Reply<'observe'>> {
-  const total: Reply<'observe'> = { accepted: 0, duplicates: 0, replaced: 0, self_claimed: 0, log_index: 0, notes: [] }
-  const notes = new Map<string, number>()
+): Promise<Sent> {
+  const total: Sent = { accepted: 0, duplicates: 0, replaced: 0, self_claimed: 0, log_index: 0, notes: [] }
+  const counts = { broke_contract: 0, violations: [], assumed_late: 0, ungraded: 0, fallbacks: 0, undeclared: 0 }
   let batch = { observations: [] as Observation[], places: [] as string[], bytes: 0 }
 
   async function send(): Promise<void> {
     const { observations, places } = batch
     batch = { observations: [], places: [], bytes: 0 }
     try {
-      addReply(total, notes, await client.observe({ observations }))
+      addReply(total, counts, await client.observe({ observations }))
     } catch (error) {
       const sent = total.accepted + total.duplicates
       const rest = sent > 0 ? `. The first ${plural(sent, 'observation')} went in, and will not count twice` : ''
-      // The API names the refused item only in its message.
-      reword(error, (cause) => cause.replace(/^observations\[(\d+)\]/, (_, at) => places[Number(at)] as string) + rest)
+      reword(error, (cause, item) => (item ? `${places[item.position]}: ${item.reason}` : cause) + rest)
     }
     onProgress(total.accepted + total.duplicates)
   }

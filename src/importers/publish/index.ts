@@ -5,6 +5,7 @@ import { fail, LdpError, quote, within } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Entered } from '../../protocol/routes/evidence.ts'
 import type { Claim } from '../../protocol/stored/claims.ts'
+import { supersededNote } from '../../protocol/text/notes.ts'
 import { optionalInstant } from '../../protocol/values.ts'
 import type { ImportedClaim } from '../claims/build.ts'
 import { listed, reword } from '../errors.ts'
@@ -20,6 +21,7 @@ export interface PublishOptions extends Publisher {
 }
 
 type Outcome = Duplicate | { outcome: 'attested'; id: string }
+type Kept = Pick<Entered, 'id' | 'superseded_by' | 'notes'>
 
 export interface Publication {
   issuer: string
@@ -58,10 +60,10 @@ async function attest(
   issuer: string,
   claims: VersionedClaim[],
   { signer, onProgress }: PublishOptions,
-): Promise<Map<VersionedClaim, Entered>> {
-  const entered = new Map<VersionedClaim, Entered>()
-  const keep = (claim: VersionedClaim, { id, log_index, self_claimed, notes }: Entered): void => {
-    entered.set(claim, { id, log_index, self_claimed, notes })
+): Promise<Map<VersionedClaim, Kept>> {
+  const entered = new Map<VersionedClaim, Kept>()
+  const keep = (claim: VersionedClaim, { id, superseded_by, notes }: Kept): void => {
+    entered.set(claim, { id, superseded_by, notes })
     onProgress?.('Attesting', entered.size, claims.length)
   }
   if (!signer) await inParallel(claims, async (claim) => keep(claim, await client.attest({ issuer, ...claim })))
@@ -80,7 +82,7 @@ const NOT_REISSUED = {
 }
 
 /** Each remark once, with the delegates that it is about. */
-function notesOn(repeats: Map<VersionedClaim, Duplicate>, entered: Map<VersionedClaim, Entered>): string[] {
+function notesOn(repeats: Map<VersionedClaim, Duplicate>, entered: Map<VersionedClaim, Kept>): string[] {
   const remarks = new Map<string, string[]>()
   const remark = (text: string, { delegate_id }: VersionedClaim): void => {
     if (!remarks.get(text)?.push(delegate_id)) remarks.set(text, [delegate_id])
@@ -88,8 +90,9 @@ function notesOn(repeats: Map<VersionedClaim, Duplicate>, entered: Map<Versioned
   for (const [claim, { outcome }] of repeats) {
     if (outcome !== 'unchanged') remark(`This claim ${NOT_REISSUED[outcome]}. To sign it again, pass --reissue.`, claim)
   }
-  for (const [claim, { notes }] of entered) {
-    for (const text of notes) remark(text.replace(/since \S+ is later/, 'since another attestation is later'), claim)
+  for (const [claim, { notes, superseded_by }] of entered) {
+    // Each claim has its own successor, so one remark can cover them all only if it names none.
+    for (const text of notes) remark(text === supersededNote(superseded_by) ? supersededNote() : text, claim)
   }
   return [...remarks].map(([text, ids]) => `${listed(ids)}: ${text}`)
 }
@@ -123,7 +126,7 @@ export async function publish(
     },
     claims: claims.map((claim) => ({
       ...claim,
-      ...(repeats.get(claim) ?? { outcome: 'attested', id: (entered.get(claim) as Entered).id }),
+      ...(repeats.get(claim) ?? { outcome: 'attested', id: (entered.get(claim) as Kept).id }),
     })),
     notes: notesOn(repeats, entered),
   }
