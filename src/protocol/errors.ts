@@ -77,6 +77,8 @@ export interface LdpErrorBody {
   severity: Severity
   retryable: boolean
   partial_output?: unknown
+  /** The item of a list that was refused, and the message without its place. */
+  item?: { position: number; reason: string }
 }
 
 export class LdpError extends Error {
@@ -86,6 +88,7 @@ export class LdpError extends Error {
   readonly severity: Severity
   readonly retryable: boolean
   readonly partial_output?: unknown
+  readonly item?: LdpErrorBody['item']
   readonly status: number
 
   constructor(
@@ -98,12 +101,13 @@ export class LdpError extends Error {
     this.severity = body.severity ?? CATEGORY_DEFAULTS[body.category].severity
     this.retryable = body.retryable ?? CATEGORY_DEFAULTS[body.category].retryable
     this.partial_output = body.partial_output
+    this.item = body.item
     this.status = options.status ?? 500
   }
 
   toJSON(): LdpErrorBody {
-    const { code, category, message, severity, retryable, partial_output } = this
-    return { code, category, message, severity, retryable, partial_output }
+    const { code, category, message, severity, retryable, partial_output, item } = this
+    return { code, category, message, severity, retryable, partial_output, item }
   }
 }
 
@@ -116,13 +120,14 @@ export function fail(code: ErrorCode, message: string, options?: ErrorOptions): 
   throw ldpError(code, message, options)
 }
 
-/** Runs `work`, and says where a refusal arose: `observations[3]: …`. */
-export function within<T>(place: string, work: () => T): T {
+/** Runs `work`, and says where a refusal arose: `observations[3]: …`. With a `position`, it also sets `item`. */
+export function within<T>(place: string, work: () => T, position?: number): T {
   try {
     return work()
   } catch (error) {
     if (!(error instanceof LdpError)) throw error
-    throw new LdpError({ ...error.toJSON(), message: `${place}: ${error.message}` }, { status: error.status })
+    const item = position === undefined ? error.item : { position, reason: error.message }
+    throw new LdpError({ ...error.toJSON(), message: `${place}: ${error.message}`, item }, { status: error.status })
   }
 }
 

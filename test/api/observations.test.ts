@@ -79,6 +79,7 @@ describe('one task counts once', () => {
       report({ score: 1 }),
     ])
     expect(bad.reason.message).toMatch(/^observations\[1\]: no delegate/)
+    expect(bad.reason.item).toEqual({ position: 1, reason: expect.stringMatching(/^no delegate/) })
     expect(good.value).toMatchObject({ accepted: 1, duplicates: 0 })
   })
 })

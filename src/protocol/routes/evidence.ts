@@ -14,6 +14,7 @@ export const ErrorBody = z.object({
   message: z.string(),
   severity: z.enum(SEVERITIES),
   retryable: z.boolean(),
+  item: z.object({ position: Count, reason: z.string() }).optional().describe('The observation that was refused'),
 })
 
 export const Observation = z.strictObject({
@@ -51,6 +52,16 @@ export const Observation = z.strictObject({
 })
 export type Observation = z.infer<typeof Observation>
 
+const ObservationCounts = z.object({
+  broke_contract: Count,
+  violations: z.array(ViolationCode).describe('How they broke it'),
+  assumed_late: Count.describe('How many missed a deadline and gave no observed_at'),
+  ungraded: Count,
+  fallbacks: Count,
+  undeclared: Count.describe("How many name a model version that the delegate's card has not"),
+})
+export type ObservationCounts = z.infer<typeof ObservationCounts>
+
 export const ATTESTATION_STATUSES = [
   'counts',
   'superseded',
@@ -78,7 +89,7 @@ export const AttestationView = Subject.extend({
 })
 export type AttestationView = z.infer<typeof AttestationView>
 
-const Entered = Written.extend({ id: Id, self_claimed: Count, notes: Notes })
+const Entered = Written.extend({ id: Id, self_claimed: Count, superseded_by: Id.optional(), notes: Notes })
 export type Entered = z.infer<typeof Entered>
 
 export const Verification = z.object({
@@ -117,6 +128,7 @@ export const evidenceRoutes = {
       replaced: Count.describe('How many of those accepted correct an earlier report'),
       self_claimed: Count,
       log_index: LogIndex.describe("The entry of the batch's last report"),
+      counts: ObservationCounts.describe('The figures behind the notes, for a caller that adds up several batches'),
       notes: Notes,
     }),
   },

@@ -7,6 +7,7 @@ import type { Entered } from '../../../protocol/routes/evidence.ts'
 import type { Input, Reply } from '../../../protocol/routes/index.ts'
 import type { Claim, Subject } from '../../../protocol/stored/claims.ts'
 import type { EntryBody } from '../../../protocol/stored/entries.ts'
+import { supersededNote } from '../../../protocol/text/notes.ts'
 import { optionalInstant } from '../../../protocol/values.ts'
 import { requireActingFor } from '../../../state/admit.ts'
 import { findAttestation, sealOf, statusOf } from '../../../state/attestations/attestations.ts'
@@ -41,13 +42,13 @@ function entered(state: State, id: string, time: number): Entered {
   const notes = []
   if (selfClaimed)
     notes.push("The issuer has the delegate's owner, so this is self_claimed and weighs nothing for other owners.")
-  if (status === 'superseded') notes.push(`This does not count, since ${superseded_by} is later.`)
+  if (status === 'superseded') notes.push(supersededNote(superseded_by))
   else if (status === 'other_model')
     notes.push(
       "This is about a model other than the one on the delegate's card, and counts only when the card names it.",
     )
   else if (status !== 'counts') notes.push(`This does not count: ${status.replace('_', ' ')}.`)
-  return { id, log_index: attestation.log_index, self_claimed: Number(selfClaimed), notes }
+  return { id, log_index: attestation.log_index, self_claimed: Number(selfClaimed), superseded_by, notes }
 }
 
 function append(transaction: Transaction, body: EntryBody<'attestation'>): void {

@@ -6,6 +6,7 @@ import { LIMITS } from '../../../protocol/limits.ts'
 import type { Observation } from '../../../protocol/routes/evidence.ts'
 import type { Reply } from '../../../protocol/routes/index.ts'
 import type { EntryBody, EntryOf } from '../../../protocol/stored/entries.ts'
+import { observationNotes } from '../../../protocol/text/notes.ts'
 import { optionalInstant } from '../../../protocol/values.ts'
 import { statusAsSaidBy } from '../../../state/admit-evidence.ts'
 import { violationsOf } from '../../../state/contracts/contracts.ts'
@@ -32,7 +33,7 @@ import {
   decisionsNamed,
   type NamedDecisions,
   requireSameContract,
-  violationNotes,
+  violationCounts,
 } from './report-context.ts'
 
 type Report = EntryBody<'observation'>
@@ -195,22 +196,11 @@ function observeAll(
     if (observation.model_version && !isDeclared(delegate, report.model_version)) undeclared++
   }
   for (const [place, observation] of observations.entries()) {
-    within(`observations[${place}]`, () => observe(observation, place))
+    within(`observations[${place}]`, () => observe(observation, place), place)
   }
 
-  const notes = violationNotes(broken)
-  if (reply.self_claimed > 0)
-    notes.push(
-      `${reply.self_claimed} came from the delegate or its owner, and so are self_claimed and weigh nothing for other owners.`,
-    )
-  if (ungraded > 0)
-    notes.push(`${ungraded} gave no score, success or error, and will tell of quality only once scored.`)
-  if (fallbacks > 0) notes.push(`${fallbacks} came from a fallback, and will stay out of the trust score.`)
-  if (undeclared > 0)
-    notes.push(
-      `${undeclared} name a model version that the delegate has not declared, and count only once its card does.`,
-    )
-  return { ...reply, notes }
+  const counts = { ...violationCounts(broken), ungraded, fallbacks, undeclared }
+  return { ...reply, counts, notes: observationNotes(counts, reply.self_claimed) }
 }
 
 export const observationHandlers = {

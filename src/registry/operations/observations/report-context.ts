@@ -3,7 +3,7 @@
 import { isDelegatesFault } from '../../../contracts/rules/blame.ts'
 import { VIOLATION_CODES } from '../../../protocol/contracts.ts'
 import { fail, quote } from '../../../protocol/errors.ts'
-import type { Observation } from '../../../protocol/routes/evidence.ts'
+import type { Observation, ObservationCounts } from '../../../protocol/routes/evidence.ts'
 import { decisionId, decisionIndex, type EntryBody } from '../../../protocol/stored/entries.ts'
 import type { Decided } from '../../../read-models/decisions.ts'
 import { findContract, possibleIds } from '../../../state/contracts/contracts.ts'
@@ -83,16 +83,8 @@ export function requireSameContract(said: Report, earlier: Report): void {
 }
 
 /** Tells the reporter what the registry found in `broken`. */
-export function violationNotes(broken: Report[]): string[] {
-  if (broken.length === 0) return []
+export function violationCounts(broken: Report[]): Omit<ObservationCounts, 'ungraded' | 'fallbacks' | 'undeclared'> {
+  const late = broken.filter((one) => one.observed_at === undefined && one.violations?.includes('deadline_exceeded'))
   const codes = new Set(broken.flatMap(({ violations = [] }) => violations))
-  const notes = [`${broken.length} broke a contract: ${[...codes].join(', ')}.`]
-  if (
-    broken.some(({ violations, observed_at }) => observed_at === undefined && violations?.includes('deadline_exceeded'))
-  ) {
-    notes.push(
-      'Without observed_at, a result arrived when it was first reported. If it came sooner, report it again with that time.',
-    )
-  }
-  return notes
+  return { broke_contract: broken.length, violations: [...codes], assumed_late: late.length }
 }
