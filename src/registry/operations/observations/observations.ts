@@ -90,7 +90,7 @@ function observeAll(intake: Intake, observations: Observation[]): Reply<'observe
   }
 
   for (const [place, observation] of observations.entries()) {
-    within(`observations[${place}]`, () => observe(observation, place))
+    within(`observations[${place}]`, () => observe(observation, place), place)
   }
   return reply.build()
 }
