@@ -1,7 +1,6 @@
 // Log time, read through the clock corrections. An entry keeps the date that it was given; only the reading changes.
 
-import { fail } from '../protocol/errors.ts'
-import type { Entry, EntryOf, Result } from '../protocol/stored/entries.ts'
+import type { Entry, Result } from '../protocol/stored/entries.ts'
 import type { ClockCorrection, ClockCorrections } from './rows.ts'
 import type { State } from './state.ts'
 
@@ -47,12 +46,6 @@ export function entryAsRead(corrections: ClockCorrections, entry: Entry, index: 
     default:
       return at === entry.at ? entry : { ...entry, at }
   }
-}
-
-/** Whether `first_index` is right takes the earlier entries, which the state does not hold: an audit checks it. */
-export function admitClockCorrection(state: State, { at, first_index }: EntryOf<'clock_correction'>): void {
-  if (state.settings.policy.rule === 1) fail('LOG_INCONSISTENT', 'under rule 1, the clock cannot be corrected')
-  if (at >= state.at || first_index >= state.size) fail('LOG_INCONSISTENT', 'no entry before it is dated after it')
 }
 
 /**

@@ -1,10 +1,11 @@
-// What a later release may log. This one must stop there: to go on would give wrong answers, or call a sound log forged.
+// Recognises what only a later release could have logged. This release must stop at such an entry, since going on would
+// give wrong answers or call a sound log forged.
 
 import { fail, LdpError, quote } from '../errors.ts'
-import { ENTRY_KINDS, ENTRY_VERSION } from './entries.ts'
+import { ENTRY_VERSION, Entry } from './entries.ts'
 import { DEFAULT_POLICY } from './policy.ts'
 
-const KINDS: ReadonlySet<string> = new Set(ENTRY_KINDS)
+const SHAPES = new Map<string, object>(Entry.options.map(({ shape }) => [shape.kind.value, shape]))
 
 function failUnknown(what: string): never {
   fail('UPGRADE_REQUIRED', `the log has ${what}, which this version of Vouchlog does not know: upgrade Vouchlog`)
@@ -21,6 +22,7 @@ export function requireKnownRule(rule: unknown): void {
 export function requireKnownEntry(entry: unknown): void {
   const { v, kind, policy } = (entry ?? {}) as { v?: unknown; kind?: unknown; policy?: { rule?: unknown } }
   if (Number.isInteger(v) && (v as number) > ENTRY_VERSION) failUnknown(`an entry of version ${v}`)
-  if (typeof kind === 'string' && !KINDS.has(kind)) failUnknown(`an entry of kind ${quote(kind)}`)
-  if (kind === 'policy' || kind === 'genesis') requireKnownRule(policy?.rule)
+  if (typeof kind !== 'string') return
+  const shape = SHAPES.get(kind) ?? failUnknown(`an entry of kind ${quote(kind)}`)
+  if ('policy' in shape) requireKnownRule(policy?.rule)
 }

@@ -1,5 +1,5 @@
-// Who may route to, read about and report on whom. Which roles reach a route at all is in the route table, which entries
-// a role may write in `admit`, and which domains deal with each other in `state/domains.ts`.
+// Who may route to, read about and report on whom. Which roles reach a route at all is in the route table. Who may write
+// and read each kind of entry is in `state/kinds/`, and which domains deal with each other in `state/parties/domains.ts`.
 
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Filters } from '../../protocol/rankings.ts'
@@ -8,6 +8,8 @@ import type { Entry } from '../../protocol/stored/entries.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
 import type { Scope } from '../../ranking/rule.ts'
 import { isUnderRule1 } from '../../ranking/rule-in-force.ts'
+import type { Reader } from '../../state/kinds/kind.ts'
+import { kindOf } from '../../state/kinds/table.ts'
 import { answersTo, isOpenTo, trusts } from '../../state/parties/domains.ts'
 import { acceptsWorkFrom, failUnknownDelegate, requireDelegate, requireParty } from '../../state/parties/parties.ts'
 import type { Delegate, Party } from '../../state/rows.ts'
@@ -128,35 +130,17 @@ export function mayReadAttestation(
 
 export function mayReadEntry(state: State, caller: Party, entry: Entry): boolean {
   if (oversees(caller) || entry.by === caller.id) return true
-  const follows = (id: string): boolean => mayReadHistory(state, caller, requireParty(state, id))
-  switch (entry.kind) {
-    case 'genesis':
-    case 'policy':
-      return true
-    case 'decision':
-    case 'contract':
-      return false
-    case 'peering':
-      return entry.trust_domain === caller.trust_domain
-    case 'attestation':
-      return mayReadAttestation(state, caller, { ...entry, observed: entry.claim.observed })
-    case 'revocation':
-      return mayReadAttestation(state, caller, entry)
-    case 'observation':
-    case 'retraction': {
-      const reporter = requireParty(state, entry.kind === 'retraction' ? entry.id : entry.by)
-      if (caller.id === entry.delegate_id || caller.id === reporter.id) return true
-      return follows(entry.delegate_id) && mayKnowReporter(caller, reporter)
-    }
-    case 'card':
-      return follows(entry.delegate_id)
-    default:
-      return 'id' in entry && follows(entry.id)
+  const reader: Reader = {
+    id: caller.id,
+    trust_domain: caller.trust_domain,
+    mayReadHistory: (id) => mayReadHistory(state, caller, requireParty(state, id)),
+    mayKnowReporter: (id) => mayKnowReporter(caller, requireParty(state, id)),
+    mayReadAttestation: (attestation) => mayReadAttestation(state, caller, attestation),
   }
+  return kindOf(entry).isReadableBy(reader, entry)
 }
 
-/** Reasons and cards explain a record, so they go with it. What is said about a task stays with its parties. */
+/** For an entry that the caller may read. */
 export function mayReadAnnex(caller: Party, entry: Entry): boolean {
-  const aboutTask = entry.kind === 'observation' || entry.kind === 'contract'
-  return !aboutTask || oversees(caller) || partiesOf(entry).includes(caller.id)
+  return !kindOf(entry).hasPrivateAnnex || oversees(caller) || partiesOf(entry).includes(caller.id)
 }

@@ -2,6 +2,8 @@
 import { LRUCache } from 'lru-cache'
 import { sha256 } from '#platform'
 import { decisionIndex, type Entry, type EntryKind, type EntryOf } from '../../protocol/stored/entries.ts'
+import { type KeyMaker, PARTITIONS, type Partition } from '../../state/kinds/kind.ts'
+import { KINDS, kindOf } from '../../state/kinds/table.ts'
 import { possibleFallbacks } from '../../state/observations/fallbacks.ts'
 import type { State } from '../../state/state.ts'
 import { halfSipHash } from './half-siphash.ts'
@@ -18,12 +20,9 @@ function plainHash(text: string, seed = 0x811c9dc5): number {
   return (h ^ (h >>> 13)) >>> 0
 }
 
-/** The frequent kinds are filed apart, so that looking for the rare ones never wades through them. */
-export const PARTITIONS = ['observation', 'decision', 'attestation', 'other'] as const
-export type Partition = (typeof PARTITIONS)[number]
+export { PARTITIONS }
 
-export const partitionOf = (kind: EntryKind): Partition =>
-  kind === 'observation' || kind === 'decision' || kind === 'attestation' ? kind : 'other'
+export const partitionOf = (kind: EntryKind): Partition => KINDS[kind].partition
 
 /** The topic of every entry but an observation. No party has this id. */
 export const WHOLE_LOG = ''
@@ -50,7 +49,7 @@ const firstTerm = (task: number, byReporter: number): number =>
 export const firstKeyLike = (term: number): number => Math.floor(term / PER_REPORTER) * PER_REPORTER
 
 /** The terms for ids that parties choose: those of tasks and contracts. */
-export class IndexKeys {
+export class IndexKeys implements KeyMaker {
   readonly #hash: Hash
 
   constructor(hash: Hash) {
@@ -66,6 +65,11 @@ export class IndexKeys {
 
   report(reporter: string, report: { task_id: string; delegate_id: string; skill: string }): number {
     return this.#call(reporter, report.task_id, report.delegate_id, report.skill)
+  }
+
+  /** The key of the reports that name a decision. */
+  decision(id: string): number {
+    return decisionKey(decisionIndex(id) as number)
   }
 
   /** Of the decisions that gave a router's task to a delegate. */
@@ -96,24 +100,13 @@ export class IndexKeys {
     return [this.contract('other', id), ...(delegator === by ? [] : [this.delegator(delegator)])]
   }
 
-  /** All that an entry is filed under. */
+  /** All the keys of an entry. */
   of(entry: Entry): number[] {
-    const partition = partitionOf(entry.kind)
-    const terms = partiesOf(entry).map((party) => topicKey(partition, party))
-    const contractId =
-      entry.kind === 'observation' ? entry.contract_id : entry.kind === 'decision' ? entry.query.contract_id : undefined
-    if (contractId !== undefined) terms.push(this.contract(partition, contractId))
-    if (entry.kind === 'observation') {
-      terms.push(this.report(entry.by, entry))
-      if (entry.parent_task_id !== undefined) terms.push(this.task(entry.parent_task_id, entry.by)[0])
-      if (entry.decision_id !== undefined) terms.push(decisionKey(decisionIndex(entry.decision_id) as number))
-      return terms
-    }
-    terms.push(topicKey(partition, WHOLE_LOG))
-    if (entry.kind === 'contract') terms.push(...this.registration(entry))
-    if (entry.kind === 'decision' && entry.query.task_id !== undefined)
-      terms.push(this.pick(entry.by, entry.query.task_id, entry.delegate_id), ...this.fallbacks(entry))
-    return terms
+    const { partition, addIndexKeys } = kindOf(entry)
+    const keys = partiesOf(entry).map((party) => topicKey(partition, party))
+    if (partition !== 'observation') keys.push(topicKey(partition, WHOLE_LOG))
+    addIndexKeys?.(keys, this, entry)
+    return keys
   }
 
   #byReporter(taskId: string, task: number, reporter: string): number {
@@ -158,9 +151,9 @@ export const storedIndexKeys = (state: State): IndexKeys[] =>
 /** The parties whose history an entry is in: its author, and those it is about. */
 export function partiesOf(entry: Entry): string[] {
   const parties = [entry.by]
-  const add = (id: string): unknown => parties.includes(id) || parties.push(id)
-  if ('delegate_id' in entry) add(entry.delegate_id)
-  if ('issuer' in entry) add(entry.issuer)
-  if ('id' in entry && entry.kind !== 'contract') add(entry.id)
+  for (const member of kindOf(entry).parties) {
+    const id = entry[member] as string
+    if (!parties.includes(id)) parties.push(id)
+  }
   return parties
 }

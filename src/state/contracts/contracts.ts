@@ -9,9 +9,9 @@ import { fail, quote } from '../../protocol/errors.ts'
 import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
 import { toTime } from '../../protocol/values.ts'
 import { clockCorrections, timeAsRead } from '../log-time.ts'
-import type { Party, RegisteredContract } from '../rows.ts'
+import type { RegisteredContract } from '../rows.ts'
 import type { State } from '../state.ts'
-import { reservedUnder, reservedUntil } from './reservations.ts'
+import { reservedUnder } from './reservations.ts'
 
 export interface ContractRecord extends RegisteredContract {
   /** Exposure in the latest hour, day and month. */
@@ -45,7 +45,7 @@ export function findContract(
   return contracts?.get(assignedId(partyId, id)) ?? (named && holds(partyId, named) ? named : undefined)
 }
 
-function requireHeld(state: State, id: string, partyId: string): RegisteredContract {
+export function requireHeld(state: State, id: string, partyId: string): RegisteredContract {
   const contract = state.contracts?.get(id)
   if (contract && holds(partyId, contract)) return contract
   return fail(
@@ -64,23 +64,6 @@ export function requireUsable(state: State, id: string, partyId: string, at: num
     'CONTRACT_EXPIRED',
     `the contract ${quote(id)} ${what} at ${toTime(lapsed.limit as number)}: register a new one`,
   )
-}
-
-export function admitContract(state: State, { id, terms }: EntryOf<'contract'>, author: Party): void {
-  if (state.contracts?.get(id)) {
-    fail('CONFLICT', 'its id is that of a different contract, and a contract never changes: give this one its own id')
-  }
-  // Otherwise one router could plant terms on another, and draw on the exposure that they share.
-  const delegator = state.parties.get(terms.delegator ?? author.id)
-  if (author.role !== 'admin' && delegator && delegator.id !== author.id && delegator.role !== 'delegate') {
-    fail('FORBIDDEN', `parties.delegator: only ${quote(delegator.id)} or an admin may register a contract in its name`)
-  }
-}
-
-export function admitReservation(state: State, { query, by, at, reserved_until }: EntryOf<'decision'>): void {
-  if (reserved_until === undefined) return
-  if (reserved_until === reservedUntil(requireHeld(state, query.contract_id ?? '', by).terms, at)) return
-  fail('LOG_INCONSISTENT', 'its reserved_until is not the one that its contract gives')
 }
 
 /** What the report's contract finds in its usage. `at` is the time of its entry. */

@@ -1,0 +1,205 @@
+// The kinds of entry that enrol a party or change its row.
+import { fail, quote } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import type { EntryOf } from '../../protocol/stored/entries.ts'
+import { type Role, toTime } from '../../protocol/values.ts'
+import { openEvidence } from '../attestations/evidence.ts'
+import { droppedPeers } from '../parties/domains.ts'
+import { declareModel, UNSPECIFIED_MODEL } from '../parties/models.ts'
+import { requireDelegate, requireIssuer, requireParty } from '../parties/parties.ts'
+import type { Party } from '../rows.ts'
+import type { State } from '../state.ts'
+import type { Kind, Reader } from './kind.ts'
+
+const ABOUT_A_PARTY = {
+  actsFor: ({ id }: { id: string }): string => id,
+  parties: ['id'],
+  isReadableBy: (reader: Reader, { id }: { id: string }): boolean => reader.mayReadHistory(id),
+  hasPrivateAnnex: false,
+  partition: 'other',
+  addIndexKeys: null,
+} as const
+
+export const enrolment: Kind<EntryOf<'enrolment'>> = {
+  ...ABOUT_A_PARTY,
+  authors: [],
+  admit(state, entry) {
+    const taken = state.parties.get(entry.id)
+    if (taken) {
+      fail(
+        'CONFLICT',
+        `${quote(entry.id)} is already enrolled, as ${taken.role}: choose another id, or replace its API key`,
+      )
+    }
+    if (entry.id === '.' || entry.id === '..' || entry.id === '*') {
+      fail('INVALID_REQUEST', `id: ${quote(entry.id)} has a meaning of its own in paths or contracts; choose another`)
+    }
+    requireFieldsFit(entry.role, entry)
+    if (entry.role === 'issuer' && !(entry.accreditation && entry.signing_key)) {
+      fail(
+        'INVALID_REQUEST',
+        'accreditation is required for an issuer: {"claim_types": ["issuer_attested"], "skills": "*"}',
+      )
+    }
+    for (const key of [entry.key_id, entry.signing_key?.did]) if (key !== undefined) requireUnusedKey(state, key)
+  },
+  fold(state, { id, role, owner, trust_domain, key_id, accreditation, signing_key, skills = [], salt }, index) {
+    if (index === 1) state.settings = { ...state.settings, index_key: salt }
+    const isDelegate = role === 'delegate'
+    saveParty(state, {
+      id,
+      role,
+      owner,
+      trust_domain,
+      status: 'active',
+      log_index: index,
+      key_ids: key_id === undefined ? [] : [key_id],
+      accreditation,
+      keys: signing_key && [{ ...signing_key, log_index: index }],
+      assigned_skills: isDelegate ? skills : undefined,
+      models: isDelegate ? [UNSPECIFIED_MODEL] : undefined,
+      // V8 gives a copy that adds a member a hidden class of its own, which would triple the memory that the row takes.
+      card: undefined,
+    })
+  },
+}
+
+export const amendment: Kind<EntryOf<'amendment'>> = {
+  ...ABOUT_A_PARTY,
+  authors: [],
+  admit: (state, entry) => requireFieldsFit(requireParty(state, entry.id).role, entry),
+  fold(state, entry) {
+    const party = requireParty(state, entry.id)
+    saveParty(state, {
+      ...party,
+      owner: entry.owner ?? party.owner,
+      trust_domain: entry.trust_domain ?? party.trust_domain,
+      assigned_skills: entry.skills ?? party.assigned_skills,
+      accreditation: entry.accreditation ?? party.accreditation,
+    })
+  },
+}
+
+export const api_key: Kind<EntryOf<'api_key'>> = {
+  ...ABOUT_A_PARTY,
+  authors: ['issuer', 'router', 'delegate'],
+  admit(state, { id, key_id }) {
+    requireParty(state, id)
+    requireUnusedKey(state, key_id)
+  },
+  fold(state, { id, key_id }) {
+    const party = requireParty(state, id)
+    saveParty(state, { ...party, key_ids: [...party.key_ids, key_id] })
+  },
+}
+
+export const status: Kind<EntryOf<'status'>> = {
+  ...ABOUT_A_PARTY,
+  authors: ['issuer', 'router', 'delegate'],
+  admit(state, { id, status }, author) {
+    requireParty(state, id)
+    if (author.role !== 'admin' && status !== 'withdrawn') {
+      fail('FORBIDDEN', 'a party may withdraw itself; only an admin suspends or reinstates')
+    }
+    // This ensures that a registry always has an active admin.
+    if (author.role === 'admin' && id === author.id) {
+      fail('FORBIDDEN', 'an admin may not change its own status: enrol another admin to do it')
+    }
+  },
+  fold(state, { id, status }, index) {
+    const party = requireParty(state, id)
+    saveParty(state, { ...party, status, stopped_index: status === 'active' ? party.stopped_index : index })
+  },
+}
+
+export const rotation: Kind<EntryOf<'rotation'>> = {
+  ...ABOUT_A_PARTY,
+  authors: ['issuer'],
+  admit(state, { id, signing_key }) {
+    requireIssuer(state, id)
+    requireUnusedKey(state, signing_key.did)
+  },
+  fold(state, { id, signing_key, at }, index) {
+    const issuer = requireIssuer(state, id)
+    const retired = issuer.keys.map((key) => ({ ...key, retired_at: key.retired_at ?? at }))
+    saveParty(state, { ...issuer, keys: [...retired, { ...signing_key, log_index: index }] })
+  },
+}
+
+export const compromise: Kind<EntryOf<'compromise'>> = {
+  ...ABOUT_A_PARTY,
+  authors: ['issuer'],
+  admit(state, { id, did, since, at }) {
+    const key = requireIssuer(state, id).keys.find((held) => held.did === did)
+    if (!key) fail('UNKNOWN_KEY', `${quote(did)} has never been a key of ${quote(id)}`)
+    if (since > at) fail('INVALID_REQUEST', 'since: must not be in the future')
+    if (key.compromised_since !== undefined && key.compromised_since <= since) {
+      fail(
+        'CONFLICT',
+        `that key is already void from ${toTime(key.compromised_since)}; the time can only be moved earlier`,
+      )
+    }
+  },
+  fold(state, { id, did, since }) {
+    const issuer = requireIssuer(state, id)
+    const keys = issuer.keys.map((key) => (key.did === did ? { ...key, compromised_since: since } : key))
+    saveParty(state, { ...issuer, keys })
+  },
+}
+
+export const voiding: Kind<EntryOf<'voiding'>> = {
+  ...ABOUT_A_PARTY,
+  authors: [],
+  admit(state, { id, since, until, at }) {
+    requireParty(state, id)
+    if (since <= until && until <= at) return
+    fail('INVALID_REQUEST', 'the period must run forward from since to until, and may not end in the future')
+  },
+  fold(state, { id, since, until }, index) {
+    const party = requireParty(state, id)
+    const period = { since, until, log_index: index, clock_corrections: state.settings.clock_corrections }
+    saveParty(state, { ...party, voidings: [...(party.voidings ?? []), period] })
+  },
+}
+
+export const card: Kind<EntryOf<'card'>> = {
+  ...ABOUT_A_PARTY,
+  authors: ['delegate'],
+  actsFor: ({ delegate_id }) => delegate_id,
+  admit(state, { delegate_id, card }) {
+    if (declareModel(requireDelegate(state, delegate_id).models, card).length <= LIMITS.modelsPerDelegate) return
+    fail('TOO_LARGE', `a delegate may declare at most ${LIMITS.modelsPerDelegate} model versions`)
+  },
+  fold(state, entry, index) {
+    const delegate = requireDelegate(state, entry.delegate_id)
+    const { model_version, weights_fingerprint, endpoint, trusted_peers, capabilities } = entry.card
+    const card = { model_version, weights_fingerprint, endpoint, trusted_peers, capabilities, log_index: index }
+    const updated: Party = { ...delegate, card, models: declareModel(delegate.models, card) }
+    const dropped_peers = droppedPeers(delegate, trusted_peers, entry.at)
+    saveParty(state, dropped_peers || delegate.dropped_peers ? { ...updated, dropped_peers } : updated)
+  },
+  parties: ['delegate_id'],
+  isReadableBy: (reader, { delegate_id }) => reader.mayReadHistory(delegate_id),
+}
+
+function requireFieldsFit(role: Role, given: EntryOf<'enrolment' | 'amendment'>): void {
+  if (given.skills?.length && role !== 'delegate')
+    fail('INVALID_REQUEST', `skills is for delegates, not for the role ${role}`)
+  if ((given.accreditation || (given.kind === 'enrolment' && given.signing_key)) && role !== 'issuer') {
+    fail('INVALID_REQUEST', `accreditation and public_jwk are for issuers, not for the role ${role}`)
+  }
+}
+
+function requireUnusedKey(state: State, key: string): void {
+  const holder = state.keyHolders.get(key)
+  if (holder !== undefined) fail('CONFLICT', `that key is, or was, the key of ${quote(holder)}: make a new one`)
+}
+
+function saveParty(state: State, party: Party): void {
+  state.parties.set(party.id, party)
+  for (const key of [party.key_ids.at(-1), party.keys?.at(-1)?.did]) {
+    if (key !== undefined && state.keyHolders.get(key) === undefined) state.keyHolders.set(key, party.id)
+  }
+  for (const skill of party.assigned_skills ?? []) openEvidence(state, skill, party.id)
+  for (const { name } of party.card?.capabilities ?? []) openEvidence(state, name, party.id)
+}
