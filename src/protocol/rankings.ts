@@ -1,35 +1,13 @@
 // Rankings and decisions: what is asked, and what is answered.
 import { z } from 'zod'
-import { LIMITS } from './limits.ts'
+import { LoggedFilters, LoggedQuery } from './stored/query.ts'
 import { Amount, ClaimType, Count, Id, LogIndex, Score, VerificationStatus } from './values.ts'
 
-const STRATEGIES = ['quality', 'cost', 'latency', 'balanced'] as const
-
-export type Strategy = (typeof STRATEGIES)[number]
-
-const Ids = z.array(Id).max(LIMITS.batchItems)
-
-export const Filters = z.strictObject({
-  skill: Id,
-  min_claim_type: ClaimType.optional(),
-  min_trust: Score.optional(),
-  strategy: z.enum(STRATEGIES).optional(),
-  max_cost_usd: Amount.optional(),
-  max_latency_ms: Amount.optional(),
-  trust_domain: Id.optional(),
-  issuer: Id.optional(),
-  benchmark: Id.optional(),
-  delegates: Ids.optional(),
-})
+export const Filters = z.strictObject(LoggedFilters.shape)
 export type Filters = z.infer<typeof Filters>
+export type Strategy = NonNullable<Filters['strategy']>
 
-export const DecisionQuery = Filters.extend({
-  task_id: Id.optional(),
-  exclude: Ids.optional(),
-  explore: z.boolean().optional(),
-  contract_id: Id.optional(),
-  damage: Amount.optional(),
-})
+export const DecisionQuery = z.strictObject(LoggedQuery.shape)
 export type DecisionQuery = z.infer<typeof DecisionQuery>
 
 export const Flag = z.enum(['overclaims', 'degrading', 'unavailable', 'disputed', 'thin_evidence'])

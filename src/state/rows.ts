@@ -1,7 +1,7 @@
 // The rows of the state's tables. A snapshot stores them as they are, so a change of shape needs a new SNAPSHOT_VERSION.
 import type { Reserved } from '../contracts/rules/exposure.ts'
-import type { ContractTerms } from '../protocol/contracts.ts'
 import type { Claim } from '../protocol/stored/claims.ts'
+import type { ContractTerms } from '../protocol/stored/contracts.ts'
 import type { Accreditation, CardFacts, PartyStatus, SigningKey } from '../protocol/stored/entries.ts'
 import type { Role } from '../protocol/values.ts'
 

@@ -4,7 +4,7 @@ import { ERROR_CATEGORIES, SEVERITIES } from '../errors.ts'
 import { ErrorReport, Provenance } from '../ldp/documents.ts'
 import { LIMITS } from '../limits.ts'
 import { Subject } from '../stored/claims.ts'
-import { Attempt } from '../stored/entries.ts'
+import { Attempt, usage } from '../stored/entries.ts'
 import { Amount, AttestedClaimType, ClaimType, Count, Id, LogIndex, SampleSize, Score, Text, Time } from '../values.ts'
 import { EVERYONE, Notes, nextCursor, paging, type Routes, Written } from './route.ts'
 
@@ -29,11 +29,7 @@ export const Observation = z.strictObject({
     .optional()
     .describe('A failure, unless its category is transport or its code tells of overload, as RATE_LIMITED does'),
   model_version: Id.optional(),
-  latency_ms: Amount.optional(),
-  cost_usd: Amount.optional(),
-  tokens_used: Count.optional(),
-  memory_mb: Amount.optional(),
-  compute_flops: z.number().min(0).optional(),
+  ...usage,
   provenance: Provenance.optional(),
   parent_task_id: Id.optional(),
   decision_id: Id.optional(),

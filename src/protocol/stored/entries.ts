@@ -1,9 +1,8 @@
-// The log's entries. docs/log-format.md specifies them for other implementations.
+// The log's entries. docs/log-format.md specifies them for other implementations, and `state/kinds/` says what each
+// means. This folder holds stored formats: a request's schema may be derived from one of them, but never the reverse.
 import { z } from 'zod'
-import { ContractTerms, ViolationCode } from '../contracts.ts'
 import { ERROR_CATEGORIES } from '../errors.ts'
 import { LIMITS } from '../limits.ts'
-import { DecisionQuery } from '../rankings.ts'
 import {
   Amount,
   AttestedClaimType,
@@ -17,7 +16,9 @@ import {
   VerificationStatus,
 } from '../values.ts'
 import { Claim, PublicJwk } from './claims.ts'
+import { ContractTerms, ViolationCode } from './contracts.ts'
 import { LoggedPolicy } from './policy.ts'
+import { LoggedQuery } from './query.ts'
 
 export const ENTRY_VERSION = 1
 /** The first admin, enrolled by entry 1. */
@@ -58,7 +59,7 @@ export const Attempt = z.int().min(1, 'must be 1 for a first try, and 2 or more 
 
 /** One task's result as the fold counts it. An entry that takes a result back repeats it, so the fold looks nothing up. */
 export const Result = z.strictObject({
-  /** The task's first report, which fixes its place among the reporter's results. */
+  /** The task's first report, which fixes this result's order among the reporter's results. */
   first_index: LogIndex,
   /** The report that counts. */
   log_index: LogIndex,
@@ -81,6 +82,15 @@ export type Retracted = z.infer<typeof Retracted>
 
 const target = { delegate_id: Id, skill: Id, model_version: Id, weights_fingerprint: Id.optional() }
 export type Target = z.infer<z.ZodObject<typeof target>>
+
+/** What a call used, as its observation reports it. */
+export const usage = {
+  latency_ms: Amount.optional(),
+  cost_usd: Amount.optional(),
+  tokens_used: Count.optional(),
+  memory_mb: Amount.optional(),
+  compute_flops: z.number().min(0).optional(),
+}
 
 const envelope = {
   v: z.literal(ENTRY_VERSION),
@@ -117,7 +127,7 @@ export const Entry = z.discriminatedUnion('kind', [
     skills: Skills.optional(),
     accreditation: Accreditation.optional(),
   }),
-  /** The asker's side of an agreement between trust domains. A delegate's card has the other. */
+  /** The domains whose delegates this domain may use. Each delegate must also agree, on its card. */
   entry('peering', { trust_domain: Id, trusted_peers: Peers }),
   entry('api_key', { id: Id, key_id: Id }),
   entry('status', { id: Id, status: PartyStatus }),
@@ -129,11 +139,7 @@ export const Entry = z.discriminatedUnion('kind', [
     task_id: Id,
     score: Score.optional(),
     error: z.strictObject({ code: Id, category: z.enum(ERROR_CATEGORIES), retryable: z.boolean() }).optional(),
-    latency_ms: Amount.optional(),
-    cost_usd: Amount.optional(),
-    tokens_used: Count.optional(),
-    memory_mb: Amount.optional(),
-    compute_flops: z.number().min(0).optional(),
+    ...usage,
     observed_at: Instant.optional(),
     parent_task_id: Id.optional(),
     decision_id: Id.optional(),
@@ -166,7 +172,7 @@ export const Entry = z.discriminatedUnion('kind', [
   entry('retraction', { ...target, id: Id, voiding: LogIndex, results: z.array(Retracted) }),
   entry('policy', { policy: LoggedPolicy }),
   entry('decision', {
-    query: DecisionQuery,
+    query: LoggedQuery,
     log_size: Count,
     policy_index: LogIndex,
     seed: z.string(),
@@ -174,7 +180,7 @@ export const Entry = z.discriminatedUnion('kind', [
     fallbacks: z.array(Id),
     basis: z.string(),
     exposure: Amount.optional(),
-    /** When the fold, which looks no contract up, may forget the exposure. */
+    /** When the exposure may be forgotten. It is stated here because the fold does not read the contract. */
     reserved_until: Instant.optional(),
   }),
   entry('contract', { id: Id, digest: z.string(), terms: ContractTerms }),

@@ -1,6 +1,5 @@
 // The ranking rule's version and parameters, which the log records.
 import { z } from 'zod'
-import { LIMITS } from '../limits.ts'
 import { Id } from '../values.ts'
 
 const Cap = z.number().min(1).max(100_000)
@@ -30,7 +29,7 @@ export const Policy = z
     ...parameters,
     scales: z
       .array(z.strictObject({ skill: Id, benchmark: Id }))
-      .max(LIMITS.batchItems)
+      .max(1000)
       .describe("The benchmark on whose scale a skill's scores are given, where an admin has pinned one"),
   })
   .refine(capsRise, CAPS_MUST_RISE)

@@ -2,7 +2,7 @@
 
 import { sha256 } from '#platform'
 import { type Reserved, reserve } from '../../contracts/rules/exposure.ts'
-import type { ContractTerms } from '../../protocol/contracts.ts'
+import type { ContractTerms } from '../../protocol/stored/contracts.ts'
 import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { DAY_MS } from '../../protocol/values.ts'
 import type { Reservation } from '../rows.ts'
