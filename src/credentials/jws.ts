@@ -22,31 +22,21 @@ export interface JwsHeader {
   readonly kid?: string
 }
 
-export interface ParsedJws {
-  jws: string
-  header: JwsHeader
-  payload: unknown
-}
-
 export type SignatureCheck = (jws: string, key: PublicJwk) => Promise<boolean>
 
 const encode = (value: object): string => toBase64url(utf8(JSON.stringify(value)))
 
-let lastHeader: { signer: Signer; typ: string; text: string } | undefined
-
 export function signJws(signer: Signer, typ: string, payload: object): string {
-  if (lastHeader?.signer !== signer || lastHeader.typ !== typ)
-    lastHeader = { signer, typ, text: encode({ alg: 'EdDSA', typ, kid: kidOf(signer.did) }) }
-  const input = `${lastHeader.text}.${encode(payload)}`
+  const input = `${encode({ alg: 'EdDSA', typ, kid: kidOf(signer.did) })}.${encode(payload)}`
   const jws = `${input}.${toBase64url(signer.sign(utf8(input)))}`
   checkSize(jws)
   return jws
 }
 
 /** Reads a JWS without checking its signature. */
-export function parseJws(jws: string): ParsedJws {
+export function parseJws(jws: string): { header: JwsHeader; payload: unknown } {
   const { header, payload } = split(jws)
-  return { jws, header, payload: decode(payload, 'the JWS payload', false) }
+  return { header, payload: decode(payload, 'the JWS payload', false) }
 }
 
 function checkSize(jws: string): void {
@@ -54,18 +44,7 @@ function checkSize(jws: string): void {
   fail('TOO_LARGE', `the JWS is ${jws.length} bytes and the limit is ${LIMITS.credentialBytes}: link to large evidence`)
 }
 
-interface Parts {
-  jws: string
-  header: JwsHeader
-  payload: string
-  signature: string
-}
-
-// A JWS is read, and its signature checked straight after.
-let lastSplit: Parts | undefined
-
-function split(jws: string): Parts {
-  if (lastSplit?.jws === jws) return lastSplit
+function split(jws: string): { header: JwsHeader; payload: string; signature: string } {
   checkSize(jws)
   const parts = jws.split('.', 4)
   if (parts.length !== 3) fail('INVALID_CREDENTIAL', 'a compact JWS has three parts: header.payload.signature')
@@ -74,8 +53,7 @@ function split(jws: string): Parts {
     fail('INVALID_CREDENTIAL', `the JWS ${PARTS[bad]} is not canonical base64url: no padding, spaces or line breaks`)
   }
   const [header, payload, signature] = parts as [string, string, string]
-  lastSplit = { jws, header: headers.get(header) ?? readHeader(header), payload, signature }
-  return lastSplit
+  return { header: headers.memo(header), payload, signature }
 }
 
 const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
@@ -88,8 +66,8 @@ function decode(part: string, what: string, keepNulls: boolean): unknown {
   }
 }
 
-// An issuer sends the same header with every credential.
-const headers = new LRUCache<string, JwsHeader>({ max: 256 })
+// An issuer sends the same header with every credential. Decoding it each time would slow batches of them by 2 to 3%.
+const headers = new LRUCache<string, JwsHeader>({ max: 256, memoMethod: readHeader })
 
 function readHeader(part: string): JwsHeader {
   const members = decode(part, 'the JWS header', true) as Record<string, unknown> | null
@@ -109,21 +87,20 @@ function readHeader(part: string): JwsHeader {
     if (typeof value === 'string') header[name] = value
     else if (value != null) fail('INVALID_CREDENTIAL', `the JWS header's ${name} must be text`)
   }
-  headers.set(part, Object.freeze(header))
-  return header
+  return Object.freeze(header)
 }
 
-const importedKeys = new LRUCache<string, ReturnType<typeof importJWK>>({ max: 1024 })
+const importedKeys = new LRUCache<string, ReturnType<typeof importJWK>>({
+  max: 1024,
+  memoMethod(json) {
+    const key: PublicJwk = JSON.parse(json)
+    return importJWK(key, key.kty === 'OKP' ? 'EdDSA' : 'ES256')
+  },
+})
 
 async function checkWithJose(jws: string, key: PublicJwk): Promise<boolean> {
-  const name = key.kty === 'OKP' ? key.x : `${key.x}.${key.y}`
-  let imported = importedKeys.get(name)
-  if (!imported) {
-    imported = importJWK(key, key.kty === 'OKP' ? 'EdDSA' : 'ES256')
-    importedKeys.set(name, imported)
-  }
   try {
-    await compactVerify(jws, await imported)
+    await compactVerify(jws, await importedKeys.memo(JSON.stringify(key)))
     return true
   } catch (error) {
     if (error instanceof JOSEError) return false

@@ -15,7 +15,7 @@ export const STATUS_LIST_SIZE = 131_072
 
 /** How long a verifier may keep a list before it fetches it again. */
 export const STATUS_LIST_TTL_MS = 300_000
-/** For so long, a holder could show an old list to hide a revocation. */
+/** How long a signed list is valid, and so how long a holder could show an old one to hide a revocation. */
 const VALID_MS = 3_600_000
 
 const MAX_LIST_BYTES = 2 * 1024 * 1024

@@ -65,11 +65,10 @@ export function openNote(note: string, key: VerifierKey, what = 'the note'): str
   const known = opened.get(cacheKey)
   if (known !== undefined) return known
 
-  const { text, signatures } = splitNote(written, what)
-  const own = signatures.filter(({ name, keyId }) => name === key.name && equalBytes(keyId, key.keyId))
+  const { text, signatures } = splitNote(written, key, what)
   const keyName = quote(`${key.name}+${bytesToHex(key.keyId)}`)
-  if (own.length === 0) refuse(`${what} is not signed by the key ${keyName}: it may be from another log`)
-  for (const { signature } of own) {
+  if (signatures.length === 0) refuse(`${what} is not signed by the key ${keyName}: it may be from another log`)
+  for (const signature of signatures) {
     if (signature.length === 64 && verify(signature, utf8(text), key.publicKey, { zip215: false })) continue
     refuse(`${what} has a bad signature by the key ${keyName}: it was changed after signing, or forged`)
   }
@@ -77,25 +76,21 @@ export function openNote(note: string, key: VerifierKey, what = 'the note'): str
   return text
 }
 
-interface NoteSignature {
-  name: string
-  keyId: Uint8Array
-  signature: Uint8Array
-}
-
-function splitNote(note: string, what: string): { text: string; signatures: NoteSignature[] } {
+/** Checks the form of every signature, and returns those that name `key`. */
+function splitNote(note: string, key: VerifierKey, what: string): { text: string; signatures: Uint8Array[] } {
   if (FORBIDDEN_CHARACTER.test(note)) refuse(`${what} holds a control character or an unpaired surrogate`)
   const blank = note.lastIndexOf('\n\n')
   if (blank < 0) refuse(`${what} has no signatures: a blank line and a line starting "— " must follow its text`)
   const lines = note.slice(blank + 2, -1).split('\n')
   if (lines.length > MAX_SIGNATURES) refuse(`${what} has more than ${MAX_SIGNATURES} signatures`)
-  const signatures = lines.map((line) => {
+  const signatures = lines.flatMap((line) => {
     const [, name = '', encoded = ''] = /^— (\S+) (\S+)$/.exec(line) ?? []
     if (!KEY_NAME.test(name))
       refuse(`${what} has a signature line that is not "— name base64" in UTF-8: ${quote(line)}`)
     const bytes = readBase64(encoded, `a signature of ${what}`)
     if (bytes.length <= KEY_ID_SIZE) refuse(`a signature of ${what} is cut short`)
-    return { name, keyId: bytes.subarray(0, KEY_ID_SIZE), signature: bytes.subarray(KEY_ID_SIZE) }
+    const isOwn = name === key.name && equalBytes(bytes.subarray(0, KEY_ID_SIZE), key.keyId)
+    return isOwn ? [bytes.subarray(KEY_ID_SIZE)] : []
   })
   return { text: note.slice(0, blank + 1), signatures }
 }

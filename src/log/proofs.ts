@@ -16,7 +16,7 @@ type Range = [start: number, end: number]
 
 const NO_HASHES: Uint8Array = new Uint8Array()
 
-/** A tile and the nodes above its hashes, numbered as a heap. A node is hashed once, and holds as the tile grows. */
+/** A tile and the nodes above its hashes, numbered as a heap. A node is hashed once, and stays valid as the tile grows. */
 class TileTree {
   reading: Promise<void> | undefined
   #hashes = NO_HASHES
@@ -49,7 +49,7 @@ export class Prover {
   readonly #edges = new LRUCache<string, Uint8Array>({ max: CACHED_EDGES })
 
   constructor(readTile: ReadTile, cachedTiles = CACHED_TILES) {
-    this.#tiles = new LRUCache({ max: cachedTiles })
+    this.#tiles = new LRUCache({ max: cachedTiles, memoMethod: () => new TileTree() })
     this.#readTile = readTile
   }
 
@@ -76,15 +76,11 @@ export class Prover {
 
   async #hashes(ranges: Range[], size: number): Promise<Uint8Array[]> {
     const hashes: Uint8Array[] = []
-    for (const [start, end] of ranges) {
-      const hash = this.#hash(start, end, size)
-      hashes.push(hash instanceof Promise ? await hash : hash)
-    }
+    for (const [start, end] of ranges) hashes.push(await this.#hash(start, end, size))
     return hashes
   }
 
-  /** Not a promise when the tile is at hand, as it nearly always is. */
-  #hash(start: number, end: number, size: number): Uint8Array | Promise<Uint8Array> {
+  async #hash(start: number, end: number, size: number): Promise<Uint8Array> {
     let span = end - start
     if (floorPowerOfTwo(span) !== span) return this.#edge(start, end, size)
     let level = 0
@@ -95,10 +91,11 @@ export class Prover {
     }
     const index = Math.floor(first / TILE_WIDTH)
     const slot = first % TILE_WIDTH
-    const tree = this.#tree(level, index)
-    const number = (TILE_WIDTH + slot) / span
-    if (tree.width >= slot + span) return tree.node(number)
-    return this.#fill(tree, level, index, tileWidth(level, index, size)).then(() => tree.node(number))
+    // A safe integer has fewer than TILE_HEIGHT levels of tiles, so no two tiles share this key.
+    const key = index * TILE_HEIGHT + level
+    const tree = this.#tiles.get(key) ?? this.#tiles.memo(key)
+    if (tree.width < slot + span) await this.#fill(tree, level, index, tileWidth(level, index, size))
+    return tree.node((TILE_WIDTH + slot) / span)
   }
 
   async #edge(start: number, end: number, size: number): Promise<Uint8Array> {
@@ -112,18 +109,7 @@ export class Prover {
     return hash
   }
 
-  #tree(level: number, index: number): TileTree {
-    // A safe integer has fewer than TILE_HEIGHT levels of tiles.
-    const key = index * TILE_HEIGHT + level
-    let tree = this.#tiles.get(key)
-    if (!tree) {
-      tree = new TileTree()
-      this.#tiles.set(key, tree)
-    }
-    return tree
-  }
-
-  /** Concurrent proofs share a read. One that fails is its own caller's failure: the others try for themselves. */
+  /** Concurrent proofs share a read. If it fails, only the proof that began it fails, and the others read again. */
   async #fill(tree: TileTree, level: number, index: number, width: number): Promise<void> {
     while (tree.reading) await tree.reading
     if (tree.width >= width) return

@@ -11,26 +11,26 @@ export function parseJson(text: string, what: string, keepNulls = false): unknow
   } catch (error) {
     fail('INVALID_JSON', `${what} is not JSON: ${(error as Error).message}`)
   }
-  tidy(value, what, keepNulls, 1)
+  checkAndDropNulls(value, what, keepNulls, 1)
   return value
 }
 
 // Inside a JSON Schema, `"const": null` and `"default": null` mean what they say.
 const holdsSchema = (name: string): boolean => name === 'input_schema' || name === 'output_schema'
 
-function tidy(value: unknown, what: string, keepNulls: boolean, depth: number): void {
+function checkAndDropNulls(value: unknown, what: string, keepNulls: boolean, depth: number): void {
   if (typeof value !== 'object' || value === null) return
   if (depth > LIMITS.jsonDepth)
     fail('INVALID_JSON', `${what} is nested too deep: the limit is ${LIMITS.jsonDepth} levels`)
   if (Array.isArray(value)) {
-    for (const item of value) tidy(item, what, keepNulls, depth + 1)
+    for (const item of value) checkAndDropNulls(item, what, keepNulls, depth + 1)
     return
   }
   const members = value as Record<string, unknown>
   for (const name in members) {
     const member = members[name]
     if (member === null && !keepNulls) delete members[name]
-    else if (typeof member === 'object') tidy(member, what, keepNulls || holdsSchema(name), depth + 1)
+    else if (typeof member === 'object') checkAndDropNulls(member, what, keepNulls || holdsSchema(name), depth + 1)
   }
 }
 
@@ -56,7 +56,7 @@ export function parse<S extends z.ZodType>(
 const COMPILE_AFTER = 100
 const usage = new WeakMap<z.ZodType, { uses: number; schema: z.ZodType }>()
 
-/** Compiling takes milliseconds and makes parsing several times quicker, so it is kept for schemas in steady use. */
+/** Compiling a schema takes milliseconds, so only busy ones are compiled. It saves 1.5 µs, or 4%, of an observation. */
 function quickest<S extends z.ZodType>(schema: S): S {
   const used = usage.get(schema) ?? { uses: 0, schema }
   if (++used.uses === 1) usage.set(schema, used)

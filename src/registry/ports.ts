@@ -11,8 +11,8 @@ export interface Head {
   last?: string
 }
 
-/** A term of the search index, and an entry that has it. */
-export type Posting = [term: number, index: number]
+/** A key of the search index, and an entry that has it. */
+export type Posting = [key: number, index: number]
 
 /** The answer to a request that carried an Idempotency-Key. It holds no secret and no free text. */
 export interface KeptAnswer {
@@ -30,7 +30,7 @@ export interface Plan {
   annexes: [index: number, annex: string][]
   erased: number[]
   tiles: FullTile[]
-  /** Two lists of the same length. As pairs they would leave the collector 200 bytes more to copy for each report. */
+  /** Two lists of the same length. Pairs would give the garbage collector 200 more bytes to copy for each report. */
   postings: { terms: number[]; indexes: number[] }
   answers: KeptAnswer[]
   forgetAnswersBefore: number
@@ -47,7 +47,7 @@ export interface Store {
   /** Whether other processes append too, so that every request must look at the head. */
   readonly shared: boolean
   head(): Promise<Head>
-  /** Holds the head still, asks for a plan, and commits it. When this resolves, the plan is durable. */
+  /** Locks the head, asks for a plan, and commits it. When this resolves, the plan is durable. */
   append(plan: (head: Head) => Promise<Plan | undefined>): Promise<void>
   entries(from: number, to: number): Promise<string[]>
   entriesAt(indexes: number[]): Promise<Map<number, string>>
@@ -56,11 +56,11 @@ export interface Store {
   annexes(from: number, to: number, limit: number): Promise<[index: number, annex: string][]>
   tile(level: number, index: number): Promise<TileContents | undefined>
   tileRoots(level: number, from: number, to: number): Promise<Uint8Array[]>
-  /** The postings of these terms, in any order. */
-  lookUp(terms: number[]): Promise<Posting[]>
-  /** The entries that have one term, in log order or its reverse. */
-  scan(term: number, range: { from: number; to: number; limit: number; newestFirst: boolean }): Promise<number[]>
-  /** Up to `limit` entries that have any term of a range, in any order. */
+  /** The postings of these keys, in any order. */
+  lookUp(keys: number[]): Promise<Posting[]>
+  /** The entries that have one key, in log order or its reverse. */
+  scan(key: number, range: { from: number; to: number; limit: number; newestFirst: boolean }): Promise<number[]>
+  /** Up to `limit` entries that have any key of a range, in any order. */
   scanTerms(from: number, to: number, limit: number): Promise<number[]>
   answers(keys: string[]): Promise<KeptAnswer[]>
   /** Saving a part or a manifest that is already there changes nothing. */

@@ -7,7 +7,7 @@ import { hasSkill, isAccredited, sharesOwner, skillsOf } from './parties/parties
 import type { Attestation, Delegate, Issuer, IssuerKey, Party } from './rows.ts'
 import type { State } from './state.ts'
 
-/** Nobody vouches for their own work as a peer, a tool or a human. */
+/** A reporter with the delegate's owner can only say `self_verified`, whatever kind of verification it claims. */
 export function statusAsSaidBy(
   state: State,
   reporter: Party,

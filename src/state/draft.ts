@@ -2,14 +2,12 @@ import { State } from './state.ts'
 import { Table } from './table.ts'
 
 interface Change<V> {
+  place: number
   key: string
   value: V
-  /** The value at the last `keep`, if the row has changed since. */
-  kept: V | typeof UNCHANGED | typeof ABSENT
+  /** The value at the last `keep`, if the row was in the overlay by then. */
+  kept: V | undefined
 }
-
-const UNCHANGED = Symbol('unchanged since the last keep')
-const ABSENT = Symbol('not in the overlay at the last keep')
 
 /** Changes that lie over a table. It can be read by key and by place, and not listed. */
 class Overlay<V> extends Table<V> {
@@ -17,8 +15,8 @@ class Overlay<V> extends Table<V> {
   readonly changes = new Map<number, Change<V>>()
   readonly #added = new Map<string, number>()
   readonly #base: Table<V>
-  /** The places that have changed since the last `keep`. */
-  readonly #unkept: number[] = []
+  /** What has changed since the last `keep`, with repeats. */
+  readonly #unkept: Change<V>[] = []
 
   constructor(base: Table<V>) {
     super()
@@ -40,25 +38,22 @@ class Overlay<V> extends Table<V> {
   override set(key: string, value: V): number {
     const place = this.placeOf(key) ?? this.size
     if (place === this.size) this.#added.set(key, place)
-    const change = this.changes.get(place)
-    if (!change || change.kept === UNCHANGED) this.#unkept.push(place)
-    if (!change) this.changes.set(place, { key, value, kept: ABSENT })
-    else {
-      if (change.kept === UNCHANGED) change.kept = change.value
-      change.value = value
-    }
+    const change = this.changes.get(place) ?? { place, key, value, kept: undefined }
+    change.value = value
+    this.changes.set(place, change)
+    this.#unkept.push(change)
     return place
   }
 
   /** Keeps the changes since the last call, or undoes them. */
   settle(keeps: boolean): void {
-    for (const place of this.#unkept) {
-      const change = this.changes.get(place) as Change<V>
-      if (!keeps && change.kept === ABSENT) {
-        this.changes.delete(place)
+    for (const change of this.#unkept) {
+      if (keeps) change.kept = change.value
+      else if (change.kept !== undefined) change.value = change.kept
+      else {
+        this.changes.delete(change.place)
         this.#added.delete(change.key)
-      } else if (!keeps) change.value = change.kept as V
-      change.kept = UNCHANGED
+      }
     }
     this.#unkept.length = 0
   }

@@ -6,7 +6,7 @@ import type { State } from './state.ts'
 
 const NONE: ClockCorrections = []
 
-/** Those among the first `size` entries, oldest first. */
+/** The corrections among the first `size` entries, oldest first. */
 export function clockCorrections(state: State, size = state.size): ClockCorrections {
   const all = (state.size > 0 && state.settings.clock_corrections) || NONE
   return size < state.size ? all.filter(({ log_index }) => log_index < size) : all
@@ -18,7 +18,7 @@ export function timeAsRead(corrections: ClockCorrections, at: number, index: num
   return at
 }
 
-/** The correction, if any, that sets aside the dates which the log had when it held `size` entries. */
+/** The correction, if any, that later changed how some of the first `size` entries' dates are read. */
 export const correctionOver = (corrections: ClockCorrections, size: number): ClockCorrection | undefined =>
   corrections.findLast(({ first_index, log_index }) => first_index < size && size <= log_index)
 
@@ -41,7 +41,7 @@ export function entryAsRead(corrections: ClockCorrections, entry: Entry, index: 
       return { ...entry, at, results }
     }
     case 'compromise':
-      // Otherwise what it voided would count again. A voiding's period stays as it is: see `isVoid`.
+      // `since` moves back too, or what it voided would count again. A voiding's period stays as it is: see `isVoid`.
       return { ...entry, at, since: Math.min(entry.since, at) }
     default:
       return at === entry.at ? entry : { ...entry, at }

@@ -14,7 +14,7 @@ export interface Settings {
   status_indexes: number
   /** Absent until there is one. */
   clock_corrections?: ClockCorrections
-  /** The salt of entry 1, which keys the search index. */
+  /** The salt of entry 1, which is the secret of the search index's hash. */
   index_key: string
 }
 
@@ -26,11 +26,9 @@ export class State {
   /** The time of the last entry. */
   at = 0
   readonly tables = new Map<string, Table<unknown>>()
-  /** The contracts at hand: all of them in a replay, none in a server's state, and in its draft those that the batch names. */
+  /** A replay has every contract. A server's state has none, and its draft has those that the batch's writes name. */
   contracts: Contracts | undefined = new Map()
-  // Every entry reads these several times, so they are not looked up by name each time.
-  #parties: Table<Party> | undefined
-  #skills: Table<true> | undefined
+  // Building a table's name for each read would take 0.1 µs, several times for each entry: about 4% of an audit.
   readonly #bySkill = new Map<string, Map<string, Table<never>>>()
 
   get settings(): Settings {
@@ -42,8 +40,7 @@ export class State {
   }
 
   get parties(): Table<Party> {
-    this.#parties ??= this.table('parties')
-    return this.#parties
+    return this.table('parties')
   }
 
   /** The party of each API key id and of each signing key's DID. */
@@ -72,8 +69,7 @@ export class State {
 
   /** Every skill that a delegate has ever had. */
   get skills(): Table<true> {
-    this.#skills ??= this.table('skills')
-    return this.#skills
+    return this.table('skills')
   }
 
   /** By delegate id: a row for each delegate that has ever had the skill. */
@@ -111,7 +107,7 @@ export class State {
 
 export const skillTableName = (kind: string, skill: string): string => `${kind}\n${skill}`
 
-/** The others are changed by entries of every skill, so a replay of one skill could not keep them. */
+/** The tables that no entry about a single skill changes, and that a replay of one skill therefore keeps correct. */
 const COMMON_TABLES = ['settings', 'parties', 'peerings', 'key-holders', 'skills']
 
 /** Whether a ranking or a verification for `skill` may read this table. */

@@ -8,7 +8,7 @@ const JOURNAL_LENGTH = 1 << 15
  */
 export class Table<V> {
   readonly #places: Map<string, number>
-  readonly #borrowsPlaces: boolean
+  readonly #sharesPlaces: boolean
   readonly #keys: string[] = []
   readonly #values: V[] = []
   readonly #changedAt: number[] = []
@@ -16,11 +16,11 @@ export class Table<V> {
   #journal: number[] = []
   #revision = 0
 
-  /** `log.size` is the index of the entry that is being applied. The `later` table of the same log lends its places. */
+  /** `log.size` is the index of the entry that is being applied. A past table shares the places of its `later` self. */
   constructor(log: { readonly size: number } = { size: 0 }, later?: Table<V>) {
     this.#log = log
     this.#places = later ? later.#places : new Map()
-    this.#borrowsPlaces = !!later
+    this.#sharesPlaces = !!later
   }
 
   /** Counts changes. It is local to this process: only caches may depend on it. */
@@ -37,7 +37,7 @@ export class Table<V> {
     return this.#values
   }
 
-  /** No entry after this one has changed the row. */
+  /** For each row, a log index after which no entry has changed it. */
   get changedAt(): readonly number[] {
     return this.#changedAt
   }
@@ -67,7 +67,7 @@ export class Table<V> {
   /** Returns the row's place. */
   set(key: string, value: V, index = this.#log.size): number {
     let place = this.#places.get(key)
-    if (this.#borrowsPlaces && (place === undefined || place > this.#keys.length))
+    if (this.#sharesPlaces && (place === undefined || place > this.#keys.length))
       fail('LOG_INCONSISTENT', `a stored entry about ${quote(key)} has changed since it was first read`)
     if (place === undefined) {
       place = this.#keys.length

@@ -16,6 +16,6 @@ export function isOverload(code: string): boolean {
   return OVERLOAD_CODES.has(words.replace(/ERROR$/, ''))
 }
 
-/** `retryable` has no say: it tells a caller what to do next, and a crash is retryable too. */
+/** `retryable` is ignored: it only tells a caller what to do next, and a crash is retryable too. */
 export const isOutage = ({ code, category }: { code: string; category: ErrorCategory }): boolean =>
   category === 'transport' || isOverload(code)

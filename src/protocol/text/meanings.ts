@@ -1,4 +1,4 @@
-// What the terms of a ranking mean, in the words that the command and the console both show.
+// What a ranking's flags, discounts and statuses mean, in the words that the command and the console both show.
 import type { Alarm, Discount, Flag, Scale } from '../rankings.ts'
 
 export const FLAGS: Record<Flag, string> = {

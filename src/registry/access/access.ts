@@ -74,7 +74,7 @@ export function scopeOf(caller: Party, filters: Filters): Scope {
   return caller.role === 'issuer' ? { ...filters, trust_domain: caller.trust_domain } : filters
 }
 
-/** What is left of a past ranking's delegates, if any that it could show is closed to the caller now. */
+/** The delegates that a past ranking may still show the caller. Undefined if none that it showed has been closed since. */
 export function stillVisible(past: State, present: State, caller: Party, filters: Filters): string[] | undefined {
   if (past === present || oversees(caller)) return undefined
   const ids = filters.delegates ?? past.evidence(filters.skill).keys
@@ -82,7 +82,7 @@ export function stillVisible(past: State, present: State, caller: Party, filters
   const wasRanked = (id: string): boolean => {
     if (!past.evidence(filters.skill).get(id)) return false
     const delegate = requireDelegate(past, id)
-    // Rule 1 took the delegate's word alone.
+    // Under rule 1 the delegate's card decided alone, with no agreement from the asker's domain.
     return isUnderRule1(past) ? acceptsWorkFrom(delegate, caller.trust_domain) : maySeeDelegate(past, caller, delegate)
   }
   return ids.some((id) => !isVisible(id) && wasRanked(id)) ? ids.filter(isVisible) : undefined
@@ -103,7 +103,7 @@ export function mayKnowSources(state: State, caller: Party, observed: Observatio
   })
 }
 
-/** Delegates and issuers are what rankings are made of. Routers, auditors and admins are not on show. */
+/** Rankings name delegates and issuers, so others may see those. Routers, auditors and admins are not shown. */
 export function maySeeParty(state: State, caller: Party, party: Party): boolean {
   if (party.role === 'delegate') return maySeeDelegate(state, caller, party as Delegate)
   return oversees(caller) || caller.id === party.id || party.role === 'issuer'

@@ -8,7 +8,7 @@ import type { Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 import { mayKnowReporter, maySeeDelegate, oversees, VISITOR } from './access.ts'
 
-/** Release 0.1.0 took endpoints with a password in them, and entries never change. */
+/** Hides any password from visitors. Release 0.1.0 logged endpoints that had one, and entries never change. */
 export function disclosedEndpoint<T extends { endpoint?: string | null }>(caller: Party, holder: T): T {
   return caller === VISITOR && holder.endpoint ? { ...holder, endpoint: withoutUserinfo(holder.endpoint) } : holder
 }
@@ -16,7 +16,7 @@ export function disclosedEndpoint<T extends { endpoint?: string | null }>(caller
 export const disclosedRows = <T extends Pick<Placing, 'endpoint'>>(caller: Party, rows: T[]): T[] =>
   caller === VISITOR ? rows.map((row) => disclosedEndpoint(caller, row)) : rows
 
-/** A decision's targets are as their cards stand now, which its router may no longer read. */
+/** A decision's targets come from their present cards, so those that the caller may no longer see lose their details. */
 export function disclosedTargets<T extends Pick<Decision, 'endpoint' | 'targets'>>(
   state: State,
   caller: Party,

@@ -23,23 +23,18 @@ export class Keyring {
   /** Signs checkpoints, receipts and status lists. */
   readonly log: Signer
   readonly #secret: Uint8Array
-  readonly #ed25519: typeof ed25519Signer
-  readonly #issuers = new LRUCache<string, Signer>({ max: 10_000 })
+  readonly #issuers: LRUCache<string, Signer>
   readonly #keyIds = new LRUCache<string, string>({ max: 10_000 })
 
   constructor(secret: Uint8Array, ed25519: typeof ed25519Signer = ed25519Signer) {
     this.#secret = secret
-    this.#ed25519 = ed25519
+    const memoMethod = (keyId: string): Signer => signerFromSeed(this.#derive('issuer key', keyId), ed25519)
+    this.#issuers = new LRUCache({ max: 10_000, memoMethod })
     this.log = signerFromSeed(this.#derive('log key', ''), ed25519)
   }
 
   issuer(keyId: string): Signer {
-    let signer = this.#issuers.get(keyId)
-    if (!signer) {
-      signer = signerFromSeed(this.#derive('issuer key', keyId), this.#ed25519)
-      this.#issuers.set(keyId, signer)
-    }
-    return signer
+    return this.#issuers.memo(keyId)
   }
 
   apiKey(keyId: string): string {

@@ -68,7 +68,7 @@ export function requireRoomForAttestation(state: State, body: EntryBody<'attesta
   failFull(issuer, LIMITS.seriesPerIssuer, what, 'attest on a benchmark that it has used')
 }
 
-/** Each row takes its part of the limit, so nothing counts a party's reservations down as they end. */
+/** The limit is split evenly among the rows of reservations, which avoids a count that would fall as each one ends. */
 export function requireRoomForReservation(state: State, id: string, contractId: string, at: number): void {
   const others = reservationsBeside(state, contractId, at).filter(
     ({ by, contract_id }) => by === id && contract_id !== contractId,
@@ -77,7 +77,7 @@ export function requireRoomForReservation(state: State, id: string, contractId: 
   failFull(id, LIMITS.reservationsPerParty, 'contracts with exposure reserved at once', 'give each an earlier expiry')
 }
 
-/** An admin has no limit, so that a thief who uses it up cannot keep the key. */
+/** An admin has no limit. Otherwise a thief could use the limit up, and the stolen key could never be replaced. */
 export function requireRoomForKey(state: State, caller: Party, kind: 'key_ids' | 'keys'): void {
   const held = requireParty(state, caller.id)[kind]?.length ?? 0
   if (caller.role === 'admin' || held < LIMITS.keysPerParty) return

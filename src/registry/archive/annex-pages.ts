@@ -5,7 +5,7 @@ import type { Store } from '../ports.ts'
 export const PAGE_LENGTH = 4 * 1024 * 1024
 const SLICE = 16
 
-/** The annexes at the first of `indexes`. `next` is the first index that was left out. */
+/** The annexes at as many of `indexes` as fill a page. `next` is the first index that was left out. */
 export async function annexesAt(
   store: Store,
   indexes: number[],

@@ -72,18 +72,18 @@ export async function* leavesOf(store: Store, from: number, to: number): AsyncGe
   }
 }
 
-/** The entries of a range that have any of `terms` (or all of them, with no terms), in order, a slice at a time. */
+/** The entries of a range that have any of the index `keys` (or all of them, without `keys`), in order, a slice at a time. */
 export async function* search(
   store: Store,
-  terms: number[] | undefined,
+  keys: number[] | undefined,
   range: Range,
   firstSlice = CHUNK,
 ): AsyncGenerator<Stored[]> {
   let { from, to } = range
   const newestFirst = range.newestFirst ?? false
   for (let limit = firstSlice; from < to; limit = CHUNK) {
-    const found = terms
-      ? (await Promise.all(terms.map((term) => store.scan(term, { from, to, limit, newestFirst })))).flat()
+    const found = keys
+      ? (await Promise.all(keys.map((key) => store.scan(key, { from, to, limit, newestFirst })))).flat()
       : Array.from({ length: Math.min(limit, to - from) }, (_, step) => (newestFirst ? to - 1 - step : from + step))
     const indexes = found.sort((a, b) => (newestFirst ? b - a : a - b)).slice(0, limit)
     yield await readEntries(store, indexes)

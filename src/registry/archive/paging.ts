@@ -36,22 +36,19 @@ const MAX_SCANNED = 100_000
 /** A page of entries. The cursor is a log index, so writes and tied times cause no gap or repeat. */
 export async function pageOfEntries(
   store: Store,
-  terms: number[] | undefined,
+  keys: number[] | undefined,
   range: Range,
   { limit = DEFAULT_PAGE, cursor }: { limit?: number; cursor?: string },
   keep: (entry: Entry) => boolean,
 ): Promise<{ page: Stored[]; next_cursor: string | null }> {
+  const rest = { ...range }
   const [next] = cursor === undefined ? [] : readCursor(cursor, 1)
-  const rest =
-    next === undefined
-      ? range
-      : range.newestFirst
-        ? { ...range, to: Math.min(range.to, next + 1) }
-        : { ...range, from: Math.max(range.from, next) }
+  if (next !== undefined && range.newestFirst) rest.to = Math.min(range.to, next + 1)
+  else if (next !== undefined) rest.from = Math.max(range.from, next)
   const page: Stored[] = []
   let scanned = 0
   let length = 0
-  for await (const found of search(store, terms, rest, Math.min(limit + 1, 256))) {
+  for await (const found of search(store, keys, rest, Math.min(limit + 1, 256))) {
     for (const stored of found) {
       const kept = keep(stored.entry)
       const isFull = page.length === limit || length >= PAGE_LENGTH

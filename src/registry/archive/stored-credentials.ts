@@ -9,7 +9,7 @@ import type { State } from '../../state/state.ts'
 import type { Store } from '../ports.ts'
 import { readEntries, type Stored } from './entries.ts'
 
-/** Credentials read back for answers. Each is checked again on its first reading, and never once for each query. */
+/** Credentials read back for answers. Each is verified again when it is first read, and then cached. */
 export class StoredCredentials {
   readonly #store: Store
   readonly #state: State
@@ -32,7 +32,6 @@ export class StoredCredentials {
       if (jws) found.set(index, jws)
       else missing.push(index)
     }
-    if (missing.length === 0) return found
     const stored = await readEntries(this.#store, missing)
     await Promise.all(stored.map(async (item) => found.set(item.index, await this.#recheck(item))))
     return found

@@ -10,15 +10,14 @@ import { readContracts } from '../search/contract-index.ts'
 import { ENTRIES_PER_WRITE, readTaskEntries } from '../search/task-entries.ts'
 import { addPosting, addToPlan, emptyPlan } from './plan.ts'
 import type { Write } from './queue.ts'
-import { addFound, type Found, NONE, type Sources, Transaction } from './transaction.ts'
-
-export type Outcome = { value: unknown } | { error: unknown }
+import { type Found, type Sources, Transaction } from './transaction.ts'
 
 export interface Batch {
   plan: Plan
   draft: Draft
   frontier: Frontier
-  outcomes: Outcome[]
+  /** One for each write, in order. */
+  results: ({ value: unknown } | { error: unknown })[]
 }
 
 /** Each write sees those before it. One that is refused fails alone. */
@@ -33,8 +32,8 @@ export async function planBatch(
   const draft = new Draft(committed.state)
   draft.contracts = await readContracts(store, committed.state, contractsNamed(writes, found))
   const plan = emptyPlan(draft.size, forgetAnswersBefore)
-  const batch: Batch = { plan, draft, frontier: committed.frontier.clone(), outcomes: [] }
-  const sources: Sources = { found, trails: (reporter, tasks) => readTaskEntries(store, draft, plan, reporter, tasks) }
+  const batch: Batch = { plan, draft, frontier: committed.frontier.clone(), results: [] }
+  const sources: Sources = { found, tasks: (reporter, ids) => readTaskEntries(store, draft, plan, reporter, ids) }
 
   for (const write of writes) {
     const transaction = new Transaction(draft, write.by, at, sources)
@@ -44,70 +43,62 @@ export async function planBatch(
       }
       const earlier = write.idempotency && kept.get(write.idempotency.key)
       if (earlier) {
-        batch.outcomes.push({ value: replay(earlier, write) })
+        batch.results.push({ value: answerAgain(earlier, write) })
         continue
       }
       const pending = write.apply(transaction)
       const value = pending instanceof Promise ? await pending : pending
       if (write.idempotency) {
-        const answer = {
-          key: write.idempotency.key,
-          digest: write.idempotency.digest,
-          at,
-          answer: JSON.stringify(value),
-        }
+        const answer = { ...write.idempotency, at, answer: JSON.stringify(value) }
         kept.set(answer.key, answer)
         plan.answers.push(answer)
       }
-      batch.outcomes.push({ value })
+      batch.results.push({ value })
     } catch (error) {
       transaction.rollBack()
-      batch.outcomes.push({ error })
+      batch.results.push({ error })
       continue
     }
     draft.keep()
     for (const staged of transaction.staged) addToPlan(plan, batch.frontier, staged)
-    for (const [term, index] of transaction.postings) addPosting(plan, term, index)
+    for (const [key, index] of transaction.postings) addPosting(plan, key, index)
   }
   return batch
 }
 
-function replay(earlier: KeptAnswer, write: Write<unknown>): unknown {
+function answerAgain(earlier: KeptAnswer, write: Write<unknown>): unknown {
   if (earlier.digest === write.idempotency?.digest) return JSON.parse(earlier.answer)
   return fail('IDEMPOTENCY_KEY_REUSED', 'this Idempotency-Key was used for a different request: use a new one for each')
 }
 
 async function lookUp(store: Store, writes: Write<unknown>[]): Promise<Found> {
   const found: Found = new Map()
-  for (const write of writes) for (const term of write.lookUp ?? []) found.set(term, NONE)
-  if (found.size === 0) return found
-  const all = await store.lookUp([...found.keys()])
+  for (const write of writes) for (const key of write.lookUp ?? []) found.set(key, [])
+  const all = found.size > 0 ? await store.lookUp([...found.keys()]) : []
   if (all.length === 0) return found
   // Nothing limits the decisions for one task, and reading them all would hold up every other write.
   const counts = new Map<number, number>()
-  for (const [term] of all) counts.set(term, (counts.get(term) ?? 0) + 1)
-  for (const [term, count] of counts) if (count > LIMITS.postingsPerTask) found.delete(term)
+  for (const [key] of all) counts.set(key, (counts.get(key) ?? 0) + 1)
+  for (const [key, count] of counts) if (count > LIMITS.postingsPerTask) found.delete(key)
   for (const { lookUp = [] } of writes) {
     let total = 0
-    for (const term of new Set(lookUp)) {
-      if (found.has(term)) total += counts.get(term) ?? 0
-      if (total > ENTRIES_PER_WRITE) found.delete(term)
+    for (const key of new Set(lookUp)) {
+      if (found.has(key)) total += counts.get(key) ?? 0
+      if (total > ENTRIES_PER_WRITE) found.delete(key)
     }
   }
-  const postings = all.filter(([term]) => found.has(term)).sort((a, b) => a[1] - b[1])
-  const entries = await readEntries(
-    store,
-    postings.map(([, index]) => index),
-  )
-  for (const [place, [term]] of postings.entries()) addFound(found, term, entries[place] as Logged)
+  const postings = all.filter(([key]) => found.has(key)).sort((a, b) => a[1] - b[1])
+  const indexes = postings.map(([, index]) => index)
+  const entries = await readEntries(store, indexes)
+  for (const [place, [key]] of postings.entries()) found.get(key)?.push(entries[place] as Logged)
   return found
 }
 
-/** A correction comes under the contract of the report before it. */
+/** Includes the contracts of the reports that were found, since a correction inherits the contract of what it corrects. */
 function contractsNamed(writes: Write<unknown>[], found: Found): string[] {
   const ids = writes.flatMap(({ contracts = [] }) => contracts)
-  for (const filed of found.values()) {
-    for (const { entry } of filed) if (entry.kind === 'observation' && entry.contract_id) ids.push(entry.contract_id)
+  for (const entries of found.values()) {
+    for (const { entry } of entries) if (entry.kind === 'observation' && entry.contract_id) ids.push(entry.contract_id)
   }
   return ids
 }

@@ -13,7 +13,7 @@ export interface Released {
   note: string
 }
 
-const WAYS_OUT =
+const ADVICE =
   'Serving it would fork the log. Fill the gap from an export with `vouchlog restore DIR`, or start a new registry with new data and keys folders'
 
 /** The size that one of our own checkpoints states, for a record that must never move backwards. */
@@ -23,19 +23,19 @@ export const statedSize = (note: string): number => Number(note.split('\n')[1])
 export async function checkAgainstRecord(note: string | undefined, state: State, prover: Prover): Promise<void> {
   if (note === undefined) return
   if (state.size === 0) {
-    fail('LOG_INCONSISTENT', `the database is empty, but these keys have released a checkpoint. ${WAYS_OUT}`)
+    fail('LOG_INCONSISTENT', `the database is empty, but these keys have released a checkpoint. ${ADVICE}`)
   }
   const { size, root } = openCheckpoint(note, state.settings.log_key)
   if (size > state.size) {
     fail(
       'LOG_INCONSISTENT',
-      `the database has ${state.size} entries, but a checkpoint of ${size} was released: it is an older copy. ${WAYS_OUT}`,
+      `the database has ${state.size} entries, but a checkpoint of ${size} was released: it is an older copy. ${ADVICE}`,
     )
   }
   if (!equalBytes(await prover.root(size), root)) {
     fail(
       'LOG_INCONSISTENT',
-      `the database's first ${size} entries are not those of the checkpoint that was released. ${WAYS_OUT}`,
+      `the database's first ${size} entries are not those of the checkpoint that was released. ${ADVICE}`,
     )
   }
 }
@@ -47,7 +47,7 @@ export class Checkpoints {
   readonly #ledger: Ledger
   readonly #signer: Signer
   readonly #record: CheckpointRecord
-  /** Given where other replicas append too, and may share the record. */
+  /** Present only if other replicas append too, and so may share the record. */
   readonly #prover: Prover | undefined
   #released: Released | undefined
   #releasing: Promise<void> | undefined
@@ -78,7 +78,7 @@ export class Checkpoints {
     return this.#released
   }
 
-  /** Before signing: the database must still hold our log, and that must extend whatever a sibling has released. */
+  /** Before signing: the database must still hold our log, and that must extend whatever another replica has released. */
   async #checkShared(prover: Prover): Promise<void> {
     const recorded = await this.#record.read()
     await this.#ledger.readHead()

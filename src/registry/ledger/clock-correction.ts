@@ -20,12 +20,12 @@ export async function reread(
 ): Promise<(target: State) => void> {
   const correction = { first_index: entry.first_index, log_index: before.size, at: entry.at }
   const corrections = [...clockCorrections(before), correction]
-  // Rule 1's tables are gone by now.
+  // The replay may build tables that `before` lacks, such as rule 1's. Those are not wanted.
   const isWanted = (table: string): boolean =>
     before.tables.has(table) && (skill === undefined || isReadForSkill(table, skill))
 
   let state = await loadSnapshot(store, correction.first_index, { later: before, isWanted })
-  // A snapshot from before an earlier correction may hold the dates that it set aside.
+  // A snapshot from before an earlier correction may hold the wrong dates that it corrected.
   for (let over = correctionOver(corrections, state.size); over; over = correctionOver(corrections, state.size)) {
     state = await loadSnapshot(store, over.first_index, { later: before, isWanted })
   }

@@ -26,13 +26,13 @@ export class Ledger {
   frontier: Frontier
   /** Called after the state has grown. */
   onGrowth: () => void = () => {}
-  /** Commits that the store has failed. A write that is refused is not one. */
+  /** How many commits the store has failed. Refused writes do not count. */
   failedCommits = 0
   readonly #store: Store
   readonly #clock: Clock
   readonly #queue = new WriteQueue()
   #last: string | undefined
-  /** Commits and catching up take turns. */
+  /** Keeps a commit and a catch-up from running at the same time. */
   readonly #mutex = new Mutex()
   #sequencing: Promise<void> | undefined
   #nextHeadRead: Promise<void> | undefined
@@ -68,14 +68,15 @@ export class Ledger {
   write<T>(write: Write<T>): Promise<T> {
     return new Promise<T>((resolve, reject) => {
       if (this.#closed) throw this.#closed
-      // What a start logs has no key, and goes through: a log that is ahead has to open to be corrected.
+      // The server's own writes at start-up have no API key. They are let through even if the log is ahead of the
+      // clock, since the server must start before an admin can correct that.
       if (write.keyId !== undefined && write.turn !== 'by_clock') requireNotAhead(this.state.at, this.#clock())
       this.#queue.add({ write, resolve, reject })
       this.#sequencing ??= this.#sequence()
     })
   }
 
-  /** Waits until the state holds every write acknowledged anywhere before this call. Nothing to wait for is undefined. */
+  /** Waits until the state holds every write acknowledged anywhere before this call. Undefined if it already does. */
   refresh(): Promise<void> | undefined {
     if (this.#halted) throw this.#halted
     return this.#store.shared || this.#inDoubt ? this.readHead() : undefined
@@ -129,12 +130,12 @@ export class Ledger {
   async #commit(): Promise<void> {
     let taken: Waiting[] | undefined
     let batch: Batch | undefined
-    let endTurn: (() => void) | undefined
+    let release: (() => void) | undefined
     try {
       await this.#store
         .append(async (head) => {
-          // Only now, so that reads go on catching up while another replica holds the head.
-          endTurn = await this.#mutex.acquire()
+          // The mutex is taken only now, so that reads go on catching up while another replica holds the head.
+          release = await this.#mutex.acquire()
           await this.#catchUp(head)
           taken = this.#queue.take()
           const writes = taken.map(({ write }) => write)
@@ -143,7 +144,7 @@ export class Ledger {
           return batch.plan.entries.length + batch.plan.answers.length > 0 ? batch.plan : undefined
         })
         .catch(async (error) => {
-          if (!batch || !(await this.#landed(batch.plan))) throw error
+          if (!batch || !(await this.#wasCommitted(batch.plan))) throw error
         })
       this.#adopt(batch as Batch, taken as Waiting[])
     } catch (error) {
@@ -152,25 +153,25 @@ export class Ledger {
       for (const { reject } of taken ?? this.#queue.take()) reject(unavailable(error))
     } finally {
       this.#committingAt = Number.POSITIVE_INFINITY
-      endTurn?.()
+      release?.()
     }
   }
 
-  /** Only after the commit: update memory, then answer. */
-  #adopt({ draft, frontier, plan, outcomes }: Batch, taken: Waiting[]): void {
+  /** Updates memory and then answers the writers. It must run only after the commit. */
+  #adopt({ draft, frontier, plan, results }: Batch, taken: Waiting[]): void {
     draft.merge()
     this.frontier = frontier
     this.#last = plan.entries.at(-1) ?? this.#last
-    for (const [place, outcome] of outcomes.entries()) {
+    for (const [place, result] of results.entries()) {
       const { resolve, reject } = taken[place] as Waiting
-      if ('error' in outcome) reject(outcome.error)
-      else resolve(outcome.value)
+      if ('error' in result) reject(result.error)
+      else resolve(result.value)
     }
     if (plan.entries.length > 0) this.onGrowth()
   }
 
-  /** A commit whose reply was lost is found, not repeated. Holding the head means that it has ended, either way. */
-  async #landed({ from, entries }: Plan): Promise<boolean> {
+  /** Whether a commit whose reply was lost took effect. It looks under the head's lock, so that commit has ended. */
+  async #wasCommitted({ from, entries }: Plan): Promise<boolean> {
     let stored: string | undefined
     const look = async (): Promise<undefined> => {
       stored = (await this.#store.entries(from, from + 1))[0]
@@ -218,7 +219,7 @@ export class Ledger {
     }
   }
 
-  /** An answer that was given under a clock that was ahead holds nothing back. */
+  /** The time of the last answer, or 0 if it is so far after `time` that the clock must have been wrong. */
   #lastAnswerBy(time: number): number {
     return this.#answeredAt > time + LIMITS.clockSkewMs ? 0 : this.#answeredAt
   }
@@ -226,7 +227,7 @@ export class Ledger {
   #nextTime(): number {
     const clock = this.#clock()
     this.#committingAt = Math.max(clock, this.state.at, Math.min(this.#lastAnswerBy(clock) + 1, clock + MAX_LEAD_MS))
-    // The entry that changes the rule has an instant of its own, so that `as_of` finds all that came before it.
+    // Under rule 1 the next entry changes the rule. It gets a later time, so that `as_of` can stop just before it.
     if (isUnderRule1(this.state)) this.#committingAt++
     return this.#committingAt
   }

@@ -8,16 +8,16 @@ export function emptyPlan(from: number, forgetAnswersBefore = 0): Plan {
   return { from, entries: [], annexes: [], erased: [], tiles: [], postings, answers: [], forgetAnswersBefore }
 }
 
-export function addPosting({ postings }: Plan, term: number, index: number): void {
-  postings.terms.push(term)
+export function addPosting({ postings }: Plan, key: number, index: number): void {
+  postings.terms.push(key)
   postings.indexes.push(index)
 }
 
 /** Adds an entry and everything that is derived from it, and moves `frontier` past it. */
-export function addToPlan(plan: Plan, frontier: Frontier, { index, entry, leaf, annex, terms }: Staged): void {
+export function addToPlan(plan: Plan, frontier: Frontier, { index, entry, leaf, annex, keys }: Staged): void {
   plan.entries.push(leaf)
   if (annex) plan.annexes.push([index, annex])
   if (entry.kind === 'erasure') plan.erased.push(entry.erased_index)
-  for (const term of terms) addPosting(plan, term, index)
+  for (const key of keys) addPosting(plan, key, index)
   for (const tile of frontier.append(leafHash(leaf))) plan.tiles.push(tile)
 }

@@ -15,7 +15,7 @@ export interface Write<T> {
    * `by_clock` is alone too, and takes its time from the clock even if the log is ahead of that.
    */
   turn?: 'first' | 'alone' | 'by_clock'
-  /** IndexKeys for `Transaction.find`, fetched for the whole batch at once. */
+  /** Index keys for `Transaction.find`, fetched for the whole batch at once. */
   lookUp?: number[]
   /** The ids of the contracts that it may read from the state. */
   contracts?: string[]
@@ -32,15 +32,15 @@ export interface Waiting {
 /** Large enough to spread a commit's cost, small enough that reads are not kept waiting. */
 const BATCH_WEIGHT = 4096
 
-/** Past this a batch leaves half of the writes behind, so that one half's requests are handled while the other commits. */
+/** With more writes than this, a batch takes only half, so that the server answers one half while the other commits. */
 const UNSPLIT_WRITES = 32
 
 const weightOf = ({ write }: Waiting): number => write.weight ?? 1
 const isAlone = ({ write }: Waiting): boolean => write.turn === 'alone' || write.turn === 'by_clock'
 
-/** Waiting writes, in a line for each party. Batches take from the lines in turn, so no party starves another. */
+/** Waiting writes, in a queue for each party. Batches take from the queues round-robin, so no party starves another. */
 export class WriteQueue {
-  readonly #lines = new Map<string, { waiting: Waiting[]; weight: number }>()
+  readonly #queues = new Map<string, { waiting: Waiting[]; weight: number }>()
   #weight = 0
   #writes = 0
 
@@ -50,21 +50,21 @@ export class WriteQueue {
 
   add(waiting: Waiting): void {
     const weight = weightOf(waiting)
-    const line = this.#lines.get(waiting.write.by) ?? { waiting: [], weight: 0 }
-    if (line.weight + weight > LIMITS.waitingItemsPerParty) {
+    const queue = this.#queues.get(waiting.write.by) ?? { waiting: [], weight: 0 }
+    if (queue.weight + weight > LIMITS.waitingItemsPerParty) {
       fail(
         'RATE_LIMITED',
         `over ${LIMITS.waitingItemsPerParty} of your items are waiting to be logged: try again in a second`,
       )
     }
-    if (this.#weight + weight > LIMITS.waitingItems && line.weight > 0) {
+    if (this.#weight + weight > LIMITS.waitingItems && queue.weight > 0) {
       fail('UNAVAILABLE', 'the registry has too many writes waiting: try again in a second')
     }
-    line.waiting.push(waiting)
-    line.weight += weight
+    queue.waiting.push(waiting)
+    queue.weight += weight
     this.#weight += weight
     this.#writes++
-    this.#lines.set(waiting.write.by, line)
+    this.#queues.set(waiting.write.by, queue)
   }
 
   take(): Waiting[] {
@@ -72,16 +72,16 @@ export class WriteQueue {
     const rest: Waiting[] = []
     let weight = 0
     const leave = this.#writes - Math.max(UNSPLIT_WRITES, this.#writes / 2)
-    // A line that is put back goes to the end of the map, where this loop meets it again.
-    for (const [party, line] of this.#lines) {
-      const next = line.waiting[0] as Waiting
+    // A queue that is put back goes to the end of the map, where this loop meets it again.
+    for (const [party, queue] of this.#queues) {
+      const next = queue.waiting[0] as Waiting
       if (weight >= BATCH_WEIGHT || this.#writes <= leave || (isAlone(next) && weight > 0)) break
-      line.waiting.shift()
+      queue.waiting.shift()
       this.#writes--
-      line.weight -= weightOf(next)
+      queue.weight -= weightOf(next)
       weight += weightOf(next)
-      this.#lines.delete(party)
-      if (line.waiting.length > 0) this.#lines.set(party, line)
+      this.#queues.delete(party)
+      if (queue.waiting.length > 0) this.#queues.set(party, queue)
       ;(next.write.turn ? first : rest).push(next)
       if (isAlone(next)) break
     }

@@ -15,7 +15,7 @@ export interface Run {
 /** Appends runs that go on from the store's head, a commit for each. The caller has checked that they belong there. */
 export async function refill(store: Store, runs: AsyncIterable<Run>): Promise<void> {
   const frontier = await loadFrontier(store, (await store.head()).size)
-  let terms = frontier.size < 2 ? UNKEYED_INDEX : keyedIndex((await readEntry(store, 1)).entry.salt)
+  let indexKeys = frontier.size < 2 ? UNKEYED_INDEX : keyedIndex((await readEntry(store, 1)).entry.salt)
   for await (const { from, leaves, annexes } of runs) {
     await store.append(async ({ size }) => {
       if (size !== from || size !== frontier.size)
@@ -24,8 +24,8 @@ export async function refill(store: Store, runs: AsyncIterable<Run>): Promise<vo
       for (const [place, leaf] of leaves.entries()) {
         const entry = parseLeaf(leaf)
         const index = from + place
-        if (index === 1) terms = keyedIndex(entry.salt)
-        addToPlan(plan, frontier, { index, entry, leaf, annex: annexes.get(index), terms: terms.of(entry) })
+        if (index === 1) indexKeys = keyedIndex(entry.salt)
+        addToPlan(plan, frontier, { index, entry, leaf, annex: annexes.get(index), keys: indexKeys.of(entry) })
       }
       return plan
     })

@@ -14,49 +14,23 @@ import type { TaskEntries } from '../search/task-entries.ts'
 export interface Staged extends Logged {
   leaf: string
   annex?: string
-  terms: number[]
+  keys: number[]
 }
 
-/** Entries by term, for the terms that a batch asked for: those in the store, and those staged since. */
+/** The entries for each index key that a batch asked for: those in the store, and those staged since. */
 export type Found = Map<number, Logged[]>
-
-/** Shared by the terms that have no entry, which are nearly all. */
-export const NONE = Object.freeze<Logged[]>([]) as Logged[]
-
-export function addFound(found: Found, term: number, logged: Logged): void {
-  const known = found.get(term)
-  if (known?.length) known.push(logged)
-  else if (known) found.set(term, [logged])
-}
-
-/** A staged entry that a later write may look for. Few do, and keeping its object would cost the collector 500 bytes. */
-class Unparsed implements Logged {
-  readonly index: number
-  readonly #leaf: string
-  #entry: Entry | undefined
-
-  constructor({ index, leaf }: Staged) {
-    this.index = index
-    this.#leaf = leaf
-  }
-
-  get entry(): Entry {
-    this.#entry ??= JSON.parse(this.#leaf) as Entry
-    return this.#entry
-  }
-}
 
 /** What a batch's writes can read of the log. */
 export interface Sources {
   found: Found
-  trails(reporter: string, tasks: string[]): Promise<TaskEntries>
+  tasks(reporter: string, ids: string[]): Promise<TaskEntries>
 }
 
 const SALT_LENGTH = 22
 let salts = ''
 let saltsUsed = 0
 
-// One call to the system's generator serves many entries.
+// One call to the system's generator serves many entries. A call for each would add 3.5 µs, a tenth, to an observation.
 function salt(): string {
   if (saltsUsed + SALT_LENGTH > salts.length) {
     salts = toBase64url(crypto.getRandomValues(new Uint8Array(12_288)))
@@ -71,42 +45,32 @@ function requireWithin(text: string, limit: number, what: string): void {
     fail('TOO_LARGE', `${what} is over the limit of ${limit} bytes`)
 }
 
-/** A JWS that has been read or signed here needs no escaping, and looking for any takes longer than all the rest. */
-function textOf(entry: Entry): string {
-  if (entry.kind !== 'attestation') return JSON.stringify(entry)
-  const { jws } = entry
-  const rest = JSON.stringify(Object.assign(entry, { jws: undefined }))
-  Object.assign(entry, { jws })
-  return `${rest.slice(0, -1)},"jws":"${jws}"}`
-}
-
 /** One request's entries, on its batch's draft of the state. */
 export class Transaction {
   readonly state: Draft
   readonly by: string
   readonly at: number
   readonly staged: Staged[] = []
-  /** To add for entries that are already in the log. */
+  /** Postings to add for entries that are already in the log. */
   postings: Posting[] = []
-  readonly #found: Found
-  readonly #trails: Sources['trails']
+  readonly #sources: Sources
 
-  constructor(state: Draft, by: string, at: number, { found, trails }: Sources) {
+  constructor(state: Draft, by: string, at: number, sources: Sources) {
     this.state = state
     this.by = by
     this.at = at
-    this.#found = found
-    this.#trails = trails
+    this.#sources = sources
   }
 
-  /** Appends one entry and returns its index, or throws and changes nothing. It takes `body` over. */
+  /** Appends one entry and returns its index, or throws and changes nothing. It adds the envelope to `body` itself. */
   append(body: EntryBody, freeText?: Record<string, unknown>): number {
     const entry = body as Entry
     entry.v = ENTRY_VERSION
     entry.at = this.at
     entry.by = this.by
     entry.salt = salt()
-    // An entry that an audit cannot read spoils the log for good. These two hold only what their requests' schemas passed.
+    // An entry that an audit cannot read would spoil the log for good. The two most frequent kinds skip this check, and
+    // the copy that it makes, since they hold only values that their requests' schemas have passed.
     if (entry.kind !== 'observation' && entry.kind !== 'attestation') parse(Entry, entry, 'the log entry')
     admit(this.state, entry)
 
@@ -116,31 +80,30 @@ export class Transaction {
       requireWithin(annex, LIMITS.annexBytes, `the free text of this ${entry.kind}`)
       entry.annex = toBase64url(sha256(annex))
     }
-    const leaf = textOf(entry)
+    const leaf = JSON.stringify(entry)
     requireWithin(leaf, LIMITS.entryBytes, `the log entry for this ${entry.kind}`)
 
-    const staged = { index: this.state.size, entry, leaf, annex, terms: currentIndexKeys(this.state).of(entry) }
+    const staged = { index: this.state.size, entry, leaf, annex, keys: currentIndexKeys(this.state).of(entry) }
     fold(this.state, entry)
     this.staged.push(staged)
-    const unparsed = new Unparsed(staged)
-    for (const term of staged.terms) addFound(this.#found, term, unparsed)
+    for (const key of staged.keys) this.#sources.found.get(key)?.push(staged)
     return staged.index
   }
 
-  /** The entries that have a term which the write named in `lookUp`, oldest first. Nothing, if they are too many. */
-  find(term: number): readonly Logged[] | undefined {
-    return this.#found.get(term)
+  /** The entries that have an index key which the write named in `lookUp`, oldest first. Undefined if they are too many. */
+  find(key: number): readonly Logged[] | undefined {
+    return this.#sources.found.get(key)
   }
 
-  /** Its party's entries for these tasks, up to this write. The whole batch waits for the store meanwhile. */
+  /** The author's entries for these tasks, up to this write. The whole batch waits for the store meanwhile. */
   trails(tasks: string[]): Promise<TaskEntries> {
-    return this.#trails(this.by, tasks)
+    return this.#sources.tasks(this.by, tasks)
   }
 
   rollBack(): void {
     this.state.rollBack()
-    for (const { entry, terms } of this.staged) {
-      for (const term of terms) this.#found.get(term)?.pop()
+    for (const { entry, keys } of this.staged) {
+      for (const key of keys) this.#sources.found.get(key)?.pop()
       if (entry.kind === 'contract') this.state.contracts?.delete?.(entry.id)
     }
   }

@@ -1,6 +1,6 @@
 import { LdpError, ldpError } from '../../protocol/errors.ts'
 
-/** A failure of storage, as its caller hears of it. */
+/** Turns a failure of storage into the error that the client gets. */
 export function unavailable(error: unknown): LdpError {
   if (error instanceof LdpError) return error
   return ldpError(

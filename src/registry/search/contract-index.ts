@@ -6,7 +6,7 @@ import { readEntries, search } from '../archive/entries.ts'
 import type { Posting, Store } from '../ports.ts'
 import { currentIndexKeys, topicKey, WHOLE_LOG } from './index-keys.ts'
 
-/** Those of `ids` that are among the state's entries. */
+/** The contracts with these ids that were registered within the first `state.size` entries. */
 export async function readContracts(store: Store, state: State, ids: string[]): Promise<Contracts> {
   const contracts: Contracts = new Map()
   if (ids.length === 0) return contracts
@@ -18,15 +18,15 @@ export async function readContracts(store: Store, state: State, ids: string[]): 
   return contracts
 }
 
-/** What release 0.1.0 did not file its contracts under. A log that was restored since has these already. */
+/** The postings that release 0.1.0 did not write for its contracts. A log that was restored since has them already. */
 export async function missingPostings(store: Store, state: State): Promise<Posting[]> {
   const postings: Posting[] = []
   for await (const found of search(store, [topicKey('other', WHOLE_LOG)], { from: 0, to: state.size })) {
     const ids = found.flatMap(({ entry }) => (entry.kind === 'contract' ? entry.id : []))
-    const filed = await readContracts(store, state, ids)
+    const indexed = await readContracts(store, state, ids)
     for (const { index, entry } of found) {
-      if (entry.kind !== 'contract' || filed.get(entry.id)) continue
-      for (const term of currentIndexKeys(state).registration(entry)) postings.push([term, index])
+      if (entry.kind !== 'contract' || indexed.get(entry.id)) continue
+      for (const key of currentIndexKeys(state).registration(entry)) postings.push([key, index])
     }
   }
   return postings

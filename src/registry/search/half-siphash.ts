@@ -1,5 +1,4 @@
-// HalfSipHash-2-4, the keyed hash that is made for short keys of tables. Each report takes several, and SHA-256 would cost
-// ten times as much.
+// HalfSipHash-2-4, the keyed hash that is made for the short keys of tables. The stored search index depends on it.
 
 const rotate = (word: number, bits: number): number => (word << bits) | (word >>> (32 - bits))
 

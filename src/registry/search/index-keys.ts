@@ -1,4 +1,5 @@
-// The search index: 52-bit terms that lead to entries. IndexKeys can collide, so a reader checks what it finds.
+// The keys of the search index: numbers that lead to entries. They are hashes and can collide, so a reader checks what it
+// finds. The database stores them, so their values never change.
 import { LRUCache } from 'lru-cache'
 import { sha256 } from '#platform'
 import { decisionIndex, type Entry, type EntryKind, type EntryOf } from '../../protocol/stored/entries.ts'
@@ -12,7 +13,7 @@ type Hash = (text: string, seed?: number) => number
 
 const LOW_BITS = 2 ** 20
 
-/** FNV-1a with a final mix, for the ids that an admin chooses. The stored index depends on it, so it never changes. */
+/** FNV-1a with a final mix, for the ids that an admin chooses. */
 function plainHash(text: string, seed = 0x811c9dc5): number {
   let h = seed
   for (let i = 0; i < text.length; i++) h = Math.imul(h ^ text.charCodeAt(i), 0x01000193)
@@ -24,31 +25,29 @@ export { PARTITIONS }
 
 export const partitionOf = (kind: EntryKind): Partition => KINDS[kind].partition
 
-/** The topic of every entry but an observation. No party has this id. */
+/** The topic under which every entry but an observation is indexed. No party has this id. */
 export const WHOLE_LOG = ''
 
-/** Negative, to stay clear of the tasks. */
+/** The key of a party's or a contract's entries. It is negative, so that it cannot be a task's key. */
 export function topicKey(partition: Partition, topic: string, hash: Hash = plainHash): number {
   return -1 - (hash(topic) * LOW_BITS + (hash(topic, 1) % (LOW_BITS / 4)) * 4 + PARTITIONS.indexOf(partition))
 }
 
-/** Of the reports that name the decision at `index`. Above the tasks, and in order, so that adding one is cheap. */
+/** The key of the reports that name the decision at `index`. Such keys lie above the tasks' and rise, so inserts are cheap. */
 export const decisionKey = (index: number): number => 2 ** 52 + index
 
-// A task's term is 24 bits of its id, 12 of its reporter and 16 of the delegate and skill. So lineage and duplicates share
-// one index, and one reporter's entries can be read without wading through another's.
+// A task's key is 24 bits of its id, 12 of its reporter and 16 of the delegate and skill. So one index finds a whole task, one
+// reporter's part of it, or a single report.
 const PER_TASK = 2 ** 28
 const PER_REPORTER = 2 ** 16
 
-export type KeyRange = [from: number, to: number]
-
-const firstTerm = (task: number, byReporter: number): number =>
+const firstKey = (task: number, byReporter: number): number =>
   (task >>> 8) * PER_TASK + (byReporter >>> 20) * PER_REPORTER
 
-/** The start of the range that `IndexKeys.task` gives for the task and reporter of `term`. */
-export const firstKeyLike = (term: number): number => Math.floor(term / PER_REPORTER) * PER_REPORTER
+/** The start of the range that `IndexKeys.task` gives for the task and reporter of `key`. */
+export const firstKeyLike = (key: number): number => Math.floor(key / PER_REPORTER) * PER_REPORTER
 
-/** The terms for ids that parties choose: those of tasks and contracts. */
+/** Computes keys with one hash function for the ids that parties choose: those of tasks and contracts. */
 export class IndexKeys implements KeyMaker {
   readonly #hash: Hash
 
@@ -56,10 +55,10 @@ export class IndexKeys implements KeyMaker {
     this.#hash = hash
   }
 
-  /** Of the entries that name a task id: everyone's, or one reporter's. A reporter's first is that of the subtasks. */
-  task(taskId: string, reporter?: string): KeyRange {
+  /** The keys of a task's entries: everyone's, or one reporter's. The first of a reporter's keys leads to subtasks. */
+  task(taskId: string, reporter?: string): [from: number, to: number] {
     const task = this.#hash(taskId)
-    const from = firstTerm(task, reporter === undefined ? 0 : this.#byReporter(taskId, task, reporter))
+    const from = firstKey(task, reporter === undefined ? 0 : this.#byReporter(taskId, task, reporter))
     return [from, from + (reporter === undefined ? PER_TASK : PER_REPORTER)]
   }
 
@@ -67,19 +66,18 @@ export class IndexKeys implements KeyMaker {
     return this.#call(reporter, report.task_id, report.delegate_id, report.skill)
   }
 
-  /** The key of the reports that name a decision. */
   decision(id: string): number {
     return decisionKey(decisionIndex(id) as number)
   }
 
-  /** Of the decisions that gave a router's task to a delegate. */
+  /** The key of the decisions that gave a router's task to a delegate. */
   pick(router: string, taskId: string, delegateId: string): number {
     return this.#call(router, taskId, delegateId, '')
   }
 
   /**
-   * A decision is filed with the reports that it may make fallbacks, so the look-up that every report makes for its
-   * duplicates finds it at no cost. Decisions that were logged under rule 1 may lack these terms.
+   * A decision also gets the keys of the reports that it may turn into fallbacks. Every report looks its own key up to
+   * find duplicates, and so finds the decision at no extra cost. Decisions logged under rule 1 may lack these keys.
    */
   fallbacks(decision: EntryOf<'decision'>): number[] {
     const { task_id, skill } = decision.query
@@ -91,7 +89,7 @@ export class IndexKeys implements KeyMaker {
     return topicKey(partition, `\n${id}`, this.#hash)
   }
 
-  /** Of the contracts that others have registered in a party's name. No id holds a line break. */
+  /** The key of the contracts that others registered in a party's name. The newline keeps it apart from any contract's id. */
   delegator(partyId: string): number {
     return this.contract('other', `\n${partyId}`)
   }
@@ -117,34 +115,32 @@ export class IndexKeys implements KeyMaker {
   #call(reporter: string, taskId: string, delegateId: string, skill: string): number {
     const task = this.#hash(taskId)
     const byReporter = this.#byReporter(taskId, task, reporter)
-    // These bits need no key, since they tell apart only a reporter's own entries.
+    // These bits need no secret, since a reporter could only make its own entries collide.
     const call = plainHash(skill, plainHash(delegateId, byReporter))
-    return firstTerm(task, byReporter) + 1 + (call % (PER_REPORTER - 1))
+    return firstKey(task, byReporter) + 1 + (call % (PER_REPORTER - 1))
   }
 }
 
-/** As release 0.1.0 filed its entries. Nothing new is filed so, since anyone can work out a collision. */
+/** The keys that release 0.1.0 gave its entries. New entries do not get them, since anyone can work out a collision. */
 export const UNKEYED_INDEX = new IndexKeys(plainHash)
 
-const keyed = new LRUCache<string, IndexKeys>({ max: 16 })
-
-/** A log's key is the salt of its entry 1, which only admins and auditors may read, and which every copy of it has. */
-export function keyedIndex(key: string): IndexKeys {
-  let terms = keyed.get(key)
-  if (!terms) {
-    const bytes = new DataView(Uint8Array.from(sha256(`vouchlog index\n${key}`)).buffer)
+const keyed = new LRUCache<string, IndexKeys>({
+  max: 16,
+  memoMethod(secret) {
+    const bytes = new DataView(Uint8Array.from(sha256(`vouchlog index\n${secret}`)).buffer)
     const [k0, k1] = [bytes.getInt32(0, true), bytes.getInt32(4, true)]
-    terms = new IndexKeys((text, seed = 0) => halfSipHash(k0, k1, seed, text))
-    keyed.set(key, terms)
-  }
-  return terms
-}
+    return new IndexKeys((text, seed = 0) => halfSipHash(k0, k1, seed, text))
+  },
+})
 
-/** For the next entry. The first two have no term that takes a key. */
+/** A log's secret is the salt of its entry 1, which only admins and auditors may read, and which every copy of it has. */
+export const keyedIndex = (secret: string): IndexKeys => keyed.get(secret) ?? keyed.memo(secret)
+
+/** For the next entry. The first two come before the secret is known, and have no key that depends on it. */
 export const currentIndexKeys = (state: State): IndexKeys =>
   state.size < 2 ? UNKEYED_INDEX : keyedIndex(state.settings.index_key)
 
-/** Each way in which the log's entries may be filed, oldest first. One that began under rule 1 keeps its old postings. */
+/** Each way in which the log's entries may be indexed, oldest first. A log that began under rule 1 keeps its old postings. */
 export const storedIndexKeys = (state: State): IndexKeys[] =>
   state.settings.rule_index > 0 ? [UNKEYED_INDEX, currentIndexKeys(state)] : [currentIndexKeys(state)]
 

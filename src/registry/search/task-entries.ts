@@ -9,10 +9,10 @@ import type { Plan, Store } from '../ports.ts'
 import { currentIndexKeys, firstKeyLike } from './index-keys.ts'
 import { scanTask } from './task-index.ts'
 
-/** By task id, oldest first. IndexKeys can collide, so a list may also hold the entries of others. */
+/** By task id, oldest first. Index keys can collide, so a list may also hold the entries of others. */
 export type TaskEntries = Map<string, Logged[]>
 
-/** As many as the corrections of a full batch can bring up. */
+/** The most entries that one write may read: enough for a full batch in which every task has every correction allowed. */
 export const ENTRIES_PER_WRITE = LIMITS.batchItems * LIMITS.reportsPerTask
 /** More would only queue for a connection, ahead of other requests' reads. */
 const SCANS_AT_ONCE = 8
@@ -21,18 +21,14 @@ export function failCrowded(taskId: string): never {
   return fail('TOO_LARGE', `too many decisions and reports name the task ${quote(taskId)}: give each task its own id`)
 }
 
-async function indexesOf(store: Store, state: State, reporter: string, taskId: string): Promise<number[]> {
-  const limit = LIMITS.postingsPerTask + 1
-  const indexes = await scanTask(store, state, taskId, { reporter, withoutSubtasks: true, limit })
-  return indexes.length > LIMITS.postingsPerTask ? failCrowded(taskId) : indexes
-}
-
 async function storedIndexes(store: Store, state: State, reporter: string, tasks: string[]): Promise<number[][]> {
   const found: number[][] = []
+  const scan = { reporter, withoutSubtasks: true, limit: LIMITS.postingsPerTask + 1 }
   let count = 0
   for (let start = 0; start < tasks.length; start += SCANS_AT_ONCE) {
     const some = tasks.slice(start, start + SCANS_AT_ONCE)
-    for (const indexes of await Promise.all(some.map((task) => indexesOf(store, state, reporter, task)))) {
+    for (const indexes of await Promise.all(some.map((task) => scanTask(store, state, task, scan)))) {
+      if (indexes.length > LIMITS.postingsPerTask) failCrowded(tasks[found.length] as string)
       found.push(indexes)
       count += indexes.length
     }
@@ -55,10 +51,10 @@ export async function readTaskEntries(
     const stored = await readEntries(store, [...new Set(found.flat())])
     const entries = new Map<number, Logged>(stored.map((logged) => [logged.index, logged]))
 
-    const firstTerms = tasks.map((task) => currentIndexKeys(state).task(task, reporter)[0])
-    const planned = new Map<number, number[]>(firstTerms.map((term) => [term, []]))
-    for (const [place, term] of plan.postings.terms.entries()) {
-      const indexes = planned.get(firstKeyLike(term))
+    const firstKeys = tasks.map((task) => currentIndexKeys(state).task(task, reporter)[0])
+    const planned = new Map<number, number[]>(firstKeys.map((key) => [key, []]))
+    for (const [place, key] of plan.postings.terms.entries()) {
+      const indexes = planned.get(firstKeyLike(key))
       if (!indexes) continue
       const index = plan.postings.indexes[place] as number
       indexes.push(index)
@@ -66,7 +62,7 @@ export async function readTaskEntries(
     }
     return new Map(
       tasks.map((task, place) => {
-        const indexes = new Set([...(found[place] ?? []), ...(planned.get(firstTerms[place] as number) ?? [])])
+        const indexes = new Set([...(found[place] ?? []), ...(planned.get(firstKeys[place] as number) ?? [])])
         return [task, [...indexes].sort((a, b) => a - b).map((index) => entries.get(index) as Logged)]
       }),
     )

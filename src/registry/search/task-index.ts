@@ -14,8 +14,8 @@ interface TaskScan {
 export async function scanTask(store: Store, state: State, taskId: string, scan: TaskScan): Promise<number[]> {
   const { reporter, withoutSubtasks, limit } = scan
   const skipped = withoutSubtasks && reporter !== undefined ? 1 : 0
-  const scans = storedIndexKeys(state).map((terms) => {
-    const [from, to] = terms.task(taskId, reporter)
+  const scans = storedIndexKeys(state).map((keys) => {
+    const [from, to] = keys.task(taskId, reporter)
     return store.scanTerms(from + skipped, to, limit)
   })
   return (await Promise.all(scans)).flat()

@@ -5,7 +5,7 @@ import { yieldToEventLoop } from '../scheduling/slices.ts'
 import { codecOf } from './codecs.ts'
 import { type Part, type Row, readManifest, readPart } from './format.ts'
 
-/** So many parts are being inflated on other threads while one is parsed. */
+/** How many parts are decompressed on other threads while one is parsed. */
 const READ_AHEAD = 4
 
 /** A later state, whose rows need no reading if they have not changed since the snapshot. */
@@ -45,7 +45,7 @@ async function loadTable(
   const read = (part: Part): Promise<Buffer> | undefined => {
     if (later && changedAt.slice(part.first, part.first + part.rows).every(isSame)) return undefined
     const reading = readPart(store, name, part)
-    // A failure is met in its turn, unless an earlier one ends the loading.
+    // This part is awaited later, or never if an earlier one fails, so its failure must not count as unhandled.
     reading.catch(() => {})
     return reading
   }
@@ -63,7 +63,7 @@ async function loadTable(
       }
       const [index, key, packed]: Row = JSON.parse(lines?.[place - first] as string)
       const value = unpack(packed, place > 0 ? table.at(place - 1) : undefined)
-      // One copy of the key serves the row too.
+      // Where the key is the row's id, the two share one string to save memory.
       const { id } = value as { id?: string }
       if (later) table.setAt(place, keys[place] as string, value, index)
       else table.set(id === key ? id : key, value, index)

@@ -7,7 +7,7 @@ import { PART_LENGTH, type Part, type Row, readManifest, writeManifest, writePar
 
 /** A snapshot waits until it rewrites no more than this much text for each entry since the last. */
 const LENGTH_PER_ENTRY = 600
-const PARTS_PER_TURN = 64
+const PARTS_AT_ONCE = 64
 
 /** The places of consecutive rows that have to be written. */
 interface Run {
@@ -34,9 +34,9 @@ function changesTo(name: string, table: Table<unknown>, saved: Part[] = []): Cha
   let end = 0
   for (const part of saved) {
     end = part.first + part.rows
-    // A short last part is filled up, or a slowly growing table would end in crumbs.
-    const isCrumb = part === saved.at(-1) && part.length < PART_LENGTH && end < table.size
-    if (isCrumb || table.changedAt.slice(part.first, end).some((index) => index >= part.savedAt)) {
+    // A short last part is filled up, or a slowly growing table would end in many tiny parts.
+    const isShort = part === saved.at(-1) && part.length < PART_LENGTH && end < table.size
+    if (isShort || table.changedAt.slice(part.first, end).some((index) => index >= part.savedAt)) {
       rewrite(part.first, end)
       changes.outdated += part.length
     } else changes.kept.push(part)
@@ -45,16 +45,20 @@ function changesTo(name: string, table: Table<unknown>, saved: Part[] = []): Cha
   return changes
 }
 
-/** Rows are immutable, so these shallow copies stay consistent while writes go on. */
-function copyOf({ name, table }: Changes, { from, to }: Run): Copy {
-  const { keys } = table
-  return { name, from, keys, values: table.values.slice(from, to), changedAt: table.changedAt.slice(from, to) }
-}
-
 interface Copy extends Pick<Table<unknown>, 'keys' | 'values' | 'changedAt'> {
   name: string
   from: number
 }
+
+/** Rows are immutable, so these shallow copies stay consistent while writes go on. */
+const copiesOf = ({ name, table: { keys, values, changedAt }, runs }: Changes): Copy[] =>
+  runs.map(({ from, to }) => ({
+    name,
+    from,
+    keys,
+    values: values.slice(from, to),
+    changedAt: changedAt.slice(from, to),
+  }))
 
 function* partsOf(copies: Copy[], savedAt: number): Generator<{ name: string; part: Part; lines: string[] }> {
   for (const { name, from, keys, values, changedAt } of copies) {
@@ -117,7 +121,7 @@ export class Snapshotter {
   async #save(changes: Changes[], tail: number): Promise<void> {
     const { size, at } = this.#state
     const tables = new Map(changes.map(({ name, kept }) => [name, kept]))
-    const copies = changes.flatMap((changed) => changed.runs.map((run) => copyOf(changed, run)))
+    const copies = changes.flatMap(copiesOf)
     const total = copies.reduce((sum, { values }) => sum + values.length, 0)
     let done = 0
     let writing: Promise<void>[] = []
@@ -125,9 +129,10 @@ export class Snapshotter {
       tables.get(name)?.push(part)
       writing.push(writePart(this.#store, name, part, lines))
       done += part.rows
-      // One part a turn leaves room for requests; under heavy writing, as many as it takes to end before the next is due.
+      // Writing one part at a time leaves room for requests. Under heavy load several go at once, so that this snapshot
+      // ends before the next is due.
       const isBehind = done < (1.25 * total * (this.#state.size - size)) / tail
-      if (isBehind && writing.length < PARTS_PER_TURN) continue
+      if (isBehind && writing.length < PARTS_AT_ONCE) continue
       await Promise.all(writing)
       writing = []
       if (this.#stopped) return

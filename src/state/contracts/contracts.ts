@@ -24,14 +24,14 @@ export function registered({ id, by, digest, terms }: EntryOf<'contract'>, log_i
 
 export const ASSIGNED_PREFIX = 'urn:vouchlog:contract:'
 
-/** The id of a party's contract that has none, or whose own is another party's. Nobody else can take it. */
+/** The id that the registry gives a contract which has none, or whose id another party has used. It is unique to the party. */
 export const assignedId = (partyId: string, name: string): string =>
   ASSIGNED_PREFIX + toBase64url(sha256(`${partyId}\n${name}`).subarray(0, 18))
 
 export const holds = (partyId: string, { registered_by, terms }: RegisteredContract): boolean =>
   partyId === registered_by || partyId === terms.delegator
 
-/** Those that `findContract` reads. */
+/** The ids that `findContract` reads. */
 export const possibleIds = (id: string, partyId: string): string[] => [id, assignedId(partyId, id)]
 
 /** The contract that a party means by `id`. To that party, one that it does not hold does not exist. */
@@ -75,8 +75,7 @@ export function violationsOf(
 ): ViolationCode[] | undefined {
   if (report.contract_id === undefined) return undefined
   const { terms } = requireHeld(state, report.contract_id, reporter)
-  const { delegate_id, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, hops } = report
-  const { corrects } = report
+  const { delegate_id, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, hops, corrects } = report
   const reportedAt = corrects ? timeAsRead(clockCorrections(state), corrects.at, corrects.first_index) : at
   const finished_at = Math.min(reportedAt, report.observed_at ?? at)
   const started_at = finished_at - (latency_ms ?? 0)

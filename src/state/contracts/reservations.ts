@@ -11,7 +11,7 @@ import type { State } from '../state.ts'
 /** Rows are never removed, so contracts share a fixed number of them, and a write drops what has ended in its row. */
 export const RESERVATION_ROWS = 4096
 const MONTH_MS = 31 * DAY_MS
-/** The fold has no contract at hand, so it sums for every period. */
+/** The fold does not read the contract to see which periods it bounds, so it sums them all. */
 const EVERY_PERIOD = { currency: '', per_hour: 0, per_day: 0, per_month: 0 }
 
 function rowOf(contractId: string): string {
@@ -19,14 +19,14 @@ function rowOf(contractId: string): string {
   return String((high * 256 + low) % RESERVATION_ROWS)
 }
 
-/** Those in force at `at` in the contract's row. */
+/** The reservations in force at `at` in the row that this contract shares with others. */
 export const reservationsBeside = (state: State, contractId: string, at: number): Reservation[] =>
   state.reservations.get(rowOf(contractId))?.filter(({ until }) => at < until) ?? []
 
 export const reservedUnder = (state: State, contractId: string, at: number): Reserved =>
   reservationsBeside(state, contractId, at).find(({ contract_id }) => contract_id === contractId)?.reserved ?? {}
 
-/** By then the contract's longest window has closed, or it can no longer be used. */
+/** When a reservation made at `at` ends: once the contract's longest window has closed, or it can no longer be used. */
 export function reservedUntil({ max_ete, expires = Infinity, deadline = Infinity }: ContractTerms, at: number): number {
   const { per_hour, per_day, per_month } = max_ete ?? {}
   const window =

@@ -5,7 +5,7 @@ import type { Delegate, DroppedPeer, Party } from '../rows.ts'
 import type { State } from '../state.ts'
 import { acceptsWorkFrom } from './parties.ts'
 
-/** The asker's side, for which only an admin speaks. */
+/** Whether an admin lets `domain` use the delegates of `other`. */
 export const trusts = (state: State, domain: string, other: string): boolean =>
   domain === other || !!state.peerings.get(domain)?.includes(other)
 
@@ -13,13 +13,13 @@ export const trusts = (state: State, domain: string, other: string): boolean =>
 export const isOpenTo = (state: State, delegate: Delegate, domain: string): boolean =>
   acceptsWorkFrom(delegate, domain) && trusts(state, domain, delegate.trust_domain)
 
-/** The delegate's side, for evidence. It must not dodge a report by closing its card once it has done the work. */
+/** Whether the delegate must take a party's evidence. A domain that its card dropped lately counts, so it cannot dodge a report. */
 export function answersTo(delegate: Delegate, { role, trust_domain }: Party, at: number): boolean {
   if (role === 'admin' || acceptsWorkFrom(delegate, trust_domain)) return true
   return !!delegate.dropped_peers?.some(({ name, until }) => name === trust_domain && at < until)
 }
 
-/** After a card that names `peers`. */
+/** The domains that the delegate still answers to after a new card that names only `peers`. */
 export function droppedPeers(delegate: Delegate, peers: string[] | undefined, at: number): DroppedPeer[] | undefined {
   const { card, dropped_peers = [] } = delegate
   const latest = [...new Set(card?.trusted_peers)].map((name) => ({ name, until: at + LIMITS.droppedPeerMs }))
