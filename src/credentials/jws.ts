@@ -22,6 +22,12 @@ export interface JwsHeader {
   readonly kid?: string
 }
 
+export interface ParsedJws {
+  jws: string
+  header: JwsHeader
+  payload: unknown
+}
+
 export type SignatureCheck = (jws: string, key: PublicJwk) => Promise<boolean>
 
 const encode = (value: object): string => toBase64url(utf8(JSON.stringify(value)))
@@ -34,9 +40,9 @@ export function signJws(signer: Signer, typ: string, payload: object): string {
 }
 
 /** Reads a JWS without checking its signature. */
-export function parseJws(jws: string): { header: JwsHeader; payload: unknown } {
+export function parseJws(jws: string): ParsedJws {
   const { header, payload } = split(jws)
-  return { header, payload: decode(payload, 'the JWS payload', false) }
+  return { jws, header, payload: decode(payload, 'the JWS payload', false) }
 }
 
 function checkSize(jws: string): void {

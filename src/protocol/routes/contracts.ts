@@ -2,8 +2,7 @@ import { z } from 'zod'
 import { ContractTerms, Currency, Period, ViolationCode } from '../contracts.ts'
 import { LIMITS } from '../limits.ts'
 import { Amount, Count, Id, LogIndex, Time } from '../values.ts'
-import { identityRoutes } from './identities.ts'
-import { FoundViolation, lineageRoutes } from './lineage.ts'
+import { FoundViolation } from './lineage.ts'
 import { EVERYONE, Notes, nextCursor, paging, type Routes, Written } from './route.ts'
 
 /** Checked by `readContract`, which also compiles its schemas and expressions. */
@@ -101,6 +100,4 @@ export const contractRoutes = {
     input: z.strictObject({ id: Id, since: Time.optional(), until: Time.optional(), limit: paging.limit }),
     reply: ContractReport,
   },
-  ...lineageRoutes,
-  ...identityRoutes,
 } as const satisfies Routes

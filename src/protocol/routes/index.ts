@@ -4,7 +4,9 @@ import { consoleRoutes } from './console.ts'
 import { contractRoutes } from './contracts.ts'
 import { domainRoutes } from './domains.ts'
 import { evidenceRoutes } from './evidence.ts'
+import { identityRoutes } from './identities.ts'
 import { integrationRoutes } from './integrations.ts'
+import { lineageRoutes } from './lineage.ts'
 import { logRoutes } from './log.ts'
 import { operationRoutes } from './operations.ts'
 import { partyRoutes } from './parties.ts'
@@ -20,6 +22,8 @@ export const ROUTES = {
   ...consoleRoutes,
   ...integrationRoutes,
   ...contractRoutes,
+  ...lineageRoutes,
+  ...identityRoutes,
   ...auditRoutes,
 }
 
