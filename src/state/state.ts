@@ -1,3 +1,4 @@
+import type { Entry } from '../protocol/stored/entries.ts'
 import type { LoggedPolicy } from '../protocol/stored/policy.ts'
 import type { Attestation, ClockCorrections, Contracts, Evidence, Party, Reservation } from './rows.ts'
 import { Table } from './table.ts'
@@ -113,3 +114,9 @@ const COMMON_TABLES = ['settings', 'parties', 'peerings', 'key-holders', 'skills
 /** Whether a ranking or a verification for `skill` may read this table. */
 export const isReadForSkill = (table: string, skill: string): boolean =>
   COMMON_TABLES.includes(table) || table.endsWith(`\n${skill}`)
+
+/** Whether a replay for one `skill` must skip this entry, since it lacks the tables that the entry changes. */
+export function isAboutOtherSkill(entry: Entry, skill: string | undefined): boolean {
+  const subject = entry.kind === 'decision' ? entry.query : entry
+  return skill !== undefined && 'skill' in subject && subject.skill !== skill
+}

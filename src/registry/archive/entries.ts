@@ -33,14 +33,6 @@ export function parseLeaf(leaf: string): Entry {
   return entry
 }
 
-/** Most of a tail is about other skills than one, and looking at the text is several times quicker than parsing it. */
-export function isAsideFrom(skill: string | undefined): (leaf: string) => boolean {
-  if (skill === undefined) return () => false
-  const mention = `"skill":${JSON.stringify(skill)}`
-  // A policy names the skills whose scales it pins, and is about all of them.
-  return (leaf) => leaf.includes('"skill":"') && !leaf.includes(mention) && !leaf.includes('"scales":')
-}
-
 const stored = (index: number, leaf: string | undefined): Stored => ({
   index,
   leaf: leaf ?? fail('LOG_INCONSISTENT', `entry ${index} is missing from the database`),

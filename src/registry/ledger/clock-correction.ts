@@ -2,8 +2,8 @@
 import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { fold } from '../../ranking/fold.ts'
 import { adoptRereading, clockCorrections, correctionOver, entryAsRead } from '../../state/log-time.ts'
-import { isReadForSkill, type State } from '../../state/state.ts'
-import { isAsideFrom, leavesOf, parseLeaf } from '../archive/entries.ts'
+import { isAboutOtherSkill, isReadForSkill, type State } from '../../state/state.ts'
+import { leavesOf, parseLeaf } from '../archive/entries.ts'
 import type { Store } from '../ports.ts'
 import { loadSnapshot } from '../snapshots/load.ts'
 
@@ -29,11 +29,11 @@ export async function reread(
   for (let over = correctionOver(corrections, state.size); over; over = correctionOver(corrections, state.size)) {
     state = await loadSnapshot(store, over.first_index, { later: before, isWanted })
   }
-  const isAside = isAsideFrom(skill)
   for await (const leaves of leavesOf(store, state.size, before.size)) {
     for (const leaf of leaves) {
-      if (isAside(leaf)) state.size++
-      else fold(state, entryAsRead(corrections, parseLeaf(leaf), state.size))
+      const earlier = parseLeaf(leaf)
+      if (isAboutOtherSkill(earlier, skill)) state.size++
+      else fold(state, entryAsRead(corrections, earlier, state.size))
     }
   }
   fold(state, entry)

@@ -3,8 +3,8 @@ import { LRUCache } from 'lru-cache'
 import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { requireKnownRule } from '../../protocol/stored/versions.ts'
 import { isUnderRule1, RuleInForce } from '../../ranking/rule-in-force.ts'
-import { isReadForSkill, type State } from '../../state/state.ts'
-import { isAsideFrom, leavesOf, parseLeaf, readEntry } from '../archive/entries.ts'
+import { isAboutOtherSkill, isReadForSkill, type State } from '../../state/state.ts'
+import { leavesOf, parseLeaf, readEntry } from '../archive/entries.ts'
 import { reread } from '../ledger/clock-correction.ts'
 import type { Store } from '../ports.ts'
 import { RankedState } from '../ranked-state.ts'
@@ -69,14 +69,13 @@ async function ruleFor(store: Store, state: State): Promise<RuleInForce> {
 async function replay(store: Store, rule: RuleInForce, size: number, skill?: string): Promise<void> {
   const { state } = rule
   if (state.size === size) return
-  const isAside = isAsideFrom(skill)
   for await (const leaves of leavesOf(store, state.size, size)) {
     for (const leaf of leaves) {
-      if (isAside(leaf)) {
+      const entry = parseLeaf(leaf)
+      if (isAboutOtherSkill(entry, skill)) {
         state.size++
         continue
       }
-      const entry = parseLeaf(leaf)
       const adopt = entry.kind === 'clock_correction' && (await reread(store, state, entry, skill))
       rule.fold(entry)
       if (adopt) adopt(state)
