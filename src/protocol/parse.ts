@@ -56,7 +56,7 @@ export function parse<S extends z.ZodType>(
 const COMPILE_AFTER = 100
 const usage = new WeakMap<z.ZodType, { uses: number; schema: z.ZodType }>()
 
-/** Compiling a schema takes milliseconds, so only busy ones are compiled. It saves 1.5 µs, or 4%, of an observation. */
+/** Compiling takes milliseconds, so only busy schemas are compiled. It saves 1.5 µs, or 4%, of an observation. */
 function quickest<S extends z.ZodType>(schema: S): S {
   const used = usage.get(schema) ?? { uses: 0, schema }
   if (++used.uses === 1) usage.set(schema, used)

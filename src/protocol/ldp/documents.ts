@@ -44,7 +44,7 @@ export const LineageHop = z.looseObject({
   verification_status: VerificationStatus.optional(),
 })
 
-/** Drops model versions if the hops would fill over half of an entry. The ids always fit, and depth and cycles need no more. */
+/** Drops model versions if the hops would fill over half of an entry. Depth and cycles need only the ids. */
 export function fitLineage<H extends { model_version?: string }>(hops: H[]): H[] {
   const fits = utf8(JSON.stringify(hops)).length <= LIMITS.entryBytes / 2
   return fits ? hops : hops.map((hop) => ({ ...hop, model_version: undefined }))

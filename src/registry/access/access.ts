@@ -1,5 +1,5 @@
-// Who may route to, read about and report on whom. Which roles reach a route at all is in the route table. Who may write
-// and read each kind of entry is in `state/kinds/`, and which domains deal with each other in `state/parties/domains.ts`.
+// Who may route to, read about and report on whom. Which roles reach a route at all is in the route table, who may
+// write and read each kind of entry in `state/kinds/`, and which domains deal with each other in `state/parties/`.
 
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Filters } from '../../protocol/rankings.ts'
@@ -74,7 +74,7 @@ export function scopeOf(caller: Party, filters: Filters): Scope {
   return caller.role === 'issuer' ? { ...filters, trust_domain: caller.trust_domain } : filters
 }
 
-/** The delegates that a past ranking may still show the caller. Undefined if none that it showed has been closed since. */
+/** The delegates that a past ranking may still show the caller. Undefined if none has been closed to it since. */
 export function stillVisible(past: State, present: State, caller: Party, filters: Filters): string[] | undefined {
   if (past === present || oversees(caller)) return undefined
   const ids = filters.delegates ?? past.evidence(filters.skill).keys

@@ -16,7 +16,7 @@ export function disclosedEndpoint<T extends { endpoint?: string | null }>(caller
 export const disclosedRows = <T extends Pick<Placing, 'endpoint'>>(caller: Party, rows: T[]): T[] =>
   caller === VISITOR ? rows.map((row) => disclosedEndpoint(caller, row)) : rows
 
-/** A decision's targets come from their present cards, so those that the caller may no longer see lose their details. */
+/** A decision's targets come from their present cards, so one that the caller may no longer see has no details. */
 export function disclosedTargets<T extends Pick<Decision, 'endpoint' | 'targets'>>(
   state: State,
   caller: Party,

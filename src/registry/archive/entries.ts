@@ -64,7 +64,7 @@ export async function* leavesOf(store: Store, from: number, to: number): AsyncGe
   }
 }
 
-/** The entries of a range that have any of the index `keys` (or all of them, without `keys`), in order, a slice at a time. */
+/** The entries of a range that have any of the index `keys`, or all if none are given, in order and in slices. */
 export async function* search(
   store: Store,
   keys: number[] | undefined,

@@ -94,7 +94,7 @@ async function lookUp(store: Store, writes: Write<unknown>[]): Promise<Found> {
   return found
 }
 
-/** Includes the contracts of the reports that were found, since a correction inherits the contract of what it corrects. */
+/** Includes the contracts of the reports that were found, since a correction inherits its report's contract. */
 function contractsNamed(writes: Write<unknown>[], found: Found): string[] {
   const ids = writes.flatMap(({ contracts = [] }) => contracts)
   for (const entries of found.values()) {

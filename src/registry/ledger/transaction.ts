@@ -30,7 +30,7 @@ const SALT_LENGTH = 22
 let salts = ''
 let saltsUsed = 0
 
-// One call to the system's generator serves many entries. A call for each would add 3.5 µs, a tenth, to an observation.
+// One call to the random generator serves many entries. A call for each would add 3.5 µs, or 9%, to an observation.
 function salt(): string {
   if (saltsUsed + SALT_LENGTH > salts.length) {
     salts = toBase64url(crypto.getRandomValues(new Uint8Array(12_288)))
@@ -90,7 +90,7 @@ export class Transaction {
     return staged.index
   }
 
-  /** The entries that have an index key which the write named in `lookUp`, oldest first. Undefined if they are too many. */
+  /** The entries for a key that the write named in `lookUp`, oldest first. Undefined if they are too many. */
   find(key: number): readonly Logged[] | undefined {
     return this.#sources.found.get(key)
   }

@@ -1,5 +1,5 @@
-// The keys of the search index: numbers that lead to entries. They are hashes and can collide, so a reader checks what it
-// finds. The database stores them, so their values never change.
+// The keys of the search index: numbers that lead to entries. They are hashes and can collide, so a reader checks what
+// it finds. The database stores them, so their values never change.
 import { LRUCache } from 'lru-cache'
 import { sha256 } from '#platform'
 import { decisionIndex, type Entry, type EntryKind, type EntryOf } from '../../protocol/stored/entries.ts'
@@ -33,11 +33,11 @@ export function topicKey(partition: Partition, topic: string, hash: Hash = plain
   return -1 - (hash(topic) * LOW_BITS + (hash(topic, 1) % (LOW_BITS / 4)) * 4 + PARTITIONS.indexOf(partition))
 }
 
-/** The key of the reports that name the decision at `index`. Such keys lie above the tasks' and rise, so inserts are cheap. */
+/** The key of the reports that name the decision at `index`. These rise with the log, so inserts are cheap. */
 export const decisionKey = (index: number): number => 2 ** 52 + index
 
-// A task's key is 24 bits of its id, 12 of its reporter and 16 of the delegate and skill. So one index finds a whole task, one
-// reporter's part of it, or a single report.
+// A task's key is 24 bits of its id, 12 of its reporter and 16 of the delegate and skill. So one index finds a whole task,
+// one reporter's part of it, or a single report.
 const PER_TASK = 2 ** 28
 const PER_REPORTER = 2 ** 16
 
@@ -89,7 +89,7 @@ export class IndexKeys implements KeyMaker {
     return topicKey(partition, `\n${id}`, this.#hash)
   }
 
-  /** The key of the contracts that others registered in a party's name. The newline keeps it apart from any contract's id. */
+  /** The key of the contracts that others registered in a party's name. No contract's id has a newline. */
   delegator(partyId: string): number {
     return this.contract('other', `\n${partyId}`)
   }
@@ -133,14 +133,14 @@ const keyed = new LRUCache<string, IndexKeys>({
   },
 })
 
-/** A log's secret is the salt of its entry 1, which only admins and auditors may read, and which every copy of it has. */
+/** A log's secret is the salt of its entry 1, which every copy has, and only admins and auditors may read. */
 export const keyedIndex = (secret: string): IndexKeys => keyed.get(secret) ?? keyed.memo(secret)
 
 /** For the next entry. The first two come before the secret is known, and have no key that depends on it. */
 export const currentIndexKeys = (state: State): IndexKeys =>
   state.size < 2 ? UNKEYED_INDEX : keyedIndex(state.settings.index_key)
 
-/** Each way in which the log's entries may be indexed, oldest first. A log that began under rule 1 keeps its old postings. */
+/** Each way in which entries may be indexed, oldest first. A log that began under rule 1 keeps its old postings. */
 export const storedIndexKeys = (state: State): IndexKeys[] =>
   state.settings.rule_index > 0 ? [UNKEYED_INDEX, currentIndexKeys(state)] : [currentIndexKeys(state)]
 

@@ -12,7 +12,7 @@ import { scanTask } from './task-index.ts'
 /** By task id, oldest first. Index keys can collide, so a list may also hold the entries of others. */
 export type TaskEntries = Map<string, Logged[]>
 
-/** The most entries that one write may read: enough for a full batch in which every task has every correction allowed. */
+/** The most entries that one write may read: a full batch of tasks, each corrected as often as is allowed. */
 export const ENTRIES_PER_WRITE = LIMITS.batchItems * LIMITS.reportsPerTask
 /** More would only queue for a connection, ahead of other requests' reads. */
 const SCANS_AT_ONCE = 8

@@ -24,7 +24,7 @@ export function registered({ id, by, digest, terms }: EntryOf<'contract'>, log_i
 
 export const ASSIGNED_PREFIX = 'urn:vouchlog:contract:'
 
-/** The id that the registry gives a contract which has none, or whose id another party has used. It is unique to the party. */
+/** The id for a contract that has none, or whose id another party has used. No other party can take it. */
 export const assignedId = (partyId: string, name: string): string =>
   ASSIGNED_PREFIX + toBase64url(sha256(`${partyId}\n${name}`).subarray(0, 18))
 

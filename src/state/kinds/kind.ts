@@ -25,7 +25,7 @@ export interface Kind<E extends Entry> {
   addIndexKeys: ((keys: number[], keyOf: KeyMaker, entry: E) => void) | null
 }
 
-/** The frequent kinds are indexed apart, so that a search for a rare kind skips them. Stored keys depend on the order. */
+/** The frequent kinds are indexed apart, so a search for a rare one skips them. Stored keys depend on this order. */
 export const PARTITIONS = ['observation', 'decision', 'attestation', 'other'] as const
 export type Partition = (typeof PARTITIONS)[number]
 

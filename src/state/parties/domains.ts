@@ -13,7 +13,7 @@ export const trusts = (state: State, domain: string, other: string): boolean =>
 export const isOpenTo = (state: State, delegate: Delegate, domain: string): boolean =>
   acceptsWorkFrom(delegate, domain) && trusts(state, domain, delegate.trust_domain)
 
-/** Whether the delegate must take a party's evidence. A domain that its card dropped lately counts, so it cannot dodge a report. */
+/** Whether the delegate must take a party's evidence. It cannot dodge a report by dropping a domain from its card. */
 export function answersTo(delegate: Delegate, { role, trust_domain }: Party, at: number): boolean {
   if (role === 'admin' || acceptsWorkFrom(delegate, trust_domain)) return true
   return !!delegate.dropped_peers?.some(({ name, until }) => name === trust_domain && at < until)

@@ -67,7 +67,7 @@ export function sharesOwner(state: State, source: Party, delegate: Party): boole
   return ownerOf(state, source) === ownerOf(state, delegate)
 }
 
-/** By LDP's rule, a delegate works for its own domain and the peers on its card. `isOpenTo` also asks the other domain. */
+/** By LDP's rule, a delegate works for its own domain and the peers on its card. See also `isOpenTo`. */
 export function acceptsWorkFrom(delegate: Delegate, domain: string): boolean {
   return delegate.trust_domain === domain || !!delegate.card?.trusted_peers?.includes(domain)
 }
