@@ -1,13 +1,12 @@
 // Log time, read through the clock corrections. An entry keeps the date that it was given; only the reading changes.
 
-import { fail } from '../protocol/errors.ts'
-import type { Entry, EntryOf, Result } from '../protocol/stored/entries.ts'
+import type { Entry, Result } from '../protocol/stored/entries.ts'
 import type { ClockCorrection, ClockCorrections } from './rows.ts'
 import type { State } from './state.ts'
 
 const NONE: ClockCorrections = []
 
-/** Those among the first `size` entries, oldest first. */
+/** The corrections among the first `size` entries, oldest first. */
 export function clockCorrections(state: State, size = state.size): ClockCorrections {
   const all = (state.size > 0 && state.settings.clock_corrections) || NONE
   return size < state.size ? all.filter(({ log_index }) => log_index < size) : all
@@ -19,7 +18,7 @@ export function timeAsRead(corrections: ClockCorrections, at: number, index: num
   return at
 }
 
-/** The correction, if any, that sets aside the dates which the log had when it held `size` entries. */
+/** The correction, if any, that later changed how some of the first `size` entries' dates are read. */
 export const correctionOver = (corrections: ClockCorrections, size: number): ClockCorrection | undefined =>
   corrections.findLast(({ first_index, log_index }) => first_index < size && size <= log_index)
 
@@ -42,17 +41,11 @@ export function entryAsRead(corrections: ClockCorrections, entry: Entry, index: 
       return { ...entry, at, results }
     }
     case 'compromise':
-      // Otherwise what it voided would count again. A voiding's period stays as it is: see `isVoid`.
+      // `since` moves back too, or what it voided would count again. A voiding's period stays as it is: see `isVoid`.
       return { ...entry, at, since: Math.min(entry.since, at) }
     default:
       return at === entry.at ? entry : { ...entry, at }
   }
-}
-
-/** Whether `first_index` is right takes the earlier entries, which the state does not hold: an audit checks it. */
-export function admitClockCorrection(state: State, { at, first_index }: EntryOf<'clock_correction'>): void {
-  if (state.settings.policy.rule === 1) fail('LOG_INCONSISTENT', 'under rule 1, the clock cannot be corrected')
-  if (at >= state.at || first_index >= state.size) fail('LOG_INCONSISTENT', 'no entry before it is dated after it')
 }
 
 /**

@@ -1,5 +1,5 @@
-// Who may route to, read about and report on whom. Which roles reach a route at all is in the route table, which entries
-// a role may write in `admit`, and which domains deal with each other in `state/domains.ts`.
+// Who may route to, read about and report on whom. Which roles reach a route at all is in the route table, who may
+// write and read each kind of entry in `state/kinds/`, and which domains deal with each other in `state/parties/`.
 
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Filters } from '../../protocol/rankings.ts'
@@ -8,6 +8,8 @@ import type { Entry } from '../../protocol/stored/entries.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
 import type { Scope } from '../../ranking/rule.ts'
 import { isUnderRule1 } from '../../ranking/rule-in-force.ts'
+import type { Reader } from '../../state/kinds/kind.ts'
+import { kindOf } from '../../state/kinds/table.ts'
 import { answersTo, isOpenTo, trusts } from '../../state/parties/domains.ts'
 import { acceptsWorkFrom, failUnknownDelegate, requireDelegate, requireParty } from '../../state/parties/parties.ts'
 import type { Delegate, Party } from '../../state/rows.ts'
@@ -72,7 +74,7 @@ export function scopeOf(caller: Party, filters: Filters): Scope {
   return caller.role === 'issuer' ? { ...filters, trust_domain: caller.trust_domain } : filters
 }
 
-/** What is left of a past ranking's delegates, if any that it could show is closed to the caller now. */
+/** The delegates that a past ranking may still show the caller. Undefined if none has been closed to it since. */
 export function stillVisible(past: State, present: State, caller: Party, filters: Filters): string[] | undefined {
   if (past === present || oversees(caller)) return undefined
   const ids = filters.delegates ?? past.evidence(filters.skill).keys
@@ -80,7 +82,7 @@ export function stillVisible(past: State, present: State, caller: Party, filters
   const wasRanked = (id: string): boolean => {
     if (!past.evidence(filters.skill).get(id)) return false
     const delegate = requireDelegate(past, id)
-    // Rule 1 took the delegate's word alone.
+    // Under rule 1 the delegate's card decided alone, with no agreement from the asker's domain.
     return isUnderRule1(past) ? acceptsWorkFrom(delegate, caller.trust_domain) : maySeeDelegate(past, caller, delegate)
   }
   return ids.some((id) => !isVisible(id) && wasRanked(id)) ? ids.filter(isVisible) : undefined
@@ -101,7 +103,7 @@ export function mayKnowSources(state: State, caller: Party, observed: Observatio
   })
 }
 
-/** Delegates and issuers are what rankings are made of. Routers, auditors and admins are not on show. */
+/** Rankings name delegates and issuers, so others may see those. Routers, auditors and admins are not shown. */
 export function maySeeParty(state: State, caller: Party, party: Party): boolean {
   if (party.role === 'delegate') return maySeeDelegate(state, caller, party as Delegate)
   return oversees(caller) || caller.id === party.id || party.role === 'issuer'
@@ -128,35 +130,17 @@ export function mayReadAttestation(
 
 export function mayReadEntry(state: State, caller: Party, entry: Entry): boolean {
   if (oversees(caller) || entry.by === caller.id) return true
-  const follows = (id: string): boolean => mayReadHistory(state, caller, requireParty(state, id))
-  switch (entry.kind) {
-    case 'genesis':
-    case 'policy':
-      return true
-    case 'decision':
-    case 'contract':
-      return false
-    case 'peering':
-      return entry.trust_domain === caller.trust_domain
-    case 'attestation':
-      return mayReadAttestation(state, caller, { ...entry, observed: entry.claim.observed })
-    case 'revocation':
-      return mayReadAttestation(state, caller, entry)
-    case 'observation':
-    case 'retraction': {
-      const reporter = requireParty(state, entry.kind === 'retraction' ? entry.id : entry.by)
-      if (caller.id === entry.delegate_id || caller.id === reporter.id) return true
-      return follows(entry.delegate_id) && mayKnowReporter(caller, reporter)
-    }
-    case 'card':
-      return follows(entry.delegate_id)
-    default:
-      return 'id' in entry && follows(entry.id)
+  const reader: Reader = {
+    id: caller.id,
+    trust_domain: caller.trust_domain,
+    mayReadHistory: (id) => mayReadHistory(state, caller, requireParty(state, id)),
+    mayKnowReporter: (id) => mayKnowReporter(caller, requireParty(state, id)),
+    mayReadAttestation: (attestation) => mayReadAttestation(state, caller, attestation),
   }
+  return kindOf(entry).isReadableBy(reader, entry)
 }
 
-/** Reasons and cards explain a record, so they go with it. What is said about a task stays with its parties. */
+/** For an entry that the caller may read. */
 export function mayReadAnnex(caller: Party, entry: Entry): boolean {
-  const aboutTask = entry.kind === 'observation' || entry.kind === 'contract'
-  return !aboutTask || oversees(caller) || partiesOf(entry).includes(caller.id)
+  return !kindOf(entry).hasPrivateAnnex || oversees(caller) || partiesOf(entry).includes(caller.id)
 }

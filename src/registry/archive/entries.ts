@@ -33,14 +33,6 @@ export function parseLeaf(leaf: string): Entry {
   return entry
 }
 
-/** Most of a tail is about other skills than one, and looking at the text is several times quicker than parsing it. */
-export function isAsideFrom(skill: string | undefined): (leaf: string) => boolean {
-  if (skill === undefined) return () => false
-  const mention = `"skill":${JSON.stringify(skill)}`
-  // A policy names the skills whose scales it pins, and is about all of them.
-  return (leaf) => leaf.includes('"skill":"') && !leaf.includes(mention) && !leaf.includes('"scales":')
-}
-
 const stored = (index: number, leaf: string | undefined): Stored => ({
   index,
   leaf: leaf ?? fail('LOG_INCONSISTENT', `entry ${index} is missing from the database`),
@@ -72,18 +64,18 @@ export async function* leavesOf(store: Store, from: number, to: number): AsyncGe
   }
 }
 
-/** The entries of a range that have any of `terms` (or all of them, with no terms), in order, a slice at a time. */
+/** The entries of a range that have any of the index `keys`, or all if none are given, in order and in slices. */
 export async function* search(
   store: Store,
-  terms: number[] | undefined,
+  keys: number[] | undefined,
   range: Range,
   firstSlice = CHUNK,
 ): AsyncGenerator<Stored[]> {
   let { from, to } = range
   const newestFirst = range.newestFirst ?? false
   for (let limit = firstSlice; from < to; limit = CHUNK) {
-    const found = terms
-      ? (await Promise.all(terms.map((term) => store.scan(term, { from, to, limit, newestFirst })))).flat()
+    const found = keys
+      ? (await Promise.all(keys.map((key) => store.scan(key, { from, to, limit, newestFirst })))).flat()
       : Array.from({ length: Math.min(limit, to - from) }, (_, step) => (newestFirst ? to - 1 - step : from + step))
     const indexes = found.sort((a, b) => (newestFirst ? b - a : a - b)).slice(0, limit)
     yield await readEntries(store, indexes)

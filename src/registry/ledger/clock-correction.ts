@@ -2,8 +2,8 @@
 import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { fold } from '../../ranking/fold.ts'
 import { adoptRereading, clockCorrections, correctionOver, entryAsRead } from '../../state/log-time.ts'
-import { isReadForSkill, type State } from '../../state/state.ts'
-import { isAsideFrom, leavesOf, parseLeaf } from '../archive/entries.ts'
+import { isAboutOtherSkill, isReadForSkill, type State } from '../../state/state.ts'
+import { leavesOf, parseLeaf } from '../archive/entries.ts'
 import type { Store } from '../ports.ts'
 import { loadSnapshot } from '../snapshots/load.ts'
 
@@ -20,20 +20,20 @@ export async function reread(
 ): Promise<(target: State) => void> {
   const correction = { first_index: entry.first_index, log_index: before.size, at: entry.at }
   const corrections = [...clockCorrections(before), correction]
-  // Rule 1's tables are gone by now.
+  // The replay may build tables that `before` lacks, such as rule 1's. Those are not wanted.
   const isWanted = (table: string): boolean =>
     before.tables.has(table) && (skill === undefined || isReadForSkill(table, skill))
 
   let state = await loadSnapshot(store, correction.first_index, { later: before, isWanted })
-  // A snapshot from before an earlier correction may hold the dates that it set aside.
+  // A snapshot from before an earlier correction may hold the wrong dates that it corrected.
   for (let over = correctionOver(corrections, state.size); over; over = correctionOver(corrections, state.size)) {
     state = await loadSnapshot(store, over.first_index, { later: before, isWanted })
   }
-  const isAside = isAsideFrom(skill)
   for await (const leaves of leavesOf(store, state.size, before.size)) {
     for (const leaf of leaves) {
-      if (isAside(leaf)) state.size++
-      else fold(state, entryAsRead(corrections, parseLeaf(leaf), state.size))
+      const earlier = parseLeaf(leaf)
+      if (isAboutOtherSkill(earlier, skill)) state.size++
+      else fold(state, entryAsRead(corrections, earlier, state.size))
     }
   }
   fold(state, entry)

@@ -4,14 +4,14 @@ import { sha256, toBase64url } from '#platform'
 import { depthOf } from '../../contracts/rules/blame.ts'
 import type { Reserved } from '../../contracts/rules/exposure.ts'
 import { checkUsable, checkUsage } from '../../contracts/rules/usage.ts'
-import type { ViolationCode } from '../../protocol/contracts.ts'
 import { fail, quote } from '../../protocol/errors.ts'
+import type { ViolationCode } from '../../protocol/stored/contracts.ts'
 import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
 import { toTime } from '../../protocol/values.ts'
 import { clockCorrections, timeAsRead } from '../log-time.ts'
-import type { Party, RegisteredContract } from '../rows.ts'
+import type { RegisteredContract } from '../rows.ts'
 import type { State } from '../state.ts'
-import { reservedUnder, reservedUntil } from './reservations.ts'
+import { reservedUnder } from './reservations.ts'
 
 export interface ContractRecord extends RegisteredContract {
   /** Exposure in the latest hour, day and month. */
@@ -24,14 +24,14 @@ export function registered({ id, by, digest, terms }: EntryOf<'contract'>, log_i
 
 export const ASSIGNED_PREFIX = 'urn:vouchlog:contract:'
 
-/** The id of a party's contract that has none, or whose own is another party's. Nobody else can take it. */
+/** The id for a contract that has none, or whose id another party has used. No other party can take it. */
 export const assignedId = (partyId: string, name: string): string =>
   ASSIGNED_PREFIX + toBase64url(sha256(`${partyId}\n${name}`).subarray(0, 18))
 
 export const holds = (partyId: string, { registered_by, terms }: RegisteredContract): boolean =>
   partyId === registered_by || partyId === terms.delegator
 
-/** Those that `findContract` reads. */
+/** The ids that `findContract` reads. */
 export const possibleIds = (id: string, partyId: string): string[] => [id, assignedId(partyId, id)]
 
 /** The contract that a party means by `id`. To that party, one that it does not hold does not exist. */
@@ -45,7 +45,7 @@ export function findContract(
   return contracts?.get(assignedId(partyId, id)) ?? (named && holds(partyId, named) ? named : undefined)
 }
 
-function requireHeld(state: State, id: string, partyId: string): RegisteredContract {
+export function requireHeld(state: State, id: string, partyId: string): RegisteredContract {
   const contract = state.contracts?.get(id)
   if (contract && holds(partyId, contract)) return contract
   return fail(
@@ -66,23 +66,6 @@ export function requireUsable(state: State, id: string, partyId: string, at: num
   )
 }
 
-export function admitContract(state: State, { id, terms }: EntryOf<'contract'>, author: Party): void {
-  if (state.contracts?.get(id)) {
-    fail('CONFLICT', 'its id is that of a different contract, and a contract never changes: give this one its own id')
-  }
-  // Otherwise one router could plant terms on another, and draw on the exposure that they share.
-  const delegator = state.parties.get(terms.delegator ?? author.id)
-  if (author.role !== 'admin' && delegator && delegator.id !== author.id && delegator.role !== 'delegate') {
-    fail('FORBIDDEN', `parties.delegator: only ${quote(delegator.id)} or an admin may register a contract in its name`)
-  }
-}
-
-export function admitReservation(state: State, { query, by, at, reserved_until }: EntryOf<'decision'>): void {
-  if (reserved_until === undefined) return
-  if (reserved_until === reservedUntil(requireHeld(state, query.contract_id ?? '', by).terms, at)) return
-  fail('LOG_INCONSISTENT', 'its reserved_until is not the one that its contract gives')
-}
-
 /** What the report's contract finds in its usage. `at` is the time of its entry. */
 export function violationsOf(
   state: State,
@@ -92,8 +75,7 @@ export function violationsOf(
 ): ViolationCode[] | undefined {
   if (report.contract_id === undefined) return undefined
   const { terms } = requireHeld(state, report.contract_id, reporter)
-  const { delegate_id, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, hops } = report
-  const { corrects } = report
+  const { delegate_id, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, hops, corrects } = report
   const reportedAt = corrects ? timeAsRead(clockCorrections(state), corrects.at, corrects.first_index) : at
   const finished_at = Math.min(reportedAt, report.observed_at ?? at)
   const started_at = finished_at - (latency_ms ?? 0)
