@@ -1,7 +1,6 @@
-// Each party's share of the server: memory for its requests in progress, and turns at the database.
+// Admission control: each party gets a fair part of the memory for requests in progress, and of the database's readers.
 import { fail } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
-import type { Operation } from '../protocol/routes/index.ts'
 
 /** What a host has room for. A request counts as its body and `LIMITS.requestOverheadBytes`. */
 export interface Capacity {
@@ -9,77 +8,74 @@ export interface Capacity {
   openBytesPerParty: number
 }
 
-/** Half of a replica's connections for reading, which its writes need too. */
+/** This is half of a replica's connections for reading, which leaves the rest to other parties and to writes. */
 export const READS_PER_PARTY = 4
 
-/** A ranking is mostly answered from memory, and one of the past takes turns of its own. */
-const UNQUEUED: ReadonlySet<Operation> = new Set(['rank', 'leaderboard'])
-
-interface Share {
+/** What one party's requests in progress hold between them. */
+interface Usage {
   bytes: number
-  reading: number
-  waiting: (() => void)[]
+  reads: number
+  queuedReads: (() => void)[]
 }
 
-/** A request in progress. */
-export interface Place {
-  /** Counts more of a body whose length was not declared. */
-  grow(bytes: number): void
-  /** Resolves when a read may go on, or is undefined if it need not wait. */
-  turnToRead(operation: Operation): Promise<void> | undefined
-  leave(): void
+/** What one admitted request holds, until it is released. */
+export interface Ticket {
+  readonly party: string
+  readonly usage: Usage
+  bytes: number
+  isReading: boolean
 }
 
 export class Admission {
   readonly #capacity: Capacity
-  readonly #shares = new Map<string, Share>()
-  #total = 0
+  readonly #usage = new Map<string, Usage>()
+  #totalBytes = 0
 
   constructor(capacity: Capacity = LIMITS) {
     this.#capacity = capacity
   }
 
-  enter(party: string, bodyBytes: number): Place {
-    const share = this.#shares.get(party) ?? { bytes: 0, reading: 0, waiting: [] }
-    let held = 0
-    let isReading = false
-    const grow = (bytes: number): void => {
-      this.#requireRoom(share, bytes, share.bytes > held)
-      held += bytes
-      share.bytes += bytes
-      this.#total += bytes
-    }
-    grow(LIMITS.requestOverheadBytes + bodyBytes)
-    this.#shares.set(party, share)
-    return {
-      grow,
-      turnToRead(operation) {
-        isReading = !UNQUEUED.has(operation)
-        if (!isReading || ++share.reading <= READS_PER_PARTY) return undefined
-        return new Promise((resolve) => share.waiting.push(resolve))
-      },
-      leave: () => {
-        if (isReading && --share.reading >= READS_PER_PARTY) share.waiting.shift()?.()
-        share.bytes -= held
-        this.#total -= held
-        if (share.bytes === 0) this.#shares.delete(party)
-      },
-    }
+  admit(party: string, bodyBytes: number): Ticket {
+    const usage = this.#usage.get(party) ?? { bytes: 0, reads: 0, queuedReads: [] }
+    const ticket = { party, usage, bytes: 0, isReading: false }
+    this.reserve(ticket, LIMITS.requestOverheadBytes + bodyBytes)
+    this.#usage.set(party, usage)
+    return ticket
   }
 
-  /** For a reply that waits for its reader. These have a share apart, so that slow readers hold up only other long replies. */
-  hold(party: string, replyBytes: number): Place {
-    // However long, one can be sent.
-    return this.enter(`${party}\nreplies`, Math.min(replyBytes, this.#capacity.openBytesPerParty / 2))
+  /** Long replies are counted apart from requests, so that slow readers hold up only other long replies. */
+  admitReply(party: string, replyBytes: number): Ticket {
+    // The count is capped so that one reply can always be sent, however long it is.
+    return this.admit(`${party}\nreplies`, Math.min(replyBytes, this.#capacity.openBytesPerParty / 2))
   }
 
-  /** A party may have a fixed fraction of what the others leave, so the busy always leave room for one more. */
-  #requireRoom(share: Share, bytes: number, hasOthers: boolean): void {
+  /** A party may have a fixed fraction of what the others leave, so busy parties always leave room for one more. */
+  reserve(ticket: Ticket, bytes: number): void {
+    const { usage } = ticket
     const { openBytes, openBytesPerParty } = this.#capacity
-    const room = ((openBytes - (this.#total - share.bytes)) * openBytesPerParty) / openBytes
+    const room = ((openBytes - (this.#totalBytes - usage.bytes)) * openBytesPerParty) / openBytes
     // One small request is always served.
-    if (share.bytes + bytes <= Math.max(room, 2 * LIMITS.requestOverheadBytes)) return
-    if (hasOthers) fail('RATE_LIMITED', 'too many of your requests are in progress: try again in a second')
-    fail('UNAVAILABLE', 'the registry has too many requests in progress: try again in a second')
+    if (usage.bytes + bytes > Math.max(room, 2 * LIMITS.requestOverheadBytes)) {
+      if (usage.bytes > ticket.bytes)
+        fail('RATE_LIMITED', 'too many of your requests are in progress: try again in a second')
+      fail('UNAVAILABLE', 'the registry has too many requests in progress: try again in a second')
+    }
+    ticket.bytes += bytes
+    usage.bytes += bytes
+    this.#totalBytes += bytes
+  }
+
+  /** Resolves when the request may read the database. Returns undefined if it need not wait. */
+  queueRead(ticket: Ticket): Promise<void> | undefined {
+    ticket.isReading = true
+    if (++ticket.usage.reads <= READS_PER_PARTY) return undefined
+    return new Promise((resolve) => ticket.usage.queuedReads.push(resolve))
+  }
+
+  release({ party, usage, bytes, isReading }: Ticket): void {
+    if (isReading && --usage.reads >= READS_PER_PARTY) usage.queuedReads.shift()?.()
+    usage.bytes -= bytes
+    this.#totalBytes -= bytes
+    if (usage.bytes === 0) this.#usage.delete(party)
   }
 }

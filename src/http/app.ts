@@ -1,8 +1,9 @@
 import { type Context, Hono } from 'hono'
 import { ldpError, quote } from '../protocol/errors.ts'
+import { OPERATIONS, ROUTES } from '../protocol/routes/index.ts'
 import type { Registry } from '../registry/registry.ts'
 import { Admission, type Capacity } from './admission.ts'
-import { mountApi } from './api.ts'
+import { routeHandler, type Send } from './api.ts'
 import { mountConsole } from './console.ts'
 import { Monitor, type MonitorOptions } from './monitor.ts'
 
@@ -11,14 +12,20 @@ export interface AppOptions extends MonitorOptions {
   public?: boolean
   /** For a host with less memory than the protocol's limits assume. */
   capacity?: Capacity
+  /** For a host that has a quicker way to send a reply than a `Response`. */
+  send?: Send
 }
+
+const honoPath = (path: string): string => path.replace('{path}', ':path{.+}').replace(/\{(\w+)\}/g, ':$1')
 
 /** The whole HTTP interface, for any host. */
 export function createApp(registry: Registry, options: AppOptions = {}): Hono {
   const app = new Hono()
   const monitor = new Monitor(options)
-  mountApi(app, registry, options.public ?? false, monitor, new Admission(options.capacity))
-  mountConsole(app, registry, options.public ?? false)
+  const { public: isPublic = false, capacity, send } = options
+  const api = { registry, isPublic, monitor, admission: new Admission(capacity), send }
+  for (const name of OPERATIONS) app.on(ROUTES[name].method, honoPath(ROUTES[name].path), routeHandler(api, name))
+  mountConsole(app, registry, isPublic)
   app.notFound((c) => noRoute(app, c, monitor))
   app.onError((error, c) => monitor.refuse(monitor.begin(c, 'other'), error))
   return app
@@ -33,7 +40,6 @@ function noRoute(app: Hono, c: Context, monitor: Monitor): Response {
     return monitor.refuse(trace, ldpError('NOT_FOUND', `there is no route ${quote(path)}: ${advice}`))
   }
   const allow = allowed.join(', ')
-  return monitor.refuse(trace, ldpError('METHOD_NOT_ALLOWED', `${quote(path)} takes ${allow}, not ${method}`), {
-    allow,
-  })
+  const refusal = ldpError('METHOD_NOT_ALLOWED', `${quote(path)} takes ${allow}, not ${method}`)
+  return monitor.refuse(trace, refusal, { allow })
 }

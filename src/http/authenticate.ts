@@ -1,6 +1,6 @@
 import type { Context } from 'hono'
 import { fail } from '../protocol/errors.ts'
-import type { Operation } from '../protocol/routes/index.ts'
+import { type Operation, ROUTES } from '../protocol/routes/index.ts'
 import type { Route } from '../protocol/routes/route.ts'
 import { forbid, VISITOR } from '../registry/access/access.ts'
 import type { Registry } from '../registry/registry.ts'
@@ -28,13 +28,8 @@ function presentedKey(c: Context): string | undefined {
 }
 
 /** The caller, if it may use this route. */
-export function authorise(
-  c: Context,
-  registry: Registry,
-  operation: Operation,
-  route: Route,
-  isPublic: boolean,
-): Party {
+export function authorise(c: Context, registry: Registry, operation: Operation, isPublic: boolean): Party {
+  const route: Route = ROUTES[operation]
   if (route.roles === 'public') return VISITOR
   const key = presentedKey(c)
   const caller = key === undefined ? signedIn(c, registry) : registry.authenticate(key)

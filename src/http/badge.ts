@@ -17,8 +17,8 @@ export async function sendBadge(c: Context, registry: Registry): Promise<Respons
   const { delegate, skill } = parse(BadgeQuery, c.req.query(), 'the request')
   const { status } = visibleDelegate(state, VISITOR, delegate)
   requireSkill(state, skill)
-  const placing = await withRankings(registry, skill, VISITOR, {}, (view, { time }) =>
-    view.placing(skill, delegate, { time, asker: VISITOR }),
+  const placing = await withRankings(registry, skill, VISITOR, {}, (ranked, { time }) =>
+    ranked.placing(skill, delegate, { time, asker: VISITOR }),
   )
   const flags = placing?.flags.map((flag) => flag.replace('_', ' ')) ?? []
   const score = placing?.trust_score?.toFixed(2)

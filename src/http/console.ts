@@ -1,6 +1,5 @@
 // The web console has `/` and everything under `/console/`, so other unknown addresses still get the API's errors.
 import type { Context, Hono } from 'hono'
-import { bodyLimit } from 'hono/body-limit'
 import { z } from 'zod'
 import { fail } from '../protocol/errors.ts'
 import { parse, parseJson } from '../protocol/parse.ts'
@@ -10,17 +9,13 @@ import type { Party } from '../state/rows.ts'
 import { sendBadge } from './badge.ts'
 import { sendAsset, sendPage } from './console-files.ts'
 import { COMMON_HEADERS } from './problem.ts'
-import { readBody } from './request.ts'
+import { declaredLength, readBody } from './request.ts'
 import { endSession, requireSameOrigin, signedIn, startSession } from './session.ts'
 
 const SignIn = z.strictObject({ api_key: z.string().trim().min(1).max(512) })
 
 // Anyone can reach sign-in, so it reads far less than the API does.
-const SIGN_IN_BYTES = 4096
-const smallBody = bodyLimit({
-  maxSize: SIGN_IN_BYTES,
-  onError: () => fail('TOO_LARGE', 'this is too long to be an API key'),
-})
+const SIGN_IN_BODY = { bytes: 4096, refusal: 'this is too long to be an API key' }
 
 export function mountConsole(app: Hono, registry: Registry, isPublic: boolean): void {
   function describe(c: Context, party?: Party): Response {
@@ -36,9 +31,10 @@ export function mountConsole(app: Hono, registry: Registry, isPublic: boolean): 
     return describe(c, signedIn(c, registry))
   })
 
-  app.post('/console/sign-in', smallBody, async (c) => {
+  app.post('/console/sign-in', async (c) => {
+    declaredLength(c, SIGN_IN_BODY)
     requireSameOrigin(c, registry)
-    const { api_key } = parse(SignIn, parseJson(await readBody(c, SIGN_IN_BYTES), 'the body'), 'the request')
+    const { api_key } = parse(SignIn, parseJson(await readBody(c, SIGN_IN_BODY), 'the body'), 'the request')
     await registry.ledger.refresh()
     const party = registry.authenticate(api_key)
     startSession(c, registry, party)

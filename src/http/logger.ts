@@ -4,7 +4,7 @@ import { fail, quote } from '../protocol/errors.ts'
 const LEVELS = ['off', 'error', 'warn', 'info', 'debug'] as const
 export type Level = (typeof LEVELS)[number]
 
-/** For each level, unless every request was asked for: an outage or a bad client must not flood the output. */
+/** Each level is limited to this, so that an outage or a bad client cannot flood the output. `debug` lifts the limit. */
 const LINES_PER_SECOND = 20
 
 export function readLevel(text: string | undefined): Level {
@@ -30,8 +30,6 @@ export class Logger {
   readonly #write: (line: string) => boolean
   readonly #written = new Map<Level, number>()
   #second = 0
-  #millisecond = 0
-  #time = ''
   #dropped = 0
 
   /** `write` answers false for a line that it had no room for. */
@@ -48,14 +46,8 @@ export class Logger {
       this.#dropped++
       return
     }
-    if (now !== this.#millisecond) [this.#millisecond, this.#time] = [now, new Date(now).toISOString()]
-    const line = JSON.stringify({
-      time: this.#time,
-      level,
-      message,
-      dropped: this.#dropped || undefined,
-      ...fields?.(),
-    })
+    const time = new Date(now).toISOString()
+    const line = JSON.stringify({ time, level, message, dropped: this.#dropped || undefined, ...fields?.() })
     this.#dropped = this.#write(line) ? 0 : this.#dropped + 1
   }
 

@@ -1,6 +1,6 @@
-// A long reply stays in memory until its reader has taken it, so it counts against the reader's share until then.
+// A long reply stays in memory until its reader has taken it, so it holds an admission ticket until then.
 import { utf8 } from '#platform'
-import type { Admission, Place } from './admission.ts'
+import type { Admission, Ticket } from './admission.ts'
 
 /** A reply of one chunk goes straight into the connection's buffer. */
 export const CHUNK_BYTES = 128 * 1024
@@ -14,19 +14,19 @@ export function longReply(
   { status, headers }: { status: number; headers: Record<string, string> },
 ): Response {
   let left = typeof content === 'string' ? utf8(content) : content
-  let place: Place | undefined = admission.hold(party, left.length)
+  let ticket: Ticket | undefined = admission.admitReply(party, left.length)
   let timer: ReturnType<typeof setTimeout> | undefined
   const end = (): void => {
     clearTimeout(timer)
     left = new Uint8Array()
     // A stream can still be cancelled after its last chunk.
-    place?.leave()
-    place = undefined
+    if (ticket) admission.release(ticket)
+    ticket = undefined
   }
   const length = String(left.length)
   const body = new ReadableStream<Uint8Array>({
     pull(stream) {
-      // A copy, since a view would keep the whole reply alive in a stalled connection.
+      // The chunk is copied, since a subarray would keep the whole reply alive in a stalled connection.
       stream.enqueue(new Uint8Array(left.subarray(0, CHUNK_BYTES)))
       left = left.subarray(CHUNK_BYTES)
       if (left.length === 0) {

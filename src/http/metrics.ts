@@ -1,6 +1,6 @@
-// Counts of requests. Labels are operation names and statuses, so no caller can make more of them.
-// Not prom-client: loading it adds 40 to 60 ms, over a tenth, to each start, and counting takes it 20 times as long.
-import { metricFamily } from '../registry/operations/service/health.ts'
+// Prometheus's text format, written by hand. prom-client would add 40 to 60 ms, over a tenth, to each start, and takes
+// 20 times as long to count a request.
+import type { Registry } from '../registry/registry.ts'
 
 const BUCKETS_MS = [1, 2.5, 5, 10, 25, 50, 100, 250, 1000, 5000, Number.POSITIVE_INFINITY]
 
@@ -10,16 +10,24 @@ interface Series {
   ms: number
 }
 
+/** A sample is what follows the family's name on a line. */
+function family(name: string, type: string, help: string, samples: string[]): string {
+  return `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n${samples.map((sample) => `${name}${sample}\n`).join('')}`
+}
+
+const gauge = (name: string, help: string, value: number): string => family(name, 'gauge', help, [` ${value}`])
+
 function histogram(operation: string, { buckets, ms }: Series): string[] {
   let count = 0
-  const cumulative = BUCKETS_MS.map((bound, place) => {
-    count += buckets[place] as number
+  const cumulative = BUCKETS_MS.map((bound, bucket) => {
+    count += buckets[bucket] as number
     return `_bucket{operation="${operation}",le="${Number.isFinite(bound) ? bound / 1000 : '+Inf'}"} ${count}`
   })
   return [...cumulative, `_sum{operation="${operation}"} ${ms / 1000}`, `_count{operation="${operation}"} ${count}`]
 }
 
-export class RequestMetrics {
+/** The labels are operation names and statuses, so no caller can add a series. */
+export class Metrics {
   readonly #series = new Map<string, Series>()
 
   count(operation: string, status: number, ms: number): void {
@@ -29,20 +37,25 @@ export class RequestMetrics {
       this.#series.set(operation, series)
     }
     series.statuses.set(status, (series.statuses.get(status) ?? 0) + 1)
-    const place = BUCKETS_MS.findIndex((bound) => ms <= bound)
-    series.buckets[place] = (series.buckets[place] as number) + 1
+    const bucket = BUCKETS_MS.findIndex((bound) => ms <= bound)
+    series.buckets[bucket] = (series.buckets[bucket] as number) + 1
     series.ms += ms
   }
 
-  render(): string {
+  render({ state, ledger, checkpoints }: Registry): string {
     const all = [...this.#series]
     const counts = all.flatMap(([operation, { statuses }]) =>
       [...statuses].map(([status, count]) => `{operation="${operation}",status="${status}"} ${count}`),
     )
     const durations = all.flatMap(([operation, series]) => histogram(operation, series))
-    return (
-      metricFamily('vouchlog_requests_total', 'counter', 'Requests answered.', counts) +
-      metricFamily('vouchlog_request_duration_seconds', 'histogram', 'Time to answer a request.', durations)
-    )
+    return [
+      gauge('vouchlog_log_entries', 'Entries in the log.', state.size),
+      gauge('vouchlog_checkpoint_entries', 'Entries under the last checkpoint signed here.', checkpoints.size),
+      gauge('vouchlog_last_entry_timestamp_seconds', 'When the last entry was logged.', state.at / 1000),
+      gauge('vouchlog_waiting_items', 'Items accepted and not yet in a commit.', ledger.waiting),
+      gauge('vouchlog_parties', 'Enrolled parties and registered delegates.', state.parties.size),
+      family('vouchlog_requests_total', 'counter', 'Requests answered.', counts),
+      family('vouchlog_request_duration_seconds', 'histogram', 'Time to answer a request.', durations),
+    ].join('')
   }
 }

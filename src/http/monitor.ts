@@ -1,17 +1,19 @@
 // Gives each request an id, and accounts for it once it is answered.
 import type { Context } from 'hono'
+import { LdpError, ldpError } from '../protocol/errors.ts'
 import { describeError, type Logger } from './logger.ts'
-import { RequestMetrics } from './metrics.ts'
-import { asLdpError, problem } from './problem.ts'
+import { Metrics } from './metrics.ts'
+import { problem } from './problem.ts'
 
 export const REQUEST_ID = 'x-request-id'
 
+const UNEXPECTED = "the registry failed to answer: try again; the server's log has the cause"
 const SLOW_MS = 1000
 const USABLE_ID = /^[\w.:-]{1,64}$/
 
 export interface MonitorOptions {
   logger?: Logger
-  /** Hears of every answer with a status of 500 or more. */
+  /** Called for every answer with a status of 500 or more. */
   onError?: (error: unknown) => void
 }
 
@@ -25,7 +27,7 @@ export interface Trace {
 }
 
 export class Monitor {
-  readonly metrics = new RequestMetrics()
+  readonly metrics = new Metrics()
   readonly #options: MonitorOptions
   readonly #prefix = `${crypto.randomUUID().slice(-12)}-`
   #count = 0
@@ -60,7 +62,7 @@ export class Monitor {
 
   /** The answer to a request that failed. */
   refuse(trace: Trace, thrown: unknown, headers?: Record<string, string>): Response {
-    const error = asLdpError(thrown)
+    const error = thrown instanceof LdpError ? thrown : ldpError('INTERNAL', UNEXPECTED, { cause: thrown })
     if (error.status >= 500) this.#options.onError?.(error)
     this.end(trace, error.status, error)
     return problem(error, { ...headers, [REQUEST_ID]: trace.id })

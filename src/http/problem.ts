@@ -1,22 +1,11 @@
 // Errors, rendered once: RFC 9457 problem details that are also LdpErrors.
-import { LdpError, ldpError } from '../protocol/errors.ts'
+import type { LdpError } from '../protocol/errors.ts'
 
 export const COMMON_HEADERS = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }
 
-export function asLdpError(error: unknown): LdpError {
-  if (error instanceof LdpError) return error
-  return ldpError('INTERNAL', "the registry failed to answer: try again; the server's log has the cause", {
-    cause: error,
-  })
-}
-
-export function problem(error: LdpError, extraHeaders: Record<string, string> = {}): Response {
+export function problem(error: LdpError, extra: Record<string, string> = {}): Response {
   const { status, code, message } = error
-  const headers: Record<string, string> = {
-    ...COMMON_HEADERS,
-    'content-type': 'application/problem+json',
-    ...extraHeaders,
-  }
+  const headers: Record<string, string> = { ...COMMON_HEADERS, 'content-type': 'application/problem+json', ...extra }
   if (status === 401) headers['www-authenticate'] = 'Bearer'
   if (status === 429 || status === 503) headers['retry-after'] = '1'
   const title = code.toLowerCase().replaceAll('_', ' ')

@@ -17,32 +17,33 @@ const LONG_BODY = 32 * 1024
 
 const decoder = new TextDecoder('utf-8', { fatal: true })
 
-const tooLarge = (limit: number): never =>
-  fail('TOO_LARGE', `the body is over the limit of ${limit} bytes: send it in smaller batches`)
-
-/** The length that the body declares, if any. */
-export function bodySize(c: Context, limit: number): number {
-  const length = Number(c.req.header('content-length') ?? 0)
-  return length <= limit ? length : tooLarge(limit)
+/** The most bytes that a body may have, and the message that refuses more. */
+export interface BodyLimit {
+  bytes: number
+  refusal?: string
 }
 
-async function readChunks({ body }: Request, limit: number, onChunk?: (bytes: number) => void): Promise<ArrayBuffer> {
-  const chunks = []
-  let length = 0
-  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
-    length += chunk.length
-    if (length > limit) tooLarge(limit)
-    onChunk?.(chunk.length)
-    chunks.push(chunk)
-  }
-  return new Blob(chunks).arrayBuffer()
+function requireWithin(length: number, { bytes, refusal }: BodyLimit): number {
+  if (length <= bytes) return length
+  return fail('TOO_LARGE', refusal ?? `the body is over the limit of ${bytes} bytes: send it in smaller batches`)
 }
 
-/** `onChunk` hears of a body of undeclared length as it arrives. */
-export async function readBody(c: Context, limit: number, onChunk?: (bytes: number) => void): Promise<string> {
+/** The length that the body declares, or 0. Call it before `readBody`, which trusts a declared length. */
+export const declaredLength = (c: Context, limit: BodyLimit): number =>
+  requireWithin(Number(c.req.header('content-length') ?? 0), limit)
+
+/** `onChunk` is called as each part of a body of undeclared length arrives. */
+export async function readBody(c: Context, limit: BodyLimit, onChunk?: (bytes: number) => void): Promise<string> {
   try {
-    const isDeclared = c.req.header('content-length') !== undefined
-    return decoder.decode(await (isDeclared ? c.req.arrayBuffer() : readChunks(c.req.raw, limit, onChunk)))
+    if (c.req.header('content-length') !== undefined) return decoder.decode(await c.req.arrayBuffer())
+    const chunks = []
+    let length = 0
+    for await (const chunk of c.req.raw.body?.values({ preventCancel: true }) ?? []) {
+      length = requireWithin(length + chunk.length, limit)
+      onChunk?.(chunk.length)
+      chunks.push(chunk)
+    }
+    return decoder.decode(await new Blob(chunks).arrayBuffer())
   } catch (error) {
     if (error instanceof LdpError) throw error
     return fail('INVALID_JSON', 'the body is not JSON: it was cut short, or is not UTF-8')
@@ -99,7 +100,7 @@ export function inputReader(route: Route): (c: Context, body?: string) => Input 
   }
 }
 
-/** Keys belong to their caller, and stand for one exact request. */
+/** An Idempotency-Key is scoped to its caller, and the digest ties it to one exact request. */
 export function idempotencyOf(c: Context, callerId: string, body: string): { key: string; digest: string } | undefined {
   const key = c.req.header('idempotency-key')?.replace(/^"(.*)"$/, '$1')
   if (key === undefined) return undefined

@@ -3,6 +3,8 @@ import type { Party } from '../state/rows.ts'
 import type { Write } from './ledger/queue.ts'
 import type { Registry } from './registry.ts'
 
+type WriteOptions = Omit<Write<unknown>, 'by' | 'keyId' | 'idempotency' | 'apply'>
+
 /** One request, as a use case sees it. */
 export class Call {
   readonly registry: Registry
@@ -16,21 +18,10 @@ export class Call {
   }
 
   /** Logs what `apply` appends. A request writes once, and a retry gets what `apply` first returned. */
-  write<T>(
-    apply: Write<T>['apply'],
-    { weight, turn, lookUp, contracts }: Pick<Write<T>, 'weight' | 'turn' | 'lookUp' | 'contracts'> = {},
-  ): Promise<T> {
+  write<T>(apply: Write<T>['apply'], options?: WriteOptions): Promise<T> {
     const { id, key_ids } = this.caller
-    return this.registry.ledger.write({
-      by: id,
-      keyId: key_ids.at(-1),
-      idempotency: this.#idempotency,
-      weight,
-      turn,
-      lookUp,
-      contracts,
-      apply,
-    })
+    const idempotency = this.#idempotency
+    return this.registry.ledger.write({ by: id, keyId: key_ids.at(-1), idempotency, apply, ...options })
   }
 }
 

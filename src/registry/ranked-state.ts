@@ -9,11 +9,11 @@ import { inSlices } from './scheduling/slices.ts'
 const NO_SKILL = { delegates: [], total: 0, notes: ['No delegate had this skill yet.'] }
 const CLOSED_SINCE = 'Delegates that are no longer open to your trust domain are left out.'
 
-/** A state, present or past, with its rankings. `warm` comes before any question, so that none stalls the server. */
+/** A state, present or past, with its ranker. A cold one would stall the server, so get it from past/as-of.ts. */
 export class RankedState<R extends Ranker = Ranker> {
   readonly state: State
   readonly ranker: R
-  /** Its trust domains decide who is shown what, of the past too. */
+  /** Today's trust domains decide what a caller may see, even of a past state. */
   readonly #present: State
   readonly #warming = new Map<string, Promise<void>>()
 
@@ -23,10 +23,10 @@ export class RankedState<R extends Ranker = Ranker> {
     this.#present = present
   }
 
-  /** Does the long work that a ranking would begin with, a slice at a time. Undefined when there is none. */
+  /** Does in slices the long work that a ranking would begin with. Returns undefined if there is none. */
   warm(skill: string, time: number, asker: Party): Promise<void> | undefined {
     const party = this.#asItWas(asker)
-    // Each owner has a view of its own.
+    // Askers with one owner get the same ranking, so they can wait for the same work.
     const key = `${skill}\n${ownerOf(this.state, party)}`
     let warming = this.#warming.get(key)
     const slices = !warming && this.ranker.prepare(skill, time, party)
@@ -59,13 +59,13 @@ export class RankedState<R extends Ranker = Ranker> {
   ): T | undefined {
     const scope = scopeOf(context.asker, filters)
     if (!this.state.skills.get(filters.skill)) return undefined
-    // Before the paging, or the total would still tell whether a hidden delegate passes a filter.
+    // Hidden delegates are removed before paging, or the total would tell whether one of them passes a filter.
     const delegates = stillVisible(this.state, this.#present, context.asker, filters)
     const answer = ask(delegates ? { ...scope, delegates } : scope, { ...context, asker: this.#asItWas(context.asker) })
     return delegates ? { ...answer, notes: [...answer.notes, CLOSED_SINCE] } : answer
   }
 
-  /** With the owner that it had, and the domain that it has. */
+  /** The asker, with the owner that it had in this state and the trust domain that it has today. */
   #asItWas(asker: Party): Party {
     const was = this.state.parties.get(asker.id) ?? asker
     return was.trust_domain === asker.trust_domain ? was : { ...was, trust_domain: asker.trust_domain }

@@ -7,13 +7,13 @@ import type { Ledger } from './ledger/ledger.ts'
 import { emptyPlan } from './ledger/plan.ts'
 import type { Clock, Store } from './ports.ts'
 
-/** Several times an ordinary commit, so that the last crumbs of a disk do not pass for room. */
+/** The probe is several times an ordinary commit, so that it fails on a disk that is nearly full. */
 const PROBE_BLOCKS = 4
 const BLOCK_BYTES = 49_152
 
-/** A commit that logs nothing: an answer that is long out of date, and is forgotten like any other. */
+/** Tests the disk without logging anything, by storing an idempotent answer that has already expired. */
 function probe(store: Store): Promise<void> {
-  // Random, since PostgreSQL compresses.
+  // The bytes are random because PostgreSQL would compress any others.
   const block = (): string => toBase64(crypto.getRandomValues(new Uint8Array(BLOCK_BYTES)))
   const answer = { key: 'probe', digest: '', at: 0, answer: Array.from({ length: PROBE_BLOCKS }, block).join('') }
   return store.append(async ({ size }) => ({ ...emptyPlan(size), answers: [answer] }))
@@ -24,40 +24,33 @@ const failFor =
   (cause: unknown): never =>
     fail('UNAVAILABLE', `not ready: ${reason}. Its disk may be full; the server's log has the cause`, { cause })
 
-export class Readiness {
-  readonly #store: Store
-  readonly #ledger: Ledger
-  readonly #checkpoints: Checkpoints
-  readonly #clock: Clock
-  /** How many of the ledger's failed commits a probe has since made good. */
-  #outlived = 0
-  #probing: Promise<void> | undefined
+/** The check throws the reason if the registry is not ready. */
+export function readinessCheck(
+  store: Store,
+  ledger: Ledger,
+  checkpoints: Checkpoints,
+  clock: Clock,
+): () => Promise<void> {
+  /** The ledger's count of failed commits when the last successful probe began. */
+  let failuresCleared = 0
+  let probing: Promise<void> | undefined
 
-  constructor(store: Store, ledger: Ledger, checkpoints: Checkpoints, clock: Clock) {
-    this.#store = store
-    this.#ledger = ledger
-    this.#checkpoints = checkpoints
-    this.#clock = clock
-  }
-
-  /** Throws why not. It writes only after a write has failed: no traffic comes to show that the fault has passed. */
-  async check(): Promise<void> {
-    await this.#ledger.readHead()
-    requireNotAhead(this.#ledger.state.at, this.#clock())
-    if (this.#outlived < this.#ledger.failedCommits) {
-      this.#probing ??= this.#probe().finally(() => {
-        this.#probing = undefined
-      })
-      await this.#probing
+  return async () => {
+    await ledger.readHead()
+    requireNotAhead(ledger.state.at, clock())
+    const { failedCommits } = ledger
+    // A server that is not ready gets no traffic, so only a probe can show that writes work again.
+    if (failuresCleared < failedCommits) {
+      probing ??= probe(store)
+        .then(() => {
+          failuresCleared = failedCommits
+        }, failFor('the database takes no writes'))
+        .finally(() => {
+          probing = undefined
+        })
+      await probing
     }
-    if (this.#checkpoints.isFailing) {
-      await this.#checkpoints.covering().catch(failFor('the registry cannot record a checkpoint with its keys'))
-    }
-  }
-
-  async #probe(): Promise<void> {
-    const { failedCommits } = this.#ledger
-    await probe(this.#store).catch(failFor('the database takes no writes'))
-    this.#outlived = failedCommits
+    if (checkpoints.isFailing)
+      await checkpoints.covering().catch(failFor('the registry cannot record a checkpoint with its keys'))
   }
 }

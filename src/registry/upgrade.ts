@@ -20,7 +20,7 @@ function carriedOver({ optimism: _, ...kept }: Rule1Policy): Policy {
   return { ...kept, rule: DEFAULT_POLICY.rule, alarm_odds, scales: [] }
 }
 
-/** Undefined if there was nothing to do, or another replica did it first. */
+/** Returns undefined if the log needs no upgrade, or if another replica made it first. */
 export async function upgradeRule(ledger: Ledger, store: Store): Promise<Upgrade | undefined> {
   if (!isUnderRule1(ledger.state)) return undefined
   // The first admin may be suspended, but no admin can change its own status, so one is always active.

@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises'
 import { expect, test, vi } from 'vitest'
 import { READS_PER_PARTY } from '../../src/http/admission.ts'
 import { LIMITS } from '../../src/protocol/limits.ts'
-import { RankingAnswers } from '../../src/registry/operations/routing/ranking-answers.ts'
+import { RankingCache } from '../../src/registry/ranking-cache.ts'
 import { outcome } from '../hosts/support.ts'
 import { commandLine } from '../support/cli.ts'
 import { claim, manualClock, reports, startRegistry } from '../support/registry.ts'
@@ -51,7 +51,7 @@ test('many parties together fill the queue to its limit, and one with nothing wa
   const { registry, gate, waiting } = await heldPast()
   const quiet = await registry.enrol('quiet', 'router')
   const { past } = registry.server().registry
-  const flood = times(10_000, (n) => outcome(past.view(`party ${n % 20}`, 10, 'code')))
+  const flood = times(10_000, (n) => outcome(past.stateAt(`party ${n % 20}`, 10, 'code')))
   expect(waiting()).toBe(1024)
   const answer = quiet.rank({ skill: 'code', log_size: 20 })
   await expect.poll(waiting).toBe(1025)
@@ -156,7 +156,7 @@ test('the placings that are kept for answers are dropped once they fill their ro
   const { delegates } = live.rank({ skill: 'code' }, { time: state.at, asker, offset: 0, limit: 1 })
   const reads = vi.spyOn(store, 'entriesAt')
   const readsWith = async (room) => {
-    const answers = new RankingAnswers(store, state, credentials, room)
+    const answers = new RankingCache(store, state, credentials, room)
     reads.mockClear()
     for (const _ of [1, 2, 3]) await answers.serialise({}, delegates, asker)
     return reads.mock.calls.length

@@ -51,7 +51,7 @@ async function expectEveryPastToMatchTheLog(registry) {
   for (const leaf of await store.entries(0, state.size)) {
     fold(folded, JSON.parse(leaf))
     if (folded.size % 331 === 0)
-      expect(rowsOf((await past.view('admin', folded.size, 'code')).state) === rowsOf(folded)).toBe(true)
+      expect(rowsOf((await past.stateAt('admin', folded.size, 'code')).state) === rowsOf(folded)).toBe(true)
   }
   expect(rowsOf(state) === rowsOf(folded)).toBe(true)
 }

@@ -2,7 +2,6 @@
 import { once } from 'node:events'
 import { createServer, type Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { getRequestListener } from '@hono/node-server'
 import { signatureCheckWith } from '../../credentials/jws.ts'
 import { type AppOptions, createApp } from '../../http/app.ts'
 import { describeError } from '../../http/logger.ts'
@@ -11,16 +10,17 @@ import { sodiumSigner, startVerifierPool } from '../../platform/sodium.ts'
 import { fail, ldpError } from '../../protocol/errors.ts'
 import { ROUTES } from '../../protocol/routes/index.ts'
 import { Keyring } from '../../registry/access/keyring.ts'
+import { openReadOnly, openRegistry } from '../../registry/open.ts'
 import { ALIVE } from '../../registry/operations/service/health.ts'
 import type { Clock, Store } from '../../registry/ports.ts'
-import { Registry, type RegistryOptions } from '../../registry/registry.ts'
+import type { Registry, RegistryOptions } from '../../registry/registry.ts'
 import { originOf, readAdminKey, readPublicUrl } from '../settings.ts'
 import { writePrivately } from './files.ts'
 import { adminKeyPath } from './home.ts'
 import { checkpointFile, loadSecret } from './keys-folder.ts'
 import { lockKeys } from './keys-lock.ts'
+import { type Fetch, requestListener, sendDirectly } from './listener.ts'
 import { describeStore, openStore, type StoreLocation } from './open-store.ts'
-import { batchRequests } from './request-batching.ts'
 
 export interface ServerOptions extends StoreLocation, AppOptions {
   host: string
@@ -51,7 +51,7 @@ const isLoopback = (address: string): boolean => /^(::ffff:)?127\.|^::1$/.test(a
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const publicUrl = readPublicUrl(options.publicUrl)
-  let answer: (request: Request) => Response | Promise<Response> = whileStarting
+  let answer: Fetch = whileStarting
   const requestTimeout = options.requestTimeoutMs ?? REQUEST_MS
   const server = createServer(
     {
@@ -61,7 +61,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       // Longer than load balancers keep an idle connection, so that they never reuse one that is closing.
       keepAliveTimeout: 65_000,
     },
-    batchRequests(getRequestListener((request) => answer(request))),
+    requestListener((request, bindings) => answer(request, bindings)),
   )
   const { url, exposed } = await listen(server, options)
   const onError = (error: unknown): void => {
@@ -91,8 +91,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     }
     if (!options.readOnly)
       unlockKeys = await lockKeys(options.keys, keyring, await describeStore(options), store.shared)
-    const registry = await (options.readOnly ? Registry.openReadOnly(parts) : openLive(parts, options.keys))
-    answer = createApp(registry, options).fetch
+    const registry = await (options.readOnly ? openReadOnly(parts) : openLive(parts, options.keys))
+    answer = createApp(registry, { ...options, send: sendDirectly }).fetch
     const close = async (): Promise<void> => {
       await drain(server)
       await registry.close().finally(verifiers.close).finally(unlockKeys)
@@ -106,7 +106,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 
 async function openLive(parts: RegistryOptions, keys: string): Promise<Registry> {
   const saveAdminKey = adminKeySaver(keys)
-  const registry = await Registry.open({ ...parts, onGrowth: (grown) => saveAdminKey(grown).catch(parts.onError) })
+  const registry = await openRegistry({ ...parts, onGrowth: (grown) => saveAdminKey(grown).catch(parts.onError) })
   await saveAdminKey(registry)
   return registry
 }

@@ -9,7 +9,7 @@ import { problem } from '../../http/problem.ts'
 import { fail, LdpError, ldpError } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { Keyring, readSecret } from '../../registry/access/keyring.ts'
-import { Registry } from '../../registry/registry.ts'
+import { openRegistry } from '../../registry/open.ts'
 import { SqliteStore } from '../../store/sqlite/store.ts'
 import { isLocal, originOf, readAdminKey, readPublicUrl } from '../settings.ts'
 import type { Env, ObjectState } from './bindings.ts'
@@ -39,7 +39,7 @@ function firstAddress({ kv }: ObjectState['storage'], reachedAt: URL): string {
   return kv.get('address') as string
 }
 
-/** Whatever is wrong, it is not the caller's request. */
+/** A registry that cannot open is never the caller's fault, so the status is always 500 or more. */
 export function cannotServe(thrown: unknown): Response {
   new Logger('error', toConsole).log('error', 'cannot serve', () => describeError(thrown))
   if (thrown instanceof LdpError && thrown.status >= 500) return problem(thrown)
@@ -82,7 +82,7 @@ export class RegistryObject {
     const { storage } = this.#state
     const db = drizzle(storage)
     await migrate(db, migrations)
-    const registry = await Registry.open({
+    const registry = await openRegistry({
       store: new SqliteStore(db, undefined, {
         read: () => storage.kv.get('sweep'),
         write: (sweep) => storage.kv.put('sweep', sweep),

@@ -6,9 +6,6 @@ import { verificationHandlers } from './attestations/verifications.ts'
 import { explanationHandlers } from './audit/explanations.ts'
 import { impactHandlers } from './audit/impact.ts'
 import { lineage } from './audit/task-lineage.ts'
-import { searchLog } from './console/feed.ts'
-import { leaderboard } from './console/leaderboard.ts'
-import { trustHistory } from './console/trust-history.ts'
 import { contractHandlers } from './contracts/contracts.ts'
 import { identityHandlers } from './integrations/identities.ts'
 import { integrationHandlers } from './integrations/integrations.ts'
@@ -22,11 +19,14 @@ import { domainHandlers } from './parties/domains.ts'
 import { keyHandlers } from './parties/keys.ts'
 import { partyHandlers } from './parties/parties.ts'
 import { decisionHandlers } from './routing/decisions.ts'
+import { policyHandlers } from './routing/policy.ts'
 import { rankingHandlers } from './routing/rankings.ts'
-import { operationHandlers } from './service/health.ts'
+import { trustHistory } from './routing/trust-history.ts'
+import { correctClock } from './service/clock.ts'
+import { healthHandlers } from './service/health.ts'
 
-/** The use case behind each route. */
-export const HANDLERS: Handlers = {
+/** The use case behind each route. The metrics count requests, so the HTTP layer answers for those itself. */
+export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...partyHandlers,
   ...directoryHandlers,
   ...domainHandlers,
@@ -38,14 +38,14 @@ export const HANDLERS: Handlers = {
   ...attestationHandlers,
   ...verificationHandlers,
   ...rankingHandlers,
+  ...policyHandlers,
+  trustHistory,
   ...decisionHandlers,
   ...historyHandlers,
   ...logHandlers,
   ...statusListHandlers,
-  ...operationHandlers,
-  leaderboard,
-  trustHistory,
-  searchLog,
+  ...healthHandlers,
+  correctClock,
   ...integrationHandlers,
   ...contractHandlers,
   lineage,

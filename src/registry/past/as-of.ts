@@ -1,7 +1,8 @@
-// Which state, at which time, a question is about.
+// Finds the state that a request is about, present or past. Handlers get rankings only from here, already warm.
 import { fail } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { dayOf, toInstant, toTime } from '../../protocol/values.ts'
+import type { Ranker } from '../../ranking/rule.ts'
 import { clockCorrections, timeAsRead } from '../../state/log-time.ts'
 import type { Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
@@ -10,13 +11,13 @@ import { readCursor } from '../archive/paging.ts'
 import type { Call } from '../call.ts'
 import type { RankedState } from '../ranked-state.ts'
 import type { Registry } from '../registry.ts'
+import { yieldToEventLoop } from '../scheduling/slices.ts'
 
 export interface AsOf {
   time: number
   size: number
 }
 
-/** What a question says of its moment. */
 export interface AsOfQuery {
   as_of?: string
   log_size?: number
@@ -68,37 +69,65 @@ export async function withState<T>(
   skill: string,
   read: (state: State) => T,
 ): Promise<T> {
-  return read(size === registry.state.size ? registry.state : (await registry.past.view(caller.id, size, skill)).state)
+  return read(
+    size === registry.state.size ? registry.state : (await registry.past.stateAt(caller.id, size, skill)).state,
+  )
 }
 
-/** The same for rankings. Another day's are made apart, so that the live ones stay today's. */
+/** The same, for rankings. Another day's come from a separate state, so that the live ranker stays on today. */
 export async function withRankings<T>(
   registry: Registry,
   skill: string,
   asker: Party,
   when: AsOfQuery,
-  read: (view: RankedState, moment: AsOf) => T,
+  read: (ranked: RankedState, asOf: AsOf) => T,
 ): Promise<T> {
   const { live, ledger, past } = registry
-  const moment = isPresent(when) ? asOfNow(registry) : await resolveAsOf(registry, asker, when)
-  const isLive = moment.size === live.state.size && dayOf(moment.time) === dayOf(ledger.now())
-  const view = isLive ? live : await past.view(asker.id, moment.size, skill)
+  const asOf = isPresent(when) ? asOfNow(registry) : await resolveAsOf(registry, asker, when)
+  const isLive = asOf.size === live.state.size && dayOf(asOf.time) === dayOf(ledger.now())
+  const ranked = isLive ? live : await past.stateAt(asker.id, asOf.size, skill)
   for (;;) {
-    const warming = view.warm(skill, moment.time, asker)
-    if (!warming) return read(view, moment)
+    const warming = ranked.warm(skill, asOf.time, asker)
+    if (!warming) return read(ranked, asOf)
     await warming
-    // The present has moved on meanwhile.
+    // Entries may have been logged during the wait, so the present is resolved again.
     if (isLive) return withRankings(registry, skill, asker, when, read)
   }
 }
 
-/** Where the page of a ranking begins, and of which moment: the cursor's, or else the one that was asked for. */
+/** The live ranker, for a write that will rank when its batch is planned. */
+export async function warmRanker(registry: Registry, skill: string, asker: Party): Promise<Ranker> {
+  const warming = registry.live.warm(skill, registry.time, asker)
+  if (warming) await warming
+  return registry.live.ranker
+}
+
+/** A skill's rankings at a later size than the last call's, for `time` or else for the time of that size's last entry. */
+export type RankingsAt = (size: number, time?: number) => Promise<RankedState>
+
+/** Lets `work` compare rankings at several past sizes for the cost of one replay. */
+export function replayRankings<T>(
+  { registry, caller }: Call,
+  skill: string,
+  work: (at: RankingsAt) => Promise<T>,
+): Promise<T> {
+  return registry.past.replay(caller.id, skill, (advanceTo) =>
+    work(async (size, time) => {
+      const ranked = await advanceTo(size)
+      await ranked.warm(skill, time ?? ranked.state.at, caller)
+      await yieldToEventLoop()
+      return ranked
+    }),
+  )
+}
+
+/** Where a page of a ranking begins, and as of when. A cursor overrides what was asked for. */
 export function pageOfRanking(cursor: string | undefined, asked: AsOfQuery = {}): { offset: number; when: AsOfQuery } {
   if (cursor === undefined) return { offset: 0, when: asked }
   const [offset, log_size, time] = readCursor(cursor, 3) as [number, number, number]
   return { offset, when: { as_of: toTime(time), log_size } }
 }
 
-/** The cursor pins the moment, so that later pages are of the same ranking. */
+/** The cursor pins the size and the time, so that later pages are of the same ranking. */
 export const cursorAfter = (end: number, total: number, { size, time }: AsOf): string | null =>
   end < total ? `${end}.${size}.${time}` : null

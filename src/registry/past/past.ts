@@ -12,16 +12,15 @@ import { FairQueue } from '../scheduling/fair-queue.ts'
 import { loadSnapshot } from '../snapshots/load.ts'
 import { Snapshotter } from '../snapshots/snapshotter.ts'
 
-/** Moves a visit on to a later size of the log. The view that it gave before is then out of date. */
-export type Reach = (size: number) => Promise<RankedState>
+/** Brings a replay forward to a later size of the log. The state that it returned before is then out of date. */
+export type AdvanceTo = (size: number) => Promise<RankedState>
 
-const WAITING = { what: 'questions about the past', perParty: 64, inAll: 1024 }
-/** In least distances between snapshots. An ordinary start replays less, and does not wait for one to be saved. */
+/** A start saves snapshots as it replays only if it has this many intervals to go, so an ordinary one never waits. */
 const LONG_REPLAY = 8
 /** A longer gap is crossed by loading a snapshot. */
 const MAX_REPLAY = 50_000
 
-/** The rows of the past states that are kept. A larger state is kept alone. */
+/** The most rows that the cached past states may hold in all. A larger state is cached alone. */
 const KEPT_ROWS = 100_000
 /** An empty table takes about as much memory as this many rows. */
 const ROWS_PER_TABLE = 4
@@ -94,53 +93,51 @@ function rowsOf(state: State, isCounted: (table: string) => boolean = () => true
   return Math.min(KEPT_ROWS, Math.floor(rows))
 }
 
-/** Past states for `as_of`. They are built one at a time, so that their memory is bounded, and the askers take turns. */
+/** Past states for `as_of`. They are built one at a time, so that their memory is bounded, and fairly between askers. */
 export class Past {
   readonly #store: Store
   readonly #live: State
-  readonly #views = new LRUCache<string, RankedState>({ maxSize: KEPT_ROWS, ttl: 60_000, ttlAutopurge: true })
-  readonly #turns = new FairQueue(WAITING)
-  /** For the searches that find a question's moment, which would otherwise take every connection to the database. */
-  readonly searches = new FairQueue(WAITING)
+  readonly #cache = new LRUCache<string, RankedState>({ maxSize: KEPT_ROWS, ttl: 60_000, ttlAutopurge: true })
+  readonly #replays = new FairQueue('questions about the past')
+  /** Searches for the log's size at a time are queued too, or they could take every connection to the database. */
+  readonly searches = new FairQueue('questions about the past')
 
   constructor(store: Store, live: State) {
     this.#store = store
     this.#live = live
   }
 
-  /** The questions that are being answered or wait for their turn. */
+  /** The replays that are running or queued. */
   get waiting(): number {
-    return this.#turns.length
+    return this.#replays.length
   }
 
-  async view(asker: string, size: number, skill: string): Promise<RankedState> {
+  /** The part of the state at `size` that concerns `skill`. It is cached and shared, so it never advances. */
+  async stateAt(asker: string, size: number, skill: string): Promise<RankedState> {
     const key = `${size}\n${skill}`
-    return (
-      this.#views.get(key) ??
-      this.visit(asker, skill, async (reach) => {
-        const cached = this.#views.get(key)
-        if (cached) return cached
-        // Room is made first, so that an old state and the new one are never held together.
-        const rows = rowsOf(this.#live, (table) => isReadForSkill(table, skill))
-        while (this.#views.calculatedSize + rows > KEPT_ROWS) this.#views.pop()
-        const view = await reach(size)
-        this.#views.set(key, view, { size: Math.max(rows, rowsOf(view.state)) })
-        return view
-      })
-    )
+    const build = async (advanceTo: AdvanceTo): Promise<RankedState> => {
+      // Room is made first, so that an old state and the new one are never held together.
+      const rows = rowsOf(this.#live, (table) => isReadForSkill(table, skill))
+      while (this.#cache.calculatedSize + rows > KEPT_ROWS) this.#cache.pop()
+      const ranked = await advanceTo(size)
+      this.#cache.set(key, ranked, { size: Math.max(rows, rowsOf(ranked.state)) })
+      return ranked
+    }
+    // A replay that is ahead of this one in the queue may build the same state.
+    return this.#cache.get(key) ?? this.replay(asker, skill, async (to) => this.#cache.get(key) ?? build(to))
   }
 
-  /** Runs `work` in its turn, with a view of its own. */
-  visit<T>(asker: string, skill: string, work: (reach: Reach) => Promise<T>): Promise<T> {
+  /** Queues `work`, and gives it a replay of its own. */
+  replay<T>(asker: string, skill: string, work: (advanceTo: AdvanceTo) => Promise<T>): Promise<T> {
     const shortcut = { later: this.#live, isWanted: (table: string): boolean => isReadForSkill(table, skill) }
     let rule: RuleInForce | undefined
-    const reach: Reach = async (size) => {
-      // Let go of first, so that two states are never held together.
+    const advanceTo: AdvanceTo = async (size) => {
+      // The old state is dropped before the snapshot is loaded, so that two are never held together.
       if (rule && size - rule.state.size > MAX_REPLAY) rule = undefined
       rule ??= await ruleFor(this.#store, await loadSnapshot(this.#store, size, shortcut))
       await replay(this.#store, rule, size, skill)
       return new RankedState(rule.state, rule.ranker, this.#live)
     }
-    return this.#turns.run(asker, () => work(reach))
+    return this.#replays.run(asker, () => work(advanceTo))
   }
 }

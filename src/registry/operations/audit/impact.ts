@@ -17,25 +17,26 @@ import {
 import { requireParty } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
 import type { Party } from '../../../state/rows.ts'
-import { readEntry, search } from '../../archive/entries.ts'
+import { type Logged, search } from '../../archive/entries.ts'
 import { pageOfEntries } from '../../archive/paging.ts'
 import type { Handlers } from '../../call.ts'
-import type { Reach } from '../../past/past.ts'
+import { type RankingsAt, replayRankings } from '../../past/as-of.ts'
 import type { RankedState } from '../../ranked-state.ts'
 import type { Registry } from '../../registry.ts'
 import { yieldToEventLoop } from '../../scheduling/slices.ts'
 import { topicKey, WHOLE_LOG } from '../../search/index-keys.ts'
+import { requireEntry } from '../log/history.ts'
 
 const SKILLS_COMPARED = 25
-const PLACES_COMPARED = 1000
-const PLACES_PER_SLICE = 100
+const RANKS_COMPARED = 1000
+const RANKS_PER_SLICE = 100
 const ATTESTATIONS_LISTED = 10_000
 const REPORTS_SEARCHED = 100_000
 
-/** By skill, then by delegate. */
+/** The stretches of the log in which the undone evidence counted, by skill and then by delegate. */
 type Spans = Map<string, Map<string, Span[]>>
 
-interface Inquiry {
+interface Analysis {
   registry: Registry
   entry: Undoing
   asker: Party
@@ -48,14 +49,12 @@ interface Inquiry {
 function addSpan(spans: Spans, skill: string, span: Span): void {
   const delegates = spans.get(skill) ?? new Map<string, Span[]>()
   const known = delegates.get(span.delegate_id) ?? []
-  // Reports have no end, so a delegate's earliest covers the rest.
+  // A span of reports has no end, so a delegate's earliest one covers all its later ones.
   if (!known.some(({ from, to }) => to === undefined && from <= span.from)) known.push(span)
   spans.set(skill, delegates.set(span.delegate_id, known))
 }
 
-async function readUndoing({ store, state }: Registry, index: number): Promise<Undoing> {
-  if (index >= state.size) fail('NOT_FOUND', `the log has no entry ${index}: its last is ${state.size - 1}`)
-  const { entry } = await readEntry(store, index)
+function requireUndoing({ index, entry }: Logged): Undoing {
   if (entry.kind === 'compromise' || entry.kind === 'voiding' || entry.kind === 'revocation') return entry
   if (entry.kind === 'status' && entry.status !== 'active') return entry
   return fail(
@@ -64,20 +63,20 @@ async function readUndoing({ store, state }: Registry, index: number): Promise<U
   )
 }
 
-async function followRetractions(inquiry: Inquiry): Promise<void> {
-  const { registry, impact, spans } = inquiry
-  for await (const found of search(registry.store, undefined, { from: inquiry.end, to: registry.state.size }, 16)) {
+async function followRetractions(analysis: Analysis): Promise<void> {
+  const { registry, impact, spans } = analysis
+  for await (const found of search(registry.store, undefined, { from: analysis.end, to: registry.state.size }, 16)) {
     for (const { entry } of found) {
       if (entry.kind !== 'retraction') return
       const from = Math.min(...entry.results.map(({ log_index }) => log_index))
       addSpan(spans, entry.skill, { delegate_id: entry.delegate_id, from })
       impact.observations_voided += entry.results.length
-      inquiry.end++
+      analysis.end++
     }
   }
 }
 
-async function followReports({ registry, impact, spans }: Inquiry): Promise<void> {
+async function followReports({ registry, impact, spans }: Analysis): Promise<void> {
   let searched = 0
   const terms = [topicKey('observation', impact.party)]
   for await (const found of search(registry.store, terms, { from: 0, to: impact.log_index })) {
@@ -92,7 +91,7 @@ async function followReports({ registry, impact, spans }: Inquiry): Promise<void
   }
 }
 
-async function skillsTouched({ registry: { state }, entry, impact, spans }: Inquiry): Promise<string[]> {
+async function skillsTouched({ registry: { state }, entry, impact, spans }: Analysis): Promise<string[]> {
   if (entry.kind === 'revocation') return [entry.skill]
   if (entry.kind === 'voiding') return [...spans.keys()].sort()
   const skills = []
@@ -108,21 +107,23 @@ async function skillsTouched({ registry: { state }, entry, impact, spans }: Inqu
   return skills
 }
 
-async function rankInSlices(view: RankedState, skill: string, time: number, asker: Party): Promise<Placing[]> {
-  await view.warm(skill, time, asker)
+async function rankInSlices(ranked: RankedState, skill: string, time: number, asker: Party): Promise<Placing[]> {
   const placings: Placing[] = []
-  for (let offset = 0; offset < PLACES_COMPARED && offset === placings.length; offset += PLACES_PER_SLICE) {
+  for (let offset = 0; offset < RANKS_COMPARED && offset === placings.length; offset += RANKS_PER_SLICE) {
     await yieldToEventLoop()
-    placings.push(...view.ranker.rank({ skill }, { time, asker, offset, limit: PLACES_PER_SLICE }).delegates)
+    placings.push(...ranked.ranker.rank({ skill }, { time, asker, offset, limit: RANKS_PER_SLICE }).delegates)
   }
   return placings
 }
 
-async function compareSkill({ entry, asker, impact, spans, end }: Inquiry, skill: string, reach: Reach): Promise<void> {
-  const view = await reach(impact.log_index)
-  const { state } = view
+async function compareSkill(
+  { entry, asker, impact, spans, end }: Analysis,
+  skill: string,
+  at: RankingsAt,
+): Promise<void> {
+  const ranked = await at(impact.log_index, entry.at)
+  const { state } = ranked
   if (!state.skills.get(skill)) return
-  await yieldToEventLoop()
   for (const [attestation, span] of attestationsUndone(state, entry, skill)) {
     const { id, delegate_id, quality_score, log_index } = attestation
     addSpan(spans, skill, span)
@@ -133,15 +134,15 @@ async function compareSkill({ entry, asker, impact, spans, end }: Inquiry, skill
     addSpan(spans, skill, { delegate_id: entry.id, from: 0 })
   }
 
-  const before = await rankInSlices(view, skill, entry.at, asker)
-  const after = await rankInSlices(await reach(end), skill, entry.at, asker)
+  const before = await rankInSlices(ranked, skill, entry.at, asker)
+  const after = await rankInSlices(await at(end, entry.at), skill, entry.at, asker)
   impact.ranks.push(...ranksMoved(skill, { before, after }, (id) => !!spans.get(skill)?.has(id)))
-  if (before.length === PLACES_COMPARED)
-    impact.notes.push(`In ${skill}, the first ${PLACES_COMPARED} places are compared.`)
+  if (before.length === RANKS_COMPARED)
+    impact.notes.push(`In ${skill}, the first ${RANKS_COMPARED} places are compared.`)
 }
 
 async function addDecisions(
-  { registry, impact, spans }: Inquiry,
+  { registry, impact, spans }: Analysis,
   skills: string[],
   paging: { limit?: number; cursor?: string },
 ): Promise<void> {
@@ -161,20 +162,15 @@ async function addDecisions(
   impact.next_cursor = next_cursor
   impact.decisions = page.map(({ index, entry }) => {
     const { at, by, query, delegate_id } = entry as EntryOf<'decision'>
-    return {
-      id: decisionId(index),
-      at: toTime(at),
-      router: by,
-      skill: query.skill,
-      task_id: query.task_id,
-      delegate_id,
-    }
+    const { skill, task_id } = query
+    return { id: decisionId(index), at: toTime(at), router: by, skill, task_id, delegate_id }
   })
 }
 
 export const impactHandlers = {
-  async impact({ registry, caller }, { index, skill, ...paging }) {
-    const entry = await readUndoing(registry, index)
+  async impact(call, { index, skill, ...paging }) {
+    const { registry, caller } = call
+    const entry = requireUndoing(await requireEntry(registry, index))
     if (skill !== undefined) requireSkill(registry.state, skill)
     const impact: Impact = {
       log_index: index,
@@ -189,20 +185,20 @@ export const impactHandlers = {
       notes: [],
       next_cursor: null,
     }
-    const inquiry: Inquiry = { registry, entry, asker: caller, impact, spans: new Map(), end: index + 1 }
-    if (entry.kind === 'voiding') await followRetractions(inquiry)
+    const analysis: Analysis = { registry, entry, asker: caller, impact, spans: new Map(), end: index + 1 }
+    if (entry.kind === 'voiding') await followRetractions(analysis)
     if (entry.kind === 'status' && requireParty(registry.state, entry.id).role !== 'issuer')
-      await followReports(inquiry)
+      await followReports(analysis)
 
-    const skills = (await skillsTouched(inquiry)).filter((touched) => skill === undefined || touched === skill)
+    const skills = (await skillsTouched(analysis)).filter((touched) => skill === undefined || touched === skill)
     const left = skills.splice(SKILLS_COMPARED)
     if (left.length > 0) impact.notes.push(`These skills are left out; ask for each by name: ${left.join(', ')}.`)
-    // A turn for each skill, so that `as_of` questions are answered in between.
-    for (const one of skills) await registry.past.visit(caller.id, one, (reach) => compareSkill(inquiry, one, reach))
+    // Each skill is queued separately, so that `as_of` questions are answered in between.
+    for (const one of skills) await replayRankings(call, one, (at) => compareSkill(analysis, one, at))
     if (impact.attestations_voided > ATTESTATIONS_LISTED) {
       impact.notes.push(`The first ${ATTESTATIONS_LISTED} attestations are listed.`)
     }
-    await addDecisions(inquiry, skills, paging)
+    await addDecisions(analysis, skills, paging)
     return impact
   },
 } satisfies Partial<Handlers>

@@ -1,4 +1,4 @@
-// Reading entries, with their proofs.
+// Reading and searching entries, with their proofs.
 import { toBase64, utf8 } from '#platform'
 import { formatProof } from '../../../log/tlog-proof.ts'
 import { viewEntry } from '../../../protocol/entry-view.ts'
@@ -15,22 +15,17 @@ import { readEntry, type Stored, sizeAtTime } from '../../archive/entries.ts'
 import { pageOfEntries } from '../../archive/paging.ts'
 import type { Call, Handlers } from '../../call.ts'
 import { annexOf } from '../../ledger/transaction.ts'
+import type { Registry } from '../../registry.ts'
 import { PARTITIONS, partiesOf, partitionOf, topicKey, WHOLE_LOG } from '../../search/index-keys.ts'
 
-/** Ends early if the annexes are long. */
+/** Returns only the first of the entries if their annexes would make the page too long. */
 async function viewEntries({ registry, caller }: Call, stored: Stored[]): Promise<EntryView[]> {
   const readable = new Set(
     stored.filter(({ entry }) => entry.annex && mayReadAnnex(caller, entry)).map(({ index }) => index),
   )
   const { found, next } = await annexesAt(registry.store, [...readable])
-  const fitting =
-    next === undefined
-      ? stored
-      : stored.slice(
-          0,
-          stored.findIndex(({ index }) => index === next),
-        )
-  return fitting.map(({ index, entry, leaf }) => {
+  const end = next === undefined ? stored.length : stored.findIndex(({ index }) => index === next)
+  return stored.slice(0, end).map(({ index, entry, leaf }) => {
     const view = viewEntry(index, entry, leaf)
     const annex = found.get(index)
     if (annex) view.annex = JSON.parse(annex)
@@ -43,6 +38,15 @@ function concernsSkill(entry: Entry, skill: string): boolean {
   if (entry.kind === 'card') return entry.card.capabilities.some(({ name }) => name === skill)
   if (entry.kind === 'decision') return entry.query.skill === skill
   return 'skill' in entry ? entry.skill === skill : 'skills' in entry && !!entry.skills?.includes(skill)
+}
+
+/** These members hold random text, in which any short search would find a match. */
+const OPAQUE = new Set(['salt', 'annex', 'jws', 'seed', 'jwk', 'key_id', 'digest', 'log_key'])
+
+function mentions(value: unknown, text: string): boolean {
+  if (typeof value === 'string') return value.toLowerCase().includes(text)
+  if (typeof value !== 'object' || value === null) return false
+  return Object.entries(value).some(([name, member]) => !OPAQUE.has(name) && mentions(member, text))
 }
 
 async function historyOf(call: Call, party: Party | undefined, query: HistoryQuery): Promise<HistoryPage> {
@@ -67,13 +71,8 @@ async function historyOf(call: Call, party: Party | undefined, query: HistoryQue
     (!skill || concernsSkill(entry, skill)) &&
     (!party || partiesOf(entry).includes(party.id)) &&
     mayReadEntry(state, call.caller, entry)
-  const { page, next_cursor: afterPage } = await pageOfEntries(
-    store,
-    terms,
-    { from, to, newestFirst: query.order === 'newest' },
-    query,
-    keep,
-  )
+  const range = { from, to, newestFirst: query.order === 'newest' }
+  const { page, next_cursor: afterPage } = await pageOfEntries(store, terms, range, query, keep)
 
   const entries = await viewEntries(call, page)
   const next_cursor = page[entries.length]?.index.toString() ?? afterPage
@@ -83,11 +82,14 @@ async function historyOf(call: Call, party: Party | undefined, query: HistoryQue
   return { entries, checkpoint: checkpoint.note, next_cursor }
 }
 
-async function readableEntry({ registry, caller }: Call, index: number): Promise<Stored> {
-  const { store, state } = registry
+export async function requireEntry({ store, state }: Registry, index: number): Promise<Stored> {
   if (index >= state.size) fail('NOT_FOUND', `the log has no entry ${index}: its last is ${state.size - 1}`)
-  const stored = await readEntry(store, index)
-  return mayReadEntry(state, caller, stored.entry) ? stored : forbid(caller, `read entry ${index}`)
+  return readEntry(store, index)
+}
+
+async function readableEntry({ registry, caller }: Call, index: number): Promise<Stored> {
+  const stored = await requireEntry(registry, index)
+  return mayReadEntry(registry.state, caller, stored.entry) ? stored : forbid(caller, `read entry ${index}`)
 }
 
 export const historyHandlers = {
@@ -97,17 +99,22 @@ export const historyHandlers = {
 
   history: (call, query) => historyOf(call, undefined, query),
 
+  async searchLog({ registry: { store, state } }, { kind, search, ...paging }) {
+    const text = search?.toLowerCase()
+    const terms = kind && kind !== 'observation' ? [topicKey(partitionOf(kind), WHOLE_LOG)] : undefined
+    const keep = (entry: Entry): boolean => (!kind || entry.kind === kind) && (!text || mentions(entry, text))
+    const range = { from: 0, to: state.size, newestFirst: true }
+    const { page, next_cursor } = await pageOfEntries(store, terms, range, paging, keep)
+    return { entries: page.map(({ index, entry, leaf }) => viewEntry(index, entry, leaf)), next_cursor }
+  },
+
   getEntry: async (call, { index }) => (await viewEntries(call, [await readableEntry(call, index)]))[0] as EntryView,
 
   async getProof(call, { index }) {
     const { leaf } = await readableEntry(call, index)
     const { size, note } = await call.registry.checkpoints.covering(index + 1)
-    return formatProof({
-      index,
-      hashes: await call.registry.prover.inclusion(index, size),
-      checkpoint: note,
-      extra: utf8(leaf),
-    })
+    const hashes = await call.registry.prover.inclusion(index, size)
+    return formatProof({ index, hashes, checkpoint: note, extra: utf8(leaf) })
   },
 
   async erase(call, { index, reason }) {

@@ -10,11 +10,6 @@ import type { Handlers } from '../../call.ts'
 const ANNEXES_PER_PAGE = 256
 
 export const logHandlers = {
-  async health({ registry }) {
-    await registry.readiness.check()
-    return { status: 'ready', log_size: registry.state.size }
-  },
-
   checkpoint: async ({ registry }) => (await registry.checkpoints.covering()).note,
 
   logKey: ({ registry }) => `${registry.state.settings.log_key}\n`,

@@ -19,7 +19,7 @@ const failStorage = (error: unknown): never => {
 export const correctClock: Handler<'correctClock'> = (call, { now, reason }) =>
   call.write(
     async (transaction) => {
-      // With the turn to itself, the registry's state is the one just before the entry.
+      // This write is alone in its batch, so the registry's state is the one just before its entry.
       const { store, state } = call.registry
       const { at } = transaction
       // A correction cannot be undone, and a clock that is behind looks just like a log that is ahead.

@@ -7,14 +7,13 @@ import { toTime } from '../../../protocol/values.ts'
 import { clockCorrections, correctionOver, timeAsRead } from '../../../state/log-time.ts'
 import { requireDelegate } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
-import type { ClockCorrections, Party } from '../../../state/rows.ts'
+import type { ClockCorrections } from '../../../state/rows.ts'
 import { requireHistory } from '../../access/access.ts'
 import { pageOfEntries } from '../../archive/paging.ts'
 import type { Call } from '../../call.ts'
-import { withRankings } from '../../past/as-of.ts'
+import { replayRankings, withRankings } from '../../past/as-of.ts'
 import type { Store } from '../../ports.ts'
 import type { RankedState } from '../../ranked-state.ts'
-import { yieldToEventLoop } from '../../scheduling/slices.ts'
 import { topicKey } from '../../search/index-keys.ts'
 
 type Subject = Input<'trustHistory'>
@@ -78,34 +77,26 @@ async function sampleSizes(
   return [...new Set(indexes)].sort((a, b) => a - b).map((index) => index + 1)
 }
 
-function pointAt(view: RankedState, time: number, { id, skill }: Subject, asker: Party): TrustPoint {
-  const quality = view.placing(skill, id, { time, asker })?.quality ?? null
-  return { at: toTime(time), log_size: view.state.size, quality }
-}
-
-export async function trustHistory({ registry, caller }: Call, subject: Subject): Promise<Reply<'trustHistory'>> {
-  const { store, state, past } = registry
+export async function trustHistory(call: Call, subject: Subject): Promise<Reply<'trustHistory'>> {
+  const { registry, caller } = call
+  const { store, state } = registry
   const { id, skill } = subject
   requireHistory(state, caller, requireDelegate(state, id))
   requireSkill(state, skill)
+  const pointOf = (ranked: RankedState, time = ranked.state.at): TrustPoint => {
+    const quality = ranked.placing(skill, id, { time, asker: caller })?.quality ?? null
+    return { at: toTime(time), log_size: ranked.state.size, quality }
+  }
 
-  const present = await withRankings(registry, skill, caller, {}, (view, { time }) =>
-    pointAt(view, time, subject, caller),
-  )
+  const present = await withRankings(registry, skill, caller, {}, (ranked, { time }) => pointOf(ranked, time))
   const affordable = Math.floor(ASSESSMENTS / state.evidence(skill).size)
   const count = Math.max(MIN_POINTS, Math.min(MAX_POINTS, affordable))
   const corrections = clockCorrections(state, present.log_size)
   const events = await latestEvents(store, subject, present.log_size, corrections)
   const sizes = await sampleSizes(store, id, events, present.log_size, count)
-  const points = await past.visit(caller.id, skill, async (reach) => {
-    const sampled: TrustPoint[] = []
-    for (const size of sizes.filter((size) => !correctionOver(corrections, size))) {
-      const view = await reach(size)
-      await view.warm(skill, view.state.at, caller)
-      sampled.push(pointAt(view, view.state.at, subject, caller))
-      await yieldToEventLoop()
-    }
-    return sampled
+  const points: TrustPoint[] = []
+  await replayRankings(call, skill, async (rankingsAt) => {
+    for (const size of sizes) if (!correctionOver(corrections, size)) points.push(pointOf(await rankingsAt(size)))
   })
   return { points: [...points, present], events }
 }

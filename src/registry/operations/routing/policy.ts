@@ -1,0 +1,31 @@
+// The parameters of the ranking rule.
+import { fail } from '../../../protocol/errors.ts'
+import { parse } from '../../../protocol/parse.ts'
+import { Policy } from '../../../protocol/stored/policy.ts'
+import type { Handlers } from '../../call.ts'
+
+export const policyHandlers = {
+  getPolicy: ({ registry: { state } }) => ({
+    policy: state.settings.policy as Policy,
+    log_index: state.settings.policy_index,
+  }),
+
+  setPolicy(call, changes) {
+    if (Object.keys(changes).length === 0)
+      fail('INVALID_REQUEST', 'nothing to change: name at least one parameter of the policy')
+    if (changes.rule === 1)
+      fail(
+        'INVALID_REQUEST',
+        'rule: rule 1 only answers for the past, and a registry cannot go back to it: leave rule out',
+      )
+    if ('optimism' in changes)
+      fail(
+        'INVALID_REQUEST',
+        'optimism: only rule 1 had it. Leave it out; exploration_budget sets how boldly decisions try others',
+      )
+    return call.write((transaction) => {
+      const policy = parse(Policy, { ...transaction.state.settings.policy, ...changes }, 'the policy')
+      return { policy, log_index: transaction.append({ kind: 'policy', policy }) }
+    })
+  },
+} satisfies Partial<Handlers>
