@@ -25,7 +25,7 @@ export function readAdminKey(
   return key
 }
 
-/** It is signed into credentials for good, so a slip is refused before the first one. */
+/** The address is signed into credentials for good, so a mistyped one is refused at start. */
 export function readPublicUrl(text: string | undefined): string | undefined {
   const given = text?.trim()
   if (!given) return undefined

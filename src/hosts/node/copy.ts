@@ -30,12 +30,14 @@ export async function copyToPostgres(data: string, databaseUrl: string, onProgre
   try {
     const target = await openPostgresStore(databaseUrl)
     try {
-      const held = await sizeHeld(source, target)
+      const { size } = await source.head()
+      const held = await sizeHeld(source, target, size)
       // A copy that has begun may be resumed by another address.
       if (held === 0) await requireNotMoved(data, database)
       await markMoved(data, database)
       await copyAnswers(source, target)
-      return { database, ...(await copyLog(source, target, held, onProgress)) }
+      await refill(target, runsOf(source, held, size, onProgress)).catch(failResumably)
+      return { database, copied: size - held, log_size: size, root: await requireSameRoot(source, target, size) }
     } finally {
       await target.close()
     }
@@ -55,8 +57,7 @@ function openSource(data: string): SqliteStore {
 }
 
 /** How many of the source's entries the target has. It may have no others. */
-async function sizeHeld(source: Store, target: Store): Promise<number> {
-  const { size } = await source.head()
+async function sizeHeld(source: Store, target: Store, size: number): Promise<number> {
   const held = (await target.head()).size
   const shared = Math.min(size, held)
   if ((await rootAt(source, shared)) !== (await rootAt(target, shared))) {
@@ -72,7 +73,7 @@ function failResumably(error: LdpError): never {
   fail('UNAVAILABLE', `PostgreSQL failed during the copy (${message}): run the command again to resume`)
 }
 
-/** Before the entries, so that a copy which can be served has them all. */
+/** Idempotent answers are copied before the entries, so that any copy that can be served has them all. */
 async function copyAnswers(source: SqliteStore, target: Store, after = ''): Promise<void> {
   const answers = source.answersAfter(after, ANSWERS_PER_COMMIT)
   const last = answers.at(-1)
@@ -81,32 +82,23 @@ async function copyAnswers(source: SqliteStore, target: Store, after = ''): Prom
   return copyAnswers(source, target, last.key)
 }
 
-async function copyLog(
-  source: Store,
-  target: Store,
-  held: number,
-  onProgress: OnProgress,
-): Promise<Omit<Copied, 'database'>> {
-  const { size } = await source.head()
-  async function* runs(): AsyncGenerator<Run> {
-    let from = held
-    for await (const leaves of leavesOf(source, held, size)) {
-      yield { from, leaves, annexes: new Map(await source.annexes(from, from + leaves.length, leaves.length)) }
-      from += leaves.length
-      onProgress(from, size)
-    }
+async function* runsOf(source: Store, start: number, size: number, onProgress: OnProgress): AsyncGenerator<Run> {
+  let from = start
+  for await (const leaves of leavesOf(source, start, size)) {
+    yield { from, leaves, annexes: new Map(await source.annexes(from, from + leaves.length, leaves.length)) }
+    from += leaves.length
+    onProgress(from, size)
   }
-  await refill(target, runs()).catch(failResumably)
+}
 
-  // The target's tree was built from the entries as they were read, and the source's when they were written.
+/** The target's tree was built from the entries as they were read, and the source's when they were written. */
+async function requireSameRoot(source: Store, target: Store, size: number): Promise<string> {
   const root = await rootAt(target, size)
-  if (root !== (await rootAt(source, size))) {
-    fail(
-      'LOG_INCONSISTENT',
-      'the SQLite entries do not match their own tree: do not serve the copy, and restore a backup',
-    )
-  }
-  return { copied: size - held, log_size: size, root }
+  if (root === (await rootAt(source, size))) return root
+  fail(
+    'LOG_INCONSISTENT',
+    'the SQLite entries do not match their own tree: do not serve the copy, and restore a backup',
+  )
 }
 
 const rootAt = async (store: Store, size: number): Promise<string> => toBase64((await loadFrontier(store, size)).root())

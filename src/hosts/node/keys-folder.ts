@@ -25,7 +25,7 @@ export async function loadSecret(folder: string, preset: string | undefined, log
   return secret
 }
 
-/** In the names of a log's files, since registries with different secrets may share a folder. */
+/** This goes in the names of a log's files, since registries with different secrets may share a folder. */
 export const logTag = (keyring: Keyring): string => bytesToHex(keyring.log.publicKey.subarray(0, 6))
 
 /**

@@ -7,7 +7,7 @@ import { fail } from '../../protocol/errors.ts'
 import type { Keyring } from '../../registry/access/keyring.ts'
 import { logTag } from './keys-folder.ts'
 
-/** A server that is stopping lets go of its database just before its keys. */
+/** The lock is retried, since a server that is stopping releases its database just before its keys. */
 const TRIES = 20
 const PAUSE_MS = 50
 
@@ -34,9 +34,9 @@ function hold(lock: Database): Holder | undefined {
   return isNew ? undefined : lock.prepare<[], Holder>('select database, server from holder').get()
 }
 
-function claim(lock: Database, holder: Holder): void {
+function claim(lock: Database, holder: Holder): boolean {
   lock.exec('create table if not exists holder (database text, server text); delete from holder')
-  lock.prepare('insert into holder values (:database, :server)').run(holder)
+  return lock.prepare('insert into holder values (:database, :server)').run(holder).changes === 1
 }
 
 /**
@@ -52,7 +52,7 @@ export async function lockKeys(
   const { default: Sqlite } = await import('better-sqlite3')
   const path = join(folder, `serving-${logTag(keyring)}.lock`)
   await mkdir(folder, { recursive: true, mode: 0o700 })
-  // Never opened if it is there: closing a file drops every lock that this process has on it.
+  // An existing file is not opened here, because closing a file drops every lock that this process has on it.
   await writeFile(path, '', { flag: 'wx', mode: 0o600 }).catch((error) => {
     if (error.code !== 'EEXIST') throw error
   })
@@ -66,10 +66,7 @@ export async function lockKeys(
         return () => lock.close()
       }
       if (lock.inTransaction) lock.exec('ROLLBACK')
-      const isClaimed = unlessBusy(() => {
-        lock.transaction(claim).exclusive(lock, own)
-        return true
-      })
+      const isClaimed = unlessBusy(() => lock.transaction(claim).exclusive(lock, own))
       if (!isClaimed) await setTimeout(PAUSE_MS * (0.5 + Math.random()))
     }
     return fail(

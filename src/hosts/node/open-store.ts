@@ -12,10 +12,8 @@ export interface StoreLocation {
 /** Opens the database, and migrates it unless it is read-only. Only the driver in use is loaded. */
 export async function openStore({ data, databaseUrl, readOnly }: StoreLocation): Promise<Store> {
   if (databaseUrl) return (await import('../../store/postgres/open.ts')).openPostgresStore(databaseUrl, readOnly)
-  const { openSqliteReadOnly, openSqliteStore } = await import('../../store/sqlite/file.ts')
-  if (readOnly) return openSqliteReadOnly(data)
-  await requireNotMoved(data)
-  return openSqliteStore(data)
+  if (!readOnly) await requireNotMoved(data)
+  return (await import('../../store/sqlite/file.ts')).openSqliteStore(data, readOnly)
 }
 
 /** Where the data is, with no password in it. */

@@ -58,7 +58,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       requestTimeout,
       headersTimeout: requestTimeout / 2,
       connectionsCheckingInterval: requestTimeout / 10,
-      // Longer than load balancers keep an idle connection, so that they never reuse one that is closing.
+      // This is longer than load balancers keep an idle connection, so that they never reuse one that is closing.
       keepAliveTimeout: 65_000,
     },
     requestListener((request, bindings) => answer(request, bindings)),
@@ -104,8 +104,20 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   }
 }
 
+/** Opens a registry that takes writes, and keeps the copy of the admin's key that local commands use up to date. */
 async function openLive(parts: RegistryOptions, keys: string): Promise<Registry> {
-  const saveAdminKey = adminKeySaver(keys)
+  let saved: string | undefined
+  let saving = Promise.resolve()
+  function saveAdminKey({ adminKey }: Registry): Promise<void> {
+    if (adminKey === undefined || adminKey === saved) return saving
+    saved = adminKey
+    saving = writePrivately(adminKeyPath(keys), `${adminKey}\n`).catch((error) => {
+      // The next entry will then try again.
+      saved = undefined
+      throw error
+    })
+    return saving
+  }
   const registry = await openRegistry({ ...parts, onGrowth: (grown) => saveAdminKey(grown).catch(parts.onError) })
   await saveAdminKey(registry)
   return registry
@@ -117,7 +129,7 @@ function whileStarting({ url }: Request): Response {
   return problem(ldpError('UNAVAILABLE', 'the registry is starting'))
 }
 
-/** With the head held, so that replicas which start together on one keys folder make one secret. */
+/** This runs under the store's write lock, so that replicas that start together on one keys folder make one secret. */
 async function secretFor(store: Store, { keys, secret: preset, readOnly = false }: ServerOptions): Promise<Uint8Array> {
   let secret: Uint8Array | undefined
   await store.append(async ({ size }) => {
@@ -149,21 +161,4 @@ async function drain(server: Server): Promise<void> {
   await new Promise((closed) => server.close(closed))
   clearInterval(sweep)
   clearTimeout(deadline)
-}
-
-/** Keeps the copy that local commands use up to date when the admin's key is replaced. */
-function adminKeySaver(folder: string): (registry: Registry) => Promise<void> {
-  let saved: string | undefined
-  let saving = Promise.resolve()
-  return ({ adminKey }) => {
-    if (adminKey !== undefined && adminKey !== saved) {
-      saved = adminKey
-      saving = writePrivately(adminKeyPath(folder), `${adminKey}\n`).catch((error) => {
-        // So that the next entry tries again.
-        saved = undefined
-        throw error
-      })
-    }
-    return saving
-  }
 }

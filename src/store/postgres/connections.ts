@@ -1,6 +1,4 @@
 // Connections to whichever host is the primary. They give up in bounded time, and their errors tell nothing of the data.
-import { DrizzleQueryError } from 'drizzle-orm'
-import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres'
 import pg from 'pg'
 import { unavailable } from '../../registry/ledger/unavailable.ts'
 import { type Address, describeHost, type Host, type Parameters } from './address.ts'
@@ -35,7 +33,7 @@ function openPool(host: Host, useTls: boolean, parameters: Parameters, max: numb
   class Client extends Session {
     constructor() {
       try {
-        // Read again, since certificates are renewed. While a file is being replaced, the last ones serve.
+        // Certificates are renewed, so each connection reads them again. If that fails, the previous ones are used.
         ssl &&= tlsOptions(parameters)
       } catch {}
       super({ ...config, ssl }, parameters, timeoutMs)
@@ -99,23 +97,14 @@ export class Connections {
     }
   }
 
-  /** For statements that each run by themselves. Drizzle asks its driver for nothing but `query`. */
-  get db(): NodePgDatabase {
-    const query = (config: pg.QueryConfig, values: unknown[]) => this.lend((session) => session.run(config, values))
-    return drizzle({ client: { query } as pg.Pool })
-  }
-
   async close(): Promise<void> {
     await Promise.all(this.#targets.map(({ pool }) => pool.end()))
   }
 }
 
-/** Drizzle's own error repeats the parameters, which hold users' text. */
-export const driverError = (error: unknown): unknown => (error instanceof DrizzleQueryError ? error.cause : error)
-
 /** Whatever goes wrong with the database, the caller may try again: 503. */
 export function orUnavailable<T>(query: Promise<T>): Promise<T> {
   return query.catch((error) => {
-    throw unavailable(driverError(error))
+    throw unavailable(error)
   })
 }

@@ -1,9 +1,10 @@
+import { DrizzleQueryError } from 'drizzle-orm'
 import { drizzle } from 'drizzle-orm/node-postgres'
 import { migrate } from 'drizzle-orm/node-postgres/migrator'
 import { fail, LdpError } from '../../protocol/errors.ts'
 import { migrationsFolder, requireAllMigrations } from '../migrations-folder.ts'
 import { describeAddress, readAddress } from './address.ts'
-import { Connections, driverError } from './connections.ts'
+import { Connections } from './connections.ts'
 import { SCHEMA } from './schema.ts'
 import type { Session } from './session.ts'
 import { PostgresStore } from './store.ts'
@@ -19,7 +20,7 @@ const LOCK_MIGRATION = `select pg_advisory_xact_lock(${LOCKS.migration});
 
 export const describeDatabase = (url: string): string => describeAddress(readAddress(url))
 
-/** To be read only, a database is not migrated: it may be another release's. */
+/** A read-only database is not migrated, since it may belong to another release. */
 export async function openPostgresStore(url: string, readOnly = false): Promise<PostgresStore> {
   const address = readAddress(url)
   const name = describeAddress(address)
@@ -28,7 +29,7 @@ export async function openPostgresStore(url: string, readOnly = false): Promise<
     await connections.lend((session) => (readOnly ? requireMigrated : prepareDatabase)(session, name))
   } catch (error) {
     if (error instanceof LdpError && !error.cause) throw error
-    const { message } = (error instanceof LdpError ? error.cause : driverError(error)) as Error
+    const { message } = (error instanceof LdpError || error instanceof DrizzleQueryError ? error.cause : error) as Error
     fail('UNAVAILABLE', `cannot use PostgreSQL at ${name} (${message}): check VOUCHLOG_DATABASE_URL`)
   } finally {
     await connections.close()
@@ -37,7 +38,7 @@ export async function openPostgresStore(url: string, readOnly = false): Promise<
 }
 
 async function requireMigrated(session: Session, name: string): Promise<void> {
-  const { rowCount } = await session.run({ text: `select from ${SCHEMA}.__drizzle_migrations` }, [])
+  const { rowCount } = await session.run({ text: `select from ${SCHEMA}.__drizzle_migrations` })
   requireAllMigrations('postgres', rowCount ?? 0, name)
 }
 

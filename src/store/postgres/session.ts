@@ -1,5 +1,5 @@
-// One connection, to a primary only. Behind a pooler, each transaction may get another server process, or another
-// server. So there it leaves nothing behind, neither setting nor prepared statement, and checks the server each time.
+// One connection, to a primary only. Behind a pooler, each transaction may run in another server process or on another
+// server, so a pooled session keeps no settings or prepared statements, and checks the server in every transaction.
 import pg from 'pg'
 import type { Parameters } from './address.ts'
 
@@ -21,9 +21,9 @@ const SERVER = `select pg_backend_pid() as pid, pg_is_in_recovery() as standby,
   current_setting('transaction_read_only') = 'on' as read_only`
 
 export class Session extends pg.Client {
-  declare readonly processID: number
   readonly #timeoutMs: number
   readonly #mustBeWritable: boolean
+  #greetingPid: number | undefined
   #isPooled = false
 
   constructor(config: pg.ClientConfig, parameters: Parameters, timeoutMs: number) {
@@ -31,17 +31,20 @@ export class Session extends pg.Client {
     super({ ...config, pipeline: true, query_timeout: timeoutMs })
     this.#timeoutMs = timeoutMs
     this.#mustBeWritable = parameters.target_session_attrs === 'read-write'
-    // A broken connection fails its queries and leaves the pool. Unheard, the event would also end the process.
+    // A broken connection fails its queries and leaves the pool. Without a listener, the event would end the process.
     this.on('error', () => {})
+    this.connection.once('backendKeyData', ({ processID }) => {
+      this.#greetingPid = processID
+    })
     if (parameters.channel_binding === 'require') requireChannelBinding(this.connection, Boolean(config.ssl))
   }
 
-  /** Comes before any other use. */
+  /** Must be called before any other use. */
   async setUp(withinMs: number): Promise<void> {
     const result = await this.query({ text: SERVER, query_timeout: withinMs } as pg.QueryConfig)
     this.#requirePrimary(result)
     // A pooler greets its client with a process id of its own making.
-    this.#isPooled = result.rows[0].pid !== this.processID
+    this.#isPooled = result.rows[0].pid !== this.#greetingPid
     if (this.#isPooled) return
     await this.query(`set default_transaction_isolation = 'read committed'; ${settings('session', this.#timeoutMs)}`)
   }
@@ -56,7 +59,7 @@ export class Session extends pg.Client {
 
   /** Sends `queries` with the COMMIT behind them, which rolls back if one has failed. */
   async commit(queries: pg.QueryConfig[]): Promise<pg.QueryResult[]> {
-    // In one packet, since each wakes the server.
+    // Corking sends them in one packet, which wakes the server once.
     const { stream } = this.connection
     stream.cork()
     const sent = queries.map((query) => this.query(this.#isPooled ? { ...query, name: undefined } : query))
@@ -68,10 +71,10 @@ export class Session extends pg.Client {
   }
 
   /** One statement by itself, in one round trip. */
-  run(query: pg.QueryConfig, values: unknown[]): Promise<pg.QueryResult> {
-    if (!this.#isPooled) return this.query(query, values)
-    const sent = Promise.all([this.begin(''), this.commit([{ ...query, values }])])
-    return sent.then(([, [result]]) => result as pg.QueryResult)
+  async run(query: pg.QueryConfig): Promise<pg.QueryResult> {
+    if (!this.#isPooled) return this.query(query)
+    const [, [result]] = await Promise.all([this.begin(''), this.commit([query])])
+    return result as pg.QueryResult
   }
 
   /** A standby may lag. Its log would lack acknowledged writes, and look as if it had been rolled back. */

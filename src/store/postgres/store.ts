@@ -1,98 +1,131 @@
-// The store that any number of replicas share.
+// The store that any number of replicas share. Commits are in writer.ts.
+import pg from 'pg'
 import type { TileContents } from '../../log/tiles.ts'
 import type { Head, KeptAnswer, Plan, Posting, SnapshotPart, Store } from '../../registry/ports.ts'
 import type { Address } from './address.ts'
 import { Connections, orUnavailable } from './connections.ts'
-import { prepareQueries } from './queries.ts'
 import { SILENCE_MS } from './session.ts'
-import { append, headOf } from './writer.ts'
+import { append, HEAD, headOf } from './writer.ts'
 
-type Queries = ReturnType<typeof prepareQueries>
-type Rows<Name extends keyof Queries> = ReturnType<Queries[Name]['execute']>
+const SCAN = 'select log_index from vouchlog.postings where term = $1 and log_index >= $2 and log_index < $3'
+
+/** Each is prepared under its name, once for each connection. */
+const STATEMENTS = {
+  head: HEAD,
+  entries: 'select entry from vouchlog.entries where log_index >= $1 and log_index < $2 order by log_index',
+  entriesAt: 'select log_index, entry from vouchlog.entries where log_index = any($1)',
+  annexesAt: 'select log_index, annex from vouchlog.annexes where log_index = any($1)',
+  annexesIn: `select log_index, annex from vouchlog.annexes where log_index >= $1 and log_index < $2
+    order by log_index limit $3`,
+  tile: 'select hashes, nodes from vouchlog.tiles where level = $1 and tile_index = $2',
+  tileRoots: `select root from vouchlog.tiles where level = $1 and tile_index >= $2 and tile_index < $3
+    order by tile_index`,
+  lookUp: 'select term, log_index from vouchlog.postings where term = any($1)',
+  oldestFirst: `${SCAN} order by log_index limit $4`,
+  newestFirst: `${SCAN} order by log_index desc limit $4`,
+  scanTerms: 'select log_index from vouchlog.postings where term >= $1 and term < $2 limit $3',
+  answersTo: 'select key, digest, at, answer from vouchlog.answers where key = any($1)',
+  snapshotPart: 'select data from vouchlog.snapshot_parts where log_size = $1 and table_name = $2 and part = $3',
+  addSnapshotPart: `insert into vouchlog.snapshot_parts (log_size, table_name, part, data) values ($1, $2, $3, $4)
+    on conflict do nothing`,
+  latestSnapshot: `select log_size as size, manifest from vouchlog.snapshots where log_size <= $1 and version = $2
+    order by log_size desc limit 1`,
+  addSnapshot:
+    'insert into vouchlog.snapshots (log_size, version, manifest) values ($1, $2, $3) on conflict do nothing',
+}
+type Statement = keyof typeof STATEMENTS
+
+// pg reads a bigint as text, in case it is too large for a number. Ours never are.
+const types = new pg.TypeOverrides()
+types.setTypeParser(pg.types.builtins.INT8, Number)
 
 export class PostgresStore implements Store {
   readonly shared = true
-  /** Apart, so that no crowd of readers delays the head, and the lock's holder never waits for those who want it. */
+  /** With separate pools, no crowd of readers delays the head, and the lock's holder never waits for a connection. */
   readonly #pools: Record<'head' | 'readers' | 'writer', Connections>
-  readonly #queries: Queries
 
   constructor(address: Address) {
     this.#pools = {
-      // Every request begins here, so this is how soon a hung database is noticed.
+      // Every request begins by reading the head, so this timeout is how soon a hung database is noticed.
       head: new Connections(address, 1, 3000),
       readers: new Connections(address, 8, 10_000),
-      // Long enough to outlast a frozen replica that holds the lock.
+      // This timeout outlasts a frozen replica that holds the lock.
       writer: new Connections(address, 1, SILENCE_MS + 5000),
     }
-    this.#queries = prepareQueries(this.#pools.readers.db, this.#pools.head.db)
   }
 
-  #run<Name extends keyof Queries>(name: Name, values?: Record<string, unknown>): Rows<Name> {
-    return orUnavailable<unknown>(this.#queries[name].execute(values)) as Rows<Name>
+  async #rows<Row>(name: Statement, values: unknown[], rowMode?: 'array'): Promise<Row[]> {
+    const query = { name, text: STATEMENTS[name], values, types, rowMode }
+    const pool = name === 'head' ? this.#pools.head : this.#pools.readers
+    return (await orUnavailable(pool.lend((session) => session.run(query)))).rows
+  }
+
+  async #column<Value>(name: Statement, values: unknown[]): Promise<Value[]> {
+    return (await this.#rows<[Value]>(name, values, 'array')).map(([value]) => value)
   }
 
   async head(): Promise<Head> {
-    return headOf((await this.#run('head'))[0])
+    return headOf(await this.#rows('head', []))
   }
 
   append(makePlan: (head: Head) => Promise<Plan | undefined>): Promise<void> {
     return this.#pools.writer.lend((session) => append(session, makePlan))
   }
 
-  async entries(from: number, to: number): Promise<string[]> {
-    return (await this.#run('entries', { from, to })).map(({ leaf }) => leaf)
+  entries(from: number, to: number): Promise<string[]> {
+    return this.#column('entries', [from, to])
   }
 
-  async entriesAt(list: number[]): Promise<Map<number, string>> {
-    return new Map((await this.#run('entriesAt', { list })).map(({ index, leaf }) => [index, leaf]))
+  async entriesAt(indexes: number[]): Promise<Map<number, string>> {
+    return new Map(await this.#rows<[number, string]>('entriesAt', [indexes], 'array'))
   }
 
-  async annexesAt(list: number[]): Promise<Map<number, string>> {
-    return new Map((await this.#run('annexesAt', { list })).map(({ index, annex }) => [index, annex]))
+  async annexesAt(indexes: number[]): Promise<Map<number, string>> {
+    return new Map(await this.#rows<[number, string]>('annexesAt', [indexes], 'array'))
   }
 
-  async annexes(from: number, to: number, limit: number): Promise<[number, string][]> {
-    return (await this.#run('annexes', { from, to, limit })).map(({ index, annex }) => [index, annex])
+  annexes(from: number, to: number, limit: number): Promise<[number, string][]> {
+    return this.#rows('annexesIn', [from, to, limit], 'array')
   }
 
   async tile(level: number, index: number): Promise<TileContents | undefined> {
-    return (await this.#run('tile', { level, index }))[0]
+    return (await this.#rows<TileContents>('tile', [level, index]))[0]
   }
 
-  async tileRoots(level: number, from: number, to: number): Promise<Uint8Array[]> {
-    return (await this.#run('tileRoots', { level, from, to })).map(({ root }) => root)
+  tileRoots(level: number, from: number, to: number): Promise<Uint8Array[]> {
+    return this.#column('tileRoots', [level, from, to])
   }
 
-  async lookUp(terms: number[]): Promise<Posting[]> {
-    return (await this.#run('lookUp', { list: `{${terms}}` })).map(({ term, index }) => [term, index])
+  lookUp(terms: number[]): Promise<Posting[]> {
+    return this.#rows('lookUp', [`{${terms}}`], 'array')
   }
 
-  async scan(term: number, { newestFirst, ...range }: Parameters<Store['scan']>[1]): Promise<number[]> {
-    return (await this.#run(newestFirst ? 'newestFirst' : 'oldestFirst', { term, ...range })).map(({ index }) => index)
+  scan(term: number, { from, to, limit, newestFirst }: Parameters<Store['scan']>[1]): Promise<number[]> {
+    return this.#column(newestFirst ? 'newestFirst' : 'oldestFirst', [term, from, to, limit])
   }
 
-  async scanTerms(from: number, to: number, limit: number): Promise<number[]> {
-    return (await this.#run('scanTerms', { from, to, limit })).map(({ index }) => index)
+  scanTerms(from: number, to: number, limit: number): Promise<number[]> {
+    return this.#column('scanTerms', [from, to, limit])
   }
 
-  answers(list: string[]): Promise<KeptAnswer[]> {
-    return this.#run('answers', { list })
+  answers(keys: string[]): Promise<KeptAnswer[]> {
+    return this.#rows('answersTo', [keys])
   }
 
-  async saveSnapshotPart(part: SnapshotPart, data: Uint8Array): Promise<void> {
-    await this.#run('addSnapshotPart', { ...part, data })
+  async saveSnapshotPart({ size, table, part }: SnapshotPart, data: Uint8Array): Promise<void> {
+    await this.#rows('addSnapshotPart', [size, table, part, data])
   }
 
-  async snapshotPart(part: SnapshotPart): Promise<Uint8Array | undefined> {
-    return (await this.#run('snapshotPart', { ...part }))[0]?.data
+  async snapshotPart({ size, table, part }: SnapshotPart): Promise<Uint8Array | undefined> {
+    return (await this.#column<Uint8Array>('snapshotPart', [size, table, part]))[0]
   }
 
   async saveSnapshot(size: number, version: number, manifest: string): Promise<void> {
-    await this.#run('addSnapshot', { size, version, manifest })
+    await this.#rows('addSnapshot', [size, version, manifest])
   }
 
   async latestSnapshot(size: number, version: number): Promise<{ size: number; manifest: string } | undefined> {
-    return (await this.#run('latestSnapshot', { size, version }))[0]
+    return (await this.#rows<{ size: number; manifest: string }>('latestSnapshot', [size, version]))[0]
   }
 
   async close(): Promise<void> {

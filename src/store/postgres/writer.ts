@@ -5,12 +5,13 @@ import type { Head, Plan } from '../../registry/ports.ts'
 import { orUnavailable } from './connections.ts'
 import { type Session, SILENCE_MS } from './session.ts'
 
-/** Advisory locks, under "vlog". PostgreSQL grants these in order of arrival, which it does not promise for a row. */
+/** Advisory locks, whose first key spells "vlog". Unlike row locks, PostgreSQL grants these in order of arrival. */
 export const LOCKS = { migration: '1986817895, 0', head: '1986817895, 1' }
 
+export const HEAD = 'select log_index as index, entry as leaf from vouchlog.entries order by log_index desc limit 1'
+
 // The head is read by a statement of its own, whose snapshot is taken after the lock is won.
-const LOCK_HEAD = `select pg_advisory_xact_lock(${LOCKS.head});
-  select log_index as index, entry as leaf from vouchlog.entries order by log_index desc limit 1`
+const LOCK_HEAD = `select pg_advisory_xact_lock(${LOCKS.head}); ${HEAD}`
 
 /** JSON cannot hold this character raw, and splitting at it saves escaping every quote of every entry. */
 const SEPARATOR = '\x1e'
@@ -19,7 +20,7 @@ const SEPARATOR = '\x1e'
 const STATEMENTS = {
   entries: `with logged as (
       insert into vouchlog.entries
-      select $1::bigint + place - 1, leaf from unnest(string_to_array($2, chr(30))) with ordinality as _(leaf, place)
+      select $1::bigint + ordinal - 1, leaf from unnest(string_to_array($2, chr(30))) with ordinality as _(leaf, ordinal)
     )
     insert into vouchlog.postings select distinct * from unnest($3::bigint[], $4::bigint[])`,
   annexes: 'insert into vouchlog.annexes select * from unnest($1::bigint[], $2::text[])',
@@ -55,16 +56,16 @@ function statementsOf(plan: Plan): pg.QueryConfig[] {
   return statements
 }
 
-export const headOf = (row?: { index: number | string; leaf: string }): Head =>
+export const headOf = ([row]: { index: number | string; leaf: string }[]): Head =>
   row ? { size: Number(row.index) + 1, last: row.leaf } : { size: 0 }
 
 export async function append(session: Session, makePlan: (head: Head) => Promise<Plan | undefined>): Promise<void> {
   const { rows } = await orUnavailable(session.begin(LOCK_HEAD))
-  // A long plan keeps the lock, and a frozen process loses it.
+  // The heartbeat keeps the lock during a long plan. A frozen process sends none, and so loses it.
   const heartbeat = setInterval(() => session.query('select').catch(() => {}), SILENCE_MS / 4)
   let plan: Plan | undefined
   try {
-    plan = await makePlan(headOf(rows[0]))
+    plan = await makePlan(headOf(rows))
   } finally {
     clearInterval(heartbeat)
   }

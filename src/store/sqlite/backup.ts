@@ -1,7 +1,8 @@
 // A consistent copy of the database, taken beside a running server.
-import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs'
+import { existsSync, fsyncSync } from 'node:fs'
 import Sqlite from 'better-sqlite3'
 import { fail } from '../../protocol/errors.ts'
+import { writeAtomically } from '../write-atomically.ts'
 import { databasePath } from './file.ts'
 
 const PAGES_PER_STEP = 2048
@@ -13,30 +14,11 @@ export async function backUp(data: string, target: string): Promise<number> {
   if (existsSync(copy) || existsSync(`${copy}-wal`)) {
     fail('CONFLICT', `${target} already holds a database, and a backup replaces nothing: choose a new folder`)
   }
-  mkdirSync(target, { recursive: true, mode: 0o700 })
-  const draft = `${copy}.${crypto.randomUUID()}.tmp`
-  const file = openSync(draft, 'wx', 0o600)
-  try {
-    const size = await copyPages(source, draft, () => fsyncSync(file))
-    fsyncSync(file)
-    renameSync(draft, copy)
-    flushFolder(target)
-    return size
-  } finally {
-    closeSync(file)
-    rmSync(draft, { force: true })
-  }
-}
-
-/** Until then, a power cut could lose the copy's name. Windows cannot open a folder to flush it. */
-function flushFolder(path: string): void {
-  if (process.platform === 'win32') return
-  const folder = openSync(path, 'r')
-  try {
-    fsyncSync(folder)
-  } finally {
-    closeSync(folder)
-  }
+  let size = 0
+  await writeAtomically(copy, async (file, draft) => {
+    size = await copyPages(source, draft, () => fsyncSync(file.fd))
+  })
+  return size
 }
 
 async function copyPages(source: string, target: string, flush: () => void): Promise<number> {

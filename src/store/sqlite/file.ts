@@ -12,51 +12,33 @@ import { DURABLE, WriterThread } from './writer-thread.ts'
 
 export const databasePath = (folder: string): string => join(folder, 'vouchlog.db')
 
-/** A second server would answer from stale memory. */
-function lockFolder(folder: string): { close(): void } {
+/** A read-only database is not migrated, so that a backup stays fit for the release that made it. */
+export function openSqliteStore(folder: string, readOnly = false): SqliteStore {
+  const path = databasePath(folder)
+  if (!readOnly) mkdirSync(folder, { recursive: true, mode: 0o700 })
+  else if (!existsSync(path)) fail('NOT_FOUND', `${folder} holds no database: point --data at a backup`)
+  // A second server on one folder would answer from stale memory.
   const refusal = `another vouchlog is using ${folder}: stop it, choose another --data folder, or use PostgreSQL for replicas`
-  return lockFile(join(folder, 'server.lock'), 2000, refusal)
-}
-
-export function openSqliteStore(folder: string): SqliteStore {
-  mkdirSync(folder, { recursive: true, mode: 0o700 })
-  const lock = lockFolder(folder)
-  try {
-    const sqlite = new Sqlite(databasePath(folder))
-    for (const pragma of DURABLE) sqlite.pragma(pragma)
-    const db = drizzle(sqlite)
-    migrate(db, { migrationsFolder: migrationsFolder('sqlite') })
-    const writer = new WriterThread(databasePath(folder))
-    return new SqliteStore(db, {
-      commit: (steps, erases) => writer.commit(steps, erases),
-      async close() {
-        await writer.close()
-        sqlite.close()
-        lock.close()
-      },
-    })
-  } catch (error) {
-    lock.close()
-    throw error
-  }
-}
-
-/** Migrates nothing, so that a backup stays fit for the release that made it. */
-export function openSqliteReadOnly(folder: string): SqliteStore {
-  if (!existsSync(databasePath(folder))) fail('NOT_FOUND', `${folder} holds no database: point --data at a backup`)
-  const lock = lockFolder(folder)
+  const lock = lockFile(join(folder, 'server.lock'), 2000, refusal)
   let sqlite: Sqlite.Database | undefined
   const close = (): void => {
     sqlite?.close()
     lock.close()
   }
   try {
-    // A connection that is opened read-only would leave its -wal and -shm files behind.
-    sqlite = new Sqlite(databasePath(folder))
-    sqlite.pragma('query_only = ON')
-    const applied = sqlite.prepare('select count(*) from __drizzle_migrations').pluck().get() as number
-    requireAllMigrations('sqlite', applied, folder)
-    return new SqliteStore(drizzle(sqlite), { commit: () => fail('FORBIDDEN', `${folder} is open read-only`), close })
+    sqlite = new Sqlite(path)
+    const db = drizzle(sqlite)
+    if (readOnly) {
+      // Opening the connection itself read-only would leave its -wal and -shm files behind.
+      sqlite.pragma('query_only = ON')
+      const applied = sqlite.prepare('select count(*) from __drizzle_migrations').pluck().get() as number
+      requireAllMigrations('sqlite', applied, folder)
+      return new SqliteStore(db, { commit: () => fail('FORBIDDEN', `${folder} is open read-only`), close })
+    }
+    for (const pragma of DURABLE) sqlite.pragma(pragma)
+    migrate(db, { migrationsFolder: migrationsFolder('sqlite') })
+    const writer = new WriterThread(path)
+    return new SqliteStore(db, { commit: writer.commit.bind(writer), close: () => writer.close().then(close) })
   } catch (error) {
     close()
     throw error

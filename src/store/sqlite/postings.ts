@@ -6,7 +6,7 @@ import type { Plan, Posting, Store } from '../../registry/ports.ts'
 import { type Database, inList, inRange, LIMIT, list, p, type Step } from './queries.ts'
 import { postings, recentPostings as recent } from './schema.ts'
 
-/** Larger makes every commit write more pages; smaller makes the sweep write more. */
+/** With more recent rows each commit writes more pages, and with fewer the sweep does. */
 const RECENT_ROWS = 300_000
 const LEAST_MOVED = 4096
 /** Keeps one parameter well under a Durable Object's limit of 2 MB. */
@@ -19,7 +19,7 @@ export interface Sweep {
   held?: number
 }
 
-/** Keeps the sweep's place for a host that starts too often to count the rows each time. */
+/** Keeps the sweep's position for a host that starts too often to count the rows each time. */
 export interface SweepRecord {
   read(): Sweep | undefined
   write(sweep: Sweep): void
@@ -56,7 +56,7 @@ function prepare(db: Database) {
       .onConflictDoNothing()
       .prepare(),
     countRecent: db.select({ rows: count() }).from(recent).prepare(),
-    stretch: db
+    nextBatch: db
       .select({ through: max(ahead.term), rows: count() })
       .from(ahead)
       .prepare(),
@@ -98,7 +98,7 @@ export class Postings {
       const first = n * POSTINGS_PER_STATEMENT
       const some = terms.slice(first, first + POSTINGS_PER_STATEMENT)
       // A JSON object may repeat a name, and SQLite walks one several times faster than a list of pairs.
-      return { postings: `{${some.map((term, place) => `"${term}":${indexes[first + place]}`)}}` }
+      return { postings: `{${some.map((term, position) => `"${term}":${indexes[first + position]}`)}}` }
     })
     const sweeping = this.#stepsToSweep(terms.length)
     this.#record?.write(this.#sweep)
@@ -107,13 +107,13 @@ export class Postings {
 
   /** Moves about as many as are being added, once the small table is full. */
   #stepsToSweep(adding: number): Step[] {
-    const { countRecent, stretch, copy, clear } = this.#queries
+    const { countRecent, nextBatch, copy, clear } = this.#queries
     const { after } = this.#sweep
     const held = (this.#sweep.held ?? countRecent.get()?.rows ?? 0) + adding
     this.#sweep = { after, held }
     if (held <= this.#recentRows) return []
     const limit = Math.max(Math.ceil(1.25 * adding), Math.min(LEAST_MOVED, this.#recentRows))
-    const { through, rows: moved } = stretch.get({ after, limit }) as { through: number | null; rows: number }
+    const { through, rows: moved } = nextBatch.get({ after, limit }) as { through: number | null; rows: number }
     // Failed commits make the estimate drift, so each round of the sweep begins with a count.
     this.#sweep = moved < limit ? { after: BEFORE_EVERY_TERM } : { after: through as number, held: held - moved }
     const rows = moved > 0 ? [{ after, through }] : []

@@ -44,7 +44,7 @@ export class SqliteStore implements Store {
     const queries = this.#queries
     const steps: Step[] = [
       // If the head has moved, the first insert breaks the primary key.
-      { query: queries.addEntry, rows: entries.map((leaf, place) => ({ index: from + place, leaf })) },
+      { query: queries.addEntry, rows: entries.map((leaf, offset) => ({ index: from + offset, leaf })) },
       { query: queries.addAnnex, rows: plan.annexes.map(([index, annex]) => ({ index, annex })) },
       { query: queries.eraseAnnex, rows: erased.map((index) => ({ index })) },
       { query: queries.addTile, rows: plan.tiles.map((tile) => ({ ...tile })) },

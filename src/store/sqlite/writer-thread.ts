@@ -15,7 +15,7 @@ const PRAGMAS = [
   'cache_size = -32768',
   'wal_autocheckpoint = 16384',
   'journal_size_limit = 134217728',
-  // So that an erased annex leaves the file, and not only the table.
+  // This overwrites an erased annex in the file, where deleting its row would leave the text.
   'secure_delete = ON',
 ]
 

@@ -1,4 +1,4 @@
-// After the fact: what was broken under a contract, and what was really at stake.
+// A contract's report: the violations under it, and the exposure that its decisions reserved and realised.
 
 import { expectedExposure, exposureByWindow } from '../../../contracts/rules/exposure.ts'
 import { VIOLATION_CODES } from '../../../protocol/contracts.ts'
@@ -22,20 +22,20 @@ import { isReport } from '../audit/task-reader.ts'
 
 const MAX_ENTRIES = 500_000
 
-interface Stake {
+interface Exposure {
   at: number
   reserved: number
-  /** Absent until a score follows. */
+  /** Absent until the task has been scored. */
   realised?: number
 }
 
 /** Adds up a contract's entries, newest first, so that a correction is met before what it corrects. */
-class Tally {
+class ContractTotals {
   reports = 0
   violated = 0
   readonly codes = new Map<string, number>()
   readonly violations: ContractReport['violations'] = []
-  readonly stakes: Stake[] = []
+  readonly exposures: Exposure[] = []
   readonly #limit: number
   /** The last score of each decision, by its id or else by its router, task and delegate. */
   readonly #scores = new Map<string, number>()
@@ -64,32 +64,21 @@ class Tally {
     const key = [decisionId(index), `${by}\n${query.task_id}\n${delegate_id}`].find((one) => this.#scores.has(one))
     const realised = key === undefined ? undefined : expectedExposure(query.damage ?? 0, this.#scores.get(key))
     this.#scores.delete(key ?? '')
-    this.stakes.push({ at, reserved: exposure, realised })
+    this.exposures.push({ at, reserved: exposure, realised })
   }
 }
 
-function exposureOf({ terms }: RegisteredContract, stakes: Stake[]): ContractReport['exposure'] {
-  const bounds = terms.max_ete
-  if (!bounds) return []
-  const windows = (amountOf: (stake: Stake) => number): ReturnType<typeof exposureByWindow> =>
-    exposureByWindow(
-      bounds,
-      stakes.map((stake) => ({ at: stake.at, amount: amountOf(stake) })),
-    )
-  const expected = windows(({ reserved }) => reserved)
-  return windows(({ realised, reserved }) => realised ?? reserved).map(
-    ({ period, window = null, limit, amount, exceeded }, place) => ({
-      period,
-      window,
-      limit,
-      reserved: expected[place]?.amount as number,
-      realised: amount,
-      exceeded,
-    }),
-  )
+function exposureOf({ terms: { max_ete } }: RegisteredContract, exposures: Exposure[]): ContractReport['exposure'] {
+  if (!max_ete) return []
+  const reserved = exposures.map(({ at, reserved }) => ({ at, amount: reserved }))
+  const realised = exposures.map(({ at, reserved, realised }) => ({ at, amount: realised ?? reserved }))
+  const expected = exposureByWindow(max_ete, reserved)
+  return exposureByWindow(max_ete, realised).map(({ period, window = null, limit, amount, exceeded }, position) => {
+    return { period, window, limit, reserved: expected[position]?.amount as number, realised: amount, exceeded }
+  })
 }
 
-/** A correction may name another contract, and is then not among this one's entries. Gives the indexes that still count. */
+/** The indexes of the reports that still count. A correction may name another contract, so it has to be looked up. */
 async function uncorrected({ store, state }: Registry, reports: Report[], size: number): Promise<Set<number>> {
   const latest = new Map(reports.map((report) => [firstIndexOf(report), report.index]))
   const known = new Map(
@@ -118,12 +107,10 @@ export async function reportOn(
   const { size } = state
   const from = since === undefined ? contract.log_index : await sizeAtTime(store, state, toInstant(since) - 1, size)
   const to = until === undefined ? size : await sizeAtTime(store, state, toInstant(until), size)
-  const tally = new Tally(limit)
+  const totals = new ContractTotals(limit)
   const counts = countingTest(state)
-  const terms = storedIndexKeys(state).flatMap((filing) => [
-    filing.contract('decision', id),
-    filing.contract('observation', id),
-  ])
+  const indexKeys = storedIndexKeys(state)
+  const terms = indexKeys.flatMap((keys) => [keys.contract('decision', id), keys.contract('observation', id)])
   let read = 0
   // Scores come late, so reports are read past `until`.
   for await (const found of search(store, terms, { from, to: size, newestFirst: true })) {
@@ -133,28 +120,25 @@ export async function reportOn(
     const counting = await uncorrected(registry, latest, size)
     for (const { index, entry } of found) {
       if (entry.kind === 'decision' && entry.query.contract_id === id && index < to)
-        tally.decision(index, { ...entry, at: timeAsRead(clockCorrections(state), entry.at, index) })
+        totals.decision(index, { ...entry, at: timeAsRead(clockCorrections(state), entry.at, index) })
       if (entry.kind !== 'observation' || !counting.has(index)) continue
       const report = { index, entry }
       const first = firstIndexOf(report)
-      tally.score(report)
-      if (from <= first && first < to) tally.report(report)
+      totals.score(report)
+      if (from <= first && first < to) totals.report(report)
     }
   }
-  const { reports, violated, violations, codes, stakes } = tally
+  const { reports, violated, violations, codes, exposures } = totals
   return {
     id,
-    decisions: stakes.length,
+    decisions: exposures.length,
     reports,
     violated,
-    by_code: VIOLATION_CODES.filter((code) => codes.has(code)).map((code) => ({
-      code,
-      count: codes.get(code) as number,
-    })),
+    by_code: VIOLATION_CODES.map((code) => ({ code, count: codes.get(code) ?? 0 })).filter(({ count }) => count > 0),
     violations,
     currency: contract.terms.max_ete?.currency ?? null,
-    exposure: exposureOf(contract, stakes.reverse()),
-    unscored: stakes.filter(({ realised }) => realised === undefined).length,
+    exposure: exposureOf(contract, exposures.reverse()),
+    unscored: exposures.filter(({ realised }) => realised === undefined).length,
     log_size: size,
   }
 }

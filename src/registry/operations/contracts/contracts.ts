@@ -29,10 +29,10 @@ import { readContracts } from '../../search/contract-index.ts'
 import { currentIndexKeys, topicKey, WHOLE_LOG } from '../../search/index-keys.ts'
 import { reportOn } from './contract-report.ts'
 
-/** The schema and CEL libraries wait for the first contract. */
+/** The schema and CEL libraries are slow to load, so they are loaded with the first contract. */
 const reader = (): Promise<typeof import('../../../contracts/index.ts')> => import('../../../contracts/index.ts')
 
-/** Keyed, so that an erased document cannot be confirmed by guessing it. */
+/** The digest is keyed, so that an erased document cannot be confirmed by guessing it. */
 function digestOf(keyring: Keyring, contract: unknown): string {
   return toBase64url(keyring.seal(toBase64url(sha256(canonicalJson(contract))), 'contract digest'))
 }
@@ -47,7 +47,11 @@ function idFor(state: State, by: string, stated: string | undefined, digest: str
 const statusOf = (terms: ContractTerms, now: number): ContractView['status'] =>
   checkUsable(terms, now).length === 0 ? 'usable' : 'expired'
 
-function viewOf(state: State, { id, registered_by, log_index, terms }: RegisteredContract, now: number): ContractView {
+function describeContract(
+  state: State,
+  { id, registered_by, log_index, terms }: RegisteredContract,
+  now: number,
+): ContractView {
   const { max_ete, deadline, expires } = terms
   const status = statusOf(terms, now)
   return {
@@ -101,7 +105,7 @@ export const contractHandlers = {
 
   async composeContracts(_call, { contracts }) {
     const { compose, readContract } = await reader()
-    const chain = contracts.map((document, place) => within(`contracts[${place}]`, () => readContract(document)))
+    const chain = contracts.map((document, position) => within(`contracts[${position}]`, () => readContract(document)))
     return { contract: compose(chain) }
   },
 
@@ -116,7 +120,7 @@ export const contractHandlers = {
       (!status || statusOf(entry.terms, now) === status)
     const { page, next_cursor } = await pageOfEntries(store, terms, { from: 0, to: state.size }, paging, keep)
     const contracts = page.map(({ index, entry }) =>
-      viewOf(state, registered(entry as EntryOf<'contract'>, index), now),
+      describeContract(state, registered(entry as EntryOf<'contract'>, index), now),
     )
     return { contracts, next_cursor }
   },
@@ -125,7 +129,7 @@ export const contractHandlers = {
     const { store, state, ledger } = call.registry
     const record = await readable(call, id)
     const annex = (await store.annexesAt([record.log_index])).get(record.log_index)
-    return { ...viewOf(state, record, ledger.now()), contract: annex ? JSON.parse(annex).contract : null }
+    return { ...describeContract(state, record, ledger.now()), contract: annex ? JSON.parse(annex).contract : null }
   },
 
   contractReport: async (call, query) => reportOn(call.registry, await readable(call, query.id), query),

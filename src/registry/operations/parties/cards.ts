@@ -28,7 +28,7 @@ function factsOf(card: IdentityCard): CardFacts {
   }
 }
 
-/** A card may hold an A2A card, with addresses of its own. */
+/** Visits addresses at any depth, since a card may hold an A2A card with addresses of its own. */
 function mapAddresses<C>(card: C, change: (address: string, name: string) => string): C {
   const visit = (name: string, value: unknown): unknown =>
     typeof value === 'string' && /(endpoint|url)$/i.test(name) ? change(value, name) : value
@@ -114,7 +114,7 @@ export const cardHandlers = {
       const skills = card.capabilities.map(({ name }) => name)
       requireRoomForSkills(transaction.state, id, skills)
       const facts = factsOf(card)
-      // Written out, so that this entry alone says which model a later decision picked.
+      // The fingerprint is always written out, so that this entry alone says which model a later decision picked.
       facts.weights_fingerprint ??= fingerprintOf(requireDelegate(transaction.state, id), card.model_version)
       const index = transaction.append({ kind: 'card', delegate_id: id, card: facts }, { card })
       requireFewDroppedPeers(requireDelegate(transaction.state, id))

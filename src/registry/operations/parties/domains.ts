@@ -1,4 +1,4 @@
-// The asker's side of an agreement between trust domains.
+// Which other trust domains a domain will send work to. A delegate's card gives the other half of the agreement.
 import { oversees } from '../../access/access.ts'
 import { pageOf } from '../../archive/paging.ts'
 import type { Handlers } from '../../call.ts'

@@ -25,7 +25,7 @@ export function newSigningKey(keyring: Keyring, pasted?: unknown): SigningKey {
 const KEYS_LISTED = 10
 const SLICE = 10_000
 
-/** A compromise cannot be undone, and one of the wrong key leaves forgeries counting, so no key is guessed. */
+/** Declaring the wrong key cannot be undone and leaves forgeries counting, so the key is never guessed among several. */
 function onlyKeySince(issuer: Issuer, since: number): IssuerKey {
   const keys = issuer.keys.filter(({ retired_at = Infinity }) => retired_at >= since)
   if (keys.length === 1) return currentKey(issuer)
@@ -41,7 +41,7 @@ function onlyKeySince(issuer: Issuer, since: number): IssuerKey {
   )
 }
 
-/** What the key put in the log from `since` up to `until`, before the entry that voided it. */
+/** Counts the attestations that the key signed from `since` up to `until`, and that were logged before `before`. */
 function* countVoided(
   state: State,
   did: string,
@@ -96,7 +96,7 @@ export const keyHandlers = {
         transaction.append({ kind: 'rotation', id, signing_key })
         return { ...declared, new_did: signing_key.did }
       })
-      // After the write, so that it holds up no other.
+      // The count is made after the write, so that it holds up no other write.
       const counting = countVoided(state, declared.did, since, alreadyFrom, declared.log_index)
       return { ...declared, attestations_voided: await inSlices(counting) }
     })

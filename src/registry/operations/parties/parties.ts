@@ -10,7 +10,7 @@ import type { Handlers } from '../../call.ts'
 import { annexOf } from '../../ledger/transaction.ts'
 import { newSigningKey } from './keys.ts'
 
-/** The log spells the claim types out. */
+/** Expands `*`, since the log lists each claim type that was granted. */
 function granted(asked: AskedAccreditation | undefined): Accreditation | undefined {
   if (!asked) return undefined
   const named = [asked.claim_types].flat()
