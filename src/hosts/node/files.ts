@@ -1,14 +1,8 @@
 import { readFile } from 'node:fs/promises'
 import { writeAtomically } from '../../store/write-atomically.ts'
 
-export async function unlessMissing<T>(reading: Promise<T>): Promise<T | undefined> {
-  try {
-    return await reading
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined
-    throw error
-  }
-}
+export const unlessMissing = <T>(reading: Promise<T>): Promise<T | undefined> =>
+  reading.catch((error) => (error.code === 'ENOENT' ? undefined : Promise.reject(error)))
 
 export const readIfPresent = (path: string): Promise<string | undefined> => unlessMissing(readFile(path, 'utf8'))
 

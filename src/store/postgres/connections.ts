@@ -7,8 +7,6 @@ import { attemptsOn, tlsOptions, wantsOtherTransport } from './tls.ts'
 
 const CONNECT_MS = 3000
 
-type Lent = Session & pg.PoolClient
-
 /** A host, with TLS or without. */
 interface Target {
   host: Host
@@ -85,9 +83,9 @@ export class Connections {
   /** Lends `work` a session. Only the failure to get one is turned into a 503. */
   async lend<T>(work: (session: Session) => Promise<T>): Promise<T> {
     const target = this.#current
-    const session = (await target.pool.connect().catch((error) => this.#failOver(target, error))) as Lent
+    const session = await target.pool.connect().catch((error) => this.#failOver(target, error))
     try {
-      const result = await work(session)
+      const result = await work(session as Session & pg.PoolClient)
       session.release()
       return result
     } catch (error) {

@@ -116,10 +116,6 @@ export class Postings {
     const { through, rows: moved } = nextBatch.get({ after, limit }) as { through: number | null; rows: number }
     // Failed commits make the estimate drift, so each round of the sweep begins with a count.
     this.#sweep = moved < limit ? { after: BEFORE_EVERY_TERM } : { after: through as number, held: held - moved }
-    const rows = moved > 0 ? [{ after, through }] : []
-    return [
-      { query: copy, rows },
-      { query: clear, rows },
-    ]
+    return moved > 0 ? [copy, clear].map((query) => ({ query, rows: [{ after, through }] })) : []
   }
 }

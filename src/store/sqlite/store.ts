@@ -52,10 +52,8 @@ export class SqliteStore implements Store {
       { query: queries.forgetAnswers, rows: answers.length > 0 ? [{ before: plan.forgetAnswersBefore }] : [] },
       { query: queries.addAnswer, rows: answers.map((answer) => ({ ...answer })) },
     ]
-    await this.#writer.commit(
-      steps.filter(({ rows }) => rows.length > 0),
-      erased.length > 0,
-    )
+    const needed = steps.filter(({ rows }) => rows.length > 0)
+    await this.#writer.commit(needed, erased.length > 0)
   }
 
   async entries(from: number, to: number): Promise<string[]> {

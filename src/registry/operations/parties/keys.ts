@@ -6,7 +6,7 @@ import type { SigningKey } from '../../../protocol/stored/entries.ts'
 import { toInstant, toTime } from '../../../protocol/values.ts'
 import { requireActingFor } from '../../../state/admit.ts'
 import { currentKey, keyStatus, requireIssuer } from '../../../state/parties/parties.ts'
-import type { Issuer, IssuerKey } from '../../../state/rows.ts'
+import type { Attestation, Issuer, IssuerKey } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { type Keyring, newKeyId } from '../../access/keyring.ts'
 import { requireRoomForKey } from '../../access/quotas.ts'
@@ -41,19 +41,12 @@ function onlyKeySince(issuer: Issuer, since: number): IssuerKey {
   )
 }
 
-/** Counts the attestations that the key signed from `since` up to `until`, and that were logged before `before`. */
-function* countVoided(
-  state: State,
-  did: string,
-  since: number,
-  until: number,
-  before: number,
-): Generator<void, number> {
+function* countAttestations(state: State, isCounted: (one: Attestation) => boolean): Generator<void, number> {
   let [count, read] = [0, 0]
   for (const skill of state.skills.keys) {
     if (++read % SLICE === 0) yield
     for (const one of state.attestations(skill).values) {
-      if (one.did === did && since <= one.at && one.at < until && one.log_index < before) count++
+      if (isCounted(one)) count++
       if (++read % SLICE === 0) yield
     }
   }
@@ -97,8 +90,9 @@ export const keyHandlers = {
         return { ...declared, new_did: signing_key.did }
       })
       // The count is made after the write, so that it holds up no other write.
-      const counting = countVoided(state, declared.did, since, alreadyFrom, declared.log_index)
-      return { ...declared, attestations_voided: await inSlices(counting) }
+      const isVoided = ({ did, at, log_index }: Attestation): boolean =>
+        did === declared.did && since <= at && at < alreadyFrom && log_index < declared.log_index
+      return { ...declared, attestations_voided: await inSlices(countAttestations(state, isVoided)) }
     })
   },
 

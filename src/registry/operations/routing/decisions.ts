@@ -66,6 +66,7 @@ export function describeDecision({ registry: { state, keyring }, caller }: Call,
   const decision = unsignedDecision(state, decided) as Decision
   const payload = receiptPayload(decided.entry, decided.index, state.settings.origin)
   decision.receipt = signJws(keyring.log, RECEIPT_TYPE, payload)
+  // Hiding a target copies them all, and a new decision seldom has one to hide.
   for (const { delegate_id } of decision.targets) {
     if (!maySeeDelegate(state, caller, requireDelegate(state, delegate_id)))
       return disclosedTargets(state, caller, decision)

@@ -36,8 +36,7 @@ export const rankingHandlers = {
     })
     const json = await rankingCache.serialise(head, disclosedRows(caller, delegates), caller)
     if (key) rankingCache.set(key, head.log_size, until, json)
-    // Unlike `join`, concatenation copies the text only once, when it is sent.
-    return new Serialised(json.reduce((text, fragment) => text + fragment))
+    return new Serialised(json.join(''))
   },
 
   async leaderboard({ registry, caller }, { search, delegate_id, as_of, offset = 0, limit = DEFAULT_PAGE, ...asked }) {

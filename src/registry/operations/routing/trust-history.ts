@@ -7,13 +7,12 @@ import { toTime } from '../../../protocol/values.ts'
 import { clockCorrections, correctionOver, timeAsRead } from '../../../state/log-time.ts'
 import { requireDelegate } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
-import type { ClockCorrections } from '../../../state/rows.ts'
 import { requireHistory } from '../../access/access.ts'
 import { pageOfEntries } from '../../archive/paging.ts'
 import type { Call } from '../../call.ts'
 import { replayRankings, withRankings } from '../../past/as-of.ts'
-import type { Store } from '../../ports.ts'
 import type { RankedState } from '../../ranked-state.ts'
+import type { Registry } from '../../registry.ts'
 import { topicKey } from '../../search/index-keys.ts'
 
 type Subject = Input<'trustHistory'>
@@ -31,12 +30,8 @@ function eventOf(entry: Entry, { id, skill }: Subject): Pick<TrustEvent, 'kind' 
   return entry.delegate_id === id && entry.skill === skill ? { kind: entry.kind, detail: entry.issuer } : undefined
 }
 
-async function latestEvents(
-  store: Store,
-  subject: Subject,
-  size: number,
-  corrections: ClockCorrections,
-): Promise<TrustEvent[]> {
+async function latestEvents({ store, state }: Registry, subject: Subject, size: number): Promise<TrustEvent[]> {
+  const corrections = clockCorrections(state, size)
   const { page } = await pageOfEntries(
     store,
     [topicKey('other', subject.id), topicKey('attestation', subject.id)],
@@ -46,11 +41,8 @@ async function latestEvents(
   )
   let version: string | undefined
   return page.reverse().flatMap(({ index, entry }) => {
-    const event = {
-      at: toTime(timeAsRead(corrections, entry.at, index)),
-      log_index: index,
-      ...eventOf(entry, subject),
-    } as TrustEvent
+    const at = toTime(timeAsRead(corrections, entry.at, index))
+    const event = { at, log_index: index, ...eventOf(entry, subject) } as TrustEvent
     if (event.kind !== 'version') return event
     const isChange = version !== undefined && version !== event.detail
     version = event.detail
@@ -60,12 +52,13 @@ async function latestEvents(
 
 /** The sizes just after the latest events, and an even spread over the part of the log that observes the delegate. */
 async function sampleSizes(
-  store: Store,
-  id: string,
+  { store, state }: Registry,
+  { id, skill }: Subject,
   events: TrustEvent[],
   size: number,
-  count: number,
 ): Promise<number[]> {
+  const affordable = Math.floor(ASSESSMENTS / state.evidence(skill).size)
+  const count = Math.max(MIN_POINTS, Math.min(MAX_POINTS, affordable))
   const end = (newestFirst: boolean): Promise<number[]> =>
     store.scan(topicKey('observation', id), { from: 0, to: size, limit: 1, newestFirst })
   const [[first], [last]] = await Promise.all([end(false), end(true)])
@@ -74,12 +67,13 @@ async function sampleSizes(
     const steps = count - indexes.length - 1
     for (let step = 0; step <= steps; step++) indexes.push(first + Math.round(((last - first) * step) / steps))
   }
-  return [...new Set(indexes)].sort((a, b) => a - b).map((index) => index + 1)
+  const sizes = [...new Set(indexes)].sort((a, b) => a - b).map((index) => index + 1)
+  return sizes.filter((sampled) => !correctionOver(clockCorrections(state, size), sampled))
 }
 
 export async function trustHistory(call: Call, subject: Subject): Promise<Reply<'trustHistory'>> {
   const { registry, caller } = call
-  const { store, state } = registry
+  const { state } = registry
   const { id, skill } = subject
   requireHistory(state, caller, requireDelegate(state, id))
   requireSkill(state, skill)
@@ -89,14 +83,11 @@ export async function trustHistory(call: Call, subject: Subject): Promise<Reply<
   }
 
   const present = await withRankings(registry, skill, caller, {}, (ranked, { time }) => pointOf(ranked, time))
-  const affordable = Math.floor(ASSESSMENTS / state.evidence(skill).size)
-  const count = Math.max(MIN_POINTS, Math.min(MAX_POINTS, affordable))
-  const corrections = clockCorrections(state, present.log_size)
-  const events = await latestEvents(store, subject, present.log_size, corrections)
-  const sizes = await sampleSizes(store, id, events, present.log_size, count)
+  const events = await latestEvents(registry, subject, present.log_size)
+  const sizes = await sampleSizes(registry, subject, events, present.log_size)
   const points: TrustPoint[] = []
   await replayRankings(call, skill, async (rankingsAt) => {
-    for (const size of sizes) if (!correctionOver(corrections, size)) points.push(pointOf(await rankingsAt(size)))
+    for (const size of sizes) points.push(pointOf(await rankingsAt(size)))
   })
   return { points: [...points, present], events }
 }
