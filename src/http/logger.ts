@@ -1,4 +1,4 @@
-// The server's own output: a JSON object a line.
+// The server's own output: one JSON object on each line.
 import { fail, quote } from '../protocol/errors.ts'
 
 const LEVELS = ['off', 'error', 'warn', 'info', 'debug'] as const
@@ -12,7 +12,7 @@ export function readLevel(text: string | undefined): Level {
   return level ?? fail('INVALID_REQUEST', `VOUCHLOG_LOG_LEVEL must be one of ${LEVELS.join(', ')}, not ${quote(text)}`)
 }
 
-/** Messages and codes only: an error's other members may hold a password or users' text. */
+/** Only messages and codes are logged, since an error's other members may hold a password or users' text. */
 export function describeError(error: unknown): { error: string; stack?: string } {
   const messages: string[] = []
   let innermost = error

@@ -12,7 +12,7 @@ import { requireFewValues } from './json-values.ts'
 
 type Input = Record<string, unknown>
 
-/** Listing every fault of a longer body could take a hundred times its length. */
+/** Past this length, validation stops early: listing every fault could take a hundred times the body's length. */
 const LONG_BODY = 32 * 1024
 
 const decoder = new TextDecoder('utf-8', { fatal: true })

@@ -19,7 +19,7 @@ const macOf = (registry: Registry, party: Party | undefined, text: string): stri
 /** Browsers share cookies between the ports of a host, so each registry has a name of its own. */
 const cookieName = (registry: Registry): string => `vouchlog-${seal(registry, 'name').slice(0, 8)}`
 
-/** Behind a proxy that ends TLS, only the browser's own word or the proxy's shows the scheme. */
+/** Behind a proxy that ends TLS, only the browser's Origin or the proxy's header shows the scheme. */
 function isHttps({ req }: Context): boolean {
   return [req.url, req.header('origin'), req.header('x-forwarded-proto')].some((text) => text?.startsWith('https'))
 }
@@ -45,14 +45,14 @@ export function signedIn(c: Context, registry: Registry): Party | undefined {
   const { state, ledger } = registry
   const party = state.parties.get(state.keyHolders.get(keyId) ?? '')
   if (!equalBytes(utf8(mac), utf8(macOf(registry, party, `${keyId}.${expiry}`)))) return undefined
-  // One that began under a clock that was ahead would otherwise last until that date.
+  // A session that began under a clock that was ahead would otherwise last until that date.
   const left = Number(expiry) - ledger.now()
   const isCurrent = left > 0 && left <= SESSION_SECONDS * 1000 + LIMITS.clockSkewMs
   const holds = isCurrent && party?.key_ids.at(-1) === keyId && party.status === 'active'
   return holds ? party : undefined
 }
 
-/** SameSite lets sibling subdomains and other ports through. Browsers omit Sec-Fetch-Site over plain HTTP. */
+/** SameSite alone lets sibling subdomains and other ports through. Over plain HTTP browsers send only Origin. */
 export function requireSameOrigin({ req }: Context, { publicUrl }: Registry): void {
   const site = req.header('sec-fetch-site')
   const [reached, published] = [new URL(req.url), new URL(publicUrl)]

@@ -1,5 +1,5 @@
 // Rankings as JSON, cached at two levels: whole answers, and the fragment that each delegate adds to an answer.
-// A request for ten delegates takes about 30 µs with its answer cached, 65 with only its fragments, and 290 with neither.
+// For ten delegates, a cached answer cuts a request from about 65 to 30 µs, and cached fragments save about 230 µs.
 import { utf8 } from '#platform'
 import { LIMITS } from '../protocol/limits.ts'
 import type { Placing, RankedDelegate } from '../protocol/rankings.ts'

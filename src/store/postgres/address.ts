@@ -90,8 +90,8 @@ function readQuery(query: string): Parameters {
 function hostsOf({ host = '', port = '' }: Parameters): Host[] {
   const [names, ports] = [host.split(','), port.split(',')]
   if (ports.length > 1 && ports.length !== names.length) refuse('needs one port, or one for each host')
-  return names.map((name, place) => {
-    const number = Number((ports[place] ?? ports[0]) || 5432)
+  return names.map((name, position) => {
+    const number = Number((ports[position] ?? ports[0]) || 5432)
     if (!Number.isInteger(number) || number < 1 || number > 65_535) refuse('needs each port to be from 1 to 65535')
     return { host: name || 'localhost', port: number }
   })

@@ -27,7 +27,7 @@ const STATEMENTS = {
   erase: 'delete from vouchlog.annexes where log_index = any($1::bigint[])',
   tiles:
     'insert into vouchlog.tiles select * from unnest($1::integer[], $2::bigint[], $3::bytea[], $4::bytea[], $5::bytea[])',
-  // Counted back from the newest expired answer, and not from now, so that a clock that jumps ahead deletes nothing.
+  // This counts back from the newest expired answer, not from now, so a clock that jumps ahead deletes nothing.
   forget: `delete from vouchlog.answers where at < (select max(at) from vouchlog.answers where at < $1) - ${LIMITS.idempotencyMs}`,
   answers: `insert into vouchlog.answers select * from unnest($1::text[], $2::text[], $3::bigint[], $4::text[])
     on conflict (key) do update set digest = excluded.digest, at = excluded.at, answer = excluded.answer`,

@@ -13,7 +13,7 @@ const LEAST_MOVED = 4096
 const POSTINGS_PER_STATEMENT = 20_000
 const BEFORE_EVERY_TERM = Number.MIN_SAFE_INTEGER
 
-/** Where the sweep has got to, and about how many rows are recent. Losing either costs only a count of those rows. */
+/** Where the sweep has got to, and about how many rows are recent. If this is lost, the rows are just counted again. */
 export interface Sweep {
   after: number
   held?: number

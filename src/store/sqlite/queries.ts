@@ -83,7 +83,7 @@ export function prepareQueries(db: Database) {
       .orderBy(answers.key)
       .limit(LIMIT)
       .prepare(),
-    // Counted back from the newest expired answer, and not from now, so that a clock that jumps ahead deletes nothing.
+    // This counts back from the newest expired answer, not from now, so a clock that jumps ahead deletes nothing.
     forgetAnswers: db
       .delete(answers)
       .where(sql`at < (select max(at) from answers where at < ${p('before')}) - ${LIMITS.idempotencyMs}`)

@@ -11,7 +11,7 @@ export interface Writer {
 
 function sameThreadWriter(db: Database): Writer {
   return {
-    // Synchronous on purpose: these drivers would commit at the first `await`.
+    // This must be synchronous, since these drivers would commit at the first `await`.
     commit: (steps) =>
       db.transaction(() => {
         for (const { query, rows } of steps) for (const row of rows) query.run(row)

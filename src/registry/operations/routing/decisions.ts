@@ -28,10 +28,8 @@ export const decisionHandlers = {
     const query = resolveQuery(call, asked)
     const ranker = await warmRanker(registry, query.skill, caller)
     const contracts = query.contract_id === undefined ? undefined : possibleIds(query.contract_id, caller.id)
-    const decided = await call.write((transaction) => logDecision(transaction, registry.ledger, ranker, query), {
-      turn: 'first',
-      contracts,
-    })
+    const apply = (transaction: Transaction): Decided => logDecision(transaction, registry.ledger, ranker, query)
+    const decided = await call.write(apply, { turn: 'first', contracts })
     return describeDecision(call, decided)
   },
 
