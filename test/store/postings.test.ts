@@ -28,7 +28,7 @@ test('the sweep keeps the recent table small, and loses and repeats nothing, thr
       for (const { terms, fails, wakes } of history) {
         if (wakes) postings = new Postings(db, record, 10)
         const added = terms.map((term, place) => [term, all.length + place])
-        const steps = postings.stepsToAdd(added)
+        const steps = postings.stepsToAdd({ terms, indexes: added.map(([, index]) => index) })
         if (fails) continue
         for (const { query, rows } of steps) for (const row of rows) query.run(row)
         all.push(...added)
