@@ -2,7 +2,6 @@
 import { once } from 'node:events'
 import { createServer, type Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { getRequestListener } from '@hono/node-server'
 import { signatureCheckWith } from '../../credentials/jws.ts'
 import { type AppOptions, createApp } from '../../http/app.ts'
 import { describeError } from '../../http/logger.ts'
@@ -11,16 +10,17 @@ import { sodiumSigner, startVerifierPool } from '../../platform/sodium.ts'
 import { fail, ldpError } from '../../protocol/errors.ts'
 import { ROUTES } from '../../protocol/routes/index.ts'
 import { Keyring } from '../../registry/access/keyring.ts'
+import { openReadOnly, openRegistry } from '../../registry/open.ts'
 import { ALIVE } from '../../registry/operations/service/health.ts'
 import type { Clock, Store } from '../../registry/ports.ts'
-import { Registry, type RegistryOptions } from '../../registry/registry.ts'
+import type { Registry, RegistryOptions } from '../../registry/registry.ts'
 import { originOf, readAdminKey, readPublicUrl } from '../settings.ts'
 import { writePrivately } from './files.ts'
 import { adminKeyPath } from './home.ts'
 import { checkpointFile, loadSecret } from './keys-folder.ts'
 import { lockKeys } from './keys-lock.ts'
+import { type Fetch, requestListener, sendDirectly } from './listener.ts'
 import { describeStore, openStore, type StoreLocation } from './open-store.ts'
-import { batchRequests } from './request-batching.ts'
 
 export interface ServerOptions extends StoreLocation, AppOptions {
   host: string
@@ -51,17 +51,17 @@ const isLoopback = (address: string): boolean => /^(::ffff:)?127\.|^::1$/.test(a
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const publicUrl = readPublicUrl(options.publicUrl)
-  let answer: (request: Request) => Response | Promise<Response> = whileStarting
+  let answer: Fetch = whileStarting
   const requestTimeout = options.requestTimeoutMs ?? REQUEST_MS
   const server = createServer(
     {
       requestTimeout,
       headersTimeout: requestTimeout / 2,
       connectionsCheckingInterval: requestTimeout / 10,
-      // Longer than load balancers keep an idle connection, so that they never reuse one that is closing.
+      // This is longer than load balancers keep an idle connection, so that they never reuse one that is closing.
       keepAliveTimeout: 65_000,
     },
-    batchRequests(getRequestListener((request) => answer(request))),
+    requestListener((request, bindings) => answer(request, bindings)),
   )
   const { url, exposed } = await listen(server, options)
   const onError = (error: unknown): void => {
@@ -91,8 +91,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     }
     if (!options.readOnly)
       unlockKeys = await lockKeys(options.keys, keyring, await describeStore(options), store.shared)
-    const registry = await (options.readOnly ? Registry.openReadOnly(parts) : openLive(parts, options.keys))
-    answer = createApp(registry, options).fetch
+    const registry = await (options.readOnly ? openReadOnly(parts) : openLive(parts, options.keys))
+    answer = createApp(registry, { ...options, send: sendDirectly }).fetch
     const close = async (): Promise<void> => {
       await drain(server)
       await registry.close().finally(verifiers.close).finally(unlockKeys)
@@ -104,9 +104,21 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   }
 }
 
+/** Opens a registry that takes writes, and keeps the copy of the admin's key that local commands use up to date. */
 async function openLive(parts: RegistryOptions, keys: string): Promise<Registry> {
-  const saveAdminKey = adminKeySaver(keys)
-  const registry = await Registry.open({ ...parts, onGrowth: (grown) => saveAdminKey(grown).catch(parts.onError) })
+  let saved: string | undefined
+  let saving = Promise.resolve()
+  function saveAdminKey({ adminKey }: Registry): Promise<void> {
+    if (adminKey === undefined || adminKey === saved) return saving
+    saved = adminKey
+    saving = writePrivately(adminKeyPath(keys), `${adminKey}\n`).catch((error) => {
+      // The next entry will then try again.
+      saved = undefined
+      throw error
+    })
+    return saving
+  }
+  const registry = await openRegistry({ ...parts, onGrowth: (grown) => saveAdminKey(grown).catch(parts.onError) })
   await saveAdminKey(registry)
   return registry
 }
@@ -117,7 +129,7 @@ function whileStarting({ url }: Request): Response {
   return problem(ldpError('UNAVAILABLE', 'the registry is starting'))
 }
 
-/** With the head held, so that replicas which start together on one keys folder make one secret. */
+/** This runs under the store's write lock, so that replicas that start together on one keys folder make one secret. */
 async function secretFor(store: Store, { keys, secret: preset, readOnly = false }: ServerOptions): Promise<Uint8Array> {
   let secret: Uint8Array | undefined
   await store.append(async ({ size }) => {
@@ -149,21 +161,4 @@ async function drain(server: Server): Promise<void> {
   await new Promise((closed) => server.close(closed))
   clearInterval(sweep)
   clearTimeout(deadline)
-}
-
-/** Keeps the copy that local commands use up to date when the admin's key is replaced. */
-function adminKeySaver(folder: string): (registry: Registry) => Promise<void> {
-  let saved: string | undefined
-  let saving = Promise.resolve()
-  return ({ adminKey }) => {
-    if (adminKey !== undefined && adminKey !== saved) {
-      saved = adminKey
-      saving = writePrivately(adminKeyPath(folder), `${adminKey}\n`).catch((error) => {
-        // So that the next entry tries again.
-        saved = undefined
-        throw error
-      })
-    }
-    return saving
-  }
 }

@@ -1,6 +1,4 @@
 // Connections to whichever host is the primary. They give up in bounded time, and their errors tell nothing of the data.
-import { DrizzleQueryError } from 'drizzle-orm'
-import { drizzle, type NodePgDatabase } from 'drizzle-orm/node-postgres'
 import pg from 'pg'
 import { unavailable } from '../../registry/ledger/unavailable.ts'
 import { type Address, describeHost, type Host, type Parameters } from './address.ts'
@@ -8,8 +6,6 @@ import { Session } from './session.ts'
 import { attemptsOn, tlsOptions, wantsOtherTransport } from './tls.ts'
 
 const CONNECT_MS = 3000
-
-type Lent = Session & pg.PoolClient
 
 /** A host, with TLS or without. */
 interface Target {
@@ -35,7 +31,7 @@ function openPool(host: Host, useTls: boolean, parameters: Parameters, max: numb
   class Client extends Session {
     constructor() {
       try {
-        // Read again, since certificates are renewed. While a file is being replaced, the last ones serve.
+        // Certificates are renewed, so each connection reads them again. If that fails, the previous ones are used.
         ssl &&= tlsOptions(parameters)
       } catch {}
       super({ ...config, ssl }, parameters, timeoutMs)
@@ -87,9 +83,9 @@ export class Connections {
   /** Lends `work` a session. Only the failure to get one is turned into a 503. */
   async lend<T>(work: (session: Session) => Promise<T>): Promise<T> {
     const target = this.#current
-    const session = (await target.pool.connect().catch((error) => this.#failOver(target, error))) as Lent
+    const session = await target.pool.connect().catch((error) => this.#failOver(target, error))
     try {
-      const result = await work(session)
+      const result = await work(session as Session & pg.PoolClient)
       session.release()
       return result
     } catch (error) {
@@ -99,23 +95,14 @@ export class Connections {
     }
   }
 
-  /** For statements that each run by themselves. Drizzle asks its driver for nothing but `query`. */
-  get db(): NodePgDatabase {
-    const query = (config: pg.QueryConfig, values: unknown[]) => this.lend((session) => session.run(config, values))
-    return drizzle({ client: { query } as pg.Pool })
-  }
-
   async close(): Promise<void> {
     await Promise.all(this.#targets.map(({ pool }) => pool.end()))
   }
 }
 
-/** Drizzle's own error repeats the parameters, which hold users' text. */
-export const driverError = (error: unknown): unknown => (error instanceof DrizzleQueryError ? error.cause : error)
-
 /** Whatever goes wrong with the database, the caller may try again: 503. */
 export function orUnavailable<T>(query: Promise<T>): Promise<T> {
   return query.catch((error) => {
-    throw unavailable(driverError(error))
+    throw unavailable(error)
   })
 }

@@ -11,7 +11,7 @@ export interface Writer {
 
 function sameThreadWriter(db: Database): Writer {
   return {
-    // Synchronous on purpose: these drivers would commit at the first `await`.
+    // This must be synchronous, since these drivers would commit at the first `await`.
     commit: (steps) =>
       db.transaction(() => {
         for (const { query, rows } of steps) for (const row of rows) query.run(row)
@@ -44,7 +44,7 @@ export class SqliteStore implements Store {
     const queries = this.#queries
     const steps: Step[] = [
       // If the head has moved, the first insert breaks the primary key.
-      { query: queries.addEntry, rows: entries.map((leaf, place) => ({ index: from + place, leaf })) },
+      { query: queries.addEntry, rows: entries.map((leaf, offset) => ({ index: from + offset, leaf })) },
       { query: queries.addAnnex, rows: plan.annexes.map(([index, annex]) => ({ index, annex })) },
       { query: queries.eraseAnnex, rows: erased.map((index) => ({ index })) },
       { query: queries.addTile, rows: plan.tiles.map((tile) => ({ ...tile })) },
@@ -52,10 +52,8 @@ export class SqliteStore implements Store {
       { query: queries.forgetAnswers, rows: answers.length > 0 ? [{ before: plan.forgetAnswersBefore }] : [] },
       { query: queries.addAnswer, rows: answers.map((answer) => ({ ...answer })) },
     ]
-    await this.#writer.commit(
-      steps.filter(({ rows }) => rows.length > 0),
-      erased.length > 0,
-    )
+    const needed = steps.filter(({ rows }) => rows.length > 0)
+    await this.#writer.commit(needed, erased.length > 0)
   }
 
   async entries(from: number, to: number): Promise<string[]> {

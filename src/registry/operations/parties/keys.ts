@@ -6,7 +6,7 @@ import type { SigningKey } from '../../../protocol/stored/entries.ts'
 import { toInstant, toTime } from '../../../protocol/values.ts'
 import { requireActingFor } from '../../../state/admit.ts'
 import { currentKey, keyStatus, requireIssuer } from '../../../state/parties/parties.ts'
-import type { Issuer, IssuerKey } from '../../../state/rows.ts'
+import type { Attestation, Issuer, IssuerKey } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { type Keyring, newKeyId } from '../../access/keyring.ts'
 import { requireRoomForKey } from '../../access/quotas.ts'
@@ -25,7 +25,7 @@ export function newSigningKey(keyring: Keyring, pasted?: unknown): SigningKey {
 const KEYS_LISTED = 10
 const SLICE = 10_000
 
-/** A compromise cannot be undone, and one of the wrong key leaves forgeries counting, so no key is guessed. */
+/** Declaring the wrong key cannot be undone and leaves forgeries counting, so the key is never guessed among several. */
 function onlyKeySince(issuer: Issuer, since: number): IssuerKey {
   const keys = issuer.keys.filter(({ retired_at = Infinity }) => retired_at >= since)
   if (keys.length === 1) return currentKey(issuer)
@@ -41,19 +41,12 @@ function onlyKeySince(issuer: Issuer, since: number): IssuerKey {
   )
 }
 
-/** What the key put in the log from `since` up to `until`, before the entry that voided it. */
-function* countVoided(
-  state: State,
-  did: string,
-  since: number,
-  until: number,
-  before: number,
-): Generator<void, number> {
+function* countAttestations(state: State, isCounted: (one: Attestation) => boolean): Generator<void, number> {
   let [count, read] = [0, 0]
   for (const skill of state.skills.keys) {
     if (++read % SLICE === 0) yield
     for (const one of state.attestations(skill).values) {
-      if (one.did === did && since <= one.at && one.at < until && one.log_index < before) count++
+      if (isCounted(one)) count++
       if (++read % SLICE === 0) yield
     }
   }
@@ -96,9 +89,10 @@ export const keyHandlers = {
         transaction.append({ kind: 'rotation', id, signing_key })
         return { ...declared, new_did: signing_key.did }
       })
-      // After the write, so that it holds up no other.
-      const counting = countVoided(state, declared.did, since, alreadyFrom, declared.log_index)
-      return { ...declared, attestations_voided: await inSlices(counting) }
+      // The count is made after the write, so that it holds up no other write.
+      const isVoided = ({ did, at, log_index }: Attestation): boolean =>
+        did === declared.did && since <= at && at < alreadyFrom && log_index < declared.log_index
+      return { ...declared, attestations_voided: await inSlices(countAttestations(state, isVoided)) }
     })
   },
 

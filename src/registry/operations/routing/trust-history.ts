@@ -7,14 +7,12 @@ import { toTime } from '../../../protocol/values.ts'
 import { clockCorrections, correctionOver, timeAsRead } from '../../../state/log-time.ts'
 import { requireDelegate } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
-import type { ClockCorrections, Party } from '../../../state/rows.ts'
 import { requireHistory } from '../../access/access.ts'
 import { pageOfEntries } from '../../archive/paging.ts'
 import type { Call } from '../../call.ts'
-import { withRankings } from '../../past/as-of.ts'
-import type { Store } from '../../ports.ts'
+import { replayRankings, withRankings } from '../../past/as-of.ts'
 import type { RankedState } from '../../ranked-state.ts'
-import { yieldToEventLoop } from '../../scheduling/slices.ts'
+import type { Registry } from '../../registry.ts'
 import { topicKey } from '../../search/index-keys.ts'
 
 type Subject = Input<'trustHistory'>
@@ -32,12 +30,8 @@ function eventOf(entry: Entry, { id, skill }: Subject): Pick<TrustEvent, 'kind' 
   return entry.delegate_id === id && entry.skill === skill ? { kind: entry.kind, detail: entry.issuer } : undefined
 }
 
-async function latestEvents(
-  store: Store,
-  subject: Subject,
-  size: number,
-  corrections: ClockCorrections,
-): Promise<TrustEvent[]> {
+async function latestEvents({ store, state }: Registry, subject: Subject, size: number): Promise<TrustEvent[]> {
+  const corrections = clockCorrections(state, size)
   const { page } = await pageOfEntries(
     store,
     [topicKey('other', subject.id), topicKey('attestation', subject.id)],
@@ -47,11 +41,8 @@ async function latestEvents(
   )
   let version: string | undefined
   return page.reverse().flatMap(({ index, entry }) => {
-    const event = {
-      at: toTime(timeAsRead(corrections, entry.at, index)),
-      log_index: index,
-      ...eventOf(entry, subject),
-    } as TrustEvent
+    const at = toTime(timeAsRead(corrections, entry.at, index))
+    const event = { at, log_index: index, ...eventOf(entry, subject) } as TrustEvent
     if (event.kind !== 'version') return event
     const isChange = version !== undefined && version !== event.detail
     version = event.detail
@@ -61,12 +52,13 @@ async function latestEvents(
 
 /** The sizes just after the latest events, and an even spread over the part of the log that observes the delegate. */
 async function sampleSizes(
-  store: Store,
-  id: string,
+  { store, state }: Registry,
+  { id, skill }: Subject,
   events: TrustEvent[],
   size: number,
-  count: number,
 ): Promise<number[]> {
+  const affordable = Math.floor(ASSESSMENTS / state.evidence(skill).size)
+  const count = Math.max(MIN_POINTS, Math.min(MAX_POINTS, affordable))
   const end = (newestFirst: boolean): Promise<number[]> =>
     store.scan(topicKey('observation', id), { from: 0, to: size, limit: 1, newestFirst })
   const [[first], [last]] = await Promise.all([end(false), end(true)])
@@ -75,37 +67,27 @@ async function sampleSizes(
     const steps = count - indexes.length - 1
     for (let step = 0; step <= steps; step++) indexes.push(first + Math.round(((last - first) * step) / steps))
   }
-  return [...new Set(indexes)].sort((a, b) => a - b).map((index) => index + 1)
+  const sizes = [...new Set(indexes)].sort((a, b) => a - b).map((index) => index + 1)
+  return sizes.filter((sampled) => !correctionOver(clockCorrections(state, size), sampled))
 }
 
-function pointAt(view: RankedState, time: number, { id, skill }: Subject, asker: Party): TrustPoint {
-  const quality = view.placing(skill, id, { time, asker })?.quality ?? null
-  return { at: toTime(time), log_size: view.state.size, quality }
-}
-
-export async function trustHistory({ registry, caller }: Call, subject: Subject): Promise<Reply<'trustHistory'>> {
-  const { store, state, past } = registry
+export async function trustHistory(call: Call, subject: Subject): Promise<Reply<'trustHistory'>> {
+  const { registry, caller } = call
+  const { state } = registry
   const { id, skill } = subject
   requireHistory(state, caller, requireDelegate(state, id))
   requireSkill(state, skill)
+  const pointOf = (ranked: RankedState, time = ranked.state.at): TrustPoint => {
+    const quality = ranked.placing(skill, id, { time, asker: caller })?.quality ?? null
+    return { at: toTime(time), log_size: ranked.state.size, quality }
+  }
 
-  const present = await withRankings(registry, skill, caller, {}, (view, { time }) =>
-    pointAt(view, time, subject, caller),
-  )
-  const affordable = Math.floor(ASSESSMENTS / state.evidence(skill).size)
-  const count = Math.max(MIN_POINTS, Math.min(MAX_POINTS, affordable))
-  const corrections = clockCorrections(state, present.log_size)
-  const events = await latestEvents(store, subject, present.log_size, corrections)
-  const sizes = await sampleSizes(store, id, events, present.log_size, count)
-  const points = await past.visit(caller.id, skill, async (reach) => {
-    const sampled: TrustPoint[] = []
-    for (const size of sizes.filter((size) => !correctionOver(corrections, size))) {
-      const view = await reach(size)
-      await view.warm(skill, view.state.at, caller)
-      sampled.push(pointAt(view, view.state.at, subject, caller))
-      await yieldToEventLoop()
-    }
-    return sampled
+  const present = await withRankings(registry, skill, caller, {}, (ranked, { time }) => pointOf(ranked, time))
+  const events = await latestEvents(registry, subject, present.log_size)
+  const sizes = await sampleSizes(registry, subject, events, present.log_size)
+  const points: TrustPoint[] = []
+  await replayRankings(call, skill, async (rankingsAt) => {
+    for (const size of sizes) points.push(pointOf(await rankingsAt(size)))
   })
   return { points: [...points, present], events }
 }
