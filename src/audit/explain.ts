@@ -12,7 +12,7 @@ import {
   explainTask,
 } from '../read-models/explanation.ts'
 import { type HistoryScope, historyFrom, isInScope, type TaskHistory } from '../read-models/task-history.ts'
-import { type Decided, isDecision, isReport, type Logged, taskIdOf } from '../state/observations/logged.ts'
+import { isDecision, isReport, type Logged, type LoggedDecision, taskIdOf } from '../state/observations/logged.ts'
 import { type AuditOptions, auditLog } from './audit.ts'
 import { blame } from './fault.ts'
 import { readBundles } from './reading/bundles.ts'
@@ -45,7 +45,7 @@ async function* mentions(
 async function auditHistory(
   options: AuditOptions,
   scope: HistoryScope,
-): Promise<{ history: TaskHistory; explained(decided: Decided): DecisionExplanation }> {
+): Promise<{ history: TaskHistory; explained(decided: LoggedDecision): DecisionExplanation }> {
   const found: Logged[] = []
   const candidates = new Map<number, Candidates>()
   // A retry has a task id of its own, and names the decision that was made for its task.
@@ -63,7 +63,7 @@ async function auditHistory(
     },
   })
   const history = historyFrom(state, found)
-  const explained = (decided: Decided): DecisionExplanation =>
+  const explained = (decided: LoggedDecision): DecisionExplanation =>
     explainDecision(history, decided, unsignedDecision(state, decided), candidates.get(decided.index) as Candidates)
   return { history, explained }
 }

@@ -2,7 +2,7 @@
 
 import type { TileAddress } from '../log/tiles.ts'
 import type { EntryOf } from '../protocol/stored/entries.ts'
-import type { Decided } from '../state/observations/logged.ts'
+import type { LoggedDecision } from '../state/observations/logged.ts'
 import type { Contracts } from '../state/rows.ts'
 
 /** A log to read: a registry, or an export. Nothing that it returns is trusted. */
@@ -26,7 +26,7 @@ export interface Scratch {
   add(index: number, entry: EntryOf<'observation'>, leaf: string): void
   addDecision(index: number, entry: EntryOf<'decision'>): void
   /** Nothing, if the entry at `index` is not a decision. */
-  decisionAt(index: number): Decided | undefined
+  decisionAt(index: number): LoggedDecision | undefined
   /** The reports before entry `before` in which `member` is `id`. */
   newestFirst(member: 'by' | 'delegate_id', id: string, before: number): Iterable<ScratchRow>
   /**

@@ -4,11 +4,11 @@ import type { Decision } from '../protocol/routes/routing.ts'
 import { decisionId } from '../protocol/stored/entries.ts'
 import { toTime } from '../protocol/values.ts'
 import { reasonFor } from '../ranking/explain/reasons.ts'
-import type { Decided } from '../state/observations/logged.ts'
+import type { LoggedDecision } from '../state/observations/logged.ts'
 import type { State } from '../state/state.ts'
 
 /** The decision as the API shows it, without the receipt, which only the registry can sign. */
-export function unsignedDecision(state: State, { index, entry }: Decided): Omit<Decision, 'receipt'> {
+export function unsignedDecision(state: State, { index, entry }: LoggedDecision): Omit<Decision, 'receipt'> {
   const { by, at, delegate_id, fallbacks, basis, query, log_size, policy_index, exposure } = entry
   return {
     id: decisionId(index),
@@ -32,7 +32,7 @@ export function unsignedDecision(state: State, { index, entry }: Decided): Omit<
 }
 
 /** A router may fall back by asking again for the same task and skill, without the delegate that it was given. */
-export function fallsBackFrom(later: Decided, earlier: Decided): boolean {
+export function fallsBackFrom(later: LoggedDecision, earlier: LoggedDecision): boolean {
   const { by, query, delegate_id } = earlier.entry
   const { task_id, skill, exclude = [] } = later.entry.query
   const sharesTask = later.entry.by === by && task_id !== undefined && task_id === query.task_id

@@ -1,11 +1,11 @@
 // Explains from its history why a task went where it did, for the registry and for an offline auditor.
 
-import type { Candidate, DecisionExplanation, Outcome, TaskExplanation } from '../protocol/routes/audit.ts'
+import type { Candidate, DecisionExplanation, ReportedOutcome, TaskExplanation } from '../protocol/routes/audit.ts'
 import { decisionId } from '../protocol/stored/entries.ts'
 import { toTime } from '../protocol/values.ts'
 import type { Ranker } from '../ranking/rule.ts'
 import { countingAmong } from '../state/observations/corrections.ts'
-import { type Decided, firstIndexOf, type Report } from '../state/observations/logged.ts'
+import { firstIndexOf, type LoggedDecision, type LoggedReport } from '../state/observations/logged.ts'
 import { resultOf, violationCodes } from '../state/observations/results.ts'
 import { isVoid, requireParty } from '../state/parties/parties.ts'
 import type { State } from '../state/state.ts'
@@ -20,7 +20,7 @@ const CANDIDATES_SHOWN = 10
 export const DECISIONS_EXPLAINED = 20
 
 /** The ranking that a decision saw. `state` and `ranker` are those at the decision's `log_size`. */
-export function candidatesOf(state: State, ranker: Ranker, { entry }: Decided): Candidates {
+export function candidatesOf(state: State, ranker: Ranker, { entry }: LoggedDecision): Candidates {
   const { query, delegate_id, fallbacks } = entry
   const context = { time: entry.at, asker: requireParty(state, entry.by), offset: 0, limit: CANDIDATES_SHOWN }
   const { delegates: head, total, scale } = ranker.rank(query, context)
@@ -35,7 +35,7 @@ export function candidatesOf(state: State, ranker: Ranker, { entry }: Decided): 
 }
 
 /** The decision that a report follows from: the one it names, or else its router's latest for the task and skill. */
-function decisionBehind({ index, entry }: Report, decisions: Decided[]): Decided | undefined {
+function decisionBehind({ index, entry }: LoggedReport, decisions: LoggedDecision[]): LoggedDecision | undefined {
   return decisions.findLast(({ index: decidedAt, entry: { by, query } }) => {
     if (by !== entry.by || decidedAt > index) return false
     if (entry.decision_id !== undefined) return entry.decision_id === decisionId(decidedAt)
@@ -44,11 +44,11 @@ function decisionBehind({ index, entry }: Report, decisions: Decided[]): Decided
 }
 
 /** A report and the decision that it follows from, if any. */
-type Attributed = Report & { cause?: Decided }
+type Attributed = LoggedReport & { cause?: LoggedDecision }
 
 /** A correction follows from the same decision as its task's first report. */
 function attribute({ reports, decisions }: TaskHistory): Attributed[] {
-  const causes = new Map<number, Decided | undefined>()
+  const causes = new Map<number, LoggedDecision | undefined>()
   return reports.map((report) => {
     const cause = causes.get(firstIndexOf(report)) ?? decisionBehind(report, decisions)
     causes.set(report.index, cause)
@@ -57,7 +57,7 @@ function attribute({ reports, decisions }: TaskHistory): Attributed[] {
 }
 
 /** The reports that follow from `decided` or, if that is not given, from no decision. */
-function outcomesOf(state: State, reports: Attributed[], decided?: Decided): Outcome[] {
+function outcomesOf(state: State, reports: Attributed[], decided?: LoggedDecision): ReportedOutcome[] {
   const counting = new Set(countingAmong(state, reports).map(({ index }) => index))
   return reports
     .filter(({ cause }) => cause?.index === decided?.index)
@@ -79,7 +79,7 @@ function outcomesOf(state: State, reports: Attributed[], decided?: Decided): Out
     })
 }
 
-function linksOf(decisions: Decided[], reports: Attributed[], decided: Decided): FallbackLinks {
+function linksOf(decisions: LoggedDecision[], reports: Attributed[], decided: LoggedDecision): FallbackLinks {
   const ran = new Set(
     reports.flatMap(({ entry, cause }) => (cause?.entry.delegate_id === entry.delegate_id ? cause.index : [])),
   )
@@ -94,7 +94,7 @@ function linksOf(decisions: Decided[], reports: Attributed[], decided: Decided):
 
 export function explainDecision(
   history: TaskHistory,
-  decided: Decided,
+  decided: LoggedDecision,
   decision: DecisionExplanation['decision'],
   ranking: Candidates,
 ): DecisionExplanation {

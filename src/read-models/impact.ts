@@ -8,19 +8,19 @@ import { requireParty } from '../state/parties/parties.ts'
 import type { Attestation, Issuer } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
 
-export type Undoing = EntryOf<Impact['kind']>
+export type Invalidation = EntryOf<Impact['kind']>
 
 /** The evidence counted for decisions made before the time `until`, on a log of more than `from` and up to `to` entries. */
-export interface Span {
+export interface CountedSpan {
   delegate_id: string
   from: number
   to?: number
   until?: number
 }
 
-export const partyOf = (entry: Undoing): string => (entry.kind === 'revocation' ? entry.issuer : entry.id)
+export const partyOf = (entry: Invalidation): string => (entry.kind === 'revocation' ? entry.issuer : entry.id)
 
-function undoes(before: State, entry: Undoing, attestation: Attestation): boolean {
+function undoes(before: State, entry: Invalidation, attestation: Attestation): boolean {
   if (entry.kind === 'revocation') return attestation.id === entry.attestation_id
   if (entry.kind !== 'compromise') return entry.kind === 'status' && attestation.revoked === undefined
   const { keys } = requireParty(before, entry.id) as Issuer
@@ -29,7 +29,11 @@ function undoes(before: State, entry: Undoing, attestation: Attestation): boolea
 }
 
 /** The attestations in one skill that `entry` takes away. `before` is the state just before it. */
-export function* attestationsUndone(before: State, entry: Undoing, skill: string): Generator<[Attestation, Span]> {
+export function* attestationsUndone(
+  before: State,
+  entry: Invalidation,
+  skill: string,
+): Generator<[Attestation, CountedSpan]> {
   for (const [delegate_id, { series }] of before.evidence(skill)) {
     for (const one of series.filter(({ issuer }) => issuer === partyOf(entry))) {
       let superseded = Infinity
@@ -45,7 +49,7 @@ export function* attestationsUndone(before: State, entry: Undoing, skill: string
 
 export const reliedOn = (
   { log_size, at }: EntryOf<'decision'>,
-  { from, to = Infinity, until = Infinity }: Span,
+  { from, to = Infinity, until = Infinity }: CountedSpan,
 ): boolean => from < log_size && log_size <= to && at < until
 
 /** Delegates whose place changed, and those of `touched` whose score did. */

@@ -4,7 +4,7 @@ import type { SummaryRequest } from '../ranking/rule.ts'
 import { isOutside } from '../ranking/rule2/evidence/projection.ts'
 import { timeAsRead } from '../state/log-time.ts'
 import { countingTest } from '../state/observations/corrections.ts'
-import type { Report } from '../state/observations/logged.ts'
+import type { LoggedReport } from '../state/observations/logged.ts'
 import { marksReports, resultOf } from '../state/observations/results.ts'
 import { latestOf, modelKey } from '../state/parties/models.ts'
 import type { ClockCorrections, Delegate } from '../state/rows.ts'
@@ -59,7 +59,7 @@ export class ObservationSums {
   }
 
   /** Takes every report about the delegate, newest first. In another order a sum could round differently. */
-  add({ index, entry }: Report): void {
+  add({ index, entry }: LoggedReport): void {
     const { delegate, skill, since = -Infinity, corrections } = this.#scope
     if (entry.delegate_id !== delegate.id || !this.#counts(index, entry)) return
     if (entry.skill !== skill || !this.#modelKeys.includes(modelKey(entry))) return

@@ -2,7 +2,7 @@
 
 import { quote } from '../protocol/errors.ts'
 import type { Discount } from '../protocol/rankings.ts'
-import type { Candidate, DecisionExplanation, Outcome, TaskExplanation } from '../protocol/routes/audit.ts'
+import type { Candidate, DecisionExplanation, ReportedOutcome, TaskExplanation } from '../protocol/routes/audit.ts'
 import { scaleInWords } from '../protocol/text/meanings.ts'
 import { plural } from '../protocol/text/words.ts'
 
@@ -53,13 +53,13 @@ function rankInWords({ rank, trust_score, lineage }: Candidate, total: number): 
   return `${place}, with a trust score of ${trust_score.toFixed(3)}, from ${sources.slice(0, 3).join(', ')}${more}.`
 }
 
-function resultInWords({ score, outcome, error }: Outcome): string {
+function resultInWords({ score, outcome, error }: ReportedOutcome): string {
   if (outcome === 'ungraded') return 'answered, with no grade'
   if (error !== null) return `${outcome === 'unavailable' ? 'was unavailable,' : 'failed'} with ${quote(error)}`
   return score === null ? 'was excused' : `scored ${score}`
 }
 
-function outcomeInWords(outcome: Outcome): string {
+function outcomeInWords(outcome: ReportedOutcome): string {
   const { reporter, delegate_id, fallback, violations, status, log_index } = outcome
   const aside = fallback ? ' As a fallback, it stays out of the trust score.' : ''
   const broken = violations.length > 0 ? `, and that the contract was broken (${violations.join(', ')})` : ''

@@ -1,13 +1,20 @@
 // The entries that explain a task or a decision. The registry finds them in its index, and an audit as it replays.
 
 import { decisionId } from '../protocol/stored/entries.ts'
-import { type Decided, isDecision, isReport, type Logged, type Report, taskIdOf } from '../state/observations/logged.ts'
+import {
+  isDecision,
+  isReport,
+  type Logged,
+  type LoggedDecision,
+  type LoggedReport,
+  taskIdOf,
+} from '../state/observations/logged.ts'
 import type { State } from '../state/state.ts'
 /** The lists are oldest first. `state` is the present state, which knows what is void. */
 export interface TaskHistory {
   state: State
-  decisions: Decided[]
-  reports: Report[]
+  decisions: LoggedDecision[]
+  reports: LoggedReport[]
 }
 
 export interface HistoryScope {

@@ -31,7 +31,7 @@ export interface Plan {
   erased: number[]
   tiles: FullTile[]
   /** Two lists of the same length. Pairs would give the garbage collector 200 more bytes to copy for each report. */
-  postings: { terms: number[]; indexes: number[] }
+  postings: { keys: number[]; indexes: number[] }
   answers: KeptAnswer[]
   forgetAnswersBefore: number
 }
@@ -61,7 +61,7 @@ export interface Store {
   /** The entries that have one key, in log order or its reverse. */
   scan(key: number, range: { from: number; to: number; limit: number; newestFirst: boolean }): Promise<number[]>
   /** Up to `limit` entries that have any key of a range, in any order. */
-  scanTerms(from: number, to: number, limit: number): Promise<number[]>
+  scanKeys(from: number, to: number, limit: number): Promise<number[]>
   answers(keys: string[]): Promise<KeptAnswer[]>
   /** Saving a part or a manifest that is already there changes nothing. */
   saveSnapshotPart(part: SnapshotPart, data: Uint8Array): Promise<void>

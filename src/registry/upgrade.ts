@@ -27,7 +27,7 @@ export async function upgradeRule(ledger: Ledger, store: Store): Promise<Upgrade
   const admin = ledger.state.parties.values.find(({ role, status }) => role === 'admin' && status === 'active') as Party
   return ledger.write({
     by: admin.id,
-    turn: 'alone',
+    batching: 'alone',
     async apply(transaction) {
       const old = transaction.state.settings.policy
       if (old.rule !== 1) return undefined

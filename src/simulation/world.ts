@@ -1,6 +1,6 @@
 // The truth that a scenario keeps from the registry, and the steps that scenarios are made of.
 import { onEasierWork } from './arithmetic.ts'
-import type { Driver, Report } from './drivers/driver.ts'
+import type { Driver, SimulatedReport } from './drivers/driver.ts'
 import type { Random } from './random.ts'
 
 const TASKS = 1000
@@ -113,8 +113,8 @@ export class World {
   async route(options: Routing = {}): Promise<void> {
     const { tasks = TASKS, routers = ROUTERS, batch = 1, late = 0, easier, meanwhile } = options
     const { outcome = (_agent: Agent, quality: number): number => this.random.passRate(quality) } = options
-    const held = new Map(routers.map((router) => [router, [] as Report[]]))
-    const corrections: [string, Report][] = []
+    const held = new Map(routers.map((router) => [router, [] as SimulatedReport[]]))
+    const corrections: [string, SimulatedReport][] = []
     for (const router of routers) await this.#enrol(router, 'router')
 
     for (let task = 0; task < tasks; task++) {
@@ -125,7 +125,7 @@ export class World {
       const report = this.#report(agent.id, agent.isDown ? undefined : outcome(agent, quality))
       const isLate = late > 0 && this.random.between() < late
       if (isLate) corrections.push([router, report])
-      const reports = held.get(router) as Report[]
+      const reports = held.get(router) as SimulatedReport[]
       reports.push(isLate ? { ...report, score: 1 - (report.score ?? 0) } : report)
       if (reports.length === batch) await this.driver.observe(router, reports.splice(0))
       for (const [reporter, correction] of task % 50 === 49 ? corrections.splice(0) : [])
@@ -145,7 +145,7 @@ export class World {
     return quality
   }
 
-  #report(delegate_id: string, score: number | undefined): Report {
+  #report(delegate_id: string, score: number | undefined): SimulatedReport {
     return { task_id: `task-${this.#reports++}`, delegate_id, score }
   }
 

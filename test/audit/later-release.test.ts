@@ -1,6 +1,6 @@
 // Entries that only a later release could have written.
 import { describe, expect, test, vi } from 'vitest'
-import { copyToPostgres } from '../../src/hosts/node/copy.ts'
+import { copyToPostgres } from '../../src/hosts/node/copy-to-postgres.ts'
 import { leafHash } from '../../src/log/merkle.ts'
 import { DEFAULT_POLICY } from '../../src/protocol/stored/policy.ts'
 import { emptyPlan } from '../../src/registry/ledger/plan.ts'

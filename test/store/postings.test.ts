@@ -6,9 +6,9 @@ import { expect, test } from 'vitest'
 import { migrationsFolder } from '../../src/store/migrations-folder.ts'
 import { Postings } from '../../src/store/sqlite/postings.ts'
 
-const terms = fc.oneof(fc.integer({ min: -3, max: 3 }), fc.integer({ min: -(2 ** 52), max: 2 ** 52 + 1e9 }))
+const keys = fc.oneof(fc.integer({ min: -3, max: 3 }), fc.integer({ min: -(2 ** 52), max: 2 ** 52 + 1e9 }))
 const commits = fc.array(
-  fc.record({ terms: fc.array(terms, { maxLength: 12 }), fails: fc.boolean(), wakes: fc.boolean() }),
+  fc.record({ keys: fc.array(keys, { maxLength: 12 }), fails: fc.boolean(), wakes: fc.boolean() }),
   {
     minLength: 40,
     maxLength: 80,
@@ -25,10 +25,10 @@ test('the sweep keeps the recent table small, and loses and repeats nothing, thr
       const record = { read: () => kept.get('sweep'), write: (sweep) => kept.set('sweep', sweep) }
       let postings = new Postings(db, record, 10)
       const all = []
-      for (const { terms, fails, wakes } of history) {
+      for (const { keys, fails, wakes } of history) {
         if (wakes) postings = new Postings(db, record, 10)
-        const added = terms.map((term, place) => [term, all.length + place])
-        const steps = postings.stepsToAdd({ terms, indexes: added.map(([, index]) => index) })
+        const added = keys.map((term, place) => [term, all.length + place])
+        const steps = postings.stepsToAdd({ keys, indexes: added.map(([, index]) => index) })
         if (fails) continue
         for (const { query, rows } of steps) for (const row of rows) query.run(row)
         all.push(...added)
@@ -39,7 +39,7 @@ test('the sweep keeps the recent table small, and loses and repeats nothing, thr
       const range = { from: 0, to: all.length, limit: 5 }
       expect(postings.scan(0, { ...range, newestFirst: false })).toEqual(ofZero.slice(0, 5))
       expect(postings.scan(0, { ...range, newestFirst: true })).toEqual(ofZero.toReversed().slice(0, 5))
-      expect(postings.scanTerms(0, 1, 1000).sort((a, b) => a - b)).toEqual(ofZero)
+      expect(postings.scanKeys(0, 1, 1000).sort((a, b) => a - b)).toEqual(ofZero)
       expect(sqlite.prepare('select count(*) from recent_postings').pluck().get()).toBeLessThan(60)
     }),
     { seed: 2027, numRuns: 40 },

@@ -2,7 +2,7 @@
 
 import { LIMITS } from '../../protocol/limits.ts'
 import { correctionOf, droppedBy, isSameTask, repeats, withoutVoid } from '../../state/observations/corrections.ts'
-import type { Report } from '../../state/observations/logged.ts'
+import type { LoggedReport } from '../../state/observations/logged.ts'
 import { requireParty } from '../../state/parties/parties.ts'
 import type { Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
@@ -10,7 +10,7 @@ import { BadEntry, earliest, inconsistent, requireMembers } from '../fault.ts'
 import type { Scratch } from '../ports.ts'
 import { parseRow } from '../reading/scratch-rows.ts'
 
-function checkReport(state: State, { index, entry }: Report, earlier: Report[]): void {
+function checkReport(state: State, { index, entry }: LoggedReport, earlier: LoggedReport[]): void {
   const latest = earlier.at(-1)
   if (!latest) {
     if (entry.corrects || entry.replaces) inconsistent('it corrects a task that its reporter had not reported')
@@ -38,7 +38,7 @@ function checkReport(state: State, { index, entry }: Report, earlier: Report[]):
  */
 export function firstBadCorrection(scratch: Scratch, state: State): BadEntry | undefined {
   let first: BadEntry | undefined
-  let earlier: Report[] = []
+  let earlier: LoggedReport[] = []
   for (const row of scratch.repeatedTasks()) {
     if (first && first.log_index < row.index) continue
     const report = parseRow(row)

@@ -3,14 +3,14 @@
 import { decisionIndex, type Entry, type EntryOf } from '../../protocol/stored/entries.ts'
 import { isSameTask, requireDecided } from '../../state/observations/corrections.ts'
 import { hintsAtFallback, historyOf, isFallback } from '../../state/observations/fallbacks.ts'
-import type { Decided, Logged, ObservationBody } from '../../state/observations/logged.ts'
+import type { Logged, LoggedDecision, ObservationBody } from '../../state/observations/logged.ts'
 import { marksReports } from '../../state/observations/results.ts'
 import type { State } from '../../state/state.ts'
 import { BadEntry } from '../fault.ts'
 import type { Scratch } from '../ports.ts'
 import { parseRow } from '../reading/scratch-rows.ts'
 
-function decisionNamed(scratch: Scratch, { decision_id }: ObservationBody): Decided | undefined {
+function decisionNamed(scratch: Scratch, { decision_id }: ObservationBody): LoggedDecision | undefined {
   const index = decision_id === undefined ? undefined : decisionIndex(decision_id)
   return index === undefined ? undefined : scratch.decisionAt(index)
 }

@@ -2,7 +2,7 @@
 
 import type { Entry, EntryOf } from '../../protocol/stored/entries.ts'
 import { timeAsRead } from '../../state/log-time.ts'
-import type { Logged, Report } from '../../state/observations/logged.ts'
+import type { Logged, LoggedReport } from '../../state/observations/logged.ts'
 import type { ClockCorrections } from '../../state/rows.ts'
 import type { Scratch, ScratchRow } from '../ports.ts'
 
@@ -16,7 +16,7 @@ export function* reportsSince(
   scratch: Scratch,
   [member, id]: ['by' | 'delegate_id', string],
   { before, since, corrections }: { before: number; since: number; corrections: ClockCorrections },
-): Generator<Report> {
+): Generator<LoggedReport> {
   for (const row of scratch.newestFirst(member, id, before)) {
     const report = parseRow(row)
     if (timeAsRead(corrections, report.entry.at, row.index) < since) return

@@ -4,12 +4,12 @@ import { toLdpContract } from '../../contracts/document/terms.ts'
 import { type ErrorCategory, LdpError, quote } from '../../protocol/errors.ts'
 import type { ErrorReport, Provenance } from '../../protocol/ldp/documents.ts'
 import {
+  type Addressing,
   type BodyOf,
   type Envelope,
   envelope,
   type MessageBody,
   PAYLOAD_MODES,
-  type Route,
 } from '../../protocol/ldp/messages.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
@@ -51,7 +51,7 @@ export interface LdpResult {
 }
 
 interface CachedSession {
-  session: Promise<Required<Route>>
+  session: Promise<Required<Addressing>>
   expires: number
 }
 
@@ -164,7 +164,7 @@ export class LdpCaller {
     return cached
   }
 
-  async #open(endpoint: string, ttl_secs: number, signal: AbortSignal): Promise<Required<Route>> {
+  async #open(endpoint: string, ttl_secs: number, signal: AbortSignal): Promise<Required<Addressing>> {
     const { delegate_id } = await this.hello(endpoint, signal)
     const trust_domain = this.#options.trustDomain ?? DEFAULT_TRUST_DOMAIN
     const config = { preferred_payload_modes: PAYLOAD_MODES, ttl_secs, trust_domain }
@@ -174,7 +174,7 @@ export class LdpCaller {
     return { from: this.#id, to: delegate_id, session_id, payload_mode: negotiated_mode }
   }
 
-  #send(endpoint: string, route: Route, body: MessageBody, signal: AbortSignal): Promise<Envelope> {
+  #send(endpoint: string, route: Addressing, body: MessageBody, signal: AbortSignal): Promise<Envelope> {
     const { signingSecret: secret, fetch, maxReplyBytes } = this.#options
     const signingSecret = typeof secret === 'function' ? secret(endpoint) : secret
     const transport = { signingSecret, headers: this.#options.headers?.(endpoint), fetch, maxReplyBytes }

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import type { Candidate, DecisionExplanation, Outcome } from '../../protocol/routes/audit.ts'
+import type { Candidate, DecisionExplanation, ReportedOutcome } from '../../protocol/routes/audit.ts'
 import { decisionIndex } from '../../protocol/stored/entries.ts'
 import { scaleInWords } from '../../protocol/text/meanings.ts'
 import { to } from '../addresses.ts'
@@ -17,7 +17,7 @@ import { RankingTable } from '../sections/ranking-table.tsx'
 
 const partOf = ({ part }: Candidate): VNode | false => part !== 'passed_over' && <NamePill of={part} />
 
-const resultOf = ({ error, outcome, fallback, violations, score: value }: Outcome): VNode => (
+const resultOf = ({ error, outcome, fallback, violations, score: value }: ReportedOutcome): VNode => (
   <>
     {error ?? (outcome === 'ungraded' ? 'Ungraded' : score(value))}
     {fallback && ', as a fallback'} {violations.map(violationPill)}

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact'
 import type { Flag } from '../../protocol/rankings.ts'
-import { FLAGS, STANDINGS } from '../../protocol/text/meanings.ts'
+import { EXCLUSION_REASONS, FLAGS } from '../../protocol/text/meanings.ts'
 import type { ClaimType } from '../../protocol/values.ts'
 import { label } from '../format.ts'
 import { TIERS } from '../glossary.ts'
@@ -51,6 +51,6 @@ export const violationPill = (code: string): VNode => (
 /** An attestation's status, with the reason if it does not count. */
 export const AttestationStatus = ({ of }: { of: string }): VNode => (
   <>
-    <NamePill of={of} /> {STANDINGS[of]}
+    <NamePill of={of} /> {EXCLUSION_REASONS[of]}
   </>
 )

@@ -2,7 +2,7 @@
 
 import type { VNode } from 'preact'
 import type { Discount, RankedDelegate } from '../../protocol/rankings.ts'
-import { DISCOUNTS, STANDINGS } from '../../protocol/text/meanings.ts'
+import { DISCOUNTS, EXCLUSION_REASONS } from '../../protocol/text/meanings.ts'
 import { type Source, sourcesOf } from '../../protocol/text/sources.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { to } from '../addresses.ts'
@@ -73,7 +73,7 @@ export function Excluded({ of: { delegate_id, lineage } }: { of: RankedDelegate 
         columns={[
           ['Entry', ({ log_index }) => <EntryLink index={log_index} may={may} />, 'tight'],
           ['Status', ({ reason }) => <NamePill of={reason} />, 'tight'],
-          ['Why', ({ reason }) => STANDINGS[reason] ?? label(reason), 'lead'],
+          ['Why', ({ reason }) => EXCLUSION_REASONS[reason] ?? label(reason), 'lead'],
         ]}
       />
     </Card>

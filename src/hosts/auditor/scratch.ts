@@ -4,7 +4,7 @@ import Sqlite from 'better-sqlite3'
 import type { Scratch, ScratchRow } from '../../audit/ports.ts'
 import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { keyedIndex } from '../../registry/search/index-keys.ts'
-import type { Decided } from '../../state/observations/logged.ts'
+import type { LoggedDecision } from '../../state/observations/logged.ts'
 import type { Contracts } from '../../state/rows.ts'
 
 const COLUMNS = 5
@@ -62,7 +62,7 @@ export class SqliteScratch implements Scratch {
     this.#insertDecision.run(index, term, JSON.stringify(this.#keys.fallbacks(entry)), JSON.stringify(entry))
   }
 
-  decisionAt(index: number): Decided | undefined {
+  decisionAt(index: number): LoggedDecision | undefined {
     const leaf = this.#selectDecision.get(index)
     return leaf === undefined ? undefined : { index, entry: JSON.parse(leaf) }
   }

@@ -56,14 +56,14 @@ export const Envelope = z.looseObject({
 })
 export type Envelope = z.infer<typeof Envelope>
 
-export interface Route {
+export interface Addressing {
   from: string
   to: string
   session_id?: string
   payload_mode?: string
 }
 
-export function envelope(route: Route, content: MessageBody, message: { id: string; now: number }): Envelope {
+export function envelope(route: Addressing, content: MessageBody, message: { id: string; now: number }): Envelope {
   const { from, to, session_id = '', payload_mode = 'text' } = route
   return { message_id: message.id, session_id, from, to, body: content, payload_mode, timestamp: toTime(message.now) }
 }

@@ -1,13 +1,13 @@
 import { z } from 'zod'
 import { Placing, Scale } from '../rankings.ts'
-import { Outcome as LoggedOutcome } from '../stored/entries.ts'
+import { Outcome } from '../stored/entries.ts'
 import { Count, Id, LogIndex, Score, Time } from '../values.ts'
 import { Notes, nextCursor, OVERSEERS, paging, type Routes } from './route.ts'
 import { Decision } from './routing.ts'
 
 const Summary = z.array(z.string()).describe('The same in plain words, a sentence each')
 
-export const Outcome = z.object({
+export const ReportedOutcome = z.object({
   log_index: LogIndex,
   at: Time,
   reporter: Id,
@@ -16,13 +16,13 @@ export const Outcome = z.object({
   score: Score.nullable().describe(
     'As it counts; null for an ungraded call, an outage, or a task that the delegator spoiled',
   ),
-  outcome: LoggedOutcome.nullable().describe('How the call went, where that is not a grade'),
+  outcome: Outcome.nullable().describe('How the call went, where that is not a grade'),
   fallback: z.boolean().describe('Other delegates had failed the task, so it stays out of the trust score'),
   error: Id.nullable().describe("The error's code"),
   violations: z.array(Id),
   status: z.enum(['counts', 'corrected', 'void']),
 })
-export type Outcome = z.infer<typeof Outcome>
+export type ReportedOutcome = z.infer<typeof ReportedOutcome>
 
 export const Candidate = Placing.extend({
   rank: Count.nullable().describe('Null for a pick or fallback from far down the ranking'),
@@ -36,7 +36,7 @@ export const DecisionExplanation = z.object({
   candidates: z.array(Candidate).describe('The head of the ranking as the router saw it, with the pick and fallbacks'),
   total: Count.describe('How many delegates passed the filters'),
   scale: Scale.optional(),
-  outcomes: z.array(Outcome).describe('What its router reported afterwards'),
+  outcomes: z.array(ReportedOutcome).describe('What its router reported afterwards'),
   fallback_ran: z
     .boolean()
     .describe('One of its fallbacks, or the pick of a later decision for the task that excludes its own'),
@@ -47,7 +47,7 @@ export type DecisionExplanation = z.infer<typeof DecisionExplanation>
 export const TaskExplanation = z.object({
   task_id: Id,
   decisions: z.array(DecisionExplanation).describe('Oldest first; empty if no decision was logged'),
-  undecided: z.array(Outcome).describe('Reports of the task that follow from no logged decision'),
+  undecided: z.array(ReportedOutcome).describe('Reports of the task that follow from no logged decision'),
   fallback_ran: z.boolean(),
   summary: Summary,
 })

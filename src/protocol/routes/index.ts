@@ -8,9 +8,9 @@ import { identityRoutes } from './identities.ts'
 import { integrationRoutes } from './integrations.ts'
 import { lineageRoutes } from './lineage.ts'
 import { logRoutes } from './log.ts'
-import { operationRoutes } from './operations.ts'
 import { partyRoutes } from './parties.ts'
 import { routingRoutes } from './routing.ts'
+import { serviceRoutes } from './service.ts'
 
 export const ROUTES = {
   ...partyRoutes,
@@ -18,7 +18,7 @@ export const ROUTES = {
   ...evidenceRoutes,
   ...routingRoutes,
   ...logRoutes,
-  ...operationRoutes,
+  ...serviceRoutes,
   ...consoleRoutes,
   ...integrationRoutes,
   ...contractRoutes,

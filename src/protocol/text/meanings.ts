@@ -27,7 +27,7 @@ export const DISCOUNTS: Record<Discount, string> = {
 }
 
 /** Why evidence does not count. */
-export const STANDINGS: Record<string, string> = {
+export const EXCLUSION_REASONS: Record<string, string> = {
   superseded: 'A later attestation from the same issuer counts in its place',
   other_model: 'It is about another version of the model',
   expired: 'Its period of validity is over',

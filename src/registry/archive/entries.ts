@@ -4,14 +4,10 @@ import { fail } from '../../protocol/errors.ts'
 import type { Entry } from '../../protocol/stored/entries.ts'
 import { requireKnownEntry } from '../../protocol/stored/versions.ts'
 import { clockCorrections, timeAsRead } from '../../state/log-time.ts'
+import type { Logged } from '../../state/observations/logged.ts'
 import type { State } from '../../state/state.ts'
 import type { Store } from '../ports.ts'
 import { yieldToEventLoop } from '../scheduling/slices.ts'
-
-export interface Logged<E extends Entry = Entry> {
-  index: number
-  entry: E
-}
 
 export interface Stored<E extends Entry = Entry> extends Logged<E> {
   /** The text that was hashed. */

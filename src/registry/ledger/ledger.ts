@@ -70,7 +70,7 @@ export class Ledger {
       if (this.#closed) throw this.#closed
       // The server's own writes at start-up have no API key. They are let through even if the log is ahead of the
       // clock, since the server must start before an admin can correct that.
-      if (write.keyId !== undefined && write.turn !== 'by_clock') requireNotAhead(this.state.at, this.#clock())
+      if (write.keyId !== undefined && write.batching !== 'by_clock') requireNotAhead(this.state.at, this.#clock())
       this.#queue.add({ write, resolve, reject })
       this.#sequencing ??= this.#sequence()
     })
@@ -139,7 +139,7 @@ export class Ledger {
           await this.#catchUp(head)
           taken = this.#queue.take()
           const writes = taken.map(({ write }) => write)
-          const at = writes[0]?.turn === 'by_clock' ? this.#clock() : this.#nextTime()
+          const at = writes[0]?.batching === 'by_clock' ? this.#clock() : this.#nextTime()
           batch = await planBatch(this.#store, this, writes, at)
           return batch.plan.entries.length + batch.plan.answers.length > 0 ? batch.plan : undefined
         })

@@ -4,12 +4,12 @@ import type { Plan } from '../ports.ts'
 import type { Staged } from './transaction.ts'
 
 export function emptyPlan(from: number, forgetAnswersBefore = 0): Plan {
-  const postings = { terms: [], indexes: [] }
+  const postings = { keys: [], indexes: [] }
   return { from, entries: [], annexes: [], erased: [], tiles: [], postings, answers: [], forgetAnswersBefore }
 }
 
 export function addPosting({ postings }: Plan, key: number, index: number): void {
-  postings.terms.push(key)
+  postings.keys.push(key)
   postings.indexes.push(index)
 }
 

@@ -14,7 +14,7 @@ export interface Write<T> {
    * `first` reads the committed log, so it goes before the rest of its batch. `alone` may also read the store.
    * `by_clock` is alone too, and takes its time from the clock even if the log is ahead of that.
    */
-  turn?: 'first' | 'alone' | 'by_clock'
+  batching?: 'first' | 'alone' | 'by_clock'
   /** Index keys for `Transaction.find`, fetched for the whole batch at once. */
   lookUp?: number[]
   /** The ids of the contracts that it may read from the state. */
@@ -36,7 +36,7 @@ const BATCH_WEIGHT = 4096
 const UNSPLIT_WRITES = 32
 
 const weightOf = ({ write }: Waiting): number => write.weight ?? 1
-const isAlone = ({ write }: Waiting): boolean => write.turn === 'alone' || write.turn === 'by_clock'
+const isAlone = ({ write }: Waiting): boolean => write.batching === 'alone' || write.batching === 'by_clock'
 
 /** Waiting writes, in a queue for each party. Batches take from the queues round-robin, so no party starves another. */
 export class WriteQueue {
@@ -82,7 +82,7 @@ export class WriteQueue {
       weight += weightOf(next)
       this.#queues.delete(party)
       if (queue.waiting.length > 0) this.#queues.set(party, queue)
-      ;(next.write.turn ? first : rest).push(next)
+      ;(next.write.batching ? first : rest).push(next)
       if (isAlone(next)) break
     }
     this.#weight -= weight

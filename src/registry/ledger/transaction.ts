@@ -6,7 +6,7 @@ import { ENTRY_VERSION, Entry, type EntryBody } from '../../protocol/stored/entr
 import { fold } from '../../ranking/fold.ts'
 import { admit } from '../../state/admit.ts'
 import type { Draft } from '../../state/draft.ts'
-import type { Logged } from '../archive/entries.ts'
+import type { Logged } from '../../state/observations/logged.ts'
 import type { Posting } from '../ports.ts'
 import { currentIndexKeys } from '../search/index-keys.ts'
 import type { TaskEntries } from '../search/task-entries.ts'
@@ -96,7 +96,7 @@ export class Transaction {
   }
 
   /** The author's entries for these tasks, up to this write. The whole batch waits for the store meanwhile. */
-  trails(tasks: string[]): Promise<TaskEntries> {
+  taskEntries(tasks: string[]): Promise<TaskEntries> {
     return this.#sources.tasks(this.by, tasks)
   }
 

@@ -2,8 +2,9 @@
 
 import { fail, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
+import type { Logged } from '../../state/observations/logged.ts'
 import type { State } from '../../state/state.ts'
-import { type Logged, readEntries } from '../archive/entries.ts'
+import { readEntries } from '../archive/entries.ts'
 import { unavailable } from '../ledger/unavailable.ts'
 import type { Plan, Store } from '../ports.ts'
 import { currentIndexKeys, firstKeyLike } from './index-keys.ts'
@@ -53,7 +54,7 @@ export async function readTaskEntries(
 
     const firstKeys = tasks.map((task) => currentIndexKeys(state).task(task, reporter)[0])
     const planned = new Map<number, number[]>(firstKeys.map((key) => [key, []]))
-    for (const [place, key] of plan.postings.terms.entries()) {
+    for (const [place, key] of plan.postings.keys.entries()) {
       const indexes = planned.get(firstKeyLike(key))
       if (!indexes) continue
       const index = plan.postings.indexes[place] as number

@@ -16,7 +16,7 @@ export async function scanTask(store: Store, state: State, taskId: string, scan:
   const skipped = withoutSubtasks && reporter !== undefined ? 1 : 0
   const scans = storedIndexKeys(state).map((keys) => {
     const [from, to] = keys.task(taskId, reporter)
-    return store.scanTerms(from + skipped, to, limit)
+    return store.scanKeys(from + skipped, to, limit)
   })
   return (await Promise.all(scans)).flat()
 }

@@ -5,7 +5,7 @@ export const SKILL = 'simulated'
 type Eventually<T> = T | Promise<T>
 
 /** A second report of the same task corrects the first. Without a score, it is a retryable error. */
-export interface Report {
+export interface SimulatedReport {
   task_id: string
   delegate_id: string
   score?: number
@@ -24,7 +24,7 @@ export interface Driver {
   enrol(id: string, role: 'issuer' | 'router' | 'delegate'): Eventually<void>
   card(delegateId: string, modelVersion: string, claimedQuality: number): Eventually<void>
   attest(issuer: string, claim: Benchmarked): Eventually<void>
-  observe(reporter: string, reports: Report[]): Eventually<void>
+  observe(reporter: string, reports: SimulatedReport[]): Eventually<void>
   /** The id of the delegate that the router should use. */
   decide(router: string): Eventually<string>
   advanceClock(ms: number): Eventually<void>

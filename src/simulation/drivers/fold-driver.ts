@@ -18,7 +18,7 @@ import { currentModel } from '../../state/parties/models.ts'
 import { requireDelegate, requireParty } from '../../state/parties/parties.ts'
 import { State } from '../../state/state.ts'
 import type { Random } from '../random.ts'
-import { type Benchmarked, type Driver, type Report, SKILL } from './driver.ts'
+import { type Benchmarked, type Driver, type SimulatedReport, SKILL } from './driver.ts'
 
 const START = Date.UTC(2027, 0, 1, 9)
 const TIMEOUT = { code: 'TIMEOUT', category: 'transport', retryable: true } as const
@@ -77,7 +77,7 @@ export class FoldDriver implements Driver {
     )
   }
 
-  observe(reporter: string, reports: Report[]): void {
+  observe(reporter: string, reports: SimulatedReport[]): void {
     for (const report of reports) {
       const key = `${reporter}\n${report.delegate_id}\n${report.task_id}`
       const earlier = this.#tasks.get(key)

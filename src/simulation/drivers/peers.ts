@@ -1,7 +1,7 @@
 // The rules that other registries and routers use.
 
 import type { Random } from '../random.ts'
-import type { Benchmarked, Driver, Report } from './driver.ts'
+import type { Benchmarked, Driver, SimulatedReport } from './driver.ts'
 
 interface Known {
   claimed: number
@@ -44,7 +44,7 @@ export class PeerDriver implements Driver {
     addFeedback(known, String(known.feedback.size), quality_score)
   }
 
-  observe(reporter: string, reports: Report[]): void {
+  observe(reporter: string, reports: SimulatedReport[]): void {
     for (const { delegate_id, task_id, score } of reports) {
       // ERC-8004 refuses feedback from an agent's own owner.
       if (reporter !== delegate_id) addFeedback(this.#known(delegate_id), `${reporter}\n${task_id}`, score ?? 0)

@@ -1,7 +1,7 @@
 // Beta-Bernoulli Thompson sampling: the usual bandit, which believes whatever it is told.
 
 import type { Random } from '../random.ts'
-import type { Benchmarked, Driver, Report } from './driver.ts'
+import type { Benchmarked, Driver, SimulatedReport } from './driver.ts'
 
 interface Totals {
   passes: number
@@ -37,7 +37,7 @@ export class ThompsonDriver implements Driver {
   }
 
   /** A retryable error is a failure, and a graded score is part of a pass. */
-  observe(reporter: string, reports: Report[]): void {
+  observe(reporter: string, reports: SimulatedReport[]): void {
     for (const { delegate_id, task_id, score } of reports)
       if (reporter !== delegate_id) this.#count(delegate_id, `${reporter}\n${task_id}`, score ?? 0, 1)
   }

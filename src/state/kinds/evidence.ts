@@ -2,6 +2,8 @@
 import { fail, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { decisionIndex, type EntryOf } from '../../protocol/stored/entries.ts'
+import { addAttestation, findAttestation, revokeAttestation } from '../attestations/attestations.ts'
+import { violationsOf } from '../contracts/contracts.ts'
 import {
   failSkill,
   requireAccredited,
@@ -9,9 +11,7 @@ import {
   requireDelegateSkill,
   requireSigningKey,
   statusAsSaidBy,
-} from '../admit-evidence.ts'
-import { addAttestation, findAttestation, revokeAttestation } from '../attestations/attestations.ts'
-import { violationsOf } from '../contracts/contracts.ts'
+} from '../evidence-checks.ts'
 import { marksReports, outcomeOf } from '../observations/results.ts'
 import { fingerprintOf, modelKey } from '../parties/models.ts'
 import { requireActive, requireDelegate, requireIssuer } from '../parties/parties.ts'

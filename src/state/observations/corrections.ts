@@ -7,18 +7,18 @@ import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { isVoid, requireParty } from '../parties/parties.ts'
 import type { Party } from '../rows.ts'
 import type { State } from '../state.ts'
-import type { Logged, ObservationBody, Report } from './logged.ts'
+import type { Logged, LoggedReport, ObservationBody } from './logged.ts'
 import { resultOf } from './results.ts'
 
 /** Whether `other` is a report in which `by` tells of the same task, delegate and skill as `report`. */
-export function isSameTask(other: Logged, by: string, report: ObservationBody): other is Report {
+export function isSameTask(other: Logged, by: string, report: ObservationBody): other is LoggedReport {
   const { entry } = other
   if (entry.kind !== 'observation' || entry.by !== by) return false
   return entry.task_id === report.task_id && entry.delegate_id === report.delegate_id && entry.skill === report.skill
 }
 
 /** A void report is treated as never made: it may be sent again, and a correction keeps nothing from it. */
-export const withoutVoid = (reporter: Party, reports: Report[]): Report[] =>
+export const withoutVoid = (reporter: Party, reports: LoggedReport[]): LoggedReport[] =>
   reporter.voidings ? reports.filter(({ index, entry }) => !isVoid(reporter, entry.at, index)) : reports
 
 /** The members that say what happened on a task, rather than how well it went. */
@@ -81,7 +81,10 @@ export function droppedBy(correction: ObservationBody, earlier: ObservationBody)
  * The members that make a report a correction. It keeps the model and time of the task's first report, and replaces the
  * result that counts, if any does. The first argument is the task's last report, void or not.
  */
-export function correctionOf({ index, entry }: Report, counting: Report | undefined): Partial<ObservationBody> {
+export function correctionOf(
+  { index, entry }: LoggedReport,
+  counting: LoggedReport | undefined,
+): Partial<ObservationBody> {
   return {
     model_version: entry.model_version,
     weights_fingerprint: entry.weights_fingerprint,
@@ -102,7 +105,7 @@ export function countingTest(state: State): (index: number, entry: EntryOf<'obse
 }
 
 /** The reports that count, newest first. `reports` are oldest first. */
-export function countingAmong(state: State, reports: Report[]): Report[] {
+export function countingAmong(state: State, reports: LoggedReport[]): LoggedReport[] {
   const counts = countingTest(state)
   return reports.toReversed().filter(({ index, entry }) => counts(index, entry))
 }

@@ -2,18 +2,25 @@
 // harder, so their results stay out of the score. The registry marks them by this rule, and an auditor runs it again.
 
 import type { EntryOf } from '../../protocol/stored/entries.ts'
-import { type Decided, isDecision, isReport, type Logged, type ObservationBody, type Report } from './logged.ts'
+import {
+  isDecision,
+  isReport,
+  type Logged,
+  type LoggedDecision,
+  type LoggedReport,
+  type ObservationBody,
+} from './logged.ts'
 
 /** What the rule reads of the log before a report. The lists are oldest first. */
 export interface Precedents {
   /** The log index at which the rule came into force. */
   rule_index: number
   /** Its reporter's reports of the same task, delegate and skill. */
-  earlier: readonly Report[]
+  earlier: readonly LoggedReport[]
   /** The decision that it names. */
-  named?: Decided
+  named?: LoggedDecision
   /** What `historyOf` gives. */
-  history: readonly (Report | Decided)[]
+  history: readonly (LoggedReport | LoggedDecision)[]
 }
 
 /** A retry has a task id of its own, and names the decision that was made for its task. */
@@ -25,9 +32,9 @@ export const tasksOf = ({ task_id }: { task_id: string }, named: EntryOf<'decisi
 export function historyOf(
   report: ObservationBody,
   by: string,
-  named: Decided | undefined,
+  named: LoggedDecision | undefined,
   entriesOf: (taskId: string) => readonly Logged[],
-): (Report | Decided)[] {
+): (LoggedReport | LoggedDecision)[] {
   return tasksOf(report, named?.entry)
     .flatMap((task) => entriesOf(task))
     .filter((logged) => isReport(logged) || isDecision(logged))
@@ -55,14 +62,22 @@ export function hintsAtFallback(
 }
 
 /** For a report that names no decision: the latest that picked its delegate, or else that listed it as a fallback. */
-function decisionBehind({ delegate_id, attempt }: ObservationBody, decisions: Decided[]): Decided | undefined {
+function decisionBehind(
+  { delegate_id, attempt }: ObservationBody,
+  decisions: LoggedDecision[],
+): LoggedDecision | undefined {
   const picked = decisions.findLast(({ entry }) => entry.delegate_id === delegate_id)
   if (picked || attempt === 1) return picked
   return decisions.findLast(({ entry }) => entry.fallbacks.includes(delegate_id))
 }
 
 /** The delegates whose turn, by the router's decisions, came before that of `delegate`. */
-function turnsBefore(delegate: string, { index, entry }: Decided, decisions: Decided[], reported: string[]): string[] {
+function turnsBefore(
+  delegate: string,
+  { index, entry }: LoggedDecision,
+  decisions: LoggedDecision[],
+  reported: string[],
+): string[] {
   const plan = [entry.delegate_id, ...entry.fallbacks]
   const listed = plan.slice(0, Math.max(0, plan.indexOf(delegate)))
   const excluded = new Set(entry.query.exclude)
@@ -83,7 +98,7 @@ export function isFallback(report: ObservationBody, { rule_index, earlier, named
   const decided = adds('decision_id') ? named : undefined
   const tasks = tasksOf(report, decided?.entry)
 
-  const decisions: Decided[] = []
+  const decisions: LoggedDecision[] = []
   const latest = new Map<string, ObservationBody>()
   for (const { index, entry } of history) {
     const call = entry.kind === 'decision' ? entry.query : entry

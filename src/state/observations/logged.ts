@@ -7,17 +7,18 @@ export interface Logged<E extends Entry = Entry> {
   entry: E
 }
 
-export type Report = Logged<EntryOf<'observation'>>
-export type Decided = Logged<EntryOf<'decision'>>
+export type LoggedReport = Logged<EntryOf<'observation'>>
+export type LoggedDecision = Logged<EntryOf<'decision'>>
 /** A report before the log adds its author, time and salt. */
 export type ObservationBody = EntryBody<'observation'>
 
-export const isReport = <L extends Logged>(logged: L): logged is L & Report => logged.entry.kind === 'observation'
-export const isDecision = <L extends Logged>(logged: L): logged is L & Decided => logged.entry.kind === 'decision'
+export const isReport = <L extends Logged>(logged: L): logged is L & LoggedReport => logged.entry.kind === 'observation'
+export const isDecision = <L extends Logged>(logged: L): logged is L & LoggedDecision =>
+  logged.entry.kind === 'decision'
 
 /** The id of the task that an entry decides or reports on, if any. */
 export const taskIdOf = ({ entry }: Logged): string | undefined =>
   entry.kind === 'decision' ? entry.query.task_id : entry.kind === 'observation' ? entry.task_id : undefined
 
 /** The index of the task's first report, which all its corrections share. */
-export const firstIndexOf = ({ index, entry }: Report): number => entry.corrects?.first_index ?? index
+export const firstIndexOf = ({ index, entry }: LoggedReport): number => entry.corrects?.first_index ?? index

@@ -6,7 +6,7 @@ import { modelKey } from '../parties/models.ts'
 import { isVoid, requireParty } from '../parties/parties.ts'
 import type { State } from '../state.ts'
 import { countingTest } from './corrections.ts'
-import type { Report } from './logged.ts'
+import type { LoggedReport } from './logged.ts'
 import { resultOf } from './results.ts'
 
 /** As many as always fit in one entry. */
@@ -34,7 +34,7 @@ export class VoidingPlan {
   }
 
   /** Takes every report that the reporter has logged since the period began, newest first. */
-  add({ index, entry }: Report): void {
+  add({ index, entry }: LoggedReport): void {
     const { id, until } = this.#period
     if (entry.by !== id || !this.#counts(index, entry)) return
     if (timeAsRead(clockCorrections(this.#state), entry.at, index) > until) return
@@ -54,14 +54,14 @@ export class VoidingPlan {
   }
 
   /** A replaced report counts again if it is older than the period and not void. Otherwise the one before it is tried. */
-  restore(result: Retracted, { index, entry }: Report): void {
+  restore(result: Retracted, { index, entry }: LoggedReport): void {
     const { id, since } = this.#period
     const isOlder = timeAsRead(clockCorrections(this.#state), entry.at, index) < since
     if (isOlder && !isVoid(requireParty(this.#state, id), entry.at, index)) result.restores = resultOf(entry, index)
     else this.#followBack(result, { index, entry })
   }
 
-  #followBack(result: Retracted, { index, entry }: Report): void {
+  #followBack(result: Retracted, { index, entry }: LoggedReport): void {
     // An audit finds a false `replaces` only at its end. Until then, the chain must not lead in a circle.
     if (entry.replaces) this.unresolved.push({ result, replaced: Math.min(entry.replaces.log_index, index - 1) })
   }

@@ -23,7 +23,7 @@ const STATEMENTS = {
   lookUp: 'select term, log_index from vouchlog.postings where term = any($1)',
   oldestFirst: `${SCAN} order by log_index limit $4`,
   newestFirst: `${SCAN} order by log_index desc limit $4`,
-  scanTerms: 'select log_index from vouchlog.postings where term >= $1 and term < $2 limit $3',
+  scanKeys: 'select log_index from vouchlog.postings where term >= $1 and term < $2 limit $3',
   answersTo: 'select key, digest, at, answer from vouchlog.answers where key = any($1)',
   snapshotPart: 'select data from vouchlog.snapshot_parts where log_size = $1 and table_name = $2 and part = $3',
   addSnapshotPart: `insert into vouchlog.snapshot_parts (log_size, table_name, part, data) values ($1, $2, $3, $4)
@@ -96,16 +96,16 @@ export class PostgresStore implements Store {
     return this.#column('tileRoots', [level, from, to])
   }
 
-  lookUp(terms: number[]): Promise<Posting[]> {
-    return this.#rows('lookUp', [`{${terms}}`], 'array')
+  lookUp(keys: number[]): Promise<Posting[]> {
+    return this.#rows('lookUp', [`{${keys}}`], 'array')
   }
 
   scan(term: number, { from, to, limit, newestFirst }: Parameters<Store['scan']>[1]): Promise<number[]> {
     return this.#column(newestFirst ? 'newestFirst' : 'oldestFirst', [term, from, to, limit])
   }
 
-  scanTerms(from: number, to: number, limit: number): Promise<number[]> {
-    return this.#column('scanTerms', [from, to, limit])
+  scanKeys(from: number, to: number, limit: number): Promise<number[]> {
+    return this.#column('scanKeys', [from, to, limit])
   }
 
   answers(keys: string[]): Promise<KeptAnswer[]> {

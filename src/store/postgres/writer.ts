@@ -44,7 +44,7 @@ function statementsOf(plan: Plan): pg.QueryConfig[] {
   const add = (name: keyof typeof STATEMENTS, values: unknown[]): unknown =>
     statements.push({ name, text: STATEMENTS[name], values })
   if (entries.length > 0) {
-    add('entries', [from, entries.join(SEPARATOR), arrayOf(postings.terms), arrayOf(postings.indexes)])
+    add('entries', [from, entries.join(SEPARATOR), arrayOf(postings.keys), arrayOf(postings.indexes)])
   }
   if (annexes.length > 0) add('annexes', columns(annexes, 0, 1))
   if (erased.length > 0) add('erase', [erased])

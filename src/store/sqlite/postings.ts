@@ -46,7 +46,7 @@ function prepare(db: Database) {
     lookUp: inBoth(({ term }) => inList(term)).prepare(),
     oldestFirst: scan(asc),
     newestFirst: scan(desc),
-    scanTerms: inBoth(({ term }) => inRange(term))
+    scanKeys: inBoth(({ term }) => inRange(term))
       .limit(LIMIT)
       .prepare(),
     // Takes an object of log indexes by term. `where true` keeps SQLite from reading `on conflict` as a join's.
@@ -80,8 +80,8 @@ export class Postings {
     this.#sweep = record?.read() ?? { after: BEFORE_EVERY_TERM }
   }
 
-  lookUp(terms: number[]): Posting[] {
-    return this.#queries.lookUp.values(list(terms)) as Posting[]
+  lookUp(keys: number[]): Posting[] {
+    return this.#queries.lookUp.values(list(keys)) as Posting[]
   }
 
   scan(term: number, { from, to, limit, newestFirst }: Parameters<Store['scan']>[1]): number[] {
@@ -89,18 +89,18 @@ export class Postings {
     return query.values({ term, from, to, limit }).map(indexOf)
   }
 
-  scanTerms(from: number, to: number, limit: number): number[] {
-    return this.#queries.scanTerms.values({ from, to, limit }).map(indexOf)
+  scanKeys(from: number, to: number, limit: number): number[] {
+    return this.#queries.scanKeys.values({ from, to, limit }).map(indexOf)
   }
 
-  stepsToAdd({ terms, indexes }: Plan['postings']): Step[] {
-    const rows = Array.from({ length: Math.ceil(terms.length / POSTINGS_PER_STATEMENT) }, (_, n) => {
+  stepsToAdd({ keys, indexes }: Plan['postings']): Step[] {
+    const rows = Array.from({ length: Math.ceil(keys.length / POSTINGS_PER_STATEMENT) }, (_, n) => {
       const first = n * POSTINGS_PER_STATEMENT
-      const some = terms.slice(first, first + POSTINGS_PER_STATEMENT)
+      const some = keys.slice(first, first + POSTINGS_PER_STATEMENT)
       // A JSON object may repeat a name, and SQLite walks one several times faster than a list of pairs.
       return { postings: `{${some.map((term, position) => `"${term}":${indexes[first + position]}`)}}` }
     })
-    const sweeping = this.#stepsToSweep(terms.length)
+    const sweeping = this.#stepsToSweep(keys.length)
     this.#record?.write(this.#sweep)
     return [...sweeping, { query: this.#queries.add, rows }]
   }

@@ -80,16 +80,16 @@ export class SqliteStore implements Store {
     return this.#queries.tileRoots.all({ level, from, to }).map(({ root }) => root)
   }
 
-  async lookUp(terms: number[]): Promise<Posting[]> {
-    return this.#postings.lookUp(terms)
+  async lookUp(keys: number[]): Promise<Posting[]> {
+    return this.#postings.lookUp(keys)
   }
 
   async scan(term: number, range: Parameters<Store['scan']>[1]): Promise<number[]> {
     return this.#postings.scan(term, range)
   }
 
-  async scanTerms(from: number, to: number, limit: number): Promise<number[]> {
-    return this.#postings.scanTerms(from, to, limit)
+  async scanKeys(from: number, to: number, limit: number): Promise<number[]> {
+    return this.#postings.scanKeys(from, to, limit)
   }
 
   async answers(keys: string[]): Promise<KeptAnswer[]> {

@@ -2,7 +2,7 @@
 
 import type { Lineage, RankedDelegate } from '../../../protocol/rankings.ts'
 import type { Candidate } from '../../../protocol/routes/audit.ts'
-import { ALARMS, DISCOUNTS, FLAGS, STANDINGS } from '../../../protocol/text/meanings.ts'
+import { ALARMS, DISCOUNTS, EXCLUSION_REASONS, FLAGS } from '../../../protocol/text/meanings.ts'
 import { sourcesOf } from '../../../protocol/text/sources.ts'
 import { asScore, type Cell, indented, type Lines, optionalTable, plural, table } from '../../output.ts'
 
@@ -61,7 +61,7 @@ export function alarmLines(delegates: (RankedDelegate | Candidate)[]): Lines {
 function exclusionLines(excluded: Lineage['excluded']): string[] {
   return [...new Set(excluded.map(({ reason }) => reason))].map((reason) => {
     const entries = excluded.filter((one) => one.reason === reason).map(({ log_index }) => log_index)
-    return `Not counted: ${entries.length > 1 ? 'entries' : 'entry'} ${entries.join(', ')} (${reason}). ${STANDINGS[reason]}.`
+    return `Not counted: ${entries.length > 1 ? 'entries' : 'entry'} ${entries.join(', ')} (${reason}). ${EXCLUSION_REASONS[reason]}.`
   })
 }
 

@@ -45,7 +45,7 @@ async function restoreFrom(dir: string, options: Folders): Promise<void> {
 }
 
 async function copy(options: Folders): Promise<void> {
-  const { copyToPostgres } = await import('../../../hosts/node/copy.ts')
+  const { copyToPostgres } = await import('../../../hosts/node/copy-to-postgres.ts')
   const databaseUrl =
     databaseUrlFromEnv() ?? fail('INVALID_REQUEST', 'set VOUCHLOG_DATABASE_URL to the PostgreSQL database to copy into')
   const result = await withProgress('Entries', (update) =>

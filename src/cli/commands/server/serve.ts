@@ -23,13 +23,13 @@ Environment:
   VOUCHLOG_LOG_LEVEL     off, error, warn, info (the default), or debug for every request`
 
 async function serve(options: ServeOptions): Promise<void> {
-  const [{ startServer }, { stderrLogger }, { describeStore }, { restrainHeap }] = await Promise.all([
+  const [{ startServer }, { stderrLogger }, { describeStore }, { limitHeapGrowth }] = await Promise.all([
     import('../../../hosts/node/server.ts'),
     import('../../../hosts/node/stderr-logger.ts'),
     import('../../../hosts/node/open-store.ts'),
     import('../../../hosts/node/heap.ts'),
   ])
-  restrainHeap()
+  limitHeapGrowth()
   const { env } = process
   const data = dataFolder(options.data)
   const keys = keysFolder(options.keys)

@@ -6,7 +6,7 @@ import { decisionId, decisionIndex } from '../../../protocol/stored/entries.ts'
 import { toTime } from '../../../protocol/values.ts'
 import { candidatesOf, DECISIONS_EXPLAINED, explainDecision, explainTask } from '../../../read-models/explanation.ts'
 import { type HistoryScope, historyFrom, isInScope, type TaskHistory } from '../../../read-models/task-history.ts'
-import { type Decided, isReport, type Logged } from '../../../state/observations/logged.ts'
+import { isReport, type Logged, type LoggedDecision } from '../../../state/observations/logged.ts'
 import { requireParty } from '../../../state/parties/parties.ts'
 import { forbid, oversees } from '../../access/access.ts'
 import { disclosedLineage } from '../../access/disclosure.ts'
@@ -39,7 +39,7 @@ async function readHistory({ store, state }: Registry, taskId: string, router?: 
 }
 
 /** The task of the first report that names the decision. */
-async function taskNaming({ store, state }: Registry, { index }: Decided): Promise<string | undefined> {
+async function taskNaming({ store, state }: Registry, { index }: LoggedDecision): Promise<string | undefined> {
   const first = await store.scan(decisionKey(index), { from: index, to: state.size, limit: 1, newestFirst: false })
   return (await readEntries(store, first)).find(isReport)?.entry.task_id
 }
@@ -48,7 +48,7 @@ async function taskNaming({ store, state }: Registry, { index }: Decided): Promi
 async function withRetries(
   { store, state }: Registry,
   history: TaskHistory,
-  { index, entry }: Decided,
+  { index, entry }: LoggedDecision,
 ): Promise<TaskHistory> {
   if (entry.query.task_id === undefined) return history
   const range = { from: index, to: state.size, limit: ENTRIES_PER_TASK + 1, newestFirst: false }
@@ -63,7 +63,7 @@ async function withRetries(
   ])
 }
 
-async function explained(call: Call, history: TaskHistory, decided: Decided): Promise<DecisionExplanation> {
+async function explained(call: Call, history: TaskHistory, decided: LoggedDecision): Promise<DecisionExplanation> {
   const { registry, caller } = call
   const { log_size, at, query, by } = decided.entry
   const router = requireParty(registry.state, by)

@@ -4,12 +4,12 @@ import { blameFor, chainOf } from '../../../contracts/rules/blame.ts'
 import type { FoundViolation, Hop } from '../../../protocol/routes/lineage.ts'
 import { toTime } from '../../../protocol/values.ts'
 import { countingAmong } from '../../../state/observations/corrections.ts'
-import { firstIndexOf, type Report } from '../../../state/observations/logged.ts'
+import { firstIndexOf, type LoggedReport } from '../../../state/observations/logged.ts'
 import { resultOf, violationCodes } from '../../../state/observations/results.ts'
 import { isVoid, requireParty, sharesOwner } from '../../../state/parties/parties.ts'
 import type { State } from '../../../state/state.ts'
 
-export function violationsIn(entry: Report['entry']): FoundViolation[] {
+export function violationsIn(entry: LoggedReport['entry']): FoundViolation[] {
   const codes = violationCodes(entry)
   const { against } = blameFor(codes)
   return codes.map((code) => ({
@@ -20,12 +20,12 @@ export function violationsIn(entry: Report['entry']): FoundViolation[] {
 }
 
 /** Each task's report that counts, or else its last, in the order of the first reports. `reports` are oldest first. */
-export function latestReports(state: State, reports: Report[]): Report[] {
+export function latestReports(state: State, reports: LoggedReport[]): LoggedReport[] {
   const counting = countingAmong(state, reports)
   return [...new Map([...reports, ...counting].map((report) => [firstIndexOf(report), report])).values()]
 }
 
-export function hopOf(state: State, { index, entry }: Report, place: Pick<Hop, 'depth' | 'parent'>): Hop {
+export function hopOf(state: State, { index, entry }: LoggedReport, place: Pick<Hop, 'depth' | 'parent'>): Hop {
   const reporter = requireParty(state, entry.by)
   return {
     delegate_id: entry.delegate_id,
@@ -52,7 +52,7 @@ export function hopOf(state: State, { index, entry }: Report, place: Pick<Hop, '
 }
 
 /** The further parties in the provenance of `hop`'s result. The delegate itself is among them only in a cycle. */
-export function stepsOf({ delegate_id: own, hops = [] }: Report['entry'], hop: Hop): Hop[] {
+export function stepsOf({ delegate_id: own, hops = [] }: LoggedReport['entry'], hop: Hop): Hop[] {
   const chain = chainOf(own, hops)
   const itself = chain.findIndex(({ delegate_id }) => delegate_id === own)
   return chain

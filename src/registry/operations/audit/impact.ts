@@ -8,16 +8,17 @@ import { toTime } from '../../../protocol/values.ts'
 import { reportersOf } from '../../../ranking/reporters.ts'
 import {
   attestationsUndone,
+  type CountedSpan,
+  type Invalidation,
   partyOf,
   ranksMoved,
   reliedOn,
-  type Span,
-  type Undoing,
 } from '../../../read-models/impact.ts'
+import type { Logged } from '../../../state/observations/logged.ts'
 import { requireParty } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
 import type { Party } from '../../../state/rows.ts'
-import { type Logged, search } from '../../archive/entries.ts'
+import { search } from '../../archive/entries.ts'
 import { pageOfEntries } from '../../archive/paging.ts'
 import type { Handlers } from '../../call.ts'
 import { type RankingsAt, replayRankings } from '../../past/as-of.ts'
@@ -34,11 +35,11 @@ const ATTESTATIONS_LISTED = 10_000
 const REPORTS_SEARCHED = 100_000
 
 /** The stretches of the log in which the undone evidence counted, by skill and then by delegate. */
-type Spans = Map<string, Map<string, Span[]>>
+type Spans = Map<string, Map<string, CountedSpan[]>>
 
 interface Analysis {
   registry: Registry
-  entry: Undoing
+  entry: Invalidation
   asker: Party
   impact: Impact
   spans: Spans
@@ -46,15 +47,15 @@ interface Analysis {
   end: number
 }
 
-function addSpan(spans: Spans, skill: string, span: Span): void {
-  const delegates = spans.get(skill) ?? new Map<string, Span[]>()
+function addSpan(spans: Spans, skill: string, span: CountedSpan): void {
+  const delegates = spans.get(skill) ?? new Map<string, CountedSpan[]>()
   const known = delegates.get(span.delegate_id) ?? []
   // A span of reports has no end, so a delegate's earliest one covers all its later ones.
   if (!known.some(({ from, to }) => to === undefined && from <= span.from)) known.push(span)
   spans.set(skill, delegates.set(span.delegate_id, known))
 }
 
-function requireUndoing({ index, entry }: Logged): Undoing {
+function requireUndoing({ index, entry }: Logged): Invalidation {
   if (entry.kind === 'compromise' || entry.kind === 'voiding' || entry.kind === 'revocation') return entry
   if (entry.kind === 'status' && entry.status !== 'active') return entry
   return fail(
@@ -150,7 +151,7 @@ async function addDecisions(
   const from = all.reduce((first, span) => Math.min(first, span.from), impact.log_index)
   const { page, next_cursor } = await pageOfEntries(
     registry.store,
-    [topicKey('decision', all.length === 1 ? (all[0] as Span).delegate_id : WHOLE_LOG)],
+    [topicKey('decision', all.length === 1 ? (all[0] as CountedSpan).delegate_id : WHOLE_LOG)],
     { from, to: impact.log_index, newestFirst: true },
     paging,
     (entry) => {

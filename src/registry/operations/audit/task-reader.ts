@@ -3,11 +3,11 @@
 
 import { reportersOf } from '../../../ranking/reporters.ts'
 import {
-  type Decided,
   isDecision,
   isReport,
   type Logged,
-  type Report,
+  type LoggedDecision,
+  type LoggedReport,
   taskIdOf,
 } from '../../../state/observations/logged.ts'
 import { isVoid, requireParty } from '../../../state/parties/parties.ts'
@@ -45,14 +45,14 @@ export class TaskReader {
   }
 
   /** Other parties' reports and decisions of the task on `delegate`, oldest first. */
-  async callsTo(task: string, delegate: string): Promise<(Report | Decided)[]> {
+  async callsTo(task: string, delegate: string): Promise<(LoggedReport | LoggedDecision)[]> {
     const { store, state } = this.#registry
     if (!this.#uncrowded.has(task)) {
       const indexes = await scanTask(store, state, task, { limit: CROWDED + 1 })
       this.#uncrowded.set(task, indexes.length > CROWDED ? undefined : await this.#read(indexes, 'calls'))
     }
     const found = this.#uncrowded.get(task) ?? (await this.#lookUpCalls(task, delegate))
-    return found.filter((logged): logged is Report | Decided => {
+    return found.filter((logged): logged is LoggedReport | LoggedDecision => {
       if (!isReport(logged) && !isDecision(logged)) return false
       return taskIdOf(logged) === task && logged.entry.delegate_id === delegate && logged.entry.by !== delegate
     })

@@ -9,7 +9,7 @@ import { decisionId, type EntryOf } from '../../../protocol/stored/entries.ts'
 import { toInstant, toTime } from '../../../protocol/values.ts'
 import { clockCorrections, timeAsRead } from '../../../state/log-time.ts'
 import { countingTest } from '../../../state/observations/corrections.ts'
-import { firstIndexOf, isReport, type Report } from '../../../state/observations/logged.ts'
+import { firstIndexOf, isReport, type LoggedReport } from '../../../state/observations/logged.ts'
 import { resultOf } from '../../../state/observations/results.ts'
 import { isVoid, requireParty } from '../../../state/parties/parties.ts'
 import type { RegisteredContract } from '../../../state/rows.ts'
@@ -43,13 +43,13 @@ class ContractTotals {
     this.#limit = limit
   }
 
-  score({ index, entry }: Report): void {
+  score({ index, entry }: LoggedReport): void {
     const { score } = resultOf(entry, index)
     const key = entry.decision_id ?? `${entry.by}\n${entry.task_id}\n${entry.delegate_id}`
     if (score !== undefined && !this.#scores.has(key)) this.#scores.set(key, score)
   }
 
-  report({ index, entry }: Report): void {
+  report({ index, entry }: LoggedReport): void {
     this.reports++
     const violations = violationsIn(entry)
     if (violations.length === 0) return
@@ -78,7 +78,7 @@ function exposureOf({ terms: { max_ete } }: RegisteredContract, exposures: Expos
 }
 
 /** The indexes of the reports that still count. A correction may name another contract, so it has to be looked up. */
-async function uncorrected({ store, state }: Registry, reports: Report[], size: number): Promise<Set<number>> {
+async function uncorrected({ store, state }: Registry, reports: LoggedReport[], size: number): Promise<Set<number>> {
   const latest = new Map(reports.map((report) => [firstIndexOf(report), report.index]))
   const known = new Map(
     storedIndexKeys(state).flatMap((terms) =>

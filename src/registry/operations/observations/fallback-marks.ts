@@ -2,7 +2,7 @@
 
 import type { Observation } from '../../../protocol/routes/evidence.ts'
 import { hintsAtFallback, historyOf, isFallback, tasksOf } from '../../../state/observations/fallbacks.ts'
-import { isDecision, type Logged, type ObservationBody, type Report } from '../../../state/observations/logged.ts'
+import { isDecision, type Logged, type LoggedReport, type ObservationBody } from '../../../state/observations/logged.ts'
 import type { TaskEntries } from '../../search/task-entries.ts'
 import type { NamedDecisions } from './named-decisions.ts'
 import type { ReportContext } from './report-body.ts'
@@ -26,7 +26,7 @@ export function tasksToRead(
 export function markFallback(
   { state, reporter, decisions }: ReportContext,
   report: ObservationBody,
-  earlier: Report[],
+  earlier: LoggedReport[],
   tasks: TaskEntries | undefined,
 ): void {
   const own = tasks?.get(report.task_id)

@@ -4,7 +4,7 @@
 import type { Observation } from '../../../protocol/routes/evidence.ts'
 import { decisionId, decisionIndex, type Target } from '../../../protocol/stored/entries.ts'
 import { UNSPECIFIED_VERSION } from '../../../protocol/values.ts'
-import type { Decided } from '../../../state/observations/logged.ts'
+import type { LoggedDecision } from '../../../state/observations/logged.ts'
 import { currentModel } from '../../../state/parties/models.ts'
 import type { Delegate } from '../../../state/rows.ts'
 import { readEntries, search } from '../../archive/entries.ts'
@@ -14,7 +14,7 @@ import { topicKey } from '../../search/index-keys.ts'
 type ModelNames = Pick<Target, 'model_version' | 'weights_fingerprint'>
 
 /** By decision id. `models` has, by delegate id, the model that each reported delegate had at the decision. */
-export type NamedDecisions = Map<string | undefined, Decided & { models: Map<string, ModelNames> }>
+export type NamedDecisions = Map<string | undefined, LoggedDecision & { models: Map<string, ModelNames> }>
 
 async function cardBefore({ store }: Registry, id: string, index: number): Promise<ModelNames> {
   for await (const found of search(store, [topicKey('other', id)], { from: 0, to: index, newestFirst: true }, 4)) {

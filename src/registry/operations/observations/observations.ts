@@ -6,7 +6,7 @@ import type { Observation } from '../../../protocol/routes/evidence.ts'
 import type { Reply } from '../../../protocol/routes/index.ts'
 import { violationsOf } from '../../../state/contracts/contracts.ts'
 import { correctionOf, isSameTask, mergeReport, repeats, withoutVoid } from '../../../state/observations/corrections.ts'
-import type { Logged, ObservationBody, Report } from '../../../state/observations/logged.ts'
+import type { Logged, LoggedReport, ObservationBody } from '../../../state/observations/logged.ts'
 import { marksReports, outcomeOf } from '../../../state/observations/results.ts'
 import { requireParty, sharesOwner } from '../../../state/parties/parties.ts'
 import { reportableDelegate } from '../../access/access.ts'
@@ -30,7 +30,7 @@ interface Intake extends ReportContext {
   tasks?: TaskEntries
 }
 
-function requireRoomInTask({ task_id }: ObservationBody, earlier: Report[]): void {
+function requireRoomInTask({ task_id }: ObservationBody, earlier: LoggedReport[]): void {
   if (earlier.length < LIMITS.reportsPerTask) return
   fail('TOO_LARGE', `the task ${quote(task_id)} has been reported ${earlier.length} times: give each task its own id`)
 }
@@ -47,7 +47,7 @@ function requireSameContract(stated: ObservationBody, earlier: ObservationBody):
 }
 
 /** Adds what the registry itself finds: broken terms, how the call ended, and whether it was a fallback. */
-function addFindings(intake: Intake, report: ObservationBody, earlier: Report[]): void {
+function addFindings(intake: Intake, report: ObservationBody, earlier: LoggedReport[]): void {
   const { state, by, at } = intake.transaction
   const violations = violationsOf(state, report, by, at)
   if (violations) report.violations = violations
@@ -118,7 +118,7 @@ export const observationHandlers = {
       const intake: Intake = { transaction, state, reporter: requireParty(state, by), decisions, neighbours }
       const taskIds = tasksToRead(observations, neighbours, decisions)
       if (taskIds.length === 0) return observeAll(intake, observations)
-      return transaction.trails(taskIds).then((tasks) => observeAll({ ...intake, tasks }, observations))
+      return transaction.taskEntries(taskIds).then((tasks) => observeAll({ ...intake, tasks }, observations))
     }
     const contracts = contractsOf(observations, call.caller.id, decisions)
     return call.write(apply, { weight: observations.length, lookUp, contracts })

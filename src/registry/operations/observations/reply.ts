@@ -3,7 +3,7 @@
 import type { ObservationCounts } from '../../../protocol/routes/evidence.ts'
 import type { Reply } from '../../../protocol/routes/index.ts'
 import { observationNotes } from '../../../protocol/text/notes.ts'
-import type { ObservationBody, Report } from '../../../state/observations/logged.ts'
+import type { LoggedReport, ObservationBody } from '../../../state/observations/logged.ts'
 
 export class ReplyBuilder {
   readonly #totals = { accepted: 0, duplicates: 0, replaced: 0, self_claimed: 0, log_index: 0 }
@@ -16,7 +16,7 @@ export class ReplyBuilder {
     undeclared: 0,
   }
 
-  addDuplicate({ index }: Report): void {
+  addDuplicate({ index }: LoggedReport): void {
     this.#totals.duplicates++
     this.#totals.log_index = index
   }

@@ -3,7 +3,7 @@
 import { fail } from '../../../protocol/errors.ts'
 import { LIMITS } from '../../../protocol/limits.ts'
 import { optionalInstant, toInstant } from '../../../protocol/values.ts'
-import { isReport, type Report } from '../../../state/observations/logged.ts'
+import { isReport, type LoggedReport } from '../../../state/observations/logged.ts'
 import { VoidingPlan } from '../../../state/observations/voiding.ts'
 import { requireParty } from '../../../state/parties/parties.ts'
 import { readEntries, search, sizeAtTime } from '../../archive/entries.ts'
@@ -28,7 +28,7 @@ async function planVoiding({ store, state }: Registry, id: string, since: number
     const some = plan.unresolved.splice(-LIMITS.batchItems)
     const indexes = some.map(({ replaced }) => replaced)
     const found = await readEntries(store, indexes)
-    for (const [place, { result }] of some.entries()) plan.restore(result, found[place] as Report)
+    for (const [place, { result }] of some.entries()) plan.restore(result, found[place] as LoggedReport)
   }
   return plan
 }
@@ -45,7 +45,7 @@ export const voidingHandlers = {
         for (const retraction of retractions) transaction.append(retraction)
         return { id, voided: count, log_index }
       },
-      { turn: 'alone' },
+      { batching: 'alone' },
     )
   },
 } satisfies Partial<Handlers>

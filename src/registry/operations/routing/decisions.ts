@@ -11,7 +11,7 @@ import type { Ranker } from '../../../ranking/rule.ts'
 import { unsignedDecision } from '../../../read-models/decisions.ts'
 import { findContract, possibleIds } from '../../../state/contracts/contracts.ts'
 import { reservedUntil } from '../../../state/contracts/reservations.ts'
-import type { Decided } from '../../../state/observations/logged.ts'
+import type { LoggedDecision } from '../../../state/observations/logged.ts'
 import { requireDelegate } from '../../../state/parties/parties.ts'
 import { forbid, maySeeDelegate, oversees, requireOwnDomain } from '../../access/access.ts'
 import { disclosedTargets } from '../../access/disclosure.ts'
@@ -29,8 +29,8 @@ export const decisionHandlers = {
     const query = resolveQuery(call, asked)
     const ranker = await warmRanker(registry, query.skill, caller)
     const contracts = query.contract_id === undefined ? undefined : possibleIds(query.contract_id, caller.id)
-    const apply = (transaction: Transaction): Decided => logDecision(transaction, registry.ledger, ranker, query)
-    const decided = await call.write(apply, { turn: 'first', contracts })
+    const apply = (transaction: Transaction): LoggedDecision => logDecision(transaction, registry.ledger, ranker, query)
+    const decided = await call.write(apply, { batching: 'first', contracts })
     return describeDecision(call, decided)
   },
 
@@ -48,7 +48,7 @@ function resolveQuery({ registry: { state }, caller }: Call, asked: DecisionQuer
 }
 
 /** Picks from the committed log, reserves exposure under the contract if there is one, and appends the entry. */
-function logDecision(transaction: Transaction, ledger: Ledger, ranker: Ranker, query: DecisionQuery): Decided {
+function logDecision(transaction: Transaction, ledger: Ledger, ranker: Ranker, query: DecisionQuery): LoggedDecision {
   const { state, by, at } = transaction
   const contract = query.contract_id === undefined ? undefined : findContract(state, query.contract_id, by)
   if (contract) query.contract_id = contract.id
@@ -61,7 +61,7 @@ function logDecision(transaction: Transaction, ledger: Ledger, ranker: Ranker, q
 }
 
 /** The reply. Ed25519 signs the same bytes the same way, so the receipt is signed on demand and never stored. */
-export function describeDecision({ registry: { state, keyring }, caller }: Call, decided: Decided): Decision {
+export function describeDecision({ registry: { state, keyring }, caller }: Call, decided: LoggedDecision): Decision {
   const decision = unsignedDecision(state, decided) as Decision
   const payload = receiptPayload(decided.entry, decided.index, state.settings.origin)
   decision.receipt = signJws(keyring.log, RECEIPT_TYPE, payload)
@@ -73,7 +73,7 @@ export function describeDecision({ registry: { state, keyring }, caller }: Call,
   return decision
 }
 
-export async function readDecision({ registry, caller }: Call, id: string): Promise<Decided> {
+export async function readDecision({ registry, caller }: Call, id: string): Promise<LoggedDecision> {
   const index = decisionIndex(id) ?? registry.state.size
   const entry = index < registry.state.size ? (await readEntry(registry.store, index)).entry : undefined
   if (entry?.kind !== 'decision') return fail('NOT_FOUND', `no decision has the id ${quote(id)}`)

@@ -39,5 +39,5 @@ export const correctClock: Handler<'correctClock'> = (call, { now, reason }) =>
       adopt(transaction.state)
       return { log_index, first_index, at: toTime(at), dated_until: toTime(state.at) }
     },
-    { turn: 'by_clock' },
+    { batching: 'by_clock' },
   )

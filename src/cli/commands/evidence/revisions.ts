@@ -1,7 +1,7 @@
 // Numbers the reports that a file has of one task, so that the registry can tell a row that it has had from a later row
 // that says the same. Memory grows only with the tasks that the file names more than once.
-import type { Observation } from '../protocol/routes/evidence.ts'
-import { halfSipHash } from '../registry/search/half-siphash.ts'
+import type { Observation } from '../../../protocol/routes/evidence.ts'
+import { halfSipHash } from '../../../registry/search/half-siphash.ts'
 
 const BITS = 2 ** 27
 

@@ -1,16 +1,16 @@
 // Reporting how tasks went, and taking a reporter's word back.
 
 import { type Command, Option } from 'commander'
-import type { ImportOptions } from '../../importers/index.ts'
-import type { EachObservation } from '../../importers/observations/read.ts'
-import type { Sent } from '../../importers/observations/send.ts'
-import { IMPORT_FLAGS } from '../../importers/options/flags.ts'
-import { fail } from '../../protocol/errors.ts'
-import type { Input } from '../../protocol/routes/index.ts'
-import { addCommand, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } from '../command.ts'
-import { connect } from '../connect.ts'
-import { note, plural, print, progress, show } from '../output.ts'
-import { Revisions } from '../revisions.ts'
+import type { ImportOptions } from '../../../importers/index.ts'
+import type { EachObservation } from '../../../importers/observations/read.ts'
+import type { Sent } from '../../../importers/observations/send.ts'
+import { IMPORT_FLAGS } from '../../../importers/options/flags.ts'
+import { fail } from '../../../protocol/errors.ts'
+import type { Input } from '../../../protocol/routes/index.ts'
+import { addCommand, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } from '../../command.ts'
+import { connect } from '../../connect.ts'
+import { note, plural, print, progress, show } from '../../output.ts'
+import { Revisions } from './revisions.ts'
 
 type Options = JsonOption & Partial<ImportOptions> & { ungraded?: boolean } & Record<string, unknown>
 
@@ -39,9 +39,9 @@ async function observeOne(stated: Options, options: Options): Promise<Sent> {
     fail('INVALID_REQUEST', 'name a file, or give --delegate, --skill, --task and an outcome such as --score')
   }
   if (retryable && error === undefined) fail('INVALID_REQUEST', '--retryable goes with --error')
-  const { observationReader } = await import('../../importers/observations/read.ts')
-  const { outage } = await import('../../importers/observations/csv.ts')
-  const { settingsOf } = await import('../../importers/options/settings.ts')
+  const { observationReader } = await import('../../../importers/observations/read.ts')
+  const { outage } = await import('../../../importers/observations/csv.ts')
+  const { settingsOf } = await import('../../../importers/options/settings.ts')
   const observation = observationReader(
     settingsOf(options),
     true,
@@ -50,7 +50,7 @@ async function observeOne(stated: Options, options: Options): Promise<Sent> {
     ...(failure ? { success: false } : {}),
     error: retryable ? outage(String(error)) : error,
   })
-  const { reword } = await import('../../importers/errors.ts')
+  const { reword } = await import('../../../importers/errors.ts')
   const { counts: _, ...sent } = await (await connect())
     .observe({ observations: [observation] })
     .catch((refusal) => reword(refusal, (cause, item) => item?.reason ?? cause))
@@ -61,10 +61,10 @@ async function observeFile(file: string, options: Options): Promise<Sent> {
   const client = await connect()
   const [{ nameOf, rereadable }, { openObservations }, { checkObservations, sendObservations }, { reword }] =
     await Promise.all([
-      import('../input.ts'),
-      import('../../importers/observations/read.ts'),
-      import('../../importers/observations/send.ts'),
-      import('../../importers/errors.ts'),
+      import('../../input.ts'),
+      import('../../../importers/observations/read.ts'),
+      import('../../../importers/observations/send.ts'),
+      import('../../../importers/errors.ts'),
     ])
   const path = await rereadable(file)
   const [checking, sending] = [progress('Checking'), progress('Sending')]

@@ -6,7 +6,7 @@ import { LIMITS } from '../../../protocol/limits.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
 import type { Hop, TaskLineage } from '../../../protocol/routes/lineage.ts'
 import { decisionIndex } from '../../../protocol/stored/entries.ts'
-import { isDecision, isReport, type Logged, type Report } from '../../../state/observations/logged.ts'
+import { isDecision, isReport, type Logged, type LoggedReport } from '../../../state/observations/logged.ts'
 import { requireDelegate, requireParty } from '../../../state/parties/parties.ts'
 import type { Party } from '../../../state/rows.ts'
 import { forbid, mayReportOn, oversees } from '../../access/access.ts'
@@ -84,7 +84,7 @@ class TraceWalk {
   }
 
   /** Adds one report, the steps in its provenance, and what its delegate says of the task in turn. */
-  async follow(report: Report, path: Path): Promise<void> {
+  async follow(report: LoggedReport, path: Path): Promise<void> {
     if (this.#isFull(path)) return
     const { store, state } = this.#registry
     const { by, delegate_id, task_id, contract_id, decision_id = '' } = report.entry

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { LogIndex, Text, Time } from '../values.ts'
 import { ADMIN, NoInput, OVERSEERS, type Routes, Written } from './route.ts'
 
-export const operationRoutes = {
+export const serviceRoutes = {
   live: {
     method: 'GET',
     path: '/livez',
