@@ -2,10 +2,18 @@ import { availableParallelism } from 'node:os'
 import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
 
+/** Other hosts, the browser, simulations, fuzzing and crashes. `npm test` leaves these to `npm run test:slow`. */
+const SLOW = ['hosts/*', 'console/browser', 'simulation/simulation', 'api/fuzz', 'durability/crash'].map(
+  (name) => `test/${name}.test.ts`,
+)
+
 export default defineConfig({
   test: {
     globalSetup: 'test/support/build.ts',
-    include: ['test/**/*.test.ts'],
+    projects: [
+      { extends: true, test: { name: 'main', include: ['test/**/*.test.ts'], exclude: SLOW } },
+      { extends: true, test: { name: 'slow', include: SLOW } },
+    ],
     // Files share a worker's modules, which spares each the time to load and compile the server.
     isolate: false,
     execArgv: [
