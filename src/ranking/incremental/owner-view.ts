@@ -102,7 +102,7 @@ export class OwnerView {
       this.#beliefs.clear()
     this.#ownerPrior = ownerPrior
     return ({ delegate_id, subject }, sourceSet) => {
-      const beliefs = remembered(this.#beliefs, delegate_id, noBeliefs)
+      const beliefs = this.#beliefs.get(delegate_id) ?? remembered(this.#beliefs, delegate_id, noBeliefs)
       beliefs[sourceSet] ??= believe(subject, pool.sourcesOf(subject), pool, ownerPrior, sourceSet)
       return beliefs[sourceSet]
     }

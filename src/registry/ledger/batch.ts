@@ -11,7 +11,7 @@ import { readContracts } from '../search/contract-index.ts'
 import { ENTRIES_PER_WRITE, readTaskEntries } from '../search/task-entries.ts'
 import { addPosting, addToPlan, emptyPlan } from './plan.ts'
 import type { Write } from './queue.ts'
-import { type Found, type Sources, Transaction } from './transaction.ts'
+import { addFound, type Found, NONE, type Sources, Transaction } from './transaction.ts'
 
 export interface Batch {
   plan: Plan
@@ -74,7 +74,7 @@ function answerAgain(earlier: KeptAnswer, write: Write<unknown>): unknown {
 
 async function lookUp(store: Store, writes: Write<unknown>[]): Promise<Found> {
   const found: Found = new Map()
-  for (const write of writes) for (const key of write.lookUp ?? []) found.set(key, [])
+  for (const write of writes) for (const key of write.lookUp ?? []) found.set(key, NONE)
   const all = found.size > 0 ? await store.lookUp([...found.keys()]) : []
   if (all.length === 0) return found
   // Nothing limits the decisions for one task, and reading them all would hold up every other write.
@@ -91,7 +91,7 @@ async function lookUp(store: Store, writes: Write<unknown>[]): Promise<Found> {
   const postings = all.filter(([key]) => found.has(key)).sort((a, b) => a[1] - b[1])
   const indexes = postings.map(([, index]) => index)
   const entries = await readEntries(store, indexes)
-  for (const [place, [key]] of postings.entries()) found.get(key)?.push(entries[place] as Logged)
+  for (const [place, [key]] of postings.entries()) addFound(found, key, entries[place] as Logged)
   return found
 }
 

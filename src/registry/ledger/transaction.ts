@@ -20,6 +20,35 @@ export interface Staged extends Logged {
 /** The entries for each index key that a batch asked for: those in the store, and those staged since. */
 export type Found = Map<number, Logged[]>
 
+/** Shared by the keys that have no entry, which are nearly all. */
+export const NONE = Object.freeze<Logged[]>([]) as Logged[]
+
+export function addFound(found: Found, key: number, logged: Logged): void {
+  const known = found.get(key)
+  if (known?.length) known.push(logged)
+  else if (known) found.set(key, [logged])
+}
+
+/**
+ * A staged entry that a later write may look for, though few do. Keeping each entry's object until its batch ends would
+ * make the garbage collector promote 40% more for each observation.
+ */
+class Unparsed implements Logged {
+  readonly index: number
+  readonly #leaf: string
+  #entry: Entry | undefined
+
+  constructor({ index, leaf }: Staged) {
+    this.index = index
+    this.#leaf = leaf
+  }
+
+  get entry(): Entry {
+    this.#entry ??= JSON.parse(this.#leaf) as Entry
+    return this.#entry
+  }
+}
+
 /** What a batch's writes can read of the log. */
 export interface Sources {
   found: Found
@@ -86,7 +115,8 @@ export class Transaction {
     const staged = { index: this.state.size, entry, leaf, annex, keys: currentIndexKeys(this.state).of(entry) }
     fold(this.state, entry)
     this.staged.push(staged)
-    for (const key of staged.keys) this.#sources.found.get(key)?.push(staged)
+    const unparsed = new Unparsed(staged)
+    for (const key of staged.keys) addFound(this.#sources.found, key, unparsed)
     return staged.index
   }
 

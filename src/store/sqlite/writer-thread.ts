@@ -28,6 +28,8 @@ export class WriterThread implements Writer {
   constructor(path: string) {
     this.#thread = threadPool(new URL('./commit-thread.js', import.meta.url), {
       maxThreads: 1,
+      // Commits wait on the thread, in order, so that it starts the next without waiting for the main thread.
+      concurrentTasksPerWorker: 256,
       resourceLimits: { maxYoungGenerationSizeMb: 12 },
       workerData: { path, pragmas: PRAGMAS },
     })
