@@ -10,7 +10,7 @@ import type { Registry } from '../registry/registry.ts'
 import type { Admission, Ticket } from './admission.ts'
 import { authorise } from './authenticate.ts'
 import { CHUNK_BYTES, longReply } from './long-reply.ts'
-import { type Monitor, REQUEST_ID, type Trace } from './monitor.ts'
+import { type Monitor, REQUEST_ID, type RequestRecord } from './monitor.ts'
 import { COMMON_HEADERS } from './problem.ts'
 import { declaredLength, idempotencyOf, inputReader, readBody } from './request.ts'
 
@@ -48,13 +48,13 @@ export function routeHandler(api: Api, operation: Operation): (c: Context) => Pr
   const catchesUp = operation !== 'live' && operation !== 'health'
   // Probes and public keys are answered from memory, and must not be refused because visitors are busy.
   const needsTicket = hasBody || route.roles !== 'public'
-  // A live ranking mostly comes from memory, and a past one waits in a queue of its own.
+  // Rankings skip the queue for database reads: live ones come from memory, and past ones queue in `Past`.
   const queuesRead = !hasBody && operation !== 'rank' && operation !== 'leaderboard'
   // The answer to a write is short, and must not be refused once the write is logged.
   const mayBeLong = !hasBody || operation === 'composeContracts'
 
   async function answer(c: Context): Promise<Response> {
-    const trace = monitor.begin(c, operation)
+    const record = monitor.begin(c, operation)
     let ticket: Ticket | undefined
     try {
       // 1. Catch up with what other replicas have logged.
@@ -62,28 +62,28 @@ export function routeHandler(api: Api, operation: Operation): (c: Context) => Pr
       if (catchingUp) await catchingUp
       // 2. Find the caller, and check its role.
       const caller = authorise(c, registry, operation, isPublic)
-      trace.party = caller.id
+      record.party = caller.id
       // 3. Admit the request, or refuse it if its party has too much in progress.
       const limit = caller === VISITOR ? VISITOR_BODY : PARTY_BODY
       if (needsTicket) ticket = admission.admit(caller.id, hasBody ? declaredLength(c, limit) : 0)
       const queued = ticket && queuesRead && admission.queueRead(ticket)
       if (queued) await queued
-      // 4. Read the input, and run the use case.
+      // 4. Read the input, and run the handler.
       const body = hasBody ? await readBody(c, limit, (bytes) => admission.reserve(ticket as Ticket, bytes)) : undefined
       const call = new Call(registry, caller, body === undefined ? undefined : idempotencyOf(c, caller.id, body))
       const reply = await run(call, readInput(c, body))
       // 5. Send the reply.
-      const response = respond(c, trace, reply)
-      monitor.end(trace, status)
+      const response = respond(c, record, reply)
+      monitor.end(record, status)
       return response
     } catch (error) {
-      return monitor.refuse(trace, error)
+      return monitor.refuse(record, error)
     } finally {
       if (ticket) admission.release(ticket)
     }
   }
 
-  function respond(c: Context, { id, party }: Trace, reply: unknown): Response {
+  function respond(c: Context, { id, party }: RequestRecord, reply: unknown): Response {
     const encoded = reply instanceof Serialised ? reply.json : route.media ? reply : JSON.stringify(reply)
     const content = encoded as string | Uint8Array
     const headers = { ...routeHeaders, [REQUEST_ID]: id }

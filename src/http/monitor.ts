@@ -18,7 +18,7 @@ export interface MonitorOptions {
 }
 
 /** All that is logged of a request. Its address, headers and body may hold secrets, and are not. */
-export interface Trace {
+export interface RequestRecord {
   id: string
   method: string
   operation: string
@@ -37,21 +37,21 @@ export class Monitor {
   }
 
   /** A proxy's own id is kept, so that its log and ours can be joined. */
-  begin(c: Context, operation: string): Trace {
+  begin(c: Context, operation: string): RequestRecord {
     const given = c.req.header(REQUEST_ID)
     const id = given !== undefined && USABLE_ID.test(given) ? given : this.#prefix + (this.#count++).toString(36)
     return { id, method: c.req.method, operation, party: undefined, began: performance.now() }
   }
 
-  end(trace: Trace, status: number, error?: { code: string }): void {
-    const ms = performance.now() - trace.began
-    this.metrics.count(trace.operation, status, ms)
+  end(record: RequestRecord, status: number, error?: { code: string }): void {
+    const ms = performance.now() - record.began
+    this.metrics.count(record.operation, status, ms)
     const level = status >= 500 ? 'error' : status >= 400 || ms > SLOW_MS ? 'warn' : 'debug'
     this.#options.logger?.log(level, 'request', () => ({
-      request_id: trace.id,
-      method: trace.method,
-      operation: trace.operation,
-      party: trace.party || undefined,
+      request_id: record.id,
+      method: record.method,
+      operation: record.operation,
+      party: record.party || undefined,
       status,
       ms: Math.round(ms * 10) / 10,
       code: error?.code,
@@ -61,10 +61,10 @@ export class Monitor {
   }
 
   /** The answer to a request that failed. */
-  refuse(trace: Trace, thrown: unknown, headers?: Record<string, string>): Response {
+  refuse(record: RequestRecord, thrown: unknown, headers?: Record<string, string>): Response {
     const error = thrown instanceof LdpError ? thrown : ldpError('INTERNAL', UNEXPECTED, { cause: thrown })
     if (error.status >= 500) this.#options.onError?.(error)
-    this.end(trace, error.status, error)
-    return problem(error, { ...headers, [REQUEST_ID]: trace.id })
+    this.end(record, error.status, error)
+    return problem(error, { ...headers, [REQUEST_ID]: record.id })
   }
 }

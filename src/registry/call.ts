@@ -5,7 +5,7 @@ import type { Registry } from './registry.ts'
 
 type WriteOptions = Omit<Write<unknown>, 'by' | 'keyId' | 'idempotency' | 'apply'>
 
-/** One request, as a use case sees it. */
+/** One request, as a handler sees it. */
 export class Call {
   readonly registry: Registry
   readonly caller: Party

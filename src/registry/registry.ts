@@ -1,4 +1,4 @@
-// A running registry: the parts that use cases work with, and their upkeep between requests. open.ts makes one.
+// A running registry: the parts that handlers work with, and their upkeep between requests. open.ts makes one.
 import { checkSignature, type SignatureCheck } from '../credentials/jws.ts'
 import { Prover } from '../log/proofs.ts'
 import { fail } from '../protocol/errors.ts'

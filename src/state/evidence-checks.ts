@@ -1,4 +1,4 @@
-// Checks on evidence that both `admit` and the registry's use cases make.
+// Checks on evidence that both `admit` and the registry's handlers make.
 
 import { fail, quote } from '../protocol/errors.ts'
 import { type AttestedClaimType, toTime, type VerificationStatus } from '../protocol/values.ts'

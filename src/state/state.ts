@@ -97,18 +97,18 @@ export class State {
   }
 
   /** Asking about an unknown skill leaves no table behind. */
-  skillTable<V>(kind: string, skill: string): Table<V> {
-    let table = this.#bySkill.get(kind)?.get(skill)
+  skillTable<V>(name: string, skill: string): Table<V> {
+    let table = this.#bySkill.get(name)?.get(skill)
     if (table || !this.skills.get(skill)) return table ?? EMPTY
-    table = this.table(skillTableName(kind, skill))
-    this.#bySkill.set(kind, (this.#bySkill.get(kind) ?? new Map()).set(skill, table))
+    table = this.table(skillTableName(name, skill))
+    this.#bySkill.set(name, (this.#bySkill.get(name) ?? new Map()).set(skill, table))
     return table
   }
 }
 
-export const skillTableName = (kind: string, skill: string): string => `${kind}\n${skill}`
+export const skillTableName = (name: string, skill: string): string => `${name}\n${skill}`
 
-/** The tables that no entry about a single skill changes, and that a replay of one skill therefore keeps correct. */
+/** The shared tables that a replay of one skill keeps. Its `settings.status_indexes` may be stale, and nothing reads it. */
 const COMMON_TABLES = ['settings', 'parties', 'peerings', 'key-holders', 'skills']
 
 /** Whether a ranking or a verification for `skill` may read this table. */

@@ -48,6 +48,6 @@ export async function findFiles(paths: string[]): Promise<FoundFile[]> {
     }
   }
   if (found.size === 0)
-    refuse(`there is no .csv, .tsv, .json, .jsonl or .eval file in ${printablePath(paths.join(', '))}`)
+    refuse(`there is no .csv, .tsv, .json, .jsonl, .ndjson or .eval file in ${printablePath(paths.join(', '))}`)
   return [...found.values()]
 }

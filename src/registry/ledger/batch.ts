@@ -11,7 +11,7 @@ import { readContracts } from '../search/contract-index.ts'
 import { ENTRIES_PER_WRITE, readTaskEntries } from '../search/task-entries.ts'
 import { addPosting, addToPlan, emptyPlan } from './plan.ts'
 import type { Write } from './queue.ts'
-import { addFound, type Found, NONE, type Sources, Transaction } from './transaction.ts'
+import { addFound, type Found, type LogReads, NONE, Transaction } from './transaction.ts'
 
 export interface Batch {
   plan: Plan
@@ -34,10 +34,10 @@ export async function planBatch(
   draft.contracts = await readContracts(store, committed.state, contractsNamed(writes, found))
   const plan = emptyPlan(draft.size, forgetAnswersBefore)
   const batch: Batch = { plan, draft, frontier: committed.frontier.clone(), results: [] }
-  const sources: Sources = { found, tasks: (reporter, ids) => readTaskEntries(store, draft, plan, reporter, ids) }
+  const reads: LogReads = { found, tasks: (reporter, ids) => readTaskEntries(store, draft, plan, reporter, ids) }
 
   for (const write of writes) {
-    const transaction = new Transaction(draft, write.by, at, sources)
+    const transaction = new Transaction(draft, write.by, at, reads)
     try {
       if (write.keyId !== undefined && draft.parties.get(write.by)?.key_ids.at(-1) !== write.keyId) {
         fail('UNAUTHENTICATED', 'this API key has been replaced')

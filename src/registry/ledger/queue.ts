@@ -2,7 +2,7 @@ import { fail } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { Transaction } from './transaction.ts'
 
-/** A change to the log, as a use case describes it. */
+/** A change to the log, as a handler describes it. */
 export interface Write<T> {
   by: string
   /** The API key that asked. If it is replaced while this waits, the write is refused. */

@@ -50,7 +50,7 @@ class Unparsed implements Logged {
 }
 
 /** What a batch's writes can read of the log. */
-export interface Sources {
+export interface LogReads {
   found: Found
   tasks(reporter: string, ids: string[]): Promise<TaskEntries>
 }
@@ -82,13 +82,13 @@ export class Transaction {
   readonly staged: Staged[] = []
   /** Postings to add for entries that are already in the log. */
   postings: Posting[] = []
-  readonly #sources: Sources
+  readonly #reads: LogReads
 
-  constructor(state: Draft, by: string, at: number, sources: Sources) {
+  constructor(state: Draft, by: string, at: number, reads: LogReads) {
     this.state = state
     this.by = by
     this.at = at
-    this.#sources = sources
+    this.#reads = reads
   }
 
   /** Appends one entry and returns its index, or throws and changes nothing. It adds the envelope to `body` itself. */
@@ -116,24 +116,24 @@ export class Transaction {
     fold(this.state, entry)
     this.staged.push(staged)
     const unparsed = new Unparsed(staged)
-    for (const key of staged.keys) addFound(this.#sources.found, key, unparsed)
+    for (const key of staged.keys) addFound(this.#reads.found, key, unparsed)
     return staged.index
   }
 
   /** The entries for a key that the write named in `lookUp`, oldest first. Undefined if they are too many. */
   find(key: number): readonly Logged[] | undefined {
-    return this.#sources.found.get(key)
+    return this.#reads.found.get(key)
   }
 
   /** The author's entries for these tasks, up to this write. The whole batch waits for the store meanwhile. */
   taskEntries(tasks: string[]): Promise<TaskEntries> {
-    return this.#sources.tasks(this.by, tasks)
+    return this.#reads.tasks(this.by, tasks)
   }
 
   rollBack(): void {
     this.state.rollBack()
     for (const { entry, keys } of this.staged) {
-      for (const key of keys) this.#sources.found.get(key)?.pop()
+      for (const key of keys) this.#reads.found.get(key)?.pop()
       if (entry.kind === 'contract') this.state.contracts?.delete?.(entry.id)
     }
   }

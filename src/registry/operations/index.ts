@@ -25,7 +25,7 @@ import { trustHistory } from './routing/trust-history.ts'
 import { correctClock } from './service/clock.ts'
 import { healthHandlers } from './service/health.ts'
 
-/** The use case behind each route. The metrics count requests, so the HTTP layer answers for those itself. */
+/** The handler behind each route. The metrics count requests, so the HTTP layer answers for those itself. */
 export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...partyHandlers,
   ...directoryHandlers,

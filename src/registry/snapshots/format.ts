@@ -4,7 +4,7 @@ import { brotliCompress, brotliDecompress, constants, crc32 } from 'node:zlib'
 import { fail } from '../../protocol/errors.ts'
 import type { SnapshotPart, Store } from '../ports.ts'
 
-/** Raise this when the shape of any row changes: older snapshots are then passed over. */
+/** Raise this when a row's shape changes, or a kind or version of entry is added: older snapshots are then passed over. */
 const SNAPSHOT_VERSION = 5
 export const PART_LENGTH = 256 * 1024
 

@@ -38,7 +38,7 @@ export function openSqliteStore(folder: string, readOnly = false): SqliteStore {
     for (const pragma of DURABLE) sqlite.pragma(pragma)
     migrate(db, { migrationsFolder: migrationsFolder('sqlite') })
     const writer = new WriterThread(path)
-    return new SqliteStore(db, { commit: writer.commit.bind(writer), close: () => writer.close().then(close) })
+    return new SqliteStore(db, { commit: writer.commit.bind(writer), close: () => writer.close().finally(close) })
   } catch (error) {
     close()
     throw error

@@ -28,26 +28,25 @@ export class WriterThread implements Writer {
   constructor(path: string) {
     this.#thread = threadPool(new URL('./commit-thread.js', import.meta.url), {
       maxThreads: 1,
-      // Commits wait on the thread, in order, so that it starts the next without waiting for the main thread.
-      concurrentTasksPerWorker: 256,
       resourceLimits: { maxYoungGenerationSizeMb: 12 },
       workerData: { path, pragmas: PRAGMAS },
     })
   }
 
   async commit(steps: Step[], erases: boolean): Promise<void> {
+    // The pool would start a new thread, which would write after the folder's lock has been released.
+    if (this.#closed) throw new Error('the database is closed')
     const statements = steps.map(({ query, rows }): Commit['statements'][number] => {
       const { sql, params } = query.getQuery()
       return [sql, rows.map((row) => fillPlaceholders(params, row))]
     })
     const blocked = await this.#thread.run({ statements, erases })
     // A backup that is reading keeps erased text in place. Writes must not wait for it, so this is tried again.
-    if (blocked) setTimeout(() => this.#closed || this.commit([], true).catch(() => {}), SCRUB_AGAIN_MS).unref()
+    if (blocked) setTimeout(() => this.commit([], true).catch(() => {}), SCRUB_AGAIN_MS).unref()
   }
 
   async close(): Promise<void> {
     this.#closed = true
-    if (this.#thread.threads.length > 0) await this.#thread.run('close')
-    await this.#thread.destroy()
+    if (this.#thread.threads.length > 0) await this.#thread.run('close').finally(() => this.#thread.destroy())
   }
 }
