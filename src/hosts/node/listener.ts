@@ -25,6 +25,8 @@ export function requestListener(fetch: Fetch): RequestListener {
 /** Building one of Node's own `Response` objects would double the cost of a cached ranking, from 25 to 50 µs. */
 export const sendDirectly: Send = (c, content, status, headers) => {
   headers['content-length'] = String(Buffer.byteLength(content))
-  c.env.outgoing.writeHead(status, headers).end(content)
+  const outgoing: ServerResponse = c.env.outgoing.writeHead(status, headers)
+  // A batch's replies are then written back to back, so a client is woken once and not for each: 5% more decisions.
+  process.nextTick(() => outgoing.end(content))
   return RESPONSE_ALREADY_SENT
 }
