@@ -127,7 +127,7 @@ export const RankedDelegate = Placing.extend({
 })
 export type RankedDelegate = z.infer<typeof RankedDelegate>
 
-/** How an issuer's or a router's word compares with everyone else's on the same delegates. */
+/** How an issuer's or a router's scores compare with everyone else's on the same delegates. */
 export const TrackRecord = z.object({
   id: Id,
   measured: Count.describe('Pairs of delegate and skill for which its evidence counts'),

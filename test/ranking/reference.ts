@@ -131,10 +131,10 @@ export function search(view, filters, { offset, limit }, isFound = () => true) {
   return { total, scale, notes, matches: found.length, delegates: found.slice(offset, offset + limit) }
 }
 
-function candidateRows(view, occasion, excludes = () => undefined) {
-  const { query } = occasion
+function candidateRows(view, decision, excludes = () => undefined) {
+  const { query } = decision
   const rows = filtered(view.rows, { ...query, min_trust: undefined }).rows.filter(
-    (row) => trustOf(row) >= (query.min_trust ?? -1) || isReadmitted(row, occasion),
+    (row) => trustOf(row) >= (query.min_trust ?? -1) || isReadmitted(row, decision),
   )
   if (rows.length === 0) fail('EMPTY_POOL', filtered(view.rows, query).why)
   const wanted = rows.filter(({ delegate_id }) => !query.exclude?.includes(delegate_id))
@@ -150,8 +150,8 @@ export function choose(view, asked, choiceContext) {
   const query = withDomain(asked, asker)
   const ownerPrior = ownerPriorOf(context, viewer, view.rows[0]?.quality?.estimate)
   const beliefOf = (row, sourceSet) => believe(row.subject, row.sources, context, ownerPrior, sourceSet)
-  const occasion = contextOf(context, query, choiceContext, beliefOf)
-  const rows = candidateRows(view, occasion, choiceContext.excludes)
+  const decision = contextOf(context, query, choiceContext, beliefOf)
+  const rows = candidateRows(view, decision, choiceContext.excludes)
   const unscored = rows.filter(({ quality }) => !quality)
   const availableFirst = [false, true].map((isDown) => rows.filter((row) => row.isDown === isDown))
   const candidates = {
@@ -166,5 +166,5 @@ export function choose(view, asked, choiceContext) {
         .slice(0, count),
     newest: (count) => rows.toSorted((a, b) => b.declared - a.declared).slice(0, count),
   }
-  return chooseAmong(candidates, occasion)
+  return chooseAmong(candidates, decision)
 }

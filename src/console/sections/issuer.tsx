@@ -34,7 +34,7 @@ export const Keys = ({ of }: { of: Key[] }): VNode => (
 export function TrackRecord({ id }: { id: string }): VNode {
   const load = useReply('trackRecord', { id })
   return (
-    <Card title="Track record" about="How its word compares with other owners' on the same delegates.">
+    <Card title="Track record" about="How its scores compare with other owners' on the same delegates.">
       <Loaded load={load}>
         {(record) => (
           <>

@@ -155,7 +155,7 @@ export const partyRoutes = {
   trackRecord: {
     method: 'GET',
     path: '/v1/principals/{id}/track-record',
-    summary: "How an issuer's or a router's word compares with everyone else's on the same delegates",
+    summary: "How an issuer's or a router's scores compare with everyone else's on the same delegates",
     roles: ['admin', 'issuer', 'router', 'auditor'],
     input: party,
     reply: TrackRecord,

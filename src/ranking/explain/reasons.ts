@@ -15,7 +15,8 @@ const RULE_2: Record<string, string> = {
   expected:
     "More is expected of it on this task than of the first in the ranking, going by the latest results, its earlier versions and this router's fallbacks.",
   explore: 'A trial: the evidence leaves enough room for it to be the best.',
-  check: "A check: it may be the best if others' word on it is wrong, and this decision drew to doubt that word.",
+  check:
+    "A check: it may be the best if others' evidence on it is wrong, and this decision was one of those that doubt such evidence.",
   retry: 'A retry: it has been failing, and has rested long enough that it may have recovered.',
   even: 'No candidate has independent evidence, so it was drawn evenly.',
 }

@@ -17,16 +17,16 @@ import type { Assessment } from '../rule2/scores/assess.ts'
 export function selectAllowed(
   index: RankingIndex<Assessment>,
   labels: Labels,
-  occasion: DecisionContext,
+  decision: DecisionContext,
   excludes: ChoiceContext['excludes'],
 ): Selection<Assessment> {
-  const { query } = occasion
+  const { query } = decision
   const lowered = query.min_trust === undefined ? [] : [...index.lowered]
   const selection = select(
     index,
     labels,
     query,
-    lowered.filter((slot) => isReadmitted(index.rowAt(slot), occasion)),
+    lowered.filter((slot) => isReadmitted(index.rowAt(slot), decision)),
   )
   if (selection.total === 0) fail('EMPTY_POOL', explainEmpty(index, labels, query))
   const takeOut = (slots: Iterable<number>, blame: () => string): void => {

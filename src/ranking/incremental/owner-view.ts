@@ -13,7 +13,7 @@ import { candidatesIn, selectAllowed } from './candidates.ts'
 import type { Pool, Profile } from './pool.ts'
 
 /** At about 600 bytes each. A decision reads a few dozen, and one more at random. */
-const BELIEFS_KEPT = 2048
+export const BELIEFS_KEPT = 2048
 
 const noBeliefs = (): Record<SourceSet, undefined> => ({ everybody: undefined, doubting: undefined, own: undefined })
 
@@ -66,10 +66,10 @@ export class OwnerView {
 
   choose(query: DecisionQuery, context: ChoiceContext): Choice {
     const { pool, index } = this
-    const occasion = contextOf(pool, query, context, this.#believer())
+    const decision = contextOf(pool, query, context, this.#believer())
     return choose(
-      candidatesIn(selectAllowed(index, pool.labels, occasion, context.excludes), query, pool.policy),
-      occasion,
+      candidatesIn(selectAllowed(index, pool.labels, decision, context.excludes), query, pool.policy),
+      decision,
     )
   }
 
@@ -102,7 +102,7 @@ export class OwnerView {
       this.#beliefs.clear()
     this.#ownerPrior = ownerPrior
     return ({ delegate_id, subject }, sourceSet) => {
-      const beliefs = this.#beliefs.get(delegate_id) ?? remembered(this.#beliefs, delegate_id, noBeliefs)
+      const beliefs = remembered(this.#beliefs, delegate_id, noBeliefs)
       beliefs[sourceSet] ??= believe(subject, pool.sourcesOf(subject), pool, ownerPrior, sourceSet)
       return beliefs[sourceSet]
     }

@@ -73,7 +73,7 @@ export class IncrementalRanker implements Ranker {
     return this.#view(query.skill, context.time, context.asker).choose(withDomain(query, context.asker), context)
   }
 
-  /** How an issuer's or a router's word compares with everyone else's. It reads every skill, so it comes in slices. */
+  /** How an issuer's or a router's scores compare with everyone else's. It reads every skill, so it comes in slices. */
   *trackRecord(partyId: string, time: number, isShown = (_id: string) => true): Generator<void, TrackRecord> {
     const party = new Set([partyId])
     const record = new Comparisons(partyId)

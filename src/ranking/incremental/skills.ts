@@ -2,7 +2,7 @@
 import { LRUCache } from 'lru-cache'
 import type { Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
-import { OwnerView } from './owner-view.ts'
+import { BELIEFS_KEPT, OwnerView } from './owner-view.ts'
 import { Pool } from './pool.ts'
 
 /** A skill with more delegates is always kept: it is slow to build again, and costs memory in proportion to the state's. */
@@ -13,6 +13,8 @@ const SMALL_KEPT = 1000
 const VIEW_SLOTS = 1_500_000
 /** What a view costs besides its delegates, in slots. */
 const EMPTY_VIEW = 200
+/** What a view's belief about one delegate costs, in slots. */
+const BELIEF_COST = 2
 /** A view with a pool of its own counts for this many. */
 const INSIDER_COST = 6
 
@@ -87,7 +89,9 @@ export class Skills {
     }
     if (known) this.#views.delete(known)
     const view = new OwnerView(isInsider ? new Pool(this.#state, pool.skill, pool.time, owner) : pool, owner)
-    const size = (this.#state.evidence(pool.skill).size + EMPTY_VIEW) * (isInsider ? INSIDER_COST : 1)
+    const delegates = this.#state.evidence(pool.skill).size
+    const size =
+      (delegates + EMPTY_VIEW) * (isInsider ? INSIDER_COST : 1) + BELIEF_COST * Math.min(delegates, BELIEFS_KEPT)
     this.#views.set(view, { skill, owner }, { size: Math.min(VIEW_SLOTS, size) })
     views.set(owner, view)
     return view

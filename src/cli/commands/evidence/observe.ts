@@ -1,4 +1,4 @@
-// Reporting how tasks went, and taking a reporter's word back.
+// Reporting how tasks went, and voiding a reporter's observations.
 
 import { type Command, Option } from 'commander'
 import type { ImportOptions } from '../../../importers/index.ts'

@@ -136,7 +136,7 @@ export function addPartyCommands(program: Command): void {
     .option('--add-tier <tier>', 'accredit an issuer for issuer_attested or externally_benchmarked', collect)
     .option('--remove-tier <tier>', 'undo that', collect)
     .action(amend)
-  addCommand(parties, 'track-record <id>', "how an issuer's or a router's word compares with everyone else's", [
+  addCommand(parties, 'track-record <id>', "how an issuer's or a router's scores compare with everyone else's", [
     'vouchlog parties track-record router-eu',
   ]).action(trackRecord)
 

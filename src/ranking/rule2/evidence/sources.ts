@@ -100,7 +100,7 @@ export function sourcesOf(setting: SkillContext, subject: DelegateEvidence): Sou
 }
 
 function latestOnTwoScales(setting: SkillContext, subject: DelegateEvidence, expiries: number[]): Source[] {
-  // Delegates can declare and report on many models, and their word shows no difficulty.
+  // Delegates can declare and report on many models, and offsets are not fitted to their reports.
   const tested = new Set(subject.evidence.series.map(({ model }) => model))
   for (const { reporter, model } of subject.records) if (!setting.owners.get(reporter).isDelegate) tested.add(model)
   for (const { keys } of tested.size > 0 ? subject.delegate.models.slice(0, -1).reverse() : []) {

@@ -1,4 +1,4 @@
-// What the fit reads of a delegate: issuers' word, and routers' as it stood when the present step began.
+// What the fit reads of a delegate: attestations, and routers' results as they stood when the present step began.
 import type { Policy } from '../../../protocol/stored/policy.ts'
 import { groupsOf, sumOf } from '../../collections.ts'
 import { capped } from '../arithmetic.ts'
