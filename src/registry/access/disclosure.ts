@@ -22,10 +22,12 @@ export function disclosedTargets<T extends Pick<Decision, 'endpoint' | 'targets'
   caller: Party,
   decision: T,
 ): T {
-  const targets = decision.targets.map((target) => {
-    const { delegate_id } = target
-    return maySeeDelegate(state, caller, requireDelegate(state, delegate_id)) ? target : { delegate_id, endpoint: null }
-  })
+  const isVisible = ({ delegate_id }: { delegate_id: string }): boolean =>
+    maySeeDelegate(state, caller, requireDelegate(state, delegate_id))
+  if (decision.targets.every(isVisible)) return decision
+  const targets = decision.targets.map((target) =>
+    isVisible(target) ? target : { delegate_id: target.delegate_id, endpoint: null },
+  )
   return Object.assign(decision, { targets, endpoint: targets[0]?.endpoint ?? null })
 }
 

@@ -1,10 +1,9 @@
-// For decisions: what routers' latest results, taken together, leave of a delegate's usual worth.
-import { dayOf } from '../../../protocol/values.ts'
 import { sortBy } from '../../../state/sort.ts'
 import { groupsOf } from '../../collections.ts'
 import { countOf, secondAt } from '../evidence/packed-results.ts'
 import type { ReporterRecord } from '../evidence/reporter-record.ts'
 import type { Source } from '../evidence/sources.ts'
+import { hadOutage } from '../scores/change-detection.ts'
 import { availabilityTrend, chanceAt, HEALTHY_CALLS, NO_RESULTS, qualityTrend, type Trend } from './trend.ts'
 
 /** What one router's latest results say of a delegate. */
@@ -20,13 +19,14 @@ export interface RouterTrend {
 
 /** One for each reporter. An outage is the delegate's and not its model's, so declaring a version ends none. */
 export function routerTrendsOf(current: Source[], past: Source[], viewer: string, time: number): RouterTrend[] {
-  const hadOutage = ({ stats }: Source): boolean => stats.outageDay >= dayOf(time) - 1
   const reported = past.concat(current).filter(({ record }) => record)
   const trends: RouterTrend[] = []
   for (const own of groupsOf(reported, ({ record }) => record?.reporter)) {
     const latest = own.at(-1) as Source
     const record = current.includes(latest) ? latest.record : undefined
-    const records = own.some(hadOutage) ? own.map((source) => source.record as ReporterRecord) : undefined
+    const records = own.some((source) => hadOutage(source, time))
+      ? own.map((source) => source.record as ReporterRecord)
+      : undefined
     if (!record && !records) continue
     trends.push({
       isOwn: latest.owner === viewer,

@@ -34,6 +34,9 @@ export const AVAILABILITY: Aspect = (code) => Number(code !== UNAVAILABLE)
 /** The place of the first result of today or yesterday: older ones say nothing of availability. */
 export const lately = (results: string, time: number): number => firstOfDay(results, dayOf(time) - 1)
 
+/** Whether it has seen an outage today or yesterday. */
+export const hadOutage = ({ stats }: Source, time: number): boolean => stats.outageDay >= dayOf(time) - 1
+
 /**
  * The alarm rises when a run is `odds` times likelier after a fall than at the `expected` rate, which by default is the
  * mean so far. It stays up until no evidence of the fall is left, and meanwhile the mean stands still: one that sank
@@ -68,8 +71,9 @@ export function seesFall({ record }: Source, { alarm_odds }: Policy): boolean {
   return isAlarmed(results, 0, GRADE, alarm_odds) || (failed > 0 && isAlarmed(results, 0, COMPLETION, alarm_odds))
 }
 
-export function seesOutage({ record, stats }: Source, { alarm_odds }: Policy, time: number): boolean {
-  if (!record || stats.outageDay < dayOf(time) - 1) return false
+export function seesOutage(source: Source, { alarm_odds }: Policy, time: number): boolean {
+  const { record } = source
+  if (!record || !hadOutage(source, time)) return false
   return isAlarmed(record.results, lately(record.results, time), AVAILABILITY, alarm_odds, HEALTHY)
 }
 
@@ -98,8 +102,7 @@ export function isAgreed(
 
 /** The median over owners of the share of their latest calls that were answered. */
 export function availabilityOf(reporters: Source[][], time: number): number | null {
-  if (reporters.every((own) => own.every(({ stats }) => stats.outageDay < dayOf(time) - 1)))
-    return reporters.length > 0 ? 1 : null
+  if (reporters.every((own) => own.every((source) => !hadOutage(source, time)))) return reporters.length > 0 ? 1 : null
   const shares = reporters.map((own): Weighted => {
     let [calls, answered] = [0, 0]
     for (const { results } of own.flatMap(({ record }) => record ?? [])) {

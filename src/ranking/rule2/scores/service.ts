@@ -1,7 +1,5 @@
-// What a delegate costs, how fast it answers and whether it answers at all.
-import { dayOf } from '../../../protocol/values.ts'
 import type { SkillContext, Source } from '../evidence/sources.ts'
-import { availabilityOf, currentReporters, isAgreed, seesOutage } from './change-detection.ts'
+import { availabilityOf, currentReporters, hadOutage, isAgreed, seesOutage } from './change-detection.ts'
 import { costOf, latencyOf } from './usage.ts'
 
 export interface Service {
@@ -25,4 +23,4 @@ export function serviceOf(sources: readonly Source[], { policy, time }: SkillCon
 
 /** A viewer differs from the rest only in believing its own delegates' reports, and its own outages. */
 export const isServiceSameForAll = (sources: readonly Source[], time: number): boolean =>
-  sources.every(({ isPeer, stats }) => !isPeer && stats.outageDay < dayOf(time) - 1)
+  sources.every((source) => !source.isPeer && !hadOutage(source, time))

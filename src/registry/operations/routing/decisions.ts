@@ -12,8 +12,7 @@ import { unsignedDecision } from '../../../read-models/decisions.ts'
 import { findContract, possibleIds } from '../../../state/contracts/contracts.ts'
 import { reservedUntil } from '../../../state/contracts/reservations.ts'
 import type { LoggedDecision } from '../../../state/observations/logged.ts'
-import { requireDelegate } from '../../../state/parties/parties.ts'
-import { forbid, maySeeDelegate, oversees, requireOwnDomain } from '../../access/access.ts'
+import { forbid, oversees, requireOwnDomain } from '../../access/access.ts'
 import { disclosedTargets } from '../../access/disclosure.ts'
 import { requireRoomForReservation } from '../../access/quotas.ts'
 import { readEntry } from '../../archive/entries.ts'
@@ -65,12 +64,7 @@ export function describeDecision({ registry: { state, keyring }, caller }: Call,
   const decision = unsignedDecision(state, decided) as Decision
   const payload = receiptPayload(decided.entry, decided.index, state.settings.origin)
   decision.receipt = signJws(keyring.log, RECEIPT_TYPE, payload)
-  // Hiding a target copies them all, and a new decision seldom has one to hide.
-  for (const { delegate_id } of decision.targets) {
-    if (!maySeeDelegate(state, caller, requireDelegate(state, delegate_id)))
-      return disclosedTargets(state, caller, decision)
-  }
-  return decision
+  return disclosedTargets(state, caller, decision)
 }
 
 export async function readDecision({ registry, caller }: Call, id: string): Promise<LoggedDecision> {
