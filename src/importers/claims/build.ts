@@ -3,6 +3,7 @@
 import { quote, within } from '../../protocol/errors.ts'
 import { parse } from '../../protocol/parse.ts'
 import { Subject } from '../../protocol/stored/claims.ts'
+import type { TaskResult } from '../../protocol/stored/task-results.ts'
 import { toTime } from '../../protocol/values.ts'
 import { listed, refuse } from '../errors.ts'
 import type { Measurement } from '../formats/reader.ts'
@@ -31,6 +32,10 @@ export type ImportedClaim = Omit<Subject, 'model_version' | 'weights_fingerprint
   model_version?: string
   valid_from?: string
   evidence: ResultsFile[]
+  /** Present where the files have per-task results. Their mean is `quality_score`, and their number `sample_size`. */
+  task_results?: TaskResult[]
+  /** The `taskSetDigest` of the tasks that were set, of which the delegate may lack a few. */
+  task_set?: string
 }
 
 type Pool = [Result, ...Result[]]
