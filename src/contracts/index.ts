@@ -2,7 +2,7 @@
 // checks/recovery.ts imports those directly, and loads none of them.
 export { checkAfter, checkBefore } from './checks/check.ts'
 export { ContractViolation, enforce } from './checks/findings.ts'
-export { checksOutput } from './checks/grade.ts'
+export { canCheckOutput, checksOutput } from './checks/grade.ts'
 export { notify, recover } from './checks/recovery.ts'
 export { checkChain, type StaticOptions } from './design/analyse.ts'
 export { compose } from './design/compose.ts'

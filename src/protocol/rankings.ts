@@ -10,6 +10,13 @@ export type Strategy = NonNullable<Filters['strategy']>
 export const DecisionQuery = z.strictObject(LoggedQuery.shape)
 export type DecisionQuery = z.infer<typeof DecisionQuery>
 
+/** A decision's query, with one of the strategies by which a ranking can be ordered. */
+export type PickQuery = Omit<DecisionQuery, 'strategy'> & Filters
+
+/** A cascade's candidates are in order of trust. */
+export const asPickQuery = (query: DecisionQuery): PickQuery =>
+  query.strategy === 'cascade' ? { ...query, strategy: 'quality' } : (query as PickQuery)
+
 export const Flag = z.enum(['overclaims', 'degrading', 'unavailable', 'disputed', 'thin_evidence'])
 export type Flag = z.infer<typeof Flag>
 

@@ -2,7 +2,7 @@
 import { sha256, toBase64url } from '#platform'
 import { expectedExposure, remainingExposure } from '../contracts/rules/exposure.ts'
 import { fail, quote } from '../protocol/errors.ts'
-import type { DecisionQuery } from '../protocol/rankings.ts'
+import { asPickQuery, type DecisionQuery } from '../protocol/rankings.ts'
 import type { EntryBody } from '../protocol/stored/entries.ts'
 import { type ContractRecord, requireUsable } from '../state/contracts/contracts.ts'
 import { requireParty } from '../state/parties/parties.ts'
@@ -63,7 +63,7 @@ export function makeDecision(state: State, ranker: Ranker, request: DecisionRequ
     latest: state,
     excludes: contract && boundsOf(contract, query, at),
   }
-  const { delegate_id, fallbacks, basis, low } = ranker.choose(query, context)
+  const { delegate_id, fallbacks, basis, low } = ranker.choose(asPickQuery(query), context)
   const exposure = contract && query.damage !== undefined ? expectedExposure(query.damage, low) : undefined
   const { policy_index } = state.settings
   return {

@@ -1,6 +1,6 @@
 // What the registry and an auditor ask of a ranking rule, whichever version was in force.
 
-import type { DecisionQuery, Filters, Placing, Scale } from '../protocol/rankings.ts'
+import type { Filters, PickQuery, Placing, Scale } from '../protocol/rankings.ts'
 import type { ObservationSummary } from '../protocol/stored/claims.ts'
 import type { Delegate, Party } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
@@ -68,7 +68,7 @@ export interface Ranker {
   /** A page of those that `isFound` keeps, each with the rank that it has among all. */
   search(filters: Filters, context: RankContext, isFound?: (id: string) => boolean): Leaderboard
   /** Throws `EMPTY_POOL`, naming the filter or bound that emptied it. */
-  choose(query: DecisionQuery, context: ChoiceContext): Choice
+  choose(query: PickQuery, context: ChoiceContext): Choice
 }
 
 export interface SummaryRequest {

@@ -1,5 +1,6 @@
 // Explains from its history why a task went where it did, for the registry and for an offline auditor.
 
+import { asPickQuery } from '../protocol/rankings.ts'
 import type { Candidate, DecisionExplanation, ReportedOutcome, TaskExplanation } from '../protocol/routes/audit.ts'
 import { decisionId } from '../protocol/stored/entries.ts'
 import { toTime } from '../protocol/values.ts'
@@ -21,7 +22,8 @@ export const DECISIONS_EXPLAINED = 20
 
 /** The ranking that a decision saw. `state` and `ranker` are those at the decision's `log_size`. */
 export function candidatesOf(state: State, ranker: Ranker, { entry }: LoggedDecision): Candidates {
-  const { query, delegate_id, fallbacks } = entry
+  const { delegate_id, fallbacks } = entry
+  const query = asPickQuery(entry.query)
   const context = { time: entry.at, asker: requireParty(state, entry.by), offset: 0, limit: CANDIDATES_SHOWN }
   const { delegates: head, total, scale } = ranker.rank(query, context)
   const unseen = [delegate_id, ...fallbacks].filter((id) => !head.some((placing) => placing.delegate_id === id))

@@ -8,8 +8,12 @@ import { awaitRegistry, type PreparedTask } from './prepared-task.ts'
 
 type Target = Decision['targets'][number]
 
-/** It has no `decision` if it came from the last known order. */
-export type Picked = Target & { decision?: Decision }
+export interface Picked extends Target {
+  /** Absent if it came from the last known order. */
+  decision?: Decision
+  /** In a cascade, the steps of the plan that follow it. */
+  later?: Target[]
+}
 
 interface Order {
   targets: Target[]
@@ -46,11 +50,12 @@ export class Decider {
       const ask = (signal: AbortSignal): Promise<Decision> => this.#client.decide(query, { signal })
       const decision = await awaitRegistry(task, ask, known && OPTIONAL_DECISION_MS)
       const [pick, ...fallbacks] = decision.targets as [Target, ...Target[]]
+      const [isTrial, isPlan] = [TRIALS.includes(decision.basis), query.strategy === 'cascade']
       // An exploratory pick goes last, or it would get every task for as long as this order is used.
-      const targets = TRIALS.includes(decision.basis) ? [...fallbacks, pick] : [pick, ...fallbacks]
-      if (isFirst) this.#orders.set(key, { targets, until: started + ORDER_TTL_MS })
+      const targets = isTrial ? [...fallbacks, pick] : [pick, ...fallbacks]
+      if (isFirst && !(isTrial && isPlan && known)) this.#orders.set(key, { targets, until: started + ORDER_TTL_MS })
       this.#downUntil = 0
-      return { ...pick, decision }
+      return { ...pick, decision, later: isPlan ? fallbacks : undefined }
     } catch (error) {
       if (task.signal?.aborted) throw error
       const isDown = isRegistryDown(error)
@@ -70,11 +75,12 @@ export class Decider {
     this.#orders.get(keyOf(query))?.targets.sort((a, b) => isIt(a) - isIt(b))
   }
 
-  #known({ requireReceipt, agreement }: PreparedTask, key: string, { exclude }: DecisionQuery): Target | undefined {
+  #known({ requireReceipt, agreement }: PreparedTask, key: string, query: DecisionQuery): Picked | undefined {
     // Only the registry can reserve exposure.
     if (requireReceipt || agreement?.terms.max_ete) return undefined
     const order = this.#orders.get(key)
     if (!order || order.until <= Date.now()) return undefined
-    return order.targets.find(({ delegate_id }) => !exclude?.includes(delegate_id))
+    const [pick, ...rest] = order.targets.filter(({ delegate_id }) => !query.exclude?.includes(delegate_id))
+    return pick && { ...pick, later: query.strategy === 'cascade' ? rest : undefined }
   }
 }

@@ -7,6 +7,7 @@ import type { Client } from '../client.ts'
 import { loadContracts } from '../contracts.ts'
 import { LdpCaller, type LdpCallerOptions } from '../ldp/caller.ts'
 import { singleFlight } from '../waiting.ts'
+import { acceptOf } from './acceptance.ts'
 import { type Agreement, Agreements } from './agreements.ts'
 import { CircuitBreaker } from './circuit-breaker.ts'
 import { Cooldowns } from './cooldowns.ts'
@@ -67,6 +68,7 @@ export class Router {
       timeoutMs = defaults.timeoutMs,
       maxAttempts = defaults.maxAttempts,
       requireReceipt = defaults.requireReceipt,
+      accept = defaults.accept,
       hooks,
       input,
       contract,
@@ -85,11 +87,13 @@ export class Router {
       hooks: { ...defaults.hooks, ...hooks },
       skill: query.skill,
       score,
+      accept,
       maxAttempts,
       requireReceipt,
       input,
       agreement,
     }
+    task.accept = await acceptOf(task, query)
     // The checks come before the decision, so that a task which cannot start reserves no exposure.
     if (agreement) task.before = await checkStart(agreement, task)
     const asked = { ...query, task_id: query.task_id ?? crypto.randomUUID(), contract_id: agreement?.id }

@@ -7,6 +7,7 @@ import type { DecisionQuery } from '../../protocol/rankings.ts'
 import { isOutage } from '../../protocol/stored/outages.ts'
 import type { Client } from '../client.ts'
 import { aborted, backoff, sleep } from '../waiting.ts'
+import { bestOutput, isAccepted } from './acceptance.ts'
 import { type AttemptResult, attemptTask } from './attempt.ts'
 import { HttpError } from './call-errors.ts'
 import type { CircuitBreaker } from './circuit-breaker.ts'
@@ -35,6 +36,7 @@ const DEFAULT_ATTEMPTS = 5
 const SHORT_WAIT_MS = 2000
 /** A healthy delegate often takes this many times its mean latency. */
 const SLOW = 2
+const FALL_BACK: Recovery = { notices: [], next: 'fall_back' }
 
 const retryId = (taskId: string, attempt: number): string => `${[...taskId].slice(0, 120).join('')}#attempt-${attempt}`
 const isEmptyPool = (error: unknown): boolean => error instanceof LdpError && error.code === 'EMPTY_POOL'
@@ -45,6 +47,8 @@ export class TaskRun {
   readonly #query: DecisionQuery & { task_id: string }
   readonly #reports: TaskReports
   readonly #results: AttemptResult[] = []
+  /** The steps in the task's plan, if it is a cascade. */
+  #planned = Number.POSITIVE_INFINITY
 
   constructor(routing: Routing, task: PreparedTask, query: DecisionQuery & { task_id: string }) {
     this.#routing = routing
@@ -70,40 +74,78 @@ export class TaskRun {
     const { task_id } = this.#query
     const { signal, skill } = this.#task
     let picked = await this.#pick()
+    if (picked.later) this.#planned = 1 + picked.later.length
     for (let retries = 0; ; ) {
       const id = retries === 0 ? task_id : retryId(task_id, this.#results.length + 1)
       const result = await this.#attempt(picked, id, retries === 0 ? parent : task_id)
       const { attempt } = result
       const { error } = attempt
-      if (!error) return this.#deliver(result)
+      if (!error) await this.#takeOutput(result)
+      if (isAccepted(result, this.#task)) return this.#deliver(result, true)
 
-      const { notices, next } = this.#recover(result, error, retries)
-      attempt.notices = await this.#notify(notices, error)
-      if (next === 'stop') throw new TaskFailed(task_id, this.#attempts, error)
+      const { notices, next } = error ? this.#recover(result, error, retries) : FALL_BACK
+      if (error) attempt.notices = await this.#notify(notices, error)
+      if (next === 'stop') throw new TaskFailed(task_id, this.#attempts, error as LdpError)
       const cooldownLeft = (): number => this.#routing.cooldowns.msLeft(attempt.delegate_id, skill)
       if (next === 'retry') await this.#wait(Math.max(backoff(retries), cooldownLeft()))
       if (signal?.aborted) throw new TaskFailed(task_id, this.#attempts, aborted(signal))
       // During the wait, the delegate may have answered another task with a new Retry-After.
       retries = next === 'retry' && cooldownLeft() === 0 ? retries + 1 : 0
       if (retries > 0) continue
-      // A fallback is a decision of its own, which must fit what is left of the exposure.
-      picked = await this.#pick().catch((cause) => {
-        throw new TaskFailed(task_id, this.#attempts, signal?.aborted ? aborted(signal) : error, cause)
+      let cause: unknown
+      const following = await this.#next(picked).catch((thrown) => {
+        cause = thrown
       })
+      if (!following) return this.#giveUp(error, cause)
+      picked = following
     }
   }
 
-  async #pick(): Promise<Picked> {
+  /** Whether another delegate may be called. A cascade takes as many answers as its plan has steps. */
+  get #mayGoOn(): boolean {
+    const answered = new Set(this.#results.flatMap(({ attempt, work }) => (work ? attempt.delegate_id : [])))
+    return !this.#isLastAttempt && answered.size < this.#planned
+  }
+
+  get #isLastAttempt(): boolean {
+    return this.#results.length >= (this.#task.maxAttempts ?? DEFAULT_ATTEMPTS)
+  }
+
+  /** The plan's next step. Without one, a fallback is a decision of its own, which must fit the exposure that is left. */
+  async #next({ decision, later = [] }: Picked): Promise<Picked | undefined> {
+    if (!this.#mayGoOn) return undefined
+    const { skill, agreement } = this.#task
+    const [step, ...rest] = later.filter(({ delegate_id }) => this.#routing.cooldowns.msLeft(delegate_id, skill) === 0)
+    if (!step) return this.#pick()
+    if (!agreement?.terms.max_ete) return { ...step, decision, later: rest }
+    // Only the registry can reserve exposure, so the step needs a decision of its own.
+    return { ...(await this.#pick({ ...this.#query, delegates: [step.delegate_id] })), later: rest }
+  }
+
+  /** No delegate is left to call. `cause` is why none could be picked, if that is the reason. */
+  #giveUp(error: LdpError | undefined, cause: unknown): Promise<Routed> {
+    const { signal } = this.#task
+    const best = bestOutput(this.#results)
+    if (best && !signal?.aborted) return this.#deliver(best, false)
+    throw new TaskFailed(
+      this.#query.task_id,
+      this.#attempts,
+      signal?.aborted ? aborted(signal) : (error as LdpError),
+      cause,
+    )
+  }
+
+  async #pick(asked: DecisionQuery = this.#query): Promise<Picked> {
     const { decider, breaker, cooldowns } = this.#routing
     const task = this.#task
-    const ruledOut = [...(this.#query.exclude ?? []), ...this.#attempts.map(({ delegate_id }) => delegate_id)]
-    const isCandidate = (id: string): boolean => !ruledOut.includes(id) && this.#query.delegates?.includes(id) !== false
+    const ruledOut = [...(asked.exclude ?? []), ...this.#attempts.map(({ delegate_id }) => delegate_id)]
+    const isCandidate = (id: string): boolean => !ruledOut.includes(id) && asked.delegates?.includes(id) !== false
     let tripped = breaker.tripped(task).filter(isCandidate)
     for (let hasWaited = false; ; ) {
       const coolingDown = cooldowns.coolingDown(task.skill).filter(isCandidate)
       const exclude = [...new Set([...ruledOut, ...coolingDown, ...tripped])]
       try {
-        const query = exclude.length > 0 ? { ...this.#query, exclude } : this.#query
+        const query = exclude.length > 0 ? { ...asked, exclude } : asked
         const picked = await decider.decide(task, query, this.#results.length === 0)
         if (cooldowns.msLeft(picked.delegate_id, task.skill) === 0) return picked
       } catch (error) {
@@ -134,11 +176,13 @@ export class TaskRun {
 
   async #attempt(picked: Picked, id: string, parent_task_id?: string): Promise<AttemptResult> {
     const { decider, cooldowns } = this.#routing
-    const { delegate_id, decision } = picked
+    const { delegate_id, decision, later } = picked
     const result = await attemptTask(this.#task, picked, id)
     const { error, score } = result.attempt
     if (error instanceof HttpError && error.retry_after_ms) cooldowns.begin(delegate_id, error.retry_after_ms)
-    if (!decision && (error ? result.ambiguity !== 'refused' : score === 0)) decider.demote(this.#query, delegate_id)
+    // A plan expects its early steps to get some tasks wrong.
+    const hasFailed = error ? result.ambiguity !== 'refused' : score === 0
+    if (!decision && hasFailed && !(later && result.work)) decider.demote(this.#query, delegate_id)
     if (result.ambiguity === 'timed_out' && (await this.#hadEnoughTime(delegate_id))) result.ambiguity = undefined
     // A decision that timed out may still be in the log, and must not make a first try look like its fallback.
     const attempt = this.#followsFailure(delegate_id) ? this.#results.length + 1 : decision ? undefined : 1
@@ -152,7 +196,7 @@ export class TaskRun {
   #followsFailure(delegate: string): boolean {
     return this.#results.some(
       ({ attempt: { delegate_id, error }, work }) =>
-        delegate_id !== delegate && error && (work || !isOutage(errorReportOf(error))),
+        delegate_id !== delegate && (work || (error && !isOutage(errorReportOf(error)))),
     )
   }
 
@@ -178,18 +222,20 @@ export class TaskRun {
   ): Recovery {
     const { breaker, cooldowns } = this.#routing
     const task = this.#task
-    const isLast = this.#results.length >= (task.maxAttempts ?? DEFAULT_ATTEMPTS)
-    const hasFallback = !isLast && decision?.fallbacks.length !== 0
+    const hasOutput = bestOutput(this.#results) !== undefined
+    const hasOthers = this.#query.strategy === 'cascade' || decision?.fallbacks.length !== 0
+    // An earlier output that was not accepted is a fallback too.
+    const hasFallback = hasOutput || (this.#mayGoOn && hasOthers)
     if (ambiguity === 'aborted') return { notices: [], next: 'stop' }
     if (ambiguity === 'ungradable') return { notices: [], next: hasFallback ? 'fall_back' : 'stop' }
     if (ambiguity === 'refused') {
-      if (breaker.wantsSecondOpinion(task, delegate_id) && hasFallback) return { notices: [], next: 'fall_back' }
+      if (hasOutput || (breaker.wantsSecondOpinion(task, delegate_id) && hasFallback)) return FALL_BACK
       for (const { attempt, ambiguity } of this.#results.slice(0, -1)) {
         if (ambiguity === 'refused') breaker.upholdRefusal(task, attempt.delegate_id)
       }
       return { notices: [], next: 'stop' }
     }
-    const mayRetry = !isLast && this.#mayWait(cooldowns.msLeft(delegate_id, task.skill))
+    const mayRetry = !this.#isLastAttempt && this.#mayWait(cooldowns.msLeft(delegate_id, task.skill))
     return recover(error, task.agreement?.contract, {
       retries: mayRetry ? retries : Number.POSITIVE_INFINITY,
       fallbacks: Number(hasFallback),
@@ -201,10 +247,10 @@ export class TaskRun {
     return notify(notices, error, task.hooks, (deliver) => awaitCaller(task, 'a hook', deliver))
   }
 
-  async #deliver({ attempt, work }: AttemptResult): Promise<Routed> {
+  /** For every output that may be used, whether or not it is accepted. */
+  async #takeOutput({ attempt }: AttemptResult): Promise<void> {
     const { breaker } = this.#routing
     const task = this.#task
-    const { task_id, contract_id } = this.#query
     const { delegate_id, report: after } = attempt
     // A contract that fails open keeps an output that its hooks could not judge.
     if (attempt.score === undefined && hasFault(after)) breaker.recordFailure(task, delegate_id, 'ungradable')
@@ -215,7 +261,12 @@ export class TaskRun {
       const { notices } = recover(error, task.agreement?.contract, { retries: 0, fallbacks: 0 })
       attempt.notices = await this.#notify(notices, error)
     }
-    const report = after && (await reportOf([...(task.before as Report).checks, ...after.checks]))
-    return { ...(work as Work), task_id, delegate_id, contract_id, report, attempts: this.#attempts }
+  }
+
+  async #deliver({ attempt, work }: AttemptResult, accepted: boolean): Promise<Routed> {
+    const { task_id, contract_id } = this.#query
+    const { delegate_id, report: after } = attempt
+    const report = after && (await reportOf([...(this.#task.before as Report).checks, ...after.checks]))
+    return { ...(work as Work), task_id, delegate_id, contract_id, report, accepted, attempts: this.#attempts }
   }
 }

@@ -38,6 +38,8 @@ export interface Handling<I = unknown, O = unknown> {
   call?(assignment: Assignment<I>): Work<O> | Promise<Work<O>>
   /** Grades an output that broke no term. Without it, only a contract that checks the output gives a grade. */
   score?(output: O, assignment: Assignment<I>): Grade | Promise<Grade>
+  /** The lowest score that ends a task. Below it, the next delegate is tried. In a cascade it is 0.5 by default. */
+  accept?: number
   hooks?: Hooks
   /** For each wait: a call, `score`, a hook or the registry. By default two minutes, or the contract's duration if that is longer. */
   timeoutMs?: number
@@ -80,7 +82,9 @@ export interface Routed<O = unknown> extends Work<O> {
   contract_id?: string
   /** The checks before and after the call that gave the output. */
   report?: Report
-  /** In order. The last gave the output. */
+  /** False if no output reached `accept`. The output is then the best-scored one. */
+  accepted: boolean
+  /** In order. If the output was accepted, the last gave it. */
   attempts: Attempt[]
 }
 

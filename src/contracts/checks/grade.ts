@@ -12,18 +12,22 @@ const ANNOTATIONS = new Set(['$schema', '$id', '$comment', '$defs', 'title', 'de
 const isAboutOutput = ({ expression, code }: Condition): boolean =>
   expression ? expression.readsOutput : triggerOf(code) === 'on_invalid_output'
 
-/** Whether the output itself passed a check in `report`: its schema, a condition about it, or a review. */
-export function checksOutput(contract: Contract, { checks }: Report): boolean {
+/** The places of the checks on the output itself: its schema, the conditions about it, and reviews. */
+function outputChecks(contract: Contract): string[] {
   const { output, after } = compile(contract)
-  const passed = new Set(checks.filter(({ status }) => status === 'passed').map(({ place }) => place))
   const hasSchema = Object.keys(output?.root ?? {}).some((keyword) => !ANNOTATIONS.has(keyword))
-  return (
-    (hasSchema && passed.has('task_specification.output_schema')) ||
-    after.some((condition) => isAboutOutput(condition) && passed.has(condition.place)) ||
-    (contract.verification?.verification_methods ?? []).some(
-      // Where there is a schema, it is the format check.
-      ({ method }, index) =>
-        !(method === 'format_check' && output) && passed.has(`verification.verification_methods[${index}]`),
-    )
+  const methods = (contract.verification?.verification_methods ?? []).flatMap(({ method }, index) =>
+    // Where there is a schema, it is the format check.
+    method === 'format_check' && output ? [] : `verification.verification_methods[${index}]`,
   )
+  const conditions = after.filter(isAboutOutput).map(({ place }) => place)
+  return [...(hasSchema ? ['task_specification.output_schema'] : []), ...conditions, ...methods]
+}
+
+export const canCheckOutput = (contract: Contract): boolean => outputChecks(contract).length > 0
+
+/** Whether the output itself passed a check in `report`. */
+export function checksOutput(contract: Contract, { checks }: Report): boolean {
+  const places = outputChecks(contract)
+  return checks.some(({ place, status }) => status === 'passed' && places.includes(place))
 }

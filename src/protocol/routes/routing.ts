@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { DecisionQuery, Filters, RankedDelegate, Scale } from '../rankings.ts'
 import { Policy } from '../stored/policy.ts'
+import { Expected } from '../stored/query.ts'
 import { Amount, Count, Id, LogIndex, Time } from '../values.ts'
 import { ADMIN, EVERYONE, NoInput, Notes, nextCursor, paging, type Routes, Written } from './route.ts'
 
@@ -23,11 +24,12 @@ export const Decision = Written.extend({
   at: Time,
   delegate_id: Id,
   endpoint: z.string().nullable(),
-  fallbacks: z.array(Id),
+  fallbacks: z.array(Id).describe("In a cascade, the plan's later steps"),
+  expected: Expected.optional().describe('In a cascade: the share of tasks that the plan solves, and its mean cost'),
   targets: z
     .array(z.object({ delegate_id: Id, endpoint: z.string().nullable(), model_version: Id.optional() }))
     .describe('The pick and then each fallback, as its card now has it'),
-  basis: z.string().describe('Why it was picked: best, equal, expected, explore, check, retry or even'),
+  basis: z.string().describe('Why it was picked: best, equal, expected, plan, explore, check, retry or even'),
   reason: z.string().describe('The basis in plain words'),
   query: DecisionQuery,
   log_size: Count,

@@ -1,6 +1,6 @@
 // The delegates that a decision may pick, read from the index so that few of their rows are touched.
 import { fail, quote } from '../../protocol/errors.ts'
-import type { DecisionQuery } from '../../protocol/rankings.ts'
+import type { PickQuery } from '../../protocol/rankings.ts'
 import type { Policy } from '../../protocol/stored/policy.ts'
 import { bitAt, setBit } from '../index/bits.ts'
 import type { Labels } from '../index/labels.ts'
@@ -50,7 +50,7 @@ export function selectAllowed(
 }
 
 /** Valid until the next selection, whose buffers it shares. */
-export function candidatesIn(selection: Selection<Assessment>, query: DecisionQuery, policy: Policy): Candidates {
+export function candidatesIn(selection: Selection<Assessment>, query: PickQuery, policy: Policy): Candidates {
   const { index } = selection
   const slots = selection.slots()
   return {
@@ -64,12 +64,7 @@ export function candidatesIn(selection: Selection<Assessment>, query: DecisionQu
 }
 
 /** The ranking's first, but with the unavailable after all the others. */
-function leadersOf(
-  index: RankingIndex<Assessment>,
-  slots: Int32Array,
-  query: DecisionQuery,
-  policy: Policy,
-): Assessment[] {
+function leadersOf(index: RankingIndex<Assessment>, slots: Int32Array, query: PickQuery, policy: Policy): Assessment[] {
   const order = (some: Int32Array): Assessment[] => orderOf(index, some, query, policy, LEADERS)
   if (index.downCount === 0) return order(slots)
   const possible = (query.strategy ?? 'quality') === 'quality' ? slots.subarray(0, LEADERS + index.downCount) : slots

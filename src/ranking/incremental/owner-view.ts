@@ -1,5 +1,5 @@
 // A pool's delegates as one owner sees them: assessed, laid out for queries, and ready for decisions.
-import type { DecisionQuery } from '../../protocol/rankings.ts'
+import type { PickQuery } from '../../protocol/rankings.ts'
 import { Table } from '../../state/table.ts'
 import { remembered } from '../collections.ts'
 import { RankingIndex } from '../index/ranking-index.ts'
@@ -64,7 +64,7 @@ export class OwnerView {
     return effort
   }
 
-  choose(query: DecisionQuery, context: ChoiceContext): Choice {
+  choose(query: PickQuery, context: ChoiceContext): Choice {
     const { pool, index } = this
     const decision = contextOf(pool, query, context, this.#believer())
     return choose(

@@ -1,6 +1,6 @@
 // Rule 2 over a state that keeps changing. What it keeps between calls never changes an answer.
 import { LRUCache } from 'lru-cache'
-import type { DecisionQuery, Filters, Placing, TrackRecord } from '../../protocol/rankings.ts'
+import type { Filters, PickQuery, Placing, TrackRecord } from '../../protocol/rankings.ts'
 import { DAY_MS, dayOf } from '../../protocol/values.ts'
 import type { Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
@@ -69,7 +69,7 @@ export class IncrementalRanker implements Ranker {
     return { ...head, matches: isFound ? places.length : head.total, delegates }
   }
 
-  choose(query: DecisionQuery, context: ChoiceContext): Choice {
+  choose(query: PickQuery, context: ChoiceContext): Choice {
     return this.#view(query.skill, context.time, context.asker).choose(withDomain(query, context.asker), context)
   }
 

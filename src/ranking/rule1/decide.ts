@@ -1,6 +1,6 @@
 // A decision: narrows the pool, picks, and names fallbacks.
 import { fail, quote } from '../../protocol/errors.ts'
-import type { DecisionQuery } from '../../protocol/rankings.ts'
+import type { PickQuery } from '../../protocol/rankings.ts'
 import { CLAIM_TYPES } from '../../protocol/values.ts'
 import { ownerOf } from '../../state/parties/parties.ts'
 import type { Party } from '../../state/rows.ts'
@@ -22,7 +22,7 @@ const SAME_PRICE = 0.02
 /** Of a contract's bounds, in a refusal. */
 const BOUNDS_NAMED = 5
 
-export function decide(pool: Pool, query: DecisionQuery, context: ChoiceContext): Choice {
+export function decide(pool: Pool, query: PickQuery, context: ChoiceContext): Choice {
   const candidates = candidatesFor(pool, query, context)
   const order = orderAvailableFirst(pool, candidates, query)
   const leader = order.ordered[0] as Assessment
@@ -64,7 +64,7 @@ function fieldOf(pool: Pool, asker: Party, candidates: Assessment[], { ordered, 
 }
 
 /** In order of trust. */
-function candidatesFor(pool: Pool, query: DecisionQuery, { asker, excludes }: ChoiceContext): Assessment[] {
+function candidatesFor(pool: Pool, query: PickQuery, { asker, excludes }: ChoiceContext): Assessment[] {
   const ranked = rankedFor(pool, asker)
   let candidates = select(ranked, query)
   if (candidates.length === 0) fail('EMPTY_POOL', explainEmpty(ranked, query))
@@ -92,7 +92,7 @@ function candidatesFor(pool: Pool, query: DecisionQuery, { asker, excludes }: Ch
 }
 
 /** The ranking, but with the unavailable after all the others. */
-function orderAvailableFirst({ policy }: Pool, candidates: Assessment[], query: DecisionQuery): Order {
+function orderAvailableFirst({ policy }: Pool, candidates: Assessment[], query: PickQuery): Order {
   const order = (rows: Assessment[]): Order => orderOf(rows, query, policy)
   const down = candidates.filter(({ isDown }) => isDown)
   if (down.length === 0 || down.length === candidates.length) return order(candidates)

@@ -1,5 +1,5 @@
 // Rankings and decisions by rule 1, over a state that holds its projection.
-import type { DecisionQuery, Filters } from '../../protocol/rankings.ts'
+import type { Filters, PickQuery } from '../../protocol/rankings.ts'
 import { DAY_MS, dayOf } from '../../protocol/values.ts'
 import { requireSkill } from '../../state/parties/skills.ts'
 import type { Party } from '../../state/rows.ts'
@@ -50,7 +50,7 @@ export class Rule1Ranker implements Ranker {
     return { total: ordered.length, matches: found.length, notes, delegates }
   }
 
-  choose(query: DecisionQuery, context: ChoiceContext): Choice {
+  choose(query: PickQuery, context: ChoiceContext): Choice {
     return decide(this.#pool(query.skill, context.time), withDomain(query, context.asker), context)
   }
 

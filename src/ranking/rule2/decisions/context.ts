@@ -1,7 +1,7 @@
 // What a decision reads: its candidates, and the context in which it is made.
 import exp from '@stdlib/math-base-special-exp'
 import ln from '@stdlib/math-base-special-ln'
-import type { DecisionQuery } from '../../../protocol/rankings.ts'
+import type { PickQuery } from '../../../protocol/rankings.ts'
 import type { Policy } from '../../../protocol/stored/policy.ts'
 import type { ChoiceContext } from '../../rule.ts'
 import { PATIENCE } from '../constants.ts'
@@ -28,7 +28,7 @@ export interface Candidates {
 }
 
 export interface DecisionContext {
-  query: DecisionQuery
+  query: PickQuery
   policy: Policy
   seed: Uint8Array
   askerId: string
@@ -45,7 +45,7 @@ export interface DecisionContext {
   unscored(delegateId?: string): number
 }
 
-export const looksAtPrices = ({ strategy = 'quality' }: DecisionQuery): boolean => strategy !== 'quality'
+export const looksAtPrices = ({ strategy = 'quality' }: PickQuery): boolean => strategy !== 'quality'
 
 export const mayExplore = ({ query, policy }: DecisionContext): boolean =>
   query.explore !== false && policy.exploration_budget > 0
@@ -55,11 +55,11 @@ export const mayTry = ({ delegate_id }: Assessment, { unscored, patience }: Deci
   unscored(delegate_id) <= patience / 2
 
 /** A later decision for a task, which leaves out the delegates that have failed it. */
-export const isFallback = ({ task_id, exclude }: DecisionQuery): boolean => task_id !== undefined && !!exclude?.length
+export const isFallback = ({ task_id, exclude }: PickQuery): boolean => task_id !== undefined && !!exclude?.length
 
 export function contextOf(
   { state, skill, policy, scales }: SkillContext & Scoring,
-  query: DecisionQuery,
+  query: PickQuery,
   { asker, seed, time, latest }: ChoiceContext,
   beliefOf: DecisionContext['beliefOf'],
 ): DecisionContext {
