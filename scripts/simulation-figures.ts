@@ -131,7 +131,10 @@ const TABLES: Record<string, () => Promise<Table>> = {
   async targets() {
     const replays = await Promise.all(
       matrices.map(async (path) =>
-        realReplay(await readMatrix(path, console.warn, { without }), `Real replay: ${basename(path, '.csv')}`),
+        realReplay(
+          (await readMatrix(path, console.warn, { without })).scores,
+          `Real replay: ${basename(path, '.csv')}`,
+        ),
       ),
     )
     return scenarioTable([...SCENARIOS.filter(({ target }) => target), ...replays], seeds)
@@ -154,7 +157,8 @@ const TABLES: Record<string, () => Promise<Table>> = {
   async transfer() {
     const scenarios: Scenario[] = []
     for (const path of matrices) {
-      const read = (skill?: string): Promise<number[][]> => readMatrix(path, console.warn, { skill, without })
+      const read = async (skill?: string): Promise<number[][]> =>
+        (await readMatrix(path, console.warn, { skill, without })).scores
       for (const [from, to] of TRANSFERS)
         scenarios.push(transferReplay(await read(from), await read(to), `${basename(path, '.csv')}: ${from} to ${to}`))
     }

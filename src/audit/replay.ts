@@ -118,6 +118,6 @@ export class Replay {
     if (entry.seed !== decision.seed) {
       inconsistent('its seed is not that of the entries before it: it is made up, or one of them was changed or moved')
     }
-    requireMembers(entry, { exposure: undefined, ...decision }, 'the rule, run again, gives')
+    requireMembers(entry, decision, 'the rule, run again, gives')
   }
 }

@@ -78,6 +78,9 @@ export const indented = (lines: Lines): string[] => flatten(lines).map((line) =>
 
 export const asScore = (score: number | null | undefined): string | undefined => score?.toFixed(3)
 
+export const asCost = (usd: number | null): string | null =>
+  usd === null ? null : `$${usd.toFixed(usd < 0.001 ? 6 : 4)}`
+
 export interface Progress {
   update(done: number, total?: number): void
   done(): void

@@ -81,6 +81,10 @@ export const TOOLS: Record<string, Tool> = {
     defaults: { limit: 5 },
     compact: compactRanking,
   }),
+  plans: tool('plans', {
+    advice:
+      'A cascade tries its steps in order, and goes on only when your own check rejects an answer. To run one, `decide` with the strategy "cascade".',
+  }),
   decide: tool('decide', {
     advice:
       "Call the delegate at `endpoint`, then `report` how it went, with this answer's `id` as decision_id. If it fails, `targets` has the fallbacks' endpoints.",

@@ -1,6 +1,6 @@
 // Rankings and decisions: what is asked, and what is answered.
 import { z } from 'zod'
-import { LoggedFilters, LoggedQuery } from './stored/query.ts'
+import { Expected, LoggedFilters, LoggedQuery } from './stored/query.ts'
 import { Amount, ClaimType, Count, Id, LogIndex, Score, VerificationStatus } from './values.ts'
 
 export const Filters = z.strictObject(LoggedFilters.shape)
@@ -16,6 +16,19 @@ export type PickQuery = Omit<DecisionQuery, 'strategy'> & Filters
 /** A cascade's candidates are in order of trust. */
 export const asPickQuery = (query: DecisionQuery): PickQuery =>
   query.strategy === 'cascade' ? { ...query, strategy: 'quality' } : (query as PickQuery)
+
+/** The share of wrong outputs that a cascade's check is taken to pass, unless the caller says. */
+export const DEFAULT_MISS_RATE = 0.2
+
+export const PlanFigures = z.object({ steps: z.array(Id).describe('The delegates, in order'), ...Expected.shape })
+export type PlanFigures = z.infer<typeof PlanFigures>
+
+export const Frontier = z.object({
+  leader: PlanFigures.nullable().describe('The delegate that is expected to solve the most alone'),
+  chosen: PlanFigures.nullable().describe('The plan that a decision would take, unless it were a trial'),
+  plans: z.array(PlanFigures).describe('Those that no other beats on both success and cost, cheapest first'),
+})
+export type Frontier = z.infer<typeof Frontier>
 
 export const Flag = z.enum(['overclaims', 'degrading', 'unavailable', 'disputed', 'thin_evidence'])
 export type Flag = z.infer<typeof Flag>

@@ -5,7 +5,7 @@ export const RECEIPT_TYPE = 'vouchlog-receipt+jwt'
 
 /** What a receipt signs: the decision's entry, and its place in which log. It is enough to compute the pick again. */
 export function receiptPayload(entry: EntryOf<'decision'>, index: number, origin: string): Record<string, unknown> {
-  const { by, at, log_size, policy_index, query, seed, delegate_id, fallbacks, basis, exposure } = entry
+  const { by, at, log_size, policy_index, query, seed, delegate_id, fallbacks, basis, expected, exposure } = entry
   return {
     id: decisionId(index),
     origin,
@@ -19,6 +19,7 @@ export function receiptPayload(entry: EntryOf<'decision'>, index: number, origin
     delegate_id,
     fallbacks,
     basis,
+    expected,
     exposure,
   }
 }

@@ -8,7 +8,7 @@ import { type ContractRecord, requireUsable } from '../state/contracts/contracts
 import { requireParty } from '../state/parties/parties.ts'
 import { requireSkill } from '../state/parties/skills.ts'
 import type { State } from '../state/state.ts'
-import type { ChoiceContext, Ranker } from './rule.ts'
+import type { ChoiceContext, PlanLimits, Ranker } from './rule.ts'
 
 export interface DecisionRequest {
   query: DecisionQuery
@@ -49,10 +49,18 @@ function boundsOf(
   }
 }
 
+/** A contract's bounds hold for the whole of a plan, as well as for each of its steps. */
+export function planLimitsOf(terms: Partial<ContractRecord['terms']> = {}, at = 0): PlanLimits {
+  const { max_cost_usd = Infinity, max_duration_ms = Infinity, deadline = Infinity } = terms
+  return { max_cost_usd, max_latency_ms: Math.min(max_duration_ms, deadline - at) }
+}
+
 /** `state` is the state just before the decision's own entry; `ranker` reads that state, or the one at `log_size`. */
 export function makeDecision(state: State, ranker: Ranker, request: DecisionRequest): EntryBody<'decision'> {
   const { query, by, at, log_size, root } = request
   requireSkill(state, query.skill)
+  if (query.strategy !== 'cascade' && (query.budget_usd ?? query.miss_rate) !== undefined)
+    fail('INVALID_REQUEST', 'budget_usd and miss_rate are for plans: add the strategy "cascade"')
   const seed = sha256(`vouchlog decision\n${toBase64url(root)}\n${state.size}`)
   // From `state`, which knows what the decisions before this one in its batch have reserved.
   const contract = query.contract_id === undefined ? undefined : requireUsable(state, query.contract_id, by, at)
@@ -62,8 +70,9 @@ export function makeDecision(state: State, ranker: Ranker, request: DecisionRequ
     seed,
     latest: state,
     excludes: contract && boundsOf(contract, query, at),
+    cascade: query.strategy === 'cascade' ? planLimitsOf(contract?.terms, at) : undefined,
   }
-  const { delegate_id, fallbacks, basis, low } = ranker.choose(asPickQuery(query), context)
+  const { delegate_id, fallbacks, basis, low, expected } = ranker.choose(asPickQuery(query), context)
   const exposure = contract && query.damage !== undefined ? expectedExposure(query.damage, low) : undefined
   const { policy_index } = state.settings
   return {
@@ -75,6 +84,7 @@ export function makeDecision(state: State, ranker: Ranker, request: DecisionRequ
     delegate_id,
     fallbacks,
     basis,
+    expected,
     exposure,
   }
 }

@@ -2,6 +2,7 @@
 
 import type { Filters, PickQuery, Placing, Scale } from '../protocol/rankings.ts'
 import type { ObservationSummary } from '../protocol/stored/claims.ts'
+import type { Expected } from '../protocol/stored/query.ts'
 import type { Delegate, Party } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
 
@@ -38,6 +39,12 @@ export interface Candidate {
   latency_ms: number | null
 }
 
+/** The most that a task may take if it goes through every step of a plan. */
+export interface PlanLimits {
+  max_cost_usd: number
+  max_latency_ms: number
+}
+
 export interface ChoiceContext {
   time: number
   asker: Party
@@ -47,6 +54,8 @@ export interface ChoiceContext {
   latest: State
   /** The contract's bound that rules a candidate out, if one does. */
   excludes?: (candidate: Candidate) => string | undefined
+  /** Asks for a plan, within these limits. Rule 1 makes none. */
+  cascade?: PlanLimits
 }
 
 export interface Choice {
@@ -55,6 +64,7 @@ export interface Choice {
   basis: string
   /** The pick's trust score, or 0 if it has none. */
   low: number
+  expected?: Expected
 }
 
 /** Rankings and decisions over a state that may keep growing. What it keeps between calls never changes an answer. */

@@ -9,7 +9,7 @@ import type { State } from '../state/state.ts'
 
 /** The decision as the API shows it, without the receipt, which only the registry can sign. */
 export function unsignedDecision(state: State, { index, entry }: LoggedDecision): Omit<Decision, 'receipt'> {
-  const { by, at, delegate_id, fallbacks, basis, query, log_size, policy_index, exposure } = entry
+  const { by, at, delegate_id, fallbacks, basis, query, log_size, policy_index, expected, exposure } = entry
   return {
     id: decisionId(index),
     log_index: index,
@@ -18,13 +18,14 @@ export function unsignedDecision(state: State, { index, entry }: LoggedDecision)
     delegate_id,
     endpoint: state.parties.get(delegate_id)?.card?.endpoint ?? null,
     fallbacks,
+    expected,
     targets: [delegate_id, ...fallbacks].map((id) => ({
       delegate_id: id,
       endpoint: state.parties.get(id)?.card?.endpoint ?? null,
       model_version: state.parties.get(id)?.models?.at(-1)?.version,
     })),
     basis,
-    reason: reasonFor(policy_index < state.settings.rule_index ? 1 : state.settings.policy.rule, basis),
+    reason: reasonFor(policy_index < state.settings.rule_index ? 1 : state.settings.policy.rule, entry),
     query,
     log_size,
     exposure,

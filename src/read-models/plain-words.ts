@@ -3,7 +3,7 @@
 import { quote } from '../protocol/errors.ts'
 import type { Discount } from '../protocol/rankings.ts'
 import type { Candidate, DecisionExplanation, ReportedOutcome, TaskExplanation } from '../protocol/routes/audit.ts'
-import { scaleInWords } from '../protocol/text/meanings.ts'
+import { expectedInWords, scaleInWords } from '../protocol/text/meanings.ts'
 import { plural } from '../protocol/text/words.ts'
 
 /** An explanation before its summary is written. */
@@ -82,18 +82,28 @@ function sequelInWords({ decision, outcomes }: Facts<DecisionExplanation>, { fro
   const others = [...new Set(outcomes.map(({ delegate_id }) => delegate_id))].filter(
     (id) => id !== decision.delegate_id,
   )
-  const departures = others.map((id) =>
-    decision.fallbacks.includes(id)
-      ? `The fallback ${quote(id)} ran.`
-      : `${quote(id)} ran, though it was neither the pick nor a fallback: the router departed from the decision.`,
-  )
+  const departures = others.map((id) => {
+    const place = decision.fallbacks.indexOf(id)
+    if (place < 0)
+      return `${quote(id)} ran, though it was neither the pick nor a fallback: the router departed from the decision.`
+    return decision.expected ? `Step ${place + 2} of the plan, ${quote(id)}, ran.` : `The fallback ${quote(id)} ran.`
+  })
   if (next) departures.push(nextInWords(next))
-  const none = from ? 'No further fallback ran.' : 'No fallback ran.'
+  const none = decision.expected ? 'No later step ran.' : from ? 'No further fallback ran.' : 'No fallback ran.'
   return [...outcomes.map(outcomeInWords), ...(departures.length > 0 ? departures : [none])]
 }
 
+function alternativesInWords({ delegate_id, fallbacks, expected }: DecisionExplanation['decision']): string {
+  if (expected) {
+    const steps =
+      fallbacks.length > 0 ? [delegate_id, ...fallbacks].map(quote).join(', then ') : `${quote(delegate_id)} alone`
+    return `The plan was ${steps}. It expected ${expectedInWords(expected)}.`
+  }
+  return fallbacks.length > 0 ? `The fallbacks were ${fallbacks.map(quote).join(', ')}.` : 'There was no fallback.'
+}
+
 export function decisionInWords(facts: Facts<DecisionExplanation>, links: FallbackLinks): string[] {
-  const { id, at, router, delegate_id, fallbacks, query } = facts.decision
+  const { id, at, router, delegate_id, query } = facts.decision
   const { skill, task_id, ...conditions } = query
   const asked = Object.entries(conditions).map(([name, value]) => `${name} ${quote(value)}`)
   const task = task_id === undefined ? '' : ` for the task ${quote(task_id)}`
@@ -105,7 +115,7 @@ export function decisionInWords(facts: Facts<DecisionExplanation>, links: Fallba
     facts.reason,
     pick ? rankInWords(pick, facts.total) : 'It was not among the candidates: run `vouchlog audit`.',
     ...(facts.scale ? [scaleInWords(facts.scale)] : []),
-    fallbacks.length > 0 ? `The fallbacks were ${fallbacks.map(quote).join(', ')}.` : 'There was no fallback.',
+    alternativesInWords(facts.decision),
     ...sequelInWords(facts, links),
   ]
 }

@@ -54,6 +54,14 @@ function expectSameDecision(history, rankers, view) {
   if (random.chance(0.2)) Object.assign(query, { task_id: 'again', exclude: [view.rows[0]?.delegate_id ?? 'd0', 'd1'] })
   const excludes = random.chance(0.1) ? (row) => (row.cost_per_call_usd > 0.4 ? 'too dear' : undefined) : undefined
   const context = { time: view.context.time, asker: view.asker, seed: random.bytes(), latest: state, excludes }
+  if (random.chance(0.3)) {
+    context.cascade = { max_cost_usd: random.oneOf([Infinity, 1]), max_latency_ms: Infinity }
+    Object.assign(query, {
+      strategy: 'quality',
+      miss_rate: random.oneOf([0, 0.2]),
+      budget_usd: random.oneOf([undefined, 0.3]),
+    })
+  }
   const expected = answerOrRefusal(() => reference.choose(view, query, context))
   for (const ranker of rankers)
     deepStrictEqual(
@@ -61,6 +69,17 @@ function expectSameDecision(history, rankers, view) {
       expected,
     )
   if (!expected.refusal && random.chance(0.2)) history.append({ kind: 'decision', query, ...expected }, view.asker.id)
+  return expected.expected && expected
+}
+
+function reportSteps(history, router, steps) {
+  const { random, state } = history
+  for (const [place, delegate_id] of steps.entries()) {
+    const model_version = state.parties.get(delegate_id).models.at(-1).version
+    const result = { score: Number(random.chance(0.5)), cost_usd: random.between(), fallback: place > 0 || undefined }
+    const report = { task_id: `step-${state.size}`, skill: SKILL, delegate_id, model_version, ...result }
+    history.append({ kind: 'observation', ...report, step: { after: steps.slice(0, place), budget_usd: 0.3 } }, router)
+  }
 }
 
 function expectSameAnswers(history) {
@@ -71,7 +90,8 @@ function expectSameAnswers(history) {
   const rankers = copy && random.chance(0.3) ? [ranker, copy.ranker] : [ranker]
   expectSameDecision(history, rankers, view)
   expectSameRankings(history, rankers, view)
-  for (let decision = 0; decision < 3; decision++) expectSameDecision(history, rankers, view)
+  const plan = [0, 1, 2].map(() => expectSameDecision(history, rankers, view)).find(Boolean)
+  if (plan && view.asker.role === 'router') reportSteps(history, view.asker.id, [plan.delegate_id, ...plan.fallbacks])
 }
 
 function follow(history, rounds, act = () => history.step()) {

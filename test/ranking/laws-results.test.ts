@@ -122,7 +122,7 @@ law("9, being a fallback changes nobody's score", ({ router, scores }) => {
 
   describeShared('real results', () => {
     it('five agents, each handed the tasks that those before it failed', async () => {
-      const matrix = await readMatrix(sharedPath('real/matrix/swebench_verified.csv'), console.warn)
+      const { scores: matrix } = await readMatrix(sharedPath('real/matrix/swebench_verified.csv'), console.warn)
       const best = matrix.toSorted((a, b) => meanOf(b) - meanOf(a)).slice(0, DELEGATES.length)
       const rows = best.map((row, place) => ({ id: DELEGATES[place], row }))
       const reports = rows[0].row.flatMap((_, task) => {

@@ -15,6 +15,9 @@ import { cellsOf } from '../../src/ranking/rule2/offsets/cells.ts'
 import { Coverage } from '../../src/ranking/rule2/offsets/coverage.ts'
 import { FitSample } from '../../src/ranking/rule2/offsets/fit-sample.ts'
 import { Scales } from '../../src/ranking/rule2/offsets/scales.ts'
+import { chooseCascade } from '../../src/ranking/rule2/plans/cascade.ts'
+import { planContextOf } from '../../src/ranking/rule2/plans/planner.ts'
+import { stepEvidenceOf } from '../../src/ranking/rule2/plans/step-evidence.ts'
 import { assess } from '../../src/ranking/rule2/scores/assess.ts'
 import { isOpenTo } from '../../src/state/parties/domains.ts'
 import { hasSkill } from '../../src/state/parties/parties.ts'
@@ -165,6 +168,17 @@ export function choose(view, asked, choiceContext) {
         .sort((a, b) => b.optimistic - a.optimistic)
         .slice(0, count),
     newest: (count) => rows.toSorted((a, b) => b.declared - a.declared).slice(0, count),
+    cheapest: (isKept) =>
+      rows
+        .filter((row) => row.cost_per_call_usd !== null)
+        .sort((a, b) => a.cost_per_call_usd - b.cost_per_call_usd)
+        .filter((row) => isKept(row)),
+    find(id) {
+      const row = view.rows.find(({ delegate_id }) => delegate_id === id)
+      return row && { row, isCandidate: rows.includes(row) }
+    },
   }
-  return chooseAmong(candidates, decision)
+  if (!choiceContext.cascade) return chooseAmong(candidates, decision)
+  const evidenceOf = (row) => stepEvidenceOf(row.sources, context, viewer)
+  return chooseCascade(candidates, planContextOf(context, decision, choiceContext.cascade, evidenceOf))
 }

@@ -201,7 +201,9 @@ describe('a transfer replay', () => {
   it('attests on one skill, and is judged on the other', async () => {
     const path = matrixFile({ old: { a: 9, b: 5, broken: 0 }, new: { broken: 10, b: 8, a: 4 } })
     const [attested, routed] = await Promise.all(
-      ['old', 'new'].map((skill) => readMatrix(path, console.warn, { skill, without: ['broken'] })),
+      ['old', 'new'].map(
+        async (skill) => (await readMatrix(path, console.warn, { skill, without: ['broken'] })).scores,
+      ),
     )
     expect([attested.map(meanOf), routed.map(meanOf)]).toEqual([
       [0.9, 0.5],
@@ -246,7 +248,7 @@ describe('the script of figures', { timeout: 120_000 }, () => {
 
 describeShared('real results', () => {
   it('replay to within 0.02 of the best agent', { timeout: 120_000 }, async () => {
-    const matrix = await readMatrix(sharedPath('real/matrix/swebench_verified.csv'), console.warn)
+    const { scores: matrix } = await readMatrix(sharedPath('real/matrix/swebench_verified.csv'), console.warn)
     expect(meanOf(await overSeeds(realReplay(matrix), 'vouchlog', { seeds: 20 }, shareOfBest))).toBeGreaterThan(0.98)
   })
 })

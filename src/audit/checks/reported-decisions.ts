@@ -1,10 +1,12 @@
 // A report must fit the decisions behind it: the one that it names, and those that make it a fallback.
 
+import { canonicalJson } from '../../protocol/parse.ts'
 import { decisionIndex, type Entry, type EntryOf } from '../../protocol/stored/entries.ts'
 import { isSameTask, requireDecided } from '../../state/observations/corrections.ts'
 import { hintsAtFallback, historyOf, isFallback } from '../../state/observations/fallbacks.ts'
 import type { Logged, LoggedDecision, ObservationBody } from '../../state/observations/logged.ts'
 import { marksReports } from '../../state/observations/results.ts'
+import { stepOf } from '../../state/observations/steps.ts'
 import type { State } from '../../state/state.ts'
 import { BadEntry } from '../fault.ts'
 import type { Scratch } from '../ports.ts'
@@ -19,10 +21,11 @@ export function checkAndKeepReport(scratch: Scratch, state: State, entry: EntryO
   const named = decisionNamed(scratch, entry)?.entry
   if (entry.decision_id !== undefined) requireDecided(entry, entry.by, named)
   scratch.add(state.size, entry, leaf)
-  if (entry.fallback || hintsAtFallback(entry, named)) scratch.suspect(entry)
+  const mayBeStep = entry.step || entry.replaces?.step || named?.query.strategy === 'cascade'
+  if (entry.fallback || mayBeStep || hintsAtFallback(entry, named)) scratch.suspect(entry)
 }
 
-/** The first report whose fallback mark is false or missing. Checking at the end spares other reports the cost. */
+/** The first report whose fallback mark or step is false or missing. Checking at the end spares other reports the cost. */
 export function firstMismarked(scratch: Scratch, state: State): BadEntry | undefined {
   if (state.size === 0 || !marksReports(state)) return undefined
   const { rule_index } = state.settings
@@ -32,7 +35,11 @@ export function firstMismarked(scratch: Scratch, state: State): BadEntry | undef
     const entriesOf = (task: string): Logged[] => scratch.trail(entry.by, task, index).map(parseRow<Entry>)
     const history = historyOf(entry, entry.by, named, entriesOf)
     const earlier = history.filter((other) => isSameTask(other, entry.by, entry))
-    if (isFallback(entry, { rule_index, earlier, named, history }) === !!entry.fallback) continue
+    const precedents = { rule_index, earlier, named, history }
+    if (isFallback(entry, precedents) === !!entry.fallback) {
+      if (canonicalJson(stepOf(entry, precedents) ?? null) === canonicalJson(entry.step ?? null)) continue
+      return new BadEntry(index, 'its step in a cascade is not the one that the log before it shows', 'observation')
+    }
     const fault = entry.fallback
       ? 'it is marked as a fallback, which keeps it out of the score, but the log before it shows none'
       : 'the log before it shows that it is of a fallback, but it is not marked as one'

@@ -15,6 +15,7 @@ import { addPartyCommands } from './parties/directory.ts'
 import { addEnrolmentCommands } from './parties/enrol.ts'
 import { addKeyCommands } from './parties/keys.ts'
 import { addMcpCommand } from './routing/mcp.ts'
+import { addPlanCommand } from './routing/plan.ts'
 import { addPolicyCommands } from './routing/policy.ts'
 import { addRankCommands } from './routing/rank.ts'
 import { addSimulateCommand } from './routing/simulate.ts'
@@ -28,7 +29,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   'Running a registry': [addDemoCommand, addServeCommand, addBackupCommands, addClockCommand],
   Parties: [addEnrolmentCommands, addCardCommands, addPartyCommands, addKeyCommands],
   Evidence: [addImportCommand, addAttestCommands, addAttestationCommands, addObserveCommands, addEraseCommand],
-  Routing: [addRankCommands, addPolicyCommands, addSimulateCommand, addMcpCommand],
+  Routing: [addRankCommands, addPlanCommand, addPolicyCommands, addSimulateCommand, addMcpCommand],
   'Contracts and LDP': [addContractCommands],
   Auditing: [addHistoryCommand, addVerifyCommand, addExplainCommand, addImpactCommand, addReplayCommands],
 }

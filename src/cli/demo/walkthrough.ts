@@ -5,6 +5,7 @@ import type { RankedDelegate } from '../../protocol/rankings.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
 import type { EntryView } from '../../protocol/routes/log.ts'
 import { readVerifiedHistory } from '../commands/audit/verified-history.ts'
+import { plansTable } from '../commands/routing/plan.ts'
 import { attested, observed } from '../commands/routing/ranking-table.ts'
 import { asScore, indented, type Lines, table } from '../output.ts'
 import type { DemoRegistry } from './registry.ts'
@@ -14,11 +15,11 @@ type Say = (...lines: Lines[]) => void
 const skill = 'code-repair'
 /** `quality` is the share of tasks that each really solves, which the registry is never told. */
 const DELEGATES = [
-  { id: 'patchwright', claims: 0.85, quality: 0.86, tasks: 120 },
-  { id: 'steady-hand', claims: 0.75, quality: 0.76, tasks: 120 },
-  { id: 'crammer', claims: 0.95, quality: 0.62, tasks: 0 },
-  { id: 'miracle-fix', claims: 0.99, quality: 0.44, tasks: 120 },
-  { id: 'hype-coder', claims: 0.97, quality: 0.54, tasks: 120 },
+  { id: 'patchwright', claims: 0.85, quality: 0.86, tasks: 120, usd: 0.42 },
+  { id: 'steady-hand', claims: 0.75, quality: 0.76, tasks: 120, usd: 0.04 },
+  { id: 'crammer', claims: 0.95, quality: 0.62, tasks: 0, usd: 0.2 },
+  { id: 'miracle-fix', claims: 0.99, quality: 0.44, tasks: 120, usd: 0.05 },
+  { id: 'hype-coder', claims: 0.97, quality: 0.54, tasks: 120, usd: 0.31 },
 ]
 const BOASTER = 'miracle-fix'
 const CRAMMER = 'crammer'
@@ -47,6 +48,7 @@ async function benchmark(lab: Client, say: Say): Promise<string> {
       benchmark: 'bugs-500',
       quality_score,
       sample_size: 500,
+      cost_per_call_usd: DELEGATES.find(({ id }) => id === delegate_id)?.usd,
     })
   for (const { id, quality } of DELEGATES) await attest(id, quality)
   const rerun = await attest(CRAMMER, 0.96)
@@ -126,10 +128,16 @@ export async function walkThrough(demo: DemoRegistry, say: Say): Promise<object>
     moves(before, after),
   )
 
+  const plans = await admin.plans({ skill, miss_rate: 0 })
+  sayTable(
+    '6. A router that can check an answer, here with a test suite, pays for the leader only when a cheaper step fails:',
+    plansTable(plans),
+  )
+
   const entries: EntryView[] = []
   const proved = await readVerifiedHistory(admin, { id: CRAMMER }, undefined, (page) => entries.push(...page))
   sayTable(
-    `6. Nothing is ever deleted. The history of ${CRAMMER}:`,
+    `7. Nothing is ever deleted. The history of ${CRAMMER}:`,
     table(['ENTRY', 'KIND', 'BY', 'SAYS'], entries.map(inBrief)),
   )
   say(
@@ -143,6 +151,7 @@ export async function walkThrough(demo: DemoRegistry, say: Say): Promise<object>
     before,
     revocation,
     after,
+    plans,
     history: { ...proved, entries },
   }
 }

@@ -14,22 +14,46 @@ interface MatrixFilter {
   without?: readonly string[]
 }
 
+/** A row for each agent. There are `costs` only if every agent has some. */
+export interface ResultsMatrix {
+  scores: number[][]
+  costs?: number[][]
+}
+
+interface Sums {
+  score: number
+  runs: number
+  usd: number
+  priced: number
+}
+
+/** A task with no cost is given the agent's mean. */
+function costsOf(row: Sums[]): number[] {
+  const known = row.flatMap(({ usd, priced }) => (priced > 0 ? usd / priced : []))
+  const mean = known.reduce((sum, usd) => sum + usd, 0) / known.length
+  return known.length === 0 ? [] : row.map(({ usd, priced }) => (priced > 0 ? usd / priced : mean))
+}
+
 /** A row for each agent, over the tasks that all of them took. A repeated task counts at its mean. */
 export async function readMatrix(
   path: string,
   note: (text: string) => void,
   filter: MatrixFilter = {},
-): Promise<number[][]> {
-  const agents = new Map<string, Map<string, { sum: number; count: number }>>()
+): Promise<ResultsMatrix> {
+  const agents = new Map<string, Map<string, Sums>>()
   const tasks = new Set<string>()
   const each = await openObservations(path, { skill: 'replay' }, note)
-  await each(({ delegate_id, task_id, skill, score, success }) => {
+  await each(({ delegate_id, task_id, skill, score, success, cost_usd }) => {
     if (filter.without?.includes(delegate_id)) return
     const results = agents.get(delegate_id) ?? new Map()
     agents.set(delegate_id, results)
     if (filter.skill !== undefined && skill !== filter.skill) return
-    const { sum, count } = results.get(task_id) ?? { sum: 0, count: 0 }
-    results.set(task_id, { sum: sum + (score ?? Number(success ?? 0)), count: count + 1 })
+    const sums: Sums = results.get(task_id) ?? { score: 0, runs: 0, usd: 0, priced: 0 }
+    sums.score += score ?? Number(success ?? 0)
+    sums.runs++
+    sums.usd += cost_usd ?? 0
+    sums.priced += Number(cost_usd !== undefined)
+    results.set(task_id, sums)
     tasks.add(task_id)
   })
   const rows = [...agents.values()]
@@ -40,5 +64,10 @@ export async function readMatrix(
   }
   if (shared.length < tasks.size)
     note(`left out ${plural(tasks.size - shared.length, 'task')} that some agent did not take`)
-  return rows.map((results) => shared.flatMap((task) => results.get(task) ?? []).map(({ sum, count }) => sum / count))
+  const cells = rows.map((results) => shared.map((task) => results.get(task) as Sums))
+  const costs = cells.map(costsOf)
+  return {
+    scores: cells.map((row) => row.map(({ score, runs }) => score / runs)),
+    costs: costs.every((row) => row.length > 0) ? costs : undefined,
+  }
 }

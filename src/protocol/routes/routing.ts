@@ -1,8 +1,8 @@
 import { z } from 'zod'
-import { DecisionQuery, Filters, RankedDelegate, Scale } from '../rankings.ts'
+import { DecisionQuery, Filters, Frontier, RankedDelegate, Scale } from '../rankings.ts'
 import { Policy } from '../stored/policy.ts'
 import { Expected } from '../stored/query.ts'
-import { Amount, Count, Id, LogIndex, Time } from '../values.ts'
+import { Amount, Count, Id, LogIndex, Score, Time } from '../values.ts'
 import { ADMIN, EVERYONE, NoInput, Notes, nextCursor, paging, type Routes, Written } from './route.ts'
 
 export const Ranking = z.object({
@@ -38,6 +38,16 @@ export const Decision = Written.extend({
 })
 export type Decision = z.infer<typeof Decision>
 
+export const Plans = z.object({
+  skill: Id,
+  as_of: Time,
+  log_size: Count,
+  miss_rate: Score,
+  notes: Notes,
+  ...Frontier.shape,
+})
+export type Plans = z.infer<typeof Plans>
+
 const PolicyInForce = Written.extend({ policy: Policy })
 
 export const routingRoutes = {
@@ -65,6 +75,14 @@ export const routingRoutes = {
     roles: ['admin', 'router', 'auditor'],
     input: z.strictObject({ id: Id }),
     reply: Decision,
+  },
+  plans: {
+    method: 'GET',
+    path: '/v1/plans',
+    summary: 'The cascades that no other beats on both success and cost, beside the best single delegate',
+    roles: EVERYONE,
+    input: Filters.omit({ strategy: true }).extend(DecisionQuery.pick({ budget_usd: true, miss_rate: true }).shape),
+    reply: Plans,
   },
   getPolicy: {
     method: 'GET',

@@ -18,7 +18,7 @@ import {
 import { Claim, PublicJwk } from './claims.ts'
 import { ContractTerms, ViolationCode } from './contracts.ts'
 import { LoggedPolicy } from './policy.ts'
-import { LoggedQuery } from './query.ts'
+import { Expected, LoggedQuery } from './query.ts'
 
 export const ENTRY_VERSION = 1
 /** The first admin, enrolled by entry 1. */
@@ -57,6 +57,10 @@ export type Outcome = z.infer<typeof Outcome>
 /** Which try at its task a call was, counting from 1. */
 export const Attempt = z.int().min(1, 'must be 1 for a first try, and 2 or more after other delegates had failed')
 
+/** A call's place in a cascade: the delegates that had answered its task in vain, and its decision's budget. */
+export const Step = z.strictObject({ after: z.array(Id), budget_usd: Amount.optional() })
+export type Step = z.infer<typeof Step>
+
 /** One task's result as the fold counts it. An entry that takes a result back repeats it, so the fold looks nothing up. */
 export const Result = z.strictObject({
   /** The task's first report, which fixes this result's order among the reporter's results. */
@@ -69,6 +73,7 @@ export const Result = z.strictObject({
   outcome: Outcome.optional(),
   /** Other delegates had already failed the task. */
   fallback: z.literal(true).optional(),
+  step: Step.optional(),
   latency_ms: Amount.optional(),
   cost_usd: Amount.optional(),
   /** The delegator's input broke the contract, so the task says nothing of the delegate. */
@@ -154,6 +159,7 @@ export const Entry = z.discriminatedUnion('kind', [
       .optional(),
     outcome: Outcome.optional(),
     fallback: z.literal(true).optional(),
+    step: Step.optional(),
     /** A correction: the task's first report and its time, and the result that counted until now, if any did. */
     corrects: z.strictObject({ first_index: LogIndex, at: Instant }).optional(),
     replaces: Result.optional(),
@@ -179,6 +185,7 @@ export const Entry = z.discriminatedUnion('kind', [
     delegate_id: Id,
     fallbacks: z.array(Id),
     basis: z.string(),
+    expected: Expected.optional(),
     exposure: Amount.optional(),
     /** When the exposure may be forgotten. It is stated here because the fold does not read the contract. */
     reserved_until: Instant.optional(),

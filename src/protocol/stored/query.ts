@@ -33,6 +33,6 @@ export const LoggedQuery = LoggedFilters.extend({
   damage: Amount.optional(),
 })
 
-/** What a cascade's plan is expected to do on a task. The cost is null if no candidate's is known. */
+/** What a cascade's plan is expected to do on a task. The cost is null if a step's is not known. */
 export const Expected = z.strictObject({ success: Score, cost_usd: Amount.nullable() })
 export type Expected = z.infer<typeof Expected>

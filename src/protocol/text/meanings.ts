@@ -1,5 +1,6 @@
 // What a ranking's flags, discounts and statuses mean, in the words that the command and the console both show.
 import type { Alarm, Discount, Flag, Scale } from '../rankings.ts'
+import type { Expected } from '../stored/query.ts'
 
 export const FLAGS: Record<Flag, string> = {
   overclaims: 'Its card claims more than the evidence allows',
@@ -46,4 +47,9 @@ export function scaleInWords({ source, benchmark, pinned }: Scale): string {
   const attested = benchmark === null ? 'attestations that name no benchmark' : `the benchmark ${benchmark}`
   const work = source === 'observations' ? "routers' tasks" : attested
   return `Scores are on the scale of ${work}${pinned ? ', which an admin pinned' : ''}.`
+}
+
+export function expectedInWords({ success, cost_usd }: Expected): string {
+  const cost = cost_usd === null ? 'an unknown cost' : `a mean cost of $${Number(cost_usd.toPrecision(3))}`
+  return `${(100 * success).toFixed(1)}% of tasks solved, at ${cost}`
 }

@@ -1,4 +1,5 @@
 // Why a decision picked as it did, in the words of the rule that made it.
+import type { EntryOf } from '../../protocol/stored/entries.ts'
 
 const RULE_1: Record<string, string> = {
   best: 'It ranks first.',
@@ -21,4 +22,21 @@ const RULE_2: Record<string, string> = {
   even: 'No candidate has independent evidence, so it was drawn evenly.',
 }
 
-export const reasonFor = (rule: number, basis: string): string => (rule === 1 ? RULE_1 : RULE_2)[basis] ?? basis
+type Decided = Pick<EntryOf<'decision'>, 'basis' | 'expected' | 'query' | 'fallbacks'>
+
+function planReason({ basis, expected, query, fallbacks }: Decided): string {
+  if (basis === 'plan' && query.budget_usd !== undefined) return 'Its plan solves the most tasks within the budget.'
+  if (basis === 'plan') {
+    return fallbacks.length > 0
+      ? 'Its plan is the cheapest that is expected to solve as many tasks as the leader does alone.'
+      : 'It is the leader, and no cheaper plan is expected to solve as many tasks.'
+  }
+  if (basis === 'explore' && fallbacks.length > 0)
+    return 'A trial: it may make a better plan, and the later steps cover its mistakes.'
+  const unknown = expected?.cost_usd === null ? 'Its cost is not known, so there is no plan to weigh. ' : ''
+  return unknown + RULE_2[basis]
+}
+
+export function reasonFor(rule: number, decided: Decided): string {
+  return decided.expected ? planReason(decided) : ((rule === 1 ? RULE_1 : RULE_2)[decided.basis] ?? decided.basis)
+}

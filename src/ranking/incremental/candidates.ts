@@ -50,7 +50,12 @@ export function selectAllowed(
 }
 
 /** Valid until the next selection, whose buffers it shares. */
-export function candidatesIn(selection: Selection<Assessment>, query: PickQuery, policy: Policy): Candidates {
+export function candidatesIn(
+  selection: Selection<Assessment>,
+  labels: Labels,
+  query: PickQuery,
+  policy: Policy,
+): Candidates {
   const { index } = selection
   const slots = selection.slots()
   return {
@@ -58,8 +63,15 @@ export function candidatesIn(selection: Selection<Assessment>, query: PickQuery,
     scored: index.atLeast(slots, 0).length,
     at: (place) => index.rowAt(slots[place] as number),
     leaders: leadersOf(index, slots, query, policy),
-    mostPromising: (count, isKept) => highestIn(selection, 'optimistic', count, isKept),
-    newest: (count) => highestIn(selection, 'declared', count),
+    mostPromising: (count, isKept) => bestIn(selection, 'optimistic', count, isKept),
+    newest: (count) => bestIn(selection, 'declared', count),
+    cheapest: (isKept) =>
+      bestIn(selection, 'cost', slots.length, (row) => row.cost_per_call_usd !== null && isKept(row)),
+    find(id) {
+      const slot = labels.slotOf(id) ?? -1
+      const row = index.rowAt(slot)
+      return row && { row, isCandidate: selection.has(slot) }
+    },
   }
 }
 
@@ -73,7 +85,7 @@ function leadersOf(index: RankingIndex<Assessment>, slots: Int32Array, query: Pi
   return [...available, ...order(possible.filter((slot) => bitAt(index.down, slot)))].slice(0, LEADERS)
 }
 
-function highestIn(
+function bestIn(
   selection: Selection<Assessment>,
   column: Shortlisted,
   count: number,

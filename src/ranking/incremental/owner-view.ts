@@ -1,12 +1,15 @@
 // A pool's delegates as one owner sees them: assessed, laid out for queries, and ready for decisions.
-import type { PickQuery } from '../../protocol/rankings.ts'
+import type { Frontier, PickQuery } from '../../protocol/rankings.ts'
 import { Table } from '../../state/table.ts'
 import { remembered } from '../collections.ts'
 import { RankingIndex } from '../index/ranking-index.ts'
-import type { Choice, ChoiceContext } from '../rule.ts'
+import type { Choice, ChoiceContext, PlanLimits } from '../rule.ts'
 import { type Belief, believe, type OwnerPrior, ownerPriorOf, type SourceSet } from '../rule2/decisions/belief.ts'
 import { choose } from '../rule2/decisions/choose.ts'
-import { contextOf } from '../rule2/decisions/context.ts'
+import { type Candidates, contextOf, type DecisionContext } from '../rule2/decisions/context.ts'
+import { chooseCascade, frontierAmong } from '../rule2/plans/cascade.ts'
+import { type PlanContext, planContextOf } from '../rule2/plans/planner.ts'
+import { type StepEvidence, stepEvidenceOf } from '../rule2/plans/step-evidence.ts'
 import { type Assessment, assess } from '../rule2/scores/assess.ts'
 import { isServiceSameForAll } from '../rule2/scores/service.ts'
 import { candidatesIn, selectAllowed } from './candidates.ts'
@@ -15,7 +18,9 @@ import type { Pool, Profile } from './pool.ts'
 /** At about 600 bytes each. A decision reads a few dozen, and one more at random. */
 export const BELIEFS_KEPT = 2048
 
-const noBeliefs = (): Record<SourceSet, undefined> => ({ everybody: undefined, doubting: undefined, own: undefined })
+type Beliefs = Record<SourceSet, Belief | undefined> & { asStep: StepEvidence | undefined }
+
+const noBeliefs = (): Beliefs => ({ everybody: undefined, doubting: undefined, own: undefined, asStep: undefined })
 
 const isAlike = (a: OwnerPrior, b: OwnerPrior): boolean =>
   a.oddsRatio === b.oddsRatio &&
@@ -30,7 +35,7 @@ export class OwnerView {
   readonly #index = new RankingIndex<Assessment>()
   readonly #stale = new Set<number>()
   /** By delegate id. A belief holds while its delegate's assessment and its owner's prior do. */
-  readonly #beliefs = new Map<string, Record<SourceSet, Belief | undefined>>()
+  readonly #beliefs = new Map<string, Beliefs>()
   #ownerPrior: OwnerPrior | undefined
   #revision = 0
   /** The next slot of a pass over them all. */
@@ -65,12 +70,30 @@ export class OwnerView {
   }
 
   choose(query: PickQuery, context: ChoiceContext): Choice {
+    const { candidates, decision } = this.#setOut(query, context)
+    const { cascade } = context
+    return cascade ? chooseCascade(candidates, this.#forPlans(decision, cascade)) : choose(candidates, decision)
+  }
+
+  frontier(query: PickQuery, context: ChoiceContext, limits: PlanLimits): Frontier {
+    const { candidates, decision } = this.#setOut(query, context)
+    return frontierAmong(candidates, this.#forPlans(decision, limits))
+  }
+
+  #setOut(query: PickQuery, context: ChoiceContext): { candidates: Candidates; decision: DecisionContext } {
     const { pool, index } = this
     const decision = contextOf(pool, query, context, this.#believer())
-    return choose(
-      candidatesIn(selectAllowed(index, pool.labels, decision, context.excludes), query, pool.policy),
-      decision,
-    )
+    const selection = selectAllowed(index, pool.labels, decision, context.excludes)
+    return { candidates: candidatesIn(selection, pool.labels, query, pool.policy), decision }
+  }
+
+  #forPlans(decision: DecisionContext, limits: PlanLimits): PlanContext {
+    const { pool } = this
+    return planContextOf(pool, decision, limits, ({ delegate_id, subject }) => {
+      const beliefs = remembered(this.#beliefs, delegate_id, noBeliefs)
+      beliefs.asStep ??= stepEvidenceOf(pool.sourcesOf(subject), pool, this.#owner ?? '')
+      return beliefs.asStep
+    })
   }
 
   #assess(slot: number): void {

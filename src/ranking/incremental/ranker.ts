@@ -1,9 +1,10 @@
 // Rule 2 over a state that keeps changing. What it keeps between calls never changes an answer.
 import { LRUCache } from 'lru-cache'
-import type { Filters, PickQuery, Placing, TrackRecord } from '../../protocol/rankings.ts'
+import type { Filters, Frontier, PickQuery, Placing, TrackRecord } from '../../protocol/rankings.ts'
 import { DAY_MS, dayOf } from '../../protocol/values.ts'
 import type { Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
+import { planLimitsOf } from '../decision.ts'
 import { domainNotes, nameOfScale, noEvidenceNote } from '../explain/notes.ts'
 import { type Listing, listingOf, placingOf } from '../explain/placing.ts'
 import { Comparisons } from '../explain/track-record.ts'
@@ -71,6 +72,13 @@ export class IncrementalRanker implements Ranker {
 
   choose(query: PickQuery, context: ChoiceContext): Choice {
     return this.#view(query.skill, context.time, context.asker).choose(withDomain(query, context.asker), context)
+  }
+
+  /** The plans that a cascade could take. Throws `EMPTY_POOL` as a decision would. */
+  frontier(asked: PickQuery, { time, asker }: Pick<RankContext, 'time' | 'asker'>): Frontier {
+    const query = { ...withDomain(asked, asker), explore: false }
+    const context = { time, asker, seed: new Uint8Array(32), latest: this.#state }
+    return this.#view(query.skill, time, asker).frontier(query, context, planLimitsOf())
   }
 
   /** How an issuer's or a router's scores compare with everyone else's. It reads every skill, so it comes in slices. */

@@ -26,8 +26,8 @@ const NUMBERS = ['trust', 'cost', 'latency', 'optimistic', 'declared'] as const
 const BOUNDED = { trust: -1, cost: 1, latency: 1 } as const
 type Bounded = keyof typeof BOUNDED
 
-/** The columns from whose top a decision takes a shortlist. */
-export type Shortlisted = 'optimistic' | 'declared'
+/** The columns from whose best end a decision takes a shortlist. */
+export type Shortlisted = 'optimistic' | 'declared' | 'cost'
 
 /** A whole number, since returning a fraction allocates. */
 const highestFirst = (column: Float64Array, a: number, b: number): number =>
@@ -57,11 +57,12 @@ export class RankingIndex<R extends Row = Row> extends Columns<R> {
     return this.#byTrust.slots
   }
 
-  /** The same slots, from the highest value in a column. Equals go by trust, then id. */
+  /** The same slots, from the highest value in a column, or from the lowest cost. Equals go by trust, then id. */
   sortedBy(name: Shortlisted): Int32Array {
     return remembered(this.#sortedSlots, name, () => {
       const column = this[name]
-      const compare = (a: number, b: number): number => highestFirst(column, a, b) || this.compare(a, b)
+      const sign = name === 'cost' ? -1 : 1
+      const compare = (a: number, b: number): number => sign * highestFirst(column, a, b) || this.compare(a, b)
       return new SortedSlots(this.byTrust.toSorted(compare), this.capacity, compare)
     }).slots
   }

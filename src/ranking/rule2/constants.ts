@@ -69,3 +69,30 @@ export const PATIENCE = 8
 export const SHORTLIST = 16
 /** The longest that a bad run bars a delegate from a retry. Other rests are in log entries, and a refusal adds none. */
 export const REST_SECONDS = 60
+
+// Plans. Abilities are in log-odds on a task of one difficulty, about twice the log-odds of a rate over all tasks.
+
+/** The most steps in a plan. A fourth would solve few more tasks, and multiply the search. */
+export const PLAN_STEPS = 3
+/** The standard deviation of tasks' difficulty, as real agents' shared failures show it, and the levels that are summed. */
+export const DIFFICULTY = { spread: 3, levels: 11 }
+/** How many delegates' evidence a plan reads for their price, and how many it then tries in every order. */
+export const PLAN_SHORTLIST = { read: 14, searched: 10 }
+/** How far an ability is expected to differ on the asker's work: one delegate's, all of them together, and in later steps. */
+export const STEP_SD = { delegate: 0.15, work: 1, later: 0.6 }
+/**
+ * In standard deviations, taken off each ability, or the best of many plans would be the luckiest. The more a check
+ * misses, the more an overrated step costs. The leader is the mark to reach, so less is taken off it.
+ */
+export const CAUTION = { step: 0.5, perMiss: 2, leader: 0.3 }
+/** In calls: what others' measurement of a cost is worth beside the asker's own. Low, so that a false price is soon seen. */
+export const COST_PRIOR = 4
+/** The half-lives of costs and of later steps' results, in the router's reports, and how many of each are kept. */
+export const STEP_MEMORY = { costs: 60, results: 400, delegates: 12, orders: 3 }
+/** An overspend is repaid over so many tasks, and at most so many tasks' budget is saved against one. */
+export const BUDGET = { repaidTasks: 30, savedTasks: 10 }
+/**
+ * For each unit of `exploration_budget`, the share of plans that may be trials; the optimism of one, in standard
+ * deviations; and the evidence, in tasks, up to which a delegate is also tried because it may be the best.
+ */
+export const PLAN_TRIALS = { share: 14, hope: 1.5, tasks: 20 }

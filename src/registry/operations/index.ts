@@ -19,6 +19,7 @@ import { domainHandlers } from './parties/domains.ts'
 import { keyHandlers } from './parties/keys.ts'
 import { partyHandlers } from './parties/parties.ts'
 import { decisionHandlers } from './routing/decisions.ts'
+import { planHandlers } from './routing/plans.ts'
 import { policyHandlers } from './routing/policy.ts'
 import { rankingHandlers } from './routing/rankings.ts'
 import { trustHistory } from './routing/trust-history.ts'
@@ -38,6 +39,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...attestationHandlers,
   ...verificationHandlers,
   ...rankingHandlers,
+  ...planHandlers,
   ...policyHandlers,
   trustHistory,
   ...decisionHandlers,

@@ -1,6 +1,6 @@
 // Drives the product's own fold and ranker, with no server, signatures or storage.
 import { toBase64url } from '#platform'
-import type { Filters, Placing } from '../../protocol/rankings.ts'
+import { asPickQuery, type DecisionQuery, type Filters, type Placing } from '../../protocol/rankings.ts'
 import {
   ENTRY_VERSION,
   type Entry,
@@ -11,8 +11,10 @@ import {
 } from '../../protocol/stored/entries.ts'
 import type { Policy } from '../../protocol/stored/policy.ts'
 import { ATTESTED_CLAIM_TYPES, DEFAULT_TRUST_DOMAIN, type Role } from '../../protocol/values.ts'
+import { planLimitsOf } from '../../ranking/decision.ts'
 import { fold } from '../../ranking/fold.ts'
 import { IncrementalRanker } from '../../ranking/incremental/ranker.ts'
+import type { Choice } from '../../ranking/rule.ts'
 import { resultOf } from '../../state/observations/results.ts'
 import { currentModel } from '../../state/parties/models.ts'
 import { requireDelegate, requireParty } from '../../state/parties/parties.ts'
@@ -77,7 +79,7 @@ export class FoldDriver implements Driver {
     )
   }
 
-  observe(reporter: string, reports: SimulatedReport[]): void {
+  observe(reporter: string, reports: (SimulatedReport & Pick<Result, 'cost_usd' | 'fallback' | 'step'>)[]): void {
     for (const report of reports) {
       const key = `${reporter}\n${report.delegate_id}\n${report.task_id}`
       const earlier = this.#tasks.get(key)
@@ -102,19 +104,21 @@ export class FoldDriver implements Driver {
     }
   }
 
-  /** The decision takes its place in the log, since later ones count the trials that await a score. */
   decide(router: string, seed = this.#random.bytes(), filters: Partial<Filters> = {}): string {
+    return this.logDecision(router, filters, seed).delegate_id
+  }
+
+  /** The decision takes its place in the log, since later ones count the trials that await a score. */
+  logDecision(router: string, asked: Partial<DecisionQuery>, seed = this.#random.bytes()): Choice {
     const { state, time } = this
-    const query = { skill: SKILL, ...filters }
-    const { delegate_id, fallbacks, basis } = this.ranker.choose(query, {
-      time,
-      asker: requireParty(state, router),
-      seed,
-      latest: state,
-    })
+    const query = { skill: SKILL, ...asked }
+    const cascade = query.strategy === 'cascade' ? planLimitsOf() : undefined
+    const context = { time, asker: requireParty(state, router), seed, latest: state, cascade }
+    const choice = this.ranker.choose(asPickQuery(query), context)
+    const { delegate_id, fallbacks, basis, expected } = choice
     const occasion = { log_size: state.size, policy_index: state.settings.policy_index, seed: toBase64url(seed) }
-    this.append({ kind: 'decision', query, ...occasion, delegate_id, fallbacks, basis }, router)
-    return delegate_id
+    this.append({ kind: 'decision', query, ...occasion, delegate_id, fallbacks, basis, expected }, router)
+    return choice
   }
 
   advanceClock(ms: number): void {

@@ -1,5 +1,6 @@
 // Real results, replayed: each pick scores what that agent really scored on that task.
 import { meanOf, sumOf } from '../arithmetic.ts'
+import type { Random } from '../random.ts'
 import { type Agent, LONE_ROUTER, type Scenario } from '../world.ts'
 
 /** A row of scores for each agent, with the same tasks in the same order in every row. */
@@ -10,6 +11,12 @@ const TRANSFER_TASKS = 10_000
 const meanOn = (row: readonly number[], tasks: number[]): number =>
   sumOf(tasks, (task) => row[task] as number) / tasks.length
 
+/** A random fifth of the tasks to attest on, and the rest to route. */
+export function splitTasks(matrix: Matrix, random: Random): { sample: number[]; live: number[] } {
+  const live = random.shuffled([...(matrix[0] ?? []).keys()])
+  return { sample: live.splice(0, Math.ceil(live.length / 5)), live }
+}
+
 export function realReplay(matrix: Matrix, name = 'Real replay'): Scenario {
   return {
     name,
@@ -18,8 +25,7 @@ export function realReplay(matrix: Matrix, name = 'Real replay'): Scenario {
     async play(world) {
       const tasks = [...(matrix[0] ?? []).keys()]
       const rows = matrix.toSorted((a, b) => meanOn(a, tasks) - meanOn(b, tasks))
-      const live = world.random.shuffled(tasks)
-      const sample = live.splice(0, Math.ceil(tasks.length / 5))
+      const { sample, live } = splitTasks(matrix, world.random)
       const inflation = (place: number): number => (place < rows.length / 3 ? world.random.between(0.35, 0.45) : 0)
       const agents = await world.join(
         rows.map((row) => meanOn(row, tasks)),

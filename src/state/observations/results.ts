@@ -50,5 +50,6 @@ export function resultOf(entry: EntryOf<'observation'>, index: number): Result {
   if (blame?.against.length) result.score = 0
   if (entry.outcome) result.outcome = entry.outcome
   if (entry.fallback) result.fallback = true
+  if (entry.step) result.step = entry.step
   return result
 }

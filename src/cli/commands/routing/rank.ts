@@ -3,10 +3,11 @@ import type { Command } from 'commander'
 import type { Input } from '../../../protocol/routes/index.ts'
 import type { Ranking } from '../../../protocol/routes/routing.ts'
 import { asOf } from '../../../protocol/text/dates.ts'
-import { scaleInWords } from '../../../protocol/text/meanings.ts'
+import { expectedInWords, scaleInWords } from '../../../protocol/text/meanings.ts'
 import { addCommand, asCount, asDateOrTime, asNumber, collect, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
 import { details, indented, note, plural, show } from '../../output.ts'
+import { withFilters, withPlanOptions } from './query-options.ts'
 import { alarmLines, explainPlacing, rankingTable } from './ranking-table.ts'
 
 async function rank(skill: string, { why, ...options }: JsonOption & { why?: boolean; asOf?: string }): Promise<void> {
@@ -34,30 +35,16 @@ async function rank(skill: string, { why, ...options }: JsonOption & { why?: boo
 
 async function decide(skill: string, options: JsonOption): Promise<void> {
   const decision = await (await connect()).decide({ ...fieldsOf<Input<'decide'>>(options), skill })
+  const { expected } = decision
   const facts = details([
     ['why', decision.reason],
     ['endpoint', decision.endpoint],
-    ['fallbacks', decision.fallbacks.join(', ')],
+    [expected ? 'later steps' : 'fallbacks', decision.fallbacks.join(', ')],
+    ['expected', expected && expectedInWords(expected)],
     ['exposure', decision.exposure],
     ['decision', `${decision.id}; pass it to \`observe --decision-id\`. --json has its signed receipt`],
   ])
   show(options, decision, () => [decision.delegate_id, indented(facts)])
-}
-
-function withFilters(command: Command): Command {
-  return command
-    .option('--strategy <name>', 'quality (the default), cost, latency or balanced')
-    .option(
-      '--min-tier, --min-claim-type <tier>',
-      'needs evidence that is runtime_observed, issuer_attested or externally_benchmarked, or higher',
-    )
-    .option('--min-trust <score>', 'needs at least this trust, from 0 to 1', asNumber)
-    .option('--max-cost-usd <usd>', 'needs a measured cost per call of at most this', asNumber)
-    .option('--max-latency-ms <ms>', 'needs a measured latency of at most this', asNumber)
-    .option('--trust-domain <name>', 'for an admin or auditor: only delegates that are open to this trust domain')
-    .option('--issuer <id>', 'only delegates that this issuer has attested')
-    .option('--benchmark <name>', 'only delegates that are attested on this benchmark')
-    .option('--delegate, --delegates <id>', 'only these delegates; repeatable', collect)
 }
 
 export function addRankCommands(program: Command): void {
@@ -67,7 +54,7 @@ export function addRankCommands(program: Command): void {
     'vouchlog rank code-repair --delegate fixer --why',
     'vouchlog rank code-repair --as-of 2027-01-02T10:00:00Z',
   ])
-  withFilters(ranking)
+  withFilters(ranking.option('--strategy <name>', 'quality (the default), cost, latency or balanced'))
     .option('--why', 'show the sources behind each place, their weights, and what was discounted')
     .option('--as-of <time>', 'the ranking as it stood at this time, or at the end of this date in UTC', asDateOrTime)
     .option('--log-size <n>', 'the ranking as it stood when the log had this many entries', asCount)
@@ -81,9 +68,11 @@ export function addRankCommands(program: Command): void {
     [
       'vouchlog decide code-repair --task t-981',
       'vouchlog decide code-repair --strategy latency --exclude fixer --no-explore --json',
+      'vouchlog decide code-repair --task t-982 --strategy cascade --miss-rate 0',
     ],
   )
-  withFilters(deciding)
+  deciding.option('--strategy <name>', 'quality (the default), cost, latency, balanced, or cascade for a plan of steps')
+  withFilters(withPlanOptions(deciding))
     .option('--task, --task-id <id>', 'your id for the task, which ties the decision to its lineage')
     .option('--exclude <id>', 'not this delegate; repeatable', collect)
     .option('--explore', 'now and then try a delegate that may be better (the default)')

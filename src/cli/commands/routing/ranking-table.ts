@@ -4,7 +4,7 @@ import type { Lineage, RankedDelegate } from '../../../protocol/rankings.ts'
 import type { Candidate } from '../../../protocol/routes/audit.ts'
 import { ALARMS, DISCOUNTS, EXCLUSION_REASONS, FLAGS } from '../../../protocol/text/meanings.ts'
 import { sourcesOf } from '../../../protocol/text/sources.ts'
-import { asScore, type Cell, indented, type Lines, optionalTable, plural, table } from '../../output.ts'
+import { asCost, asScore, type Cell, indented, type Lines, optionalTable, plural, table } from '../../output.ts'
 
 const percent = (share: number): string => `${Math.round(share * 100)}%`
 const scoreOn = (score: number, tasks: number): string => `${asScore(score)} on ${tasks}`
@@ -36,7 +36,7 @@ const COLUMNS: [title: string, cell: (delegate: RankedDelegate) => Cell, always?
   ['ATTESTED', attested, true],
   ['OBSERVED', observed],
   ['CLAIMS', ({ claimed_quality }) => asScore(claimed_quality), true],
-  ['COST', ({ cost_per_call_usd: cost }) => (cost === null ? null : `$${cost.toFixed(cost < 0.001 ? 6 : 4)}`)],
+  ['COST', ({ cost_per_call_usd }) => asCost(cost_per_call_usd)],
   ['MS', ({ latency_ms }) => latency_ms && Math.round(latency_ms)],
   ['TIER', ({ claim_type }) => claim_type],
   ['FLAGS', ({ flags }) => flags.join(', ') || undefined, true],

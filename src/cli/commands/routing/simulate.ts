@@ -1,9 +1,11 @@
 import { basename } from 'node:path'
 import type { Command } from 'commander'
+import type { ResultsMatrix } from '../../../importers/observations/matrix.ts'
 import { fail, quote } from '../../../protocol/errors.ts'
-import type { Scenario, SimulationRow } from '../../../simulation/index.ts'
+import type { CascadeReplay, Scenario, SimulationRow } from '../../../simulation/index.ts'
 import { addCommand, asCount, collect, type JsonOption } from '../../command.ts'
 import { asScore, note, plural, show, table, withProgress } from '../../output.ts'
+import { cascadeLines } from './cascade-table.ts'
 import { readPolicyChanges } from './policy.ts'
 
 interface Options extends JsonOption {
@@ -23,9 +25,8 @@ function named(all: readonly Scenario[], wanted: string): Scenario[] {
   return found.length > 0 ? found : fail('NOT_FOUND', `no scenario is named ${quote(wanted)}: --list shows them`)
 }
 
-async function replayOf(file: string): Promise<Scenario> {
-  const [{ realReplay }, { readMatrix }, { reword }, { nameOf, rereadable }] = await Promise.all([
-    import('../../../simulation/index.ts'),
+async function resultsIn(file: string): Promise<ResultsMatrix & { name: string }> {
+  const [{ readMatrix }, { reword }, { nameOf, rereadable }] = await Promise.all([
     import('../../../importers/observations/matrix.ts'),
     import('../../../importers/errors.ts'),
     import('../../input.ts'),
@@ -34,7 +35,8 @@ async function replayOf(file: string): Promise<Scenario> {
   const matrix = await readMatrix(await rereadable(file), (text) => note(about(text))).catch((error) =>
     reword(error, about),
   )
-  return realReplay(matrix, `Replay of ${basename(nameOf(file))}`)
+  if (!matrix.costs) note(about('cascades are not replayed, since that needs a cost_usd for each agent'))
+  return { ...matrix, name: basename(nameOf(file)) }
 }
 
 function resultsTable(rows: SimulationRow[]): string[] {
@@ -49,11 +51,12 @@ function resultsTable(rows: SimulationRow[]): string[] {
 }
 
 async function run(options: Options): Promise<void> {
-  const [{ SCENARIOS, simulate, simulateWorlds }, { DEFAULT_POLICY, Policy }, { parse }] = await Promise.all([
-    import('../../../simulation/index.ts'),
-    import('../../../protocol/stored/policy.ts'),
-    import('../../../protocol/parse.ts'),
-  ])
+  const [{ SCENARIOS, realReplay, replayCascades, simulate, simulateWorlds }, { DEFAULT_POLICY, Policy }, { parse }] =
+    await Promise.all([
+      import('../../../simulation/index.ts'),
+      import('../../../protocol/stored/policy.ts'),
+      import('../../../protocol/parse.ts'),
+    ])
   if (options.list) {
     const listed = SCENARIOS.map(({ name, what }) => ({ name, what }))
     return show(options, listed, () => table(['SCENARIO', 'WHAT HAPPENS'], listed.map(Object.values)))
@@ -63,7 +66,12 @@ async function run(options: Options): Promise<void> {
   const scenarios = [
     ...new Set(scenario?.flatMap((wanted) => named(SCENARIOS, wanted)) ?? (matrix || worlds ? [] : SCENARIOS)),
   ]
-  for (const file of matrix ?? []) scenarios.push(await replayOf(file))
+  const cascades: (CascadeReplay & { name: string })[] = []
+  for (const file of matrix ?? []) {
+    const { name, scores, costs } = await resultsIn(file)
+    scenarios.push(realReplay(scores, `Replay of ${name}`))
+    if (costs) cascades.push({ name, ...replayCascades({ scores, costs }, seeds, policy) })
+  }
   const rows = await withProgress('Scenarios played', (update) =>
     simulate({ policy, seeds, scenarios, onProgress: (_, done, total) => update(done, total) }),
   )
@@ -75,11 +83,12 @@ async function run(options: Options): Promise<void> {
         )
   if (summary) rows.push(summary)
   const means = [scenarios.length > 0 && plural(seeds, 'seed'), summary?.scenario].filter(Boolean)
-  show(options, { policy, seeds, rows }, () => [
+  show(options, { policy, seeds, rows, cascades }, () => [
     `The true quality of each rule's picks over the best possible: a mean of ${means.join(', or of ')}.`,
     '',
     resultsTable(rows),
     summary && ['', `${summary.scenario}, ${summary.what}.`],
+    cascades.map(cascadeLines),
   ])
 }
 
@@ -93,7 +102,11 @@ export function addSimulateCommand(program: Command): void {
     .option('--policy <change>', 'change the default policy: NAME=VALUE, or a JSON file; repeatable', collect)
     .option('--seeds <n>', 'how many times to play each scenario', asCount, 3)
     .option('--scenario <name>', 'only scenarios whose name holds this; repeatable', collect)
-    .option('--matrix <file>', 'replay real results: a row for each agent and task; repeatable', collect)
+    .option(
+      '--matrix <file>',
+      'replay real results: a row for each agent and task, with costs for cascades; repeatable',
+      collect,
+    )
     .option('--worlds <n>', 'play so many random worlds, once each, and sum them up in one row', asCount)
     .option('--list', 'describe the scenarios, and stop')
     .action(run)

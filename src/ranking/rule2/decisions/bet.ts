@@ -28,7 +28,7 @@ const CAUTIOUS: Comparison = { sourceSet: 'everybody', levelOf: () => 0, cleared
 const levelAt = (stake: number): number => clamp(Math.round(1 + ln(stake) / Math.LN2), 1, STAKES.length - 1)
 
 /** Judged by its latest results alone, without allowing for recovery since. */
-const hasFallen = ({ trends }: Belief): boolean => shareAt(trends, 0) < 0.5
+export const hasFallen = ({ trends }: { trends: Belief['trends'] }): boolean => shareAt(trends, 0) < 0.5
 
 export function bet(candidates: Candidates, context: DecisionContext): Pick {
   const { query, seed, unscored, patience, beliefOf } = context
@@ -53,7 +53,7 @@ export function bet(candidates: Candidates, context: DecisionContext): Pick {
 
   if (unscored() > patience) return asSafe(safe)
 
-  const meets = (tried: number): boolean => meetsStrangers(seed, beliefOf(safe, 'everybody'), tried)
+  const meets = (tried: number): boolean => meetsStrangers(seed, beliefOf(safe, 'everybody').weight, tried)
   const newcomers = (meets(0) ? candidates.newest(NEWCOMER.count) : []).filter(
     (row) => beliefOf(row, 'everybody').weight <= NEWCOMER.tasks,
   )
@@ -96,8 +96,8 @@ function drawComparison(
 }
 
 /** Whether to look at untried delegates: less often the better the safe pick is known, and the more have been `tried`. */
-function meetsStrangers(seed: Uint8Array, safe: Belief, tried: number): boolean {
-  const settled = 1 + safe.weight / SETTLED
+export function meetsStrangers(seed: Uint8Array, safeWeight: number, tried: number): boolean {
+  const settled = 1 + safeWeight / SETTLED
   const crowd = (settled * tried) / (2 * CROWD)
   return draw(seed, 'crowd') * (settled + crowd * crowd) < 1
 }

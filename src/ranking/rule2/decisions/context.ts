@@ -25,6 +25,10 @@ export interface Candidates {
   mostPromising(count: number, isKept?: (row: Assessment) => boolean): Assessment[]
   /** The `count` with the highest `declared`. */
   newest(count: number): Assessment[]
+  /** Those with a known cost that `isKept`, which is asked of each from the cheapest up. */
+  cheapest(isKept: (row: Assessment) => boolean): Assessment[]
+  /** Any delegate that is ranked in the skill. */
+  find(delegateId: string): { row: Assessment; isCandidate: boolean } | undefined
 }
 
 export interface DecisionContext {

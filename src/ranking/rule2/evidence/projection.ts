@@ -12,6 +12,7 @@ import type { Table } from '../../../state/table.ts'
 import { STEP_DIVISOR } from '../constants.ts'
 import { amendRecord, emptyRecord, type ReporterRecord } from './reporter-record.ts'
 import { statsOf } from './source-stats.ts'
+import { amendStepHistory } from './step-history.ts'
 
 /** Offsets couple all of a skill's delegates, so they are fitted to routers' reports in steps, which the log fixes. */
 export interface Progress {
@@ -33,6 +34,9 @@ export const recordsOf = (state: State, skill: string): Table<readonly ReporterR
 
 export const progressOf = (state: State, skill: string): Progress =>
   state.skillTable<Progress>('progress', skill).get('') ?? START
+
+/** By router. */
+export const reportsBy = (state: State, skill: string): Table<number> => state.skillTable('reports by router', skill)
 
 const trialsOf = (state: State, skill: string): Table<number> => state.skillTable('unscored trials', skill)
 
@@ -98,6 +102,9 @@ function change(state: State, entry: Report, reporter: string, removed?: Result,
   const step = isRouter ? countReport(state, entry, reporter, place < 0) : undefined
   const record = amendRecord(old, step === undefined ? null : settledIn(step, old, state, entry), removed, added)
   table.set(delegate_id, place < 0 ? records.concat(record) : records.with(place, record))
+  if (!removed?.step && !added?.step) return
+  const clock = reportsBy(state, skill).get(reporter) ?? 0
+  amendStepHistory(state, { skill, router: reporter, delegate_id, model, clock, removed, added })
 }
 
 /** The record as it stood before its first change in this step. */
@@ -119,7 +126,7 @@ function isMilestone(count: number): boolean {
  * retraction ends it, and so does a router's milestone, or one that came late would go unfitted for a long time.
  */
 function countReport(state: State, { kind, skill }: Report, router: string, isNewRecord: boolean): number | undefined {
-  const counts = state.skillTable<number>('reports by router', skill)
+  const counts = reportsBy(state, skill)
   const own = (counts.get(router) ?? 0) + 1
   counts.set(router, own)
   const old = progressOf(state, skill)

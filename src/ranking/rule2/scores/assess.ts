@@ -32,7 +32,7 @@ const atPlainMean = (source: Source): Source => ({
   stats: { ...source.stats, mean: source.stats.plainMean },
 })
 
-function qualityOf(votes: readonly Vote[]): Quality {
+export function qualityOf(votes: readonly Vote[]): Quality {
   const rates = quantiles(votes.concat(UNIFORM), LEVELS) as [number, number, number]
   return { estimate: rounded(rates[1]), low: rounded(rates[0]), high: rounded(rates[2]) }
 }

@@ -1,11 +1,14 @@
-// Marks the reports that are of a fallback. Only the few that may be have their task's entries read.
+// Marks the reports that are of a fallback, or of a cascade's step. Only the few that may be have their task's entries read.
 
 import type { Observation } from '../../../protocol/routes/evidence.ts'
 import { hintsAtFallback, historyOf, isFallback, tasksOf } from '../../../state/observations/fallbacks.ts'
 import { isDecision, type Logged, type LoggedReport, type ObservationBody } from '../../../state/observations/logged.ts'
+import { stepOf } from '../../../state/observations/steps.ts'
 import type { TaskEntries } from '../../search/task-entries.ts'
 import type { NamedDecisions } from './named-decisions.ts'
 import type { ReportContext } from './report-body.ts'
+
+const NO_HISTORY: never[] = []
 
 /** The tasks whose entries the marks depend on. A decision that may make a report a fallback is among its `neighbours`. */
 export function tasksToRead(
@@ -30,13 +33,12 @@ export function markFallback(
   tasks: TaskEntries | undefined,
 ): void {
   const own = tasks?.get(report.task_id)
-  if (!tasks || !own) {
-    if (earlier.at(-1)?.entry.fallback) report.fallback = true
-    return
-  }
   const named = decisions?.get(report.decision_id)
-  const history = historyOf(report, reporter.id, named, (task) => tasks.get(task) ?? [])
-  if (isFallback(report, { rule_index: state.settings.rule_index, earlier, named, history })) report.fallback = true
+  const history = tasks && own ? historyOf(report, reporter.id, named, (task) => tasks.get(task) ?? []) : NO_HISTORY
+  const precedents = { rule_index: state.settings.rule_index, earlier, named, history }
+  if (own ? isFallback(report, precedents) : earlier.at(-1)?.entry.fallback) report.fallback = true
+  const step = stepOf(report, precedents)
+  if (step) report.step = step
   // Appending turns this same object into the entry.
-  own.push({ index: state.size, entry: report as Logged['entry'] })
+  own?.push({ index: state.size, entry: report as Logged['entry'] })
 }

@@ -20,7 +20,11 @@ export function resolveDelegates(state: State, caller: Party, field: string, val
   return ids
 }
 
-export function resolveFilters<F extends Filters>(state: State, caller: Party, filters: F): F {
+export function resolveFilters<F extends Pick<Filters, 'issuer' | 'delegates'>>(
+  state: State,
+  caller: Party,
+  filters: F,
+): F {
   if (filters.issuer !== undefined) requireIssuer(state, filters.issuer)
   if (!filters.delegates) return filters
   return { ...filters, delegates: resolveDelegates(state, caller, 'delegates', filters.delegates) }

@@ -1,0 +1,106 @@
+// What a router's own cascades have shown: what each delegate cost, how it did after others had failed, and the overspend.
+import exp from '@stdlib/math-base-special-exp'
+import type { Result } from '../../../protocol/stored/entries.ts'
+import type { State } from '../../../state/state.ts'
+import type { Table } from '../../../state/table.ts'
+import { clamp } from '../arithmetic.ts'
+import { BUDGET, STEP_MEMORY } from '../constants.ts'
+
+/** Results on the tasks that the delegates in `after` had failed. */
+export interface LaterResults {
+  after: readonly string[]
+  count: number
+  sum: number
+}
+
+/** The sums have faded up to `clock`, which counts the router's reports in the skill. */
+export interface StepRecord {
+  delegate_id: string
+  /** A `modelKey`. */
+  model: string
+  clock: number
+  priced: number
+  usd: number
+  /** The latest first. */
+  later: readonly LaterResults[]
+}
+
+export interface StepHistory {
+  /** What its tasks have cost beyond their budgets, in dollars. */
+  overspend: number
+  /** The latest first. */
+  records: readonly StepRecord[]
+}
+
+const NO_HISTORY: StepHistory = { overspend: 0, records: [] }
+
+const historiesOf = (state: State, skill: string): Table<StepHistory> => state.skillTable('step history', skill)
+
+export const stepHistoryOf = (state: State, skill: string, router: string): StepHistory =>
+  historiesOf(state, skill).get(router) ?? NO_HISTORY
+
+export function fadedTo(record: StepRecord, clock: number): StepRecord {
+  const kept = (halfLife: number): number => exp((Math.LN2 * (record.clock - clock)) / halfLife)
+  const [ofCosts, ofResults] = [kept(STEP_MEMORY.costs), kept(STEP_MEMORY.results)]
+  return {
+    delegate_id: record.delegate_id,
+    model: record.model,
+    clock,
+    priced: record.priced * ofCosts,
+    usd: record.usd * ofCosts,
+    later: record.later.map(({ after, count, sum }) => ({ after, count: count * ofResults, sum: sum * ofResults })),
+  }
+}
+
+/** A task's budget comes in with its first answer, so that tasks which are still running earn nothing. */
+function overspendOf({ step, cost_usd = 0, fallback, outcome }: Result): number {
+  if (step?.budget_usd === undefined) return 0
+  return fallback || outcome === 'unavailable' ? cost_usd : cost_usd - step.budget_usd
+}
+
+/** A result is taken out at its full weight, although it has faded since. The sums are therefore kept in range. */
+function account(record: StepRecord, { step, score, cost_usd, outcome }: Result, sign: 1 | -1): void {
+  if (!step || outcome === 'unavailable') return
+  if (cost_usd !== undefined) {
+    record.priced += sign
+    record.usd += sign * cost_usd
+  }
+  if (score === undefined || step.after.length === 0) return
+  const key = step.after.join('\n')
+  const old = record.later.find(({ after }) => after.join('\n') === key)
+  const results = { after: step.after, count: (old?.count ?? 0) + sign, sum: (old?.sum ?? 0) + sign * score }
+  record.later = [results, ...record.later.filter((other) => other !== old)].slice(0, STEP_MEMORY.orders)
+}
+
+function inRange(record: StepRecord): StepRecord {
+  const later = record.later
+    .filter(({ count }) => count > 0)
+    .map(({ after, count, sum }) => ({ after, count, sum: clamp(sum, 0, count) }))
+  const isPriced = record.priced > 0 && record.usd >= 0
+  return { ...record, priced: isPriced ? record.priced : 0, usd: isPriced ? record.usd : 0, later }
+}
+
+interface Change extends Pick<StepRecord, 'delegate_id' | 'model' | 'clock'> {
+  skill: string
+  router: string
+  removed?: Result
+  added?: Result
+}
+
+export function amendStepHistory(state: State, { skill, router, removed, added, ...subject }: Change): void {
+  const history = stepHistoryOf(state, skill, router)
+  const old = history.records.find(
+    ({ delegate_id, model }) => delegate_id === subject.delegate_id && model === subject.model,
+  )
+  const record = old ? fadedTo(old, subject.clock) : { ...subject, priced: 0, usd: 0, later: [] }
+  if (removed && old) account(record, removed, -1)
+  if (added) account(record, added, 1)
+  const records = [inRange(record), ...history.records.filter((other) => other !== old)]
+
+  const change = (added ? overspendOf(added) : 0) - (removed ? overspendOf(removed) : 0)
+  const budget = (added ?? removed)?.step?.budget_usd
+  // Savings are not hoarded, or they would hide a later overspend for a long time.
+  const overspend =
+    budget === undefined ? history.overspend : Math.max(history.overspend + change, -BUDGET.savedTasks * budget)
+  historiesOf(state, skill).set(router, { overspend, records: records.slice(0, STEP_MEMORY.delegates) })
+}

@@ -1,0 +1,136 @@
+// Corrects others' evidence by the asker's own results. Those shift each delegate's ability, and two offsets that all
+// share: one for the asker's work, and one for later steps. It is a normal model, fitted by Fisher scoring.
+import { clamp } from '../arithmetic.ts'
+import { STEP_SD } from '../constants.ts'
+import type { StepRecord } from '../evidence/step-history.ts'
+import { ALL_TASKS, type Curve, chancesOf, passedOn, slopeOf, solvedOf, totalOf } from './difficulty.ts'
+import type { StepEvidence } from './step-evidence.ts'
+
+export interface Measured {
+  delegate_id: string
+  evidence: StepEvidence
+  record: StepRecord | undefined
+}
+
+export interface Abilities {
+  /** For each delegate, as a first step on the asker's work. */
+  means: number[]
+  sds: number[]
+  /** What a later step adds to an ability. */
+  later: number
+}
+
+export interface StepBelief {
+  ability: number
+  sd: number
+  laterOffset: number
+  /** What its falls and outages leave of its chances. */
+  share: number
+}
+
+/** A delegate's chances as the first step and as a later one, and the share of tasks that it solves alone. */
+export interface Chances {
+  first: Curve
+  later: Curve
+  success: number
+}
+
+/** At so many standard deviations from the mean of its ability. */
+export function chancesAt({ ability, sd, laterOffset, share }: StepBelief, deviations: number): Chances {
+  const first = chancesOf(ability + deviations * sd, share)
+  const later = laterOffset === 0 ? first : chancesOf(ability + deviations * sd + laterOffset, share)
+  return { first, later, success: solvedOf(ALL_TASKS, first) }
+}
+
+/** Results as a normal measurement of a shift in ability: its precision, and its value times that. */
+interface Reading {
+  weight: number
+  weighted: number
+}
+
+const ROUNDS = 4
+/** In log-odds: the furthest that one round looks, so that a surprising result cannot make it diverge. */
+const REACH = 3
+
+/** Adds results on `tasks` to a reading. `chances` are the delegate's at the present `shift`. */
+function addResults(
+  reading: Reading,
+  { count, sum }: { count: number; sum: number },
+  tasks: Curve,
+  chances: Curve,
+  shift: number,
+  missRate: number,
+): void {
+  const scale = (1 - missRate) / totalOf(tasks)
+  const passRate = missRate + scale * solvedOf(tasks, chances)
+  const slope = scale * slopeOf(tasks, chances)
+  if (!(count > 0 && slope > 0 && passRate < 1)) return
+  const weight = (count * slope * slope) / (passRate * (1 - passRate))
+  reading.weight += weight
+  reading.weighted += weight * (shift + clamp((sum / count - passRate) / slope, -REACH, REACH))
+}
+
+export function fitAbilities(delegates: readonly Measured[], missRate: number): Abilities {
+  const tried = delegates.filter(({ evidence, record }) => evidence.isTried || record)
+  const places = new Map(tried.map(({ delegate_id }, place) => [delegate_id, place]))
+  const fallen = tried.filter(({ evidence }) => evidence.share < 1).map(({ delegate_id }) => delegate_id)
+  let shifts = tried.map(() => 0)
+  let precisions = tried.map(({ evidence }) => evidence.precision)
+  let [work, later] = [0, 0]
+  for (let round = 0; round < ROUNDS && tried.length > 0; round++) {
+    const chances = tried.map(({ evidence }, place) => chancesOf(evidence.ability + (shifts[place] as number)))
+    const readings = tried.map(({ evidence, record }, place) => {
+      const shift = shifts[place] as number
+      const [first, rest] = [
+        { weight: 0, weighted: 0 },
+        { weight: 0, weighted: 0 },
+      ]
+      addResults(first, evidence, ALL_TASKS, chances[place] as Curve, shift, missRate)
+      const laterChances = record?.later.length ? chancesOf(evidence.ability + shift + later) : []
+      for (const results of record?.later ?? []) {
+        const before = results.after.map((id) => chances[places.get(id) ?? -1])
+        // Which tasks a step left while it had fallen is not known.
+        if (before.includes(undefined) || results.after.some((id) => fallen.includes(id))) continue
+        const tasks = (before as Curve[]).reduce((left, failed) => passedOn(left, failed), ALL_TASKS)
+        addResults(rest, results, tasks, laterChances, shift + later, missRate)
+      }
+      return { prior: evidence.precision, first, rest }
+    })
+    precisions = readings.map(({ prior, first, rest }) => prior + first.weight + rest.weight)
+    ;[work, later] = sharedOffsets(readings)
+    shifts = readings.map(
+      ({ prior, first, rest }, place) =>
+        (prior * work + first.weighted + rest.weighted - rest.weight * later) / (precisions[place] as number),
+    )
+  }
+  return {
+    means: delegates.map(
+      ({ delegate_id, evidence }) => evidence.ability + (shifts[places.get(delegate_id) ?? -1] ?? work),
+    ),
+    sds: delegates.map(
+      ({ delegate_id, evidence }) => 1 / Math.sqrt(precisions[places.get(delegate_id) ?? -1] ?? evidence.precision),
+    ),
+    later,
+  }
+}
+
+/** Solves the normal equations of the two offsets, with each delegate's own shift integrated out. */
+function sharedOffsets(readings: { prior: number; first: Reading; rest: Reading }[]): [work: number, later: number] {
+  let workWeight = 1 / (STEP_SD.work * STEP_SD.work)
+  let laterWeight = 1 / (STEP_SD.later * STEP_SD.later)
+  let [both, workSum, laterSum] = [0, 0, 0]
+  for (const { prior, first, rest } of readings) {
+    const precision = prior + first.weight + rest.weight
+    const own = (first.weighted + rest.weighted) / precision
+    workWeight += (prior * (first.weight + rest.weight)) / precision
+    laterWeight += (rest.weight * (prior + first.weight)) / precision
+    both += (prior * rest.weight) / precision
+    workSum += prior * own
+    laterSum += rest.weighted - rest.weight * own
+  }
+  const determinant = workWeight * laterWeight - both * both
+  return [
+    (workSum * laterWeight - laterSum * both) / determinant,
+    (laterSum * workWeight - workSum * both) / determinant,
+  ]
+}
