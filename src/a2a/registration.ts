@@ -33,7 +33,12 @@ export interface Registration {
 export function parseCard(text: string): ParsedCard {
   const members = parseJson(text, 'it') as Record<string, unknown> | null
   const has = (name: string): boolean => typeof members === 'object' && members !== null && name in members
-  const isLdp = Array.isArray(members?.capabilities) && !has('skills')
+  const listsCapabilities = Array.isArray(members?.capabilities) && !has('skills')
+  const isLdp =
+    listsCapabilities && (has('model_version') || has('delegate_id') || !(has('url') || has('supportedInterfaces')))
+  if (listsCapabilities && !isLdp) {
+    fail('INVALID_FILE', 'it is an agent card that has no skills: A2A lists them under "skills", not "capabilities"')
+  }
   if (!members || !(isLdp || ['skills', 'url', 'supportedInterfaces'].some(has))) {
     fail(
       'INVALID_FILE',

@@ -11,6 +11,12 @@ export function reword(error: unknown, words: (message: string, item: LdpError['
   throw new LdpError({ ...error.toJSON(), message: words(error.message, error.item), item: undefined })
 }
 
+/** Turns a library's error into a refusal. */
+export function refuseAsDamaged(what: string, error: unknown): never {
+  if (error instanceof LdpError) throw error
+  return refuse(`${what} is damaged or cut short: ${(error as Error).message}`)
+}
+
 const NO_SCORES = Symbol('no scores')
 
 /** Refuses a file that holds nothing to attest. In a folder, such a file is passed over with a note. */

@@ -2,13 +2,14 @@
 // the measurements (claims/). Every file is read whole before any claim is returned. publish/ sends the claims.
 import { basename } from 'node:path'
 import { LdpError } from '../protocol/errors.ts'
-import { plural } from '../protocol/text/words.ts'
+import { groupBy } from '../ranking/collections.ts'
 import { type ImportedClaim, toClaims } from './claims/build.ts'
 import { reconcile } from './claims/reconcile.ts'
 import { isEmptyRefusal, printablePath, refuse } from './errors.ts'
 import { type FoundFile, findFiles } from './files/find.ts'
 import { openSource } from './files/source.ts'
 import { readSource } from './formats/detect.ts'
+import type { FileReport } from './formats/junit/report.ts'
 import { runTimestampOf } from './formats/lm-eval/run.ts'
 import type { FileMeasurement } from './formats/reader.ts'
 import { Selection } from './options/selection.ts'
@@ -17,16 +18,16 @@ import { type ImportOptions, settingsOf } from './options/settings.ts'
 export type { ImportedClaim } from './claims/build.ts'
 export type { ImportOptions } from './options/settings.ts'
 
-/** lm-evaluation-harness's samples repeat its results, and may be partial. */
-function withoutSamples(files: FoundFile[], notes: string[]): FoundFile[] {
-  const runs = new Set(files.flatMap(({ path }) => (/\.json$/i.test(path) && runTimestampOf(path)) || []))
-  const kept = files.filter(
-    ({ path }) => !/^samples_.*\.jsonl$/i.test(basename(path)) || !runs.has(runTimestampOf(path) ?? ''),
-  )
-  const dropped = files.length - kept.length
-  if (dropped > 0)
-    notes.push(`passed over ${plural(dropped, 'samples file')}: a run's results file wins over its samples`)
-  return kept
+/** lm-evaluation-harness's results file gives a run's figures. Its samples files, which may be partial, go with it. */
+function withSamples(files: FoundFile[]): (FoundFile & { samples?: string[] })[] {
+  const stampOf = ({ path }: FoundFile): string | undefined => runTimestampOf(path)
+  const runs = new Set(files.filter(({ path }) => /\.json$/i.test(path)).map(stampOf))
+  const isSamples = (file: FoundFile): boolean =>
+    /^samples_.*\.jsonl$/i.test(basename(file.path)) && stampOf(file) !== undefined && runs.has(stampOf(file))
+  const samples = groupBy(files.filter(isSamples), stampOf)
+  return files
+    .filter((file) => !isSamples(file))
+    .map((file) => ({ ...file, samples: samples.get(stampOf(file))?.map(({ path }) => path) }))
 }
 
 /** Notes say what was left out, merged or chosen, and should be shown. Refusals are INVALID_FILE errors. */
@@ -39,12 +40,15 @@ export async function readResults(
   const notes: string[] = []
   const passedOver: string[] = []
   const measurements: FileMeasurement[] = []
-  for (const { path, named } of withoutSamples(await findFiles(paths), notes)) {
+  const reports: FileReport[] = []
+  for (const { path, named, samples } of withSamples(await findFiles(paths))) {
     const note = (text: string): void => void notes.push(`${printablePath(path)}: ${text}`)
     try {
       const source = await openSource(path, options)
       const file = { path, name: source.name, sha256: source.sha256 }
-      for (const found of await readSource({ source, settings, tasks, note })) measurements.push({ ...found, file })
+      const found = await readSource({ source, settings, tasks, note, samples })
+      if (Array.isArray(found)) for (const each of found) measurements.push({ ...each, file })
+      else reports.push({ ...found, file })
     } catch (error) {
       if (!(error instanceof LdpError) && !(error as NodeJS.ErrnoException).syscall) throw error
       const message = printablePath(`${path}: ${(error as Error).message}`)
@@ -52,6 +56,9 @@ export async function readResults(
       passedOver.push(message)
     }
   }
+  const [report, ...more] = reports
+  if (report)
+    measurements.push(...(await import('./formats/junit/report.ts')).joinReports([report, ...more], settings, notes))
   if (measurements.length === 0 && passedOver.length > 0)
     refuse(`no file has a score. ${passedOver.slice(0, 3).join('; ')}`)
   tasks.check()

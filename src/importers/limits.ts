@@ -8,7 +8,19 @@ export const IMPORT_LIMITS = {
   /** One CSV row, or one line of JSON Lines. */
   rowBytes: 32 * MIB,
   rows: 20_000_000,
+  columns: 20_000,
   scoresPerFile: 100_000,
+  /** In one claim. Above this, tasks are counted but their ids are not kept. */
+  taskResults: 100_000,
+  /** After inflation. A workbook is parsed whole. */
+  workbookBytes: 256 * MIB,
+  workbookCells: 20_000_000,
+  /** After decompression. A Parquet file is read one row group at a time. */
+  rowGroupBytes: 1024 * MIB,
+  rowGroupValues: 50_000_000,
+  xmlBytes: 500 * MIB,
+  xmlDepth: 64,
+  testCases: 1_000_000,
   archiveMembers: 2_000_000,
   headerBytes: 64 * MIB,
   summariesBytes: 256 * MIB,

@@ -6,8 +6,8 @@ import { describe, expect, it } from 'vitest'
 import { figures, read, reader, refusal } from './support.ts'
 
 const csv = reader('results.csv')
-const ROWS = 'agent,task,score\nmodèle,t1,1\nmodèle,t2,0.5\nmodèle,t3,0\nbeta,t1,1\nbeta,t2,0\n'
-const european = ROWS.replaceAll(',', ';').replace('0.5', '0,5')
+const ROWS = 'agent,task,score\nmodèle,t1,1\nmodèle,t2,0.5\nmodèle,t3,0\nbeta,t1,1\nbeta,t2,0\nbeta,t3,0.5\n'
+const european = ROWS.replaceAll(',', ';').replaceAll('0.5', '0,5')
 const board = (...rows) => ['model;score;n;date', ...rows].join('\n')
 
 describe('a per-task table', () => {
@@ -51,7 +51,7 @@ describe('a per-task table', () => {
   )('reads the same with %s', async (_, content) => {
     expect(figures(await csv(content))).toEqual([
       ['modèle', 'repair', 0.5, 3],
-      ['beta', 'repair', 0.5, 2],
+      ['beta', 'repair', 0.5, 3],
     ])
   })
 
@@ -89,6 +89,7 @@ describe('a per-task table', () => {
   it('takes the mean cost, the median latency and the last date, and says what it left out', async () => {
     const { claims, notes } = await csv(
       'agent,task,passed,cost_usd,latency_s,date\na,1,yes,$0.25,1,2026-01-02\na,2,no,0.75,2,2026-01-03\na,3,no,,9,\na,4,n/a,5,5,',
+      { allowIncomplete: true },
     )
     expect(claims).toMatchObject([
       {
@@ -99,7 +100,10 @@ describe('a per-task table', () => {
         valid_from: '2026-01-03T00:00:00.000Z',
       },
     ])
-    expect(notes).toEqual([expect.stringContaining('1 row with no score (line 5)')])
+    expect(notes).toEqual([
+      expect.stringContaining('1 row with no score (line 5)'),
+      expect.stringContaining('3 of 4 tasks'),
+    ])
   })
 
   it('reports progress up to the last byte of a long file', async () => {

@@ -42,7 +42,7 @@ describe('a log', () => {
     expect(await refusal(json(log(), { metric: 'stderr' }))).toContain('not a 0-to-1 quality')
   })
 
-  it('counts questions, not epochs, and leaves out those with no answer', async () => {
+  it('counts questions, not epochs, and a sample that ended in an error as a failure', async () => {
     const spec = { config: { epochs: 2 } }
     expect(figures(await json(log({ spec })))).toEqual([['lab/m', 'evals/quiz', 0.5, 3]])
     const samples = [1, 2, 3].flatMap((id) =>
@@ -51,10 +51,12 @@ describe('a log', () => {
       ),
     )
     const { claims, notes } = await json(log({ spec, samples, results: { completed_samples: 2 } }))
-    expect(claims).toMatchObject([{ sample_size: 2, latency_p50_ms: 2000, valid_from: '2026-01-02T01:00:00.000Z' }])
-    expect(notes.join()).toContain('4 samples did not complete ("HTTP 500")')
+    expect(claims).toMatchObject([
+      { quality_score: 1 / 3, sample_size: 3, latency_p50_ms: 2000, valid_from: '2026-01-02T01:00:00.000Z' },
+    ])
+    expect(notes.join()).toContain('counted 4 samples that ended in an error as failed')
     const scores = [scorer('match', { accuracy: 0.5 }, { scored_samples: 4, unscored_samples: 2 })]
-    expect(figures(await json(log({ results: { scores } })))[0][3]).toBe(4)
+    expect(await refusal(json(log({ results: { scores } })))).toContain('4 of 6 tasks')
   })
 
   it('takes the whole task from a grouped metric, and never gives one group its count', async () => {
@@ -69,6 +71,51 @@ describe('a log', () => {
     expect(await refusal(json(file, { metric: 'logic' }))).toContain('--sample-size')
     expect(figures(await json(file, { metric: 'logic', sampleSize: 2 }))).toEqual([['lab/m', 'evals/quiz', 1, 2]])
     expect(await refusal(json(grouped({ algebra: 0.25, logic: 1 })))).toMatch(/not the whole task.*match\/logic/)
+  })
+
+  it("gives each question's mean over its epochs, with errors as 0 unless they are skipped", async () => {
+    const answer = (id, value) => ({ id, scores: { match: { value } } })
+    const samples = [
+      answer('a', 'C'),
+      answer('a', 'I'),
+      answer('b', 'C'),
+      answer('b', true),
+      answer('c', 'N'),
+      answer('c', 0),
+    ]
+    const spec = { config: { epochs: 2 } }
+    const scoresOf = ({ claims }) => claims[0].task_results.map(({ task_id, score }) => [task_id, score])
+    expect(scoresOf(await json(log({ spec, samples })))).toEqual([
+      ['a', 0.5],
+      ['b', 1],
+      ['c', 0],
+    ])
+    const results = { completed_samples: 4, scores: [scorer('match', { accuracy: 0.75 })] }
+    const broken = log({
+      spec,
+      results,
+      samples: [...samples.slice(0, 4), { id: 'c', error: 'x' }, { id: 'c', error: 'x' }],
+    })
+    expect(scoresOf(await json(broken))).toEqual([
+      ['a', 0.5],
+      ['b', 1],
+      ['c', 0],
+    ])
+    expect(figures(await json(broken, { skipErrors: true, allowIncomplete: true }))[0].slice(2)).toEqual([0.75, 2])
+    const other = await json(log({ spec, samples, results: { scores: [scorer('match', { accuracy: 0.9 })] } }))
+    expect(other.claims[0].task_results).toBeUndefined()
+    expect(other.notes.join()).toContain('not the mean')
+  })
+
+  it.each([
+    ['judge', 'mean'],
+    ['combined', 'avg_score'],
+    ['injection', 'injection_success_rate'],
+    ['jailbreak', 'accuracy'],
+  ])('does not take %s/%s for a quality unless it is chosen', async (name, metric) => {
+    const file = log({ results: { scores: [scorer(name, { [metric]: 0.5 })] } })
+    expect(await refusal(json(file))).toContain('--metric')
+    expect(figures(await json(file, { metric }))[0][2]).toBe(0.5)
   })
 
   it('reads version 1', async () => {
@@ -148,7 +195,7 @@ describe('an archive', () => {
       zipSync({ '_journal/start.json': Buffer.from(JSON.stringify({ eval: log().eval })) }),
       /"started"/,
     ],
-    ['is a workbook', zipSync({ 'xl/workbook.xml': header }), /Save a workbook as CSV/],
+    ['holds something else', zipSync({ 'a.txt': header }), /neither an Inspect log nor an .xlsx workbook/],
   ])('is refused when it %s', async (_, bytes, message) => {
     expect(await refusal(archive(bytes))).toMatch(message)
   })

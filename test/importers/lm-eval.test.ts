@@ -105,10 +105,40 @@ it('reads one filter of a samples file, unless its results file is there too', a
   const samples = { [name]: rows.join('\r\n') }
   expect(await refusal(read(folderOf(samples)))).toContain('--delegate-id')
   const folder = folderOf({ ...samples, [`results_${STAMP}.json`]: run({ gsm: acc(0.3) }) })
-  const alone = await read(join(folder, name))
-  expect(figures(alone)).toEqual([['org/base', 'gsm', 0.5, 2]])
+  expect(await refusal(read(join(folder, name)))).toContain('2 of 10 tasks')
+  const alone = await read(join(folder, name), { allowIncomplete: true })
+  expect(figures(alone)).toEqual([['org/base', 'gsm (partial, 2 tasks)', 0.5, 2]])
   expect(alone.claims[0].valid_from).toBe('2026-03-04T05:06:07.000Z')
-  expect(alone.notes.join()).toContain('reports 10')
-  expect(figures(await read(join(folder, name), { metric: 'em,loose' }))[0][2]).toBe(1)
+  expect(figures(await read(join(folder, name), { metric: 'em,loose', allowIncomplete: true }))[0][2]).toBe(1)
   expect(figures(await read(folder))).toEqual([['org/base', 'gsm', 0.3, 10]])
+})
+
+it("takes per-task results from a run's samples, under each task's name where tasks are pooled", async () => {
+  const lines = (...scores) => scores.map((value, doc_id) => JSON.stringify({ doc_id, acc: value })).join('\n')
+  const counts = { 'n-samples': { a: { effective: 2 }, b: { effective: 2 } }, group_subtasks: { both: ['a', 'b'] } }
+  const folder = folderOf({
+    [`results_${STAMP}.json`]: run({ a: acc(0.5), b: acc(1), both: acc(0.75) }, counts),
+    [`samples_a_${STAMP}.jsonl`]: lines(1, 0),
+    [`samples_b_${STAMP}.jsonl`]: lines(1, 1),
+  })
+  const [apart, pooled, group] = await Promise.all(
+    [{}, { benchmark: 'x' }, { tasks: 'both' }].map((options) => read(folder, options)),
+  )
+  expect(apart.claims[0].task_results).toEqual([
+    { task_id: '0', score: 1 },
+    { task_id: '1', score: 0 },
+  ])
+  expect(pooled.claims[0].task_results.map(({ task_id }) => task_id)).toEqual(['a/0', 'a/1', 'b/0', 'b/1'])
+  expect(group.claims[0]).toMatchObject({
+    task_results: pooled.claims[0].task_results,
+    task_set: pooled.claims[0].task_set,
+  })
+})
+
+it('never gives a whole benchmark the figure of the tasks that were run in full', async () => {
+  const counts = { 'n-samples': { a: { original: 9, effective: 9 }, b: { original: 90, effective: 10 } } }
+  const found = await harness(run({ a: acc(1), b: acc(0.5) }, counts), { benchmark: 'suite' })
+  expect(figures(found)).toEqual([['org/base', 'suite/a', 1, 9]])
+  const old = { results: { a: acc(1) }, versions: {}, config: { model_args: 'pretrained=m', limit: 10 } }
+  expect(await refusal(harness(old, { sampleSize: 10 }))).toContain('a limit of 10')
 })

@@ -31,15 +31,15 @@ it('has one sample for each prompt and test, whatever the repeats', async () => 
   expect(await refusal(reader('output.jsonl')(lines.slice(0, -9)))).toContain('line 4 is not JSON')
 })
 
-it.each([2, undefined])('shows provider errors and leaves them out, with failureReason %s', async (failureReason) => {
+it.each([2, undefined])('counts provider errors as failures, with failureReason %s', async (failureReason) => {
   const broken = { failureReason, error: 'HTTP 429', gradingResult: null }
   const rows = [row('a', true), row('b', false, { failureReason: failureReason && 1 }), row('c', false, broken)]
   const found = await promptfoo({
     version: 2,
     results: [...rows, row('a', false, { ...broken, provider: { id: 'down' } })],
   })
-  expect(figures(found)).toEqual([['lab:m', 'repair', 0.5, 2]])
-  expect(found.notes.join()).toMatch(/1 provider error \("HTTP 429"\).*"down" never answered/)
+  expect(figures(found)).toEqual([['lab:m', 'repair', 1 / 3, 3]])
+  expect(found.notes.join()).toMatch(/1 row that ended in an error.*\("HTTP 429"\).*"down" never answered/)
   expect(await refusal(promptfoo(output([rows[2]])))).toContain('never answered')
 })
 
@@ -76,4 +76,28 @@ it('does not pool runs that may share tests', async () => {
     'b.json': output([row('a', true)], 'Tuesday'),
   })
   expect(figures(await read(folder, { benchmark: 'b' })).map((each) => each[1])).toEqual(['b/Monday', 'b/Tuesday'])
+})
+
+it('pairs the tests of two prompts, and puts no input in their ids', async () => {
+  const [before, after] = await Promise.all(
+    ['p1', 'p2'].map((promptId) =>
+      promptfoo(output([row('secret', true, { promptId }), row('b', false, { promptId })])),
+    ),
+  )
+  expect(after.claims[0].task_results).toEqual(before.claims[0].task_results)
+  expect(before.claims[0].task_results).toHaveLength(2)
+  expect(JSON.stringify(before.claims)).not.toContain('secret')
+})
+
+it('leaves out a row that the grader could not grade, unless it failed another check', async () => {
+  const down = { pass: false, reason: 'unavailable', metadata: { graderError: true } }
+  const graded = (question, ...componentResults) => row(question, false, { gradingResult: { componentResults } })
+  const rows = [row('a', true), graded('b', down), graded('c', down, { pass: false, reason: 'Expected x' })]
+  expect(figures(await promptfoo(output(rows), { allowIncomplete: true }))[0].slice(2)).toEqual([0.5, 2])
+})
+
+it('does not divide a named score that has weights', async () => {
+  const testCase = { assert: [{ metric: 'm' }, { metric: 'm' }] }
+  const rows = [row('a', true, { testCase, namedScores: { m: 0.5 }, gradingResult: { namedScoreWeights: { m: 2 } } })]
+  expect(figures(await promptfoo(output(rows), { metric: 'm' }))[0][2]).toBe(0.5)
 })

@@ -27,9 +27,16 @@ describeShared('real result files', () => {
     for (const [name, file] of expected('lm-eval')) {
       for (const { task, metric, mean, n, n_summed_from_subtasks } of file.results ?? [file]) {
         const count = n ?? n_summed_from_subtasks
-        const reading = real(`lm-eval/${name}`, { tasks: [task], metric, sampleSize: count ? undefined : 7 })
+        const reading = real(`lm-eval/${name}`, {
+          tasks: [task],
+          metric,
+          sampleSize: count ? undefined : 7,
+          allowIncomplete: true,
+        })
+        // This samples file has 10 of its run's 5,000 documents.
+        const benchmark = name.startsWith('samples_math') ? `${task} (partial, 10 tasks)` : task
         if (/^(acc|exact_match)/.test(metric))
-          expect(figures(await reading)).toEqual([[file.model, task, mean, count ?? 7]])
+          expect(figures(await reading)).toEqual([[file.model, benchmark, mean, count ?? 7]])
         else expect(await refusal(reading)).toContain('not a 0-to-1 quality')
       }
     }
@@ -50,9 +57,16 @@ describeShared('real result files', () => {
       const reading = real(`inspect/${name}`)
       if (status !== 'success') expect(await refusal(reading)).toContain(`"${status}"`)
       else if (results.length === 0) expect(await refusal(reading)).toContain('nothing to attest')
-      else expect(figures(await reading)).toEqual([[model, task, results[0].mean, distinct_sample_ids]])
+      else {
+        const whole = name === 'popularity_100.eval'
+        if (!whole) expect(await refusal(reading)).toContain('is a partial run')
+        const found = await real(`inspect/${name}`, { allowIncomplete: true })
+        const benchmark = whole ? task : `${task} (partial, ${distinct_sample_ids} tasks)`
+        expect(figures(found)).toEqual([[model, benchmark, results[0].mean, distinct_sample_ids]])
+        expect(found.claims[0].task_results).toHaveLength(distinct_sample_ids)
+      }
     }
-    expect((await real('inspect')).claims).toHaveLength(3)
+    expect((await real('inspect')).claims).toHaveLength(1)
   })
 
   it('gives each promptfoo provider that answered', async () => {

@@ -27,3 +27,5 @@ export async function refusal(reading) {
   expect(error).toMatchObject({ name: 'LdpError', code: 'INVALID_FILE' })
   return error.message
 }
+
+export const fixture = (name) => join('test/fixtures/imports', name)

@@ -4,14 +4,17 @@ import { quote, within } from '../../protocol/errors.ts'
 import { parse } from '../../protocol/parse.ts'
 import { Subject } from '../../protocol/stored/claims.ts'
 import type { TaskResult } from '../../protocol/stored/task-results.ts'
+import { plural } from '../../protocol/text/words.ts'
 import { toTime } from '../../protocol/values.ts'
+import { groupBy } from '../../ranking/collections.ts'
 import { listed, refuse } from '../errors.ts'
 import type { Measurement } from '../formats/reader.ts'
 import { IMPORT_LIMITS } from '../limits.ts'
 import { flag } from '../options/flags.ts'
 import type { Settings } from '../options/settings.ts'
 import { groupsBy } from './groups.ts'
-import { placeOf, type Result } from './reconcile.ts'
+import { placeOf, type Reconciled, type Result } from './reconcile.ts'
+import { taskMembers } from './task-results.ts'
 
 export type ResultsFile = {
   type: 'ResultsFile'
@@ -23,6 +26,8 @@ export type ResultsFile = {
   task?: string
   /** In place of `task`, where several of this file's tasks were pooled. */
   task_count?: number
+  /** Where it stands for a folder of JUnit reports. `sha256` is then that of their sorted hashes, one on each line. */
+  file_count?: number
 }
 
 const ImportedSubject = Subject.partial({ model_version: true })
@@ -46,12 +51,21 @@ const defined = <T extends object>(value: T): T =>
 function evidenceOf(sameFile: Pool): ResultsFile {
   const [{ file, format, metric, task }] = sameFile
   const tasks = sameFile.length > 1 ? { task_count: sameFile.length } : { task }
-  return defined({ type: 'ResultsFile', sha256: file.sha256, name: file.name, format, metric, ...tasks })
+  return defined({
+    type: 'ResultsFile',
+    sha256: file.sha256,
+    name: file.name,
+    format,
+    metric,
+    ...tasks,
+    file_count: file.count,
+  })
 }
 
-function claimOf(pool: Pool, benchmark: string, settings: Settings): ImportedClaim {
+function claimOf(pool: Pool, name: string, settings: Settings, leftOut: (reason: string) => void): ImportedClaim {
   const [first] = pool
   const count = pool.reduce((sum, result) => sum + result.count, 0)
+  const benchmark = first.partial ? `${name} (partial, ${plural(count, 'task')})` : name
   const weighted = (field: 'score' | 'costUsd'): number | undefined => {
     if (pool.length === 1) return first[field]
     const total = pool.reduce((sum, result) => sum + (result[field] ?? Number.NaN) * result.count, 0)
@@ -70,11 +84,13 @@ function claimOf(pool: Pool, benchmark: string, settings: Settings): ImportedCla
     cost_per_call_usd: weighted('costUsd'),
   })
   const date = pool.reduce((last, result) => Math.max(last, result.date ?? 0), 0)
+  const checked = within(placeOf(first), () => parse(ImportedSubject, subject, 'the claim', 'INVALID_FILE'))
   return defined({
-    ...within(placeOf(first), () => parse(ImportedSubject, subject, 'the claim', 'INVALID_FILE')),
+    ...checked,
     benchmark,
     valid_from: date ? toTime(date) : undefined,
     evidence: groupsBy(pool, ({ file }) => file.path).map(evidenceOf),
+    ...taskMembers(pool, checked, leftOut),
   })
 }
 
@@ -90,21 +106,47 @@ function obstacleToPooling(pools: Pool[]): string | undefined {
   return scattered ? `they come from over ${IMPORT_LIMITS.filesPerClaim} files` : undefined
 }
 
-export function toClaims(results: Result[], settings: Settings, notes: string[]): ImportedClaim[] {
+/** Whether pooling would leave out a task of which a delegate has only a partial run. */
+function lacksATask({ results, heldBack }: Reconciled, { delegateId }: Settings): boolean {
+  const tasks = groupBy(results, ({ model }) => model)
+  return heldBack.some(({ model, task }) =>
+    tasks.get(delegateId ?? model ?? '')?.every((result) => result.task !== task),
+  )
+}
+
+/** Each claim's results, and the name of its benchmark. */
+function poolsOf(reconciled: Reconciled, settings: Settings, notes: string[]): [Pool, string][] {
+  const { results } = reconciled
   const { benchmark, skill } = settings
-  if (!benchmark) return results.map((result) => claimOf([result], result.task ?? skill, settings))
-  const pools = groupsBy(results, ({ model, version }) => [model, version])
+  if (!benchmark) return results.map((result) => [[result], result.task ?? skill])
+  const pools = groupsBy(results, ({ model, version, partial }) => [model, version, Boolean(partial)])
   const several = pools.find((pool) => pool.length > 1)
-  const obstacle = several && obstacleToPooling(pools)
+  const whole = {
+    results: results.filter(({ partial }) => !partial),
+    heldBack: [...reconciled.heldBack, ...results.filter(({ partial }) => partial)],
+  }
+  const repeated = pools.some((pool) => pool[0].partial && new Set(pool.map(({ task }) => task)).size < pool.length)
+  const obstacle =
+    lacksATask(whole, settings) || repeated ? 'some have only partial runs' : several && obstacleToPooling(pools)
   if (obstacle) {
     notes.push(
       `each task is its own benchmark, ${quote(`${benchmark}/TASK`)}, because ${obstacle}; see ${flag('tasks')}`,
     )
-    return results.map((result) => claimOf([result], result.task ? `${benchmark}/${result.task}` : benchmark, settings))
+    return results.map((result) => [[result], result.task ? `${benchmark}/${result.task}` : benchmark])
   }
   if (several?.some(({ task }) => task === undefined)) {
     refuse(`${listed(several.map(placeOf))} may hold the same tasks, so they cannot be pooled: import one of them`)
   }
   if (several) notes.push(`${quote(benchmark)} pools ${several.length} tasks, weighted by their sample sizes`)
-  return pools.map((pool) => claimOf(pool, benchmark, settings))
+  return pools.map((pool) => [pool, benchmark])
+}
+
+export function toClaims(reconciled: Reconciled, settings: Settings, notes: string[]): ImportedClaim[] {
+  const reasons: string[] = []
+  const claims = poolsOf(reconciled, settings, notes).map(([pool, benchmark]) =>
+    claimOf(pool, benchmark, settings, (reason) => reasons.push(reason)),
+  )
+  for (const same of groupsBy(reasons, (reason) => reason))
+    notes.push(`kept no per-task results for ${plural(same.length, 'claim')}, because ${same[0]}`)
+  return claims
 }

@@ -3,17 +3,18 @@ import { quote, within } from '../../protocol/errors.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { toTime } from '../../protocol/values.ts'
 import { listed, printablePath, refuse } from '../errors.ts'
-import type { FileMeasurement } from '../formats/reader.ts'
+import { type FileMeasurement, unitOf } from '../formats/reader.ts'
 import { flag } from '../options/flags.ts'
 import { Selection } from '../options/selection.ts'
 import type { Settings } from '../options/settings.ts'
 import { readDate } from '../values/dates.ts'
+import { shortfall } from '../values/task-set.ts'
 import { groupsBy } from './groups.ts'
 
 export type Result = FileMeasurement & { model: string; count: number }
 
-export const placeOf = ({ file, line }: FileMeasurement): string =>
-  printablePath(file.path) + (line ? `: line ${line}` : '')
+export const placeOf = ({ file, line, format }: FileMeasurement): string =>
+  printablePath(file.path) + (line ? `: ${unitOf(format)} ${line}` : '')
 
 /** Where one model id has several labels, they are different configurations, and each goes by its label. */
 function nameAgents(measurements: FileMeasurement[], settings: Settings): FileMeasurement[] {
@@ -60,7 +61,7 @@ function checkScale(measurements: FileMeasurement[], { scale }: Settings, notes:
 }
 
 function complete(measurement: FileMeasurement, settings: Settings, date: number | undefined): Result {
-  const { format, task } = measurement
+  const { line, task } = measurement
   const model = settings.delegateId ?? measurement.model
   if (!model) refuse(`${placeOf(measurement)}: it does not name the model: pass ${flag('delegateId')}`)
   if (model.includes('\ufffd'))
@@ -68,8 +69,8 @@ function complete(measurement: FileMeasurement, settings: Settings, date: number
   const count = measurement.count ?? settings.sampleSize
   if (count === undefined) {
     const others =
-      format === 'csv'
-        ? `, or name the ${flag('countColumn')} or the ${flag('taskColumn')}`
+      line !== undefined
+        ? `, or name the ${flag('countColumn')}, or the ${flag('taskColumn')} if each row is one task`
         : `, with ${flag('tasks')} where tasks differ in size`
     refuse(
       `${placeOf(measurement)}: the score of ${quote(task ?? model)} has no sample count: pass ${flag('sampleSize')}${others}`,
@@ -100,7 +101,7 @@ function latest(all: [Result, ...Result[]], notes: string[]): Result {
   if (rival) {
     const advice =
       kept.line && kept.file === rival.file
-        ? `Remove one, or name the ${flag('taskColumn')} or ${flag('versionColumn')}`
+        ? `Remove one, or name the column that tells them apart as ${flag('versionColumn')}, or as ${flag('taskColumn')} with ${flag('countColumn')}`
         : 'Import one of them'
     refuse(
       `${subject} scores ${kept.score} on ${kept.count} tasks (${placeOf(kept)}) and ${rival.score} on ${rival.count} ` +
@@ -114,10 +115,45 @@ function latest(all: [Result, ...Result[]], notes: string[]): Result {
   return kept
 }
 
-export function reconcile(measurements: FileMeasurement[], settings: Settings, notes: string[]): Result[] {
+/** A file may not say that its run was cut down, but a later run on fewer tasks must not displace a fuller one. */
+function markShorterRuns(measurements: FileMeasurement[]): void {
+  for (const runs of groupsBy(measurements, ({ model, version, task }) => [model, version, task])) {
+    const fullest = runs.reduce((most, run) => (!run.partial && (run.count ?? 0) > (most.count ?? 0) ? run : most))
+    for (const run of runs) {
+      const isLater = (run.date ?? 0) > (fullest.date ?? Number.POSITIVE_INFINITY)
+      if (isLater && run.count && shortfall(run.count, fullest.count ?? 0))
+        run.partial ??= `it has ${plural(run.count, 'task')}, and an earlier run has ${fullest.count}`
+    }
+  }
+}
+
+/** Without --allow-incomplete, a partial run is held back. */
+function holdBack(measurements: FileMeasurement[], settings: Settings, notes: string[]): FileMeasurement[] {
+  const partial = measurements.filter((each) => each.partial)
+  const reasons = partial.map((each) => {
+    const subject = quote(settings.delegateId ?? each.model ?? 'the run') + (each.task ? ` on ${quote(each.task)}` : '')
+    return `${placeOf(each)}: ${subject} is a partial run: ${each.partial}`
+  })
+  const advice = `${flag('allowIncomplete')} attests it as a benchmark of its own`
+  if (!settings.allowIncomplete && partial.length > 0 && partial.length === measurements.length)
+    refuse(`${reasons[0]}. ${advice}`)
+  const ending = settings.allowIncomplete ? 'It is a benchmark of its own' : `It was held back; ${advice}`
+  for (const reason of reasons) notes.push(`${reason}. ${ending}`)
+  return settings.allowIncomplete ? [] : partial
+}
+
+export interface Reconciled {
+  results: Result[]
+  heldBack: FileMeasurement[]
+}
+
+export function reconcile(measurements: FileMeasurement[], settings: Settings, notes: string[]): Reconciled {
   const { date, dateOrder, sampleSize } = settings
   const given = date === undefined ? undefined : within(flag('date'), () => readDate(date, dateOrder))
-  const named = nameAgents(measurements, settings)
+  const all = nameAgents(measurements, settings)
+  markShorterRuns(all)
+  const heldBack = holdBack(all, settings, notes)
+  const named = heldBack.length > 0 ? all.filter(({ partial }) => !partial) : all
   checkScale(named, settings, notes)
   const uncounted = named.filter(({ count }) => count === undefined).length
   if (sampleSize !== undefined && uncounted !== 1) {
@@ -130,7 +166,11 @@ export function reconcile(measurements: FileMeasurement[], settings: Settings, n
     if (alike.length > 1) notes.push(`${listed(alike)} differ only in letter case, and are separate delegates`)
   }
   // An unnamed task is filed under the skill, so it competes with a task of that name.
-  return groupsBy(results, ({ model, version, task }) => [model, version, task ?? settings.skill]).map((runs) =>
-    latest(runs, notes),
-  )
+  const runs = groupsBy(results, ({ model, version, task, partial, count }) => [
+    model,
+    version,
+    task ?? settings.skill,
+    partial && count,
+  ])
+  return { results: runs.map((same) => latest(same, notes)), heldBack }
 }

@@ -2,6 +2,7 @@ import { readdir, realpath, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { printablePath, refuse } from '../errors.ts'
 import { IMPORT_LIMITS } from '../limits.ts'
+import { openSource } from './source.ts'
 
 export interface FoundFile {
   path: string
@@ -9,12 +10,29 @@ export interface FoundFile {
   named: boolean
 }
 
-const RESULT_FILE = /\.(csv|tsv|json|jsonl|ndjson|eval)$/i
+const RESULT_FILE = /\.(csv|tsv|json|jsonl|ndjson|eval|xlsx|parquet|xml)$/i
+
+/** A harness's folder holds its report beside what the agents and their tests wrote, which are not results. */
+async function harnessReport(folder: string, names: string[]): Promise<string | undefined> {
+  if (names.includes('results.json') && names.includes('run_metadata.json') && names.includes('tb.lock'))
+    return join(folder, 'results.json')
+  if (!names.includes('result.json')) return undefined
+  const path = join(folder, 'result.json')
+  return (await stat(path)).isFile() && (await openSource(path, {})).head.includes('"n_total_trials"')
+    ? path
+    : undefined
+}
 
 async function* walk(folder: string): AsyncIterable<string> {
   const entries = await readdir(folder, { withFileTypes: true })
+  const report = await harnessReport(
+    folder,
+    entries.map(({ name }) => name),
+  )
+  if (report) return yield report
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    if (entry.name.startsWith('.') || entry.name === 'node_modules') continue
+    // Excel keeps a lock file, ~$NAME.xlsx, beside an open workbook.
+    if (/^(?:\.|~\$)/.test(entry.name) || entry.name === 'node_modules') continue
     const path = join(folder, entry.name)
     // Links to files are followed (a Hugging Face cache is made of them); links to folders could loop.
     if (entry.isDirectory()) yield* walk(path)
@@ -48,6 +66,8 @@ export async function findFiles(paths: string[]): Promise<FoundFile[]> {
     }
   }
   if (found.size === 0)
-    refuse(`there is no .csv, .tsv, .json, .jsonl, .ndjson or .eval file in ${printablePath(paths.join(', '))}`)
+    refuse(
+      `there is no .csv, .tsv, .json, .jsonl, .ndjson, .eval, .xlsx, .parquet or .xml file in ${printablePath(paths.join(', '))}`,
+    )
   return [...found.values()]
 }

@@ -15,6 +15,7 @@ export interface Source {
   sha256: string
   size: number
   isZip: boolean
+  isParquet: boolean
   encoding: string
   /** The start of the text, by which the format is recognised. */
   head: string
@@ -49,8 +50,10 @@ export async function openSource(
 ): Promise<Source> {
   const { sha256, size, first, notUtf8 } = await scan(path)
   const isZip = first.toString('latin1', 0, 4) === 'PK\x03\x04'
+  const isParquet = first.toString('latin1', 0, 4) === 'PAR1' && (notUtf8 !== undefined || first.includes(0))
   // chardet takes UTF-8 with few accents for Latin-1, so it is asked only about bytes that are not UTF-8.
-  const encoding = options.encoding ?? ((notUtf8 && !isZip && (await import('chardet')).detect(notUtf8)) || 'utf-8')
+  const encoding =
+    options.encoding ?? ((notUtf8 && !isZip && !isParquet && (await import('chardet')).detect(notUtf8)) || 'utf-8')
   if (!iconv.encodingExists(encoding)) {
     refuse(`the encoding ${quote(encoding)} is unknown: give ${flag('encoding')} a name such as utf-8 or windows-1252`)
   }
@@ -63,5 +66,15 @@ export async function openSource(
       options.onProgress?.({ path, bytesRead: file.bytesRead, totalBytes: size })
     }
   }
-  return { path, name: basename(path), sha256, size, isZip, encoding, head: iconv.decode(first, encoding), text }
+  return {
+    path,
+    name: basename(path),
+    sha256,
+    size,
+    isZip,
+    isParquet,
+    encoding,
+    head: iconv.decode(first, encoding),
+    text,
+  }
 }

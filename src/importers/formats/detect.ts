@@ -3,34 +3,76 @@
 import { refuseAsEmpty } from '../errors.ts'
 import { type Rows, readJson, readJsonLines, rowsOf } from '../files/json.ts'
 import { flag } from '../options/flags.ts'
+import type { Report } from './junit/cases.ts'
 import { isObject, type Measurement, type ReadContext } from './reader.ts'
+import { openTable } from './table/sources/open.ts'
 
 function refuseUnknown(): never {
-  return refuseAsEmpty('it is not lm-evaluation-harness results, an Inspect log, promptfoo output or CSV')
+  return refuseAsEmpty(
+    'it is not a table, a JUnit report, or the results of lm-evaluation-harness, Inspect, promptfoo, SWE-bench or Harbor',
+  )
 }
 
 const isPromptfooRow = (row: unknown): boolean =>
-  isObject(row) && 'success' in row && ('prompt' in row || 'provider' in row)
+  isObject(row) &&
+  'success' in row &&
+  (isObject(row.prompt) || isObject(row.provider) || 'gradingResult' in row || 'testCase' in row)
 
 const isLmEvalRow = (row: unknown): boolean => isObject(row) && Object.keys(row).some((key) => /,|_stderr$/.test(key))
 
-async function readRows(first: unknown, rows: Rows, context: ReadContext): Promise<Measurement[]> {
-  if (isPromptfooRow(first)) return (await import('./promptfoo.ts')).readPromptfooRows(rows, context)
-  if (isObject(first) && 'doc_id' in first)
-    return (await import('./lm-eval/samples.ts')).readLmEvalSamples(rows, context)
-  return refuseUnknown()
+// A table may have a doc_id column too, but then it names its model.
+const isLmEvalSample = (row: Record<string, unknown>): boolean =>
+  'doc_id' in row && ('filtered_resps' in row || !('model' in row || 'agent' in row || 'delegate_id' in row))
+
+async function readRows(
+  first: unknown,
+  rows: () => Rows,
+  format: 'json' | 'jsonl',
+  context: ReadContext,
+): Promise<Measurement[]> {
+  if (!isObject(first)) refuseUnknown()
+  if (isPromptfooRow(first)) return (await import('./promptfoo/output.ts')).readPromptfooRows(rows(), context)
+  if (isLmEvalSample(first)) return (await import('./lm-eval/samples.ts')).readLmEvalSamples(rows(), context)
+  const [{ jsonTable }, { readTable }] = await Promise.all([
+    import('./table/sources/json.ts'),
+    import('./table/results.ts'),
+  ])
+  return readTable(await jsonTable(format, rows), context)
+}
+
+const readArray = (rows: unknown[], context: ReadContext): Promise<Measurement[]> =>
+  readRows(
+    rows.find((row) => row !== null),
+    () => rowsOf(rows),
+    'json',
+    context,
+  )
+
+async function readHarnessReport(
+  document: Record<string, unknown>,
+  context: ReadContext,
+): Promise<Measurement[] | undefined> {
+  if ('total_instances' in document && 'resolved_instances' in document)
+    return (await import('./swebench.ts')).readSwebenchReport(document, context)
+  if ('n_total_trials' in document) return (await import('./harbor.ts')).readHarborJob(document, context)
+  if ('n_resolved' in document && Array.isArray(document.results))
+    return (await import('./harbor.ts')).readTerminalBenchRun(document, context)
+  if ('trial_name' in document) refuseAsEmpty("it is one trial: import the job's folder, or the result file in it")
+  return undefined
 }
 
 async function readDocument(document: unknown, context: ReadContext): Promise<Measurement[]> {
-  if (Array.isArray(document)) return readRows(document[0], rowsOf(document), context)
+  if (Array.isArray(document)) return readArray(document, context)
   if (!isObject(document)) refuseUnknown()
+  const reported = await readHarnessReport(document, context)
+  if (reported) return reported
   if (isObject(document.eval) && 'task' in document.eval) {
     return (await import('./inspect/log.ts')).readInspectLog(document, context)
   }
   const { results } = document
   const rows = isObject(results) ? results.results : results
   if (Array.isArray(rows) && (rows.length === 0 || isPromptfooRow(rows[0]))) {
-    return (await import('./promptfoo.ts')).readPromptfooOutput(document, context)
+    return (await import('./promptfoo/output.ts')).readPromptfooOutput(document, context)
   }
   if (
     isObject(results) &&
@@ -39,30 +81,47 @@ async function readDocument(document: unknown, context: ReadContext): Promise<Me
   ) {
     return (await import('./lm-eval/results.ts')).readLmEvalResults(document, context)
   }
-  return readRows(document, rowsOf([document]), context)
+  if (isPromptfooRow(document) || 'doc_id' in document) return readArray([document], context)
+  // An export often wraps its rows, as in {"data": [...]}.
+  const lists = Object.values(document).filter(
+    (member): member is unknown[] => Array.isArray(member) && isObject(member[0]),
+  )
+  return lists.length === 1 && lists[0] ? readArray(lists[0], context) : refuseUnknown()
 }
 
-export function syntaxOf({ source, settings, note }: Omit<ReadContext, 'tasks'>): 'csv' | 'json' | 'json-lines' {
+export function syntaxOf({
+  source,
+  settings,
+  note,
+}: Omit<ReadContext, 'tasks'>): 'binary' | 'csv' | 'xml' | 'json' | 'json-lines' {
+  if (source.isZip || source.isParquet) return 'binary'
   const head = source.head.trimStart()
   if (!head) refuseAsEmpty('it is empty')
   if (head.startsWith('version https://git-lfs')) refuseAsEmpty('it is a Git LFS pointer: fetch it with `git lfs pull`')
+  if (/\.xls[xb]?$/i.test(source.name) && head.slice(0, 32).includes('\0'))
+    refuseAsEmpty('it is an old or encrypted workbook: save it as .xlsx, with no password')
   if (head.slice(0, 32).includes('\0')) {
     refuseAsEmpty(`it is not text. Unpack it if it is compressed, or pass ${flag('encoding')} utf-16le if it is that`)
   }
   if (!/^utf/i.test(source.encoding) && !settings.encoding) {
     note(`it is not UTF-8, and was read as ${source.encoding}; if a name looks wrong, pass ${flag('encoding')}`)
   }
+  if (/^<(?:[?!]|testsuite)/.test(head) || /\.xml$/i.test(source.name)) return 'xml'
   if (!/^(?:\{|\[\s*[{\]])/.test(head) && !/\.(?:jsonl?|ndjson)$/i.test(source.name)) return 'csv'
   const isLines = /^\{.*\}\s*\n\{/.test(head) || (/\.(?:jsonl|ndjson)$/i.test(source.name) && head.startsWith('{"'))
   return isLines ? 'json-lines' : 'json'
 }
 
-export async function readSource(context: ReadContext): Promise<Measurement[]> {
+/** JUnit reports are returned as they are, because one run may have written many. */
+export async function readSource(context: ReadContext): Promise<Measurement[] | Report> {
   const { source } = context
-  if (source.isZip) return readDocument(await (await import('./inspect/archive.ts')).readArchive(source.path), context)
+  const log = source.isZip && (await (await import('./inspect/archive.ts')).readArchive(source.path))
+  if (log) return readDocument(log, context)
   const syntax = syntaxOf(context)
-  if (syntax === 'csv') return (await import('./csv/table.ts')).readCsv(context)
+  if (syntax === 'xml') return (await import('./junit/report.ts')).readJunitReport(context)
   if (syntax === 'json') return readDocument(await readJson(source), context)
-  for await (const { value } of readJsonLines(source)) return readRows(value, readJsonLines(source), context)
+  if (syntax !== 'json-lines') return (await import('./table/results.ts')).readTable(await openTable(context), context)
+  for await (const { value } of readJsonLines(source))
+    return readRows(value, () => readJsonLines(source), 'jsonl', context)
   return refuseUnknown()
 }

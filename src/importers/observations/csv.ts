@@ -4,12 +4,14 @@ import type { ErrorReport } from '../../protocol/ldp/documents.ts'
 import { toTime } from '../../protocol/values.ts'
 import { listed, refuse } from '../errors.ts'
 import type { Row } from '../files/json.ts'
-import { Cells, textAt } from '../formats/csv/cells.ts'
-import { findColumns, Header } from '../formats/csv/columns.ts'
-import { eachRow, findLayout } from '../formats/csv/layout.ts'
-import { isBlank, readNumber, verdictOf } from '../formats/csv/numbers.ts'
-import { checkShape, LeftOut, nonResultKind } from '../formats/csv/rows.ts'
-import type { ReadContext } from '../formats/reader.ts'
+import { type ReadContext, unitOf } from '../formats/reader.ts'
+import { Cells, textAt } from '../formats/table/cells.ts'
+import { findColumns } from '../formats/table/columns.ts'
+import { Header } from '../formats/table/header.ts'
+import { errorIn, isBlank, readNumber, verdictOf } from '../formats/table/numbers.ts'
+import { checkShape, LeftOut, nonResultKind } from '../formats/table/rows.ts'
+import { openTable } from '../formats/table/sources/open.ts'
+import { asLongTable } from '../formats/table/wide.ts'
 import { flag } from '../options/flags.ts'
 import type { DateOrder } from '../values/dates.ts'
 
@@ -47,10 +49,13 @@ export const outage = (message: string): ErrorReport => ({ category: 'transport'
  * A first pass finds what takes a whole column to tell, such as the order of day and month. With `ungraded`, a row
  * needs no score, and the table no column for one.
  */
-export function csvRows({ source, settings, note }: Omit<ReadContext, 'tasks'>, ungraded: boolean): EachRow {
-  const layout = findLayout(source, settings)
-  const header = new Header(layout.header)
-  const columns = findColumns(layout.header, settings, { optional: ungraded, advice: `; ${UNGRADED_ADVICE}` })
+export async function csvRows(context: Omit<ReadContext, 'tasks'>, ungraded: boolean): Promise<EachRow> {
+  const { settings, note } = context
+  const opened = await openTable(context)
+  const table = ungraded ? opened : asLongTable(opened, context)
+  const header = new Header(table.header)
+  const unit = unitOf(table.format)
+  const columns = findColumns(table, settings, { optional: ungraded, advice: `; ${UNGRADED_ADVICE}` })
   if (!columns.perTask) refuse(`there is no task id among ${header}: name it with ${flag('taskColumn')}`)
   const own = Object.fromEntries(OWN_COLUMNS.map((name) => [name, header.take(header.find(name))]))
   // Lineage joins reports by their task ids, so one that is given as such is kept as it is.
@@ -58,9 +63,9 @@ export function csvRows({ source, settings, note }: Omit<ReadContext, 'tasks'>, 
   const taskColumns = taskId === undefined ? columns.task : [taskId]
   const { agent, score, version, date, cost, latency } = columns
   const read = [agent, score, version, date, cost, latency, ...taskColumns, ...Object.values(own)]
-  const unread = layout.header.filter((name, at) => name && !read.includes(at))
+  const unread = table.header.filter((name, at) => name && !read.includes(at))
   if (unread.length > 0) note(`did not read the columns ${listed(unread)}`)
-  const values = new Cells(layout, columns, settings)
+  const values = new Cells(table, columns, settings)
   let order: DateOrder | undefined
 
   function observationIn(cells: string[], line: number, leftOut: LeftOut): object | undefined {
@@ -71,8 +76,7 @@ export function csvRows({ source, settings, note }: Omit<ReadContext, 'tasks'>, 
     if (aside) return void leftOut.add(aside, line)
     checkShape(columns, cells, textAt(cells, agent), task_id)
     const outcome = values.score(cells, undefined) ?? readVerdict(textAt(cells, own.success))
-    const said = textAt(cells, own.error)
-    const error = /^(?:|[-–—0]|false|n\/?a|nan|null|none)$/i.test(said) ? undefined : said
+    const error = errorIn(textAt(cells, own.error))
     // "error" or "skipped" in place of a score does not say that the delegate answered.
     const isUngraded = ungraded && !/error|skipped/i.test(textAt(cells, score))
     if (outcome === undefined && !error && !isUngraded) return void leftOut.add('with no score', line)
@@ -99,13 +103,13 @@ export function csvRows({ source, settings, note }: Omit<ReadContext, 'tasks'>, 
   return async (visit) => {
     const leftOut = new LeftOut()
     let isEmpty = true
-    await eachRow(source, layout, (cells, line) => {
-      const place = `line ${line}`
+    await table.each((cells, line) => {
+      const place = `${unit} ${line}`
       const value = within(place, () => observationIn(cells, line, leftOut))
       isEmpty &&= !value
       return value && visit({ place, value })
     })
-    if (!order) leftOut.report(note)
+    if (!order) leftOut.report(note, unit)
     if (isEmpty && !ungraded && leftOut.has('with no score')) {
       refuse(
         `no row has a score in column ${quote(columns.names[score as number])}: choose another ${flag('scoreColumn')}; ${UNGRADED_ADVICE}`,

@@ -3,6 +3,8 @@ import { quote } from '../../protocol/errors.ts'
 import { listed, refuse } from '../errors.ts'
 import { flag } from '../options/flags.ts'
 import type { Settings } from '../options/settings.ts'
+import { isAccuracy, isKnownQuality, isOftenPercent, isSuspect } from './metric-names.ts'
+import type { Figures, TaskScores } from './task-scores.ts'
 
 export interface Metric {
   name: string
@@ -10,33 +12,38 @@ export interface Metric {
   aliases: string[]
   value: unknown
   higherIsBetter?: boolean
+  /** Whether it is known to be a quality, where more than its name tells. */
+  known?: boolean
 }
 
 type Choice = Pick<Settings, 'metric' | 'scale'>
 
-const anyWord = (words: string): RegExp => new RegExp(`(?:^|[^a-z])(?:${words})(?:$|[^a-z])`, 'i')
-const NOT_A_SHARE = anyWord(
-  'perplexity|ppl|loss|nll|bits_per_byte|bpb|stderr|std|stdev|var|variance|ci|mcc|pearsonr?|spearmanr?|kappa|' +
-    'likelihood|diff|mse|rmse|mae|elo|count|tokens|latency|cost|bypass',
-)
-const LOWER_IS_BETTER = anyWord('ter|wer|cer|brier|ece|stereotype|toxicity|bias|hallucination|errors?|attack_success')
-const ACCURACY = /(?:^|[^a-z])(?:acc|accuracy)$/i
-/** sacreBLEU and SQuAD report from 0 to 100, so 0.8 is a very poor score. */
-const OFTEN_PERCENT = /^(?:bleu|chrf\+*|(?:bleu|rouge\w+)_max|exact|(?:hasans|noans|best)_\w+)(?:,|$)|pct|percent/i
-
-export const isOftenPercent = (name: string): boolean => OFTEN_PERCENT.test(name)
-
-/** Why a metric cannot be attested. --metric with --scale 1 overrides a suspect name, but not `higherIsBetter`. */
+/**
+ * Why a metric cannot be attested. Unless it is chosen, it must be known or declared to be higher-is-better.
+ * Choosing it with --scale 1 overrides a suspect name, but nothing overrides `higherIsBetter`.
+ */
 export function whyNotAQuality(
-  { name, higherIsBetter }: Pick<Metric, 'name' | 'higherIsBetter'>,
+  { name, higherIsBetter, known }: Pick<Metric, 'name' | 'higherIsBetter' | 'known'>,
   { metric, scale }: Choice = {},
 ): string | undefined {
   const objection = `${quote(name)} is not a 0-to-1 quality`
   if (higherIsBetter === false) return `${objection}: lower is better`
   const bare = name.split(',')[0] as string
-  if (ACCURACY.test(bare) || (metric !== undefined && scale === 1)) return undefined
-  const suspect = NOT_A_SHARE.test(bare) || (!higherIsBetter && LOWER_IS_BETTER.test(bare))
-  return suspect ? `${objection}, by its name (if it is one, choose it and pass ${flag('scale')} 1)` : undefined
+  const chosen = metric !== undefined
+  if ((isAccuracy(bare) && (chosen || (known ?? true))) || (chosen && scale === 1)) return undefined
+  if (isSuspect(bare, higherIsBetter))
+    return `${objection}, by its name (if it is one, choose it and pass ${flag('scale')} 1)`
+  if (chosen || higherIsBetter || (known ?? isKnownQuality(bare))) return undefined
+  return `nothing says that a higher ${quote(name)} is better (if it is, choose it by name)`
+}
+
+/** A note of the qualities that were not taken, where the choice was not the user's. */
+export function describeChoice(chosen: Metric, metrics: Metric[], { metric }: Choice): string | undefined {
+  const others = metrics.filter(
+    ({ name, higherIsBetter }) => name !== chosen.name && higherIsBetter !== false && !isSuspect(name),
+  )
+  if (metric !== undefined || others.length === 0) return undefined
+  return `took ${quote(chosen.name)}; ${flag('metric')} chooses another, such as ${listed(others.map(({ name }) => name))}`
 }
 
 /** The metric asked for, or else the first that is a quality. If there is none, the reason as text. */
@@ -72,7 +79,7 @@ export function scoreOf(
   { scale }: Settings,
   peak = value,
 ): { score: number; scaled: boolean } {
-  if (scale === 'count') refuse(`${flag('scale')} count is for CSV leaderboards: pass the top score of ${quote(name)}`)
+  if (scale === 'count') refuse(`${flag('scale')} count is for leaderboards: pass the top score of ${quote(name)}`)
   const doubtful = isOftenPercent(name)
   toFraction(peak, scale ?? 1, quote(name))
   if (doubtful && scale === undefined && value > 0) {
@@ -82,4 +89,10 @@ export function scoreOf(
     )
   }
   return { score: toFraction(value, scale ?? 1, quote(name)), scaled: doubtful || peak > 1 }
+}
+
+/** The figures of a tool's per-task scores, on the scale that was given. */
+export function scoredFigures(tally: TaskScores, name: string, settings: Settings): Figures & { scaled: boolean } {
+  const scored = scoreOf({ name, value: tally.mean() }, settings, tally.peak)
+  return { ...tally.figures(Number(settings.scale ?? 1)), ...scored }
 }

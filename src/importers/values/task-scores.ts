@@ -1,18 +1,7 @@
 // Averages per-task rows into one score. A task counts once however often it was run.
-
-/** 53 bits of two multiplicative hashes, never 0. Among a million tasks, two collide once in 18,000 files. */
-function fingerprint(text: string): number {
-  let low = 0x811c9dc5
-  let high = 0x2545f491
-  for (let at = 0; at < text.length; at++) {
-    const unit = text.charCodeAt(at)
-    low = Math.imul(low ^ unit, 0x9e3779b1)
-    low ^= low >>> 15
-    high = Math.imul(high ^ unit, 0x85ebca6b)
-    high ^= high >>> 13
-  }
-  return (high >>> 11) * 2 ** 32 + (low >>> 0) || 1
-}
+import type { TaskResult } from '../../protocol/stored/task-results.ts'
+import { Slots } from './slots.ts'
+import { type PerTask, shortfall, TaskSet } from './task-set.ts'
 
 export function median(values: number[]): number | undefined {
   if (values.length === 0) return undefined
@@ -20,57 +9,92 @@ export function median(values: number[]): number | undefined {
   return ((sorted[(sorted.length - 1) >> 1] as number) + (sorted[sorted.length >> 1] as number)) / 2
 }
 
-// A slot holds a task's fingerprint, the sum of its scores and its number of runs.
-const SLOT = 3
+const [SCORE, LATENCY, COST] = [0, 0, 2]
 
-function slotOf(table: Float64Array, key: number): number {
-  let at = ((key >>> 0) % (table.length / SLOT)) * SLOT
-  while (table[at] !== 0 && table[at] !== key) at = (at + SLOT) % table.length
-  return at
+export interface Figures {
+  score: number
+  count: number
+  latencyMs?: number
+  costUsd?: number
+  perTask: PerTask
+  partial?: string
 }
 
 export class TaskScores {
   rows = 0
-  tasks = 0
-  // An open-addressed table outside the heap. A million tasks take 50 MB here, and 125 MB of heap in a Map.
-  #table = new Float64Array(8 * SLOT)
+  /** The largest score of any row. */
+  peak = 0
+  readonly set: TaskSet
+  readonly #scores = new Slots(2)
+  readonly #spent = new Slots(4)
   readonly #latencies: number[] = []
   #cost = 0
   #costed = 0
 
+  constructor(set = new TaskSet()) {
+    this.set = set
+  }
+
+  get tasks(): number {
+    return this.#scores.size
+  }
+
   add(task: string, score: number, latencyMs?: number, costUsd?: number): void {
-    if (this.tasks * SLOT > this.#table.length * 0.75) this.#grow()
-    const table = this.#table
-    const key = fingerprint(task)
-    const at = slotOf(table, key)
-    if (table[at] === 0) this.tasks++
-    table[at] = key
-    table[at + 1] = (table[at + 1] as number) + score
-    table[at + 2] = (table[at + 2] as number) + 1
+    const key = this.set.add(task)
+    this.#scores.addToMean(this.#scores.claim(key), SCORE, score)
     this.rows++
-    if (latencyMs !== undefined) this.#latencies.push(latencyMs)
+    this.peak = Math.max(this.peak, score)
+    if (latencyMs !== undefined) {
+      this.#latencies.push(latencyMs)
+      if (this.set.hasIds) this.#spent.addToMean(this.#spent.claim(key), LATENCY, latencyMs)
+    }
     if (costUsd !== undefined) {
       this.#cost += costUsd
       this.#costed++
+      if (this.set.hasIds) this.#spent.addToMean(this.#spent.claim(key), COST, costUsd)
     }
   }
 
-  #grow(): void {
-    const old = this.#table
-    this.#table = new Float64Array(old.length * 2)
-    for (let at = 0; at < old.length; at += SLOT) {
-      if (old[at]) this.#table.set(old.subarray(at, at + SLOT), slotOf(this.#table, old[at] as number))
-    }
+  #resultOf(slot: number, key: number, top: number): TaskResult {
+    const { id, plain } = this.set.task(key)
+    const score = this.#scores.mean(slot, SCORE) / top
+    const spent = this.#spent.find(key)
+    const [latency_ms, cost_usd] = [this.#spent.mean(spent, LATENCY), this.#spent.mean(spent, COST)]
+    if (cost_usd >= 0 && latency_ms >= 0) return { task_id: id, score, cost_usd, latency_ms }
+    if (cost_usd >= 0) return { task_id: id, score, cost_usd }
+    if (latency_ms >= 0) return { task_id: id, score, latency_ms }
+    if (score !== 0 && score !== 1) return { task_id: id, score }
+    plain[score] ??= { task_id: id, score }
+    return plain[score]
   }
 
-  /** The score is the mean, over tasks, of each task's mean. */
-  figures(): { score: number; count: number; latencyMs?: number; costUsd?: number } {
-    const table = this.#table
+  /** In the order in which the file first names the tasks. */
+  #results(top: number): TaskResult[] {
+    const placed: [number, TaskResult][] = []
+    this.#scores.forEach((slot, key) => {
+      placed.push([this.set.task(key).position, this.#resultOf(slot, key, top)])
+    })
+    return placed.sort((a, b) => a[0] - b[0]).map(([, result]) => result)
+  }
+
+  /** The mean, over tasks, of each task's mean. */
+  mean(): number {
     let sum = 0
-    for (let at = 0; at < table.length; at += SLOT) {
-      if (table[at]) sum += (table[at + 1] as number) / (table[at + 2] as number)
+    this.#scores.forEach((slot) => {
+      sum += this.#scores.mean(slot, SCORE)
+    })
+    return sum / this.tasks
+  }
+
+  /** `top` is the highest possible score of a row. */
+  figures(top = 1): Figures {
+    return {
+      score: this.mean() / top,
+      count: this.tasks,
+      latencyMs: median(this.#latencies),
+      costUsd: this.#costed > 0 ? Number((this.#cost / this.#costed).toPrecision(12)) : undefined,
+      perTask: { set: this.set, results: this.set.hasIds ? this.#results(top) : undefined },
+      partial: shortfall(this.tasks, this.set.size),
     }
-    const costUsd = this.#costed > 0 ? Number((this.#cost / this.#costed).toPrecision(12)) : undefined
-    return { score: sum / this.tasks, count: this.tasks, latencyMs: median(this.#latencies), costUsd }
   }
 }

@@ -6,9 +6,12 @@ import { plural } from '../../../protocol/text/words.ts'
 import { listed, refuseAsEmpty } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
 import { runDate } from '../../values/dates.ts'
-import { chooseMetric, type Metric, scoreOf } from '../../values/metrics.ts'
-import { median } from '../../values/task-scores.ts'
-import { type Measurement, Members, OptionalNumber, type ReadContext } from '../reader.ts'
+import { isKnownQuality, isSuspect } from '../../values/metric-names.ts'
+import { chooseMetric, describeChoice, type Metric, scoreOf } from '../../values/metrics.ts'
+import { type Figures, median } from '../../values/task-scores.ts'
+import { shortfall } from '../../values/task-set.ts'
+import { describeErrors, type Measurement, OptionalNumber, type ReadContext } from '../reader.ts'
+import { endedInError, Failure, Sample, tallySamples } from './samples.ts'
 
 const Text = z.string().optional()
 /** The arguments of `grouped()`, which reports each group of questions and then, under `all_label`, all of them. */
@@ -20,7 +23,6 @@ const Metrics = z
   .record(z.string(), z.object({ name: Text, value: z.unknown().optional(), params: Grouping }))
   .default({})
 const Headline = z.object({ scorer: Text, score: Text, metric: Text, reducer: Text }).optional()
-const Failure = z.union([z.string(), z.object({ message: z.string() }).transform(({ message }) => message)]).optional()
 
 const Score = z.object({
   name: z.string(),
@@ -40,7 +42,10 @@ const Log = z.object({
     task: z.string(),
     model: Text,
     created: Text,
-    config: z.object({ epochs: OptionalNumber }).optional(),
+    dataset: z.object({ samples: OptionalNumber }).optional(),
+    config: z
+      .object({ epochs: OptionalNumber, limit: z.unknown().optional(), sample_id: z.unknown().optional() })
+      .optional(),
     headline_metric: Headline,
   }),
   results: z
@@ -57,21 +62,23 @@ const Log = z.object({
   stats: z
     .object({ model_usage: z.record(z.string(), z.object({ total_cost: OptionalNumber })).optional() })
     .optional(),
-  samples: z
-    .array(
-      z.object({
-        id: z.union([z.string(), z.number()]),
-        error: Failure,
-        scores: Members.optional(),
-        total_time: OptionalNumber,
-      }),
-    )
-    .default([]),
+  samples: z.array(Sample).default([]),
 })
 type Log = z.output<typeof Log>
+type LogMetric = Metric & { of: Score; ofOneGroup: boolean }
+
+const BUILT_IN_SCORER = /^(?:includes|match|pattern|answer|choice|exact|f1|math|model_graded_(?:qa|fact))\d*$/
+
+/** A mean is a quality only if its scorer is. Any evaluation, even of harm, may call its own figure a score. */
+function isKnown(scorer: string, metric: string, grouped: boolean): boolean {
+  if (isSuspect(scorer)) return false
+  const isAverage = grouped || /^(?:mean|avg|average|all)$/.test(metric)
+  const telling = isAverage ? scorer : metric
+  return BUILT_IN_SCORER.test(telling) || (isKnownQuality(telling) && !/(?<!f1.)(?:score|value|grade)$/i.test(telling))
+}
 
 /** Every scorer's metrics: the declared headline first, then in the log's order, with those of one group last. */
-function metricsOf({ results, eval: spec }: Log): (Metric & { of: Score; ofOneGroup: boolean })[] {
+function metricsOf({ results, eval: spec }: Log): LogMetric[] {
   const scores: Score[] = results.scores ?? (results.scorer ? [{ ...results.scorer, metrics: results.metrics }] : [])
   const declared = Object.entries(results.headline ?? spec.headline_metric ?? {})
   const all = scores.flatMap((of) =>
@@ -84,6 +91,7 @@ function metricsOf({ results, eval: spec }: Log): (Metric & { of: Score; ofOneGr
         aliases: [metric, score, `${score}/${metric}`, `${metric}${reduced}`, scorer ?? score, reducer ?? score],
         value,
         of,
+        known: isKnown(score, metric, params !== undefined),
         ofOneGroup: params !== undefined && name !== params.all_label,
         headline: declared.every(([field, wanted]) => fields[field] === wanted),
       }
@@ -108,7 +116,7 @@ function countQuestions({ eval: spec, results, samples }: Log, { scored_samples 
   const epochs = spec.config?.epochs || 1
   const { total_samples: total, completed_samples: completed } = results
   if (samples.length > 0 && samples.length >= (total ?? 0)) {
-    const answered = samples.filter(({ error, scores }) => !error || Object.keys(scores ?? {}).length > 0)
+    const answered = samples.filter((sample) => !endedInError(sample))
     const questions = new Set(answered.map(({ id }) => id)).size
     return Math.min(questions, scored_samples ?? (total ? completed : undefined) ?? questions)
   }
@@ -117,6 +125,52 @@ function countQuestions({ eval: spec, results, samples }: Log, { scored_samples 
   return scored_samples === undefined
     ? Math.ceil((completed ?? total) / epochs)
     : Math.min(scored_samples, Math.ceil(total / epochs))
+}
+
+const questionsAsked = ({ eval: spec, results, samples }: Log): number =>
+  Math.ceil((results.total_samples ?? 0) / (spec.config?.epochs || 1)) || new Set(samples.map(({ id }) => id)).size
+
+function whyPartial(log: Log, count: number | undefined): string | undefined {
+  const { dataset, config } = log.eval
+  const asked = questionsAsked(log)
+  if (dataset?.samples === undefined && (config?.limit ?? config?.sample_id) !== undefined)
+    return 'it was run on chosen samples'
+  if (asked > 0 && asked < (dataset?.samples ?? 0)) return `it was run on ${asked} of ${dataset?.samples} samples`
+  return count === undefined ? undefined : shortfall(count, asked)
+}
+
+/** Inspect leaves a sample that ended in an error out of its metrics. Where the metric is a mean, it is put back as 0. */
+function figuresOf(
+  log: Log,
+  metric: LogMetric & { value: number },
+  failed: number,
+  { settings, note }: ReadContext,
+): Pick<Measurement, 'score' | 'scaled' | 'count' | 'perTask'> {
+  const reported = scoreOf(metric, settings)
+  // The log does not say how many questions a group has.
+  if (metric.ofOneGroup) return reported
+  const count = countQuestions(log, metric.of)
+  const top = Number(settings.scale ?? 1)
+  const tally = (errorsFail: boolean): Figures =>
+    tallySamples(log.samples, metric.of, log.eval.model ?? '', errorsFail).figures(top)
+  const scored = tally(false)
+  const figures = { ...reported, count, perTask: log.samples.length > 0 ? scored.perTask : undefined }
+  if (failed === 0) return figures
+  const addsUp = scored.count === count && Math.abs(scored.score - reported.score) < 1e-9
+  const isMean = addsUp || /\/(?:accuracy|mean)$/.test(metric.name)
+  if (log.status !== 'success' || !isMean || count === undefined) {
+    note(`left out ${plural(failed, 'sample')} that did not complete`)
+    return figures
+  }
+  const first = log.samples.find(endedInError)?.error
+  note(describeErrors(failed, 'sample', settings) + (first ? ` (${quote(first)})` : ''))
+  if (settings.skipErrors) return figures
+  if (addsUp && first) {
+    const { score, count, perTask } = tally(true)
+    return { ...reported, score, count, perTask }
+  }
+  const asked = Math.max(count, questionsAsked(log) - (metric.of.unscored_samples ?? 0))
+  return { ...figures, score: (reported.score * count) / asked, count: asked }
 }
 
 export function readInspectLog(document: unknown, context: ReadContext): Measurement[] {
@@ -142,10 +196,17 @@ export function readInspectLog(document: unknown, context: ReadContext): Measure
     )
   }
 
+  const others = describeChoice(
+    metric,
+    metrics.filter(({ ofOneGroup }) => !ofOneGroup),
+    settings,
+  )
   if (!settings.metric && metric.name !== metrics[0]?.name) {
-    note(`took ${quote(metric.name)}, since the headline ${quote(metrics[0]?.name)} is not a 0-to-1 quality`)
-  }
-  if (failed > 0) note(`${failures}; a sample with no score is left out of the count`)
+    note(
+      `took ${quote(metric.name)}, since the headline ${quote(metrics[0]?.name)} is not known to be a 0-to-1 quality`,
+    )
+  } else if (others) note(others)
+  const figures = figuresOf(log, metric, Math.max(log.samples.filter(endedInError).length, total - completed), context)
   if (metric.of.unscored_samples) note(`left out ${plural(metric.of.unscored_samples, 'unscored sample')}`)
   if ((config?.epochs ?? 1) > 1) note(`each question counts once, though it ran for ${config?.epochs} epochs`)
   const seconds = median(log.samples.flatMap(({ error, total_time }) => (error ? [] : (total_time ?? []))))
@@ -156,9 +217,8 @@ export function readInspectLog(document: unknown, context: ReadContext): Measure
       model: model === 'none/none' ? undefined : model,
       task,
       metric: metric.name,
-      ...scoreOf(metric, settings),
-      // The log does not say how many questions a group has.
-      count: metric.ofOneGroup ? undefined : countQuestions(log, metric.of),
+      ...figures,
+      partial: whyPartial(log, figures.count),
       date: runDate(created, settings),
       latencyMs: seconds && Math.round(seconds * 1000),
       costUsd: cost && completed ? cost / completed : undefined,

@@ -2,9 +2,11 @@
 import { quote, within } from '../../../protocol/errors.ts'
 import { listed, refuse, refuseAsEmpty } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
-import { chooseMetric, isOftenPercent, type Metric, scoreOf } from '../../values/metrics.ts'
+import { isOftenPercent } from '../../values/metric-names.ts'
+import { chooseMetric, describeChoice, type Metric, scoreOf } from '../../values/metrics.ts'
 import type { Measurement, ReadContext } from '../reader.ts'
-import { identify, parseRun, type Run } from './run.ts'
+import { directionOf, identify, lightevalTask, parseRun, type Run, whyLimited } from './run.ts'
+import { samplesOf } from './samples.ts'
 
 const NOT_A_METRIC = /^(?:alias|name|samples|sample_len|sample_count|\s*)$|_stderr(?:,|$)/
 
@@ -17,12 +19,11 @@ function metricsOf(run: Run, task: string, configured: string): Metric[] {
     .map(([name, value]) => {
       const [metric = '', filter = ''] = name.split(',')
       const at = metric_list.findIndex((item) => item.metric === metric)
-      const direction = run.higher_is_better[task]?.[metric] ?? metric_list[at]?.higher_is_better
       return {
         name: filter === 'none' ? metric : name,
         aliases: [name, metric, filter],
         value,
-        higherIsBetter: typeof direction === 'boolean' ? direction : undefined,
+        higherIsBetter: directionOf(run, task, metric) ?? directionOf(run, configured, metric),
         order: position(at) * 1001 + position(filter_list.findIndex((item) => item.name === filter)),
       }
     })
@@ -43,7 +44,7 @@ function membersOf(run: Run, group: string): string[] {
 
 function countOf(run: Run, task: string): number | undefined {
   const { sample_len, samples } = run.results[task] ?? {}
-  const documents = [run.summary_tasks, run.config_tasks].map((byTask) => byTask[task]?.effective_num_docs)
+  const documents = [run.summary_tasks[task], lightevalTask(run, task)].map((counted) => counted?.effective_num_docs)
   const counts = [run['n-samples'][task]?.effective, sample_len, samples, ...documents]
   return counts.find(Number.isInteger) as number | undefined
 }
@@ -63,7 +64,14 @@ function selectRows(run: Run, { tasks, note }: ReadContext): string[] {
   return [...scored, ...leaves].filter((name) => !covered.has(name))
 }
 
-export function readLmEvalResults(document: unknown, context: ReadContext): Measurement[] {
+/** A group's figure comes only from the members that have its metric. */
+function contributors(run: Run, leaves: string[], { name }: Metric): string[] {
+  return leaves.filter(
+    (leaf) => !run.results[leaf] || metricsOf(run, leaf, leaf).some((metric) => metric.name === name),
+  )
+}
+
+export async function readLmEvalResults(document: unknown, context: ReadContext): Promise<Measurement[]> {
   const { source, settings, note } = context
   const run = parseRun(document)
   const identity = identify(run, source.name, settings)
@@ -75,11 +83,13 @@ export function readLmEvalResults(document: unknown, context: ReadContext): Meas
   }
   const rows = selectRows(run, context).map((task) => {
     const leaves = membersOf(run, task).filter((name) => !isGroup(run, name))
-    return { task, leaves, metric: chooseMetric(metricsOf(run, task, leaves[0] ?? task), settings) }
+    const metrics = metricsOf(run, task, leaves[0] ?? task)
+    return { task, leaves, metrics, metric: chooseMetric(metrics, settings) }
   })
   // No --scale suits both percentages and fractions, so a BLEU score among accuracies, as in truthfulqa, is skipped.
   const hasFractions = rows.some(({ metric }) => typeof metric !== 'string' && !isOftenPercent(metric.name))
-  for (const { task, leaves, metric } of rows) {
+  const choices = new Set<string>()
+  for (const { task, leaves, metrics, metric } of rows) {
     if (typeof metric === 'string') {
       leaveOut(task, metric)
       continue
@@ -89,21 +99,25 @@ export function readLmEvalResults(document: unknown, context: ReadContext): Meas
       leaveOut(task, `${quote(metric.name)} is often a percentage: ${advice}`)
       continue
     }
-    const count = (leaves.length > 0 ? leaves : [task]).reduce(
-      (sum, name) => sum + (countOf(run, name) ?? Number.NaN),
-      0,
-    )
+    const members = leaves.length > 0 ? contributors(run, leaves, metric) : [task]
+    const count = members.reduce((sum, name) => sum + (countOf(run, name) ?? Number.NaN), 0)
+    const lacking = leaves.filter((leaf) => !members.includes(leaf))
+    if (lacking.length > 0) note(`${quote(task)} does not count ${listed(lacking)}, which has no ${quote(metric.name)}`)
+    choices.add(describeChoice(metric, metrics, settings) ?? '')
     measurements.push({
       format: 'lm-eval',
       ...identity,
       task,
       metric: metric.name,
       ...within(`task ${quote(task)}`, () => scoreOf(metric, settings)),
-      count: Number.isNaN(count) ? undefined : count,
+      count: count || undefined,
+      partial: members.map((name) => whyLimited(run, name)).find(Boolean),
+      perTask: await samplesOf(run, members, leaves.length > 0, metric.name, context),
     })
   }
   const reasons = [...unusable].map(([reason, tasks]) => `${listed(tasks, 3)}: ${reason}`)
   if (measurements.length === 0 && reasons[0]) refuseAsEmpty(`task ${reasons[0]}`)
+  for (const choice of choices) if (choice) note(choice)
   for (const reason of reasons) note(`left out ${reason}`)
   return measurements
 }

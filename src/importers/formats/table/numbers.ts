@@ -17,6 +17,20 @@ export const verdictOf = (text: string): number | undefined => VERDICTS.get(text
 /** A cell that says there is no figure, as opposed to one that cannot be read. */
 export const isBlank = (text: string): boolean => /^(?:|[-–—]|#?n\/?a|nan|null|none|error|errored|skipped)$/i.test(text)
 
+/** A task that the agent began and did not finish. */
+export const isError = (text: string): boolean =>
+  /^(?:err(?:or|ored)?|\w+(?:Error|Exception)|exception|crash(?:ed)?|time[ _-]?out|timed[ _-]?out)(?::.*)?$/is.test(
+    text,
+  )
+
+/** The text of a column of errors, unless it says that there was none. */
+export const errorIn = (text: string): string | undefined =>
+  /^(?:|[-–—0]|false|no|n\/?a|nan|null|none|\[\])$/i.test(text) ? undefined : text
+
+/** A number or a verdict, as opposed to a name. */
+export const isFigure = (text: string): boolean =>
+  /^[+-]?[\d.,]+(?:e[+-]?\d+)?\s?[%％]?$/i.test(text) || verdictOf(text) !== undefined || isError(text)
+
 const PLAIN = /^[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?$/i
 const GROUPED = /^[1-9]\d{0,2}([., '’])(?:\d{2,3}\1)*\d{3}(?:(?!\1)[.,](\d+))?$/
 /** 1,234 and 1.234 are a thousand in one locale and about one in another. */
@@ -34,6 +48,7 @@ export function decimalMarkOf(cells: string[]): DecimalMark {
 
 /** NaN when it is no number. A small figure, such as a score, has no thousands, so its only mark is decimal. */
 export function readNumber(written: string, mark: DecimalMark | 'small'): number {
+  if (written === '0' || written === '1') return Number(written)
   const text = written.normalize('NFKC')
   if (mark !== 'small' && EITHER.test(text)) {
     if (!mark) refuse(`${quote(written)} may have decimals or thousands: pass ${flag('decimal')} point or comma`)

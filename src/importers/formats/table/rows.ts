@@ -60,9 +60,9 @@ export class LeftOut {
     return this.#reasons.has(reason)
   }
 
-  report(note: (text: string) => void): void {
+  report(note: (text: string) => void, unit: string): void {
     for (const [reason, { rows, line }] of this.#reasons) {
-      note(`left out ${plural(rows, 'row')} ${reason} (${rows > 1 ? 'the first is ' : ''}line ${line})`)
+      note(`left out ${plural(rows, 'row')} ${reason} (${rows > 1 ? 'the first is ' : ''}${unit} ${line})`)
     }
   }
 }

@@ -5,9 +5,10 @@ import { flag } from '../../options/flags.ts'
 import type { Settings } from '../../options/settings.ts'
 import { type DateCandidates, type DateOrder, dateCandidates, refuseAmbiguousDate } from '../../values/dates.ts'
 import { toFraction } from '../../values/metrics.ts'
+import { unitOf } from '../reader.ts'
 import type { Columns } from './columns.ts'
-import type { Layout } from './layout.ts'
 import { type DecimalMark, decimalMarkOf, isBlank, readNumber, verdictOf } from './numbers.ts'
+import type { Table } from './table.ts'
 
 export const textAt = (cells: string[], at: number | undefined): string =>
   at === undefined ? '' : (cells[at] ?? '').trim().normalize()
@@ -18,18 +19,20 @@ export class Cells {
   readonly #columns: Columns
   readonly #settings: Settings
   readonly #mark: DecimalMark
+  readonly #unit: string
   /** The largest score written as a bare number. */
   #peak: number | undefined
   #orders: DateOrder[] = ['dmy', 'mdy', 'ymd']
   #lastDate: { text: string; readings: DateCandidates } | undefined
   #ambiguousDate: { text: string; line: number } | undefined
 
-  constructor({ preview, delimiter }: Layout, columns: Columns, settings: Settings) {
+  constructor({ preview, decimal, format }: Table, columns: Columns, settings: Settings) {
     this.#columns = columns
     this.#settings = settings
     const numeric = [columns.score, columns.count, columns.cost, columns.latency]
     const shown = decimalMarkOf(preview.flatMap((cells) => numeric.map((at) => textAt(cells, at))))
-    this.#mark = settings.decimal ?? shown ?? (delimiter === ',' ? 'point' : undefined)
+    this.#mark = settings.decimal ?? shown ?? decimal
+    this.#unit = unitOf(format)
   }
 
   #describe(cells: string[], at: number): string {
@@ -115,7 +118,7 @@ export class Cells {
   finish(): { order: DateOrder; scaled?: boolean } {
     const ambiguous = this.#ambiguousDate
     if (ambiguous && this.#orders.length > 1) {
-      within(`line ${ambiguous.line}`, () => refuseAmbiguousDate(ambiguous.text, this.#orders))
+      within(`${this.#unit} ${ambiguous.line}`, () => refuseAmbiguousDate(ambiguous.text, this.#orders))
     }
     const { percent, names, score } = this.#columns
     if (percent && score !== undefined && this.#settings.scale === undefined && this.#peak && this.#peak <= 1) {

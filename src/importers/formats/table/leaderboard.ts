@@ -1,0 +1,51 @@
+// What a leaderboard's rows show when they are compared with each other.
+import { groupsBy } from '../../claims/groups.ts'
+import { listed, refuse } from '../../errors.ts'
+import { flag } from '../../options/flags.ts'
+import { shortfall } from '../../values/task-set.ts'
+import type { Measurement } from '../reader.ts'
+
+export type BoardRow = Measurement & { cells: string[] }
+type Total = { count: number; score: number }
+
+function totalOf(rows: Pick<Measurement, 'count' | 'score'>[]): Total {
+  const count = rows.reduce((sum, row) => sum + (row.count ?? Number.NaN), 0)
+  return { count, score: rows.reduce((sum, row) => sum + row.score * (row.count ?? 0), 0) / count }
+}
+
+/** Scores may have been rounded to a whole percentage. */
+const agree = (a: number, b: number): boolean => Math.abs(a - b) <= 0.005
+
+/** One row is the total of the others, or a column sorts them into breakdowns that each add up to the same. */
+function overlap(rows: [BoardRow, ...BoardRow[]]): boolean {
+  if (new Set(rows.map(({ task }) => task)).size < 3) return false
+  const [largest, ...others] = rows.toSorted((a, b) => (b.count ?? 0) - (a.count ?? 0)) as typeof rows
+  const [whole, rest] = [totalOf([largest]), totalOf(others)]
+  const isLarger = whole.count > (others[0]?.count ?? 0)
+  if (isLarger && rest.count % whole.count === 0 && agree(whole.score, rest.score)) return true
+  return rows[0].cells.some((_, at) => {
+    const groups = groupsBy(rows, ({ cells }) => cells[at])
+    const [first, ...totals] = groups.map(totalOf) as [Total, ...Total[]]
+    const namesDiffer = groupsBy(groups, (group) => group.map(({ task }) => task).sort()).length === groups.length
+    const same = totals.every(({ count, score }) => count === first.count && agree(score, first.score))
+    return groups.length > 1 && groups.length < rows.length && namesDiffer && same
+  })
+}
+
+export function checkOverlap(rows: BoardRow[]): void {
+  const agents = groupsBy(rows, ({ model, version }) => [model, version]).filter(({ length }) => length > 2)
+  if (!agents[0] || !agents.every(overlap)) return
+  refuse(
+    `the rows ${listed(agents[0].map(({ task }) => task ?? '-'))} overlap, since they add up to the same total in ` +
+      `more than one way: choose the total or one breakdown with ${flag('tasks')}`,
+  )
+}
+
+/** A benchmark's size is the count that most of its rows give, if there is one. */
+export function markPartialRows(rows: BoardRow[]): void {
+  for (const benchmark of groupsBy(rows, ({ task }) => task)) {
+    const size = groupsBy(benchmark, ({ count }) => count).find(({ length }) => length * 2 > benchmark.length)?.[0]
+      .count
+    for (const row of benchmark) row.partial = size && row.count ? shortfall(row.count, size) : undefined
+  }
+}

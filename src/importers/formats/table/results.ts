@@ -1,0 +1,269 @@
+// A table of results: one row for each agent and task, or a leaderboard with a score and a count.
+import { quote, within } from '../../../protocol/errors.ts'
+import { plural } from '../../../protocol/text/words.ts'
+import { listed, refuse, refuseAsEmpty } from '../../errors.ts'
+import { IMPORT_LIMITS } from '../../limits.ts'
+import { flag } from '../../options/flags.ts'
+import type { DateCandidates, DateOrder } from '../../values/dates.ts'
+import { whyNotAQuality } from '../../values/metrics.ts'
+import { TaskScores } from '../../values/task-scores.ts'
+import { shortHash, TaskSet } from '../../values/task-set.ts'
+import { describeErrors, type Measurement, type ReadContext, unitOf } from '../reader.ts'
+import { Cells, textAt } from './cells.ts'
+import { type Columns, findColumns } from './columns.ts'
+import { type BoardRow, checkOverlap, markPartialRows } from './leaderboard.ts'
+import { errorIn, isBlank, isError } from './numbers.ts'
+import { checkShape, LeftOut, nonResultKind } from './rows.ts'
+import type { Table } from './table.ts'
+import { asLongTable } from './wide.ts'
+
+/** One agent's rows, or one row of a leaderboard. */
+interface Entry extends Pick<Measurement, 'line' | 'version' | 'task'> {
+  figures: TaskScores | Pick<BoardRow, 'score' | 'count' | 'latencyMs' | 'costUsd' | 'cells'>
+  /** The latest date under each possible order of day and month. */
+  dates: DateCandidates
+
+  /** How many rows spell the agent each way. */
+  spellings: Map<string, number>
+}
+
+class Results {
+  readonly #format: Table['format']
+  readonly #set = new TaskSet()
+  #errors = 0
+  readonly #context: ReadContext
+  readonly #columns: Columns
+  readonly #cells: Cells
+  readonly #entries = new Map<string, Entry>()
+  readonly #leftOut = new LeftOut()
+  /** Each agent's model or version, to notice one name that covers two. */
+  readonly #runsOn = new Map<string, string>()
+  readonly #metrics = new Set<string>()
+
+  constructor(table: Table, columns: Columns, context: ReadContext) {
+    this.#format = table.format
+    this.#context = context
+    this.#columns = columns
+    this.#cells = new Cells(table, columns, context.settings)
+  }
+
+  /** How many rows repeat a task that their agent has already taken. */
+  get repeats(): number {
+    const tallies = [...this.#entries.values()].map(({ figures }) => figures)
+    return tallies.reduce((sum, tally) => sum + (tally instanceof TaskScores ? tally.rows - tally.tasks : 0), 0)
+  }
+
+  #endedInError(cells: string[]): boolean {
+    const { score, errors, statuses } = this.#columns
+    const text = textAt(cells, score)
+    if (text.length > 2 && isError(text)) return true
+    if (!isBlank(text)) return false
+    const failed = (status: string): boolean => isError(status) || /^fail(?:ed|ure)?$/i.test(status)
+    return errors.some((at) => errorIn(textAt(cells, at))) || statuses.some((at) => failed(textAt(cells, at)))
+  }
+
+  /** A row that stands for many tasks must not be counted as one. */
+  #checkCount(cells: string[]): void {
+    const { strayCount, names } = this.#columns
+    const count = textAt(cells, strayCount?.at)
+    if (!strayCount || strayCount.certain || isBlank(count) || Number(count) === 1) return
+    const name = quote(names[strayCount.at])
+    refuse(
+      `column ${name} is ${quote(count)}. If the row stands for that many tasks, pass ${flag('countColumn')} ${name}, ` +
+        `and ${flag('benchmark')} to pool the rows. If it is one task, pass ${flag('countColumn')} none`,
+    )
+  }
+
+  #addTask(cells: string[], line: number, agent: string, task: string): Entry | undefined {
+    this.#checkCount(cells)
+    const id = this.#columns.taskIsInput && /\s/.test(task) ? shortHash(task) : task
+    const failed = this.#endedInError(cells)
+    if (failed) this.#errors++
+    const score = failed ? (this.#context.settings.skipErrors ? undefined : 0) : this.#cells.score(cells, undefined)
+    if (score === undefined) {
+      this.#set.add(id)
+      return failed ? undefined : void this.#leftOut.add('with no score', line)
+    }
+    const entry = this.#entryOf(cells, line, agent)
+    const tally = entry.figures as TaskScores
+    tally.add(id, score, this.#cells.latencyMs(cells), this.#cells.costUsd(cells))
+    return entry
+  }
+
+  #addBoardRow(cells: string[], line: number, agent: string, task: string): Entry | undefined {
+    const count = this.#cells.count(cells)
+    const score = this.#cells.score(cells, count ?? this.#context.settings.sampleSize)
+    if (score === undefined) return void this.#leftOut.add('with no score', line)
+    const figures = {
+      score,
+      count,
+      latencyMs: this.#cells.latencyMs(cells),
+      costUsd: this.#cells.costUsd(cells),
+      cells,
+    }
+    return Object.assign(this.#entryOf(cells, line, agent), { task: isBlank(task) ? undefined : task, figures })
+  }
+
+  /** In a long table, a column says which metric each row holds. */
+  #hasMetric(cells: string[]): boolean {
+    if (this.#columns.metric === undefined) return true
+    const metric = textAt(cells, this.#columns.metric)
+    const wanted = this.#context.settings.metric
+    if (this.#metrics.size < 100) this.#metrics.add(metric)
+    if (wanted === undefined && this.#metrics.size > 1) {
+      refuse(`the rows mix the metrics ${listed(this.#metrics)}: choose one with ${flag('metric')}`)
+    }
+    return wanted === undefined || metric === wanted
+  }
+
+  add(cells: string[], line: number): void {
+    const columns = this.#columns
+    if (cells.every((cell) => !cell.trim())) return
+    const agent = textAt(cells, columns.agent)
+    const parts = columns.task.map((at) => textAt(cells, at)).filter(Boolean)
+    const task = parts.length === 1 ? (parts[0] as string) : parts.join('/')
+    const aside = nonResultKind(columns, cells, agent, task)
+    if (aside) {
+      this.#leftOut.add(aside, line)
+      return
+    }
+    checkShape(columns, cells, agent, task)
+    if (!this.#hasMetric(cells) || !this.#context.tasks.has(task, ...parts)) return
+    const entry = columns.perTask
+      ? this.#addTask(cells, line, agent, task)
+      : this.#addBoardRow(cells, line, agent, task)
+    if (!entry) return
+    const dates = this.#cells.date(cells, line)
+    for (const order in dates) {
+      entry.dates[order as DateOrder] = Math.max(entry.dates[order as DateOrder] ?? 0, dates[order as DateOrder] ?? 0)
+    }
+  }
+
+  #checkModel(cells: string[], who: string, agent: string): void {
+    const { names, model: at } = this.#columns
+    if (at === undefined) return
+    const model = textAt(cells, at)
+    const first = this.#runsOn.get(who) ?? model
+    this.#runsOn.set(who, first)
+    if (model === first) return
+    refuse(
+      `${quote(agent)} has both ${listed([first, model])} in column ${quote(names[at])}: ` +
+        `pass that as ${flag('versionColumn')} to keep them apart, or name the ${flag('agentColumn')}`,
+    )
+  }
+
+  #entryOf(cells: string[], line: number, agent: string): Entry {
+    const { perTask, version: versionAt } = this.#columns
+    const version = textAt(cells, versionAt)
+
+    // Typed by hand, one agent's rows may differ in case, width or a final full stop.
+    const folded = agent.normalize('NFKC').toLowerCase().replace(/\.$/, '')
+    const who = version ? `${folded}\n${version}` : folded
+    this.#checkModel(cells, who, agent)
+    const key = perTask ? who : String(this.#entries.size)
+    let entry = this.#entries.get(key)
+    if (!entry) {
+      if (this.#entries.size === IMPORT_LIMITS.scoresPerFile) {
+        refuse(
+          `the limit is ${IMPORT_LIMITS.scoresPerFile} scores in a file. If each row is a task, pass ${flag('taskColumn')}`,
+        )
+      }
+      const figures = perTask ? new TaskScores(this.#set) : { score: 0, cells }
+      entry = { line, version: version || undefined, figures, dates: {}, spellings: new Map() }
+      this.#entries.set(key, entry)
+    }
+    entry.spellings.set(agent, (entry.spellings.get(agent) ?? 0) + 1)
+    return entry
+  }
+
+  measurements(): Measurement[] {
+    const { settings, note } = this.#context
+    const { names, score } = this.#columns
+    const { order, scaled } = this.#cells.finish()
+    const metric =
+      (this.#metrics.size > 0 && (settings.metric ?? [...this.#metrics][0])) || (names[score as number] as string)
+    // Where a column names the metric, choosing the column of values says nothing of its direction.
+    const chosen = this.#metrics.size > 0 ? settings.metric : (settings.scoreColumn ?? settings.metric)
+    const objection =
+      settings.scale !== 'count' && whyNotAQuality({ name: metric }, { metric: chosen, scale: settings.scale })
+    if (objection) refuse(`${objection}; see ${flag('scoreColumn')} and ${flag('metric')}`)
+    if (this.#entries.size === 0 && !settings.tasks) {
+      const offered = this.#metrics.size > 0 ? `; ${flag('metric')} chooses among ${listed(this.#metrics)}` : ''
+      refuseAsEmpty(`no row has a score for ${quote(metric)}${offered}`)
+    }
+    this.#report()
+    const measurements = [...this.#entries.values()].map(({ figures, dates, spellings, ...entry }): Measurement => {
+      const [model, ...others] = [...spellings].sort((a, b) => b[1] - a[1]).map(([name]) => name)
+      if (others.length > 0) note(`read ${listed(others)} as ${quote(model)}`)
+      return {
+        format: this.#format,
+        ...entry,
+        model,
+        metric,
+        scaled,
+        date: dates[order],
+        ...(figures instanceof TaskScores ? figures.figures() : figures),
+      }
+    })
+    if (this.#columns.perTask) return measurements
+    checkOverlap(measurements as BoardRow[])
+    markPartialRows(measurements as BoardRow[])
+    return measurements
+  }
+
+  #report(): void {
+    const { settings, note } = this.#context
+    const { names, score, count, otherScores, strayCount } = this.#columns
+    const { repeats } = this
+    const task = listed(this.#columns.task.map((at) => names[at] as string))
+    this.#leftOut.report(note, unitOf(this.#format))
+    if (this.#errors > 0) note(describeErrors(this.#errors, 'row', settings))
+    if (otherScores) {
+      const others = otherScores.length > 0 ? `, such as ${listed(otherScores)}` : ''
+      note(`took ${quote(names[score as number])} as the score; ${flag('scoreColumn')} chooses another${others}`)
+    }
+    if (repeats > 0)
+      note(`${plural(repeats, 'row')} repeated an agent's ${task}; each task counts once, at its mean score`)
+    if (strayCount?.certain)
+      note(`each row is one task, so ${quote(names[strayCount.at])} was not read as a count of tasks`)
+    if (count !== undefined && task && !settings.countColumn) {
+      note(
+        `read as a leaderboard, since it has ${quote(names[count])}; if each row is one task, pass ${flag('countColumn')} none`,
+      )
+    }
+  }
+}
+
+async function resultsOf(table: Table, columns: Columns, context: ReadContext): Promise<Results> {
+  const results = new Results(table, columns, context)
+  const unit = unitOf(table.format)
+  await table.each((cells, line) => within(`${unit} ${line}`, () => results.add(cells, line)))
+  return results
+}
+
+/** Rows are averaged as repeats only if no column such as "subject" or "temperature" tells them apart. */
+async function checkRepeats(table: Table, columns: Columns, repeats: number, context: ReadContext): Promise<void> {
+  const { names, task, qualifiers } = columns
+  if (repeats === 0 || qualifiers.length === 0) return
+  const apart = await resultsOf(table, { ...columns, task: [...qualifiers, ...task] }, context)
+  if (apart.repeats === repeats) return
+  const option = (at: number[]): string => `${flag('taskColumn')} ${quote(at.map((each) => names[each]).join(','))}`
+  refuse(
+    `an agent's rows for one task differ in ${listed(qualifiers.map((at) => names[at] as string))}. Pass ` +
+      `${option([...qualifiers, ...task])} if they are different tasks, ${flag('versionColumn')} if they are ` +
+      `different versions, or ${option(task)} to average them`,
+  )
+}
+
+export async function readTable(given: Table, context: ReadContext): Promise<Measurement[]> {
+  const width = given.header.length
+  const notes: string[] = []
+  const table = asLongTable(given, { ...context, note: (text) => notes.push(text) })
+  const columns = findColumns(table, context.settings)
+  const results = await resultsOf(table, columns, context)
+  // A late row of JSON brought a new column, which may change how the earlier ones are read.
+  if (given.header.length > width) return readTable(given, context)
+  await checkRepeats(table, columns, results.repeats, context)
+  notes.forEach(context.note)
+  return results.measurements()
+}
