@@ -17,6 +17,11 @@ it('gives every SWE-bench instance a result, submitted or not', async () => {
   expect(totals.claims[0]).not.toHaveProperty('task_set')
 })
 
+it('takes a SWE-bench evaluation of chosen instances for a partial run', async () => {
+  const report = { total_instances: 1, submitted_instances: 300, resolved_instances: 1 }
+  expect(await refusal(reader('a.json')(report, AGENT))).toContain('1 of 300 submitted')
+})
+
 describe('Harbor', () => {
   const job = (n_total_trials, reward_stats, exception_stats = {}) => ({
     started_at: '2026-01-05T10:00:00.123456',

@@ -86,9 +86,9 @@ describe('a log', () => {
     const spec = { config: { epochs: 2 } }
     const scoresOf = ({ claims }) => claims[0].task_results.map(({ task_id, score }) => [task_id, score])
     expect(scoresOf(await json(log({ spec, samples })))).toEqual([
-      ['a', 0.5],
-      ['b', 1],
-      ['c', 0],
+      ['quiz/a', 0.5],
+      ['quiz/b', 1],
+      ['quiz/c', 0],
     ])
     const results = { completed_samples: 4, scores: [scorer('match', { accuracy: 0.75 })] }
     const broken = log({
@@ -97,9 +97,9 @@ describe('a log', () => {
       samples: [...samples.slice(0, 4), { id: 'c', error: 'x' }, { id: 'c', error: 'x' }],
     })
     expect(scoresOf(await json(broken))).toEqual([
-      ['a', 0.5],
-      ['b', 1],
-      ['c', 0],
+      ['quiz/a', 0.5],
+      ['quiz/b', 1],
+      ['quiz/c', 0],
     ])
     expect(figures(await json(broken, { skipErrors: true, allowIncomplete: true }))[0].slice(2)).toEqual([0.75, 2])
     const other = await json(log({ spec, samples, results: { scores: [scorer('match', { accuracy: 0.9 })] } }))

@@ -125,8 +125,8 @@ it("takes per-task results from a run's samples, under each task's name where ta
     [{}, { benchmark: 'x' }, { tasks: 'both' }].map((options) => read(folder, options)),
   )
   expect(apart.claims[0].task_results).toEqual([
-    { task_id: '0', score: 1 },
-    { task_id: '1', score: 0 },
+    { task_id: 'a/0', score: 1 },
+    { task_id: 'a/1', score: 0 },
   ])
   expect(pooled.claims[0].task_results.map(({ task_id }) => task_id)).toEqual(['a/0', 'a/1', 'b/0', 'b/1'])
   expect(group.claims[0]).toMatchObject({

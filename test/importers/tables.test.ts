@@ -61,6 +61,10 @@ describe('a workbook, as openpyxl writes it', () => {
     expect(found.claims[0].valid_from).toBe('2026-01-25T00:00:00.000Z')
   })
 
+  it('never divides cells that may be formatted as percentages', async () => {
+    expect(await refusal(read(path, { sheet: 'Results', scale: 100 }))).toContain('--scale 1')
+  })
+
   it('is refused when one far cell makes it huge', async () => {
     const parts = unzipSync(readFileSync(path))
     const name = 'xl/worksheets/sheet1.xml'

@@ -50,6 +50,8 @@ function checkScale(measurements: FileMeasurement[], { scale }: Settings, notes:
   const small = columns.find((column) => column.every(({ scaled }) => !scaled))?.[0]
   const large = affected.find(({ scaled }) => scaled)
   if (!small) return
+  if (!large && small.format === 'xlsx')
+    refuse(`${placeOf(small)}: no score is above 1, and a cell that shows 85% holds 0.85: pass ${flag('scale')} 1`)
   if (!large) {
     notes.push(`${flag('scale')} ${scale} was applied, though no score is above 1`)
     return

@@ -1,18 +1,16 @@
 // A claim's per-task results, and the digest of its set of tasks.
-import { taskSetDigest } from '../../protocol/stored/task-results.ts'
+import type { Subject } from '../../protocol/stored/claims.ts'
+import { type TaskResult, taskSetDigest } from '../../protocol/stored/task-results.ts'
 import { IMPORT_LIMITS } from '../limits.ts'
 import { poolTasks } from '../values/task-set.ts'
-import type { ImportedClaim } from './build.ts'
 import type { Result } from './reconcile.ts'
-
-type Members = Pick<ImportedClaim, 'task_results' | 'task_set'>
 
 /** Results that do not add up to the claim are left out, and `leftOut` is told why. */
 export function taskMembers(
   pool: [Result, ...Result[]],
-  { quality_score, sample_size }: Pick<ImportedClaim, 'quality_score' | 'sample_size'>,
+  { quality_score, sample_size }: Pick<Subject, 'quality_score' | 'sample_size'>,
   leftOut: (reason: string) => void,
-): Members {
+): { task_results?: TaskResult[]; task_set?: string } {
   const tasks = pool.length === 1 ? pool[0].perTask : poolTasks(pool.map(({ task, perTask }) => [task, perTask]))
   if (!tasks) return {}
   const { set, results } = tasks
@@ -23,7 +21,8 @@ export function taskMembers(
   const sum = results?.reduce((total, { score }) => total + score, 0) ?? Number.NaN
   const addsUp = results?.length === sample_size && Math.abs(sum / sample_size - quality_score) < 1e-9
   const fit = addsUp && results.every(({ score }) => score >= 0 && score <= 1) ? results : undefined
-  if (!fit) leftOut("the score is not the mean of the tasks' scores")
+  const lacksSome = (results?.length ?? 0) < sample_size
+  if (!fit) leftOut(lacksSome ? 'the files lack some of them' : "the score is not the mean of the tasks' scores")
   if (pool.some(({ partial }) => partial))
     return { task_results: fit, task_set: fit && taskSetDigest(fit.map(({ task_id }) => task_id)) }
   return { task_results: fit, task_set: set.size >= sample_size ? set.digest() : undefined }

@@ -4,7 +4,6 @@ import { parse } from '../../protocol/parse.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { Count } from '../../protocol/values.ts'
 import { refuse, refuseAsEmpty } from '../errors.ts'
-import { flag } from '../options/flags.ts'
 import { TaskScores } from '../values/task-scores.ts'
 import { shortfall } from '../values/task-set.ts'
 import { describeErrors, type Measurement, onlyMetric, type ReadContext } from './reader.ts'
@@ -32,10 +31,7 @@ export function readSwebenchReport(document: unknown, { settings, tasks, note }:
   if (error_instances >= Math.min(submitted, total)) refuseAsEmpty('no instance was evaluated: each ended in an error')
   if (resolved_instances + error_instances > total) refuse(`it has more results than its ${plural(total, 'instance')}`)
   if (submitted < total) {
-    note(
-      `${submitted} of ${total} instances were submitted, and the rest count as unresolved. ` +
-        `To attest a subset, give the harness its --instance_ids, and name it with ${flag('benchmark')}`,
-    )
+    note(`${submitted} of ${total} instances were submitted, and the rest count as unresolved`)
   }
   if (error_instances > 0) note(describeErrors(error_instances, 'instance', settings))
 
@@ -49,8 +45,17 @@ export function readSwebenchReport(document: unknown, { settings, tasks, note }:
     else tally.add(id, Number(resolved.has(id)))
   }
   const count = total - (settings.skipErrors ? error_instances : 0)
+  // With --instance_ids, the total is that of the chosen instances, and every prediction still counts as submitted.
+  const chosen = submitted > total ? `it evaluated ${total} of ${submitted} submitted instances` : undefined
   const perTask = tally.set.size === total ? tally.figures().perTask : undefined
   return [
-    { format: 'swebench', metric, score: resolved_instances / count, count, perTask, partial: shortfall(count, total) },
+    {
+      format: 'swebench',
+      metric,
+      score: resolved_instances / count,
+      count,
+      perTask,
+      partial: chosen ?? shortfall(count, total),
+    },
   ]
 }

@@ -16,7 +16,7 @@ const QUALITY = anyWord(
 )
 /** These count only alone: an attack also has a success rate, and harm has a score. */
 const OUTCOME =
-  /^(?:score|quality|pass(?:ed)?|success|resolved?|solved?|correct|reward|win|winrate|match|exact|result|outcome|status|grade|verdict|value|punktzahl|pontuacao|puntuacion|)\d*$/
+  /^(?:is|mean|avg|overall|final)?(?:score|quality(?:score)?|pass(?:ed)?|success|resolved?|solved?|correct|reward|win|accnorm|match|exact|result|outcome|status|grade|verdict|value|punktzahl|pontuacao|puntuacion|)(?:rate)?\d*$/
 const NEUTRAL = /^(?:is|mean|avg|average|overall|final|task|rate|pct|percent|percentage|)$/
 /** sacreBLEU and SQuAD report from 0 to 100, so 0.8 is a very poor score. */
 const OFTEN_PERCENT = /^(?:bleu|chrf\+*|(?:bleu|rouge\w+)_max|exact|(?:hasans|noans|best)_\w+)(?:,|$)|pct|percent/i

@@ -9,7 +9,7 @@ import { fingerprint, Slots } from './slots.ts'
 export const shortHash = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16)
 
 /** A name that is too long for an id, or has control characters, ends in its hash. */
-export function toTaskId(name: string): string {
+function toTaskId(name: string): string {
   const printable = name.replace(/[\p{Cc}\p{Cs}]/gu, ' ')
   if (printable === name && name.length <= LIMITS.idLength) return name
   return `${printable.slice(0, LIMITS.idLength - 17).replace(/\p{Cs}$/u, '')}#${shortHash(name)}`
@@ -73,7 +73,8 @@ export function poolTasks(parts: [name: string | undefined, tasks: PerTask | und
   let results: TaskResult[] | undefined = []
   for (const [name, tasks] of parts) {
     if (!tasks?.set.hasIds) return tasks
-    const under = (id: string): string => toTaskId(name === undefined ? id : `${name}/${id}`)
+    const under = (id: string): string =>
+      toTaskId(name === undefined || id.startsWith(`${name}/`) ? id : `${name}/${id}`)
     for (const id of tasks.set.ids()) set.add(under(id))
     if (!tasks.results || !set.hasIds) results = undefined
     for (const result of tasks.results ?? []) results?.push({ ...result, task_id: under(result.task_id) })

@@ -152,7 +152,7 @@ function figuresOf(
   const count = countQuestions(log, metric.of)
   const top = Number(settings.scale ?? 1)
   const tally = (errorsFail: boolean): Figures =>
-    tallySamples(log.samples, metric.of, log.eval.model ?? '', errorsFail).figures(top)
+    tallySamples(log.samples, metric.of, log.eval, errorsFail).figures(top)
   const scored = tally(false)
   const figures = { ...reported, count, perTask: log.samples.length > 0 ? scored.perTask : undefined }
   if (failed === 0) return figures

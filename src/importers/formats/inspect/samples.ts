@@ -36,16 +36,18 @@ function gradeOf({ scores }: Sample, { name, scorer = name }: { name: string; sc
 export function tallySamples(
   samples: Sample[],
   score: { name: string; scorer?: string },
-  model: string,
+  { task, model = '' }: { task: string; model?: string },
   errorsFail: boolean,
 ): TaskScores {
   const tally = new TaskScores()
   for (const sample of samples) {
-    const { id, error, total_time, model_usage } = sample
+    const { error, total_time, model_usage } = sample
+    // Samples are often just numbered. A task's package is named only when it is installed.
+    const id = `${task.split('/').at(-1)}/${sample.id}`
     const grade = errorsFail && endedInError(sample) ? 0 : gradeOf(sample, score)
     const latencyMs = error || total_time === undefined ? undefined : Math.round(total_time * 1000)
-    if (Number.isNaN(grade)) tally.set.add(String(id))
-    else tally.add(String(id), grade, latencyMs, model_usage?.[model]?.total_cost)
+    if (Number.isNaN(grade)) tally.set.add(id)
+    else tally.add(id, grade, latencyMs, model_usage?.[model]?.total_cost)
   }
   return tally
 }

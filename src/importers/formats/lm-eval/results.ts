@@ -112,7 +112,7 @@ export async function readLmEvalResults(document: unknown, context: ReadContext)
       ...within(`task ${quote(task)}`, () => scoreOf(metric, settings)),
       count: count || undefined,
       partial: members.map((name) => whyLimited(run, name)).find(Boolean),
-      perTask: await samplesOf(run, members, leaves.length > 0, metric.name, context),
+      perTask: await samplesOf(run, members, metric.name, context),
     })
   }
   const reasons = [...unusable].map(([reason, tasks]) => `${listed(tasks, 3)}: ${reason}`)

@@ -78,7 +78,8 @@ async function tallyRows(
       continue
     }
     name = metric.name
-    tally.add(document, metric.value)
+    // Every task numbers its documents from 0, so the number alone would make different tasks look alike.
+    tally.add(task ? `${task}/${document}` : document, metric.value)
   }
   return name === undefined ? refuseAsEmpty(objection) : { name, tally, filters }
 }
@@ -87,7 +88,6 @@ async function tallyRows(
 export async function samplesOf(
   run: Run,
   tasks: string[],
-  isGroup: boolean,
   metric: string,
   { samples = [], settings, note }: ReadContext,
 ): Promise<PerTask | undefined> {
@@ -103,7 +103,7 @@ export async function samplesOf(
       return void note(`kept no per-task results from ${quote(basename(path))}: ${error.message}`)
     }
   }
-  return isGroup ? poolTasks(parts) : parts[0]?.[1]
+  return parts.length > 1 ? poolTasks(parts) : parts[0]?.[1]
 }
 
 export async function readLmEvalSamples(

@@ -5,7 +5,6 @@ import { flag } from '../../options/flags.ts'
 import type { Settings } from '../../options/settings.ts'
 import { isKnownQuality, isSuspect } from '../../values/metric-names.ts'
 import { Header, PERCENT } from './header.ts'
-import { isFigure } from './numbers.ts'
 import type { Table } from './table.ts'
 
 export interface Columns {
@@ -49,12 +48,6 @@ function givenTasks(header: Header, { taskColumn }: Settings): number[] {
   )
 }
 
-/** pandas writes the names of its rows in a column with no name. Numbers there only count the rows. */
-function namedIndex(header: Header, { preview }: Table): number | undefined {
-  const at = header.index()
-  return at !== undefined && preview.some((cells) => cells[at]?.trim() && !isFigure(cells[at])) ? at : undefined
-}
-
 /** `noScore` says whether a table may lack a score column, and what else to advise if it may not. */
 export function findColumns(
   table: Table,
@@ -89,7 +82,7 @@ export function findColumns(
     refuseAsEmpty(`there is no score among ${header}: name it with ${flag('scoreColumn')}${noScore.advice}`)
   }
   const count = noCount ? undefined : (given.count ?? header.usual('count'))
-  const index = settings.delegateId && count === undefined ? undefined : namedIndex(header, table)
+  const index = settings.delegateId && count === undefined ? undefined : header.index(table.preview)
   const agent = given.agent ?? header.usual('agent') ?? header.take(index)
   if (agent === undefined && !settings.delegateId) {
     refuse(`there is no agent among ${header}: name it with ${flag('agentColumn')}, or pass ${flag('delegateId')}`)

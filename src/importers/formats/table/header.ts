@@ -4,6 +4,7 @@ import { listed, refuse } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
 import type { Settings } from '../../options/settings.ts'
 import { isKnownQuality, isSuspect } from '../../values/metric-names.ts'
+import { isFigure } from './numbers.ts'
 
 /** Each role's usual names, most specific first, with case, accents, spaces and punctuation removed. */
 const NAMES = {
@@ -33,7 +34,6 @@ const ERROR = /^(?:error|errormessage|errormsg|errortype|exception|iserror)$/
 /** Rows that differ in one of these are different tasks or settings, and not repeats. */
 const QUALIFIER =
   /^(?:subject|subset|split|category|domain|topic|lang|language|level|difficulty|repo|config|variant|setting|condition|mode|method|strategy|template|prompt(?:id|name|version)?|temperature|(?:n|num)?(?:few)?shots?|filter|judge|grader|criterion|scaffold|harness)$/
-/** What pandas and R call the column that they write before the others. */
 const INDEX = /^(?:|unnamed0|index|indexlevel0)$/
 const OTHER_SCORE =
   /^(?:is|mean|avg|average|overall|final)?(?:score|acc|accuracy|accnorm|pass|passed|passrate|pass(?:at)?\d+|success|successrate|resolved|resolvedrate|resolverate|solved|correct|exactmatch|em|f1|reward|winrate|punktzahl|pontuacao|puntuacion)$/
@@ -93,9 +93,12 @@ export class Header {
     return [...this.names.keys()].filter((at) => !this.#taken.has(at) && pattern.test(this.#plain[at] as string))
   }
 
-  index(): number | undefined {
-    // In Parquet, pandas puts its index last.
-    return this.#free(INDEX).find((at) => this.#plain[at] || (at === 0 && !this.names[at]))
+  /** The column in which pandas writes the names of its rows. Numbers there only count the rows. */
+  index(preview: string[][]): number | undefined {
+    return this.#free(INDEX).find(
+      (at) =>
+        (this.#plain[at] || !this.names[at]) && preview.some((cells) => cells[at]?.trim() && !isFigure(cells[at])),
+    )
   }
 
   /** The columns that may say why a row has no score. */

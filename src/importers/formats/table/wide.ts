@@ -13,7 +13,8 @@ import type { Table } from './table.ts'
 const NAME_OF = { agents: 'delegate_id', tasks: 'task_id', benchmarks: 'benchmark' }
 /** These describe the whole row, so each score is given them. */
 const CARRIED = ['agent', 'taskId', 'task', 'benchmark', 'count', 'version', 'metric', 'date'] as const
-const DESCRIPTIVE = /^(?:rank|#|no\.?|level|difficulty|weight|seed|run|trial|epoch|attempt|year)$/i
+const DESCRIPTIVE =
+  /^(?:rank|#|no\.?|level|difficulty|weight|seed|run|trial|epoch|attempt|year|index|unnamed: 0|__index_level_0__)$/i
 const SUMMARY = /^(?:total|sum|mean|median|avg|average|overall):?$/i
 
 /** Columns are evidently agents when rows are tasks, and nothing else names an agent or a metric. */
@@ -38,8 +39,8 @@ export function asLongTable(table: Table, { settings, note }: Pick<ReadContext, 
   const carried = new Set([...given, ...CARRIED.map((role) => header.usual(role))].filter((at) => at !== undefined))
   if (!taskColumn && !header.has('taskId', 'task')) carried.add(header.usual('looseTaskId') ?? -1)
   carried.delete(-1)
-  const index = settings.wide && header.index()
-  const others = [...table.header.keys()].filter((at) => table.header[at] && !carried.has(at) && at !== header.index())
+  const index = header.index(table.preview)
+  const others = [...table.header.keys()].filter((at) => table.header[at] && !carried.has(at) && at !== index)
   const nameOf = (at: number): string => table.header[at] as string
   const scores = others.filter((at) => {
     const filled = table.preview.map((cells) => textAt(cells, at)).filter((text) => !isBlank(text))
@@ -60,7 +61,7 @@ export function asLongTable(table: Table, { settings, note }: Pick<ReadContext, 
   const kept = [...carried].map((at) => [at, nameOf(at)] as const)
   // Where no column names the rows, pandas has left their names in its index.
   const rowsAreNamed = wide === 'agents' ? carried.size > 0 : agentColumn || header.has('agent')
-  if (typeof index === 'number' && !rowsAreNamed) kept.push([index, NAME_OF[wide === 'agents' ? 'tasks' : 'agents']])
+  if (index !== undefined && !rowsAreNamed) kept.push([index, NAME_OF[wide === 'agents' ? 'tasks' : 'agents']])
 
   function rowsOf(cells: string[]): string[][] {
     if (cells.slice(table.header.length).some((cell) => cell.trim()))
