@@ -5,7 +5,7 @@ import { Page } from '../parts/layout.tsx'
 const STEPS: [title: string, about: string, command: string][] = [
   [
     'Import results',
-    'From a CSV, Inspect, lm-eval or promptfoo file. This enrols the issuer and registers the delegates.',
+    'From a table, a JUnit report or an evaluation tool’s results. This enrols the issuer and registers the delegates.',
     'vouchlog import results.csv --issuer my-lab --skill code --benchmark my-bench --register',
   ],
   ['Rank the delegates', 'The same ranking appears on this page.', 'vouchlog rank code'],

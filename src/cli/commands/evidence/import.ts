@@ -74,7 +74,7 @@ export function addImportCommand(program: Command): void {
   const command = addCommand(
     program,
     'import <files...>',
-    'attest benchmark results: CSV, lm-eval, Inspect or promptfoo',
+    'attest benchmark results from a table, a test report or an evaluation tool',
     [
       'vouchlog import results.csv --issuer our-lab --skill code-repair --benchmark bugs-20 --register',
       'vouchlog import logs/ --skill reasoning --dry-run',
