@@ -9,7 +9,7 @@ import type { Ranker } from '../ranking/rule.ts'
 import { RuleInForce } from '../ranking/rule-in-force.ts'
 import { admit } from '../state/admit.ts'
 import { State } from '../state/state.ts'
-import { AnnexWatch } from './checks/annexes.ts'
+import { AnnexWatch, checkTaskResults } from './checks/annexes.ts'
 import { firstBadCorrection } from './checks/corrections.ts'
 import { checkAndKeepReport, firstMismarked } from './checks/reported-decisions.ts'
 import { RetractionCheck } from './checks/retractions.ts'
@@ -60,6 +60,7 @@ export class Replay {
     const entry = readStrictly(leaf)
     try {
       this.#annexes.see(index, entry, annex)
+      if (entry.kind === 'attestation' && annex !== undefined) checkTaskResults(entry, annex)
       this.#retractions.see(state, entry)
       admit(state, entry)
       this.#summaries.see(state, entry)

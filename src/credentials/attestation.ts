@@ -26,7 +26,16 @@ import { statusEntry } from './status-list.ts'
 const TYPES = ['VerifiableCredential', 'QualityAttestation']
 const SUMMARY_TYPE = 'ObservationSummary'
 
-const Attestation = Envelope.extend({ credentialSubject: Subject })
+// An issuer may add terms of its own, and logs hold credentials from before these three had a meaning. So one of these
+// names with any other kind of value is passed over, like an unknown one.
+const { task_set, results_digest, results_published } = Subject.shape
+const Attestation = Envelope.extend({
+  credentialSubject: Subject.extend({
+    task_set: task_set.catch(undefined),
+    results_digest: results_digest.catch(undefined),
+    results_published: results_published.catch(undefined),
+  }),
+})
 const GivenEvidence = z.object({ evidence: z.array(Typed) })
 
 /** Times are milliseconds since 1970. */
@@ -152,6 +161,9 @@ function claimOf(credential: z.infer<typeof Attestation>): Claim {
 function checkClaim(subject: Subject, validFrom: number, validUntil: number | undefined): void {
   if (subject.claim_type === 'externally_benchmarked' && subject.benchmark === undefined) {
     refuse('credentialSubject.benchmark is required when claim_type is externally_benchmarked')
+  }
+  if (subject.results_digest !== undefined && subject.task_set === undefined) {
+    refuse('credentialSubject.task_set is required with results_digest')
   }
   if (validUntil !== undefined && validUntil < validFrom) {
     refuse(`validUntil (${toTime(validUntil)}) must not be before validFrom (${toTime(validFrom)})`)

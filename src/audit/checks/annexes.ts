@@ -1,5 +1,13 @@
 import { sha256, toBase64url } from '#platform'
+import { openResults } from '../../credentials/task-results.ts'
+import { parseJson } from '../../protocol/parse.ts'
+import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { BadEntry, inconsistent } from '../fault.ts'
+
+/** An attestation's annex holds the results that its issuer signed, and they add up to its score. */
+export function checkTaskResults({ claim }: EntryOf<'attestation'>, annex: string): void {
+  openResults((parseJson(annex, 'its annex') as { task_results?: unknown }).task_results, claim)
+}
 
 /** Checks each annex against its logged hash. One that is missing must be erased by a later entry. */
 export class AnnexWatch {

@@ -1,6 +1,7 @@
 // What a quality credential says, and the keys that sign one.
 import { z } from 'zod'
 import { Amount, AttestedClaimType, Count, Id, Instant, SampleSize, Score } from '../values.ts'
+import { Digest } from './task-results.ts'
 
 export const PublicJwk = z.union([
   z.object({ kty: z.literal('OKP'), crv: z.literal('Ed25519'), x: z.string() }),
@@ -20,6 +21,12 @@ export const Subject = z.object({
   sample_size: SampleSize,
   latency_p50_ms: Amount.optional(),
   cost_per_call_usd: Amount.optional(),
+  /** The digest of the tasks that were set. */
+  task_set: Digest.optional(),
+  /** The hash of its packed per-task results. */
+  results_digest: Digest.optional(),
+  /** Whoever may read the attestation may read those results too. */
+  results_published: z.literal(true).optional(),
 })
 export type Subject = z.infer<typeof Subject>
 

@@ -4,7 +4,7 @@ import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { addHolding } from '../parties/holdings.ts'
 import { currentModel, modelKey } from '../parties/models.ts'
 import { isAccredited, requireParty, sharesOwner } from '../parties/parties.ts'
-import type { Attestation, Delegate, Evidence, Issuer, Model, Series } from '../rows.ts'
+import type { Attestation, Delegate, Evidence, Issuer, Model, Runs, Series } from '../rows.ts'
 import { sortBy } from '../sort.ts'
 import type { State } from '../state.ts'
 
@@ -31,9 +31,14 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
   const table = state.attestations(skill)
   const evidence = state.evidence(skill).get(delegate_id) as Evidence
   const place = evidence.series.findIndex(
-    (series) => series.benchmark === claim.benchmark && series.issuer === issuer && series.model === model,
+    (series) =>
+      series.benchmark === claim.benchmark &&
+      series.issuer === issuer &&
+      series.model === model &&
+      series.task_set === claim.task_set,
   )
-  const benchmark = (evidence.series[place] ?? claim).benchmark
+  const known = evidence.series[place]
+  const { benchmark, task_set } = known ?? claim
   // Every member is written out, since one fixed shape is several times quicker than a spread. The strings are those
   // that the state already holds, since copies would be a third of the row.
   const added: Attestation = {
@@ -49,6 +54,9 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
     sample_size: claim.sample_size,
     latency_p50_ms: claim.latency_p50_ms,
     cost_per_call_usd: claim.cost_per_call_usd,
+    task_set,
+    results_digest: claim.results_digest,
+    results_published: claim.results_published,
     valid_from: claim.valid_from,
     valid_until: claim.valid_until,
     observed: claim.observed,
@@ -60,7 +68,7 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
   }
 
   let newer: Attestation | undefined
-  added.older = evidence.series[place]?.latest
+  added.older = known?.latest
   while (added.older !== undefined && isLater(table.at(added.older), added)) {
     newer = table.at(added.older)
     added.older = newer.older
@@ -69,11 +77,39 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
   state.attestationSkills.set(added.id, skill)
   addHolding(state, issuer, 'attestations', 1 + (claim.observed?.sources.length ?? 0))
 
-  let { series } = evidence
-  const updated = { issuer, model, benchmark, latest }
   if (newer) table.set(newer.id, { ...newer, older: latest })
-  else series = place < 0 ? series.concat(updated) : series.with(place, updated)
+  const runs = known && joinRuns(runsIn(state, skill, known), oneRun(added))
+  const updated = { issuer, model, benchmark, task_set, latest: newer && known ? known.latest : latest, runs }
+  const series = known ? evidence.series.with(place, updated) : evidence.series.concat(updated)
   state.evidence(skill).set(delegate_id, { series })
+}
+
+const oneRun = ({ quality_score }: Attestation): Runs => ({ count: 1, low: quality_score, high: quality_score })
+
+const runsIn = (state: State, skill: string, { runs, latest }: Series): Runs =>
+  runs ?? oneRun(state.attestations(skill).at(latest))
+
+const joinRuns = (a: Runs, b: Runs): Runs => ({
+  count: a.count + b.count,
+  low: Math.min(a.low, b.low),
+  high: Math.max(a.high, b.high),
+})
+
+/**
+ * All that the issuer of `attestation` has logged for its model and benchmark, on any set of tasks. Revoked ones are
+ * included, or an issuer could hide its bad runs by revoking them.
+ */
+export function runsOf(state: State, attestation: Attestation, { keys }: Pick<Model, 'keys'>): Runs {
+  return seriesBeside(state, attestation)
+    .filter(({ model }) => keys.includes(model))
+    .map((series) => runsIn(state, attestation.skill, series))
+    .reduce(joinRuns)
+}
+
+/** The series of the same issuer, delegate, skill and benchmark. */
+function seriesBeside(state: State, { delegate_id, skill, issuer, benchmark }: Attestation): Series[] {
+  const { series } = state.evidence(skill).get(delegate_id) as Evidence
+  return series.filter((other) => other.issuer === issuer && other.benchmark === benchmark)
 }
 
 export function revokeAttestation(state: State, entry: EntryOf<'revocation'>, index: number): void {
@@ -113,8 +149,8 @@ export function* walkSeries(state: State, skill: string, series: Series): Genera
 }
 
 /**
- * The standing attestation of an issuer on a benchmark is its latest of `model` that is neither revoked nor void.
- * It supersedes the others even when `faultOf` keeps it from counting: expiry does not bring an older claim back.
+ * The standing attestation of an issuer on a benchmark and set of tasks is its latest of `model` that is neither revoked
+ * nor void. It supersedes the others even when `faultOf` keeps it from counting: expiry does not bring an older claim back.
  */
 export function standingAttestations(
   state: State,
@@ -129,19 +165,39 @@ export function standingAttestations(
     while (place !== undefined && annulment(state, table.at(place))) place = table.at(place).older
     if (place !== undefined) sound.push(table.at(place))
   }
-  // Only a model that has gone by several names can have two series for one issuer and benchmark.
-  const hasRivals = sound.some((attestation) => attestation.model !== sound[0]?.model)
-  return sortBy(hasRivals ? latestOfEachBenchmark(sound) : sound, ({ log_index }) => log_index)
+  // Two series can be on the same set only if the model has gone by several names, or just one of them has a digest.
+  const [first] = sound
+  const hasRivals = sound.some(({ model, task_set }) => model !== first?.model || !task_set !== !first.task_set)
+  return sortBy(hasRivals ? latestOfEachSet(sound) : sound, ({ log_index }) => log_index)
 }
 
-function latestOfEachBenchmark(attestations: Attestation[]): Attestation[] {
-  const latest = new Map<string, Attestation>()
+function latestOfEachSet(attestations: Attestation[]): Attestation[] {
+  const benchmarks = new Map<string, Map<string | undefined, Attestation>>()
   for (const attestation of attestations) {
     const key = `${attestation.issuer}\n${attestation.benchmark ?? ''}`
-    const rival = latest.get(key)
-    if (!rival || isLater(attestation, rival)) latest.set(key, attestation)
+    const sets = benchmarks.get(key) ?? new Map<string | undefined, Attestation>()
+    const rival = sets.get(attestation.task_set)
+    if (!rival || isLater(attestation, rival)) benchmarks.set(key, sets.set(attestation.task_set, attestation))
   }
-  return [...latest.values()]
+  return [...benchmarks.values()].flatMap((sets) => {
+    const undigested = sets.get(undefined)
+    const rival = undigested && nearestInSize(undigested, [...sets.values()])
+    if (rival && isLater(undigested, rival)) sets.delete(rival.task_set)
+    // A subset must not displace a result on the whole, just because that result has no digest.
+    else if (rival && isNearlyAll(rival.sample_size, undigested.sample_size)) sets.delete(undefined)
+    return [...sets.values()]
+  })
+}
+
+/** Whether `some` tasks are as many as `all`, but for a few that went missing. */
+export const isNearlyAll = (some: number, all: number): boolean => 10 * some >= 9 * all
+
+/** Of the `others` that can be on the same set though only one side has a digest, the nearest in size, then the latest. */
+function nearestInSize(attestation: Attestation, others: Attestation[]): Attestation | undefined {
+  const gap = ({ sample_size }: Attestation): number => Math.abs(sample_size - attestation.sample_size)
+  return others
+    .filter(({ task_set }) => !task_set !== !attestation.task_set)
+    .sort((a, b) => gap(a) - gap(b) || (isLater(a, b) ? -1 : 1))[0]
 }
 
 /** Those that count for `model` at `time`. `expiries` is given the times at which that answer changes by itself. */
@@ -188,12 +244,11 @@ export function statusOf(state: State, attestation: Attestation, time: number): 
   return { status: currentModel(delegate).keys.includes(attestation.model) ? 'counts' : 'other_model' }
 }
 
-/** The standing attestation with the same issuer, delegate, model, skill and benchmark. */
+/** The standing attestation with the same issuer, delegate, model, skill, benchmark and set of tasks. */
 export function standingInPlaceOf(state: State, attestation: Attestation): Attestation | undefined {
-  const { delegate_id, skill, issuer, benchmark, model } = attestation
+  const { delegate_id, skill, task_set, model } = attestation
   const { models } = state.parties.get(delegate_id) as Delegate
-  const evidence = state.evidence(skill).get(delegate_id) as Evidence
-  const series = evidence.series.filter((other) => other.issuer === issuer && other.benchmark === benchmark)
   const keys = models.findLast((known) => known.keys.includes(model))?.keys ?? [model]
-  return standingAttestations(state, skill, { series }, { keys })[0]
+  const standing = standingAttestations(state, skill, { series: seriesBeside(state, attestation) }, { keys })
+  return standing.find((other) => other.task_set === task_set) ?? nearestInSize(attestation, standing)
 }

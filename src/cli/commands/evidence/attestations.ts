@@ -1,5 +1,6 @@
 // Attestations that are in the log.
 import type { Command } from 'commander'
+import { fail } from '../../../protocol/errors.ts'
 import type { AttestationView } from '../../../protocol/routes/evidence.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
 import { addCommand, asCount, fieldsOf, type JsonOption } from '../../command.ts'
@@ -32,6 +33,8 @@ function describe(found: AttestationView): string[] {
     ['score', `${found.quality_score} on ${plural(found.sample_size, 'task')}`],
     ['tier', found.self_claimed ? "self_claimed: the issuer has the delegate's owner" : found.claim_type],
     ['benchmark', found.benchmark],
+    ['set of tasks', found.task_set],
+    ['task results', found.results_digest && (found.results_published ? 'published' : 'not published')],
     ['median latency', found.latency_p50_ms && `${found.latency_p50_ms} ms`],
     ['cost per call', found.cost_per_call_usd && `$${found.cost_per_call_usd}`],
     ['issuer', `${found.issuer} (${found.did})`],
@@ -43,7 +46,15 @@ function describe(found: AttestationView): string[] {
   ])
 }
 
-async function list(id: string | undefined, options: JsonOption): Promise<void> {
+async function showResults(id: string | undefined, options: JsonOption): Promise<void> {
+  if (id === undefined) fail('INVALID_REQUEST', "--results needs an attestation's id")
+  const { task_results } = await (await connect()).getTaskResults({ id })
+  const rows = task_results.map(({ task_id, score, cost_usd, latency_ms }) => [task_id, score, cost_usd, latency_ms])
+  show(options, task_results, () => table(['TASK', 'SCORE', 'USD', 'MS'], rows))
+}
+
+async function list(id: string | undefined, options: JsonOption & { results?: boolean }): Promise<void> {
+  if (options.results) return showResults(id, options)
   const client = await connect()
   if (id !== undefined) {
     const one = await client.getAttestation({ id })
@@ -66,6 +77,7 @@ export function addAttestationCommands(program: Command): void {
   addCommand(program, 'attestations [id]', 'list attestations and whether each counts, or show one', [
     'vouchlog attestations --delegate fixer --status counts',
     'vouchlog attestations urn:uuid:5c1f…',
+    'vouchlog attestations urn:uuid:5c1f… --results',
   ])
     .option('--delegate, --delegate-id <id>', 'only those about this delegate')
     .option('--issuer <id>', 'only those by this issuer')
@@ -73,6 +85,7 @@ export function addAttestationCommands(program: Command): void {
     .option('--benchmark <name>', 'only those on this benchmark')
     .option('--status <status>', 'only those that have this status, such as counts, superseded, expired or revoked')
     .option('--limit <n>', 'at most this many, oldest first', asCount)
+    .option('--results', 'with an id: its result on each task')
     .action(list)
   addCommand(program, 'revoke <attestation-id>', 'revoke an attestation, for good', [
     'vouchlog revoke urn:uuid:5c1f… --reason "the test set had leaked"',

@@ -1,5 +1,6 @@
 // Attestations already in the log: looking them up, and revoking them.
 
+import { fail } from '../../../protocol/errors.ts'
 import type { AttestationView } from '../../../protocol/routes/evidence.ts'
 import type { Entry, EntryOf } from '../../../protocol/stored/entries.ts'
 import { optionalTime, toTime } from '../../../protocol/values.ts'
@@ -10,9 +11,10 @@ import { namesOf } from '../../../state/parties/models.ts'
 import { requireDelegate, requireIssuer } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
 import type { Attestation } from '../../../state/rows.ts'
-import { forbid, mayReadAttestation, requireHistory } from '../../access/access.ts'
+import { forbid, mayReadAttestation, mayReadTaskResults, requireHistory } from '../../access/access.ts'
 import { pageOfEntries } from '../../archive/paging.ts'
-import type { Handlers } from '../../call.ts'
+import { readTaskResults } from '../../archive/task-results.ts'
+import type { Call, Handlers } from '../../call.ts'
 import type { Registry } from '../../registry.ts'
 import { topicKey, WHOLE_LOG } from '../../search/index-keys.ts'
 
@@ -40,6 +42,11 @@ async function describeAttestations(
   })
 }
 
+function readableAttestation({ registry, caller }: Call, id: string): Attestation {
+  const attestation = requireAttestation(registry.state, id)
+  return mayReadAttestation(registry.state, caller, attestation) ? attestation : forbid(caller, 'read this attestation')
+}
+
 export const attestationHandlers = {
   revoke(call, { id, reason }) {
     return call.write((transaction) => {
@@ -55,10 +62,20 @@ export const attestationHandlers = {
     })
   },
 
-  async getAttestation({ registry, caller }, { id }) {
-    const attestation = requireAttestation(registry.state, id)
-    if (!mayReadAttestation(registry.state, caller, attestation)) forbid(caller, 'read this attestation')
-    return (await describeAttestations(registry, [id]))[0] as AttestationView
+  async getAttestation(call, { id }) {
+    readableAttestation(call, id)
+    return (await describeAttestations(call.registry, [id]))[0] as AttestationView
+  },
+
+  async getTaskResults(call, { id }) {
+    const attestation = readableAttestation(call, id)
+    if (!attestation.results_digest) fail('NOT_FOUND', 'this attestation was made without per-task results')
+    if (!mayReadTaskResults(call.caller, attestation.issuer, attestation))
+      forbid(call.caller, 'read these results, which their issuer has not published')
+    const task_results =
+      (await readTaskResults(call.registry.store, attestation)) ??
+      fail('NOT_FOUND', "this attestation's per-task results were erased, or never sent")
+    return { id, task_results }
   },
 
   async listAttestations({ registry, caller }, { status, limit, cursor, ...filters }) {

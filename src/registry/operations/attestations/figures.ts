@@ -1,8 +1,10 @@
-// The score that an attestation will state: given by the issuer, or computed from the log's observations.
+// The score that an attestation will state: given by the issuer, or computed from its results or the log's observations.
 
+import { meanScore, packResults, requireAddingUp, unpackResults } from '../../../credentials/task-results.ts'
 import { fail } from '../../../protocol/errors.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
 import type { ObservationSummary } from '../../../protocol/stored/claims.ts'
+import { TASK_RESULT_LIMITS, taskSetDigest } from '../../../protocol/stored/task-results.ts'
 import { optionalInstant } from '../../../protocol/values.ts'
 import { summariseObservations } from '../../../ranking/rule2/scores/summary.ts'
 import { ObservationSums } from '../../../read-models/observation-sums.ts'
@@ -23,11 +25,19 @@ export interface Figures {
   model_version?: string
   weights_fingerprint?: string
   observed?: ObservationSummary
+  task_set?: string
+  /** Packed. */
+  task_results?: string
 }
 
 export function figuresFor(registry: Registry, request: Input<'attest'>): Figures | Promise<Figures> {
-  const { quality_score, sample_size, model_version, claim_type } = request
+  const { quality_score, sample_size, model_version, claim_type, task_set, task_results } = request
+  if (request.publish_results && task_results === undefined)
+    fail('INVALID_REQUEST', 'publish_results needs task_results')
   if (request.from_observations) {
+    if (task_results !== undefined || task_set !== undefined) {
+      fail('INVALID_REQUEST', 'task_results and task_set do not go with from_observations')
+    }
     if (quality_score !== undefined || sample_size !== undefined) {
       fail('INVALID_REQUEST', 'give from_observations, or else quality_score and sample_size, not both')
     }
@@ -39,16 +49,32 @@ export function figuresFor(registry: Registry, request: Input<'attest'>): Figure
     }
     return fromObservations(registry, request)
   }
+  if (claim_type === 'externally_benchmarked' && request.benchmark === undefined) {
+    fail('INVALID_REQUEST', 'benchmark is required when claim_type is externally_benchmarked')
+  }
+  if (task_results !== undefined) return fromResults(request, task_results)
   if (quality_score === undefined || sample_size === undefined) {
     fail(
       'INVALID_REQUEST',
       `${quality_score === undefined ? 'quality_score' : 'sample_size'} is required, unless you give from_observations`,
     )
   }
-  if (claim_type === 'externally_benchmarked' && request.benchmark === undefined) {
-    fail('INVALID_REQUEST', 'benchmark is required when claim_type is externally_benchmarked')
-  }
-  return { quality_score, sample_size, model_version }
+  return { quality_score, sample_size, model_version, task_set }
+}
+
+function fromResults(request: Input<'attest'>, given: NonNullable<Input<'attest'>['task_results']>): Figures {
+  const results = typeof given === 'string' ? unpackResults(given) : given
+  if (results.length === 0) fail('INVALID_REQUEST', 'task_results: there are none')
+  const { quality_score = meanScore(results), sample_size = results.length, model_version } = request
+  requireAddingUp(results, { quality_score, sample_size })
+  const task_results =
+    (typeof given === 'string' ? given : packResults(given)) ??
+    fail(
+      'TOO_LARGE',
+      `task_results: packed, they are over the limit of ${TASK_RESULT_LIMITS.packedLength} characters: leave out their costs and latencies, or send only the figures and task_set`,
+    )
+  const task_set = request.task_set ?? taskSetDigest(results.map(({ task_id }) => task_id))
+  return { quality_score, sample_size, model_version, task_set, task_results }
 }
 
 async function fromObservations(registry: Registry, request: Input<'attest'>): Promise<Figures> {

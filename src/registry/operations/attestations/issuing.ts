@@ -2,11 +2,13 @@
 
 import { type Credential, checkTimes, readCredential, signAttestation } from '../../../credentials/attestation.ts'
 import { STATUS_LIST_SIZE } from '../../../credentials/status-list.ts'
+import { openResults } from '../../../credentials/task-results.ts'
 import { fail, LdpError, quote } from '../../../protocol/errors.ts'
 import type { Entered } from '../../../protocol/routes/evidence.ts'
 import type { Input, Reply } from '../../../protocol/routes/index.ts'
 import type { Claim, Subject } from '../../../protocol/stored/claims.ts'
 import type { EntryBody } from '../../../protocol/stored/entries.ts'
+import { digestOf } from '../../../protocol/stored/task-results.ts'
 import { supersededNote } from '../../../protocol/text/notes.ts'
 import { optionalInstant } from '../../../protocol/values.ts'
 import { requireActingFor } from '../../../state/admit.ts'
@@ -21,6 +23,7 @@ import { requireRoomForAttestation } from '../../access/quotas.ts'
 import type { Call, Handlers } from '../../call.ts'
 import type { Transaction } from '../../ledger/transaction.ts'
 import type { Registry } from '../../registry.ts'
+import { yieldToEventLoop } from '../../scheduling/slices.ts'
 import { type Figures, figuresFor } from './figures.ts'
 import { statusListUrl } from './status-lists.ts'
 
@@ -41,11 +44,11 @@ function entered(state: State, id: string, time: number): Entered {
   return { id, log_index: attestation.log_index, self_claimed: Number(selfClaimed), superseded_by, notes }
 }
 
-function append(transaction: Transaction, body: EntryBody<'attestation'>): void {
+function append(transaction: Transaction, body: EntryBody<'attestation'>, task_results: string | undefined): void {
   const { state, by, at } = transaction
   reportableDelegate(state, requireParty(state, by), body.delegate_id, at)
   requireRoomForAttestation(state, body)
-  transaction.append(body)
+  transaction.append(body, task_results === undefined ? undefined : { task_results })
 }
 
 function issue(
@@ -66,6 +69,7 @@ function issue(
   const delegate = requireDelegate(state, request.delegate_id)
   const { skill, claim_type, benchmark, latency_p50_ms, cost_per_call_usd, evidence } = request
   const { quality_score, sample_size, observed, model_version = currentModel(delegate).version } = figures
+  const { task_set, task_results } = figures
   const weights_fingerprint = figures.weights_fingerprint ?? fingerprintOf(delegate, model_version)
   const subject: Subject = {
     delegate_id: delegate.id,
@@ -78,6 +82,9 @@ function issue(
     sample_size,
     latency_p50_ms,
     cost_per_call_usd,
+    task_set,
+    results_digest: task_results && digestOf(task_results),
+    results_published: request.publish_results || undefined,
   }
   const id = `urn:uuid:${crypto.randomUUID()}`
   const valid_from = optionalInstant(request.valid_from) ?? at
@@ -103,28 +110,48 @@ function issue(
   })
   const body = attestationBody(state, { jws, claim }, { issuer: issuerId, did })
   body.status_index = status_index
-  append(transaction, body)
+  append(transaction, body, task_results)
   return Object.assign(entered(state, id, at), { jws, quality_score, sample_size })
 }
 
-type Verified = Signing & { credential: Pick<Credential, 'jws' | 'claim' | 'issuedAt' | 'notBefore'> }
+interface Verified extends Signing {
+  credential: Pick<Credential, 'jws' | 'claim' | 'issuedAt' | 'notBefore'>
+  task_results: string | undefined
+}
 
-async function verified({ registry, caller }: Call, jws: string): Promise<Verified> {
+async function verified({ registry, caller }: Call, jws: string, task_results?: string): Promise<Verified> {
   // The header and payload are dropped, since thousands may be waiting and the garbage collector copies what they hold.
   const { issuer: named, kid, claim, issuedAt, notBefore } = readCredential(jws)
   const credential = { jws, issuer: named, kid, claim, issuedAt, notBefore }
   const { issuer, key } = await findSigning(registry.state, credential, registry.checkSignature)
   requireActingFor(caller, issuer.id)
-  return { credential, issuer, key }
+  return { credential, issuer, key, task_results }
 }
 
-function enter(transaction: Transaction, { credential, issuer, key }: Verified): Entered {
+function checkResults({ credential, task_results }: Verified): void {
+  if (task_results !== undefined) openResults(task_results, credential.claim)
+}
+
+/** One at a time, since a batch's results may take seconds to unpack, and other requests must run meanwhile. */
+async function checkEachResults(checked: PromiseSettledResult<Verified>[]): Promise<void> {
+  for (const [place, item] of checked.entries()) {
+    if (item.status === 'rejected' || item.value.task_results === undefined) continue
+    await yieldToEventLoop()
+    try {
+      checkResults(item.value)
+    } catch (reason) {
+      checked[place] = { status: 'rejected', reason }
+    }
+  }
+}
+
+function enter(transaction: Transaction, { credential, issuer, key, task_results }: Verified): Entered {
   const { state, at } = transaction
   const { id } = credential.claim
   // Sending the same bytes again gets the first answer, and revives nothing.
   if (findAttestation(state, id)?.seal !== sealOf(credential.jws)) {
     checkTimes(credential, at)
-    append(transaction, attestationBody(state, credential, { issuer: issuer.id, did: key.did }))
+    append(transaction, attestationBody(state, credential, { issuer: issuer.id, did: key.did }), task_results)
   }
   return entered(state, id, at)
 }
@@ -174,15 +201,20 @@ export const issuingHandlers = {
     return call.write((transaction) => issue(transaction, registry, issuer, request, figures))
   },
 
-  async submit(call, { jws, credentials }) {
+  async submit(call, { jws, task_results, credentials }) {
     if (jws !== undefined && !credentials) {
-      const one = await verified(call, jws)
+      const one = await verified(call, jws, task_results)
+      checkResults(one)
       return call.write((transaction) => enter(transaction, one))
     }
     if (jws !== undefined || !credentials) fail('INVALID_REQUEST', 'give either jws, or credentials for a batch')
+    if (task_results !== undefined) fail('INVALID_REQUEST', 'in a batch, task_results go beside each jws')
     const checked = await Promise.allSettled(
-      credentials.map((item) => verified(call, typeof item === 'string' ? item : item.jws)),
+      credentials.map((item) =>
+        typeof item === 'string' ? verified(call, item) : verified(call, item.jws, item.task_results),
+      ),
     )
+    await checkEachResults(checked)
     return call.write((transaction) => enterEach(transaction, checked), { weight: credentials.length })
   },
 } satisfies Partial<Handlers>
