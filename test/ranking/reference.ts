@@ -10,11 +10,12 @@ import { contextOf } from '../../src/ranking/rule2/decisions/context.ts'
 import { isReadmitted } from '../../src/ranking/rule2/decisions/min-trust.ts'
 import { Owners } from '../../src/ranking/rule2/evidence/owners.ts'
 import { progressOf } from '../../src/ranking/rule2/evidence/projection.ts'
-import { evidenceOn, isIndependent, sourcesOf, tierOf } from '../../src/ranking/rule2/evidence/sources.ts'
+import { evidenceOn, isIndependent, sourcesOf, takenIn, tierOf } from '../../src/ranking/rule2/evidence/sources.ts'
 import { cellsOf } from '../../src/ranking/rule2/offsets/cells.ts'
 import { Coverage } from '../../src/ranking/rule2/offsets/coverage.ts'
 import { FitSample } from '../../src/ranking/rule2/offsets/fit-sample.ts'
 import { Scales } from '../../src/ranking/rule2/offsets/scales.ts'
+import { TaskSets } from '../../src/ranking/rule2/offsets/task-sets.ts'
 import { assess } from '../../src/ranking/rule2/scores/assess.ts'
 import { isOpenTo } from '../../src/state/parties/domains.ts'
 import { hasSkill } from '../../src/state/parties/parties.ts'
@@ -42,7 +43,11 @@ export function viewOf(state, skill, time, asker) {
   const { policy } = state.settings
   const owners = new Owners(state)
   const viewer = owners.ownerOf(asker)
-  const setting = { state, skill, policy, owners, time, insider: viewer }
+  const taskSets = new TaskSets()
+  const setting = { state, skill, policy, owners, taskSets, time, insider: viewer }
+  for (const id of state.evidence(skill).keys)
+    taskSets.add(takenIn(sourcesOf(setting, evidenceOn(state, skill, id)).current), 1)
+  taskSets.settle()
   const delegates = state.evidence(skill).keys.map((id) => {
     const { records, ...rows } = evidenceOn(state, skill, id)
     // Copied, since the model remembers its sums over a record by the record's identity.
@@ -51,7 +56,7 @@ export function viewOf(state, skill, time, asker) {
     return { id, subject, sources, cells: cellsOf(sources, policy, progressOf(state, skill).step) }
   })
 
-  const coverage = new Coverage()
+  const coverage = new Coverage(taskSets)
   for (const { cells } of delegates) coverage.add(cells.current, 1)
   const sample = new FitSample(new Map(delegates.map(({ id, cells }) => [id, cells])), coverage)
   const pinned = policy.scales.find((pin) => pin.skill === skill)?.benchmark

@@ -1,8 +1,9 @@
 // Says why a delegate stands where it does.
 
 import type { Discount, Lineage } from '../../protocol/rankings.ts'
-import { exclusionOf, standingAttestations, walkSeries } from '../../state/attestations/attestations.ts'
+import { exclusionOf, runsOf, standingAttestations, walkSeries } from '../../state/attestations/attestations.ts'
 import { currentModel } from '../../state/parties/models.ts'
+import type { Attestation, Runs } from '../../state/rows.ts'
 import { groupsOf, sumOf } from '../collections.ts'
 import { applyOddsRatio, rounded } from '../rule2/arithmetic.ts'
 import { codeAt, countOf, FALLBACK, FULL_MARKS, indexAt } from '../rule2/evidence/packed-results.ts'
@@ -38,8 +39,8 @@ export function lineageOf(
   votes: Vote<SourceTerm>[],
   setting: SkillContext & Scoring,
 ): Lineage {
-  const explained = quality ? explainVotes(votes, quality.estimate) : new Map<Source, Weighed>()
-  const weighed = (source: Source): Weighed => explained.get(source) ?? unweighed(source)
+  const explained = quality ? explainVotes(votes, quality.estimate, setting) : new Map<Source, Weighed>()
+  const weighed = (source: Source): Weighed => explained.get(source) ?? unweighed(source, setting)
   const attestations = sources.flatMap((source) => {
     if (!source.attestation) return []
     const { id, issuer, benchmark = null, quality_score, sample_size, log_index } = source.attestation
@@ -66,9 +67,12 @@ export function lineageOf(
     }
   })
   const heaviest = <T extends Weighed>(items: T[]): T[] => items.sort((a, b) => b.weight - a.weight).slice(0, LISTED)
+  const model = currentModel(subject.delegate)
+  const runs = (id: string): Runs =>
+    runsOf(setting.state, setting.state.attestations(setting.skill).get(id) as Attestation, model)
   return {
     card: { log_index: declared },
-    attestations: heaviest(attestations),
+    attestations: heaviest(attestations).map((one) => Object.assign(one, { runs: runs(one.id) })),
     observations: heaviest(observations),
     excluded: exclusionsOf(subject, setting),
     omitted: Math.max(0, attestations.length - LISTED) + Math.max(0, observations.length - LISTED),
@@ -90,16 +94,18 @@ function totalsOf(records: ReporterRecord[]): { count: number; mean: number } {
   return { count, mean: rounded((1 - failed / calls) * grade) }
 }
 
-function unweighed(source: Source): Weighed {
+function unweighed(source: Source, { scales }: Scoring): Weighed {
   const { attestation, stats } = source
   const counted_as = rounded(stats.plainMean)
   if (!isIndependent(source)) return { weight: 0, counted_as, discounts: ['same_owner'] }
   if (!attestation) return { weight: 0, counted_as, discounts: ['ungraded'] }
-  return { weight: 0, counted_as, discounts: [stats.weight > 0 ? 'unshared_benchmark' : 'counted_as_observations'] }
+  if (stats.weight === 0) return { weight: 0, counted_as, discounts: ['counted_as_observations'] }
+  const isSmaller = scales.unlinkedSets.shareOf(source) < 1
+  return { weight: 0, counted_as, discounts: [isSmaller ? 'smaller_set' : 'unshared_benchmark'] }
 }
 
 /** A vote that pulls as hard as it may counts as the lighter vote that would pull so hard. */
-function explainVotes(votes: Vote<SourceTerm>[], estimate: number): Map<Source, Weighed> {
+function explainVotes(votes: Vote<SourceTerm>[], estimate: number, { scales }: Scoring): Map<Source, Weighed> {
   const explained = new Map<Source, Weighed>()
   for (const vote of votes) {
     const kept = Math.min(1, vote.pull / Math.abs(freeSlope(vote, oddsOf(estimate))))
@@ -115,6 +121,7 @@ function explainVotes(votes: Vote<SourceTerm>[], estimate: number): Map<Source, 
         ['capped', !isShared && weight < ((stats.weight + stats.otherFailures) * (attestation ? stats.fade : 1)) / 2],
         ['aged', stats.fade < 0.9],
         ['rescaled', Math.abs(counted - mean) > NOTICEABLE],
+        ['smaller_set', scales.unlinkedSets.shareOf(source) < 1],
         ['outlier', kept < 1 && contradicts(vote, estimate)],
         ['recent_results', stats.plainMean - stats.mean > NOTICEABLE],
         ['ungraded', stats.weight === 0],

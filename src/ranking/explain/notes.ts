@@ -5,18 +5,24 @@ import { LIVE, type Scale } from '../rule2/evidence/owners.ts'
 import type { Cells } from '../rule2/offsets/cells.ts'
 import type { Coverage } from '../rule2/offsets/coverage.ts'
 import type { Scales } from '../rule2/offsets/scales.ts'
+import { benchmarkOf } from '../rule2/offsets/task-sets.ts'
 
 const NAMED = 5
 
 const listed = (names: string[]): string =>
   names.slice(0, NAMED).join(', ') + (names.length > NAMED ? ` and ${names.length - NAMED} more` : '')
 
-const describeFamily = (family: string): string =>
-  family === LIVE
-    ? "routers' work"
-    : family === ''
-      ? 'attestations without a benchmark'
-      : `the benchmark ${quote(family)}`
+const describeBenchmark = (benchmark: string): string =>
+  benchmark === '' ? 'attestations without a benchmark' : `the benchmark ${quote(benchmark)}`
+
+function describeFamily(family: string, { taskSets }: Coverage): string {
+  if (family === LIVE) return "routers' work"
+  const benchmark = benchmarkOf(family)
+  const isCommonest = family === taskSets.familyOf({ benchmark })
+  return (isCommonest ? '' : 'another set of tasks of ') + describeBenchmark(benchmark)
+}
+
+const distinct = (names: string[]): string[] => [...new Set(names)].sort()
 
 export function noEvidenceNote(hasOwn: boolean, hasLapsed: boolean): string {
   const why = hasOwn
@@ -30,7 +36,8 @@ export function noEvidenceNote(hasOwn: boolean, hasLapsed: boolean): string {
 export function nameOfScale({ anchor }: Scales, pinned: string | undefined): ScaleName | undefined {
   if (anchor === undefined) return undefined
   if (anchor === LIVE) return { source: 'observations', benchmark: null, pinned: false }
-  return { source: 'attestations', benchmark: anchor || null, pinned: anchor === pinned }
+  const benchmark = benchmarkOf(anchor)
+  return { source: 'attestations', benchmark: benchmark || null, pinned: benchmark === pinned }
 }
 
 /** The benchmarks that only one delegate took, beside a shared one. */
@@ -48,24 +55,30 @@ function setAsideIn(coverage: Coverage, delegates: Iterable<Cells>): string[] {
 function untiedWork(scales: Scales, setAside: string[]): string[] {
   const { coverage, anchor } = scales
   const all = [...coverage.families.values()].flatMap((family) => [...family.scales.keys()])
-  const untied = all.length > 1 ? all.filter((scale) => !scales.isTied(scale) && !setAside.includes(scale.family)) : []
+  const hasOwnNote = (family: string): boolean => setAside.includes(family) || scales.unlinkedSets.wholes.has(family)
+  const untied = all.length > 1 ? all.filter((scale) => !scales.isTied(scale) && !hasOwnNote(scale.family)) : []
   const isAnyRouterTied = anchor === LIVE || all.some((scale) => scale.family === LIVE && scales.isTied(scale))
   const describe = ({ family, owner }: Scale): string =>
-    family === LIVE && isAnyRouterTied ? `the work of ${quote(owner)}` : describeFamily(family)
-  return [...new Set(untied.map(describe))].sort()
+    family === LIVE && isAnyRouterTied ? `the work of ${quote(owner)}` : describeFamily(family, coverage)
+  return distinct(untied.map(describe))
 }
 
 export function scaleNotes(scales: Scales, pinned: string | undefined, delegates: Iterable<Cells>): string[] {
   const setAside = setAsideIn(scales.coverage, delegates)
   const names = untiedWork(scales, setAside)
+  const lone = distinct(setAside.map((family) => describeFamily(family, scales.coverage)))
+  const unlinked = [...scales.unlinkedSets.wholes.keys()].filter((family) => !setAside.includes(family))
+  const varying = distinct(unlinked.map((family) => describeBenchmark(benchmarkOf(family))))
   return [
     pinned !== undefined &&
-      pinned !== scales.anchor &&
+      !nameOfScale(scales, pinned)?.pinned &&
       `The policy pins the scale of the benchmark ${quote(pinned)}, but no attestation on it counts.`,
     names.length > 0 &&
       `Fewer than two shared delegates link ${listed(names)} to the other evidence, so scores are compared as if the work were equally hard. Measure two or more delegates on both to link them.`,
-    setAside.length > 0 &&
-      `Only one delegate took ${listed(setAside.map(describeFamily))}, which therefore changes no score. Measure another on the same work to make it count.`,
+    varying.length > 0 &&
+      `Some results on ${listed(varying)} are on another set of tasks than most. One on a smaller set counts as if the tasks that it lacks had failed, and any other as if the sets were equally hard. Measure two or more delegates on both sets to link them.`,
+    lone.length > 0 &&
+      `Only one delegate took ${listed(lone)}, which therefore changes no score. Measure another on the same work to make it count.`,
   ].filter((note) => note !== false)
 }
 

@@ -5,7 +5,7 @@ import type { Policy } from '../../protocol/stored/policy.ts'
 import { dayOf } from '../../protocol/values.ts'
 import { hasSkill } from '../../state/parties/parties.ts'
 import { requireSkill } from '../../state/parties/skills.ts'
-import type { Attestation, Party } from '../../state/rows.ts'
+import type { Attestation, Party, Series } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 import { Table } from '../../state/table.ts'
 import { scaleNotes } from '../explain/notes.ts'
@@ -21,12 +21,14 @@ import {
   type Source,
   type Sources,
   sourcesOf,
+  takenIn,
   tierOf,
 } from '../rule2/evidence/sources.ts'
 import { type Cell, type Cells, cellsOf, NO_CELLS } from '../rule2/offsets/cells.ts'
 import { Coverage } from '../rule2/offsets/coverage.ts'
 import { FitSample } from '../rule2/offsets/fit-sample.ts'
 import { Scales } from '../rule2/offsets/scales.ts'
+import { type Taken, TaskSets } from '../rule2/offsets/task-sets.ts'
 import type { Assessment } from '../rule2/scores/assess.ts'
 import type { Service } from '../rule2/scores/service.ts'
 import type { Scoring } from '../rule2/scores/votes.ts'
@@ -72,7 +74,10 @@ export class Pool implements SkillContext, Scoring {
   readonly insiders = new Set<string>()
   scales: Scales
   time: number
-  readonly #coverage = new Coverage()
+  readonly taskSets = new TaskSets()
+  readonly #coverage = new Coverage(this.taskSets)
+  /** What each delegate adds to `taskSets`. A skill in which no claim has a digest is spared the count. */
+  #taken: Map<string, Taken[]> | undefined
   readonly #cells = new Map<string, Cells>()
   readonly #sources = new LRUCache<string, Sources>({ maxSize: SOURCES_KEPT, sizeCalculation: () => 1 })
   readonly #stale = new Set<string>()
@@ -124,6 +129,7 @@ export class Pool implements SkillContext, Scoring {
     while (effort > 0) {
       if (this.#stale.size > 0) effort -= this.#readStale(effort)
       else if (this.#sweeps.length > 0) effort -= this.#continueSweep()
+      else if (!this.taskSets.isSettled) this.#settleTaskSets()
       else if (this.#needsFit) effort -= this.#fit()
       else break
     }
@@ -181,6 +187,7 @@ export class Pool implements SkillContext, Scoring {
     this.#sources.delete(id)
     const sources = this.#sweeps.length > 0 ? this.sourcesInPassing(subject) : this.sourcesOf(subject)
     this.expiries.put(id, sources.expiries, this.time)
+    this.#putTaken(subject, sources.current)
     this.#putCells(id, cellsOf(sources, this.policy, this.#step))
     if (records.some(({ settled }) => settled?.[0] === this.#step)) this.#unsettled.add(id)
     const evidenceOwners = this.#noteOwners(subject)
@@ -199,6 +206,28 @@ export class Pool implements SkillContext, Scoring {
       return owner
     }
     return evidence.series.map(({ issuer }) => note(issuer)).concat(records.map(({ reporter }) => note(reporter)))
+  }
+
+  #putTaken({ delegate, evidence }: DelegateEvidence, sources: Source[]): void {
+    if (!this.#taken) {
+      if (!evidence.series.some(({ task_set }) => task_set)) return
+      this.#taken = new Map()
+      this.#sweep((id) => (this.#taken?.has(id) ? SKIP_COST : this.#read(id)))
+    }
+    const [old = [], taken] = [this.#taken.get(delegate.id), takenIn(sources)]
+    this.#taken.set(delegate.id, taken)
+    if (areAlike(old, taken, (a, b) => a.attestation === b.attestation && a.owner === b.owner)) return
+    this.taskSets.add(old, -1)
+    this.taskSets.add(taken, 1)
+  }
+
+  /** Claims with no digest follow their benchmark's commonest set. */
+  #settleTaskSets(): void {
+    const { moved, isResized } = this.taskSets.settle()
+    this.#needsFit ||= isResized || moved.size > 0
+    if (moved.size === 0) return
+    const follows = ({ benchmark = '', task_set }: Series): boolean => !task_set && moved.has(benchmark)
+    this.#sweep((id) => (this.state.evidence(this.skill).get(id)?.series.some(follows) ? this.#read(id) : SKIP_COST))
   }
 
   #putCells(id: string, cells: Cells): void {
@@ -252,7 +281,8 @@ export class Pool implements SkillContext, Scoring {
     )
     const hasMoved = (scale: Scale): boolean =>
       scales.offsetOf(scale) !== this.scales.offsetOf(scale) ||
-      shared.has(scale.family) !== this.#shared.has(scale.family)
+      shared.has(scale.family) !== this.#shared.has(scale.family) ||
+      scales.unlinkedSets.wholes.get(scale.family) !== this.scales.unlinkedSets.wholes.get(scale.family)
     const moved = new Set(this.owners.scales.filter(hasMoved))
     this.#shared = shared
     this.scales = scales
@@ -268,7 +298,7 @@ export class Pool implements SkillContext, Scoring {
       scales.has(this.owners.scale(family, this.owners.get(author).owner))
     const hasMoved =
       profile?.records.some(({ reporter }) => isOn(LIVE, reporter)) ||
-      profile?.evidence.series.some(({ issuer, benchmark = '' }) => isOn(benchmark, issuer))
+      profile?.evidence.series.some((series) => isOn(this.taskSets.familyOf(series), series.issuer))
     if (profile && hasMoved) this.profiles.set(id, { ...profile, common: undefined })
     return SKIP_COST
   }
@@ -300,8 +330,8 @@ const isOnSameScale = (a: Cell, b: Cell): boolean => a.scale === b.scale
 const isSame = (a: Cell, b: Cell): boolean =>
   a.scale === b.scale && a.mean === b.mean && a.weight === b.weight && a.enrolled === b.enrolled
 
-const areAlike = (a: readonly Cell[], b: readonly Cell[], test: (a: Cell, b: Cell) => boolean): boolean =>
-  a.length === b.length && a.every((cell, place) => test(cell, b[place] as Cell))
+const areAlike = <T>(a: readonly T[], b: readonly T[], test: (a: T, b: T) => boolean): boolean =>
+  a.length === b.length && a.every((item, place) => test(item, b[place] as T))
 
 export function cites({ evidence, records }: DelegateEvidence, authors: ReadonlySet<string>): boolean {
   return (

@@ -1,6 +1,6 @@
 // A ranking for people: one row for each delegate, and the evidence behind a place.
 
-import type { Lineage, RankedDelegate } from '../../../protocol/rankings.ts'
+import type { Lineage, RankedDelegate, Runs } from '../../../protocol/rankings.ts'
 import type { Candidate } from '../../../protocol/routes/audit.ts'
 import { ALARMS, DISCOUNTS, EXCLUSION_REASONS, FLAGS } from '../../../protocol/text/meanings.ts'
 import { sourcesOf } from '../../../protocol/text/sources.ts'
@@ -9,10 +9,16 @@ import { asScore, type Cell, indented, type Lines, optionalTable, plural, table 
 const percent = (share: number): string => `${Math.round(share * 100)}%`
 const scoreOn = (score: number, tasks: number): string => `${asScore(score)} on ${tasks}`
 
+export const runsInWords = ({ count, low, high }: Runs): string =>
+  count === 1 ? '1' : `${count} (${asScore(low)}-${asScore(high)})`
+
 /** The heaviest attestation that counts. */
 export function attested({ lineage }: RankedDelegate): Cell {
   const [first, ...others] = lineage.attestations.filter(
-    ({ claim_type, discounts }) => claim_type !== 'self_claimed' && !discounts.includes('unshared_benchmark'),
+    ({ claim_type, discounts, weight }) =>
+      claim_type !== 'self_claimed' &&
+      !discounts.includes('unshared_benchmark') &&
+      (weight > 0 || !discounts.includes('smaller_set')),
   )
   return first && scoreOn(first.quality_score, first.sample_size) + (others.length > 0 ? ` +${others.length}` : '')
 }
@@ -70,11 +76,21 @@ export function explainPlacing(delegate: RankedDelegate): Lines {
   const rows = sourcesOf(delegate.lineage).map((one) => {
     const name = one.attestation?.benchmark ? `${one.source}: ${one.attestation.benchmark}` : one.source
     const reasons = one.discounts.map((discount) => DISCOUNTS[discount]?.toLowerCase() ?? discount).join('; ')
-    return [name, one.claim_type, asScore(one.score), one.count, asScore(one.counted), percent(one.weight), reasons]
+    const runs = one.attestation?.runs && runsInWords(one.attestation.runs)
+    return [
+      name,
+      one.claim_type,
+      asScore(one.score),
+      one.count,
+      runs,
+      asScore(one.counted),
+      percent(one.weight),
+      reasons,
+    ]
   })
   const worth = `evidence worth ${plural(Math.round(delegate.effective_sample_size), 'task')}`
   const evidence = indented([
-    table(['SOURCE', 'TIER', 'SCORE', 'TASKS', 'COUNTS AS', 'WEIGHT', 'WHY'], rows, 'No evidence counts.'),
+    table(['SOURCE', 'TIER', 'SCORE', 'TASKS', 'RUNS', 'COUNTS AS', 'WEIGHT', 'WHY'], rows, 'No evidence counts.'),
     omitted > 0 && `and ${plural(omitted, 'lighter source')}, which its history has`,
     inherited && `Earlier models' record of ${asScore(inherited.quality_score)} weighs ${percent(inherited.weight)}.`,
     exclusionLines(excluded),

@@ -8,6 +8,7 @@ import type { Attestation, Delegate, Evidence } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { sumOf } from '../../collections.ts'
 import { capped } from '../arithmetic.ts'
+import type { Taken, TaskSets } from '../offsets/task-sets.ts'
 import { type Author, LIVE, type Owners, PEERS, type Scale } from './owners.ts'
 import { recordsOf } from './projection.ts'
 import type { ReporterRecord } from './reporter-record.ts'
@@ -18,6 +19,7 @@ export interface SkillContext {
   skill: string
   policy: Policy
   owners: Owners
+  taskSets: TaskSets
   time: number
   /** The asker's owner, if its evidence about its own delegates is to count. */
   insider?: string
@@ -48,7 +50,7 @@ export interface Source {
 
 export interface Sources {
   current: Source[]
-  /** The sources on its other models. */
+  /** The sources on the other models that it has declared. */
   past: Source[]
   /** Those on its latest earlier model that was measured on two scales. They still show how the two differ. */
   earlier: Source[]
@@ -60,6 +62,13 @@ export const isIndependent = ({ tier }: Source): boolean => tier !== 'self_claim
 
 /** Whether offsets are fitted to it. */
 export const showsDifficulty = (source: Source): boolean => isIndependent(source) && !source.isPeer
+
+/** The attestations that decide which set of tasks is a benchmark's commonest. */
+export const takenIn = (sources: readonly Source[]): Taken[] =>
+  sources.flatMap((source) => {
+    const { attestation, owner, stats } = source
+    return attestation && showsDifficulty(source) && stats.weight > 0 ? { attestation, owner } : []
+  })
 
 /** The place in `CLAIM_TYPES` of the highest tier that has a score behind it. */
 export function tierOf(sources: readonly Source[]): number {
@@ -112,12 +121,14 @@ function latestOnTwoScales(setting: SkillContext, subject: DelegateEvidence, exp
   return []
 }
 
-/** The model of each series and record that is not under `keys`. */
-function otherModels({ evidence, records }: DelegateEvidence, keys: readonly string[]): string[] {
+/** The model of each series and record that is not under `keys`. A candidate that has never been live is left out. */
+function otherModels({ delegate, evidence, records }: DelegateEvidence, keys: readonly string[]): string[] {
   const others: string[] = []
   for (const { model } of evidence.series) if (!keys.includes(model)) others.push(model)
   for (const { model } of records) if (!keys.includes(model)) others.push(model)
-  return others
+  if (others.length === 0) return others
+  const declared = new Set(delegate.models.flatMap((model) => model.keys))
+  return others.filter((model) => declared.has(model))
 }
 
 /** The sources on the models with these keys. It adds to `expiries`. */
@@ -146,19 +157,19 @@ function read(
 }
 
 function attestedSource(
-  { policy, owners, time }: SkillContext,
+  { policy, owners, taskSets, time }: SkillContext,
   attestation: Attestation,
   { owner, party }: Author,
   isSelf: boolean,
 ): Source {
-  const { benchmark = '', quality_score: mean, sample_size: weight } = attestation
+  const { quality_score: mean, sample_size: weight } = attestation
   const fade = fadeOf(policy, dayOf(time) - dayOf(measuredAt(attestation)))
   return {
     owner,
     enrolled: party.log_index,
     tier: isSelf ? 'self_claimed' : attestation.claim_type,
     isPeer: false,
-    scale: owners.scale(benchmark, owner),
+    scale: owners.scale(taskSets.familyOf(attestation), owner),
     stats: { weight, plainMean: mean, mean, otherFailures: 0, completed: 1, fade, outageDay: -1 },
     attestation,
     record: undefined,

@@ -2,6 +2,7 @@
 import { compareText, groupsOf, remembered } from '../../collections.ts'
 import { LIVE, type Scale } from '../evidence/owners.ts'
 import type { Cell } from './cells.ts'
+import { benchmarkOf, TaskSets } from './task-sets.ts'
 
 /** Counts are whole numbers, so that adding and removing delegates in any order gives the same bits. */
 export class Coverage {
@@ -9,6 +10,11 @@ export class Coverage {
   readonly families = new Map<string, { takers: number; scales: Map<Scale, number> }>()
   /** The delegates that routers have tried and no issuer has attested. */
   unattestedTried = 0
+  readonly taskSets: TaskSets
+
+  constructor(taskSets = new TaskSets()) {
+    this.taskSets = taskSets
+  }
 
   /** Given the cells of a delegate's current model. A `sign` of -1 takes the delegate out again. */
   add(cells: readonly Cell[], sign: 1 | -1): void {
@@ -46,10 +52,15 @@ export class Coverage {
     return others.some(({ scale }) => scale.family !== LIVE) ? others : items
   }
 
-  /** The shared benchmark that most owners attest, then that most delegates took; live work only if there is none at all. */
+  /**
+   * The shared benchmark that most owners attest, then that most delegates took; live work only if there is none at all.
+   * A benchmark stands for its commonest set of tasks.
+   */
   anchor(pinned?: string): string | undefined {
-    if (pinned !== undefined && this.families.has(pinned)) return pinned
-    const reach = [...this.families].map(([name, { takers, scales }]) => ({
+    const commonest = (benchmark: string): string => this.taskSets.familyOf({ benchmark })
+    if (pinned !== undefined && this.families.has(commonest(pinned))) return commonest(pinned)
+    const eligible = [...this.families].filter(([name]) => name === LIVE || name === commonest(benchmarkOf(name)))
+    const reach = eligible.map(([name, { takers, scales }]) => ({
       name,
       kind: name === LIVE ? 0 : takers > 1 ? 2 : 1,
       owners: scales.size,

@@ -7,6 +7,7 @@ import { LIVE, type Scale } from '../evidence/owners.ts'
 import type { Coverage } from './coverage.ts'
 import { type Fitted, familyOf, fitOffsets, type Offset } from './fit.ts'
 import type { FitSample, Row } from './fit-sample.ts'
+import { UnlinkedSets } from './unlinked-sets.ts'
 
 /** Offsets are rounded to this, so that most reports leave other delegates' scores as they were. */
 const RESOLUTION = GRID_STEP / 4
@@ -18,6 +19,7 @@ export class Scales {
   readonly anchor: string | undefined
   /** Where there are several benchmarks, those that only thin evidence links to any other work, by name. */
   readonly looseBenchmarks: readonly string[]
+  readonly unlinkedSets: UnlinkedSets
   readonly #offsets: Map<Offset, Fitted>
   /** The fitted offset that counts as zero, and the families that are measured against it. */
   readonly #origin: number
@@ -34,6 +36,7 @@ export class Scales {
     const origin = this.#medianOwner(rows, anchor)
     this.#origin = origin ? this.#fitted(origin) : 0
     this.#tied = this.#tiedTo(origin ? familyOf({ scale: origin }) : anchor, rows)
+    this.unlinkedSets = new UnlinkedSets(coverage, (family) => this.#tiedTo(family, rows))
     const benchmarks = [...coverage.families.keys()].filter((family) => family !== LIVE)
     const isLoose = (benchmark: string): boolean => (this.#offsets.get(benchmark)?.strength ?? 0) <= THIN
     this.looseBenchmarks = benchmarks.length > 1 ? benchmarks.filter(isLoose).sort() : []
