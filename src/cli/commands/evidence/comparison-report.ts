@@ -1,0 +1,129 @@
+// A comparison for people: in a terminal, or as Markdown for a pull request.
+import type { Comparison, Verdict } from '../../../protocol/routes/comparisons.ts'
+import { asScore, type Cell, type Lines, plural, table } from '../../output.ts'
+import { runsInWords } from '../routing/ranking-table.ts'
+
+export interface Style {
+  /** Text that a user chose. */
+  name(text: string): string
+  /** A sentence from the registry, which may quote such text. */
+  note(text: string): string
+  heading(text: string): string
+  table(header: string[], rows: Cell[][]): Lines
+}
+
+const same = (text: string): string => text
+
+export const TEXT: Style = {
+  name: same,
+  note: same,
+  heading: same,
+  table: (header, rows) =>
+    table(
+      header.map((title) => title.toUpperCase()),
+      rows,
+    ),
+}
+
+/** In a code span nothing is markup, and nothing becomes a link or a mention. */
+function codeSpan(text: string): string {
+  const fence = '`'.repeat(1 + Math.max(0, ...(text.match(/`+/g) ?? []).map(({ length }) => length)))
+  return fence.length > 1 ? `${fence} ${text} ${fence}` : fence + text + fence
+}
+
+/** A bar ends a cell even inside a code span, unless an odd number of backslashes comes before it. */
+const markdownRow = (cells: Cell[]): string =>
+  `| ${cells.map((cell) => String(cell ?? '-').replace(/(\\*)\|/g, '$1$1\\|')).join(' | ')} |`
+
+export const MARKDOWN: Style = {
+  name: codeSpan,
+  note: (text) => `- ${text.replace(/"(?:[^"\\]|\\.)*(?:"|$)/g, codeSpan)}`,
+  heading: (text) => `### ${text}`,
+  table: (header, rows) => [header, header.map(() => '---'), ...rows].map(markdownRow),
+}
+
+const RELATIONS: Record<Verdict, string> = {
+  better: 'is better than',
+  worse: 'is worse than',
+  no_worse: 'is no worse than',
+  cannot_tell: 'may or may not be worse than',
+}
+
+/** A value that would round to zero keeps its first digit, since its sign may decide the verdict. */
+function signed(value: number, digits = 3): string {
+  const isTiny = value !== 0 && Math.abs(value) < 10 ** -digits
+  return (value > 0 ? '+' : '') + (isTiny ? value.toPrecision(1) : value.toFixed(digits))
+}
+
+function summaryOf({ verdict, difference, low, high, margin, tasks, paired, more_tasks }: Comparison): string {
+  const basis = paired ? `on ${plural(tasks, 'shared task')}` : 'between means, without pairing tasks'
+  const interval = `The difference is ${signed(difference)} ${basis}, with a 90% interval from ${signed(low)} to ${signed(high)}.`
+  if (verdict === 'no_worse') return `${interval} That rules out a fall of ${margin} or more.`
+  if (verdict !== 'cannot_tell') return interval
+  const remedy = more_tasks === null ? 'Widen --margin to tell' : `About ${plural(more_tasks, 'more task')} would tell`
+  return `${interval} That leaves room for a fall of ${margin} or more. ${remedy}.`
+}
+
+function usageRow(title: string, amounts: (number | null)[], shown: (amount: number) => string): Cell[][] {
+  const [before = null, after = null] = amounts
+  if (before === null && after === null) return []
+  const change = before && after !== null ? `${signed(100 * (after / before - 1), 1)}%` : undefined
+  return [[title, ...amounts.map((amount) => (amount === null ? undefined : shown(amount))), change]]
+}
+
+function figureRows({ old, new: made, difference }: Comparison): Cell[][] {
+  return [
+    ['Score', asScore(old.score), asScore(made.score), signed(difference)],
+    ...usageRow('Mean cost', [old.cost_usd, made.cost_usd], (usd) => `$${usd.toFixed(usd < 0.001 ? 6 : 4)}`),
+    ...usageRow('Median latency (ms)', [old.latency_ms, made.latency_ms], (ms) => ms.toFixed(ms < 10 ? 1 : 0)),
+  ]
+}
+
+function sourceLines({ basis, sources }: Comparison, style: Style): Lines {
+  if (basis === 'observations') return `From the observations of ${style.name(sources[0]?.old.source as string)}.`
+  const rows = sources.map(({ benchmark, tasks, old, new: made }) => [
+    benchmark && style.name(benchmark),
+    [...new Set([old.source, made.source])].map(style.name).join(', '),
+    tasks,
+    ...[old, made].map(({ score }) => asScore(score)),
+    ...[old, made].map(({ runs }) => runs && runsInWords(runs)),
+  ])
+  return style.table(['Benchmark', 'Issuer', 'Tasks', 'Old', 'New', 'Old runs', 'New runs'], rows)
+}
+
+function changeLines(title: string, changes: Comparison['lost'], hasSeveralBenchmarks: boolean, style: Style): Lines {
+  if (!changes?.tasks?.length) return []
+  const rows = changes.tasks.map((task) => [
+    style.name(hasSeveralBenchmarks && task.benchmark ? `${task.benchmark}: ${task.task_id}` : task.task_id),
+    asScore(task.old),
+    asScore(task.new),
+  ])
+  const unlisted = changes.count - rows.length
+  return [
+    '',
+    style.table([title, 'Old', 'New'], rows),
+    unlisted > 0 && ['', `Not listed: ${plural(unlisted, 'more task')}.`],
+  ]
+}
+
+export function reportOn(comparison: Comparison, style: Style): Lines {
+  const { verdict, skill, lost, gained, sources } = comparison
+  const [old, made] = [comparison.old, comparison.new].map((side) =>
+    style.name(`${side.delegate_id}@${side.model_version}`),
+  )
+  const notes = [...comparison.notes]
+  if (lost?.tasks === null) notes.push('The tasks are not listed, because their issuer has not published them.')
+  return [
+    style.heading(`${verdict}: ${made} ${RELATIONS[verdict]} ${old} in ${style.name(skill)}`),
+    '',
+    summaryOf(comparison),
+    !!lost && !!gained && `It lost ${plural(lost.count, 'task')} and gained ${gained.count.toLocaleString('en')}.`,
+    '',
+    style.table(['', 'Old', 'New', 'Change'], figureRows(comparison)),
+    '',
+    sourceLines(comparison, style),
+    changeLines('Lost', lost, sources.length > 1, style),
+    changeLines('Gained', gained, sources.length > 1, style),
+    notes.length > 0 && ['', notes.map(style.note)],
+  ]
+}

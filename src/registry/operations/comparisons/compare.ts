@@ -1,0 +1,72 @@
+// Whether one delegate or version is worse than another, by the best evidence that the two have in common.
+import { fail, quote } from '../../../protocol/errors.ts'
+import type { Input } from '../../../protocol/routes/index.ts'
+import { plural } from '../../../protocol/text/words.ts'
+import { compareMatches, isPaired, type Sides } from '../../../read-models/comparison/comparison.ts'
+import { namesOf } from '../../../state/parties/models.ts'
+import { requireIssuer } from '../../../state/parties/parties.ts'
+import { requireSkill } from '../../../state/parties/skills.ts'
+import { requireHistory } from '../../access/access.ts'
+import type { Call, Handler } from '../../call.ts'
+import { attestationsOf, attestedMatches } from './attested.ts'
+import { observedMatches } from './observed.ts'
+import { measuredModels, resolveVersion, type Version } from './versions.ts'
+
+const DEFAULT_MARGIN = 0.02
+const DEFAULT_LIMIT = 1000
+const NAMED = 8
+
+const nameOf = ({ delegate, model_version }: Version): string => quote(`${delegate.id}@${model_version}`)
+const listed = (names: string[]): string => [...new Set(names)].slice(0, NAMED).map(quote).join(', ')
+
+function measuredVersion({ registry: { state }, caller }: Call, skill: string, name: string): Version {
+  const version = resolveVersion(state, skill, name)
+  requireHistory(state, caller, version.delegate)
+  const measured = measuredModels(state, skill, version.delegate)
+  if (measured.some((key) => version.keys.includes(key))) return version
+  const others = measured.map((key) => namesOf(key).model_version).reverse()
+  const advice = others.length > 0 ? `the versions that have some are ${listed(others)}` : 'import or report some first'
+  return fail('NOT_FOUND', `${nameOf(version)} has no results in the skill ${quote(skill)}: ${advice}`)
+}
+
+function failNothingShared(call: Call, versions: Sides<Version>, query: Input<'compare'>): never {
+  if (query.reporter !== undefined) {
+    const both = `${nameOf(versions.old)} and ${nameOf(versions.new)}`
+    fail('NOT_FOUND', `${quote(query.reporter)} has not scored first attempts by both ${both}`)
+  }
+  const holdings = [versions.old, versions.new].map((version) => {
+    const benchmarks = attestationsOf(call, version, query).map(({ benchmark = '' }) => benchmark)
+    return `${nameOf(version)} has ${benchmarks.length > 0 ? listed(benchmarks) : 'no such attestation that counts'}`
+  })
+  const filtered = query.benchmark !== undefined || query.issuer !== undefined
+  const lacking = filtered ? 'no benchmark in common among those asked for' : 'no benchmark or reporter in common'
+  return fail('NOT_FOUND', `the two have ${lacking}: ${holdings.join(', and ')}`)
+}
+
+export const compare: Handler<'compare'> = async (call, query) => {
+  const { state } = call.registry
+  const { skill, benchmark, issuer, reporter, margin = DEFAULT_MARGIN, limit = DEFAULT_LIMIT } = query
+  const onlyAttested = benchmark !== undefined || issuer !== undefined
+  if (onlyAttested && reporter !== undefined) fail('INVALID_REQUEST', 'give a reporter, or else a benchmark or issuer')
+  requireSkill(state, skill)
+  if (issuer !== undefined) requireIssuer(state, issuer)
+  const versions = { old: measuredVersion(call, skill, query.old), new: measuredVersion(call, skill, query.new) }
+  if (versions.old.model_version === versions.new.model_version && versions.old.delegate === versions.new.delegate) {
+    fail('INVALID_REQUEST', `both sides are ${nameOf(versions.old)}: name the other version, as delegate@version`)
+  }
+
+  const attested = reporter === undefined ? await attestedMatches(call, versions, query) : []
+  const observed = onlyAttested || attested.some(isPaired) ? [] : await observedMatches(call, versions, query)
+  const matches =
+    [attested.filter(isPaired), observed.filter(isPaired), attested, observed].find(({ length }) => length > 0) ??
+    failNothingShared(call, versions, query)
+
+  const names = ({ delegate, model_version }: Version) => ({ delegate_id: delegate.id, model_version })
+  const comparison = compareMatches(matches, { old: names(versions.old), new: names(versions.new) }, { margin, limit })
+  const leftOut = attested.filter((match) => !matches.includes(match)).map((match) => match.benchmark ?? '')
+  if (leftOut.length > 0) {
+    const benchmarks = `${plural(leftOut.length, 'benchmark')} on which only means compare (${listed(leftOut)})`
+    comparison.notes.push(`The comparison leaves out ${benchmarks}. Name one to compare on it.`)
+  }
+  return { skill, basis: matches[0] === observed[0] ? 'observations' : 'attestations', ...comparison }
+}

@@ -1,0 +1,175 @@
+import { expect, test } from 'vitest'
+import { MARKDOWN, reportOn } from '../../src/cli/commands/evidence/comparison-report.ts'
+import { session } from '../cli/support.ts'
+import { expectRefusal } from '../support/refusal.ts'
+import { claim, reports, startRegistry } from '../support/registry.ts'
+
+const code = { skill: 'code' }
+const AB = { ...code, old: 'a', new: 'b' }
+const [GOOD, WORSE] = ['1'.repeat(30) + '0'.repeat(10), `${'0'.repeat(9)}${'1'.repeat(22)}${'0'.repeat(9)}`]
+
+const resultsOf = (scores, usage) => [...scores].map((score, at) => ({ task_id: `t${at}`, score: +score, ...usage }))
+const run = (id, scores, { usage, ...more } = {}) =>
+  claim(id, undefined, { sample_size: undefined, task_results: resultsOf(scores, usage), ...more })
+
+async function scene(start = startRegistry) {
+  const registry = await start()
+  for (const id of ['a', 'b']) await registry.delegate(id)
+  return { ...registry, lab: await registry.issuer('lab'), router: await registry.enrol('router', 'router') }
+}
+
+test('a candidate is paired with the live version, and changes neither its card nor its score', async () => {
+  const { lab, router, admin } = await scene()
+  await lab.attest(run('a', GOOD, { usage: { cost_usd: 0.1, latency_ms: 100 } }))
+  const live = async () => [await admin.getCard({ id: 'a' }), (await admin.rank(code)).delegates[0].quality]
+  const before = await live()
+  await lab.attest(run('a', GOOD, { model_version: 'v@2' }))
+  await lab.attest(run('a', WORSE, { model_version: 'v@2', usage: { cost_usd: 0.3, latency_ms: 50 } }))
+  expect(await live()).toEqual(before)
+
+  const query = { ...code, old: 'a', new: 'a@v@2', limit: 2 }
+  const comparison = await lab.compare(query)
+  expect(comparison).toMatchObject({
+    verdict: 'worse',
+    difference: -0.2,
+    tasks: 40,
+    paired: true,
+    basis: 'attestations',
+    old: { model_version: 'v1', score: 0.75, cost_usd: 0.1, latency_ms: 100 },
+    new: { model_version: 'v@2', score: 0.55, cost_usd: 0.3, latency_ms: 50 },
+    lost: { count: 9, tasks: [{ task_id: 't0', old: 1, new: 0 }, { task_id: 't1' }] },
+    gained: { count: 1, tasks: [{ task_id: 't30' }] },
+    sources: [{ benchmark: 'bench', new: { source: 'lab', runs: { count: 2, low: 0.55, high: 0.75 } } }],
+    notes: [],
+  })
+  const totals = { lost: { count: 9, tasks: null }, gained: { count: 1, tasks: null } }
+  expect(await router.compare(query)).toEqual({ ...comparison, ...totals })
+  expect(await lab.compare({ ...code, old: 'a@v@2', new: 'a@v1' })).toMatchObject({
+    verdict: 'better',
+    low: -comparison.high,
+  })
+})
+
+test('it says how many more tasks would tell, and that many do', async () => {
+  const { lab } = await scene()
+  const compareOn = async (tasks) => {
+    for (const id of ['a', 'b']) await lab.attest(run(id, '1'.repeat(tasks)))
+    return lab.compare(AB)
+  }
+  const { verdict, more_tasks } = await compareOn(20)
+  expect([verdict, more_tasks]).toEqual(['cannot_tell', 130])
+  expect(await lab.compare({ ...AB, margin: 0 })).toMatchObject({ more_tasks: null })
+  expect(await compareOn(20 + more_tasks)).toMatchObject({ verdict: 'no_worse', more_tasks: null })
+})
+
+test('benchmarks are pooled, and a note names what is left out', async () => {
+  const { lab } = await scene()
+  for (const benchmark of ['one', 'two']) {
+    await lab.attest(run('a', GOOD, { benchmark }))
+    await lab.attest(run('b', benchmark === 'one' ? WORSE : `${GOOD}11`, { benchmark }))
+  }
+  for (const id of ['a', 'b']) await lab.attest(claim(id, 0.5, { benchmark: 'three' }))
+  expect(await lab.compare(AB)).toMatchObject({
+    tasks: 80,
+    difference: -0.1,
+    notes: [expect.stringContaining('2 tasks that only the new one has'), expect.stringContaining('"three"')],
+  })
+  expect(await lab.compare({ ...AB, benchmark: 'two' })).toMatchObject({ tasks: 40, difference: 0 })
+})
+
+test('neither a chosen subset, a revoked run nor a self-claimed one stands in for a result', async () => {
+  const { lab, router, issuer } = await scene()
+  await lab.attest(run('a', GOOD))
+  await lab.attest(run('b', WORSE))
+  await lab.attest(run('b', '1'.repeat(12)))
+  await lab.revoke({ id: (await lab.attest(run('b', GOOD))).id, reason: 'wrong' })
+  const maker = await issuer('maker', { owner: 'b' })
+  for (const [id, scores] of [
+    ['a', '0'],
+    ['b', '1'],
+  ])
+    await maker.attest(run(id, scores.repeat(99), { benchmark: 'own' }))
+  expect(await router.compare(AB)).toMatchObject({ verdict: 'worse', tasks: 40 })
+  expect(await router.compare({ ...AB, issuer: 'maker' })).toMatchObject({
+    notes: [expect.stringMatching(/self_claimed/)],
+  })
+})
+
+test('it compares means, and says so, where results are absent, erased or secret from the pairing issuer', async () => {
+  const { lab, admin, issuer } = await scene()
+  const { log_index } = await lab.attest(run('a', GOOD))
+  const rival = await issuer('rival')
+  await rival.attest(run('b', '1'))
+  const unpaired = (cause) => ({
+    paired: false,
+    lost: null,
+    notes: expect.arrayContaining([expect.stringMatching(cause)]),
+  })
+  expect(await rival.compare(AB)).toMatchObject(unpaired(/two issuers/))
+  expect(await admin.compare(AB)).toMatchObject({ paired: true, tasks: 1 })
+  await admin.erase({ index: log_index })
+  expect(await admin.compare(AB)).toMatchObject(unpaired(/not kept/))
+  await lab.attest(claim('a', 0.7, { cost_per_call_usd: 2 }))
+  await lab.attest(claim('b', 0.6))
+  expect(await lab.compare(AB)).toMatchObject({
+    ...unpaired(/no per-task results/),
+    verdict: 'worse',
+    difference: -0.1,
+    tasks: 500,
+    old: { cost_usd: 2 },
+    new: { cost_usd: null },
+  })
+})
+
+test("one reporter's observations are paired as corrected, without fallbacks or outages", async () => {
+  const { router, enrol, admin } = await scene()
+  const report = (delegate_id, results) => results.map((result) => ({ ...result, ...code, delegate_id }))
+  await router.observe({ observations: [...report('a', resultsOf(GOOD)), ...report('b', resultsOf(GOOD))] })
+  await router.observe({ observations: report('b', resultsOf(WORSE, { cost_usd: 1 })) })
+  const outage = { task_id: 'down', error: { category: 'transport' } }
+  await router.observe({
+    observations: [
+      ...report('a', [{ task_id: 'hard', score: 0 }, outage]),
+      ...report('b', [
+        { task_id: 'hard', score: 1, attempt: 2 },
+        { task_id: 'down', score: 1 },
+      ]),
+    ],
+  })
+  const other = await enrol('other', 'router')
+  await other.observe({ observations: [...reports('a', 200, 0.5), ...reports('b', 100, 0.8)] })
+  const paired = { verdict: 'worse', basis: 'observations', paired: true, tasks: 40, lost: { count: 9 } }
+  expect(await router.compare(AB)).toMatchObject({ ...paired, new: { cost_usd: 1 } })
+  expect(await other.compare({ ...AB, reporter: 'router' })).toMatchObject(paired)
+  expect(await admin.compare(AB)).toMatchObject({ verdict: 'better', paired: false, difference: 0.3, tasks: 100 })
+})
+
+test('what cannot be compared is refused, with what there is', async () => {
+  const registry = await scene()
+  await registry.lab.attest(claim('a', 0.5))
+  await registry.lab.attest(claim('b', 0.5, { benchmark: 'other' }))
+  for (const [query, error, cause] of [
+    [{}, 'NOT_FOUND', /no benchmark or reporter in common: "a@v1" has "bench", and "b@v1" has "other"/],
+    [{ new: 'a@v3' }, 'NOT_FOUND', /"a@v3" has no results .* "v1"/],
+    [{ new: 'c@v1' }, 'UNKNOWN_DELEGATE', /"c"/],
+    [{ new: 'a@v1' }, 'INVALID_REQUEST', /both sides/],
+    [{ reporter: 'router' }, 'NOT_FOUND', /"router" has not scored/],
+    [{ reporter: 'router', issuer: 'lab' }, 'INVALID_REQUEST', /or else/],
+    [{ margin: 2 }, 'INVALID_REQUEST', /margin/],
+  ])
+    await expectRefusal(registry, () => registry.lab.compare({ ...AB, ...query }), error, cause)
+})
+
+test('the command exits by its verdict, and task names stay text in Markdown', async () => {
+  const { lab, run: command } = await scene(session)
+  const named = (score) => ['a|b', '`x` <img> @all'].map((task_id) => ({ task_id, score }))
+  await lab.attest(run('a', '', { task_results: named(1) }))
+  await lab.attest(run('b', '', { task_results: named(0) }))
+  expect(await command('compare a b --skill code')).toMatchObject({
+    code: 3,
+    stdout: expect.stringMatching(/more tasks/),
+  })
+  const markdown = [reportOn(await lab.compare(AB), MARKDOWN)].flat(9)
+  expect(markdown).toContain('| `a\\|b` | 1.000 | 0.000 |')
+  expect(markdown).toContain('| `` `x` <img> @all `` | 1.000 | 0.000 |')
+})
