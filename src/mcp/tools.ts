@@ -85,6 +85,13 @@ export const TOOLS: Record<string, Tool> = {
     advice:
       'A cascade tries its steps in order, and goes on only when your own check rejects an answer. To run one, `decide` with the strategy "cascade".',
   }),
+  compare: tool('compare', {
+    advice:
+      '`verdict` is better, worse, no_worse or cannot_tell. `difference` is new minus old, with its 90% interval from `low` to `high`. Lists 10 lost and 10 gained tasks unless `limit` says otherwise.',
+    input: ROUTES.compare.input.extend({ limit }),
+    defaults: { limit: 10 },
+    compact: (comparison) => JSON.parse(JSON.stringify(comparison, rounded)),
+  }),
   decide: tool('decide', {
     advice:
       "Call the delegate at `endpoint`, then `report` how it went, with this answer's `id` as decision_id. If it fails, `targets` has the fallbacks' endpoints.",

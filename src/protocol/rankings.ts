@@ -47,6 +47,7 @@ export const Discount = z.enum([
   'overruled',
   'counted_as_observations',
   'unshared_benchmark',
+  'smaller_set',
   'ungraded',
 ])
 export type Discount = z.infer<typeof Discount>
@@ -57,6 +58,11 @@ const weighing = {
   discounts: z.array(Discount),
 }
 
+export const Runs = z
+  .object({ count: Count, low: Score, high: Score })
+  .describe('All that its issuer has logged for this version and benchmark, revoked or not, and their range')
+export type Runs = z.infer<typeof Runs>
+
 const WeighedAttestation = z.object({
   id: Id,
   issuer: Id,
@@ -66,6 +72,7 @@ const WeighedAttestation = z.object({
   sample_size: Count,
   ...weighing,
   log_index: LogIndex,
+  runs: Runs.optional(),
 })
 
 const WeighedReports = z.object({

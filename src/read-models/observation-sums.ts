@@ -1,5 +1,6 @@
 // The sums behind an attestation that is computed from observations. The registry and an audit both use them.
 
+import type { Result } from '../protocol/stored/entries.ts'
 import type { SummaryRequest } from '../ranking/rule.ts'
 import { isOutside } from '../ranking/rule2/evidence/projection.ts'
 import { timeAsRead } from '../state/log-time.ts'
@@ -58,13 +59,17 @@ export class ObservationSums {
     return [...this.#byReporter.values()].map(withFailuresInProportion)
   }
 
-  /** Takes every report about the delegate, newest first. In another order a sum could round differently. */
-  add({ index, entry }: LoggedReport): void {
+  /**
+   * Takes every report about the delegate, newest first. In another order a sum could round differently.
+   * Returns the report's result, if it counts.
+   */
+  add({ index, entry }: LoggedReport): Result | undefined {
     const { delegate, skill, since = -Infinity, corrections } = this.#scope
     if (entry.delegate_id !== delegate.id || !this.#counts(index, entry)) return
     if (entry.skill !== skill || !this.#modelKeys.includes(modelKey(entry))) return
     if (marksReports(this.#state) && isOutside(this.#state, skill, index)) return
-    const { score, at, first_index, outcome, fallback } = resultOf(entry, index)
+    const result = resultOf(entry, index)
+    const { score, at, first_index, outcome, fallback } = result
     if ((score === undefined && outcome !== 'ungraded') || fallback) return
     if (timeAsRead(corrections, at, first_index) < since) return
     const source = this.#byReporter.get(entry.by) ?? { reporter: entry.by, count: 0, sum: 0, failed: 0, ungraded: 0 }
@@ -75,5 +80,6 @@ export class ObservationSums {
       if (outcome === 'failed') source.failed++
     }
     this.#byReporter.set(entry.by, source)
+    return result
   }
 }

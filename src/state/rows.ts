@@ -76,13 +76,23 @@ export interface Attestation extends Omit<Claim, 'model_version' | 'weights_fing
   older?: number
 }
 
-/** One issuer's attestations of one model on one benchmark, as a list from the latest: a new one costs no copying. */
+/** How many attestations were logged, and their lowest and highest scores. */
+export interface Runs {
+  count: number
+  low: number
+  high: number
+}
+
+/** One issuer's attestations of one model on one benchmark and set of tasks, as a list from the latest: a new one costs no copying. */
 export interface Series {
   issuer: string
   model: string
   benchmark?: string
+  task_set?: string
   /** Its place among the skill's attestations. */
   latest: number
+  /** Absent while there is only one. */
+  runs?: Runs
 }
 
 /** What has been attested of one delegate in one skill. */

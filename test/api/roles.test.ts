@@ -10,6 +10,7 @@ const ALLOWED = [
   [KEYED, 'whoami listPrincipals getPrincipal getCard listDelegates listSkills getAttestation listAttestations verify'],
   [KEYED, 'rank getPolicy delegateHistory principalHistory getEntry getProof consistency listTrustDomains'],
   [KEYED, 'getAgentCard leaderboard trustHistory composeContracts ldpIdentity ldpIdentities'],
+  [KEYED, 'compare getTaskResults'],
   [['admin'], 'enrol amend voidObservations setPolicy erase correctClock setTrustedPeers'],
   [['admin', 'auditor'], 'history tile annexes metrics impact searchLog'],
   [['admin', 'issuer'], 'attest submit revoke rotateKey declareCompromise'],

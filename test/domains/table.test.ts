@@ -49,7 +49,9 @@ async function bank(options) {
     trust_domain: { name: 'default', allow_cross_domain: true, trusted_peers: ['bank'] },
   })
   await registry.admin.setTrustedPeers({ name: 'bank', trusted_peers: ['default', 'secret-partner'] })
-  const attested = await issuer.attest(claim(VAULT, 0.9))
+  const results = { sample_size: 1, task_results: [{ task_id: 'secret-question', score: 0.9 }], publish_results: true }
+  const attested = await issuer.attest(claim(VAULT, 0.9, results))
+  await issuer.attest(claim(VAULT, 0.9, { ...results, model_version: 'secret-v2' }))
   await issuer.attest(claim('shared', 0.5))
   const contract = await router.registerContract({ contract_id: 'secret-contract', objective: 'secret' })
   const decision = await router.decide({ ...code, task_id: 'secret-task', delegates: [VAULT] })
@@ -89,6 +91,8 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
   submit: [[...ADMINS, 'issuer in'], { jws: attested.jws }],
   revoke: [[...ADMINS, 'issuer in'], { id: revoked.id, reason: 'again' }],
   getAttestation: [INSIDE, { id: attested.id }],
+  getTaskResults: [INSIDE, { id: attested.id }],
+  compare: [INSIDE, { ...code, old: VAULT, new: `${VAULT}@secret-v2` }],
   listAttestations: [KEYED, {}, { issuer: 'examiner' }],
   verify: [PUBLIC, { jws: 'whoever holds a credential may have it checked' }],
 

@@ -6,14 +6,18 @@ import { follow } from './follow.ts'
 
 const observations = async (admin) => (await admin.history({ kind: 'observation' })).entries
 
-it('a benchmark operator publishes from CI, with its own key', async () => {
-  const { admin } = await follow('publish-from-ci')
+it('a benchmark operator publishes from CI, with its own key, and its gate fails a worse version', async () => {
+  const { admin, stdout, read } = await follow('publish-from-ci')
   const { attestations } = await admin.listAttestations()
   expect(attestations.map(({ delegate_id, quality_score, status }) => [delegate_id, quality_score, status])).toEqual([
     ['patchwright', 0.85, 'counts'],
     ['bugsweeper', 0.65, 'counts'],
     ['quickfix', 0.4, 'revoked'],
+    ['patchwright', 0.85, 'other_model'],
+    ['patchwright', 0.55, 'other_model'],
   ])
+  expect(stdout).toContain('The gate failed with status 2.')
+  expect(read('comparison.md')).toMatch(/^### worse: .*It lost 6 tasks and gained 0\..*`http-retry-loop`/s)
   expect((await admin.getPrincipal({ id: 'lab' })).keys).toMatchObject([{ hosted: false, did: attestations[0].did }])
 })
 

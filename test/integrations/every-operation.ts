@@ -58,6 +58,12 @@ export async function useEveryOperation(as, clock) {
   for (const id of ['t', 'u']) await admin.explainTask({ id })
   await admin.trackRecord({ id: 'lab' })
   await admin.getAttestation({ id: attested.id })
+  for (const model_version of ['old', 'new']) {
+    const task_results = [{ task_id: 't', score: Number(model_version === 'old'), cost_usd: 0.1 }]
+    const run = { delegate_id: 'a', skill: 'code', claim_type: 'issuer_attested', model_version, task_results }
+    await lab.getTaskResults({ id: (await lab.attest(run)).id })
+  }
+  await lab.compare({ old: 'a@old', new: 'a@new', skill: 'code' })
   await admin.getPrincipal({ id: 'outside' })
   await own.getAgentCard({ id: 'a' })
   await own.getCard({ id: 'a' })

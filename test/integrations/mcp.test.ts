@@ -63,7 +63,14 @@ it("gives the scale and routers' alarms, and no mean for ungraded calls", async 
 it("offers only its role's tools, and gives refusals as tool errors", async () => {
   const registry = await startRegistry()
   const { tools, call } = await agentOf(registry, await registry.enrol('eye', 'auditor'))
-  expect(tools.map(({ name }) => name)).toEqual(['list_skills', 'rank', 'verify', 'get_attestation', 'history'])
+  expect(tools.map(({ name }) => name)).toEqual([
+    'list_skills',
+    'rank',
+    'compare',
+    'verify',
+    'get_attestation',
+    'history',
+  ])
   for (const name of ['decide', 'nonesuch']) await expect(call(name, {})).rejects.toMatchObject({ code: -32602 })
   expect(await call('rank', { skill: 'code' })).toMatchObject({ isError: true, code: 'UNKNOWN_SKILL' })
   expect(await call('rank', { skill: 'code', min_trust: 85 })).toMatchObject({

@@ -12,6 +12,7 @@ const ISSUERS = ['i1', 'i2', 'i3']
 const ROUTERS = ['r1', 'r2', 'r3', 'r4']
 const BENCHMARKS = ['main', 'main', 'main', 'easy', 'hard', undefined]
 const RARE_BENCHMARKS = ['rare', 'rarer', 'rarest']
+const TASK_SETS = [undefined, undefined, 'usual', 'usual', 'other', 'rare']
 /** In log-odds. */
 const EASIER = { easy: 1.2, hard: -1.5, i2: 0.5, r2: -1, r3: 0.8 }
 
@@ -91,6 +92,7 @@ export class History extends Bench {
     this.score(id, Math.round(20 * this.#rateOf(id, issuer, benchmark)) / 20, {
       issuer,
       benchmark,
+      task_set: benchmark === 'easy' ? undefined : random.oneOf(TASK_SETS),
       claim_type: random.oneOf(['issuer_attested', 'externally_benchmarked']),
       sample_size: random.oneOf([1, 30, 500, 500, 1e9, Math.ceil(random.between(0, 900))]),
       cost_per_call_usd: random.oneOf([undefined, 0, 0.5, random.between(0, 3)]),

@@ -7,6 +7,7 @@ import { addVerifyCommand } from './audit/verify.ts'
 import { addContractCommands } from './contracts/index.ts'
 import { addAttestCommands } from './evidence/attest.ts'
 import { addAttestationCommands } from './evidence/attestations.ts'
+import { addCompareCommand } from './evidence/compare.ts'
 import { addEraseCommand } from './evidence/erase.ts'
 import { addImportCommand } from './evidence/import.ts'
 import { addObserveCommands } from './evidence/observe.ts'
@@ -28,8 +29,15 @@ import { addServeCommand } from './server/serve.ts'
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   'Running a registry': [addDemoCommand, addServeCommand, addBackupCommands, addClockCommand],
   Parties: [addEnrolmentCommands, addCardCommands, addPartyCommands, addKeyCommands],
-  Evidence: [addImportCommand, addAttestCommands, addAttestationCommands, addObserveCommands, addEraseCommand],
   Routing: [addRankCommands, addPlanCommand, addPolicyCommands, addSimulateCommand, addMcpCommand],
+  Evidence: [
+    addImportCommand,
+    addAttestCommands,
+    addAttestationCommands,
+    addCompareCommand,
+    addObserveCommands,
+    addEraseCommand,
+  ],
   'Contracts and LDP': [addContractCommands],
   Auditing: [addHistoryCommand, addVerifyCommand, addExplainCommand, addImpactCommand, addReplayCommands],
 }

@@ -6,6 +6,7 @@ import type { AttestationView } from '../../protocol/routes/evidence.ts'
 import { toInstant, UNSPECIFIED_VERSION } from '../../protocol/values.ts'
 import { inParallel } from '../parallel.ts'
 import type { Registration, VersionedClaim } from './registration.ts'
+import { type ResultOptions, withSameResults } from './task-results.ts'
 
 export interface Duplicate {
   outcome: 'unchanged' | 'revoked' | 'superseded'
@@ -43,6 +44,7 @@ function duplicateAmong(earlier: AttestationView[], claim: VersionedClaim): Dupl
 export async function findDuplicates(
   client: Client,
   registration: Registration,
+  options: ResultOptions,
 ): Promise<Map<VersionedClaim, Duplicate>> {
   const { issuer, isNewIssuer, parties, claims } = registration
   const skill = claims[0]?.skill
@@ -63,7 +65,8 @@ export async function findDuplicates(
       ({ model_version }) =>
         model_version === claim.model_version || (isFirst && model_version === UNSPECIFIED_VERSION),
     )
-    const repeat = duplicateAmong(sameModel, claim)
+    const same = await withSameResults(client, sameModel, claim, (made) => isFromSameFiles(made, claim), options)
+    const repeat = duplicateAmong(same, claim)
     if (repeat) repeats.set(claim, repeat)
   }
   return repeats

@@ -13,8 +13,9 @@ import { inParallel } from '../parallel.ts'
 import { type Duplicate, findDuplicates } from './duplicates.ts'
 import { signClaim, submitEach } from './own-key.ts'
 import { type Publisher, planRegistration, type Registration, type VersionedClaim } from './registration.ts'
+import { type ResultOptions, ResultPacker, type Submission, withoutResults } from './task-results.ts'
 
-export interface PublishOptions extends Publisher {
+export interface PublishOptions extends Publisher, ResultOptions {
   /** Sign again what was revoked or superseded. */
   reissue?: boolean
   onProgress?: (step: 'Registering' | 'Attesting', done: number, total: number) => void
@@ -36,7 +37,7 @@ export interface Publication {
 function checkClaim(claim: ImportedClaim, now: number): void {
   checkTimes({ claim: { valid_from: optionalInstant(claim.valid_from) ?? now } as Claim }, now)
   // Leaves room for base64 and the credential's other fields.
-  if (Buffer.byteLength(JSON.stringify(claim)) > LIMITS.credentialBytes * 0.7) {
+  if (Buffer.byteLength(JSON.stringify(withoutResults(claim))) > LIMITS.credentialBytes * 0.7) {
     fail('TOO_LARGE', 'its evidence would not fit in a credential: import fewer files at once')
   }
 }
@@ -60,15 +61,21 @@ async function attest(
   issuer: string,
   claims: VersionedClaim[],
   { signer, onProgress }: PublishOptions,
+  packer: ResultPacker,
 ): Promise<Map<VersionedClaim, Kept>> {
   const entered = new Map<VersionedClaim, Kept>()
   const keep = (claim: VersionedClaim, { id, superseded_by, notes }: Kept): void => {
     entered.set(claim, { id, superseded_by, notes })
     onProgress?.('Attesting', entered.size, claims.length)
   }
-  if (!signer) await inParallel(claims, async (claim) => keep(claim, await client.attest({ issuer, ...claim })))
+  if (!signer)
+    await inParallel(claims, async (claim) => keep(claim, await client.attest({ issuer, ...packer.pack(claim) })))
   else {
-    for await (const [claim, result] of submitEach(client, claims, (claim) => signClaim(signer, claim))) {
+    const signed = (claim: VersionedClaim): Submission => {
+      const packed = packer.pack(claim)
+      return { jws: signClaim(signer, packed), task_results: packed.task_results }
+    }
+    for await (const [claim, result] of submitEach(client, claims, signed)) {
       if ('error' in result) throw new LdpError(result.error)
       keep(claim, result)
     }
@@ -105,12 +112,13 @@ export async function publish(
   for (const claim of imported) within(quote(claim.delegate_id), () => checkClaim(claim, Date.now()))
   const registration = await planRegistration(client, imported, options)
   const { issuer, claims, isNewIssuer, accreditation, newDelegates, assignments } = registration
-  const found = await findDuplicates(client, registration)
+  const found = await findDuplicates(client, registration, options)
   const repeats = new Map([...found].filter(([, { outcome }]) => outcome === 'unchanged' || !options.reissue))
   const fresh = claims.filter((claim) => !repeats.has(claim))
 
+  const packer = new ResultPacker(options)
   const entered = await register(client, registration, options)
-    .then(() => attest(client, issuer, fresh, options))
+    .then(() => attest(client, issuer, fresh, options, packer))
     .catch((error) => reword(error, (cause) => `${cause}. Run the import again, and it adds only what is not in yet`))
   const unchanged = [...repeats.values()].filter(({ outcome }) => outcome === 'unchanged').length
   return {
@@ -125,9 +133,9 @@ export async function publish(
       skills: assignments.size - newDelegates.size,
     },
     claims: claims.map((claim) => ({
-      ...claim,
+      ...withoutResults(claim),
       ...(repeats.get(claim) ?? { outcome: 'attested', id: (entered.get(claim) as Kept).id }),
     })),
-    notes: notesOn(repeats, entered),
+    notes: [...notesOn(repeats, entered), ...packer.notes],
   }
 }

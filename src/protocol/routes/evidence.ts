@@ -5,6 +5,7 @@ import { ErrorReport, Provenance } from '../ldp/documents.ts'
 import { LIMITS } from '../limits.ts'
 import { Subject } from '../stored/claims.ts'
 import { Attempt, usage } from '../stored/entries.ts'
+import { Digest, TASK_RESULT_LIMITS, TaskResult } from '../stored/task-results.ts'
 import { Amount, AttestedClaimType, ClaimType, Count, Id, LogIndex, SampleSize, Score, Text, Time } from '../values.ts'
 import { EVERYONE, Notes, nextCursor, paging, type Routes, Written } from './route.ts'
 
@@ -109,6 +110,10 @@ export type Verification = z.infer<typeof Verification>
 
 const Jws = z.string().trim().min(1)
 const EvidenceItem = z.union([z.record(z.string(), z.unknown()), z.string()], 'must be an object, a URL or text')
+const PackedResults = z
+  .string()
+  .max(TASK_RESULT_LIMITS.packedLength)
+  .describe('Per-task results, packed as the log format specifies')
 const ISSUERS = ['admin', 'issuer'] as const
 
 export const evidenceRoutes = {
@@ -147,6 +152,14 @@ export const evidenceRoutes = {
       model_version: Id.optional(),
       latency_p50_ms: Amount.optional(),
       cost_per_call_usd: Amount.optional(),
+      task_results: z
+        .union([z.array(TaskResult).min(1).max(TASK_RESULT_LIMITS.tasks), PackedResults])
+        .optional()
+        .describe(
+          'Kept with the attestation. They give quality_score, sample_size and task_set, if those are left out',
+        ),
+      task_set: Digest.optional().describe('The digest of the tasks that were set'),
+      publish_results: z.boolean().optional().describe('Let whoever reads the attestation read its task_results'),
       evidence: z
         .union([z.array(EvidenceItem).max(32), EvidenceItem], 'must be an object, a URL or text, or a list of up to 32')
         .optional()
@@ -165,8 +178,11 @@ export const evidenceRoutes = {
     roles: ISSUERS,
     input: z.strictObject({
       jws: Jws.optional(),
+      task_results: PackedResults.optional(),
       credentials: z
-        .array(z.union([Jws, z.strictObject({ jws: Jws })], 'must be a compact JWS'))
+        .array(
+          z.union([Jws, z.strictObject({ jws: Jws, task_results: PackedResults.optional() })], 'must be a compact JWS'),
+        )
         .min(1)
         .max(LIMITS.batchItems)
         .optional(),

@@ -1,5 +1,6 @@
 import type { z } from 'zod'
 import { auditRoutes } from './audit.ts'
+import { comparisonRoutes } from './comparisons.ts'
 import { consoleRoutes } from './console.ts'
 import { contractRoutes } from './contracts.ts'
 import { domainRoutes } from './domains.ts'
@@ -16,6 +17,7 @@ export const ROUTES = {
   ...partyRoutes,
   ...domainRoutes,
   ...evidenceRoutes,
+  ...comparisonRoutes,
   ...routingRoutes,
   ...logRoutes,
   ...serviceRoutes,

@@ -21,6 +21,7 @@ export const DISCOUNTS: Record<Discount, string> = {
   recent_results: 'Lowered by its recent results',
   counted_as_observations: 'Its tasks already count as observations',
   unshared_benchmark: 'No other delegate took this benchmark, so it changes no score',
+  smaller_set: "Is on fewer tasks than the benchmark's commonest set",
   ungraded: 'None of its calls is graded, so only failures count',
   // Only in answers about the time of rule 1.
   outage_excused: 'An outage is excused',

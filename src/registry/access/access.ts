@@ -3,7 +3,7 @@
 
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Filters } from '../../protocol/rankings.ts'
-import type { ObservationSummary } from '../../protocol/stored/claims.ts'
+import type { ObservationSummary, Subject } from '../../protocol/stored/claims.ts'
 import type { Entry } from '../../protocol/stored/entries.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
 import type { Scope } from '../../ranking/rule.ts'
@@ -140,7 +140,13 @@ export function mayReadEntry(state: State, caller: Party, entry: Entry): boolean
   return kindOf(entry).isReadableBy(reader, entry)
 }
 
+/** For an attestation that the caller may read. A benchmark's tasks may be secret, even from the delegate that took it. */
+export function mayReadTaskResults(caller: Party, issuer: string, claim: Pick<Subject, 'results_published'>): boolean {
+  return oversees(caller) || caller.id === issuer || claim.results_published === true
+}
+
 /** For an entry that the caller may read. */
 export function mayReadAnnex(caller: Party, entry: Entry): boolean {
+  if (entry.kind === 'attestation') return mayReadTaskResults(caller, entry.issuer, entry.claim)
   return !kindOf(entry).hasPrivateAnnex || oversees(caller) || partiesOf(entry).includes(caller.id)
 }

@@ -63,7 +63,8 @@ export function requireRoomForAttestation(state: State, body: EntryBody<'attesta
   if (series.length < LIMITS.seriesPerIssuer) return
   const [own, key] = [series.filter((one) => one.issuer === issuer), modelKey(body)]
   if (own.length < LIMITS.seriesPerIssuer) return
-  if (own.some(({ model, benchmark }) => model === key && benchmark === claim.benchmark)) return
+  if (own.some((one) => one.model === key && one.benchmark === claim.benchmark && one.task_set === claim.task_set))
+    return
   const what = `pairs of benchmark and model for ${quote(delegate_id)} in one skill`
   failFull(issuer, LIMITS.seriesPerIssuer, what, 'attest on a benchmark that it has used')
 }

@@ -6,6 +6,7 @@ import { verificationHandlers } from './attestations/verifications.ts'
 import { explanationHandlers } from './audit/explanations.ts'
 import { impactHandlers } from './audit/impact.ts'
 import { lineage } from './audit/task-trace.ts'
+import { compare } from './comparisons/compare.ts'
 import { contractHandlers } from './contracts/contracts.ts'
 import { identityHandlers } from './integrations/identities.ts'
 import { integrationHandlers } from './integrations/integrations.ts'
@@ -38,6 +39,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...issuingHandlers,
   ...attestationHandlers,
   ...verificationHandlers,
+  compare,
   ...rankingHandlers,
   ...planHandlers,
   ...policyHandlers,

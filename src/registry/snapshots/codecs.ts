@@ -2,7 +2,7 @@
 // delegates that makes their text 30% shorter, so snapshots come sooner, and takes 0.1 s off a restart or an `as_of`.
 import { RECORDS } from '../../ranking/rule2/evidence/projection.ts'
 import type { ReporterRecord } from '../../ranking/rule2/evidence/reporter-record.ts'
-import type { Evidence, Series } from '../../state/rows.ts'
+import type { Evidence, Runs, Series } from '../../state/rows.ts'
 import { skillTableName } from '../../state/state.ts'
 
 interface Codec<V = unknown, P = unknown> {
@@ -13,17 +13,30 @@ interface Codec<V = unknown, P = unknown> {
 
 const shared = (text: string, other: string | undefined): string => (text === other ? other : text)
 
-const EVIDENCE: Codec<Evidence, [issuer: string, model: string, benchmark: string | null, latest: number][]> = {
+type PackedSeries = [
+  issuer: string,
+  model: string,
+  benchmark: string | null,
+  latest: number,
+  task_set?: string | null,
+  runs?: Runs | null,
+]
+
+const EVIDENCE: Codec<Evidence, PackedSeries[]> = {
   pack: ({ series }) =>
-    series.map(({ issuer, model, benchmark, latest }) => [issuer, model, benchmark ?? null, latest]),
+    series.map(({ issuer, model, benchmark = null, latest, task_set = null, runs = null }) =>
+      task_set || runs ? [issuer, model, benchmark, latest, task_set, runs] : [issuer, model, benchmark, latest],
+    ),
   unpack: (packed, similar) => ({
-    series: packed.map(([issuer, model, benchmark, latest], place): Series => {
+    series: packed.map(([issuer, model, benchmark, latest, task_set, runs], place): Series => {
       const other = similar?.series[place]
       return {
         issuer: shared(issuer, other?.issuer),
         model: shared(model, other?.model),
         benchmark: benchmark === null ? undefined : shared(benchmark, other?.benchmark),
+        task_set: task_set ? shared(task_set, other?.task_set) : undefined,
         latest,
+        runs: runs ?? undefined,
       }
     }),
   }),

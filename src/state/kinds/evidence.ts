@@ -84,6 +84,9 @@ export const attestation: Kind<EntryOf<'attestation'>> = {
     requireAccredited(issuer, claim.claim_type, skill)
     const delegate = requireDelegate(state, entry.delegate_id)
     requireDelegateSkill(delegate, skill)
+    if (claim.task_set !== undefined && state.settings.policy.rule === 1) {
+      fail('INVALID_REQUEST', 'under rule 1, a claim has no task_set')
+    }
     if (findAttestation(state, claim.id)) {
       fail('CONFLICT', `the id ${quote(claim.id)} is already used by another credential: give this one its own`)
     }
@@ -101,7 +104,7 @@ export const attestation: Kind<EntryOf<'attestation'>> = {
   parties: ['delegate_id', 'issuer'],
   isReadableBy: (reader, { issuer, delegate_id, claim }) =>
     reader.mayReadAttestation({ issuer, delegate_id, observed: claim.observed }),
-  hasPrivateAnnex: false,
+  hasPrivateAnnex: true,
   partition: 'attestation',
   addIndexKeys: null,
 }

@@ -11,6 +11,7 @@ interface Options extends JsonOption, ImportOptions {
   key?: string
   register?: boolean
   reissue?: boolean
+  publishResults?: boolean
   dryRun?: boolean
 }
 
@@ -85,6 +86,7 @@ export function addImportCommand(program: Command): void {
     .option('--key <file>', "sign on this machine, with the issuer's own private key")
     .option('--register', 'as an admin, add the issuer, accreditation, delegates and skills that are missing')
     .option('--reissue', 'sign claims again even though they were revoked or superseded')
+    .option('--publish-results', 'let whoever may read an attestation read its result on each task')
     .option('--dry-run', 'show the claims, and stop; needs no server or issuer')
     .action(importResults)
   for (const { flags, description, required } of IMPORT_FLAGS) {

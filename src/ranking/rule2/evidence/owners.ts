@@ -12,7 +12,7 @@ export const PEERS = '\n'
 
 /**
  * One owner's way of measuring: always the same object, so that it can be a key.
- * Its family is a benchmark's name, `LIVE`, or empty for attestations without one.
+ * Its family is `LIVE`, or a benchmark and set of tasks as `TaskSets` names them.
  */
 export interface Scale {
   family: string

@@ -24,7 +24,8 @@ const hasWeight = (source: Source): boolean => isIndependent(source) && tasksOf(
 /** `viewer` is the asker's owner, whose evidence has no cap and no bound. */
 export function votesOf(sources: readonly Source[], scoring: Scoring, viewer?: string): Vote<SourceTerm>[] {
   const { policy, scales } = scoring
-  const counted = scales.coverage.comparable(sources.every(hasWeight) ? sources : sources.filter(hasWeight))
+  const comparable = scales.coverage.comparable(sources.every(hasWeight) ? sources : sources.filter(hasWeight))
+  const counted = scales.unlinkedSets.withoutRedundant(comparable)
   const voterOf = ({ owner, isPeer, record }: Source): string =>
     isPeer && !(record && owner === viewer) ? PEERS : owner
   return groupsOf(counted, voterOf).map((own) => {
@@ -32,6 +33,7 @@ export function votesOf(sources: readonly Source[], scoring: Scoring, viewer?: s
     const terms = own.map((source) => meanTerm(source, scales))
     if (voter === PEERS) weighPeers(terms, policy)
     else weighOwner(terms, policy, voter === viewer)
+    for (const term of terms) scales.unlinkedSets.discount(term)
     return {
       terms: own.some(hasOtherFailures) ? terms.flatMap((term) => withBound(term, counted, scoring)) : terms,
       pull: voter === viewer ? Number.POSITIVE_INFINITY : PULL,
