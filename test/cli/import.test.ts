@@ -23,7 +23,7 @@ describeShared('real results', () => {
     expect((await cli.run(['import', file, ...flags])).stdout).toContain('134 claims attested by swebench')
     const leader = /^ *1 {2}(\S+) .* 0\.792 on 500 /m.exec((await cli.run(['rank', 'code-repair'])).stdout)[1]
     const history = await cli.run(['history', leader])
-    expect(history.stdout).toMatch(/0\.792 on 500 tasks of swe-bench-verified[\s\S]*Verified 4 entries/)
+    expect(history.stdout).toMatch(/0\.792 on 500 tasks of swe-bench-verified[\s\S]*Verified 2 entries/)
     expect(history.code).toBe(0)
   })
 })
@@ -120,4 +120,18 @@ it("signs on the issuer's machine with --key", async () => {
   expect(await s.json('import board.csv --skill code --benchmark bench --key lab.key', own)).toMatchObject({
     unchanged: 300,
   })
+})
+
+it('prints the command that takes an import back, after which the audit passes and the key signs again', async () => {
+  const s = await withBoard()
+  await s.json('keys new lab.key')
+  const line = `${IMPORT} --register --key lab.key --valid-until 2099-01-01`
+  const [, undo, id] = /back: vouchlog (undo-import (\w+))/.exec(await s.text(line))
+  expect((await s.admin.listAttestations()).attestations[0].valid_until).toBe('2099-01-01T23:59:59.999Z')
+  expect(await s.text('imports')).toMatch(new RegExp(`${id} .* lab +code +2 +0 +2 +board.csv`))
+  expect(await s.text(undo)).toBe(
+    'Revoked 2 attestations by lab on code.\nRemoved:\n  the issuer lab\n  2 delegates (alpha, beta)\n',
+  )
+  await s.text('audit')
+  expect(await s.json(line)).toMatchObject({ attested: 2 })
 })

@@ -3,12 +3,12 @@ import { type Client, pages } from '../../client/client.ts'
 import { parseJws } from '../../credentials/jws.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { AttestationView } from '../../protocol/routes/evidence.ts'
-import { toInstant, UNSPECIFIED_VERSION } from '../../protocol/values.ts'
+import { optionalInstant, toInstant, UNSPECIFIED_VERSION } from '../../protocol/values.ts'
 import { inParallel } from '../parallel.ts'
 import type { Registration, VersionedClaim } from './registration.ts'
 
 export interface Duplicate {
-  outcome: 'unchanged' | 'revoked' | 'superseded'
+  outcome: 'unchanged' | 'revoked' | 'superseded' | 'expired'
   id: string
 }
 
@@ -32,12 +32,29 @@ function duplicateAmong(earlier: AttestationView[], claim: VersionedClaim): Dupl
       (!claim.valid_from || toInstant(made.valid_from) === toInstant(claim.valid_from)),
   )
   const standing = sameRun.find(({ status }) => ['counts', 'other_model', 'not_accredited'].includes(status))
-  if (standing) return { outcome: 'unchanged', id: standing.id }
+  if (standing) {
+    // A new expiry is a new claim, but leaving the option out does not lift the old one.
+    const isSame = !claim.valid_until || optionalInstant(standing.valid_until) === toInstant(claim.valid_until)
+    return isSame ? { outcome: 'unchanged', id: standing.id } : undefined
+  }
   const revoked = earlier.find(({ status }) => status === 'revoked')
   if (revoked) return { outcome: 'revoked', id: revoked.id }
   // Without a date, the same score from a different file is taken to be a new run.
-  const old = sameRun.find((made) => made.status === 'superseded' && (claim.valid_from || isFromSameFiles(made, claim)))
-  return old && { outcome: 'superseded', id: old.id }
+  const repeated = sameRun.filter((made) => claim.valid_from || isFromSameFiles(made, claim))
+  const old = repeated.find(({ status }) => status === 'superseded')
+  if (old) return { outcome: 'superseded', id: old.id }
+  const expired = claim.valid_until ? undefined : repeated.find(({ status }) => status === 'expired')
+  return expired && { outcome: 'expired', id: expired.id }
+}
+
+/** The attestations that went with an undone import. They were not judged one by one, so a later import may repeat them. */
+async function undoneAttestations(client: Client, issuer: string): Promise<Set<unknown>> {
+  const undone = new Set<unknown>()
+  const query = { id: issuer, kind: 'revocation', proofs: false, limit: LIMITS.pageItems } as const
+  for await (const { entries } of pages(client.principalHistory, query)) {
+    for (const { annex, leaf } of entries) if (annex?.undoes) undone.add(JSON.parse(leaf).attestation_id)
+  }
+  return undone
 }
 
 export async function findDuplicates(
@@ -55,13 +72,16 @@ export async function findDuplicates(
     }
   })
 
+  const hasRevoked = [...earlier.values()].some((same) => same.some(({ status }) => status === 'revoked'))
+  const undone = hasRevoked ? await undoneAttestations(client, issuer) : undefined
   const repeats = new Map<VersionedClaim, Duplicate>()
   for (const claim of claims) {
     // What was attested before a delegate named a version belongs to the first that it named.
     const isFirst = parties.get(claim.delegate_id)?.model_versions?.[0] === claim.model_version
     const sameModel = (earlier.get(figuresOf(claim)) ?? []).filter(
-      ({ model_version }) =>
-        model_version === claim.model_version || (isFirst && model_version === UNSPECIFIED_VERSION),
+      ({ id, model_version }) =>
+        !undone?.has(id) &&
+        (model_version === claim.model_version || (isFirst && model_version === UNSPECIFIED_VERSION)),
     )
     const repeat = duplicateAmong(sameModel, claim)
     if (repeat) repeats.set(claim, repeat)

@@ -1,4 +1,5 @@
 // Sends claims to a registry. Every check comes before the first write, and each step is safe to repeat.
+import { createHash } from 'node:crypto'
 import type { Client } from '../../client/client.ts'
 import { checkTimes } from '../../credentials/attestation.ts'
 import { fail, LdpError, quote, within } from '../../protocol/errors.ts'
@@ -6,16 +7,22 @@ import { LIMITS } from '../../protocol/limits.ts'
 import type { Entered } from '../../protocol/routes/evidence.ts'
 import type { Claim } from '../../protocol/stored/claims.ts'
 import { supersededNote } from '../../protocol/text/notes.ts'
-import { optionalInstant } from '../../protocol/values.ts'
+import { optionalInstant, toInstant } from '../../protocol/values.ts'
 import type { ImportedClaim } from '../claims/build.ts'
 import { listed, reword } from '../errors.ts'
-import { inParallel } from '../parallel.ts'
+import { batchesOf } from './batches.ts'
 import { type Duplicate, findDuplicates } from './duplicates.ts'
 import { signClaim, submitEach } from './own-key.ts'
-import { type Publisher, planRegistration, type Registration, type VersionedClaim } from './registration.ts'
+import {
+  type DatedClaim,
+  type Publisher,
+  planRegistration,
+  type Registration,
+  type VersionedClaim,
+} from './registration.ts'
 
 export interface PublishOptions extends Publisher {
-  /** Sign again what was revoked or superseded. */
+  /** Sign again what was revoked, superseded or has expired. */
   reissue?: boolean
   onProgress?: (step: 'Registering' | 'Attesting', done: number, total: number) => void
 }
@@ -23,7 +30,13 @@ export interface PublishOptions extends Publisher {
 type Outcome = Duplicate | { outcome: 'attested'; id: string }
 type Kept = Pick<Entered, 'id' | 'superseded_by' | 'notes'>
 
+const ID_LENGTH = 12
+
 export interface Publication {
+  /** Absent, like `undo`, if the import wrote nothing. */
+  import_id?: string
+  /** The command that takes it back. */
+  undo?: string
   issuer: string
   attested: number
   unchanged: number
@@ -33,31 +46,47 @@ export interface Publication {
   notes: string[]
 }
 
-function checkClaim(claim: ImportedClaim, now: number): void {
-  checkTimes({ claim: { valid_from: optionalInstant(claim.valid_from) ?? now } as Claim }, now)
+/** The same claims always get the same id, so an import that is interrupted and run again is undone as one. */
+function importId(issuer: string, claims: DatedClaim[], reissue = false): string {
+  const hash = createHash('sha256').update(JSON.stringify([issuer, reissue]))
+  for (const { delegate_id, model_version, skill, benchmark, quality_score, sample_size, ...rest } of claims) {
+    const { valid_from, valid_until, evidence } = rest
+    const figures = [quality_score, sample_size, valid_from, valid_until, evidence.map(({ sha256 }) => sha256)]
+    hash.update(JSON.stringify([delegate_id, model_version, skill, benchmark, figures]))
+  }
+  return hash.digest('hex').slice(0, ID_LENGTH)
+}
+
+function checkClaim(claim: DatedClaim, now: number): void {
+  const [valid_from = now, valid_until] = [claim.valid_from, claim.valid_until].map(optionalInstant)
+  checkTimes({ claim: { valid_from, valid_until } as Claim }, now)
   // Leaves room for base64 and the credential's other fields.
   if (Buffer.byteLength(JSON.stringify(claim)) > LIMITS.credentialBytes * 0.7) {
     fail('TOO_LARGE', 'its evidence would not fit in a credential: import fewer files at once')
   }
 }
 
-async function register(client: Client, registration: Registration, options: PublishOptions): Promise<void> {
-  const { issuer: id, isNewIssuer, accreditation, newDelegates, assignments } = registration
-  if (isNewIssuer) await client.enrol({ id, role: 'issuer', accreditation, public_jwk: options.signer?.jwk })
-  else if (accreditation) await client.amend({ id, accreditation })
+async function register(
+  client: Client,
+  id: string,
+  registration: Registration,
+  options: PublishOptions,
+): Promise<void> {
+  const { issuer, accreditation, newDelegates, assignments, claims } = registration
+  const { skill, claim_type } = claims[0] as VersionedClaim
+  const scope = { id, issuer, skill, claim_type, public_jwk: options.signer?.jwk }
+  if (accreditation && assignments.size === 0) await client.registerImport({ ...scope, delegates: [] })
   let done = 0
-  await inParallel([...assignments], async ([delegate_id, skills]) => {
-    const model_version = newDelegates.get(delegate_id)
-    if (model_version) await client.putCard({ delegate_id, model_version, capabilities: [] })
-    // Assigned, and not put on the card, so that the skill outlasts the card that the delegate publishes later.
-    await client.amend({ id: delegate_id, skills })
-    options.onProgress?.('Registering', ++done, assignments.size)
-  })
+  for (const delegates of batchesOf([...assignments].map((id) => ({ id, model_version: newDelegates.get(id) })))) {
+    await client.registerImport({ ...scope, delegates })
+    done += delegates.length
+    options.onProgress?.('Registering', done, assignments.size)
+  }
 }
 
 async function attest(
   client: Client,
-  issuer: string,
+  { issuer, import_id }: { issuer: string; import_id: string },
   claims: VersionedClaim[],
   { signer, onProgress }: PublishOptions,
 ): Promise<Map<VersionedClaim, Kept>> {
@@ -66,9 +95,23 @@ async function attest(
     entered.set(claim, { id, superseded_by, notes })
     onProgress?.('Attesting', entered.size, claims.length)
   }
-  if (!signer) await inParallel(claims, async (claim) => keep(claim, await client.attest({ issuer, ...claim })))
-  else {
-    for await (const [claim, result] of submitEach(client, claims, (claim) => signClaim(signer, claim))) {
+  const marked = (claim: VersionedClaim): VersionedClaim => ({
+    ...claim,
+    evidence: claim.evidence.map((file) => ({ ...file, import_id })),
+  })
+  if (!signer) {
+    for (const batch of batchesOf(claims)) {
+      const { attestations } = await client
+        .attestBatch({ claims: batch.map((claim) => ({ issuer, ...marked(claim) })) })
+        .catch((error) =>
+          reword(error, (cause, item) =>
+            item ? `${quote(batch[item.position]?.delegate_id)}: ${item.reason}` : cause,
+          ),
+        )
+      for (const [at, result] of attestations.entries()) keep(batch[at] as VersionedClaim, result)
+    }
+  } else {
+    for await (const [claim, result] of submitEach(client, claims, (claim) => signClaim(signer, marked(claim)))) {
       if ('error' in result) throw new LdpError(result.error)
       keep(claim, result)
     }
@@ -79,6 +122,7 @@ async function attest(
 const NOT_REISSUED = {
   revoked: 'was revoked, and is not brought back',
   superseded: 'was imported before and has been superseded since',
+  expired: 'was imported before and has expired since',
 }
 
 /** Each remark once, with the delegates that it is about. */
@@ -97,23 +141,33 @@ function notesOn(repeats: Map<VersionedClaim, Duplicate>, entered: Map<Versioned
   return [...remarks].map(([text, ids]) => `${listed(ids)}: ${text}`)
 }
 
-export async function publish(
-  client: Client,
-  imported: ImportedClaim[],
-  options: PublishOptions,
-): Promise<Publication> {
-  for (const claim of imported) within(quote(claim.delegate_id), () => checkClaim(claim, Date.now()))
+/** The claims with their expiry, checked as far as they can be without a registry. */
+export function checkedClaims(imported: ImportedClaim[], validUntil: string | undefined): DatedClaim[] {
+  const now = Date.now()
+  if (validUntil !== undefined && toInstant(validUntil) <= now) {
+    fail('INVALID_REQUEST', `--valid-until: ${validUntil} has passed, so the claims would never count`)
+  }
+  const claims = validUntil === undefined ? imported : imported.map((claim) => ({ ...claim, valid_until: validUntil }))
+  for (const claim of claims) within(quote(claim.delegate_id), () => checkClaim(claim, now))
+  return claims
+}
+
+export async function publish(client: Client, imported: DatedClaim[], options: PublishOptions): Promise<Publication> {
   const registration = await planRegistration(client, imported, options)
   const { issuer, claims, isNewIssuer, accreditation, newDelegates, assignments } = registration
   const found = await findDuplicates(client, registration)
   const repeats = new Map([...found].filter(([, { outcome }]) => outcome === 'unchanged' || !options.reissue))
   const fresh = claims.filter((claim) => !repeats.has(claim))
 
-  const entered = await register(client, registration, options)
-    .then(() => attest(client, issuer, fresh, options))
-    .catch((error) => reword(error, (cause) => `${cause}. Run the import again, and it adds only what is not in yet`))
+  const import_id = importId(issuer, imported, options.reissue)
+  const undo = `vouchlog undo-import ${import_id}`
+  const advice = `Run the import again, and it adds only what is not in yet; or take it back with \`${undo}\``
+  const entered = await register(client, import_id, registration, options)
+    .then(() => attest(client, { issuer, import_id }, fresh, options))
+    .catch((error) => reword(error, (cause) => `${cause}. ${advice}`))
   const unchanged = [...repeats.values()].filter(({ outcome }) => outcome === 'unchanged').length
   return {
+    ...((entered.size + assignments.size > 0 || accreditation) && { import_id, undo }),
     issuer,
     attested: entered.size,
     unchanged,

@@ -6,13 +6,14 @@ import { LIMITS } from '../../protocol/limits.ts'
 import type { Principal } from '../../protocol/routes/parties.ts'
 import type { Accreditation } from '../../protocol/stored/entries.ts'
 import { UNSPECIFIED_VERSION } from '../../protocol/values.ts'
-import { coversSkill } from '../../state/parties/parties.ts'
+import { widened } from '../../state/parties/accreditation.ts'
 import type { ImportedClaim } from '../claims/build.ts'
 import { groupsBy } from '../claims/groups.ts'
 import { listed } from '../errors.ts'
 import { flag } from '../options/flags.ts'
 
-export type VersionedClaim = ImportedClaim & { model_version: string }
+export type DatedClaim = ImportedClaim & { valid_until?: string }
+export type VersionedClaim = DatedClaim & { model_version: string }
 
 export interface Registration {
   issuer: string
@@ -21,8 +22,8 @@ export interface Registration {
   isNewIssuer: boolean
   /** The version for the first card of each new delegate. */
   newDelegates: Map<string, string>
-  /** The skills to assign to each delegate that lacks this one: those it has, and this one. */
-  assignments: Map<string, string[]>
+  /** The delegates, new or known, that lack the skill. */
+  assignments: Set<string>
   parties: Map<string, Principal>
   claims: VersionedClaim[]
 }
@@ -59,13 +60,6 @@ export function checkIssuer({ id, role, status, keys }: Principal, signer: Signe
   }
 }
 
-function widened(held: Accreditation | undefined, { claim_type, skill }: ImportedClaim): Accreditation | undefined {
-  const { claim_types = [], skills = [] } = held ?? {}
-  const hasSkill = coversSkill(skills, skill)
-  if (hasSkill && claim_types.includes(claim_type)) return undefined
-  return { claim_types: [...new Set([...claim_types, claim_type])], skills: hasSkill ? skills : [...skills, skill] }
-}
-
 /** The version that a delegate has, or that a new one will be given: that of its latest run. */
 function versionOf(claims: ImportedClaim[], delegate: Principal | undefined): string {
   const stated = claims.filter((claim) => claim.model_version !== undefined)
@@ -91,9 +85,10 @@ function addDelegate(registration: Registration, claims: [ImportedClaim, ...Impo
   for (const claim of claims) registration.claims.push({ model_version, ...claim })
   if (!delegate) registration.newDelegates.set(id, model_version)
   if (delegate?.skills?.includes(skill)) return
-  const skills = [...(delegate?.assigned_skills ?? []), skill]
-  if (skills.length > LIMITS.skillsPerDelegate) fail('TOO_LARGE', `${quote(id)} has as many skills as a delegate may`)
-  registration.assignments.set(id, skills)
+  if (delegate?.assigned_skills?.length === LIMITS.skillsPerDelegate) {
+    fail('TOO_LARGE', `${quote(id)} has as many skills as a delegate may`)
+  }
+  registration.assignments.add(id)
 }
 
 function whatIsMissing(
@@ -105,7 +100,7 @@ function whatIsMissing(
   if (accreditation)
     return ['NOT_ACCREDITED', `${quote(issuer)} is not accredited for ${claim_type} claims on ${quote(skill)}`]
   if (newDelegates.size > 0) return ['UNKNOWN_DELEGATE', `the registry has no delegate ${listed(newDelegates.keys())}`]
-  if (assignments.size > 0) return ['UNKNOWN_SKILL', `${quote(skill)} is not a skill of ${listed(assignments.keys())}`]
+  if (assignments.size > 0) return ['UNKNOWN_SKILL', `${quote(skill)} is not a skill of ${listed(assignments)}`]
   return undefined
 }
 
@@ -131,7 +126,7 @@ export async function planRegistration(
     accreditation: widened(known?.accreditation, first),
     isNewIssuer: !known,
     newDelegates: new Map(),
-    assignments: new Map(),
+    assignments: new Set(),
     parties,
     claims: [],
   }

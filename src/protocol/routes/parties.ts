@@ -37,7 +37,7 @@ export const Principal = z.object({
 })
 export type Principal = z.infer<typeof Principal>
 
-const PastedJwk = z.record(z.string(), z.unknown()).describe('A public JWK: Ed25519 or P-256')
+export const PastedJwk = z.record(z.string(), z.unknown()).describe('A public JWK: Ed25519 or P-256')
 const party = z.strictObject({ id: Id })
 const AskedAccreditation = Accreditation.extend({
   claim_types: z.union(
@@ -54,7 +54,7 @@ const settings = {
   accreditation: AskedAccreditation.optional().describe('For an issuer'),
 }
 const search = {
-  status: PartyStatus.optional(),
+  status: PartyStatus.optional().describe('By default, any but `removed`'),
   search: Id.optional().describe('Part of the id, in any case'),
   ...paging,
 }
@@ -115,7 +115,7 @@ export const partyRoutes = {
     path: '/v1/principals/{id}/status',
     summary: 'Suspend, reinstate or withdraw a party. A party may withdraw itself. Its history stays',
     roles: WRITERS,
-    input: party.extend({ status: PartyStatus, reason: Text.optional() }),
+    input: party.extend({ status: PartyStatus.exclude(['removed']), reason: Text.optional() }),
     reply: Written.extend({ id: Id, status: PartyStatus }),
   },
   rotateKey: {
@@ -187,7 +187,7 @@ export const partyRoutes = {
   listSkills: {
     method: 'GET',
     path: '/v1/skills',
-    summary: 'The skills that delegates have had, with how many active delegates have each now',
+    summary: 'The skills that delegates have or have evidence in, with how many active delegates have each now',
     roles: EVERYONE,
     input: z.strictObject(paging),
     reply: z.object({ skills: z.array(z.object({ skill: Id, delegates: Count })), ...nextCursor }),

@@ -1,7 +1,7 @@
 // The kinds of entry that enrol a party or change its row.
 import { fail, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
-import type { EntryOf } from '../../protocol/stored/entries.ts'
+import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
 import { type Role, toTime } from '../../protocol/values.ts'
 import { openEvidence } from '../attestations/evidence.ts'
 import { droppedPeers } from '../parties/domains.ts'
@@ -25,6 +25,12 @@ export const enrolment: Kind<EntryOf<'enrolment'>> = {
   authors: [],
   admit(state, entry) {
     const taken = state.parties.get(entry.id)
+    if (taken?.status === 'removed') {
+      fail(
+        'CONFLICT',
+        `${quote(entry.id)} is the id of a removed ${taken.role}, and can be used again only in that role`,
+      )
+    }
     if (taken) {
       fail(
         'CONFLICT',
@@ -108,7 +114,8 @@ export const status: Kind<EntryOf<'status'>> = {
   },
   fold(state, { id, status }, index) {
     const party = requireParty(state, id)
-    saveParty(state, { ...party, status, stopped_index: status === 'active' ? party.stopped_index : index })
+    const stopped_index = status === 'active' ? party.stopped_index : index
+    saveParty(state, { ...(status === 'removed' ? emptied(party) : party), status, stopped_index })
   },
 }
 
@@ -182,7 +189,14 @@ export const card: Kind<EntryOf<'card'>> = {
   isReadableBy: (reader, { delegate_id }) => reader.mayReadHistory(delegate_id),
 }
 
-function requireFieldsFit(role: Role, given: EntryOf<'enrolment' | 'amendment'>): void {
+/** Whoever takes a removed party's id starts afresh. Keys stay, since the credentials in its history name them. */
+function emptied(party: Party): Party {
+  if (party.role === 'issuer') return { ...party, accreditation: { claim_types: [], skills: [] } }
+  if (party.role !== 'delegate') return party
+  return { ...party, assigned_skills: [], card: undefined, models: [UNSPECIFIED_MODEL] }
+}
+
+export function requireFieldsFit(role: Role, given: EntryBody<'enrolment' | 'amendment'>): void {
   if (given.skills?.length && role !== 'delegate')
     fail('INVALID_REQUEST', `skills is for delegates, not for the role ${role}`)
   if ((given.accreditation || (given.kind === 'enrolment' && given.signing_key)) && role !== 'issuer') {

@@ -9,6 +9,14 @@ export function requireParty(state: State, id: string): Party {
   return state.parties.get(id) ?? fail('UNKNOWN_PARTY', `no party has the id ${quote(id)}: enrol it first`)
 }
 
+/** A removed party keeps its row for its history's sake, and is in no list. */
+export const isListed = (party: Party): boolean => party.status !== 'removed'
+
+export function isEnrolled(state: State, id: string): boolean {
+  const party = state.parties.get(id)
+  return !!party && isListed(party)
+}
+
 export function requireIssuer(state: State, id: string): Issuer {
   const party = requireParty(state, id)
   if (party.role !== 'issuer') fail('UNKNOWN_PARTY', `${quote(id)} is not an issuer: its role is ${party.role}`)

@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import type { ImportedClaim, ImportOptions } from '../../../importers/index.ts'
 import { IMPORT_FLAGS } from '../../../importers/options/flags.ts'
 import type { Publication } from '../../../importers/publish/index.ts'
-import { addCommand, type JsonOption } from '../../command.ts'
+import { addCommand, asEndTime, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { asScore, type Cell, type Lines, note, plural, progress, show, table, withProgress } from '../../output.ts'
 
@@ -11,6 +11,7 @@ interface Options extends JsonOption, ImportOptions {
   key?: string
   register?: boolean
   reissue?: boolean
+  validUntil?: string
   dryRun?: boolean
 }
 
@@ -23,7 +24,8 @@ function rowOf(claim: ImportedClaim): Cell[] {
   return [delegate_id, model_version, benchmark, asScore(quality_score), sample_size, valid_from?.slice(0, 10)]
 }
 
-function summarise({ issuer, attested, unchanged, held_back, registered, claims }: Publication, skill: string): Lines {
+function summarise(publication: Publication, skill: string): Lines {
+  const { issuer, attested, unchanged, held_back, registered, claims, undo } = publication
   const best = claims.toSorted((a, b) => b.quality_score - a.quality_score).slice(0, ROWS_SHOWN)
   const rows = best.map((claim) => [...rowOf(claim), claim.outcome])
   const added = [
@@ -41,6 +43,7 @@ function summarise({ issuer, attested, unchanged, held_back, registered, claims 
     registered.issuer && `For an API key of the issuer's own: vouchlog keys replace-api-key ${issuer}`,
     `${[`${plural(attested, 'claim')} attested by ${issuer}`, ...skipped].filter(Boolean).join('; ')}.`,
     attested > 0 && `To see the ranking: vouchlog rank ${skill}`,
+    undo !== undefined && `To take this import back: ${undo}`,
   ]
 }
 
@@ -50,16 +53,18 @@ async function importResults(files: string[], options: Options): Promise<void> {
     options.key === undefined ? undefined : await (await import('../../key-files.ts')).readSigner(options.key)
   const client = options.dryRun ? undefined : await connect()
   const { readResults } = await import('../../../importers/index.ts')
-  const { claims, notes } = await withProgress('Bytes read', (update) =>
+  const { claims: read, notes } = await withProgress('Bytes read', (update) =>
     readResults(files, { ...options, onProgress: ({ bytesRead, totalBytes }) => update(bytesRead, totalBytes) }),
   )
   note(notes)
+  const { checkedClaims, publish } = await import('../../../importers/publish/index.ts')
+  const claims = checkedClaims(read, options.validUntil)
   if (!client) {
-    const ending = `${plural(claims.length, `${claims[0]?.claim_type} claim`)} on ${options.skill}. Nothing was signed or sent.`
+    const until = options.validUntil ? `, valid until ${options.validUntil}` : ''
+    const ending = `${plural(claims.length, `${claims[0]?.claim_type} claim`)} on ${options.skill}${until}. Nothing was signed or sent.`
     return show(options, claims, () => [table(HEADER, claims.map(rowOf)), '', ending])
   }
 
-  const { publish } = await import('../../../importers/publish/index.ts')
   const steps = { Registering: progress('Registering'), Attesting: progress('Attesting') }
   const publication = await publish(client, claims, {
     ...options,
@@ -84,7 +89,8 @@ export function addImportCommand(program: Command): void {
     .option('--issuer <id>', "the issuer that attests (default: the API key's own)")
     .option('--key <file>', "sign on this machine, with the issuer's own private key")
     .option('--register', 'as an admin, add the issuer, accreditation, delegates and skills that are missing')
-    .option('--reissue', 'sign claims again even though they were revoked or superseded')
+    .option('--valid-until <time>', 'when the claims expire (default: never; they fade with age)', asEndTime)
+    .option('--reissue', 'sign claims again even though they were revoked or superseded, or have expired')
     .option('--dry-run', 'show the claims, and stop; needs no server or issuer')
     .action(importResults)
   for (const { flags, description, required } of IMPORT_FLAGS) {

@@ -7,12 +7,13 @@ import { DEFAULT_TRUST_DOMAIN, withoutUserinfo } from '../../../protocol/values.
 import { requireActingFor } from '../../../state/admit.ts'
 import { requireFewDroppedPeers } from '../../../state/parties/domains.ts'
 import { currentModel, fingerprintOf } from '../../../state/parties/models.ts'
-import { requireDelegate } from '../../../state/parties/parties.ts'
+import { isEnrolled, requireDelegate } from '../../../state/parties/parties.ts'
 import type { Delegate } from '../../../state/rows.ts'
 import { VISITOR, visibleDelegate } from '../../access/access.ts'
 import { requireRoomForSkills } from '../../access/quotas.ts'
 import type { Handlers } from '../../call.ts'
 import type { Store } from '../../ports.ts'
+import { enrolmentEntries } from './enrolment.ts'
 
 function factsOf(card: IdentityCard): CardFacts {
   const { model_version, weights_fingerprint, endpoint, trust_domain } = card
@@ -92,14 +93,10 @@ export const cardHandlers = {
     requireActingFor(call.caller, id)
     mapAddresses(card, requireNoUserinfo)
     const log_index = await call.write((transaction) => {
-      if (!transaction.state.parties.get(id)) {
-        transaction.append({
-          kind: 'enrolment',
-          id,
-          role: 'delegate',
-          owner: id,
-          trust_domain: domain ?? DEFAULT_TRUST_DOMAIN,
-        })
+      if (!isEnrolled(transaction.state, id)) {
+        const party = { id, role: 'delegate', owner: id, trust_domain: domain ?? DEFAULT_TRUST_DOMAIN } as const
+        for (const entry of enrolmentEntries(transaction.state, { kind: 'enrolment', ...party }))
+          transaction.append(entry)
       }
       const { trust_domain } = requireDelegate(transaction.state, id)
       if (domain !== undefined && domain !== trust_domain) {

@@ -3,8 +3,9 @@
 import { quote } from '../../../protocol/errors.ts'
 import type { Principal } from '../../../protocol/routes/parties.ts'
 import { optionalTime } from '../../../protocol/values.ts'
+import { keepsSkillListed } from '../../../read-models/skills.ts'
 import { currentModel } from '../../../state/parties/models.ts'
-import { hasSkill, keyStatus, requireParty, skillsOf } from '../../../state/parties/parties.ts'
+import { hasSkill, isListed, keyStatus, requireParty, skillsOf } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
 import type { Delegate, Party } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
@@ -52,7 +53,8 @@ function visibleParty({ registry, caller }: Call, id: string): Party {
 
 function matcher({ status, search }: { status?: string; search?: string }): (party: Party) => boolean {
   const text = search?.toLowerCase()
-  return (party) => (!status || party.status === status) && (!text || party.id.toLowerCase().includes(text))
+  return (party) =>
+    (status ? party.status === status : isListed(party)) && (!text || party.id.toLowerCase().includes(text))
 }
 
 function countActive(state: State, caller: Party, skill: string): number {
@@ -99,12 +101,16 @@ export const directoryHandlers = {
   listSkills({ registry, caller }, query) {
     const { state } = registry
     const reader = oversees(caller) || (caller !== VISITOR && caller.trust_domain)
+    const isShown = (skill: string): boolean =>
+      state
+        .evidence(skill)
+        .keys.some((id) => maySeeParty(state, caller, requireParty(state, id)) && keepsSkillListed(state, skill, id))
     const version = `${state.parties.revision} ${state.peerings.revision}`
-    return registry.memo(`skills ${JSON.stringify([reader, query])}`, version, () => {
-      const isShown = (skill: string): boolean =>
-        state.evidence(skill).keys.some((id) => maySeeParty(state, caller, requireParty(state, id)))
-      const { page, next_cursor } = pageOf(state.skills.keys, isShown, query)
-      return { skills: page.map((skill) => ({ skill, delegates: countActive(state, caller, skill) })), next_cursor }
-    })
+    const { page, next_cursor } = pageOf(state.skills.keys, isShown, query)
+    // A revocation or a report can change which skills are shown, but only a change of parties changes a count.
+    const counts = registry.memo(`skills ${JSON.stringify([reader, query])}`, `${version} ${page.join('\n')}`, () =>
+      page.map((skill) => ({ skill, delegates: countActive(state, caller, skill) })),
+    )
+    return { skills: counts, next_cursor }
   },
 } satisfies Partial<Handlers>

@@ -4,10 +4,12 @@ import { fail, quote } from '../../../protocol/errors.ts'
 import type { AskedAccreditation } from '../../../protocol/routes/parties.ts'
 import type { Accreditation } from '../../../protocol/stored/entries.ts'
 import { ATTESTED_CLAIM_TYPES, DEFAULT_TRUST_DOMAIN } from '../../../protocol/values.ts'
+import { isListed } from '../../../state/parties/parties.ts'
 import { newKeyId } from '../../access/keyring.ts'
 import { requireRoomForKey } from '../../access/quotas.ts'
 import type { Handlers } from '../../call.ts'
 import { annexOf } from '../../ledger/transaction.ts'
+import { enrolmentEntries } from './enrolment.ts'
 import { newSigningKey } from './keys.ts'
 
 /** Expands `*`, since the log lists each claim type that was granted. */
@@ -27,7 +29,13 @@ export const partyHandlers = {
       const key_id = newKeyId()
       const known = transaction.state.parties.get(id)
       // A delegate that an admin registered by its card has no key yet.
-      if (role === 'delegate' && known?.role === role && known.key_ids.length === 0 && !signing_key) {
+      if (
+        role === 'delegate' &&
+        known?.role === role &&
+        isListed(known) &&
+        known.key_ids.length === 0 &&
+        !signing_key
+      ) {
         if (Object.keys(settings).length > 0) {
           const skills = settings.skills && [...new Set([...(known.assigned_skills ?? []), ...settings.skills])]
           transaction.append({ kind: 'amendment', id, ...settings, skills, accreditation })
@@ -36,7 +44,10 @@ export const partyHandlers = {
       }
       const { owner = id, trust_domain = DEFAULT_TRUST_DOMAIN, skills } = settings
       const party = { id, role, owner, trust_domain, key_id, skills, accreditation, signing_key }
-      return { key_id, did: signing_key?.did, log_index: transaction.append({ kind: 'enrolment', ...party }) }
+      const log_index = transaction.state.size
+      for (const entry of enrolmentEntries(transaction.state, { kind: 'enrolment', ...party }))
+        transaction.append(entry)
+      return { key_id, did: signing_key?.did, log_index }
     })
     return { id, role, api_key: keyring.apiKey(key_id), ...enrolled }
   },
