@@ -3,11 +3,10 @@ import { fail, quote } from '../protocol/errors.ts'
 import type { IdentityCard } from '../protocol/ldp/documents.ts'
 import type { Reply } from '../protocol/routes/index.ts'
 import { type AgentCard, ATTESTATIONS_EXTENSION, originOf, withoutAttestations } from './agent-card.ts'
+import { LDP_BINDING } from './interfaces.ts'
 
 type Identity = IdentityCard & { delegate_id: string }
 
-/** A2A names a binding other than its own three by a URI (5.8). */
-const LDP_BINDING = 'urn:vouchlog:a2a:binding:ldp:v1'
 /** What LDP's payload modes, `semantic_frame` and `text`, carry. */
 const LDP_MODES = ['application/json', 'text/plain']
 

@@ -13,8 +13,9 @@ import {
 } from '../../protocol/ldp/messages.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
+import { badReply } from '../delegate-http.ts'
 import { DEFAULT_TIMEOUT_MS, withTimeout } from '../waiting.ts'
-import { badReply, messagesUrl, post } from './transport.ts'
+import { messagesUrl, post } from './transport.ts'
 
 export interface LdpCallerOptions {
   /** Who is calling. */
