@@ -2,8 +2,8 @@ import { availableParallelism } from 'node:os'
 import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
 
-/** Other hosts, the browser, simulations, fuzzing and crashes. `npm test` leaves these to `npm run test:slow`. */
-const SLOW = ['hosts/*', 'console/browser', 'simulation/simulation', 'api/fuzz', 'durability/crash'].map(
+/** Other hosts, the browser, simulations, fuzzing, crashes and A2A agents. `npm test` leaves these to `npm run test:slow`. */
+const SLOW = ['hosts/*', 'console/browser', 'simulation/simulation', 'api/fuzz', 'durability/crash', 'a2a/calling'].map(
   (name) => `test/${name}.test.ts`,
 )
 

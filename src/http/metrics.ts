@@ -1,6 +1,7 @@
 // Prometheus's text format, written by hand. prom-client would add 40 to 60 ms, over a tenth, to each start, and takes
 // 20 times as long to count a request.
 import type { Registry } from '../registry/registry.ts'
+import { isListed } from '../state/parties/parties.ts'
 
 const BUCKETS_MS = [1, 2.5, 5, 10, 25, 50, 100, 250, 1000, 5000, Number.POSITIVE_INFINITY]
 
@@ -53,7 +54,11 @@ export class Metrics {
       gauge('vouchlog_checkpoint_entries', 'Entries under the last checkpoint signed here.', checkpoints.size),
       gauge('vouchlog_last_entry_timestamp_seconds', 'When the last entry was logged.', state.at / 1000),
       gauge('vouchlog_waiting_items', 'Items accepted and not yet in a commit.', ledger.waiting),
-      gauge('vouchlog_parties', 'Enrolled parties and registered delegates.', state.parties.size),
+      gauge(
+        'vouchlog_parties',
+        'Enrolled parties and registered delegates.',
+        state.parties.values.filter(isListed).length,
+      ),
       family('vouchlog_requests_total', 'counter', 'Requests answered.', counts),
       family('vouchlog_request_duration_seconds', 'histogram', 'Time to answer a request.', durations),
     ].join('')

@@ -10,8 +10,6 @@ export const IMPORT_LIMITS = {
   rows: 20_000_000,
   columns: 20_000,
   scoresPerFile: 100_000,
-  /** In one claim. Above this, tasks are counted but their ids are not kept. */
-  taskResults: 100_000,
   /** After inflation. A workbook is parsed whole. */
   workbookBytes: 256 * MIB,
   workbookCells: 20_000_000,

@@ -59,7 +59,9 @@ async function bank(options) {
   await router.observe({ observations: [{ ...task, delegate_id: 'shared' }] })
   const { log_index } = await router.observe({ observations: [{ ...task, delegate_id: VAULT }] })
   await issuer.attest({ ...code, delegate_id: 'shared', claim_type: 'issuer_attested', from_observations: {} })
-  const revoked = await issuer.attest(claim(VAULT, 0.1, { benchmark: 'withdrawn' }))
+  const revoked = await issuer.attest(
+    claim(VAULT, 0.1, { benchmark: 'withdrawn', evidence: { import_id: 'secret-import' } }),
+  )
   const revocation = await issuer.revoke({ id: revoked.id, reason: 'secret' })
   return { registry, clock, keys, did, attested, revoked, revocation, contract, decision, report: { index: log_index } }
 }
@@ -90,6 +92,16 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
   attest: [[...ADMINS, 'issuer in'], ({ role }) => claim(VAULT, 0.9, role === 'admin' && { issuer: 'examiner' })],
   submit: [[...ADMINS, 'issuer in'], { jws: attested.jws }],
   revoke: [[...ADMINS, 'issuer in'], { id: revoked.id, reason: 'again' }],
+  attestBatch: [
+    [...ADMINS, 'issuer in'],
+    ({ role }) => ({ claims: [claim(VAULT, 0.9, role === 'admin' && { issuer: 'examiner' })] }),
+  ],
+  registerImport: [
+    ADMINS,
+    { ...code, id: 'secret-import', issuer: 'examiner', claim_type: 'issuer_attested', delegates: [spare] },
+  ],
+  listImports: [[...OVERSEERS, 'issuer in', 'issuer out'], {}],
+  undoImport: [[...ADMINS, 'issuer in'], { id: 'secret-import', dry_run: true }],
   getAttestation: [INSIDE, { id: attested.id }],
   getTaskResults: [INSIDE, { id: attested.id }],
   compare: [INSIDE, { ...code, old: VAULT, new: `${VAULT}@secret-v2` }],

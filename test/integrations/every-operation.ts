@@ -33,6 +33,12 @@ export async function useEveryOperation(as, clock) {
   await outside.submit({ jws: await signed() })
   await outside.submit({ credentials: [await signed(), 'not a credential'] })
 
+  const imported = { id: 'run-1', issuer: 'lab', skill: 'maths', claim_type: 'issuer_attested' }
+  await admin.registerImport({ ...imported, delegates: [{ id: 'c' }] })
+  await lab.attestBatch({ claims: [claim('c', 0.5, { skill: 'maths', evidence: { import_id: imported.id } })] })
+  await admin.listImports()
+  await admin.undoImport({ id: imported.id })
+
   const decision = await router.decide({ skill: 'code', task_id: 't', damage: 10 })
   const task = { task_id: 't', delegate_id: decision.delegate_id, skill: 'code', decision_id: decision.id }
   const provenance = { verification_status: 'tool_verified', lineage: [{ delegate_id: 'b/1', step: 'draft' }] }

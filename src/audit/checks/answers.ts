@@ -8,6 +8,7 @@ import { canonicalJson, parse } from '../../protocol/parse.ts'
 import { Placing } from '../../protocol/rankings.ts'
 import type { Ranking } from '../../protocol/routes/routing.ts'
 import { toInstant } from '../../protocol/values.ts'
+import { isSkillListed } from '../../read-models/skills.ts'
 import { annulment, findAttestation, sealOf } from '../../state/attestations/attestations.ts'
 import { requireParty } from '../../state/parties/parties.ts'
 import type { State } from '../../state/state.ts'
@@ -38,6 +39,7 @@ export class AnswerCheck {
   readonly #from: number
   readonly #answers = new Map<number, GivenRanking[]>()
   readonly #skills = new Set<string>()
+  #unlisted: string[] = []
   readonly #numbers = new Set<number>()
   /** The bits of each list, by its `listName`. */
   readonly #statusLists = new Map<string, Uint8Array>()
@@ -86,10 +88,11 @@ export class AnswerCheck {
   see(replayed: Replayed): void {
     const { state } = replayed
     if (state.size === this.#from) {
-      const unlisted = state.skills.keys.find((skill) => !this.#skills.has(skill))
-      if (unlisted) inconsistent(`the registry's list of skills leaves out ${quote(unlisted)}`)
+      this.#unlisted = state.skills.keys.filter((skill) => !this.#skills.has(skill))
       this.#compareStatuses(state, 'annulled')
     }
+    // A skill may have left the list while the list was being read.
+    if (this.#unlisted.length > 0) this.#unlisted = this.#unlisted.filter((skill) => isSkillListed(state, skill))
     const answers = this.#answers.get(state.size)
     if (!answers) return
     for (const answer of answers) this.#compareRanking(replayed, answer)
@@ -97,6 +100,8 @@ export class AnswerCheck {
   }
 
   finish(state: State): void {
+    const [unlisted] = this.#unlisted
+    if (unlisted) inconsistent(`the registry's list of skills leaves out ${quote(unlisted)}`)
     const [size] = this.#answers.keys()
     if (size !== undefined) inconsistent(`a ranking is of ${size} entries, but the log has ${state.size}`)
     this.#compareStatuses(state, 'sound')

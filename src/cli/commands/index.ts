@@ -10,6 +10,7 @@ import { addAttestationCommands } from './evidence/attestations.ts'
 import { addCompareCommand } from './evidence/compare.ts'
 import { addEraseCommand } from './evidence/erase.ts'
 import { addImportCommand } from './evidence/import.ts'
+import { addImportsCommands } from './evidence/imports.ts'
 import { addObserveCommands } from './evidence/observe.ts'
 import { addCardCommands } from './parties/cards.ts'
 import { addPartyCommands } from './parties/directory.ts'
@@ -29,15 +30,16 @@ import { addServeCommand } from './server/serve.ts'
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
   'Running a registry': [addDemoCommand, addServeCommand, addBackupCommands, addClockCommand],
   Parties: [addEnrolmentCommands, addCardCommands, addPartyCommands, addKeyCommands],
-  Routing: [addRankCommands, addPlanCommand, addPolicyCommands, addSimulateCommand, addMcpCommand],
   Evidence: [
     addImportCommand,
+    addImportsCommands,
     addAttestCommands,
     addAttestationCommands,
     addCompareCommand,
     addObserveCommands,
     addEraseCommand,
   ],
+  Routing: [addRankCommands, addPlanCommand, addPolicyCommands, addSimulateCommand, addMcpCommand],
   'Contracts and LDP': [addContractCommands],
   Auditing: [addHistoryCommand, addVerifyCommand, addExplainCommand, addImpactCommand, addReplayCommands],
 }

@@ -1,11 +1,14 @@
 // A task with the router's defaults and its contract filled in, and the timeouts that follow from them.
 import type { Report } from '../../contracts/checks/findings.ts'
+import type { Decision } from '../../protocol/routes/routing.ts'
 import { DEFAULT_TIMEOUT_MS, withTimeout } from '../waiting.ts'
 import type { Agreement } from './agreements.ts'
 import type { Handling } from './task.ts'
 
 export interface PreparedTask extends Handling {
   call: NonNullable<Handling['call']>
+  /** Work that must not count in the delegate's latency or against its time limit. */
+  beforeCall?(picked: Decision['targets'][number] & { decision?: Decision }): Promise<void>
   skill: string
   input: unknown
   signal?: AbortSignal

@@ -1,26 +1,23 @@
 // The routing loop: check, decide, call, check again, report and recover.
 import { enforce, type Report } from '../../contracts/checks/findings.ts'
-import { fail, LdpError, quote } from '../../protocol/errors.ts'
+import { fail } from '../../protocol/errors.ts'
 import { parse } from '../../protocol/parse.ts'
 import { Id } from '../../protocol/values.ts'
 import type { Client } from '../client.ts'
 import { loadContracts } from '../contracts.ts'
-import { LdpCaller, type LdpCallerOptions } from '../ldp/caller.ts'
-import { singleFlight } from '../waiting.ts'
 import { acceptOf } from './acceptance.ts'
 import { type Agreement, Agreements } from './agreements.ts'
 import { CircuitBreaker } from './circuit-breaker.ts'
 import { Cooldowns } from './cooldowns.ts'
 import { Decider } from './deciding.ts'
+import { DefaultCall, type ProtocolOptions } from './default-call.ts'
 import { Outbox, type OutboxOptions } from './outbox.ts'
 import { awaitCaller, awaitRegistry, type PreparedTask, timeoutOf } from './prepared-task.ts'
-import type { Assignment, Handling, Routed, RoutedTask, Work } from './task.ts'
+import type { Handling, Routed, RoutedTask } from './task.ts'
 import { type Routing, TaskRun } from './task-run.ts'
 
 /** The `Handling` options given here are the defaults for every task. */
-export interface RouterOptions extends Handling {
-  /** By default it calls in the name and trust domain that the registry knows it by. */
-  ldp?: LdpCallerOptions
+export interface RouterOptions extends Handling, ProtocolOptions {
   outbox?: OutboxOptions
 }
 
@@ -45,18 +42,13 @@ function sharedStateOf(client: Client): SharedState {
 export class Router {
   readonly #options: RouterOptions
   readonly #routing: Routing & SharedState
-  readonly #ldpCall: (signal: AbortSignal) => Promise<PreparedTask['call']>
-  #ldp: LdpCaller | undefined
+  readonly #defaultCall: DefaultCall
 
   constructor(client: Client, options: RouterOptions = {}) {
     this.#options = options
     const outbox = new Outbox(client, options.outbox)
     this.#routing = { ...sharedStateOf(client), client, outbox, defaultTimeoutMs: timeoutOf(options) }
-    this.#ldpCall = singleFlight(async (signal) => {
-      const { id, trust_domain } = await client.whoami({}, { signal })
-      this.#ldp = new LdpCaller({ id, trustDomain: trust_domain, ...options.ldp })
-      return callOverLdp(this.#ldp)
-    })
+    this.#defaultCall = new DefaultCall(client, options)
   }
 
   /** Gets a task done. Once a delegate has been called, a failure is a `TaskFailed`. */
@@ -69,6 +61,7 @@ export class Router {
       maxAttempts = defaults.maxAttempts,
       requireReceipt = defaults.requireReceipt,
       accept = defaults.accept,
+      onEvent = defaults.onEvent,
       hooks,
       input,
       contract,
@@ -83,7 +76,7 @@ export class Router {
     const agreement = await this.#agree(contract ?? query.contract_id, limits)
     const task: PreparedTask = {
       ...limits,
-      call: call ?? (await awaitRegistry(limits, this.#ldpCall)),
+      ...(call ? { call } : await this.#defaultCall.forTask(limits, onEvent)),
       hooks: { ...defaults.hooks, ...hooks },
       skill: query.skill,
       score,
@@ -107,7 +100,7 @@ export class Router {
 
   /** Sends the waiting reports, for at most `timeoutMs`, and ends the LDP sessions. `lost` reports were never logged. */
   async close(timeoutMs = CLOSE_MS): Promise<{ lost: number }> {
-    const [lost] = await Promise.all([this.#routing.outbox.close(timeoutMs), this.#ldp?.close()])
+    const [lost] = await Promise.all([this.#routing.outbox.close(timeoutMs), this.#defaultCall.close()])
     return { lost }
   }
 
@@ -121,18 +114,6 @@ export class Router {
     return awaitRegistry(limits, (signal) => this.#routing.agreements.get(named, signal))
   }
 }
-
-const callOverLdp =
-  (ldp: LdpCaller) =>
-  async ({ endpoint, ...assignment }: Assignment): Promise<Work> => {
-    if (endpoint === null) {
-      const message = `the card of ${quote(assignment.delegate_id)} has no endpoint: add one, or give the router a call function`
-      throw new LdpError({ code: 'NO_ENDPOINT', category: 'identity', message })
-    }
-    // The attempt's signal already carries the timeout.
-    const { output, provenance } = await ldp.submit(endpoint, { ...assignment, timeoutMs: Number.POSITIVE_INFINITY })
-    return { output, provenance }
-  }
 
 async function checkStart({ contract, terms }: Agreement, task: PreparedTask): Promise<Report> {
   const { checkBefore } = await loadContracts()

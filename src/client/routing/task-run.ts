@@ -177,6 +177,7 @@ export class TaskRun {
   async #attempt(picked: Picked, id: string, parent_task_id?: string): Promise<AttemptResult> {
     const { decider, cooldowns } = this.#routing
     const { delegate_id, decision, later } = picked
+    if (this.#task.beforeCall) await this.#task.beforeCall(picked)
     const result = await attemptTask(this.#task, picked, id)
     const { error, score } = result.attempt
     if (error instanceof HttpError && error.retry_after_ms) cooldowns.begin(delegate_id, error.retry_after_ms)

@@ -10,6 +10,7 @@ import type { Provenance } from '../../protocol/ldp/documents.ts'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import type { Decision } from '../../protocol/routes/routing.ts'
 import type { VerificationStatus } from '../../protocol/values.ts'
+import type { A2aEvent } from '../a2a/messages.ts'
 
 /** One call to one delegate. */
 export interface Assignment<I = unknown> {
@@ -34,12 +35,14 @@ export interface Work<O = unknown> {
 export type Grade = number | boolean | { score: number; verification_status: VerificationStatus }
 
 export interface Handling<I = unknown, O = unknown> {
-  /** Calls a delegate. By default, over LDP at the endpoint on its card. To fail, throw: an LdpError, or an SDK's own. */
+  /** Calls a delegate. By default, in the protocol that its card names. To fail, throw: an LdpError, or an SDK's own. */
   call?(assignment: Assignment<I>): Work<O> | Promise<Work<O>>
   /** Grades an output that broke no term. Without it, only a contract that checks the output gives a grade. */
   score?(output: O, assignment: Assignment<I>): Grade | Promise<Grade>
   /** The lowest score that ends a task. Below it, the next delegate is tried. In a cascade it is 0.5 by default. */
   accept?: number
+  /** Sees each event of an A2A agent that the default `call` calls. What it throws is ignored. */
+  onEvent?(event: A2aEvent, assignment: Assignment<I>): unknown
   hooks?: Hooks
   /** For each wait: a call, `score`, a hook or the registry. By default two minutes, or the contract's duration if that is longer. */
   timeoutMs?: number

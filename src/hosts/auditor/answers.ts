@@ -25,8 +25,11 @@ export async function gatherAnswers(
     }
   }
   const hosted: string[] = []
-  for await (const { principals } of pages(client.listPrincipals, { role: 'issuer', limit })) {
-    for (const key of principals.flatMap(({ keys = [] }) => keys)) if (key.hosted) hosted.push(key.did)
+  // A removed issuer's credentials still point to its status lists.
+  for (const status of [undefined, 'removed'] as const) {
+    for await (const { principals } of pages(client.listPrincipals, { role: 'issuer', status, limit })) {
+      for (const key of principals.flatMap(({ keys = [] }) => keys)) if (key.hosted) hosted.push(key.did)
+    }
   }
   for (let list = 0; list * STATUS_LIST_SIZE < size; list++) {
     const jws = await client.statusList({ list }).catch((error) => {

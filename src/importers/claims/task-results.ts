@@ -1,7 +1,6 @@
 // A claim's per-task results, and the digest of its set of tasks.
 import type { Subject } from '../../protocol/stored/claims.ts'
-import { type TaskResult, taskSetDigest } from '../../protocol/stored/task-results.ts'
-import { IMPORT_LIMITS } from '../limits.ts'
+import { TASK_RESULT_LIMITS, type TaskResult, taskSetDigest } from '../../protocol/stored/task-results.ts'
 import { poolTasks } from '../values/task-set.ts'
 import type { Result } from './reconcile.ts'
 
@@ -15,7 +14,7 @@ export function taskMembers(
   if (!tasks) return {}
   const { set, results } = tasks
   if (!set.hasIds) {
-    leftOut(`the limit is ${IMPORT_LIMITS.taskResults} tasks`)
+    leftOut(`the limit is ${TASK_RESULT_LIMITS.tasks} tasks`)
     return {}
   }
   const sum = results?.reduce((total, { score }) => total + score, 0) ?? Number.NaN

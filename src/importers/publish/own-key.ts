@@ -6,7 +6,8 @@ import { parse } from '../../protocol/parse.ts'
 import type { Input, Reply } from '../../protocol/routes/index.ts'
 import { Subject } from '../../protocol/stored/claims.ts'
 import { optionalInstant } from '../../protocol/values.ts'
-import { batchesOf, bindingOf, type Submission } from './task-results.ts'
+import { batchesOf } from './batches.ts'
+import { bindingOf, type Submission } from './task-results.ts'
 
 export type Submitted = Extract<Reply<'submit'>, { results: unknown }>['results'][number]
 
@@ -29,9 +30,9 @@ export async function* submitEach<T>(
   submissionOf: (item: T) => Submission,
 ): AsyncGenerator<[T, Submitted]> {
   for (const batch of batchesOf(items, submissionOf)) {
-    const { results } = (await client.submit({ credentials: batch.map(([, sent]) => sent) })) as {
+    const { results } = (await client.submit({ credentials: batch.bodies })) as {
       results: Submitted[]
     }
-    for (const [at, [item]] of batch.entries()) yield [item, results[at] as Submitted]
+    for (const [at, item] of batch.items.entries()) yield [item, results[at] as Submitted]
   }
 }

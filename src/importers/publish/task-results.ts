@@ -2,7 +2,6 @@
 import type { Client } from '../../client/client.ts'
 import { packResults } from '../../credentials/task-results.ts'
 import { LdpError } from '../../protocol/errors.ts'
-import { LIMITS } from '../../protocol/limits.ts'
 import type { AttestationView } from '../../protocol/routes/evidence.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import type { Subject } from '../../protocol/stored/claims.ts'
@@ -69,27 +68,6 @@ export function bindingOf(claim: Input<'attest'>): Pick<Subject, 'results_digest
 }
 
 export type Submission = NonNullable<Input<'submit'>['credentials']>[number]
-
-/** Room for an item's member names and punctuation. */
-const ITEM_OVERHEAD = 64
-
-/** Each item with its submission, in batches that fit in a request. */
-export function* batchesOf<T>(items: T[], submissionOf: (item: T) => Submission): Generator<[T, Submission][]> {
-  let batch: [T, Submission][] = []
-  let length = 0
-  for (const item of items) {
-    const submission = submissionOf(item)
-    const added = ITEM_OVERHEAD + Buffer.byteLength(JSON.stringify(submission))
-    if (batch.length === LIMITS.batchItems || (batch.length > 0 && length + added > LIMITS.bodyBytes)) {
-      yield batch
-      batch = []
-      length = 0
-    }
-    batch.push([item, submission])
-    length += added
-  }
-  if (batch.length > 0) yield batch
-}
 
 async function hasSameScores(client: Client, { id }: AttestationView, results: TaskResult[]): Promise<boolean> {
   const scores = new Map(results.map(({ task_id, score }) => [idOf(task_id), score]))

@@ -1,8 +1,7 @@
 // The tasks that were set, which every agent in a file shares.
 import { createHash } from 'node:crypto'
 import { LIMITS } from '../../protocol/limits.ts'
-import { type TaskResult, taskSetDigest } from '../../protocol/stored/task-results.ts'
-import { IMPORT_LIMITS } from '../limits.ts'
+import { TASK_RESULT_LIMITS, type TaskResult, taskSetDigest } from '../../protocol/stored/task-results.ts'
 import { fingerprint, Slots } from './slots.ts'
 
 /** Stands for text that must not reach the registry, such as a task's input. */
@@ -41,7 +40,7 @@ export class TaskSet {
     const key = fingerprint(name)
     const position = this.size
     this.#keys.claim(key)
-    if (this.size > IMPORT_LIMITS.taskResults) this.#tasks = undefined
+    if (this.size > TASK_RESULT_LIMITS.tasks) this.#tasks = undefined
     if (this.size > position) this.#tasks?.set(key, { id: toTaskId(name), position, plain: [] })
     return key
   }

@@ -6,6 +6,7 @@ import { contractRoutes } from './contracts.ts'
 import { domainRoutes } from './domains.ts'
 import { evidenceRoutes } from './evidence.ts'
 import { identityRoutes } from './identities.ts'
+import { importRoutes } from './imports.ts'
 import { integrationRoutes } from './integrations.ts'
 import { lineageRoutes } from './lineage.ts'
 import { logRoutes } from './log.ts'
@@ -18,6 +19,7 @@ export const ROUTES = {
   ...domainRoutes,
   ...evidenceRoutes,
   ...comparisonRoutes,
+  ...importRoutes,
   ...routingRoutes,
   ...logRoutes,
   ...serviceRoutes,

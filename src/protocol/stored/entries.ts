@@ -24,7 +24,8 @@ export const ENTRY_VERSION = 1
 /** The first admin, enrolled by entry 1. */
 export const FIRST_ADMIN = 'admin'
 
-export const PartyStatus = z.enum(['active', 'suspended', 'withdrawn'])
+/** A party is `removed` when the import that created it is undone. */
+export const PartyStatus = z.enum(['active', 'suspended', 'withdrawn', 'removed'])
 export type PartyStatus = z.infer<typeof PartyStatus>
 
 export const Skills = z.array(Id).max(LIMITS.skillsPerDelegate)

@@ -8,6 +8,7 @@ import { impactHandlers } from './audit/impact.ts'
 import { lineage } from './audit/task-trace.ts'
 import { compare } from './comparisons/compare.ts'
 import { contractHandlers } from './contracts/contracts.ts'
+import { importHandlers } from './imports/imports.ts'
 import { identityHandlers } from './integrations/identities.ts'
 import { integrationHandlers } from './integrations/integrations.ts'
 import { historyHandlers } from './log/history.ts'
@@ -38,6 +39,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...voidingHandlers,
   ...issuingHandlers,
   ...attestationHandlers,
+  ...importHandlers,
   ...verificationHandlers,
   compare,
   ...rankingHandlers,

@@ -43,7 +43,7 @@ async function enrol(id: string, options: EnrolOptions): Promise<void> {
 
 export const accreditedSkills = (skills: string[]): string[] | '*' => (skills.includes('*') ? '*' : skills)
 
-const STATUS_COMMANDS: [name: string, status: PartyStatus, summary: string][] = [
+const STATUS_COMMANDS: [name: string, status: Exclude<PartyStatus, 'removed'>, summary: string][] = [
   ['suspend', 'suspended', 'stop a party for now: its key, its evidence and its place in rankings'],
   ['reinstate', 'active', 'make a suspended or withdrawn party active again'],
   ['withdraw', 'withdrawn', 'take a party out of the registry; its history stays'],

@@ -45,6 +45,7 @@ async function readKey(key: string): Promise<string> {
 async function lookUp(client: Client, id: string): Promise<Pick<Plan, 'existing' | 'party'>> {
   try {
     const party = await client.getPrincipal({ id })
+    if (party.role === 'delegate' && party.status === 'removed') return {}
     if (party.role === 'delegate') return { party, existing: await client.getCard({ id }) }
     return fail(
       'CONFLICT',

@@ -177,29 +177,34 @@ function enterEach(transaction: Transaction, checked: PromiseSettledResult<Verif
   return { accepted: accepted.length, refused: results.length - accepted.length, self_claimed, results }
 }
 
-export const issuingHandlers = {
-  async attest(call, request) {
-    const { registry, caller } = call
-    const issuer =
-      request.issuer ??
-      (caller.role === 'issuer'
-        ? caller.id
-        : fail('INVALID_REQUEST', 'issuer is required: an admin names the hosted issuer to sign for'))
-    requireActingFor(caller, issuer)
-    let figures: Figures
-    try {
-      reportableDelegate(registry.state, caller, request.delegate_id, registry.state.at)
-      figures = await figuresFor(registry, request)
-      if (!mayKnowSources(registry.state, caller, figures.observed))
-        forbid(caller, "sum up another trust domain's observations: give a later since, or have an admin sign for it")
-    } catch (error) {
-      // The observations may have been voided since a first try, whose answer a retry is still owed.
-      return call.write<Reply<'attest'>>(() => {
-        throw error
-      })
+/** Reads what a claim needs from the log, and returns the write that signs it. */
+export async function prepareIssue(
+  { registry, caller }: Call,
+  request: Input<'attest'>,
+): Promise<(transaction: Transaction) => Reply<'attest'>> {
+  const issuer =
+    request.issuer ??
+    (caller.role === 'issuer'
+      ? caller.id
+      : fail('INVALID_REQUEST', 'issuer is required: an admin names the hosted issuer to sign for'))
+  requireActingFor(caller, issuer)
+  let figures: Figures
+  try {
+    reportableDelegate(registry.state, caller, request.delegate_id, registry.state.at)
+    figures = await figuresFor(registry, request)
+    if (!mayKnowSources(registry.state, caller, figures.observed))
+      forbid(caller, "sum up another trust domain's observations: give a later since, or have an admin sign for it")
+  } catch (error) {
+    // The observations may have been voided since a first try, whose answer a retry is still owed.
+    return () => {
+      throw error
     }
-    return call.write((transaction) => issue(transaction, registry, issuer, request, figures))
-  },
+  }
+  return (transaction) => issue(transaction, registry, issuer, request, figures)
+}
+
+export const issuingHandlers = {
+  attest: async (call, request) => call.write(await prepareIssue(call, request)),
 
   async submit(call, { jws, task_results, credentials }) {
     if (jws !== undefined && !credentials) {
