@@ -20,12 +20,19 @@ export async function boundedFetch<T, Url extends string | URL>(
   { fetch: send = fetch, timeout, unreachable, ...init }: BoundedRequest<Url>,
   read: (response: Response) => T | Promise<T>,
 ): Promise<T> {
-  const signal = init.signal && timeout ? AbortSignal.any([init.signal, timeout]) : (init.signal ?? timeout)
+  // Under AbortSignal.any, Node 20 would keep a trace of every request for as long as the caller's signal lives.
+  const either = init.signal && timeout && new AbortController()
+  const abort = (): void => either?.abort(init.signal?.aborted ? init.signal.reason : timeout?.reason)
+  const linked = either ? [init.signal, timeout] : []
+  for (const one of linked) one?.aborted ? abort() : one?.addEventListener('abort', abort)
+  const signal = either?.signal ?? init.signal ?? timeout
   try {
     return await read(await send(url, { redirect: 'manual', ...init, signal }))
   } catch (cause) {
     if (cause instanceof LdpError || init.signal?.aborted) throw cause
     throw ldpError('UNREACHABLE', unreachable(cause as FetchError), { cause })
+  } finally {
+    for (const one of linked) one?.removeEventListener('abort', abort)
   }
 }
 

@@ -28,30 +28,45 @@ export const backoff = (retries: number): number =>
 export const aborted = ({ reason: cause }: AbortSignal): LdpError =>
   new LdpError({ code: 'ABORTED', category: 'transport', message: 'the caller gave up', retryable: false }, { cause })
 
-/** Runs `work` under a signal that ends with TIMEOUT after `ms`, or with ABORTED when the caller's does. */
-export async function withTimeout<T>(
+/**
+ * Runs `work` under a signal that ends with TIMEOUT after `ms`, or with ABORTED when the caller's does. The work may call
+ * `clearTimer` to go on without a time limit.
+ */
+export function withTimeout<T>(
   ms: number,
   outer: AbortSignal | undefined,
-  work: (signal: AbortSignal) => Promise<T>,
+  work: (signal: AbortSignal, clearTimer: () => void) => Promise<T>,
   from = 'the delegate',
 ): Promise<T> {
   const controller = new AbortController()
-  const abort = (): void => controller.abort(aborted(outer as AbortSignal))
+  return withDeadline(ms, outer, from, (clearTimer) => work(controller.signal, clearTimer), (why) => controller.abort(why))
+}
+
+/** As `withTimeout`, with `cancel` in place of a signal, which takes Node 20 several microseconds to make. */
+export async function withDeadline<T>(
+  ms: number,
+  outer: AbortSignal | undefined,
+  from: string,
+  work: (clearTimer: () => void) => Promise<T>,
+  cancel: (why: LdpError) => void,
+): Promise<T> {
+  if (outer?.aborted) throw aborted(outer)
+  let end: (why: LdpError) => void
+  const abort = (): void => end(aborted(outer as AbortSignal))
   const expire = (): void =>
-    controller.abort(
-      new LdpError({ code: 'TIMEOUT', category: 'transport', message: `no answer from ${from} within ${ms} ms` }),
-    )
+    end(new LdpError({ code: 'TIMEOUT', category: 'transport', message: `no answer from ${from} within ${ms} ms` }))
   // A longer delay overflows, and fires at once.
   const timer = setTimeout(expire, Math.min(ms, 2 ** 31 - 1))
-  if (outer?.aborted) abort()
   outer?.addEventListener('abort', abort)
   try {
-    controller.signal.throwIfAborted()
-    // The work may be waiting on something shared, which this signal does not cancel.
-    const ended = new Promise<never>((_, reject) => {
-      controller.signal.addEventListener('abort', () => reject(controller.signal.reason))
+    return await new Promise<T>((resolve, reject) => {
+      // The work may be waiting on something shared, which cancelling does not end.
+      end = (why) => {
+        reject(why)
+        cancel(why)
+      }
+      work(() => clearTimeout(timer)).then(resolve, reject)
     })
-    return await Promise.race([ended, work(controller.signal)])
   } finally {
     clearTimeout(timer)
     outer?.removeEventListener('abort', abort)

@@ -196,7 +196,10 @@ describe('reports', () => {
       { call: () => ({ output: 'done' }), score: () => 1, outbox: { capacity: 3, onLost } },
       tap.client,
     )
-    for (const task_id of '12345') expect((await routing.route({ ...task, task_id })).output).toBe('done')
+    for (const task_id of '12345') {
+      expect((await routing.route({ ...task, task_id })).output).toBe('done')
+      expect(await routing.tryFlush()).toBe(false)
+    }
     tap.down = false
     expect(await routing.close()).toEqual({ lost: 1 })
     expect(onLost.mock.calls).toMatchObject([[[{ task_id: '2' }], { code: 'TOO_LARGE' }]])

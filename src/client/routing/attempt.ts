@@ -22,6 +22,8 @@ export interface AttemptResult {
   /** If there is an `ambiguity`, this is reported only once the fault proves to be the delegate's. */
   observation: Observation
   ambiguity?: Ambiguity
+  /** Whether `call` said that its output had begun to reach the user. */
+  isCommitted: boolean
 }
 
 /**
@@ -76,9 +78,15 @@ export async function attemptTask(task: PreparedTask, picked: Picked, task_id: s
   const elapsed = (): number => Math.round((performance.now() - started) * 10) / 10
   let assignment: Assignment | undefined
   let work: Work
+  let isCommitted = false
   try {
-    work = await withTimeout(ms, task.signal, async (signal) => {
-      assignment = { delegate_id, endpoint, task_id, skill, input, contract: agreement?.contract, signal }
+    work = await withTimeout(ms, task.signal, async (signal, clearTimer) => {
+      const commit = (): void => {
+        isCommitted = true
+        clearTimer()
+      }
+      const contract = agreement?.contract
+      assignment = { delegate_id, endpoint, task_id, skill, input, contract, decision_id: decision?.id, signal, commit }
       const done = await task.call(assignment)
       if (typeof done === 'object' && done !== null && 'output' in done) return done
       return fail('INVALID_REQUEST', 'call must return an object that holds the result as its output: { output }')
@@ -86,6 +94,9 @@ export async function attemptTask(task: PreparedTask, picked: Picked, task_id: s
   } catch (thrown) {
     const error = asLdpError(thrown)
     attempt.error = error
+    // Users often stop reading a stream. The delegate did answer, though how long it would have taken is unknown.
+    if (isCommitted && task.signal?.aborted)
+      return { attempt, isCommitted, observation: observationOf(task, picked, attempt, { finished_at: Date.now() }) }
     let ambiguity: Ambiguity | undefined
     if (task.signal?.aborted) ambiguity = 'aborted'
     else if (!assignment?.signal.aborted)
@@ -96,7 +107,7 @@ export async function attemptTask(task: PreparedTask, picked: Picked, task_id: s
       attempt.error = new ContractViolation(attempt.report)
     }
     const observation = observationOf(task, picked, attempt, { finished_at: Date.now(), latency_ms: elapsed() })
-    return { attempt, ambiguity, observation: { ...observation, error: errorReportOf(error) } }
+    return { attempt, ambiguity, isCommitted, observation: { ...observation, error: errorReportOf(error) } }
   }
 
   const usage = usageOf(work, delegate_id, elapsed())
@@ -106,7 +117,7 @@ export async function attemptTask(task: PreparedTask, picked: Picked, task_id: s
     attempt.error = asLdpError(thrown)
   }
   const observation = observationOf(task, picked, attempt, usage, work)
-  if (!attempt.error || attempt.score !== undefined) return { attempt, work, observation }
+  if (!attempt.error || attempt.score !== undefined) return { attempt, work, isCommitted, observation }
   observation.error = { code: 'UNGRADABLE', category: 'quality' }
-  return { attempt, work, observation, ambiguity: task.signal?.aborted ? 'aborted' : 'ungradable' }
+  return { attempt, work, isCommitted, observation, ambiguity: task.signal?.aborted ? 'aborted' : 'ungradable' }
 }

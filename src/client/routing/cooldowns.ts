@@ -25,6 +25,7 @@ export class Cooldowns {
   }
 
   coolingDown(skill: string): string[] {
+    if (this.#cooldowns.size === 0) return []
     return [...this.#cooldowns]
       .filter(([, { until, skills }]) => until > Date.now() && skills.has(skill))
       .map(([id]) => id)

@@ -4,7 +4,8 @@ import { canonicalJson } from '../../protocol/parse.ts'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import type { Decision } from '../../protocol/routes/routing.ts'
 import { type Client, isRegistryDown } from '../client.ts'
-import { awaitRegistry, type PreparedTask } from './prepared-task.ts'
+import { DecisionBatcher } from './decision-batcher.ts'
+import { type PreparedTask, registryTimeout } from './prepared-task.ts'
 
 type Target = Decision['targets'][number]
 
@@ -24,6 +25,7 @@ interface Order {
 const ORDER_TTL_MS = 300_000
 /** How long to wait for the registry when the task could use the last known order instead. */
 const OPTIONAL_DECISION_MS = 5000
+const LONG_WAIT_MS = 1000
 const TRIALS = ['explore', 'check', 'retry']
 
 /** An order holds only for the filters and the contract that it was decided under. */
@@ -31,38 +33,45 @@ const keyOf = ({ task_id: _task, exclude: _exclude, damage: _damage, ...filters 
   canonicalJson(filters)
 
 export class Decider {
-  readonly #client: Client
+  readonly #batcher: DecisionBatcher
   readonly #orders = new LRUCache<string, Order>({ max: 1000 })
   /** Until this time, a task that has a known order does not wait for the registry. */
   #downUntil = 0
+  /** Whether the last request failed only after a long wait. */
+  #isSilent = false
 
   constructor(client: Client) {
-    this.#client = client
+    this.#batcher = new DecisionBatcher(client)
   }
 
-  /** `isFirst` says that no delegate has had the task yet. */
-  async decide(task: PreparedTask, query: DecisionQuery, isFirst: boolean): Promise<Picked> {
+  /** `isFirst` says that no delegate has had the task yet. `only` narrows the candidates to one. */
+  async decide(task: PreparedTask, asked: DecisionQuery, isFirst: boolean, only?: string): Promise<Picked> {
+    const query = only === undefined ? asked : { ...asked, delegates: [only] }
     const key = keyOf(query)
     const started = Date.now()
-    const known = this.#known(task, key, query)
+    const known = this.#known(task, key, asked, only)
     if (known && started < this.#downUntil) return known
+    // One task finds out whether a silent registry is back, and the others do not wait with it.
+    if (known && this.#isSilent) this.#downUntil = started + OPTIONAL_DECISION_MS
     try {
-      const ask = (signal: AbortSignal): Promise<Decision> => this.#client.decide(query, { signal })
-      const decision = await awaitRegistry(task, ask, known && OPTIONAL_DECISION_MS)
+      const ms = registryTimeout(task, known && OPTIONAL_DECISION_MS)
+      const decision = await this.#batcher.decide(query, ms, task.signal)
       const [pick, ...fallbacks] = decision.targets as [Target, ...Target[]]
       const [isTrial, isPlan] = [TRIALS.includes(decision.basis), query.strategy === 'cascade']
       // An exploratory pick goes last, or it would get every task for as long as this order is used.
       const targets = isTrial ? [...fallbacks, pick] : [pick, ...fallbacks]
       if (isFirst && !(isTrial && isPlan && known)) this.#orders.set(key, { targets, until: started + ORDER_TTL_MS })
       this.#downUntil = 0
+      this.#isSilent = false
       return { ...pick, decision, later: isPlan ? fallbacks : undefined }
     } catch (error) {
       if (task.signal?.aborted) throw error
       const isDown = isRegistryDown(error)
       // A refusal is an answer, and replaces the order that the registry gave before.
       if (!isDown && !query.exclude?.length) this.#orders.delete(key)
-      const next = isDown && this.#known(task, key, query)
+      const next = isDown && this.#known(task, key, asked, only)
       if (!next) throw error
+      this.#isSilent = Date.now() - started > LONG_WAIT_MS
       // Backing off for twice the wait means that tasks spend at most a third of their time on a dead registry.
       this.#downUntil = Date.now() + 2 * (Date.now() - started)
       return next
@@ -75,12 +84,24 @@ export class Decider {
     this.#orders.get(keyOf(query))?.targets.sort((a, b) => isIt(a) - isIt(b))
   }
 
-  #known({ requireReceipt, agreement }: PreparedTask, key: string, query: DecisionQuery): Picked | undefined {
+  #known(task: PreparedTask, key: string, asked: DecisionQuery, only?: string): Picked | undefined {
+    const { requireReceipt, agreement, standby = [] } = task
     // Only the registry can reserve exposure.
     if (requireReceipt || agreement?.terms.max_ete) return undefined
+    const order = this.#recent(key) ?? (only === undefined ? undefined : this.#recent(keyOf(asked))) ?? []
+    const isAllowed = ({ delegate_id: id }: Target): boolean =>
+      id === (only ?? id) && id === (agreement?.terms.delegatee ?? id) && !asked.exclude?.includes(id)
+    let targets = order.filter(isAllowed)
+    if (targets.length === 0) {
+      const listed = standby.filter((id) => asked.delegates?.includes(id) !== false)
+      targets = listed.map((delegate_id) => ({ delegate_id, endpoint: null })).filter(isAllowed)
+    }
+    const [pick, ...rest] = targets
+    return pick && { ...pick, later: asked.strategy === 'cascade' ? rest : undefined }
+  }
+
+  #recent(key: string): Target[] | undefined {
     const order = this.#orders.get(key)
-    if (!order || order.until <= Date.now()) return undefined
-    const [pick, ...rest] = order.targets.filter(({ delegate_id }) => !query.exclude?.includes(delegate_id))
-    return pick && { ...pick, later: query.strategy === 'cascade' ? rest : undefined }
+    return order && order.until > Date.now() ? order.targets : undefined
   }
 }

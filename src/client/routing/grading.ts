@@ -27,6 +27,7 @@ function checkedStatus(contract: Contract, { checks, violations }: Report): Veri
 }
 
 function takeGrade(attempt: Attempt, grade: Grade): void {
+  if (grade === null) return
   const isFull = typeof grade === 'object'
   const score = parse(Score, isFull ? grade.score : typeof grade === 'boolean' ? Number(grade) : grade, 'the score')
   if (isFull) attempt.verification_status = parse(VerificationStatus, grade.verification_status, 'verification_status')

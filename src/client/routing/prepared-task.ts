@@ -2,9 +2,9 @@
 import type { Report } from '../../contracts/checks/findings.ts'
 import { DEFAULT_TIMEOUT_MS, withTimeout } from '../waiting.ts'
 import type { Agreement } from './agreements.ts'
-import type { Handling } from './task.ts'
+import type { Handling, Placement } from './task.ts'
 
-export interface PreparedTask extends Handling {
+export interface PreparedTask extends Handling, Placement {
   call: NonNullable<Handling['call']>
   skill: string
   input: unknown
@@ -26,9 +26,12 @@ export const timeoutOf = ({ timeoutMs, agreement }: Limits): number =>
 export const awaitCaller = <T>(task: Limits, what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
   withTimeout(timeoutOf(task), task.signal, work, what)
 
+export const registryTimeout = (task: Limits, maxMs = Infinity): number =>
+  Math.max(MIN_REGISTRY_MS, Math.min(timeoutOf(task), maxMs))
+
 export const awaitRegistry = <T>(
   task: Limits,
   work: (signal: AbortSignal) => Promise<T>,
   maxMs = Infinity,
 ): Promise<T> =>
-  withTimeout(Math.max(MIN_REGISTRY_MS, Math.min(timeoutOf(task), maxMs)), task.signal, work, 'the registry')
+  withTimeout(registryTimeout(task, maxMs), task.signal, work, 'the registry')

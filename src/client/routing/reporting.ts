@@ -36,7 +36,7 @@ export function usageOf(work: Work, delegateId: string, latency_ms: number): Usa
   const lineage = lineageOf(work)
   return {
     finished_at: Date.now(),
-    latency_ms,
+    latency_ms: Observation.shape.latency_ms.safeParse(work.usage?.latency_ms).data ?? latency_ms,
     tokens_used: figure('tokens_used', work),
     cost_usd: figure('cost_usd', work),
     memory_mb: figure('memory_mb', work),

@@ -12,7 +12,7 @@ import { type Agreement, Agreements } from './agreements.ts'
 import { CircuitBreaker } from './circuit-breaker.ts'
 import { Cooldowns } from './cooldowns.ts'
 import { Decider } from './deciding.ts'
-import { Outbox, type OutboxOptions } from './outbox.ts'
+import { type OutboxOptions, reportOutbox } from './outbox.ts'
 import { awaitCaller, awaitRegistry, type PreparedTask, timeoutOf } from './prepared-task.ts'
 import type { Assignment, Handling, Routed, RoutedTask, Work } from './task.ts'
 import { type Routing, TaskRun } from './task-run.ts'
@@ -50,7 +50,7 @@ export class Router {
 
   constructor(client: Client, options: RouterOptions = {}) {
     this.#options = options
-    const outbox = new Outbox(client, options.outbox)
+    const outbox = reportOutbox(client, options.outbox)
     this.#routing = { ...sharedStateOf(client), client, outbox, defaultTimeoutMs: timeoutOf(options) }
     this.#ldpCall = singleFlight(async (signal) => {
       const { id, trust_domain } = await client.whoami({}, { signal })
@@ -69,6 +69,10 @@ export class Router {
       maxAttempts = defaults.maxAttempts,
       requireReceipt = defaults.requireReceipt,
       accept = defaults.accept,
+      retry = defaults.retry,
+      secondOpinion = defaults.secondOpinion,
+      prefer,
+      standby,
       hooks,
       input,
       contract,
@@ -82,7 +86,8 @@ export class Router {
     const limits = { timeoutMs, signal }
     const agreement = await this.#agree(contract ?? query.contract_id, limits)
     const task: PreparedTask = {
-      ...limits,
+      timeoutMs,
+      signal,
       call: call ?? (await awaitRegistry(limits, this.#ldpCall)),
       hooks: { ...defaults.hooks, ...hooks },
       skill: query.skill,
@@ -90,6 +95,10 @@ export class Router {
       accept,
       maxAttempts,
       requireReceipt,
+      retry,
+      secondOpinion,
+      prefer,
+      standby,
       input,
       agreement,
     }
@@ -103,6 +112,11 @@ export class Router {
   /** Resolves when every report so far has been logged or given up. */
   flush(): Promise<void> {
     return this.#routing.outbox.flush()
+  }
+
+  /** As `flush`, but does not wait through an outage. Resolves with whether the registry has every report so far. */
+  tryFlush(): Promise<boolean> {
+    return this.#routing.outbox.tryFlush()
   }
 
   /** Sends the waiting reports, for at most `timeoutMs`, and ends the LDP sessions. `lost` reports were never logged. */

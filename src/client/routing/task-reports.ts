@@ -11,11 +11,11 @@ function blamesDelegate({ attempt, work }: AttemptResult, ambiguity: Ambiguity):
 }
 
 export class TaskReports {
-  readonly #outbox: Outbox
+  readonly #outbox: Outbox<Observation>
   /** The registry recognises fallbacks by the order of reports, so one that is held back holds back the later ones. */
   #waiting: { observation: Observation; ambiguity?: Ambiguity }[] = []
 
-  constructor(outbox: Outbox) {
+  constructor(outbox: Outbox<Observation>) {
     this.#outbox = outbox
   }
 

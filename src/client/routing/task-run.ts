@@ -4,8 +4,9 @@ import { ContractViolation, type Report, reportOf } from '../../contracts/checks
 import { notify, type Recovery, recover } from '../../contracts/checks/recovery.ts'
 import { LdpError, ldpError, quote } from '../../protocol/errors.ts'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
+import type { Observation } from '../../protocol/routes/evidence.ts'
 import { isOutage } from '../../protocol/stored/outages.ts'
-import type { Client } from '../client.ts'
+import { type Client, isRegistryDown } from '../client.ts'
 import { aborted, backoff, sleep } from '../waiting.ts'
 import { bestOutput, isAccepted } from './acceptance.ts'
 import { type AttemptResult, attemptTask } from './attempt.ts'
@@ -23,7 +24,7 @@ import { TaskReports } from './task-reports.ts'
 /** What a router's tasks share. */
 export interface Routing {
   client: Client
-  outbox: Outbox
+  outbox: Outbox<Observation>
   decider: Decider
   breaker: CircuitBreaker
   cooldowns: Cooldowns
@@ -47,7 +48,7 @@ export class TaskRun {
   readonly #query: DecisionQuery & { task_id: string }
   readonly #reports: TaskReports
   readonly #results: AttemptResult[] = []
-  /** The steps in the task's plan, if it is a cascade. */
+  /** How many delegates may answer: the steps of a cascade's plan, or just the one that the task prefers. */
   #planned = Number.POSITIVE_INFINITY
 
   constructor(routing: Routing, task: PreparedTask, query: DecisionQuery & { task_id: string }) {
@@ -73,8 +74,10 @@ export class TaskRun {
   async #loop(parent?: string): Promise<Routed> {
     const { task_id } = this.#query
     const { signal, skill } = this.#task
-    let picked = await this.#pick()
-    if (picked.later) this.#planned = 1 + picked.later.length
+    const preferred = await this.#pickPreferred()
+    let picked = preferred ?? (await this.#pick())
+    if (preferred) this.#planned = 1
+    else if (picked.later) this.#planned = 1 + picked.later.length
     for (let retries = 0; ; ) {
       const id = retries === 0 ? task_id : retryId(task_id, this.#results.length + 1)
       const result = await this.#attempt(picked, id, retries === 0 ? parent : task_id)
@@ -108,7 +111,7 @@ export class TaskRun {
   }
 
   get #isLastAttempt(): boolean {
-    return this.#results.length >= (this.#task.maxAttempts ?? DEFAULT_ATTEMPTS)
+    return !!this.#results.at(-1)?.isCommitted || this.#results.length >= (this.#task.maxAttempts ?? DEFAULT_ATTEMPTS)
   }
 
   /** The plan's next step. Without one, a fallback is a decision of its own, which must fit the exposure that is left. */
@@ -119,7 +122,7 @@ export class TaskRun {
     if (!step) return this.#pick()
     if (!agreement?.terms.max_ete) return { ...step, decision, later: rest }
     // Only the registry can reserve exposure, so the step needs a decision of its own.
-    return { ...(await this.#pick({ ...this.#query, delegates: [step.delegate_id] })), later: rest }
+    return { ...(await this.#pick(step.delegate_id)), later: rest }
   }
 
   /** No delegate is left to call. `cause` is why none could be picked, if that is the reason. */
@@ -135,18 +138,31 @@ export class TaskRun {
     )
   }
 
-  async #pick(asked: DecisionQuery = this.#query): Promise<Picked> {
+  /** Undefined if the task prefers no delegate, or one that cannot be picked now. */
+  async #pickPreferred(): Promise<Picked | undefined> {
+    const { prefer } = this.#task
+    if (prefer === undefined || this.#query.delegates?.includes(prefer) === false) return undefined
+    try {
+      return await this.#pick(prefer)
+    } catch (error) {
+      if (isEmptyPool(error) || isRegistryDown(error)) return undefined
+      throw error
+    }
+  }
+
+  async #pick(only?: string): Promise<Picked> {
     const { decider, breaker, cooldowns } = this.#routing
-    const task = this.#task
+    const [task, asked] = [this.#task, this.#query]
     const ruledOut = [...(asked.exclude ?? []), ...this.#attempts.map(({ delegate_id }) => delegate_id)]
-    const isCandidate = (id: string): boolean => !ruledOut.includes(id) && asked.delegates?.includes(id) !== false
-    let tripped = breaker.tripped(task).filter(isCandidate)
+    const isCandidate = (id: string): boolean =>
+      !ruledOut.includes(id) && (only === undefined ? asked.delegates?.includes(id) !== false : id === only)
+    let tripped = only === undefined ? breaker.tripped(task).filter(isCandidate) : []
     for (let hasWaited = false; ; ) {
       const coolingDown = cooldowns.coolingDown(task.skill).filter(isCandidate)
       const exclude = [...new Set([...ruledOut, ...coolingDown, ...tripped])]
       try {
         const query = exclude.length > 0 ? { ...asked, exclude } : asked
-        const picked = await decider.decide(task, query, this.#results.length === 0)
+        const picked = await decider.decide(task, query, this.#results.length === 0, only)
         if (cooldowns.msLeft(picked.delegate_id, task.skill) === 0) return picked
       } catch (error) {
         if (!isEmptyPool(error) || tripped.length + coolingDown.length === 0) throw error
@@ -186,7 +202,8 @@ export class TaskRun {
     if (result.ambiguity === 'timed_out' && (await this.#hadEnoughTime(delegate_id))) result.ambiguity = undefined
     // A decision that timed out may still be in the log, and must not make a first try look like its fallback.
     const attempt = this.#followsFailure(delegate_id) ? this.#results.length + 1 : decision ? undefined : 1
-    Object.assign(result.observation, { parent_task_id, attempt })
+    const revealed = id === this.#query.task_id ? result.work?.parent_task_id : undefined
+    Object.assign(result.observation, { parent_task_id: revealed ?? parent_task_id, attempt })
     this.#results.push(result)
     this.#reports.add(result)
     return result
@@ -223,19 +240,21 @@ export class TaskRun {
     const { breaker, cooldowns } = this.#routing
     const task = this.#task
     const hasOutput = bestOutput(this.#results) !== undefined
-    const hasOthers = this.#query.strategy === 'cascade' || decision?.fallbacks.length !== 0
+    const hasOthers = this.#query.strategy === 'cascade' || task.prefer === delegate_id || decision?.fallbacks.length !== 0
     // An earlier output that was not accepted is a fallback too.
     const hasFallback = hasOutput || (this.#mayGoOn && hasOthers)
     if (ambiguity === 'aborted') return { notices: [], next: 'stop' }
     if (ambiguity === 'ungradable') return { notices: [], next: hasFallback ? 'fall_back' : 'stop' }
     if (ambiguity === 'refused') {
-      if (hasOutput || (breaker.wantsSecondOpinion(task, delegate_id) && hasFallback)) return FALL_BACK
+      const isSuspect = (): boolean => task.secondOpinion !== false && breaker.wantsSecondOpinion(task, delegate_id)
+      if (hasOutput || (isSuspect() && hasFallback)) return FALL_BACK
       for (const { attempt, ambiguity } of this.#results.slice(0, -1)) {
         if (ambiguity === 'refused') breaker.upholdRefusal(task, attempt.delegate_id)
       }
       return { notices: [], next: 'stop' }
     }
-    const mayRetry = !this.#isLastAttempt && this.#mayWait(cooldowns.msLeft(delegate_id, task.skill))
+    const wantsRetry = task.retry !== false || !!task.agreement?.contract.failure_handling
+    const mayRetry = wantsRetry && !this.#isLastAttempt && this.#mayWait(cooldowns.msLeft(delegate_id, task.skill))
     return recover(error, task.agreement?.contract, {
       retries: mayRetry ? retries : Number.POSITIVE_INFINITY,
       fallbacks: Number(hasFallback),

@@ -19,19 +19,28 @@ export interface Assignment<I = unknown> {
   skill: string
   input: I
   contract?: Contract
+  /** Absent if the registry was down. */
+  decision_id?: string
   signal: AbortSignal
+  /**
+   * Says that the output has begun to reach its user, as a stream's does. The timeout stops, and whatever happens next,
+   * no other call is made for the task.
+   */
+  commit(): void
 }
 
 export interface Work<O = unknown> {
   output: O
   /** What you measured. It takes precedence over the delegate's own figures. */
-  usage?: Omit<Usage, 'finished_at' | 'latency_ms' | 'depth'>
+  usage?: Partial<Omit<Usage, 'finished_at' | 'depth'>>
   /** The delegate's own account. */
   provenance?: Provenance
+  /** For a parent task that only the output reveals. A retry's report keeps its own task as its parent. */
+  parent_task_id?: string
 }
 
-/** A score from 0 to 1, optionally with how it was verified. */
-export type Grade = number | boolean | { score: number; verification_status: VerificationStatus }
+/** A score from 0 to 1, optionally with how it was verified. `null` leaves the output ungraded. */
+export type Grade = number | boolean | null | { score: number; verification_status: VerificationStatus }
 
 export interface Handling<I = unknown, O = unknown> {
   /** Calls a delegate. By default, over LDP at the endpoint on its card. To fail, throw: an LdpError, or an SDK's own. */
@@ -47,10 +56,22 @@ export interface Handling<I = unknown, O = unknown> {
   maxAttempts?: number
   /** Fail while the registry is down, and do not go by its last known order. */
   requireReceipt?: boolean
+  /** False falls back at once instead of retrying, unless the contract has `failure_handling`. */
+  retry?: boolean
+  /** False never offers a refused task to another delegate, however often the first has refused. */
+  secondOpinion?: boolean
+}
+
+/** Where a task goes, besides what its decision says. */
+export interface Placement {
+  /** The delegate that gets the task if it is a candidate, as for a session. Others get it only if that one fails. */
+  prefer?: string
+  /** Delegates to call, in order, while the registry is down and there is no recent decision to go by. */
+  standby?: string[]
 }
 
 /** The filters are those of a decision. With `contract_id`, the registered contract is fetched and checked. */
-export interface RoutedTask<I = unknown, O = unknown> extends DecisionQuery, Handling<I, O> {
+export interface RoutedTask<I = unknown, O = unknown> extends DecisionQuery, Handling<I, O>, Placement {
   input: I
   /** A contract of either kind. It is read and registered when it is first used. */
   contract?: object

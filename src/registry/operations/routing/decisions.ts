@@ -24,17 +24,29 @@ import { resolveDelegates, resolveFilters } from './filters.ts'
 
 export const decisionHandlers = {
   async decide(call, asked) {
-    const { registry, caller } = call
-    const query = resolveQuery(call, asked)
-    const ranker = await warmRanker(registry, query.skill, caller)
-    const contracts = query.contract_id === undefined ? undefined : possibleIds(query.contract_id, caller.id)
-    const apply = (transaction: Transaction): LoggedDecision => logDecision(transaction, registry.ledger, ranker, query)
+    const { apply, contracts } = await prepareDecision(call, asked)
     const decided = await call.write(apply, { batching: 'first', contracts })
     return describeDecision(call, decided)
   },
 
   getDecision: async (call, { id }) => describeDecision(call, await readDecision(call, id)),
 } satisfies Partial<Handlers>
+
+export interface PreparedDecision {
+  /** Appends the decision, or throws and changes nothing. */
+  apply(transaction: Transaction): LoggedDecision
+  contracts?: string[]
+}
+
+/** Does all that a decision needs before its write. */
+export async function prepareDecision(call: Call, asked: DecisionQuery): Promise<PreparedDecision> {
+    const { registry, caller } = call
+    const query = resolveQuery(call, asked)
+    const ranker = await warmRanker(registry, query.skill, caller)
+    const contracts = query.contract_id === undefined ? undefined : possibleIds(query.contract_id, caller.id)
+    const apply = (transaction: Transaction): LoggedDecision => logDecision(transaction, registry.ledger, ranker, query)
+  return { apply, contracts }
+}
 
 /** The query as it will be logged: its ids are checked, and it keeps to a trust domain. */
 function resolveQuery({ registry: { state }, caller }: Call, asked: DecisionQuery): DecisionQuery {
