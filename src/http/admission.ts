@@ -35,6 +35,10 @@ export class Admission {
     this.#capacity = capacity
   }
 
+  get bytesPerParty(): number {
+    return this.#capacity.openBytesPerParty
+  }
+
   admit(party: string, bodyBytes: number): Ticket {
     const usage = this.#usage.get(party) ?? { bytes: 0, reads: 0, queuedReads: [] }
     const ticket = { party, usage, bytes: 0, isReading: false }

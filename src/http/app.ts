@@ -6,6 +6,7 @@ import { Admission, type Capacity } from './admission.ts'
 import { routeHandler, type Send } from './api.ts'
 import { mountConsole } from './console.ts'
 import { Monitor, type MonitorOptions } from './monitor.ts'
+import { mountOtlp } from './otlp/routes.ts'
 
 export interface AppOptions extends MonitorOptions {
   /** Rankings, cards and verifications need no key. */
@@ -25,6 +26,7 @@ export function createApp(registry: Registry, options: AppOptions = {}): Hono {
   const { public: isPublic = false, capacity, send } = options
   const api = { registry, isPublic, monitor, admission: new Admission(capacity), send }
   for (const name of OPERATIONS) app.on(ROUTES[name].method, honoPath(ROUTES[name].path), routeHandler(api, name))
+  mountOtlp(app, api)
   mountConsole(app, registry, isPublic)
   app.notFound((c) => noRoute(app, c, monitor))
   app.onError((error, c) => monitor.refuse(monitor.begin(c, 'other'), error))

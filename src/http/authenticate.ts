@@ -27,14 +27,21 @@ function presentedKey(c: Context): string | undefined {
   )
 }
 
-/** The caller, if it may use this route. */
-export function authorise(c: Context, registry: Registry, operation: Operation, isPublic: boolean): Party {
-  const route: Route = ROUTES[operation]
+/** The caller, if it may use this operation. */
+export const authorise = (c: Context, registry: Registry, operation: Operation, isPublic: boolean): Party =>
+  authoriseRoute(c, registry, ROUTES[operation], isPublic && OPEN_WHEN_PUBLIC.includes(operation))
+
+export function authoriseRoute(
+  c: Context,
+  registry: Registry,
+  route: Pick<Route, 'method' | 'path' | 'roles'>,
+  admitsVisitors = false,
+): Party {
   if (route.roles === 'public') return VISITOR
   const key = presentedKey(c)
   const caller = key === undefined ? signedIn(c, registry) : registry.authenticate(key)
   if (!caller) {
-    if (isPublic && OPEN_WHEN_PUBLIC.includes(operation)) return VISITOR
+    if (admitsVisitors) return VISITOR
     fail('UNAUTHENTICATED', 'this needs an API key: send Authorization: Bearer <api key>')
   }
   if (key === undefined && route.method !== 'GET') requireSameOrigin(c, registry)

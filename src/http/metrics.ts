@@ -29,6 +29,8 @@ function histogram(operation: string, { buckets, ms }: Series): string[] {
 /** The labels are operation names and statuses, so no caller can add a series. */
 export class Metrics {
   readonly #series = new Map<string, Series>()
+  /** By kind of item and its fate, with a space between. */
+  readonly #telemetry = new Map<string, number>()
 
   count(operation: string, status: number, ms: number): void {
     let series = this.#series.get(operation)
@@ -42,12 +44,19 @@ export class Metrics {
     series.ms += ms
   }
 
+  countTelemetry(counts: ReadonlyMap<string, number>): void {
+    for (const [labels, count] of counts) this.#telemetry.set(labels, (this.#telemetry.get(labels) ?? 0) + count)
+  }
+
   render({ state, ledger, checkpoints }: Registry): string {
     const all = [...this.#series]
     const counts = all.flatMap(([operation, { statuses }]) =>
       [...statuses].map(([status, count]) => `{operation="${operation}",status="${status}"} ${count}`),
     )
     const durations = all.flatMap(([operation, series]) => histogram(operation, series))
+    const telemetry = [...this.#telemetry].map(
+      ([labels, count]) => `{item="${labels.replace(' ', '",outcome="')}"} ${count}`,
+    )
     return [
       gauge('vouchlog_log_entries', 'Entries in the log.', state.size),
       gauge('vouchlog_checkpoint_entries', 'Entries under the last checkpoint signed here.', checkpoints.size),
@@ -56,6 +65,7 @@ export class Metrics {
       gauge('vouchlog_parties', 'Enrolled parties and registered delegates.', state.parties.size),
       family('vouchlog_requests_total', 'counter', 'Requests answered.', counts),
       family('vouchlog_request_duration_seconds', 'histogram', 'Time to answer a request.', durations),
+      family('vouchlog_otlp_items_total', 'counter', 'Spans, evaluations and log records received.', telemetry),
     ].join('')
   }
 }

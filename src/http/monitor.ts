@@ -60,11 +60,16 @@ export class Monitor {
     }))
   }
 
-  /** The answer to a request that failed. */
-  refuse(record: RequestRecord, thrown: unknown, headers?: Record<string, string>): Response {
+  /** Accounts for a request that failed, and returns what its sender may be told. */
+  fail(record: RequestRecord, thrown: unknown): LdpError {
     const error = thrown instanceof LdpError ? thrown : ldpError('INTERNAL', UNEXPECTED, { cause: thrown })
     if (error.status >= 500) this.#options.onError?.(error)
     this.end(record, error.status, error)
-    return problem(error, { ...headers, [REQUEST_ID]: record.id })
+    return error
+  }
+
+  /** The answer to a request that failed. */
+  refuse(record: RequestRecord, thrown: unknown, headers?: Record<string, string>): Response {
+    return problem(this.fail(record, thrown), { ...headers, [REQUEST_ID]: record.id })
   }
 }

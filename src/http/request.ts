@@ -32,18 +32,33 @@ function requireWithin(length: number, { bytes, refusal }: BodyLimit): number {
 export const declaredLength = (c: Context, limit: BodyLimit): number =>
   requireWithin(Number(c.req.header('content-length') ?? 0), limit)
 
+type OnChunk = (bytes: number) => void
+
+/** Joins chunks, and stops reading them once they pass the limit. */
+export async function gather(
+  stream: AsyncIterable<Uint8Array> | [],
+  limit: BodyLimit,
+  onChunk?: OnChunk,
+): Promise<ArrayBuffer> {
+  const chunks = []
+  let length = 0
+  for await (const chunk of stream) {
+    length = requireWithin(length + chunk.length, limit)
+    onChunk?.(chunk.length)
+    chunks.push(chunk as Uint8Array<ArrayBuffer>)
+  }
+  return new Blob(chunks).arrayBuffer()
+}
+
 /** `onChunk` is called as each part of a body of undeclared length arrives. */
-export async function readBody(c: Context, limit: BodyLimit, onChunk?: (bytes: number) => void): Promise<string> {
+export function readBytes(c: Context, limit: BodyLimit, onChunk?: OnChunk): Promise<ArrayBuffer> {
+  if (c.req.header('content-length') !== undefined) return c.req.arrayBuffer()
+  return gather(c.req.raw.body?.values({ preventCancel: true }) ?? [], limit, onChunk)
+}
+
+export async function readBody(c: Context, limit: BodyLimit, onChunk?: OnChunk): Promise<string> {
   try {
-    if (c.req.header('content-length') !== undefined) return decoder.decode(await c.req.arrayBuffer())
-    const chunks = []
-    let length = 0
-    for await (const chunk of c.req.raw.body?.values({ preventCancel: true }) ?? []) {
-      length = requireWithin(length + chunk.length, limit)
-      onChunk?.(chunk.length)
-      chunks.push(chunk)
-    }
-    return decoder.decode(await new Blob(chunks).arrayBuffer())
+    return decoder.decode(await readBytes(c, limit, onChunk))
   } catch (error) {
     if (error instanceof LdpError) throw error
     return fail('INVALID_JSON', 'the body is not JSON: it was cut short, or is not UTF-8')

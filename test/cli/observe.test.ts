@@ -81,3 +81,16 @@ it('logs calls with no outcome only when it is told that they have none', async 
   s.write('bad.csv', 'task_id,delegate_id,score,attempt\nt8,fixer,1,second\n')
   expect(await s.refusal('observe bad.csv --skill code')).toContain('line 2: "second" is not the number of an attempt')
 })
+
+it('sends late scores, from options or from a file that names no delegate', async () => {
+  const s = await withDelegate()
+  await s.admin.observe({
+    observations: ['t1', 't2'].map((task_id) => ({ task_id, delegate_id: 'fixer', skill: 'code' })),
+  })
+  s.write('scores.csv', '\ufeffReviews\r\nTask ID;Name;Score\r\nt1;review;0,5\r\n;;\r\nt2;review;pass\r\n')
+  expect(await s.text('observe scores.csv')).toBe('Logged 2 scores.\n')
+  s.write('scores.jsonl', lines(['t1', 'typo'].map((task_id) => ({ task_id, score: 0 }))))
+  expect(await s.refusal('observe scores.jsonl')).toMatch(/line 2: .*no decision or report for the task "typo"/)
+  expect(await s.json('observe --task t1 --name tests --success')).toMatchObject({ accepted: 1 })
+  expect((await s.logged()).map(({ score }) => score)).toEqual([undefined, undefined, 0.5, 1, 0.75])
+})

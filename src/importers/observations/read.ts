@@ -45,28 +45,31 @@ export function observationReader(settings: Settings, ungraded: boolean): (value
   }
 }
 
-async function rowsIn(context: Omit<ReadContext, 'tasks'>, ungraded: boolean): Promise<EachRow> {
-  const { source, settings } = context
+export type FileContext = Omit<ReadContext, 'tasks'>
+type FileOptions = Partial<ImportOptions> & { ungraded?: boolean }
+
+export async function openFile(path: string, options: FileOptions, note: FileContext['note']): Promise<FileContext> {
+  const settings = settingsOf(options)
+  const source = await openSource(path, options)
   if (source.isZip) refuse('it is a workbook or an archive: save it as CSV')
-  const syntax = syntaxOf(context)
-  if (syntax === 'csv') return csvRows(context, ungraded)
+  return { source, settings, note }
+}
+
+/** The lines of JSON Lines, or the items of a list, which may be the document's `member`. */
+export async function jsonRows(context: FileContext, member: string): Promise<EachRow> {
+  const { source, settings } = context
   if (settings.scale !== undefined) refuse(`${flag('scale')} is for CSV: in JSON, a score is from 0 to 1`)
-  const document = syntax === 'json' ? await readJson(source) : undefined
-  const listed = isObject(document) ? (document.observations ?? document) : document
+  const isWhole = syntaxOf(context) === 'json'
+  const document = isWhole ? await readJson(source) : undefined
+  const listed = isObject(document) ? (document[member] ?? document) : document
   return async (visit) => {
-    for await (const row of syntax === 'json' ? rowsOf([listed].flat()) : readJsonLines(source)) await visit(row)
+    for await (const row of isWhole ? rowsOf([listed].flat()) : readJsonLines(source)) await visit(row)
   }
 }
 
-export async function openObservations(
-  path: string,
-  options: Partial<ImportOptions> & { ungraded?: boolean },
-  note: (text: string) => void,
-): Promise<EachObservation> {
-  const settings = settingsOf(options)
-  const { ungraded = false } = options
-  const read = observationReader(settings, ungraded)
-  const eachRow = await rowsIn({ source: await openSource(path, options), settings, note }, ungraded)
+export async function observationsIn(context: FileContext, ungraded = false): Promise<EachObservation> {
+  const read = observationReader(context.settings, ungraded)
+  const eachRow = syntaxOf(context) === 'csv' ? csvRows(context, ungraded) : await jsonRows(context, 'observations')
   return (visit) =>
     eachRow(({ place, value }) =>
       visit(
@@ -74,4 +77,12 @@ export async function openObservations(
         place,
       ),
     )
+}
+
+export async function openObservations(
+  path: string,
+  options: FileOptions,
+  note: FileContext['note'],
+): Promise<EachObservation> {
+  return observationsIn(await openFile(path, options, note), options.ungraded)
 }

@@ -75,6 +75,18 @@ function addReply(total: Sent, counts: ObservationCounts, reply: Reply<'observe'
   total.notes = observationNotes(counts, total.self_claimed)
 }
 
+/** Words a batch's refusal by the place in the file of the row at fault, and says what had gone in before it. */
+export function refuseBatch(
+  error: unknown,
+  places: string[],
+  before: Pick<Sent, 'accepted' | 'duplicates'>,
+  noun: string,
+): never {
+  const sent = before.accepted + before.duplicates
+  const rest = sent > 0 ? `. The first ${plural(sent, noun)} went in, and will not count twice` : ''
+  return reword(error, (cause, item) => (item ? `${places[item.position]}: ${item.reason}` : cause) + rest)
+}
+
 /** One batch at a time, since a later report of a task replaces an earlier one. */
 export async function sendObservations(
   client: Client,
@@ -88,13 +100,10 @@ export async function sendObservations(
   async function send(): Promise<void> {
     const { observations, places } = batch
     batch = { observations: [], places: [], bytes: 0 }
-    try {
-      addReply(total, counts, await client.observe({ observations }))
-    } catch (error) {
-      const sent = total.accepted + total.duplicates
-      const rest = sent > 0 ? `. The first ${plural(sent, 'observation')} went in, and will not count twice` : ''
-      reword(error, (cause, item) => (item ? `${places[item.position]}: ${item.reason}` : cause) + rest)
-    }
+    const reply = await client
+      .observe({ observations })
+      .catch((error) => refuseBatch(error, places, total, 'observation'))
+    addReply(total, counts, reply)
     onProgress(total.accepted + total.duplicates)
   }
 

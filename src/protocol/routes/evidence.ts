@@ -14,8 +14,10 @@ export const ErrorBody = z.object({
   message: z.string(),
   severity: z.enum(SEVERITIES),
   retryable: z.boolean(),
-  item: z.object({ position: Count, reason: z.string() }).optional().describe('The observation that was refused'),
+  item: z.object({ position: Count, reason: z.string() }).optional().describe('The item of a batch that was refused'),
 })
+
+const ResponseId = Id.max(200)
 
 export const Observation = z.strictObject({
   task_id: Id,
@@ -34,6 +36,9 @@ export const Observation = z.strictObject({
   provenance: Provenance.optional(),
   parent_task_id: Id.optional(),
   decision_id: Id.optional(),
+  response_id: ResponseId.optional().describe(
+    "The provider's id for the answer, by which an OpenTelemetry evaluation can name it",
+  ),
   attempt: Attempt.optional().describe('2 or more if other delegates had already failed this task'),
   contract_id: Id.optional().describe("A registered contract; by default, the decision's"),
   violations: z.array(ViolationCode).max(100).optional().describe("What the reporter's own checks found"),
@@ -57,6 +62,13 @@ const ObservationCounts = z.object({
   undeclared: Count.describe("How many name a model version that the delegate's card has not"),
 })
 export type ObservationCounts = z.infer<typeof ObservationCounts>
+
+export const LateScore = z.strictObject({
+  task_id: Id,
+  score: Score,
+  name: Id.optional().describe('What it measures. With no name, it takes the place of the score in the report'),
+})
+export type LateScore = z.infer<typeof LateScore>
 
 export const ATTESTATION_STATUSES = [
   'counts',
@@ -125,6 +137,20 @@ export const evidenceRoutes = {
       self_claimed: Count,
       log_index: LogIndex.describe("The entry of the batch's last report"),
       counts: ObservationCounts.describe('The figures behind the notes, for a caller that adds up several batches'),
+      notes: Notes,
+    }),
+  },
+  score: {
+    method: 'POST',
+    path: '/v1/scores',
+    summary: "Score tasks after the fact, all or nothing: one, or `scores`. A task's score is the mean of its names",
+    roles: ['admin', 'router', 'delegate'],
+    input: LateScore.partial().extend({ scores: z.array(LateScore).min(1).max(LIMITS.batchItems).optional() }),
+    reply: z.object({
+      accepted: Count,
+      duplicates: Count,
+      waiting: Count.describe('How many of the scores take effect only when their call is reported'),
+      log_index: LogIndex.describe("The entry of the batch's last score"),
       notes: Notes,
     }),
   },

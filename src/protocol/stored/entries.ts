@@ -80,6 +80,13 @@ export type Result = z.infer<typeof Result>
 export const Retracted = Result.extend({ restores: Result.optional() })
 export type Retracted = z.infer<typeof Retracted>
 
+/** A score with no name takes the place of the one that the call was reported with. */
+export const NamedScore = z.strictObject({ name: Id.optional(), score: Score })
+export type NamedScore = z.infer<typeof NamedScore>
+
+/** Other names of a call, by which a score can find it: `span:TRACE-SPAN` or `response:ID`. */
+const Aliases = z.array(Id).min(1)
+
 const target = { delegate_id: Id, skill: Id, model_version: Id, weights_fingerprint: Id.optional() }
 export type Target = z.infer<z.ZodObject<typeof target>>
 
@@ -154,9 +161,21 @@ export const Entry = z.discriminatedUnion('kind', [
       .optional(),
     outcome: Outcome.optional(),
     fallback: z.literal(true).optional(),
+    aliases: Aliases.optional(),
+    /** From `score` entries. `score` is then the mean, and `reported_score` is what the report itself gave, if anything. */
+    late_scores: z.array(NamedScore).min(1).optional(),
+    reported_score: Score.optional(),
     /** A correction: the task's first report and its time, and the result that counted until now, if any did. */
     corrects: z.strictObject({ first_index: LogIndex, at: Instant }).optional(),
     replaces: Result.optional(),
+  }),
+  /** A late score, for a task or else for the calls that have an alias. It counts through the correction that repeats it. */
+  entry('score', {
+    task_id: Id.optional(),
+    aliases: Aliases.optional(),
+    ...NamedScore.shape,
+    /** When it was given, if its sender says. */
+    observed_at: Instant.optional(),
   }),
   entry('attestation', {
     ...target,

@@ -9,7 +9,7 @@ import type { Draft } from '../../state/draft.ts'
 import type { Logged } from '../../state/observations/logged.ts'
 import type { Posting } from '../ports.ts'
 import { currentIndexKeys } from '../search/index-keys.ts'
-import type { TaskEntries } from '../search/task-entries.ts'
+import type { KeyedEntries, TaskEntries } from '../search/task-entries.ts'
 
 export interface Staged extends Logged {
   leaf: string
@@ -18,7 +18,7 @@ export interface Staged extends Logged {
 }
 
 /** The entries for each index key that a batch asked for: those in the store, and those staged since. */
-export type Found = Map<number, Logged[]>
+export type Found = KeyedEntries
 
 /** Shared by the keys that have no entry, which are nearly all. */
 export const NONE = Object.freeze<Logged[]>([]) as Logged[]
@@ -53,8 +53,10 @@ class Unparsed implements Logged {
 export interface LogReads {
   found: Found
   tasks(reporter: string, ids: string[]): Promise<TaskEntries>
+  keys(keys: number[]): Promise<Found>
 }
 
+const UNCHECKED = new Set<Entry['kind']>(['observation', 'score', 'attestation'])
 const SALT_LENGTH = 22
 let salts = ''
 let saltsUsed = 0
@@ -98,9 +100,9 @@ export class Transaction {
     entry.at = this.at
     entry.by = this.by
     entry.salt = salt()
-    // An entry that an audit cannot read would spoil the log for good. The two most frequent kinds skip this check, and
+    // An entry that an audit cannot read would spoil the log for good. The most frequent kinds skip this check, and
     // the copy that it makes, since they hold only values that their requests' schemas have passed.
-    if (entry.kind !== 'observation' && entry.kind !== 'attestation') parse(Entry, entry, 'the log entry')
+    if (!UNCHECKED.has(entry.kind)) parse(Entry, entry, 'the log entry')
     admit(this.state, entry)
 
     // The annex has a salt of its own, erased with it, so that its hash cannot be tested against guesses.
@@ -128,6 +130,11 @@ export class Transaction {
   /** The author's entries for these tasks, up to this write. The whole batch waits for the store meanwhile. */
   taskEntries(tasks: string[]): Promise<TaskEntries> {
     return this.#reads.tasks(this.by, tasks)
+  }
+
+  /** Like `find`, for keys that the write could not name beforehand. It leaves out this write's own entries. */
+  lookUp(keys: number[]): Promise<Found> {
+    return this.#reads.keys(keys)
   }
 
   rollBack(): void {

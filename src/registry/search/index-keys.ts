@@ -94,6 +94,11 @@ export class IndexKeys implements KeyMaker {
     return this.contract('other', `\n${partyId}`)
   }
 
+  /** The key of the entries that have this among their `linksOf`. It cannot be a contract's or a delegator's. */
+  link(name: string): number {
+    return this.contract('observation', `\n${name}`)
+  }
+
   registration({ id, by, terms: { delegator = by } }: EntryOf<'contract'>): number[] {
     return [this.contract('other', id), ...(delegator === by ? [] : [this.delegator(delegator)])]
   }
@@ -102,7 +107,7 @@ export class IndexKeys implements KeyMaker {
   of(entry: Entry): number[] {
     const { partition, addIndexKeys } = kindOf(entry)
     const keys = partiesOf(entry).map((party) => topicKey(partition, party))
-    if (partition !== 'observation') keys.push(topicKey(partition, WHOLE_LOG))
+    if (entry.kind !== 'observation') keys.push(topicKey(partition, WHOLE_LOG))
     addIndexKeys?.(keys, this, entry)
     return keys
   }

@@ -12,7 +12,10 @@ import {
   requireSigningKey,
   statusAsSaidBy,
 } from '../evidence-checks.ts'
+import { meanScore } from '../observations/late-scores.ts'
+import { linksOf } from '../observations/links.ts'
 import { marksReports, outcomeOf } from '../observations/results.ts'
+import { addHolding } from '../parties/holdings.ts'
 import { fingerprintOf, modelKey } from '../parties/models.ts'
 import { requireActive, requireDelegate, requireIssuer } from '../parties/parties.ts'
 import type { Kind, Reader } from './kind.ts'
@@ -37,6 +40,7 @@ export const observation: Kind<EntryOf<'observation'>> = {
     if (entry.violations?.join() !== violationsOf(state, entry, reporter.id, entry.at)?.join()) {
       fail('LOG_INCONSISTENT', 'its violations are not those that its contract finds in the reported usage')
     }
+    admitLateScores(entry)
     if (marksReports(state)) admitMarks(entry)
     else admitUnmarked(entry)
     for (const { delegate_id, verification_status: said } of entry.hops ? [entry, ...entry.hops] : [entry]) {
@@ -56,6 +60,25 @@ export const observation: Kind<EntryOf<'observation'>> = {
     keys.push(keyOf.report(entry.by, entry))
     if (entry.parent_task_id !== undefined) keys.push(keyOf.task(entry.parent_task_id, entry.by)[0])
     if (entry.decision_id !== undefined) keys.push(keyOf.decision(entry.decision_id))
+    for (const link of linksOf(entry)) keys.push(keyOf.link(link))
+  },
+}
+
+export const score: Kind<EntryOf<'score'>> = {
+  authors: ['router', 'delegate'],
+  actsFor: null,
+  admit(state, { task_id, aliases }) {
+    if (!marksReports(state)) fail('INVALID_REQUEST', 'under rule 1, there are no late scores')
+    if (!task_id === !aliases) fail('LOG_INCONSISTENT', 'a score names either a task or aliases')
+  },
+  // The count spares a reporter that has never scored late the search for waiting scores.
+  fold: (state, { by }) => addHolding(state, by, 'scores'),
+  parties: [],
+  isReadableBy: () => false,
+  hasPrivateAnnex: false,
+  partition: 'observation',
+  addIndexKeys(keys, keyOf, entry) {
+    for (const link of linksOf(entry)) keys.push(keyOf.link(link))
   },
 }
 
@@ -127,6 +150,12 @@ export const revocation: Kind<EntryOf<'revocation'>> = {
 function mayReadResults(reader: Reader, reporter: string, delegateId: string): boolean {
   if (reader.id === delegateId || reader.id === reporter) return true
   return reader.mayReadHistory(delegateId) && reader.mayKnowReporter(reporter)
+}
+
+/** An audit checks that the late scores are those in the log, since that takes the task's earlier entries. */
+function admitLateScores({ score, reported_score, late_scores }: EntryOf<'observation'>): void {
+  if (late_scores ? score === meanScore(reported_score, late_scores) : reported_score === undefined) return
+  fail('LOG_INCONSISTENT', 'its score is not the mean of its reported and late scores')
 }
 
 /** An audit checks a first report's fallback mark with `isFallback`, since that takes the task's earlier entries. */

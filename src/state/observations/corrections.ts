@@ -3,10 +3,13 @@
 
 import { VIOLATION_CODES, type ViolationCode } from '../../protocol/contracts.ts'
 import { fail, quote } from '../../protocol/errors.ts'
+import { isSameJson } from '../../protocol/parse.ts'
 import type { EntryOf } from '../../protocol/stored/entries.ts'
+import { taskBehind } from '../../protocol/stored/retries.ts'
 import { isVoid, requireParty } from '../parties/parties.ts'
 import type { Party } from '../rows.ts'
 import type { State } from '../state.ts'
+import { reportedScore, scoredWith } from './late-scores.ts'
 import type { Logged, LoggedReport, ObservationBody } from './logged.ts'
 import { resultOf } from './results.ts'
 
@@ -18,7 +21,7 @@ export function isSameTask(other: Logged, by: string, report: ObservationBody): 
 }
 
 /** A void report is treated as never made: it may be sent again, and a correction keeps nothing from it. */
-export const withoutVoid = (reporter: Party, reports: LoggedReport[]): LoggedReport[] =>
+export const withoutVoid = <L extends Logged>(reporter: Party, reports: L[]): L[] =>
   reporter.voidings ? reports.filter(({ index, entry }) => !isVoid(reporter, entry.at, index)) : reports
 
 /** The members that say what happened on a task, rather than how well it went. */
@@ -35,15 +38,21 @@ const CIRCUMSTANCES = [
   'compute_flops',
   'hops',
   'verification_status',
+  'aliases',
 ] as const
 
 /** The members that a reporter states. The model is not among them, since a correction cannot change it. */
-const STATED = ['score', 'error', 'reported_violations', ...CIRCUMSTANCES] as const
+const STATED = ['error', 'reported_violations', ...CIRCUMSTANCES] as const
 
-export const repeats = (report: ObservationBody, earlier: ObservationBody): boolean =>
+/** Whether the reporter states the same in both, whatever late scores they have. */
+export const statesSame = (report: ObservationBody, earlier: ObservationBody): boolean =>
+  reportedScore(report) === reportedScore(earlier) &&
   STATED.every((name) => JSON.stringify(report[name] ?? null) === JSON.stringify(earlier[name] ?? null))
 
-const hasOutcome = ({ score, error }: ObservationBody): boolean => score !== undefined || error !== undefined
+export const repeats = (report: ObservationBody, earlier: ObservationBody): boolean =>
+  statesSame(report, earlier) && isSameJson(report.late_scores, earlier.late_scores)
+
+const hasOutcome = (report: ObservationBody): boolean => (reportedScore(report) ?? report.error) !== undefined
 
 /** What a result's provenance adds. It comes from the delegate, so it overrules nothing that the reporter has said. */
 export interface DelegateStatement {
@@ -63,7 +72,10 @@ export function mergeReport(
   if (!earlier && !statement && !report.reported_violations) return report
   const merged = { ...report }
   if (earlier) for (const name of CIRCUMSTANCES) (merged as Record<string, unknown>)[name] ??= earlier[name]
-  if (earlier && !hasOutcome(report)) Object.assign(merged, { score: earlier.score, error: earlier.error })
+  if (earlier && !hasOutcome(report)) Object.assign(merged, { score: reportedScore(earlier), error: earlier.error })
+  const keepsLate = earlier?.late_scores && !merged.error && taskBehind(merged) === taskBehind(earlier)
+  if (keepsLate) Object.assign(merged, scoredWith(merged.score, earlier.late_scores))
+  if (earlier?.aliases && report.aliases) merged.aliases = [...new Set([...earlier.aliases, ...report.aliases])]
   merged.contract_id ??= statement?.contract_id
   const stated = report.reported_violations ?? earlier?.reported_violations
   const codes = VIOLATION_CODES.filter((code) => stated?.includes(code) || statement?.violations?.includes(code))

@@ -9,12 +9,15 @@ export interface Logged<E extends Entry = Entry> {
 
 export type LoggedReport = Logged<EntryOf<'observation'>>
 export type LoggedDecision = Logged<EntryOf<'decision'>>
+export type LoggedScore = Logged<EntryOf<'score'>>
 /** A report before the log adds its author, time and salt. */
 export type ObservationBody = EntryBody<'observation'>
 
 export const isReport = <L extends Logged>(logged: L): logged is L & LoggedReport => logged.entry.kind === 'observation'
 export const isDecision = <L extends Logged>(logged: L): logged is L & LoggedDecision =>
   logged.entry.kind === 'decision'
+
+export const isScore = <L extends Logged>(logged: L): logged is L & LoggedScore => logged.entry.kind === 'score'
 
 /** The id of the task that an entry decides or reports on, if any. */
 export const taskIdOf = ({ entry }: Logged): string | undefined =>

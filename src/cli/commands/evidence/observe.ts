@@ -1,22 +1,26 @@
 // Reporting how tasks went, and voiding a reporter's observations.
 
 import { type Command, Option } from 'commander'
+import type { Client } from '../../../client/client.ts'
 import type { ImportOptions } from '../../../importers/index.ts'
-import type { EachObservation } from '../../../importers/observations/read.ts'
+import type { EachObservation, FileContext } from '../../../importers/observations/read.ts'
 import type { Sent } from '../../../importers/observations/send.ts'
 import { IMPORT_FLAGS } from '../../../importers/options/flags.ts'
 import { fail } from '../../../protocol/errors.ts'
-import type { Input } from '../../../protocol/routes/index.ts'
+import type { Input, Reply } from '../../../protocol/routes/index.ts'
 import { addCommand, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { note, plural, print, progress, show } from '../../output.ts'
 import { Revisions } from './revisions.ts'
 
 type Options = JsonOption & Partial<ImportOptions> & { ungraded?: boolean } & Record<string, unknown>
+type Scored = Reply<'score'>
 
+const SCORE_OPTIONS = ['taskId', 'score', 'success', 'failure', 'name']
 const ONE_TASK = [
   new Option('--task, --task-id <id>', 'your id for the task; reporting it again corrects the first report'),
   new Option('--score <score>', 'how well it went, from 0 to 1').argParser(asNumber),
+  new Option('--name <name>', "what a late score measures; a task's score is the mean of its names"),
   new Option('--success', 'it succeeded'),
   new Option('--failure', 'it failed').conflicts('success'),
   new Option('--error <message>', 'it failed with this error, which is a score of 0'),
@@ -57,36 +61,79 @@ async function observeOne(stated: Options, options: Options): Promise<Sent> {
   return sent
 }
 
-async function observeFile(file: string, options: Options): Promise<Sent> {
-  const client = await connect()
-  const [{ nameOf, rereadable }, { openObservations }, { checkObservations, sendObservations }, { reword }] =
+async function scoreOne(stated: Options): Promise<Scored> {
+  const { taskId, name, success, failure, score = success ? 1 : failure ? 0 : undefined } = stated
+  const { reword } = await import('../../../importers/errors.ts')
+  return (await connect())
+    .score({ task_id: taskId, name, score } as Input<'score'>)
+    .catch((refusal) => reword(refusal, (cause, item) => item?.reason ?? cause))
+}
+
+/** A file is read twice: once to check it and count its rows, and once to send them. */
+interface Passes {
+  /** Added to a refusal. */
+  advice?: string
+  check(onProgress: (checked: number) => void): Promise<number>
+  send(onProgress: (sent: number) => void): Promise<Sent | Scored>
+}
+
+async function passesOver(client: Client, context: FileContext, ungraded?: boolean): Promise<Passes> {
+  const [{ observationsIn }, { checkObservations, sendObservations }, { openScores, checkScores, sendScores }] =
     await Promise.all([
-      import('../../input.ts'),
       import('../../../importers/observations/read.ts'),
       import('../../../importers/observations/send.ts'),
-      import('../../../importers/errors.ts'),
+      import('../../../importers/observations/scores.ts'),
     ])
+  const scores = ungraded ? undefined : await openScores(context)
+  if (scores) {
+    const advice = ' The file was read as late scores, since it names no delegate or skill.'
+    return { advice, check: (tell) => checkScores(scores, tell), send: (tell) => sendScores(client, scores, tell) }
+  }
+  const each = await observationsIn(context, ungraded)
+  const revisions = new Revisions()
+  const noted: EachObservation = (visit) =>
+    each((observation, place) => {
+      revisions.note(observation)
+      return visit(observation, place)
+    })
+  const numbered: EachObservation = (visit) =>
+    each((observation, place) => visit(revisions.numbered(observation), place))
+  return {
+    check: (tell) => checkObservations(client, noted, tell),
+    send: (tell) => sendObservations(client, numbered, tell),
+  }
+}
+
+async function observeFile(file: string, options: Options): Promise<Sent | Scored> {
+  const client = await connect()
+  const [{ nameOf, rereadable }, { openFile }, { reword }] = await Promise.all([
+    import('../../input.ts'),
+    import('../../../importers/observations/read.ts'),
+    import('../../../importers/errors.ts'),
+  ])
   const path = await rereadable(file)
   const [checking, sending] = [progress('Checking'), progress('Sending')]
   let ending = '. Nothing was sent.'
   try {
-    const each = await openObservations(path, options, (text) => note(`${nameOf(file)}: ${text}`))
-    const revisions = new Revisions()
-    const noted: EachObservation = (visit) =>
-      each((observation, place) => {
-        revisions.note(observation)
-        return visit(observation, place)
-      })
-    const numbered: EachObservation = (visit) =>
-      each((observation, place) => visit(revisions.numbered(observation), place))
-    const total = await checkObservations(client, noted, checking.update)
-    ending = ''
-    return await sendObservations(client, numbered, (sent) => sending.update(sent, total))
+    const context = await openFile(path, options, (text) => note(`${nameOf(file)}: ${text}`))
+    const { advice = '', check, send } = await passesOver(client, context, options.ungraded)
+    ending += advice
+    const total = await check(checking.update)
+    ending = advice && `.${advice}`
+    return await send((sent) => sending.update(sent, total))
   } catch (error) {
     return reword(error, (cause) => `${nameOf(file)}: ${cause}${ending}`)
   } finally {
     sending.done()
   }
+}
+
+/** A task and its outcome, with nothing that tells of a call, are a late score. */
+function isLateScore(stated: Options, { delegateId, skill }: Options): boolean {
+  const names = Object.keys(stated)
+  const isScore = (delegateId ?? skill) === undefined && names.every((name) => SCORE_OPTIONS.includes(name))
+  if (isScore) return 'taskId' in stated && names.length > 1
+  return 'name' in stated && fail('INVALID_REQUEST', '--name is for a late score, which takes only --task and --score')
 }
 
 async function observe(file: string | undefined, options: Options): Promise<void> {
@@ -95,12 +142,14 @@ async function observe(file: string | undefined, options: Options): Promise<void
     fail('INVALID_REQUEST', `${given[0].long} is for one task: leave it out, or the file`)
   const stated = Object.fromEntries(given.map((option) => [option.attributeName(), options[option.attributeName()]]))
   const source = file ?? (given.length === 0 && !process.stdin.isTTY ? '-' : undefined)
-  const reply = await (source === undefined ? observeOne(stated, options) : observeFile(source, options))
+  const sendOne = (): Promise<Sent | Scored> =>
+    isLateScore(stated, options) ? scoreOne(stated) : observeOne(stated, options)
+  const reply = await (source === undefined ? sendOne() : observeFile(source, options))
   show(options, reply, () => {
-    const corrections =
-      reply.replaced > 0 ? ` (${reply.replaced.toLocaleString('en')} in place of an earlier report)` : ''
+    const [noun, replaced] = 'replaced' in reply ? ['observation', reply.replaced] : ['score', 0]
+    const corrections = replaced > 0 ? ` (${replaced.toLocaleString('en')} in place of an earlier report)` : ''
     const repeats = reply.duplicates > 0 ? `; ${reply.duplicates.toLocaleString('en')} already in the log` : ''
-    print(`Logged ${plural(reply.accepted, 'observation')}${corrections}${repeats}.`)
+    print(`Logged ${plural(reply.accepted, noun)}${corrections}${repeats}.`)
     note(...reply.notes)
   })
 }
@@ -116,10 +165,12 @@ export function addObserveCommands(program: Command): void {
   const command = addCommand(
     program,
     'observe [file]',
-    'report how tasks went: one, or a JSON, JSON Lines or CSV file',
+    'report how tasks went, or score them later: one, or a JSON, JSON Lines or CSV file',
     [
       'vouchlog observe --delegate fixer --skill code-repair --task t-981 --score 0.9 --latency-ms 4200',
       'vouchlog observe outcomes.csv --skill code-repair',
+      'vouchlog observe --task t-981 --name review --score 0.5',
+      'vouchlog observe scores.csv',
       'cat outcomes.jsonl | vouchlog observe -',
     ],
   )

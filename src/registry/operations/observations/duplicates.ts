@@ -2,13 +2,17 @@
 // the whole file or batch is being resent.
 
 import type { Observation } from '../../../protocol/routes/evidence.ts'
-import { mergeReport, repeats } from '../../../state/observations/corrections.ts'
+import { mergeReport, repeats, statesSame } from '../../../state/observations/corrections.ts'
 import type { LoggedReport } from '../../../state/observations/logged.ts'
 import { requireDelegate } from '../../../state/parties/parties.ts'
 import { bodyOf, delegateStatement, type ReportContext } from './report-body.ts'
 
 const taskOf = ({ task_id, delegate_id, skill }: Observation): string => `${task_id}\n${delegate_id}\n${skill}`
 const hasResult = ({ score, success, error }: Observation): boolean => (score ?? success ?? error) !== undefined
+
+/** A correction that only brings late scores is no revision of what the reporter stated. */
+const revisionsIn = (reports: LoggedReport[]): number =>
+  reports.filter(({ entry }, at) => at === 0 || !statesSame(entry, (reports[at - 1] as LoggedReport).entry)).length
 
 /** Gives the report that a resent observation repeats. `unvoided` holds its task's reports, oldest first. */
 export type FindResent = (observation: Observation, unvoided: LoggedReport[]) => LoggedReport | undefined
@@ -27,7 +31,9 @@ export function resentFinder(context: ReportContext, observations: Observation[]
   return (observation, unvoided) => {
     const { revision } = observation
     const isResent =
-      revision === undefined ? endsWith(observation, unvoided.at(-1) as LoggedReport) : revision <= unvoided.length
+      revision === undefined
+        ? endsWith(observation, unvoided.at(-1) as LoggedReport)
+        : revision <= revisionsIn(unvoided)
     return isResent ? unvoided.find((earlier) => says(observation, earlier)) : undefined
   }
 }

@@ -1,25 +1,32 @@
 // Logs reports of how tasks went. This is the busiest write, so a plain report costs one look-up and little else.
 
-import { fail, quote, within } from '../../../protocol/errors.ts'
-import { LIMITS } from '../../../protocol/limits.ts'
+import { fail, LdpError, quote, within } from '../../../protocol/errors.ts'
 import type { Observation } from '../../../protocol/routes/evidence.ts'
 import type { Reply } from '../../../protocol/routes/index.ts'
-import { violationsOf } from '../../../state/contracts/contracts.ts'
 import { correctionOf, isSameTask, mergeReport, repeats, withoutVoid } from '../../../state/observations/corrections.ts'
-import type { Logged, LoggedReport, ObservationBody } from '../../../state/observations/logged.ts'
-import { marksReports, outcomeOf } from '../../../state/observations/results.ts'
+import type { Logged, ObservationBody } from '../../../state/observations/logged.ts'
+import { marksReports } from '../../../state/observations/results.ts'
 import { requireParty, sharesOwner } from '../../../state/parties/parties.ts'
 import { reportableDelegate } from '../../access/access.ts'
 import { isDeclared, requireRoomForReport } from '../../access/quotas.ts'
-import type { Handlers } from '../../call.ts'
+import type { Call, Handlers } from '../../call.ts'
 import type { Transaction } from '../../ledger/transaction.ts'
 import { storedIndexKeys } from '../../search/index-keys.ts'
 import { failCrowded, type TaskEntries } from '../../search/task-entries.ts'
+import { addAliases, aliasKey, requireFewAliases, responseAlias } from './aliases.ts'
 import { resentFinder } from './duplicates.ts'
+import { applyEarlierScores, hasScored, keysOfEarlierScores } from './earlier-scores.ts'
 import { markFallback, tasksToRead } from './fallback-marks.ts'
+import { addFindings, requireRoomInTask } from './findings.ts'
 import { decisionsNamed } from './named-decisions.ts'
 import { ReplyBuilder } from './reply.ts'
 import { bodyOf, contractsOf, delegateStatement, freeTextOf, limitStatuses, type ReportContext } from './report-body.ts'
+
+/** An observation from any interface. One with a `span` was made from telemetry, and overrules no other report. */
+export type Observed = Observation & { span?: string }
+
+/** Takes the refusal of one observation, so that the rest of its batch is still logged. */
+type OnRefusal = (error: LdpError, place: number) => void
 
 /** What the observations of one request share. */
 interface Intake extends ReportContext {
@@ -28,11 +35,12 @@ interface Intake extends ReportContext {
   neighbours(place: number): readonly Logged[]
   /** All the reporter's entries for the tasks that may have had a fallback. */
   tasks?: TaskEntries
+  onRefusal?: OnRefusal
 }
 
-function requireRoomInTask({ task_id }: ObservationBody, earlier: LoggedReport[]): void {
-  if (earlier.length < LIMITS.reportsPerTask) return
-  fail('TOO_LARGE', `the task ${quote(task_id)} has been reported ${earlier.length} times: give each task its own id`)
+function aliasesOf({ span, response_id }: Observed): string[] | undefined {
+  if (response_id === undefined) return span === undefined ? undefined : [span]
+  return span === undefined ? [responseAlias(response_id)] : [span, responseAlias(response_id)]
 }
 
 /** A correction that names no decision keeps the earlier one unread, so it must keep that decision's contract too. */
@@ -46,43 +54,48 @@ function requireSameContract(stated: ObservationBody, earlier: ObservationBody):
   )
 }
 
-/** Adds what the registry itself finds: broken terms, how the call ended, and whether it was a fallback. */
-function addFindings(intake: Intake, report: ObservationBody, earlier: LoggedReport[]): void {
-  const { state, by, at } = intake.transaction
-  const violations = violationsOf(state, report, by, at)
-  if (violations) report.violations = violations
-  if (!marksReports(state)) return
-  const outcome = outcomeOf(report)
-  if (outcome) report.outcome = outcome
-  markFallback(intake, report, earlier, intake.tasks)
-}
+const withNothingStated = ({ kind, task_id, delegate_id, skill, model_version }: ObservationBody): ObservationBody => ({
+  kind,
+  task_id,
+  delegate_id,
+  skill,
+  model_version,
+})
 
-function observeAll(intake: Intake, observations: Observation[]): Reply<'observe'> {
-  const { transaction, state, reporter } = intake
+function observeAll(intake: Intake, observations: Observed[]): Reply<'observe'> | Promise<Reply<'observe'>> {
+  const { transaction, state, reporter, onRefusal } = intake
   const reply = new ReplyBuilder()
   const findResent = resentFinder(intake, observations)
 
-  function observe(observation: Observation, place: number): void {
+  function observe(observation: Observed, place: number): void {
     const delegate = reportableDelegate(state, reporter, observation.delegate_id, transaction.at)
-    const stated = bodyOf(intake, observation, delegate)
-    const earlier = intake.neighbours(place).filter((other) => isSameTask(other, reporter.id, stated))
+    const body = bodyOf(intake, observation, delegate)
+    const earlier = intake.neighbours(place).filter((other) => isSameTask(other, reporter.id, body))
     const unvoided = withoutVoid(reporter, earlier)
     const counting = unvoided.at(-1)
+    // The span of a call that has been reported only adds its names to that report.
+    const stated = counting && observation.span !== undefined ? withNothingStated(body) : body
+    const aliases = aliasesOf(observation)
+    if (aliases) addAliases(transaction, reporter, stated, aliases)
     const report = mergeReport(stated, counting?.entry, delegateStatement(intake, observation))
     // Owners may have changed since the statuses that it keeps were given.
     if (counting) limitStatuses(intake, report)
 
-    const repeated = counting && (repeats(report, counting.entry) ? counting : findResent(observation, unvoided))
+    const isRepeat = counting && repeats(report, counting.entry)
+    const addsNames = report.aliases?.length !== counting?.entry.aliases?.length
+    const repeated = isRepeat ? counting : counting && !addsNames && findResent(observation, unvoided)
     if (repeated) {
       reply.addDuplicate(repeated)
       return
     }
     requireRoomInTask(stated, earlier)
+    requireFewAliases(report)
     if (counting) requireSameContract(stated, counting.entry)
     const latest = earlier.at(-1)
     if (latest) Object.assign(report, correctionOf(latest, counting))
     else requireRoomForReport(state, reporter, delegate, report)
-    addFindings(intake, report, earlier)
+    addFindings(transaction, report)
+    if (marksReports(state)) markFallback(intake, report, earlier, intake.tasks)
 
     const index = transaction.append(report, freeTextOf(observation))
     const isUndeclared = !!observation.model_version && !isDeclared(delegate, report.model_version)
@@ -90,37 +103,54 @@ function observeAll(intake: Intake, observations: Observation[]): Reply<'observe
   }
 
   for (const [place, observation] of observations.entries()) {
-    within(`observations[${place}]`, () => observe(observation, place), place)
+    try {
+      within(`observations[${place}]`, () => observe(observation, place), place)
+    } catch (error) {
+      if (!onRefusal || !(error instanceof LdpError)) throw error
+      onRefusal(error, place)
+    }
   }
-  return reply.build()
+  const settling = hasScored(state, reporter.id) && applyEarlierScores(transaction)
+  return settling ? settling.then(() => reply.build()) : reply.build()
+}
+
+/** All or nothing, unless there is an `onRefusal`. */
+export async function logObservations(
+  call: Call,
+  observations: Observed[],
+  onRefusal?: OnRefusal,
+): Promise<Reply<'observe'>> {
+  const { registry, caller } = call
+  const namesAny = observations.some(({ decision_id }) => decision_id !== undefined)
+  const decisions = namesAny ? await decisionsNamed(registry, observations) : undefined
+  // A log that began under rule 1 is indexed in two ways, and an observation then has two keys in a row.
+  const schemes = storedIndexKeys(registry.state)
+  const lookUp: number[] = []
+  for (const observation of observations) for (const keys of schemes) lookUp.push(keys.report(caller.id, observation))
+  for (const observation of observations) {
+    for (const alias of aliasesOf(observation) ?? []) lookUp.push(aliasKey(registry.state, caller.id, alias))
+  }
+  lookUp.push(...keysOfEarlierScores(registry.state, caller.id, observations))
+
+  const apply = (transaction: Transaction): Reply<'observe'> | Promise<Reply<'observe'>> => {
+    const neighbours = (place: number): readonly Logged[] => {
+      let all: readonly Logged[] = []
+      for (let at = place * schemes.length; at < (place + 1) * schemes.length; at++) {
+        const found = transaction.find(lookUp[at] as number) ?? failCrowded(observations[place]?.task_id as string)
+        all = all.length === 0 ? found : [...all, ...found]
+      }
+      return all
+    }
+    const { state, by } = transaction
+    const intake: Intake = { transaction, state, reporter: requireParty(state, by), decisions, neighbours, onRefusal }
+    const taskIds = tasksToRead(observations, neighbours, decisions)
+    if (taskIds.length === 0) return observeAll(intake, observations)
+    return transaction.taskEntries(taskIds).then((tasks) => observeAll({ ...intake, tasks }, observations))
+  }
+  const contracts = contractsOf(observations, caller.id, decisions)
+  return call.write(apply, { weight: observations.length, lookUp, contracts })
 }
 
 export const observationHandlers = {
-  async observe(call, { observations }) {
-    const namesAny = observations.some(({ decision_id }) => decision_id !== undefined)
-    const decisions = namesAny ? await decisionsNamed(call.registry, observations) : undefined
-    // A log that began under rule 1 is indexed in two ways, and an observation then has two keys in a row.
-    const schemes = storedIndexKeys(call.registry.state)
-    const lookUp: number[] = []
-    for (const observation of observations)
-      for (const keys of schemes) lookUp.push(keys.report(call.caller.id, observation))
-
-    const apply = (transaction: Transaction): Reply<'observe'> | Promise<Reply<'observe'>> => {
-      const neighbours = (place: number): readonly Logged[] => {
-        let all: readonly Logged[] = []
-        for (let at = place * schemes.length; at < (place + 1) * schemes.length; at++) {
-          const found = transaction.find(lookUp[at] as number) ?? failCrowded(observations[place]?.task_id as string)
-          all = all.length === 0 ? found : [...all, ...found]
-        }
-        return all
-      }
-      const { state, by } = transaction
-      const intake: Intake = { transaction, state, reporter: requireParty(state, by), decisions, neighbours }
-      const taskIds = tasksToRead(observations, neighbours, decisions)
-      if (taskIds.length === 0) return observeAll(intake, observations)
-      return transaction.taskEntries(taskIds).then((tasks) => observeAll({ ...intake, tasks }, observations))
-    }
-    const contracts = contractsOf(observations, call.caller.id, decisions)
-    return call.write(apply, { weight: observations.length, lookUp, contracts })
-  },
+  observe: (call, { observations }) => logObservations(call, observations),
 } satisfies Partial<Handlers>
