@@ -103,6 +103,18 @@ const WRITES: [name: string, target: number, load: (server: Target, keys: Keys, 
       make: () => httpRequest('POST', '/v1/decisions', oneOf(keys.routers), { skill, task_id: crypto.randomUUID() }),
     }),
   ],
+  [
+    'Logged decisions, batches of 100',
+    8,
+    ({ urls }, keys, { skill }) => ({
+      urls,
+      items: 100,
+      make: () => {
+        const decisions = Array.from({ length: 100 }, () => ({ skill, task_id: crypto.randomUUID() }))
+        return httpRequest('POST', '/v1/decision-batches', oneOf(keys.routers), { decisions })
+      },
+    }),
+  ],
 ]
 
 export async function writes({ write }: Baselines): Promise<void> {

@@ -15,17 +15,18 @@ export interface Load {
 
 export interface Measured {
   perSecond: number
+  median: number
   p99: number
   slowest: number
   /** The generator's share of one core. */
   generator: number
 }
 
-export function httpRequest(method: string, path: string, apiKey: string, body?: unknown): Buffer {
+export function httpRequest(method: string, path: string, apiKey: string, body?: unknown, headers = ''): Buffer {
   const text = body === undefined ? '' : JSON.stringify(body)
   const content = text && `Content-Type: application/json\r\nContent-Length: ${Buffer.byteLength(text)}\r\n`
   return Buffer.from(
-    `${method} ${path} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer ${apiKey}\r\n${content}\r\n${text}`,
+    `${method} ${path} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer ${apiKey}\r\n${headers}${content}\r\n${text}`,
   )
 }
 
@@ -109,6 +110,7 @@ export async function runLoad({ urls, request, connections = 64, seconds, rate }
   const sorted = Float64Array.from(latencies).sort()
   return {
     perSecond: (latencies.length * 1000) / elapsed,
+    median: sorted[sorted.length >> 1] as number,
     p99: sorted[Math.floor(sorted.length * 0.99)] as number,
     slowest: sorted.at(-1) as number,
     generator: (user + system) / 1000 / elapsed,

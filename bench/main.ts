@@ -4,6 +4,7 @@ import { type Baselines, measureBaselines } from './baselines.ts'
 import { reads, writes } from './core.ts'
 import { hosts } from './hosts.ts'
 import { library } from './library.ts'
+import { proxy } from './proxy.ts'
 import { heading } from './report.ts'
 import { scale } from './scale.ts'
 import { audit, tools } from './tools.ts'
@@ -14,6 +15,7 @@ const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
   audit,
   tools,
   library,
+  proxy,
   hosts,
 }
 

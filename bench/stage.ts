@@ -22,6 +22,8 @@ export interface Process {
   url: string
   /** The most memory that it has had resident, in MB. */
   peakMemory(): number
+  /** The processor time that it has used, in seconds. */
+  cpuTime(): number
   stop(): Promise<unknown>
 }
 
@@ -43,6 +45,10 @@ export async function startProcess(args: string[], env: Record<string, string> =
   return {
     url,
     peakMemory: () => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))?.[1]) / 1024,
+    cpuTime() {
+      const [user, system] = readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(' ').slice(13, 15)
+      return (Number(user) + Number(system)) / 100
+    },
     stop: () => {
       child.kill()
       return exited

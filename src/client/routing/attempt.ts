@@ -3,7 +3,7 @@ import { ContractViolation, type Report, reportOf } from '../../contracts/checks
 import { failurePolicyOf } from '../../contracts/document/terms.ts'
 import type { Usage } from '../../contracts/rules/usage.ts'
 import { fail } from '../../protocol/errors.ts'
-import type { Observation } from '../../protocol/routes/evidence.ts'
+import { Observation } from '../../protocol/routes/evidence.ts'
 import { toTime } from '../../protocol/values.ts'
 import { withTimeout } from '../waiting.ts'
 import { asLdpError, isRefusal, mayBeBug } from './call-errors.ts'
@@ -61,6 +61,7 @@ function observationOf(task: PreparedTask, picked: Picked, attempt: Attempt, usa
     cost_usd: usage.cost_usd,
     memory_mb: usage.memory_mb,
     compute_flops: usage.compute_flops,
+    response_id: work?.response_id ? Observation.shape.response_id.safeParse(work.response_id).data : undefined,
     // The report may wait out an outage, and its late arrival must not count as a missed deadline.
     observed_at: toTime(usage.finished_at),
     violations: violations.length > 0 ? violations : undefined,

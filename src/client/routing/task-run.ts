@@ -6,6 +6,7 @@ import { LdpError, ldpError, quote } from '../../protocol/errors.ts'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
 import { isOutage } from '../../protocol/stored/outages.ts'
+import { retryId } from '../../protocol/stored/retries.ts'
 import { type Client, isRegistryDown } from '../client.ts'
 import { aborted, backoff, sleep } from '../waiting.ts'
 import { bestOutput, isAccepted } from './acceptance.ts'
@@ -39,7 +40,6 @@ const SHORT_WAIT_MS = 2000
 const SLOW = 2
 const FALL_BACK: Recovery = { notices: [], next: 'fall_back' }
 
-const retryId = (taskId: string, attempt: number): string => `${[...taskId].slice(0, 120).join('')}#attempt-${attempt}`
 const isEmptyPool = (error: unknown): boolean => error instanceof LdpError && error.code === 'EMPTY_POOL'
 
 export class TaskRun {

@@ -35,6 +35,8 @@ export interface Work<O = unknown> {
   usage?: Partial<Omit<Usage, 'finished_at' | 'depth'>>
   /** The delegate's own account. */
   provenance?: Provenance
+  /** The provider's id for the answer, by which an OpenTelemetry evaluation can name it. */
+  response_id?: string
   /** For a parent task that only the output reveals. A retry's report keeps its own task as its parent. */
   parent_task_id?: string
 }

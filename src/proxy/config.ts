@@ -1,0 +1,190 @@
+// The proxy's file: what it may say, and the checks that it must pass before the proxy listens.
+import { parse as parseYaml } from 'yaml'
+import { z } from 'zod'
+import { loadContracts } from '../client/contracts.ts'
+import { fail, quote, within } from '../protocol/errors.ts'
+import { parse } from '../protocol/parse.ts'
+import { DecisionQuery } from '../protocol/rankings.ts'
+import { Amount, Id, Score } from '../protocol/values.ts'
+import { PROTOCOL_NAMES } from './protocols/protocol.ts'
+
+function isPlainUrl(text: string): boolean {
+  const url = URL.canParse(text) ? new URL(text) : undefined
+  return !!url && /^https?:$/.test(url.protocol) && url.username + url.password === ''
+}
+
+const HEADER_VALUE = /^[ -~]+$/
+const HeaderName = z
+  .string()
+  .toLowerCase()
+  .regex(/^[\w-]+$/, 'must be the name of an HTTP header')
+const Seconds = z.number().positive().max(86_400)
+const Mebibytes = z.number().positive()
+
+/** The address and the variable are checked apart, since a schema's refusal would print a key pasted into either. */
+const service = { api_key_env: z.string().optional() }
+
+const Prices = z.strictObject({
+  input: Amount,
+  output: Amount,
+  cached_input: Amount.optional(),
+  cache_write: Amount.optional(),
+  cache_write_1h: Amount.optional(),
+})
+export type Prices = z.infer<typeof Prices>
+
+const Delegate = z.strictObject({
+  ...service,
+  base_url: z.string(),
+  model: Id.optional(),
+  api_key_header: HeaderName.optional(),
+  headers: z.record(HeaderName, z.string().regex(HEADER_VALUE, 'must be printable ASCII')).optional(),
+  protocols: z.array(z.enum(PROTOCOL_NAMES)).min(1).optional(),
+  usd_per_million: Prices.optional(),
+  stream_usage: z.boolean().default(true),
+})
+
+const Judge = z.strictObject({
+  ...service,
+  url: z.string(),
+  name: Id.default('judge'),
+  share: Score.default(1),
+  timeout_seconds: Seconds.default(60),
+})
+
+const Skill = DecisionQuery.omit({ skill: true, task_id: true }).extend({
+  contract: z.record(z.string(), z.unknown()).optional(),
+  judge: Judge.optional(),
+  accept: Score.optional(),
+  timeout_seconds: Seconds.optional(),
+})
+
+const Limits = z.strictObject({
+  timeout_seconds: Seconds.default(300),
+  body_mb: Mebibytes.max(256).default(32),
+  open_calls: z.int().positive().default(10_000),
+  open_body_mb: Mebibytes.default(512),
+  open_judgements: z.int().positive().default(256),
+  outage_seconds: z.number().min(0).max(86_400).default(86_400),
+  waiting_reports: z.int().positive().default(100_000),
+  shutdown_seconds: z.number().min(0).max(3600).default(20),
+})
+export type Limits = z.infer<typeof Limits>
+
+const File = z.strictObject({
+  delegates: z.record(Id, Delegate),
+  // In YAML, a name with nothing after it holds null.
+  skills: z.record(Id, Skill.nullable()).nullish(),
+  limits: Limits.prefault({}),
+})
+
+export type DelegateConfig = z.infer<typeof Delegate> & { id: string; model: string; apiKey?: string }
+export type JudgeConfig = z.infer<typeof Judge> & { apiKey?: string }
+
+export interface SkillConfig {
+  /** `delegates` is never absent, so that only configured delegates are candidates. */
+  query: Omit<DecisionQuery, 'skill' | 'task_id'> & { delegates: string[] }
+  contract?: object
+  judge?: JudgeConfig
+  accept?: number
+  /** Whether an answer must be scored before it is served. */
+  needsVerdict: boolean
+  timeoutMs: number
+}
+
+export interface Config {
+  delegates: Map<string, DelegateConfig>
+  skills: Map<string, SkillConfig>
+  /** For a skill that the file does not name. */
+  defaultSkill: SkillConfig
+  limits: Limits
+}
+
+type Environment = Record<string, string | undefined>
+
+export const MEBIBYTE = 1024 * 1024
+export const skillConfig = (config: Config, skill: string): SkillConfig => config.skills.get(skill) ?? config.defaultSkill
+
+function requireUrl(place: string, url: string): void {
+  if (isPlainUrl(url)) return
+  fail('INVALID_FILE', `${place}: must be an http or https URL with no user name or password`)
+}
+
+function keyIn(env: Environment, place: string, name: string | undefined): string | undefined {
+  if (name === undefined) return undefined
+  const key = env[name]?.trim()
+  if (key && HEADER_VALUE.test(key)) return key
+  const reason = /^[A-Z_][A-Z\d_]*$/.test(name)
+    ? `the environment variable ${name} is ${key ? 'not printable ASCII' : 'not set'}`
+    : 'must be the name of an environment variable that is set, and not the key itself'
+  return fail('INVALID_FILE', `${place}.api_key_env: ${reason}`)
+}
+
+function delegateOf(id: string, written: z.infer<typeof Delegate>, env: Environment): DelegateConfig {
+  requireUrl(`delegates.${id}.base_url`, written.base_url)
+  if (/\/(chat\/completions|responses|messages)\/*$/.test(new URL(written.base_url).pathname)) {
+    fail('INVALID_FILE', `delegates.${id}.base_url: must end before the route, as https://api.openai.com/v1 does`)
+  }
+  return { ...written, id, model: written.model ?? id, apiKey: keyIn(env, `delegates.${id}`, written.api_key_env) }
+}
+
+/** Whether the contract checks outputs. A registered one is read only when it is used, so it is assumed to. */
+async function hasCheck(place: string, { contract, contract_id }: z.infer<typeof Skill>): Promise<boolean> {
+  if (!contract) return contract_id !== undefined
+  if (contract_id !== undefined) fail('INVALID_FILE', `${place}: give contract or contract_id, not both`)
+  const { readContract, canCheckOutput } = await loadContracts()
+  return canCheckOutput(within(`${place}.contract`, () => readContract(contract)))
+}
+
+async function skillOf(
+  place: string,
+  written: z.infer<typeof Skill>,
+  file: z.infer<typeof File>,
+  env: Environment,
+): Promise<SkillConfig> {
+  const { contract, judge, accept, timeout_seconds = file.limits.timeout_seconds, exclude = [], ...query } = written
+  const configured = Object.keys(file.delegates)
+  const stranger = [...(query.delegates ?? []), ...exclude].find((id) => !configured.includes(id))
+  if (stranger !== undefined) fail('INVALID_FILE', `${place}: ${quote(stranger)} is not among the file's delegates`)
+  const delegates = (query.delegates ?? configured).filter((id) => !exclude.includes(id))
+  if (delegates.length === 0) fail('INVALID_FILE', `${place}: no delegate is left to call`)
+  if (judge) requireUrl(`${place}.judge.url`, judge.url)
+
+  const isCascade = query.strategy === 'cascade'
+  if (!isCascade && (query.budget_usd ?? query.miss_rate) !== undefined)
+    fail('INVALID_FILE', `${place}: budget_usd and miss_rate go with strategy: cascade`)
+  const needsVerdict = isCascade || accept !== undefined
+  const what = isCascade ? 'a cascade' : 'accept'
+  if (!(await hasCheck(place, written)) && needsVerdict && !judge)
+    fail('INVALID_FILE', `${place}: ${what} needs a check: add a judge, or a contract that checks the output`)
+  if (needsVerdict && judge && judge.share < 1)
+    fail('INVALID_FILE', `${place}.judge.share: ${what} needs every answer judged, so leave share out`)
+  return {
+    query: { ...query, delegates },
+    contract,
+    judge: judge && { ...judge, apiKey: keyIn(env, `${place}.judge`, judge.api_key_env) },
+    accept,
+    needsVerdict,
+    timeoutMs: timeout_seconds * 1000,
+  }
+}
+
+function readYaml(text: string): unknown {
+  try {
+    return parseYaml(text, { merge: true, logLevel: 'error' })
+  } catch (error) {
+    // The lines after the first quote the file.
+    return fail('INVALID_FILE', `the file is not YAML or JSON: ${(error as Error).message.split(/:?\n/)[0]}`)
+  }
+}
+
+/** `text` is YAML or JSON. The providers' keys are read from `env`. */
+export async function readConfig(text: string, env: Environment): Promise<Config> {
+  const file = parse(File, readYaml(text) ?? {}, 'the file', 'INVALID_FILE')
+  const delegates = new Map(Object.entries(file.delegates).map(([id, one]) => [id, delegateOf(id, one, env)]))
+  if (delegates.size === 0 || delegates.size > 200) fail('INVALID_FILE', 'delegates: must name from 1 to 200 delegates')
+  const skills = new Map<string, SkillConfig>()
+  for (const [name, one] of Object.entries(file.skills ?? {}))
+    skills.set(name, await skillOf(`skills.${name}`, one ?? {}, file, env))
+  return { delegates, skills, defaultSkill: await skillOf('skills', {}, file, env), limits: file.limits }
+}

@@ -1,0 +1,98 @@
+// What the proxy must know of a provider's protocol. It reads requests and answers, and never translates them.
+
+export const PROTOCOL_NAMES = ['chat', 'responses', 'messages'] as const
+export type ProtocolName = (typeof PROTOCOL_NAMES)[number]
+
+/** Outside JSON, of which only a few members are read. */
+// biome-ignore lint/suspicious/noExplicitAny: a schema would have to list every provider's variations
+export type Json = any
+
+/** Counts that do not overlap, under the names of their prices. `output` includes reasoning. */
+export interface Tokens {
+  input: number
+  cached_input: number
+  cache_write: number
+  cache_write_1h: number
+  output: number
+}
+
+export interface ToolCall {
+  id: string
+  name: string
+  /** As JSON text. */
+  arguments: string
+}
+
+/** What has been read of an answer so far. */
+export interface Reading {
+  /** A stream's text is kept only if something will check it. */
+  readonly keepsText: boolean
+  id?: string
+  text: string
+  toolCalls: Map<unknown, ToolCall>
+  /** Ids under which the provider has stored the answer or its parts, the answer's own first. */
+  storedIds: string[]
+  /** As the provider gave it. */
+  usage?: Json
+  /** Whether a stream that ended now would be whole. */
+  isComplete: boolean
+}
+
+/** How a request depends on earlier answers. */
+export interface Continuation {
+  /** The tool calls whose results it brings. */
+  toolCallIds: string[]
+  /** An answer, or a part of one, that only its provider can read back. */
+  storedId?: string
+  /** A conversation that a provider keeps. */
+  conversation?: string
+}
+
+export interface ErrorDetails {
+  status: number
+  code: string
+  message: string
+}
+
+export interface Protocol {
+  name: ProtocolName
+  /** Under `/v1`. */
+  path: string
+  continuationOf(request: Json): Continuation
+  /** Returns false if the body is no answer in this protocol. */
+  readAnswer(body: Json, reading: Reading): boolean
+  /** Returns true for the stream's last event. */
+  readEvent(event: Json, reading: Reading): boolean
+  /** The error that a body or an event tells of, though its status was 200. */
+  errorIn(body: Json): Json
+  tokensOf(usage: Json): Tokens
+  errorBody(error: ErrorDetails): object
+  /** The event that ends a broken stream. */
+  errorEvent(error: ErrorDetails): string
+}
+
+export const newReading = (keepsText: boolean): Reading => ({
+  keepsText,
+  id: undefined,
+  text: '',
+  toolCalls: new Map(),
+  storedIds: [],
+  usage: undefined,
+  isComplete: false,
+})
+
+export const listOf = (value: Json): Json[] => (Array.isArray(value) ? value : [])
+export const textOf = (value: Json): string => (typeof value === 'string' ? value : '')
+export const countOf = (value: Json): number => (Number.isSafeInteger(value) && value > 0 ? value : 0)
+export const idsOf = (values: Json[]): string[] => values.map(textOf).filter(Boolean)
+
+export const lastAnswerIn = (messages: Json): Json => listOf(messages).findLast((one) => one?.role === 'assistant')
+
+/** Adds to the tool call at `place`. Streams bring its arguments in pieces. */
+export function addToolCall({ toolCalls, keepsText }: Reading, place: unknown, id: Json, name: Json, piece: Json): void {
+  const call = toolCalls.get(place) ?? { id: '', name: '', arguments: '' }
+  call.id ||= textOf(id)
+  call.name ||= textOf(name)
+  if (keepsText) call.arguments += textOf(piece)
+  toolCalls.set(place, call)
+}

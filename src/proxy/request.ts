@@ -1,0 +1,64 @@
+// A caller's request for a model's answer.
+import type { IncomingHttpHeaders } from 'node:http'
+import { fail } from '../protocol/errors.ts'
+import { LIMITS } from '../protocol/limits.ts'
+import { Id } from '../protocol/values.ts'
+import type { Continuation, Json, Protocol } from './protocols/protocol.ts'
+
+export interface ModelRequest {
+  protocol: Protocol
+  /** The body as it was sent, and as it parses. */
+  text: string
+  json: Json
+  headers: IncomingHttpHeaders
+  skill: string
+  session?: string
+  continuation: Continuation
+  isStream: boolean
+  /** Anthropic's SDK marks its beta routes in the query. */
+  isBeta: boolean
+}
+
+const decoder = new TextDecoder('utf-8', { fatal: true })
+const TASK_ID = new RegExp(`^[ -~]{1,${LIMITS.idLength}}$`)
+
+export function textIn(body: Buffer): string {
+  try {
+    return decoder.decode(body)
+  } catch {
+    return fail('INVALID_JSON', 'the body is not JSON: it is not UTF-8, or is compressed')
+  }
+}
+
+/** Clients encode other characters in headers in different ways, and a score would then miss its task. */
+export function taskIdOf(headers: IncomingHttpHeaders): string {
+  const given = headers['x-vouchlog-task'] as string | undefined
+  if (!given) return crypto.randomUUID()
+  if (TASK_ID.test(given)) return given
+  return fail('INVALID_REQUEST', `x-vouchlog-task: must be 1 to ${LIMITS.idLength} printable ASCII characters`)
+}
+
+export function readRequest(protocol: Protocol, headers: IncomingHttpHeaders, query: string, body: Buffer): ModelRequest {
+  const text = textIn(body)
+  let json: Json
+  try {
+    json = JSON.parse(text)
+  } catch (error) {
+    fail('INVALID_JSON', `the body is not JSON: ${(error as Error).message}`)
+  }
+  const skill = Id.safeParse(json?.model).data
+  if (skill === undefined) fail('INVALID_REQUEST', 'model: must name a skill, and GET /v1/models lists them')
+  if (protocol.name === 'responses' && json.background === true)
+    fail('INVALID_REQUEST', 'background: the proxy must see an answer to report on it, so ask for a stream instead')
+  return {
+    protocol,
+    text,
+    json,
+    headers,
+    skill,
+    session: (headers['x-vouchlog-session'] as string | undefined) || undefined,
+    continuation: protocol.continuationOf(json),
+    isStream: json.stream === true,
+    isBeta: query !== '' && new URLSearchParams(query).get('beta') === 'true',
+  }
+}
