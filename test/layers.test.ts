@@ -28,6 +28,7 @@ const LAYERS = [
   'console',
   'importers',
   'mcp',
+  'proxy',
   'hosts',
   'cli',
 ]

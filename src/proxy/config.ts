@@ -82,8 +82,9 @@ export type DelegateConfig = z.infer<typeof Delegate> & { id: string; model: str
 export type JudgeConfig = z.infer<typeof Judge> & { apiKey?: string }
 
 export interface SkillConfig {
-  /** `delegates` is never absent, so that only configured delegates are candidates. */
-  query: Omit<DecisionQuery, 'skill' | 'task_id'> & { delegates: string[] }
+  /** The configured delegates that may be candidates. */
+  delegates: string[]
+  query: Omit<DecisionQuery, 'skill' | 'task_id' | 'delegates'>
   contract?: object
   judge?: JudgeConfig
   accept?: number
@@ -142,11 +143,11 @@ async function skillOf(
   file: z.infer<typeof File>,
   env: Environment,
 ): Promise<SkillConfig> {
-  const { contract, judge, accept, timeout_seconds = file.limits.timeout_seconds, exclude = [], ...query } = written
   const configured = Object.keys(file.delegates)
-  const stranger = [...(query.delegates ?? []), ...exclude].find((id) => !configured.includes(id))
+  const { contract, judge, accept, timeout_seconds, delegates: listed = configured, exclude = [], ...query } = written
+  const stranger = [...listed, ...exclude].find((id) => !configured.includes(id))
   if (stranger !== undefined) fail('INVALID_FILE', `${place}: ${quote(stranger)} is not among the file's delegates`)
-  const delegates = (query.delegates ?? configured).filter((id) => !exclude.includes(id))
+  const delegates = listed.filter((id) => !exclude.includes(id))
   if (delegates.length === 0) fail('INVALID_FILE', `${place}: no delegate is left to call`)
   if (judge) requireUrl(`${place}.judge.url`, judge.url)
 
@@ -160,12 +161,13 @@ async function skillOf(
   if (needsVerdict && judge && judge.share < 1)
     fail('INVALID_FILE', `${place}.judge.share: ${what} needs every answer judged, so leave share out`)
   return {
-    query: { ...query, delegates },
+    delegates,
+    query,
     contract,
     judge: judge && { ...judge, apiKey: keyIn(env, `${place}.judge`, judge.api_key_env) },
     accept,
     needsVerdict,
-    timeoutMs: timeout_seconds * 1000,
+    timeoutMs: (timeout_seconds ?? file.limits.timeout_seconds) * 1000,
   }
 }
 

@@ -33,7 +33,7 @@ export async function findGaps(client: Client, config: Config): Promise<Gap[]> {
       add(problem, `Declared ${model} as the model of ${id}.`, publish)
     }
     const lacking = [...config.skills]
-      .filter(([skill, { query }]) => query.delegates.includes(id) && !delegate?.skills?.includes(skill))
+      .filter(([skill, { delegates }]) => delegates.includes(id) && !delegate?.skills?.includes(skill))
       .map(([skill]) => skill)
     if (lacking.length === 0) continue
     const skills = [...(delegate?.assigned_skills ?? []), ...lacking]

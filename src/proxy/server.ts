@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net'
 import { Agent } from 'undici'
 import type { Client } from '../client/client.ts'
 import type { Logger } from '../http/logger.ts'
+import { inPasses } from '../http/passes.ts'
 import { problem } from '../http/problem.ts'
 import { fail, LdpError, ldpError } from '../protocol/errors.ts'
 import { Affinity } from './affinity.ts'
@@ -55,6 +56,7 @@ class Exchanges {
   }
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (response.destroyed) return
     const { monitor, config } = this.#services
     const began = performance.now()
     const [path = '', query = ''] = (request.url as string).split('?', 2)
@@ -145,7 +147,9 @@ export async function startProxy({ config, host, port, connect, logger }: ProxyO
     judges: new Judges(dispatcher, monitor, config.limits.open_judgements),
     monitor,
   })
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => exchanges.handle(request, response))
+  // Requests that arrive together are handled together, so that their decisions share a request to the registry.
+  const listener = inPasses((request, response) => exchanges.handle(request, response))
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, listener)
   await once(server.listen({ host, port, backlog: 4096 }), 'listening')
   const address = server.address() as AddressInfo
   const disconnect = (): void => server.closeAllConnections()

@@ -16,6 +16,7 @@ import { addEnrolmentCommands } from './parties/enrol.ts'
 import { addKeyCommands } from './parties/keys.ts'
 import { addMcpCommand } from './routing/mcp.ts'
 import { addPolicyCommands } from './routing/policy.ts'
+import { addProxyCommand } from './routing/proxy.ts'
 import { addRankCommands } from './routing/rank.ts'
 import { addSimulateCommand } from './routing/simulate.ts'
 import { addBackupCommands } from './server/backup.ts'
@@ -28,7 +29,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   'Running a registry': [addDemoCommand, addServeCommand, addBackupCommands, addClockCommand],
   Parties: [addEnrolmentCommands, addCardCommands, addPartyCommands, addKeyCommands],
   Evidence: [addImportCommand, addAttestCommands, addAttestationCommands, addObserveCommands, addEraseCommand],
-  Routing: [addRankCommands, addPolicyCommands, addSimulateCommand, addMcpCommand],
+  Routing: [addProxyCommand, addRankCommands, addPolicyCommands, addSimulateCommand, addMcpCommand],
   'Contracts and LDP': [addContractCommands],
   Auditing: [addHistoryCommand, addVerifyCommand, addExplainCommand, addImpactCommand, addReplayCommands],
 }

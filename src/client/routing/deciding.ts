@@ -63,7 +63,7 @@ export class Decider {
       if (isFirst && !(isTrial && isPlan && known)) this.#orders.set(key, { targets, until: started + ORDER_TTL_MS })
       this.#downUntil = 0
       this.#isSilent = false
-      return { ...pick, decision, later: isPlan ? fallbacks : undefined }
+      return { decision, later: isPlan ? fallbacks : undefined, ...pick }
     } catch (error) {
       if (task.signal?.aborted) throw error
       const isDown = isRegistryDown(error)

@@ -6,8 +6,6 @@ import type { Decision } from '../../protocol/routes/routing.ts'
 import { type Client, isRegistryDown } from '../client.ts'
 import { withDeadline } from '../waiting.ts'
 
-/** The registry can work on one request while it commits the other. */
-const REQUESTS = 2
 const BATCH = 250
 /** A request that takes longer than this no longer holds back new ones. */
 const STALLED_MS = 100
@@ -50,17 +48,18 @@ export class DecisionBatcher {
   }
 
   readonly #sendWaiting = (): void => {
-    while (this.#waiting.length >= BATCH || (this.#waiting.length > 0 && this.#hasRoom())) {
+    while (this.#isWorthSending()) {
       const members = this.#waiting.splice(0, BATCH).filter(({ isAbandoned }) => !isAbandoned)
       if (members.length > 0) this.#send(members)
     }
   }
 
-  #hasRoom(): boolean {
+  /** Once as many wait as are under way, they leave too, and the registry works on them while it commits the others. */
+  #isWorthSending(): boolean {
     const since = performance.now() - STALLED_MS
-    let recent = 0
-    for (const { began } of this.#requests) if (began > since) recent++
-    return recent < REQUESTS
+    let underWay = 0
+    for (const { began, members } of this.#requests) if (began > since) underWay += members.length
+    return this.#waiting.length >= Math.min(BATCH, Math.max(1, underWay))
   }
 
   async #send(members: Asked[]): Promise<void> {

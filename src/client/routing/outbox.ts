@@ -24,7 +24,7 @@ interface Delivery<T> {
 /** With the longest ids, this weight still fits in one request. */
 const BATCH = 500
 /** Gathering for this long saves most commits, and keeps them out of the way of the next task's decision. */
-const LINGER_MS = 20
+const LINGER_MS = 50
 /** A request can be sent again safely for as long as the registry remembers its idempotency key. */
 const PATIENCE_MS = LIMITS.idempotencyMs
 

@@ -105,7 +105,7 @@ export class Router {
     task.accept = await acceptOf(task, query)
     // The checks come before the decision, so that a task which cannot start reserves no exposure.
     if (agreement) task.before = await checkStart(agreement, task)
-    const asked = { ...query, task_id: query.task_id ?? crypto.randomUUID(), contract_id: agreement?.id }
+    const asked = Object.assign(query, { task_id: query.task_id ?? crypto.randomUUID(), contract_id: agreement?.id })
     return (await new TaskRun(this.#routing, task, asked).run(parent_task_id)) as Routed<O>
   }
 

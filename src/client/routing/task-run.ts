@@ -286,6 +286,6 @@ export class TaskRun {
     const { task_id, contract_id } = this.#query
     const { delegate_id, report: after } = attempt
     const report = after && (await reportOf([...(this.#task.before as Report).checks, ...after.checks]))
-    return { ...(work as Work), task_id, delegate_id, contract_id, report, accepted, attempts: this.#attempts }
+    return Object.assign({}, work as Work, { task_id, delegate_id, contract_id, report, accepted, attempts: this.#attempts })
   }
 }

@@ -2,6 +2,7 @@ import type { z } from 'zod'
 import { auditRoutes } from './audit.ts'
 import { consoleRoutes } from './console.ts'
 import { contractRoutes } from './contracts.ts'
+import { decisionBatchRoutes } from './decision-batches.ts'
 import { domainRoutes } from './domains.ts'
 import { evidenceRoutes } from './evidence.ts'
 import { identityRoutes } from './identities.ts'
@@ -17,6 +18,7 @@ export const ROUTES = {
   ...domainRoutes,
   ...evidenceRoutes,
   ...routingRoutes,
+  ...decisionBatchRoutes,
   ...logRoutes,
   ...serviceRoutes,
   ...consoleRoutes,

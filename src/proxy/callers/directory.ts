@@ -33,7 +33,7 @@ export async function loadDirectory(client: Client, config: Config, signal: Abor
   const registered = new Set(delegates.map(({ id }) => id))
   const offered = new Set(
     delegates.flatMap(({ id, status, skills = [] }) =>
-      skills.filter((skill) => status === 'active' && skillConfig(config, skill).query.delegates.includes(id)),
+      skills.filter((skill) => status === 'active' && skillConfig(config, skill).delegates.includes(id)),
     ),
   )
   const names = new Set([...config.skills.keys(), ...offered].filter((skill) => offered.has(skill)))
@@ -42,7 +42,7 @@ export async function loadDirectory(client: Client, config: Config, signal: Abor
     if (place >= RANKED_SKILLS) return [skill, []]
     const query = asPickQuery({ ...skillConfig(config, skill).query, skill })
     const filters = Object.fromEntries(Object.entries(query).filter(([name]) => name in Filters.shape)) as Filters
-    const candidates = filters.delegates?.filter((id) => registered.has(id)) as string[]
+    const candidates = skillConfig(config, skill).delegates.filter((id) => registered.has(id))
     const asked = { ...filters, delegates: candidates, limit: candidates.length }
     const ranking = await client.rank(asked, { signal }).catch(unlessRefused)
     return [skill, ranking?.delegates.map(({ delegate_id }) => delegate_id) ?? []]

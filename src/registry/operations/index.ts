@@ -12,12 +12,14 @@ import { integrationHandlers } from './integrations/integrations.ts'
 import { historyHandlers } from './log/history.ts'
 import { logHandlers } from './log/log.ts'
 import { observationHandlers } from './observations/observations.ts'
+import { scoreHandlers } from './observations/scores.ts'
 import { voidingHandlers } from './observations/voiding.ts'
 import { cardHandlers } from './parties/cards.ts'
 import { directoryHandlers } from './parties/directory.ts'
 import { domainHandlers } from './parties/domains.ts'
 import { keyHandlers } from './parties/keys.ts'
 import { partyHandlers } from './parties/parties.ts'
+import { decideBatch } from './routing/decision-batches.ts'
 import { decisionHandlers } from './routing/decisions.ts'
 import { policyHandlers } from './routing/policy.ts'
 import { rankingHandlers } from './routing/rankings.ts'
@@ -33,6 +35,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...keyHandlers,
   ...cardHandlers,
   ...observationHandlers,
+  ...scoreHandlers,
   ...voidingHandlers,
   ...issuingHandlers,
   ...attestationHandlers,
@@ -41,6 +44,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...policyHandlers,
   trustHistory,
   ...decisionHandlers,
+  decideBatch,
   ...historyHandlers,
   ...logHandlers,
   ...statusListHandlers,
