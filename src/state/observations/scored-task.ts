@@ -65,7 +65,7 @@ const gradeOf = ({ counting: { entry } }: TaskCall): number | undefined =>
   outcomeOf(entry) === 'failed' ? -1 : reportedScore(entry)
 
 /** The mark outlasts a voiding, since the next correction takes it from the latest report. */
-export const isOfFallback = ({ reports }: TaskCall): boolean => !!reports.at(-1)?.entry.fallback
+const isOfFallback = ({ reports }: TaskCall): boolean => !!reports.at(-1)?.entry.fallback
 
 /** The calls that followed no other's failure, and did not fail. There are several only if a task id was used twice. */
 export const firstTries = (calls: TaskCall[]): TaskCall[] =>

@@ -12,8 +12,9 @@ import { withoutVoid } from '../../../state/observations/corrections.ts'
 import { linksTo } from '../../../state/observations/links.ts'
 import { isDecision, isScore, type LoggedScore } from '../../../state/observations/logged.ts'
 import { callsFor, firstTries, linkedTo, type TaskCall } from '../../../state/observations/scored-task.ts'
-import type { Handlers } from '../../call.ts'
+import type { Call, Handlers } from '../../call.ts'
 import type { Transaction } from '../../ledger/transaction.ts'
+import { currentIndexKeys } from '../../search/index-keys.ts'
 import { ScoreReader, settle } from './settling.ts'
 
 export type ScoreBody = EntryBody<'score'>
@@ -95,6 +96,17 @@ async function scoreAll(transaction: Transaction, scores: LateScore[]): Promise<
   return { ...reply, notes: waitingNotes(reply.waiting) }
 }
 
+/** Queues a write of scores, whose links are then looked up with those of its whole batch. */
+export function writeScores<T>(
+  call: Call,
+  scores: Pick<ScoreBody, 'task_id' | 'aliases'>[],
+  apply: (transaction: Transaction) => Promise<T>,
+): Promise<T> {
+  const keys = currentIndexKeys(call.registry.state)
+  const lookUp = scores.flatMap((score) => linksTo(call.caller.id, score)).map((link) => keys.link(link))
+  return call.write(apply, { weight: scores.length, lookUp })
+}
+
 function scoresIn({ scores, ...one }: Input<'score'>): LateScore[] {
   if (!scores) return [parse(LateScore, one, 'the request')]
   return Object.keys(one).length === 0 ? scores : fail('INVALID_REQUEST', 'give one score, or else scores, not both')
@@ -103,6 +115,6 @@ function scoresIn({ scores, ...one }: Input<'score'>): LateScore[] {
 export const scoreHandlers = {
   score(call, input) {
     const scores = scoresIn(input)
-    return call.write((transaction) => scoreAll(transaction, scores), { weight: scores.length })
+    return writeScores(call, scores, (transaction) => scoreAll(transaction, scores))
   },
 } satisfies Partial<Handlers>

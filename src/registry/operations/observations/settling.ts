@@ -7,7 +7,6 @@ import { reportedScore, scoredWith } from '../../../state/observations/late-scor
 import { linksTo, taskLink } from '../../../state/observations/links.ts'
 import { isReport, type Logged, type LoggedReport } from '../../../state/observations/logged.ts'
 import {
-  isOfFallback,
   reportsFor,
   type ScoreSources,
   type TaskCall,
@@ -18,6 +17,7 @@ import type { Party } from '../../../state/rows.ts'
 import { reportableDelegate } from '../../access/access.ts'
 import type { Transaction } from '../../ledger/transaction.ts'
 import { currentIndexKeys } from '../../search/index-keys.ts'
+import { markFallback } from './fallback-marks.ts'
 import { addFindings, requireRoomInTask } from './findings.ts'
 import { limitStatuses } from './report-body.ts'
 
@@ -26,7 +26,8 @@ export class ScoreReader implements ScoreSources {
   readonly reporter: Party
   readonly #transaction: Transaction
   readonly #tasks = new Map<string, readonly Logged[]>()
-  readonly #links = new Map<string, readonly Logged[]>()
+  readonly #byKey = new Map<number, readonly Logged[]>()
+  readonly #keys = new Map<string, number>()
   /** The write's own entries, by task id and by index key. */
   readonly #staged = new Map<string | number, Logged[]>()
   #stagedCount = 0
@@ -38,14 +39,22 @@ export class ScoreReader implements ScoreSources {
 
   ofTask = (taskId: string): readonly Logged[] => this.#withStaged(this.#tasks.get(taskId), taskId)
 
-  linked = (link: string): readonly Logged[] => this.#withStaged(this.#links.get(link), this.#keyOf(link))
+  linked = (link: string): readonly Logged[] => {
+    const key = this.#keyOf(link)
+    return this.#withStaged(this.#byKey.get(key), key)
+  }
 
+  /** Those whose keys the batch has looked up cost no further read. */
   async readLinks(links: string[]): Promise<void> {
-    const unread = links.filter((link) => !this.#links.has(link))
-    if (unread.length === 0) return
-    const keys = unread.map((link) => this.#keyOf(link))
-    const found = await this.#transaction.lookUp([...new Set(keys)])
-    for (const [place, link] of unread.entries()) this.#links.set(link, found.get(keys[place] as number) ?? [])
+    const unread = new Set<number>()
+    for (const link of links) {
+      const key = this.#keyOf(link)
+      const known = this.#byKey.get(key) ?? this.#transaction.find(key)
+      if (known) this.#byKey.set(key, known)
+      else unread.add(key)
+    }
+    if (unread.size === 0) return
+    for (const [key, found] of await this.#transaction.lookUp([...unread])) this.#byKey.set(key, found)
   }
 
   /** Reads all that `unsettledCalls` needs for these tasks. */
@@ -60,7 +69,9 @@ export class ScoreReader implements ScoreSources {
   }
 
   #keyOf(link: string): number {
-    return currentIndexKeys(this.#transaction.state).link(link)
+    const key = this.#keys.get(link) ?? currentIndexKeys(this.#transaction.state).link(link)
+    this.#keys.set(link, key)
+    return key
   }
 
   #withStaged(stored: readonly Logged[] = [], name: string | number): readonly Logged[] {
@@ -87,9 +98,9 @@ function rescore(transaction: Transaction, reporter: Party, call: TaskCall, due:
   reportableDelegate(state, reporter, kept.delegate_id, at)
   requireRoomInTask(kept, reports)
   const report = Object.assign(kept, scoredWith(reportedScore(kept), due), correctionOf(latest, counting))
-  if (isOfFallback(call)) report.fallback = true
   limitStatuses({ state, reporter }, report)
   addFindings(transaction, report)
+  markFallback({ state, reporter }, report, reports, undefined)
   transaction.append(report)
 }
 

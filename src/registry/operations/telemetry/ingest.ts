@@ -9,7 +9,7 @@ import { linkedTo } from '../../../state/observations/scored-task.ts'
 import type { Call } from '../../call.ts'
 import type { Transaction } from '../../ledger/transaction.ts'
 import { logObservations, type Observed } from '../observations/observations.ts'
-import { logScore, type ScoreBody } from '../observations/scores.ts'
+import { logScore, type ScoreBody, writeScores } from '../observations/scores.ts'
 import { ScoreReader, settle } from '../observations/settling.ts'
 import { isEvaluation, namesOffScale, scoreOf } from './evaluations.ts'
 import { observationOf } from './spans.ts'
@@ -41,8 +41,7 @@ async function logEvaluations(call: Call, events: Event[], tally: Tally, unlogge
     const scores = part.flatMap(
       (event) => tally.attempt('evaluation', () => scoreOf(event, offScale, !unlogged?.has(event))) ?? [],
     )
-    if (scores.length > 0)
-      await call.write((transaction) => logScores(transaction, scores, tally), { weight: scores.length })
+    if (scores.length > 0) await writeScores(call, scores, (transaction) => logScores(transaction, scores, tally))
   }
 }
 
