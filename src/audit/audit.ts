@@ -63,7 +63,7 @@ export async function auditLog(options: AuditOptions): Promise<Audited> {
   } catch (error) {
     throw (await replay.firstBad(error instanceof BadEntry ? error : undefined)) ?? error
   }
-  const fault = await replay.firstBad()
+  const fault = await replay.firstBad(undefined, true)
   if (fault) throw fault
   const { state, ranker, counts, clockCorrections } = replay
   return { state, ranker, counts, clockCorrections, ...signed }

@@ -43,4 +43,11 @@ export interface Scratch {
   suspects(after: number): Iterable<ScratchRow>
   /** At least the decisions and reports before entry `before` in which `reporter` names the task id, in any order. */
   trail(reporter: string, taskId: string, before: number): ScratchRow[]
+  /** Keeps a report or a score under one of its `linksOf`. */
+  addLink(link: string, index: number, leaf: string): void
+  linked(link: string): ScratchRow[]
+  /** Notes that a reporter's task has late scores. */
+  noteScored(reporter: string, taskId: string): void
+  /** Each task that was noted, once. */
+  scoredTasks(): Iterable<[reporter: string, taskId: string]>
 }

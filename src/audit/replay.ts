@@ -11,6 +11,7 @@ import { admit } from '../state/admit.ts'
 import { State } from '../state/state.ts'
 import { AnnexWatch } from './checks/annexes.ts'
 import { firstBadCorrection } from './checks/corrections.ts'
+import { firstMisscored, keepScoreLinks } from './checks/late-scores.ts'
 import { checkAndKeepReport, firstMismarked } from './checks/reported-decisions.ts'
 import { RetractionCheck } from './checks/retractions.ts'
 import { CredentialChecks, checkSigningKey, isHosted } from './checks/signatures.ts'
@@ -79,7 +80,7 @@ export class Replay {
   }
 
   /** Finishes the checks that were put off, and returns the first bad entry of all. */
-  async firstBad(known?: BadEntry): Promise<BadEntry | undefined> {
+  async firstBad(known?: BadEntry, isWhole = false): Promise<BadEntry | undefined> {
     const { state } = this
     const badCredential = await this.credentials.firstFailure()
     return earliest(
@@ -87,11 +88,13 @@ export class Replay {
       known,
       firstBadCorrection(this.#scratch, state),
       firstMismarked(this.#scratch, state),
+      firstMisscored(this.#scratch, state, isWhole),
     )
   }
 
   #check(entry: Entry, leaf: string, tree: Frontier): void {
     const { state } = this
+    if (entry.kind === 'observation' || entry.kind === 'score') keepScoreLinks(this.#scratch, state.size, entry, leaf)
     if (entry.kind === 'observation') {
       checkAndKeepReport(this.#scratch, state, entry, leaf)
     } else if (entry.kind === 'decision') {

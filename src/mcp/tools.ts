@@ -90,6 +90,10 @@ export const TOOLS: Record<string, Tool> = {
     advice:
       'Scores are 0 to 1. Report only what you saw: give no score if you could not judge the answer. A second report on the same task corrects the first. Give `attempt: 2` or more if other delegates had already failed the task.',
   }),
+  score: tool('score', {
+    advice:
+      'Use it when you learn later how a task went that you had decided or reported. Scores are 0 to 1. A name that is given again replaces its earlier score.',
+  }),
   verify: tool('verify', {
     advice: '`valid` is the verdict, and `error` says why not.',
     readOnly: true,

@@ -34,6 +34,14 @@ export const LIMITS = {
   entryBytes: 65_535,
   /** Corrections of one task by one reporter. */
   reportsPerTask: 100,
+  /** Late scores for one task, span or response, counting those that replace another. */
+  scoresPerTask: 50,
+  /** Spans and responses that one report stands for. */
+  aliasesPerReport: 64,
+  /** Spans, span events and log records in one OTLP request. */
+  otlpItems: 65_536,
+  /** Before and after unzipping. It is what OTLP recommends. */
+  otlpBodyBytes: 20 * 1024 * 1024,
   /** In the search index, for one reporter's task: one for a report, and a few for a decision. */
   postingsPerTask: 10_000,
   voidedObservations: 200_000,

@@ -16,7 +16,7 @@ const ALLOWED = [
   [['admin', 'router'], 'decide registerContract'],
   [['admin', 'router', 'delegate', 'auditor'], 'listContracts getContract contractReport lineage'],
   [['admin', 'delegate'], 'putCard'],
-  [['admin', 'router', 'delegate'], 'observe'],
+  [['admin', 'router', 'delegate'], 'observe score'],
   [['admin', 'router', 'auditor'], 'getDecision explainDecision explainTask'],
   [['admin', 'issuer', 'router', 'auditor'], 'trackRecord'],
   [['admin', 'issuer', 'router', 'delegate'], 'replaceApiKey setStatus'],

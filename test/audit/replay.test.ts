@@ -40,7 +40,7 @@ const ACTIONS = {
       weights_fingerprint: pick([undefined, undefined, 'w1', 'w2']),
       capabilities: [{ name: pick(SKILLS), quality: { quality_score: 0.99 } }],
     }),
-  observe({ reporters, clock }, pick) {
+  async observe({ reporters, clock }, pick) {
     const reporter = pick([reporters[0], ...reporters])
     const one = () => ({
       task_id: `t${pick([0, 1, 2, 3, 4, 5])}`,
@@ -58,7 +58,9 @@ const ACTIONS = {
       ...pick([{}, { latency_ms: 70_000.1, cost_usd: 0.1 }, { observed_at: clock.iso(-40 * HOUR) }]),
       contract_id: reporter === reporters[0] ? pick([undefined, undefined, CONTRACT.contract_id]) : undefined,
     })
-    return reporter.observe({ observations: Array.from({ length: pick([1, 6, 25]) }, one) })
+    const observations = Array.from({ length: pick([1, 6, 25]) }, one)
+    await reporter.observe({ observations })
+    await reporter.score({ task_id: observations[0].task_id, name: 'review', score: 0.5 })
   },
   async attest({ lab, attested, clock }, pick) {
     const more = { skill: pick(SKILLS), benchmark: pick(['x', 'y']), valid_until: pick([undefined, clock.iso(HOUR)]) }

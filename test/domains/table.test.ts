@@ -55,6 +55,7 @@ async function bank(options) {
   const decision = await router.decide({ ...code, task_id: 'secret-task', delegates: [VAULT] })
   const task = { ...code, task_id: 'secret-task', score: 1, cost_usd: 0.25 }
   await router.observe({ observations: [{ ...task, delegate_id: 'shared' }] })
+  await router.observe({ observations: [{ ...task, task_id: 'secret-scored', delegate_id: 'shared' }] })
   const { log_index } = await router.observe({ observations: [{ ...task, delegate_id: VAULT }] })
   await issuer.attest({ ...code, delegate_id: 'shared', claim_type: 'issuer_attested', from_observations: {} })
   const revoked = await issuer.attest(claim(VAULT, 0.1, { benchmark: 'withdrawn' }))
@@ -85,6 +86,8 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
   listTrustDomains: [KEYED, {}],
 
   observe: [[...ADMINS, 'router in', 'delegate in'], () => ({ observations: reports(VAULT, 1, 1) })],
+  // A task is its reporter's own, even to an admin.
+  score: [['router in'], { task_id: 'secret-scored', score: 1 }],
   attest: [[...ADMINS, 'issuer in'], ({ role }) => claim(VAULT, 0.9, role === 'admin' && { issuer: 'examiner' })],
   submit: [[...ADMINS, 'issuer in'], { jws: attested.jws }],
   revoke: [[...ADMINS, 'issuer in'], { id: revoked.id, reason: 'again' }],
@@ -248,7 +251,9 @@ test.each([false, true])("the console's own routes, with public: %s", async (isP
   const mounted = createApp(registry.server().registry).routes.map(({ method, path }) => `${method} ${path}`)
   const ofApi = Object.values(ROUTES).map(({ method, path }) => `${method} ${path.replace(/\{\w+\}/g, '')}`)
   const others = mounted.filter((route) => !ofApi.includes(route.replace(/:\w+(\{.*\})?/g, '')))
-  expect(new Set(others)).toEqual(new Set(rows.map(([route]) => route)))
+  // test/scores/otlp.test.ts holds these to the same trust domains.
+  const otlp = ['POST /otlp/v1/traces', 'POST /otlp/v1/logs']
+  expect(new Set(others)).toEqual(new Set([...otlp, ...rows.map(([route]) => route)]))
 
   const callers = { 'no key': { headers: OWN_PAGE, api_key: 'none' } }
   for (const [name, client] of Object.entries(keys)) {

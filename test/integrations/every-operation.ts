@@ -42,6 +42,7 @@ export async function useEveryOperation(as, clock) {
   await router.observe({
     observations: [{ task_id: 'u', delegate_id: 'a', skill: 'code', error: { category: 'transport' } }],
   })
+  await router.score({ task_id: 't', name: 'review', score: 0.5 })
   await lab.attest({ delegate_id: 'b/1', skill: 'code', claim_type: 'issuer_attested', from_observations: {} })
   const revocation = await lab.revoke({ id: revoked.id, reason: 'wrong run' })
   await lab.rotateKey({ id: 'lab' })

@@ -73,7 +73,7 @@ test('any mixture of reports, scores, spans and voidings passes an audit', async
   }
   const groups = fc.array(fc.array(step, { minLength: 1, maxLength: 3 }), { minLength: 30, maxLength: 40 })
   await fc.assert(fc.asyncProperty(groups, passes), {
-    seed: 1,
+    seed: 7,
     numRuns: Number(process.env.HISTORIES ?? 3),
     endOnFailure: true,
   })

@@ -3,8 +3,7 @@
 import { LIMITS } from '../../protocol/limits.ts'
 import { correctionOf, droppedBy, isSameTask, repeats, withoutVoid } from '../../state/observations/corrections.ts'
 import type { LoggedReport } from '../../state/observations/logged.ts'
-import { requireParty } from '../../state/parties/parties.ts'
-import type { Party } from '../../state/rows.ts'
+import { partyAt, requireParty } from '../../state/parties/parties.ts'
 import type { State } from '../../state/state.ts'
 import { BadEntry, earliest, inconsistent, requireMembers } from '../fault.ts'
 import type { Scratch } from '../ports.ts'
@@ -16,9 +15,7 @@ function checkReport(state: State, { index, entry }: LoggedReport, earlier: Logg
     if (entry.corrects || entry.replaces) inconsistent('it corrects a task that its reporter had not reported')
     return
   }
-  const reporter = requireParty(state, entry.by)
-  const asItWas: Party = { ...reporter, voidings: reporter.voidings?.filter(({ log_index }) => log_index < index) }
-  const unvoided = withoutVoid(asItWas, earlier)
+  const unvoided = withoutVoid(partyAt(requireParty(state, entry.by), index), earlier)
   const counting = unvoided.at(-1)
   // Under rule 1, a reporter could not go back to what it had corrected.
   const { policy, rule_index } = state.settings

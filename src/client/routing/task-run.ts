@@ -5,6 +5,7 @@ import { notify, type Recovery, recover } from '../../contracts/checks/recovery.
 import { LdpError, ldpError, quote } from '../../protocol/errors.ts'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import { isOutage } from '../../protocol/stored/outages.ts'
+import { retryId } from '../../protocol/stored/retries.ts'
 import type { Client } from '../client.ts'
 import { aborted, backoff, sleep } from '../waiting.ts'
 import { type AttemptResult, attemptTask } from './attempt.ts'
@@ -36,7 +37,6 @@ const SHORT_WAIT_MS = 2000
 /** A healthy delegate often takes this many times its mean latency. */
 const SLOW = 2
 
-const retryId = (taskId: string, attempt: number): string => `${[...taskId].slice(0, 120).join('')}#attempt-${attempt}`
 const isEmptyPool = (error: unknown): boolean => error instanceof LdpError && error.code === 'EMPTY_POOL'
 
 export class TaskRun {

@@ -25,7 +25,15 @@ export class SqliteScratch implements Scratch {
     create table decisions (log_index integer primary key, term integer, fallback_terms text, leaf text);
     create table contracts (id text primary key, contract text) without rowid;
     create table suspects (term integer);
+    create table links (link text, log_index integer, leaf text);
+    create index links_link on links (link);
+    create table scored (reporter text, task text, unique (reporter, task));
     begin`)
+  readonly #insertLink = this.#db.prepare('insert into links values (?, ?, ?)')
+  readonly #selectLinked = this.#db.prepare<[string], ScratchRow>(
+    'select log_index as "index", leaf from links where link = ?',
+  )
+  readonly #insertScored = this.#db.prepare('insert or ignore into scored values (?, ?)')
   readonly #insertDecision = this.#db.prepare('insert into decisions values (?, ?, ?, ?)')
   readonly #insertSuspect = this.#db.prepare('insert into suspects values (?)')
   readonly #selectDecision = this.#db
@@ -97,10 +105,7 @@ export class SqliteScratch implements Scratch {
         where log_index > ? and (term in (select term from suspects) or (not is_decided and term in (${listed})))`)
       .run(after)
     if (changes === 0) return
-    // `trail` needs these indexes. Making them here spares a log with no fallback their cost.
-    this.#db.exec(`
-      create index if not exists reports_term on reports (term);
-      create index if not exists decisions_term on decisions (term)`)
+    this.#indexTrails()
     const page = this.#db.prepare<[number], ScratchRow>(`
       select suspected.log_index as "index", leaf from suspected cross join reports using (log_index)
       where suspected.log_index > ? order by 1 limit ${SUSPECTS_PER_PAGE}`)
@@ -113,8 +118,34 @@ export class SqliteScratch implements Scratch {
     return this.#selectTrail.all({ from, to, before })
   }
 
+  addLink(link: string, index: number, leaf: string): void {
+    this.#insertLink.run(link, index, leaf)
+  }
+
+  linked(link: string): ScratchRow[] {
+    return this.#selectLinked.all(link)
+  }
+
+  noteScored(reporter: string, taskId: string): void {
+    this.#insertScored.run(reporter, taskId)
+  }
+
+  *scoredTasks(): Iterable<[string, string]> {
+    const row = this.#db.prepare<[number], [string, string]>('select reporter, task from scored where rowid = ?').raw()
+    if (row.get(1)) this.#indexTrails()
+    for (let at = 1, found = row.get(at); found; found = row.get(++at)) yield found
+  }
+
   close(): void {
     this.#db.close()
+  }
+
+  /** `trail` needs these indexes. Making them late spares a log with no fallback and no late score their cost. */
+  #indexTrails(): void {
+    this.#flush()
+    this.#db.exec(`
+      create index if not exists reports_term on reports (term);
+      create index if not exists decisions_term on decisions (term)`)
   }
 
   #flush(): void {

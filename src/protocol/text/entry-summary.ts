@@ -58,6 +58,8 @@ const SUMMARIES: { [K in EntryKind]: (entry: EntryOf<K>) => Summary } = {
     const remarks = `${fallback ? ', as a fallback' : ''}${corrects ? ', a correction' : ''}`
     return line`${subject(entry)}: ${result} on task ${{ to: 'task', text: task_id }}${remarks}`
   },
+  score: ({ task_id, aliases = [], name, score }) =>
+    line`${name ?? 'score'} ${score.toFixed(3)} on ${task_id ? line`task ${{ to: 'task', text: task_id }}` : aliases.join(' or ')}`,
   attestation: (entry) => {
     const { issuer, claim } = entry
     const tasks = plural(claim.sample_size, 'task') + (claim.benchmark ? ` of ${claim.benchmark}` : '')

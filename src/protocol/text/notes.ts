@@ -16,4 +16,7 @@ export function observationNotes(counts: ObservationCounts, selfClaimed: number)
   ].filter((note) => note !== false)
 }
 
+export const waitingNotes = (waiting: number): string[] =>
+  waiting > 0 ? [`${waiting} will take effect when a call that answered the task is reported.`] : []
+
 export const supersededNote = (by = 'another attestation'): string => `This does not count, since ${by} is later.`

@@ -8,7 +8,7 @@ import type { State } from '../../state/state.ts'
 import { readEntries } from '../archive/entries.ts'
 import type { KeptAnswer, Plan, Store } from '../ports.ts'
 import { readContracts } from '../search/contract-index.ts'
-import { ENTRIES_PER_WRITE, readTaskEntries } from '../search/task-entries.ts'
+import { ENTRIES_PER_WRITE, readKeyedEntries, readTaskEntries } from '../search/task-entries.ts'
 import { addPosting, addToPlan, emptyPlan } from './plan.ts'
 import type { Write } from './queue.ts'
 import { addFound, type Found, type LogReads, NONE, Transaction } from './transaction.ts'
@@ -34,7 +34,11 @@ export async function planBatch(
   draft.contracts = await readContracts(store, committed.state, contractsNamed(writes, found))
   const plan = emptyPlan(draft.size, forgetAnswersBefore)
   const batch: Batch = { plan, draft, frontier: committed.frontier.clone(), results: [] }
-  const reads: LogReads = { found, tasks: (reporter, ids) => readTaskEntries(store, draft, plan, reporter, ids) }
+  const reads: LogReads = {
+    found,
+    tasks: (reporter, ids) => readTaskEntries(store, draft, plan, reporter, ids),
+    keys: (keys) => readKeyedEntries(store, draft, plan, keys),
+  }
 
   for (const write of writes) {
     const transaction = new Transaction(draft, write.by, at, reads)

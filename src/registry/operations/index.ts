@@ -12,6 +12,7 @@ import { integrationHandlers } from './integrations/integrations.ts'
 import { historyHandlers } from './log/history.ts'
 import { logHandlers } from './log/log.ts'
 import { observationHandlers } from './observations/observations.ts'
+import { scoreHandlers } from './observations/scores.ts'
 import { voidingHandlers } from './observations/voiding.ts'
 import { cardHandlers } from './parties/cards.ts'
 import { directoryHandlers } from './parties/directory.ts'
@@ -33,6 +34,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...keyHandlers,
   ...cardHandlers,
   ...observationHandlers,
+  ...scoreHandlers,
   ...voidingHandlers,
   ...issuingHandlers,
   ...attestationHandlers,

@@ -41,6 +41,7 @@ export interface KeyMaker {
   task(taskId: string, reporter: string): [from: number, to: number]
   report(reporter: string, report: EntryOf<'observation'>): number
   decision(id: string): number
+  link(name: string): number
   pick(router: string, taskId: string, delegateId: string): number
   fallbacks(decision: EntryOf<'decision'>): number[]
   contract(partition: Partition, id: string): number

@@ -75,7 +75,7 @@ export const firstTries = (calls: TaskCall[]): TaskCall[] =>
  * The call whose output the router used. An output that nothing graded ends a task. Otherwise it is the best graded,
  * which in a cascade is the step that was accepted, if any was. Of two that tie it is the later.
  */
-export function servingCall(calls: TaskCall[]): TaskCall | undefined {
+function servingCall(calls: TaskCall[]): TaskCall | undefined {
   const [first, ...others] = firstTries(calls)
   const unrelated = new Set(others)
   const answered = calls.filter(

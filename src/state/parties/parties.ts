@@ -76,6 +76,10 @@ export function keyStatus({ compromised_since, retired_at }: IssuerKey): 'curren
   return compromised_since !== undefined ? 'compromised' : retired_at !== undefined ? 'retired' : 'current'
 }
 
+/** The party with only the voidings that the first `size` entries hold. */
+export const partyAt = (party: Party, size: number): Party =>
+  party.voidings ? { ...party, voidings: party.voidings.filter(({ log_index }) => log_index < size) } : party
+
 /** Whether the observation that `reporter` logged at this time and index has since been voided. */
 export function isVoid(reporter: Party, at: number, index: number): boolean {
   return !!reporter.voidings?.some(({ since, until, log_index, clock_corrections }) => {

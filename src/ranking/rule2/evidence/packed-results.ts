@@ -60,11 +60,19 @@ function pack(result: Result): string {
 const splice = (results: string, from: number, to: number, text: string): string =>
   [results.slice(0, from * WIDTH), text, results.slice(to * WIDTH)].join('')
 
+/** Or -1. Every late score comes here, so an index is read only where its last digit matches. */
+function placeOf(results: string, index: number): number {
+  const lastDigit = ZERO + (index % BASE)
+  let place = countOf(results) - 1
+  while (place >= 0 && (results.charCodeAt(place * WIDTH + 9) !== lastDigit || indexAt(results, place) !== index))
+    place--
+  return place
+}
+
 /** A correction keeps its result's place. Any other goes after those that are no later than it. */
 export function amendResults(results: string, removed?: Result, added?: Result): string {
   if (removed) {
-    let place = countOf(results) - 1
-    while (place >= 0 && indexAt(results, place) !== removed.log_index) place--
+    const place = placeOf(results, removed.log_index)
     const staysPut = place >= 0 && added && secondOf(added) === secondOf(removed)
     if (place >= 0) results = splice(results, place, place + 1, staysPut ? pack(added) : '')
     if (staysPut) return results

@@ -81,15 +81,15 @@ function observeAll(intake: Intake, observations: Observed[]): Reply<'observe'> 
     // Owners may have changed since the statuses that it keeps were given.
     if (counting) limitStatuses(intake, report)
 
-    const isRepeat = counting && repeats(report, counting.entry)
-    const addsNames = report.aliases?.length !== counting?.entry.aliases?.length
-    const repeated = isRepeat ? counting : counting && !addsNames && findResent(observation, unvoided)
+    // One that brings a new alias cannot have been sent before.
+    const mayRepeat = counting && report.aliases?.length === counting.entry.aliases?.length
+    const repeated = mayRepeat && (repeats(report, counting.entry) ? counting : findResent(observation, unvoided))
     if (repeated) {
       reply.addDuplicate(repeated)
       return
     }
     requireRoomInTask(stated, earlier)
-    requireFewAliases(report)
+    if (aliases) requireFewAliases(report)
     if (counting) requireSameContract(stated, counting.entry)
     const latest = earlier.at(-1)
     if (latest) Object.assign(report, correctionOf(latest, counting))
@@ -128,7 +128,8 @@ export async function logObservations(
   const lookUp: number[] = []
   for (const observation of observations) for (const keys of schemes) lookUp.push(keys.report(caller.id, observation))
   for (const observation of observations) {
-    for (const alias of aliasesOf(observation) ?? []) lookUp.push(aliasKey(registry.state, caller.id, alias))
+    const aliases = aliasesOf(observation)
+    if (aliases) for (const alias of aliases) lookUp.push(aliasKey(registry.state, caller.id, alias))
   }
   lookUp.push(...keysOfEarlierScores(registry.state, caller.id, observations))
 
