@@ -19,6 +19,7 @@ import { addKeyCommands } from './parties/keys.ts'
 import { addMcpCommand } from './routing/mcp.ts'
 import { addPlanCommand } from './routing/plan.ts'
 import { addPolicyCommands } from './routing/policy.ts'
+import { addProxyCommand } from './routing/proxy.ts'
 import { addRankCommands } from './routing/rank.ts'
 import { addSimulateCommand } from './routing/simulate.ts'
 import { addBackupCommands } from './server/backup.ts'
@@ -39,7 +40,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
     addObserveCommands,
     addEraseCommand,
   ],
-  Routing: [addRankCommands, addPlanCommand, addPolicyCommands, addSimulateCommand, addMcpCommand],
+  Routing: [addProxyCommand, addRankCommands, addPlanCommand, addPolicyCommands, addSimulateCommand, addMcpCommand],
   'Contracts and LDP': [addContractCommands],
   Auditing: [addHistoryCommand, addVerifyCommand, addExplainCommand, addImpactCommand, addReplayCommands],
 }

@@ -3,9 +3,9 @@ import type { Report } from '../../contracts/checks/findings.ts'
 import type { Decision } from '../../protocol/routes/routing.ts'
 import { DEFAULT_TIMEOUT_MS, withTimeout } from '../waiting.ts'
 import type { Agreement } from './agreements.ts'
-import type { Handling } from './task.ts'
+import type { Handling, Placement } from './task.ts'
 
-export interface PreparedTask extends Handling {
+export interface PreparedTask extends Handling, Placement {
   call: NonNullable<Handling['call']>
   /** Work that must not count in the delegate's latency or against its time limit. */
   beforeCall?(picked: Decision['targets'][number] & { decision?: Decision }): Promise<void>
@@ -29,9 +29,11 @@ export const timeoutOf = ({ timeoutMs, agreement }: Limits): number =>
 export const awaitCaller = <T>(task: Limits, what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
   withTimeout(timeoutOf(task), task.signal, work, what)
 
+export const registryTimeout = (task: Limits, maxMs = Infinity): number =>
+  Math.max(MIN_REGISTRY_MS, Math.min(timeoutOf(task), maxMs))
+
 export const awaitRegistry = <T>(
   task: Limits,
   work: (signal: AbortSignal) => Promise<T>,
   maxMs = Infinity,
-): Promise<T> =>
-  withTimeout(Math.max(MIN_REGISTRY_MS, Math.min(timeoutOf(task), maxMs)), task.signal, work, 'the registry')
+): Promise<T> => withTimeout(registryTimeout(task, maxMs), task.signal, work, 'the registry')

@@ -11,7 +11,7 @@ import { CircuitBreaker } from './circuit-breaker.ts'
 import { Cooldowns } from './cooldowns.ts'
 import { Decider } from './deciding.ts'
 import { DefaultCall, type ProtocolOptions } from './default-call.ts'
-import { Outbox, type OutboxOptions } from './outbox.ts'
+import { type OutboxOptions, reportOutbox } from './outbox.ts'
 import { awaitCaller, awaitRegistry, type PreparedTask, timeoutOf } from './prepared-task.ts'
 import type { Handling, Routed, RoutedTask } from './task.ts'
 import { type Routing, TaskRun } from './task-run.ts'
@@ -46,7 +46,7 @@ export class Router {
 
   constructor(client: Client, options: RouterOptions = {}) {
     this.#options = options
-    const outbox = new Outbox(client, options.outbox)
+    const outbox = reportOutbox(client, options.outbox)
     this.#routing = { ...sharedStateOf(client), client, outbox, defaultTimeoutMs: timeoutOf(options) }
     this.#defaultCall = new DefaultCall(client, options)
   }
@@ -62,6 +62,10 @@ export class Router {
       requireReceipt = defaults.requireReceipt,
       accept = defaults.accept,
       onEvent = defaults.onEvent,
+      retry = defaults.retry,
+      secondOpinion = defaults.secondOpinion,
+      prefer,
+      standby,
       hooks,
       input,
       contract,
@@ -74,28 +78,42 @@ export class Router {
     if (contract && query.contract_id !== undefined) fail('INVALID_REQUEST', 'give contract or contract_id, not both')
     const limits = { timeoutMs, signal }
     const agreement = await this.#agree(contract ?? query.contract_id, limits)
+    const calling: Pick<PreparedTask, 'call' | 'beforeCall'> = call
+      ? { call }
+      : await this.#defaultCall.forTask(limits, onEvent)
     const task: PreparedTask = {
-      ...limits,
-      ...(call ? { call } : await this.#defaultCall.forTask(limits, onEvent)),
+      timeoutMs,
+      signal,
+      call: calling.call,
+      beforeCall: calling.beforeCall,
       hooks: { ...defaults.hooks, ...hooks },
       skill: query.skill,
       score,
       accept,
       maxAttempts,
       requireReceipt,
+      retry,
+      secondOpinion,
+      prefer,
+      standby,
       input,
       agreement,
     }
     task.accept = await acceptOf(task, query)
     // The checks come before the decision, so that a task which cannot start reserves no exposure.
     if (agreement) task.before = await checkStart(agreement, task)
-    const asked = { ...query, task_id: query.task_id ?? crypto.randomUUID(), contract_id: agreement?.id }
+    const asked = Object.assign(query, { task_id: query.task_id ?? crypto.randomUUID(), contract_id: agreement?.id })
     return (await new TaskRun(this.#routing, task, asked).run(parent_task_id)) as Routed<O>
   }
 
   /** Resolves when every report so far has been logged or given up. */
   flush(): Promise<void> {
     return this.#routing.outbox.flush()
+  }
+
+  /** As `flush`, but does not wait through an outage. Resolves with whether the registry has every report so far. */
+  tryFlush(): Promise<boolean> {
+    return this.#routing.outbox.tryFlush()
   }
 
   /** Sends the waiting reports, for at most `timeoutMs`, and ends the LDP sessions. `lost` reports were never logged. */

@@ -3,6 +3,7 @@ import { auditRoutes } from './audit.ts'
 import { comparisonRoutes } from './comparisons.ts'
 import { consoleRoutes } from './console.ts'
 import { contractRoutes } from './contracts.ts'
+import { decisionBatchRoutes } from './decision-batches.ts'
 import { domainRoutes } from './domains.ts'
 import { evidenceRoutes } from './evidence.ts'
 import { identityRoutes } from './identities.ts'
@@ -21,6 +22,7 @@ export const ROUTES = {
   ...comparisonRoutes,
   ...importRoutes,
   ...routingRoutes,
+  ...decisionBatchRoutes,
   ...logRoutes,
   ...serviceRoutes,
   ...consoleRoutes,

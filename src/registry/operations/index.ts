@@ -14,12 +14,14 @@ import { integrationHandlers } from './integrations/integrations.ts'
 import { historyHandlers } from './log/history.ts'
 import { logHandlers } from './log/log.ts'
 import { observationHandlers } from './observations/observations.ts'
+import { scoreHandlers } from './observations/scores.ts'
 import { voidingHandlers } from './observations/voiding.ts'
 import { cardHandlers } from './parties/cards.ts'
 import { directoryHandlers } from './parties/directory.ts'
 import { domainHandlers } from './parties/domains.ts'
 import { keyHandlers } from './parties/keys.ts'
 import { partyHandlers } from './parties/parties.ts'
+import { decideBatch } from './routing/decision-batches.ts'
 import { decisionHandlers } from './routing/decisions.ts'
 import { planHandlers } from './routing/plans.ts'
 import { policyHandlers } from './routing/policy.ts'
@@ -36,6 +38,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...keyHandlers,
   ...cardHandlers,
   ...observationHandlers,
+  ...scoreHandlers,
   ...voidingHandlers,
   ...issuingHandlers,
   ...attestationHandlers,
@@ -47,6 +50,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...policyHandlers,
   trustHistory,
   ...decisionHandlers,
+  decideBatch,
   ...historyHandlers,
   ...logHandlers,
   ...statusListHandlers,
