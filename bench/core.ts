@@ -1,7 +1,7 @@
 // The work that a router or an issuer does all day, over HTTP on SQLite.
 import type { Baselines } from './baselines.ts'
 import { httpRequest, type Measured, runLoad } from './load.ts'
-import { measure, reportAmount, reportRate, SECONDS, type Trial, trial } from './report.ts'
+import { type Baseline, inTurn, measure, reportAmount, reportRate, SECONDS, type Trial, trial } from './report.ts'
 import { startVouchlog, type Target, type Vouchlog } from './stage.ts'
 import {
   below,
@@ -15,6 +15,7 @@ import {
   oneOf,
   type Pool,
   populate,
+  runCascades,
   sendAll,
   variedQuery,
 } from './workload.ts'
@@ -79,6 +80,12 @@ export async function whileObserving<T>({ urls }: Target, keys: Keys, pool: Pool
   return result
 }
 
+const decisions = ({ urls }: Target, keys: Keys, { skill }: Pool, query: object = {}): Trial => ({
+  urls,
+  make: () =>
+    httpRequest('POST', '/v1/decisions', oneOf(keys.routers), { skill, task_id: crypto.randomUUID(), ...query }),
+})
+
 const WRITES: [name: string, target: number, load: (server: Target, keys: Keys, pool: Pool) => Trial][] = [
   ['Submit credentials, one a request', 2, submissions],
   [
@@ -95,14 +102,7 @@ const WRITES: [name: string, target: number, load: (server: Target, keys: Keys, 
     }),
   ],
   ['Observations, batches of 100', 10, observationBatches],
-  [
-    'Logged decisions among 1,000 delegates',
-    1,
-    ({ urls }, keys, { skill }) => ({
-      urls,
-      make: () => httpRequest('POST', '/v1/decisions', oneOf(keys.routers), { skill, task_id: crypto.randomUUID() }),
-    }),
-  ],
+  ['Logged decisions among 1,000 delegates', 3, decisions],
   [
     'Logged decisions, batches of 100',
     8,
@@ -121,6 +121,25 @@ export async function writes({ write }: Baselines): Promise<void> {
   for (const [name, target, load] of WRITES.filter(([name]) => name.includes(process.env.BENCH_ONLY ?? ''))) {
     await withRegistry(THOUSAND, (server, keys) => trial(name, load(server, keys, THOUSAND), write, target))
   }
+}
+
+/** Each router has first run cascades and reported on them, since a plan then has more to fit. */
+export function cascades(): Promise<void> {
+  return withRegistry(THOUSAND, async (server, keys) => {
+    await Promise.all(keys.routers.map((key) => runCascades(server, key, THOUSAND, 200)))
+    const ordinary = await trial('Ordinary decisions', decisions(server, keys, THOUSAND))
+    await trial('Cascade decisions', decisions(server, keys, THOUSAND, { strategy: 'cascade' }), ordinary, 0.5)
+    const budgeted = decisions(server, keys, THOUSAND, { strategy: 'cascade', budget_usd: 0.5 })
+    await trial('Cascade decisions with a budget', budgeted, ordinary, 0.5)
+    const routed = (work: string, query: object, against?: Baseline) =>
+      inTurn(() => runCascades(server, oneOf(keys.routers), THOUSAND, 100, query)).then((perSecond) => {
+        reportRate(work, perSecond * 100, against, against && 0.5)
+        return { name: work.toLowerCase(), perSecond: perSecond * 100 }
+      })
+    await routed('Cascades, routed and reported', {}, await routed('Ordinary tasks', { strategy: 'quality' }))
+    const frontier = () => httpRequest('GET', `/v1/plans?skill=${THOUSAND.skill}`, oneOf(keys.routers))
+    await trial('The frontier of plans', { urls: server.urls, reads: 64, make: frontier })
+  })
 }
 
 export function reads({ read }: Baselines): Promise<void> {

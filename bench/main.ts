@@ -1,7 +1,7 @@
 // `npm run bench` runs all but the long parts; `npm run bench -- reads scale` runs those named. It prints Markdown.
 import { availableParallelism, cpus } from 'node:os'
 import { type Baselines, measureBaselines } from './baselines.ts'
-import { reads, writes } from './core.ts'
+import { cascades, reads, writes } from './core.ts'
 import { hosts } from './hosts.ts'
 import { library } from './library.ts'
 import { proxy } from './proxy.ts'
@@ -12,6 +12,7 @@ import { audit, tools } from './tools.ts'
 const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
   writes,
   reads,
+  cascades,
   audit,
   tools,
   library,

@@ -1,4 +1,6 @@
 // The requests of the benchmark: distinct credentials, random task ids, and delegates picked at random.
+import pMap from 'p-map'
+import { createClient, createRouter } from '../src/client/index.ts'
 import { signAttestation } from '../src/credentials/attestation.ts'
 import { signerFromSeed } from '../src/credentials/keys.ts'
 import { sodiumSigner } from '../src/platform/sodium.ts'
@@ -61,6 +63,31 @@ export function observations(pool: Pool, keys: Keys, count: number): Buffer {
     return { task_id: crypto.randomUUID(), delegate_id: delegateId(pool, n), skill: pool.skill, score, latency_ms }
   })
   return httpRequest('POST', '/v1/observations', oneOf(keys.routers), { observations: batch })
+}
+
+/** Routes `count` tasks through the client's loop, eight at a time. */
+export async function runCascades(
+  { urls }: Target,
+  apiKey: string,
+  pool: Pool,
+  count: number,
+  query = {},
+): Promise<void> {
+  const router = createRouter(createClient({ url: urls[0] as string, apiKey }))
+  const route = (): Promise<unknown> =>
+    router.route({
+      skill: pool.skill,
+      strategy: 'cascade',
+      input: 'a task',
+      call({ delegate_id }) {
+        const n = Number(delegate_id.split('-').at(-1))
+        return { output: Math.random() < quality(n), usage: { cost_usd: 0.01 + trait(n, 3) } }
+      },
+      score: (isSolved) => isSolved,
+      ...query,
+    })
+  await pMap(Array.from({ length: count }), route, { concurrency: 8 })
+  await router.close()
 }
 
 /** A ranking query of the kind that routers send, hardly ever the same twice. */

@@ -42,12 +42,12 @@ const ACCEPT = 0.5
 
 const cell = (matrix: Matrix, agent: number, task: number): number => matrix[agent]?.[task] as number
 
-const meanOutcome = (outcomes: Outcome[]): Outcome => ({
+export const meanOutcome = (outcomes: Outcome[]): Outcome => ({
   solved: meanOf(outcomes.map(({ solved }) => solved)),
   cost_usd: meanOf(outcomes.map(({ cost_usd }) => cost_usd)),
 })
 
-const alone = ({ scores, costs }: PricedMatrix, agent: number, tasks: number[]): Outcome => ({
+export const alone = ({ scores, costs }: PricedMatrix, agent: number, tasks: number[]): Outcome => ({
   solved: sumOf(tasks, (task) => cell(scores, agent, task)) / tasks.length,
   cost_usd: sumOf(tasks, (task) => cell(costs, agent, task)) / tasks.length,
 })
