@@ -15,7 +15,7 @@ import {
   oneOf,
   type Pool,
   populate,
-  runCascades,
+  routeTasks,
   sendAll,
   variedQuery,
 } from './workload.ts'
@@ -126,13 +126,13 @@ export async function writes({ write }: Baselines): Promise<void> {
 /** Each router has first run cascades and reported on them, since a plan then has more to fit. */
 export function cascades(): Promise<void> {
   return withRegistry(THOUSAND, async (server, keys) => {
-    await Promise.all(keys.routers.map((key) => runCascades(server, key, THOUSAND, 200)))
+    await Promise.all(keys.routers.map((key) => routeTasks(server, key, THOUSAND, 200)))
     const ordinary = await trial('Ordinary decisions', decisions(server, keys, THOUSAND))
     await trial('Cascade decisions', decisions(server, keys, THOUSAND, { strategy: 'cascade' }), ordinary, 0.5)
     const budgeted = decisions(server, keys, THOUSAND, { strategy: 'cascade', budget_usd: 0.5 })
     await trial('Cascade decisions with a budget', budgeted, ordinary, 0.5)
     const routed = (work: string, query: object, against?: Baseline) =>
-      inTurn(() => runCascades(server, oneOf(keys.routers), THOUSAND, 100, query)).then((perSecond) => {
+      inTurn(() => routeTasks(server, oneOf(keys.routers), THOUSAND, 100, query)).then((perSecond) => {
         reportRate(work, perSecond * 100, against, against && 0.5)
         return { name: work.toLowerCase(), perSecond: perSecond * 100 }
       })

@@ -66,7 +66,7 @@ export function observations(pool: Pool, keys: Keys, count: number): Buffer {
 }
 
 /** Routes `count` tasks through the client's loop, eight at a time. */
-export async function runCascades(
+export async function routeTasks(
   { urls }: Target,
   apiKey: string,
   pool: Pool,

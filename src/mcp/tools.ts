@@ -5,6 +5,7 @@ import type { Client } from '../client/client.ts'
 import { type Input, type Operation, type Reply, ROUTES } from '../protocol/routes/index.ts'
 import type { EntryView } from '../protocol/routes/log.ts'
 import type { Route } from '../protocol/routes/route.ts'
+import { notablePlans } from '../protocol/text/plans.ts'
 import { type Source, sourcesOf } from '../protocol/text/sources.ts'
 
 export interface Tool {
@@ -46,6 +47,8 @@ const LIST_ITEMS = 10
 const rounded = (_name: string, value: unknown): unknown =>
   typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(4)) : value
 
+const withFewerDigits = (reply: object): unknown => JSON.parse(JSON.stringify(reply, rounded))
+
 function compactSource({ attestation, source, count, score, weight }: Source): object {
   if (!attestation) return { observed_by: source, count, mean: score, weight }
   const { id, issuer, benchmark, quality_score, sample_size } = attestation
@@ -58,7 +61,7 @@ function compactRanking({ delegates, ...ranking }: Reply<'rank'>): unknown {
     const more_evidence = lineage.omitted + Math.max(sources.length - SOURCES_SHOWN, 0) || undefined
     return { ...placing, alarms: lineage.alarms, evidence: sources.slice(0, SOURCES_SHOWN), more_evidence }
   })
-  return { ...ranking, delegates: JSON.parse(JSON.stringify(brief, rounded)) }
+  return { ...ranking, delegates: withFewerDigits(brief) }
 }
 
 function compactEntry({ leaf: _leaf, jws: _jws, did: _did, annex, ...entry }: EntryView): unknown {
@@ -84,13 +87,14 @@ export const TOOLS: Record<string, Tool> = {
   plans: tool('plans', {
     advice:
       'A cascade tries its steps in order, and goes on only when your own check rejects an answer. To run one, `decide` with the strategy "cascade".',
+    compact: (answer) => withFewerDigits({ ...answer, plans: notablePlans(answer) }),
   }),
   compare: tool('compare', {
     advice:
       '`verdict` is better, worse, no_worse or cannot_tell. `difference` is new minus old, with its 90% interval from `low` to `high`. Lists 10 lost and 10 gained tasks unless `limit` says otherwise.',
     input: ROUTES.compare.input.extend({ limit }),
     defaults: { limit: 10 },
-    compact: (comparison) => JSON.parse(JSON.stringify(comparison, rounded)),
+    compact: withFewerDigits,
   }),
   decide: tool('decide', {
     advice:

@@ -10,7 +10,7 @@ const ALLOWED = [
   [KEYED, 'whoami listPrincipals getPrincipal getCard listDelegates listSkills getAttestation listAttestations verify'],
   [KEYED, 'rank getPolicy delegateHistory principalHistory getEntry getProof consistency listTrustDomains'],
   [KEYED, 'getAgentCard leaderboard trustHistory composeContracts ldpIdentity ldpIdentities'],
-  [KEYED, 'compare getTaskResults'],
+  [KEYED, 'compare getTaskResults plans'],
   [['admin'], 'enrol amend voidObservations setPolicy erase correctClock setTrustedPeers'],
   [['admin'], 'registerImport'],
   [['admin', 'issuer'], 'attestBatch undoImport'],

@@ -31,5 +31,5 @@ export async function follow(name, through = (url) => url) {
     VOUCHLOG_API_KEY: registry.admin.apiKey,
   }
   const { stdout, stderr } = await promisify(execFile)('bash', ['-euo', 'pipefail', '-c', script], { cwd, env })
-  return { ...registry, stdout, stderr, read: (file) => readFileSync(join(cwd, file), 'utf8') }
+  return { ...registry, guide, stdout, stderr, read: (file) => readFileSync(join(cwd, file), 'utf8') }
 }

@@ -64,3 +64,10 @@ it('a router in TypeScript falls back, and reports every call', async () => {
   expect(stdout).toContain(`The fallback "${delegate_id}" ran`)
   expect(stdout).not.toMatch(/No fallback ran|It ranks first\.\nIt ranked [^1]/)
 })
+
+it('a cascade goes on to its second step', async () => {
+  const { stdout, guide } = await follow('cascade')
+  expect(stdout).toContain(/^SOLVES.*?alone$/ms.exec(guide)[0])
+  expect(stdout).toContain('bugsweeper answered at step 2; accepted: true')
+  expect(stdout).toContain('Step 2 of the plan, "bugsweeper", ran.')
+})

@@ -32,7 +32,7 @@ it('takes a router from a ranking to a report', async () => {
   const ajv = new Ajv2020({ validateFormats: false })
   const accepts = (name, input) => ajv.validate(tools.find((tool) => tool.name === name).inputSchema, input)
   expect([accepts('rank', { skill: 'code' }), accepts('rank', { skil: 'code' })]).toEqual([true, false])
-  expect(JSON.stringify(tools).length).toBeLessThan(12_000)
+  expect(JSON.stringify(tools).length).toBeLessThan(15_000)
 
   expect((await call('list_skills', {})).skills).toEqual([{ skill: 'code', delegates: 12 }])
   const ranking = await call('rank', { skill: 'code', issuer: null })
@@ -66,6 +66,7 @@ it("offers only its role's tools, and gives refusals as tool errors", async () =
   expect(tools.map(({ name }) => name)).toEqual([
     'list_skills',
     'rank',
+    'plans',
     'compare',
     'verify',
     'get_attestation',

@@ -122,6 +122,14 @@ describe('a plan', () => {
     expect(() => plan({ budget_usd: 0.01 })).toThrow(/budget_usd 0.01 rules out every plan .* "cheap", costs 0.02/)
   })
 
+  it('takes the cheapest order of steps that solve the same in any order', () => {
+    for (let seed = 0; seed < 20; seed++) {
+      const { decide } = world({ dear: [2 + seed / 9, 1], fair: [1 + seed / 11, 0.1], cheap: [seed / 13, 0.01] })
+      const { delegate_id, fallbacks } = decide({ budget_usd: 10, explore: false })
+      expect([delegate_id, ...fallbacks]).toEqual(['cheap', 'fair', 'dear'])
+    }
+  })
+
   it('is the leader alone where no cascade helps', () => {
     expect(world({ leader: [3, 0.1], dear: [2, 0.5] }).plan()).toEqual(['leader'])
     expect(world({ leader: [3, 0.1], poor: [-4, 0.05] }).plan()).toEqual(['leader'])

@@ -84,7 +84,7 @@ export const STEP_SD = { delegate: 0.15, work: 1, later: 0.4 }
  * In standard deviations, taken off each ability, or the best of many plans would be the luckiest. The more a check
  * misses, the more an overrated step costs. The leader is the mark to reach, so less is taken off it.
  */
-export const CAUTION = { step: 0.5, perMiss: 1.25, leader: 0.3 }
+export const CAUTION = { step: 0.5, perMiss: 1.5, leader: 0.4 }
 /** In calls: what others' measurement of a cost is worth beside the asker's own. Low, so that a false price is soon seen. */
 export const COST_PRIOR = 4
 /** The half-lives of costs and of later steps' results, in the router's reports, and how many of each are kept. */

@@ -114,23 +114,24 @@ export function fitAbilities(delegates: readonly Measured[], missRate: number): 
   }
 }
 
-/** Solves the normal equations of the two offsets, with each delegate's own shift integrated out. */
+/**
+ * Each delegate's own shift is integrated out. The offset for the work is fitted to first steps alone. Otherwise failures
+ * that coincide more than was assumed would pass for hard work, and lower the mark that an uncalled leader sets.
+ */
 function sharedOffsets(readings: { prior: number; first: Reading; rest: Reading }[]): [work: number, later: number] {
-  let workWeight = 1 / (STEP_SD.work * STEP_SD.work)
-  let laterWeight = 1 / (STEP_SD.later * STEP_SD.later)
-  let [both, workSum, laterSum] = [0, 0, 0]
-  for (const { prior, first, rest } of readings) {
-    const precision = prior + first.weight + rest.weight
-    const own = (first.weighted + rest.weighted) / precision
-    workWeight += (prior * (first.weight + rest.weight)) / precision
-    laterWeight += (rest.weight * (prior + first.weight)) / precision
-    both += (prior * rest.weight) / precision
-    workSum += prior * own
-    laterSum += rest.weighted - rest.weight * own
+  const work = { weight: 1 / (STEP_SD.work * STEP_SD.work), weighted: 0 }
+  for (const { prior, first } of readings) {
+    const kept = prior / (prior + first.weight)
+    work.weight += kept * first.weight
+    work.weighted += kept * first.weighted
   }
-  const determinant = workWeight * laterWeight - both * both
-  return [
-    (workSum * laterWeight - laterSum * both) / determinant,
-    (laterSum * workWeight - workSum * both) / determinant,
-  ]
+  const workOffset = work.weighted / work.weight
+  const later = { weight: 1 / (STEP_SD.later * STEP_SD.later), weighted: 0 }
+  for (const { prior, first, rest } of readings) {
+    const shift = (prior * workOffset + first.weighted) / (prior + first.weight)
+    const kept = (prior + first.weight) / (prior + first.weight + rest.weight)
+    later.weight += kept * rest.weight
+    later.weighted += kept * (rest.weighted - rest.weight * shift)
+  }
+  return [workOffset, later.weighted / later.weight]
 }

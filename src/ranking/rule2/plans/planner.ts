@@ -4,6 +4,7 @@ import { DEFAULT_MISS_RATE } from '../../../protocol/rankings.ts'
 import { currentModel } from '../../../state/parties/models.ts'
 import { sortBy } from '../../../state/sort.ts'
 import type { PlanLimits } from '../../rule.ts'
+import { rounded } from '../arithmetic.ts'
 import { BUDGET, CAUTION, PLAN_SHORTLIST, PLAN_STEPS } from '../constants.ts'
 import { type Candidates, type DecisionContext, isFallback } from '../decisions/context.ts'
 import { isBelowFloor } from '../decisions/min-trust.ts'
@@ -138,7 +139,7 @@ export function planningOf(candidates: Candidates, context: PlanContext, extra: 
   }
   const goal =
     query.budget_usd === undefined
-      ? { success: leader?.success ?? 0, cost_usd: Number.POSITIVE_INFINITY }
+      ? { success: rounded(leader?.success ?? 0), cost_usd: Number.POSITIVE_INFINITY }
       : { success: 1, cost_usd: query.budget_usd - Math.max(0, history.overspend) / BUDGET.repaidTasks }
   return { options, leader, search, goal }
 }

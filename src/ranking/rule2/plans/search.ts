@@ -1,6 +1,7 @@
 // Lists plans with their success and cost, and picks among them.
 import { sortBy } from '../../../state/sort.ts'
 import type { PlanLimits } from '../../rule.ts'
+import { rounded } from '../arithmetic.ts'
 import { PLAN_STEPS } from '../constants.ts'
 import { ALL_TASKS, type Curve, passedOn, solvedOf, totalOf } from './difficulty.ts'
 
@@ -45,7 +46,8 @@ function forEachPlan({ firstSteps, laterSteps, missRate, max_cost_usd, max_laten
       const solved = success + solvedOf(tasks, chances)
       const spent = cost + reached * step.cost_usd
       steps.push(step)
-      if (visit(steps, solved, spent) && steps.length < PLAN_STEPS)
+      // Rounded, or the same steps in a dearer order could seem to solve more.
+      if (visit(steps, rounded(solved), spent) && steps.length < PLAN_STEPS)
         extend(passedOn(tasks, chances, 1 - missRate), solved, spent, usd + step.cost_usd, ms + step.latency_ms)
       steps.pop()
     }
