@@ -28,7 +28,9 @@ const LAYERS = [
   'console',
   'importers',
   'mcp',
+  'config',
   'proxy',
+  'relay',
   'hosts',
   'cli',
 ]

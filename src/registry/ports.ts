@@ -42,6 +42,15 @@ export interface SnapshotPart {
   part: number
 }
 
+/** Something that the relay keeps at the registry. It is not logged, and the relay can make it again. */
+export interface RelayRecord {
+  topic: string
+  key: string
+  /** 1 at the first save, and one more at each after it. */
+  revision: number
+  value: string
+}
+
 /** Thin queries, with no rule of the registry in them. Ranges include `from` and exclude `to`. */
 export interface Store {
   /** Whether other processes append too, so that every request must look at the head. */
@@ -68,6 +77,10 @@ export interface Store {
   snapshotPart(part: SnapshotPart): Promise<Uint8Array | undefined>
   saveSnapshot(size: number, version: number, manifest: string): Promise<void>
   latestSnapshot(atMost: number, version: number): Promise<{ size: number; manifest: string } | undefined>
+  /** All of a topic's records in any order, or the one with `key`. */
+  relayRecords(topic: string, key?: string): Promise<RelayRecord[]>
+  /** Changes nothing if another revision than the one before is stored. */
+  saveRelayRecord(record: RelayRecord): Promise<void>
   close(): Promise<void>
 }
 

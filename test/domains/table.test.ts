@@ -144,6 +144,8 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
   tile: [OVERSEERS, { path: 'entries/000.p/20' }],
   annexes: [OVERSEERS, { from: 0, to: 20 }],
   metrics: [OVERSEERS, {}],
+  listRelayJobs: [OVERSEERS, {}],
+  leaseRelayJob: [ADMINS, { name: 'follow', holder: crypto.randomUUID(), lease_ms: 0 }],
   consistency: [KEYED, { old_size: 1, size: 2 }],
   statusList: [ANYONE, { list: 0 }],
   ...Object.fromEntries(

@@ -57,6 +57,8 @@ export async function useEveryOperation(as, clock) {
   for (const jws of [attested.jws, revoked.jws, decision.receipt, await signed(), 'nonsense'])
     await router.verify({ jws })
   for (const reader of [admin, own]) await reader.rank({ skill: 'code' })
+  await admin.leaseRelayJob({ name: 'follow', holder: crypto.randomUUID(), lease_ms: 1000, progress: { at: 1 } })
+  await admin.listRelayJobs()
   await admin.plans({ skill: 'code' })
   await admin.rank({ skill: 'code', log_size: decision.log_size, limit: 1 })
   await admin.leaderboard({ skill: 'code' })

@@ -25,11 +25,12 @@ import { addSimulateCommand } from './routing/simulate.ts'
 import { addBackupCommands } from './server/backup.ts'
 import { addClockCommand } from './server/clock.ts'
 import { addDemoCommand } from './server/demo.ts'
+import { addRelayCommand } from './server/relay.ts'
 import { addServeCommand } from './server/serve.ts'
 
 /** Every command, under its heading in --help. */
 const GROUPS: Record<string, ((program: Command) => void)[]> = {
-  'Running a registry': [addDemoCommand, addServeCommand, addBackupCommands, addClockCommand],
+  'Running a registry': [addDemoCommand, addServeCommand, addRelayCommand, addBackupCommands, addClockCommand],
   Parties: [addEnrolmentCommands, addCardCommands, addPartyCommands, addKeyCommands],
   Evidence: [
     addImportCommand,

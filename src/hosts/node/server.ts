@@ -1,7 +1,7 @@
 // The registry on Node: the only place, with the Worker, that wires the parts together.
 import { once } from 'node:events'
 import { createServer, type Server } from 'node:http'
-import type { AddressInfo } from 'node:net'
+import type { AddressInfo, Socket } from 'node:net'
 import { signatureCheckWith } from '../../credentials/jws.ts'
 import { type AppOptions, createApp } from '../../http/app.ts'
 import { describeError } from '../../http/logger.ts'
@@ -63,6 +63,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     },
     requestListener((request, bindings) => answer(request, bindings)),
   )
+  const drain = drainerOf(server)
   const { url, exposed } = await listen(server, options)
   const onError = (error: unknown): void => {
     options.logger?.log('error', 'background work failed', () => describeError(error))
@@ -94,12 +95,12 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const registry = await (options.readOnly ? openReadOnly(parts) : openLive(parts, options.keys))
     answer = createApp(registry, { ...options, send: sendDirectly }).fetch
     const close = async (): Promise<void> => {
-      await drain(server)
+      await drain()
       await registry.close().finally(verifiers.close).finally(unlockKeys)
     }
     return { url, registry, close }
   } catch (error) {
-    await Promise.all([drain(server), verifiers.close(), store?.close()]).finally(unlockKeys)
+    await Promise.all([drain(), verifiers.close(), store?.close()]).finally(unlockKeys)
     throw error
   }
 }
@@ -154,11 +155,20 @@ async function listen(server: Server, { host, port }: ServerOptions): Promise<{ 
   return { url, exposed: !isLoopback(address) }
 }
 
-async function drain(server: Server): Promise<void> {
-  // A kept-alive connection only becomes idle once its last answer has gone.
-  const sweep = setInterval(() => server.closeIdleConnections(), 20)
-  const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS)
-  await new Promise((closed) => server.close(closed))
-  clearInterval(sweep)
-  clearTimeout(deadline)
+/** Call it before the server listens. What it returns stops the server, once the requests in progress are answered. */
+function drainerOf(server: Server): () => Promise<void> {
+  const sockets = new Set<Socket>()
+  server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))))
+  // A kept-alive connection becomes idle once its last answer has gone. Node never counts an unused one as idle.
+  const closeIdle = (): void => {
+    server.closeIdleConnections()
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy()
+  }
+  return async () => {
+    const sweep = setInterval(closeIdle, 20)
+    const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS)
+    await new Promise((closed) => server.close(closed))
+    clearInterval(sweep)
+    clearTimeout(deadline)
+  }
 }

@@ -12,6 +12,7 @@ import { integrationRoutes } from './integrations.ts'
 import { lineageRoutes } from './lineage.ts'
 import { logRoutes } from './log.ts'
 import { partyRoutes } from './parties.ts'
+import { relayRoutes } from './relay.ts'
 import { routingRoutes } from './routing.ts'
 import { serviceRoutes } from './service.ts'
 
@@ -31,6 +32,7 @@ export const ROUTES = {
   ...lineageRoutes,
   ...identityRoutes,
   ...auditRoutes,
+  ...relayRoutes,
 }
 
 export type Operation = keyof typeof ROUTES

@@ -21,6 +21,7 @@ import { directoryHandlers } from './parties/directory.ts'
 import { domainHandlers } from './parties/domains.ts'
 import { keyHandlers } from './parties/keys.ts'
 import { partyHandlers } from './parties/parties.ts'
+import { relayJobHandlers } from './relay/jobs.ts'
 import { decideBatch } from './routing/decision-batches.ts'
 import { decisionHandlers } from './routing/decisions.ts'
 import { planHandlers } from './routing/plans.ts'
@@ -62,4 +63,5 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...identityHandlers,
   ...explanationHandlers,
   ...impactHandlers,
+  ...relayJobHandlers,
 }

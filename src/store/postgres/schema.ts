@@ -68,3 +68,14 @@ export const snapshotParts = table(
   },
   ({ size, table, part }) => [primaryKey({ columns: [size, table, part] })],
 )
+
+export const relayRecords = table(
+  'relay_records',
+  {
+    topic: text('topic').notNull(),
+    key: text('key').notNull(),
+    revision: bigint('revision', NUMBER).notNull(),
+    value: text('value').notNull(),
+  },
+  ({ topic, key }) => [primaryKey({ columns: [topic, key] })],
+)

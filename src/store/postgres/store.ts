@@ -1,7 +1,7 @@
 // The store that any number of replicas share. Commits are in writer.ts.
 import pg from 'pg'
 import type { TileContents } from '../../log/tiles.ts'
-import type { Head, KeptAnswer, Plan, Posting, SnapshotPart, Store } from '../../registry/ports.ts'
+import type { Head, KeptAnswer, Plan, Posting, RelayRecord, SnapshotPart, Store } from '../../registry/ports.ts'
 import type { Address } from './address.ts'
 import { Connections, orUnavailable } from './connections.ts'
 import { SILENCE_MS } from './session.ts'
@@ -32,6 +32,11 @@ const STATEMENTS = {
     order by log_size desc limit 1`,
   addSnapshot:
     'insert into vouchlog.snapshots (log_size, version, manifest) values ($1, $2, $3) on conflict do nothing',
+  relayTopic: 'select topic, key, revision, value from vouchlog.relay_records where topic = $1',
+  relayRecord: 'select topic, key, revision, value from vouchlog.relay_records where topic = $1 and key = $2',
+  saveRelayRecord: `insert into vouchlog.relay_records as stored (topic, key, revision, value) values ($1, $2, $3, $4)
+    on conflict (topic, key) do update set revision = excluded.revision, value = excluded.value
+    where stored.revision = excluded.revision - 1`,
 }
 type Statement = keyof typeof STATEMENTS
 
@@ -126,6 +131,14 @@ export class PostgresStore implements Store {
 
   async latestSnapshot(size: number, version: number): Promise<{ size: number; manifest: string } | undefined> {
     return (await this.#rows<{ size: number; manifest: string }>('latestSnapshot', [size, version]))[0]
+  }
+
+  relayRecords(topic: string, key?: string): Promise<RelayRecord[]> {
+    return key === undefined ? this.#rows('relayTopic', [topic]) : this.#rows('relayRecord', [topic, key])
+  }
+
+  async saveRelayRecord({ topic, key, revision, value }: RelayRecord): Promise<void> {
+    await this.#rows('saveRelayRecord', [topic, key, revision, value])
   }
 
   async close(): Promise<void> {

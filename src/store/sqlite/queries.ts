@@ -7,7 +7,7 @@ import type {
   SQLitePreparedQuery,
 } from 'drizzle-orm/sqlite-core'
 import { LIMITS } from '../../protocol/limits.ts'
-import { annexes, answers, entries, snapshotParts, snapshots, tiles } from './schema.ts'
+import { annexes, answers, entries, relayRecords, snapshotParts, snapshots, tiles } from './schema.ts'
 
 export type Database = BaseSQLiteDatabase<'sync', unknown>
 
@@ -112,6 +112,26 @@ export function prepareQueries(db: Database) {
       .insert(snapshots)
       .values({ version: p('version'), size: p('size'), manifest: p('manifest') })
       .onConflictDoNothing()
+      .prepare(),
+
+    relayTopic: db
+      .select()
+      .from(relayRecords)
+      .where(eq(relayRecords.topic, p('topic')))
+      .prepare(),
+    relayRecord: db
+      .select()
+      .from(relayRecords)
+      .where(and(eq(relayRecords.topic, p('topic')), eq(relayRecords.key, p('key'))))
+      .prepare(),
+    saveRelayRecord: db
+      .insert(relayRecords)
+      .values({ topic: p('topic'), key: p('key'), revision: p('revision'), value: p('value') })
+      .onConflictDoUpdate({
+        target: [relayRecords.topic, relayRecords.key],
+        set: { revision: sql`excluded.revision`, value: sql`excluded.value` },
+        setWhere: sql`${relayRecords.revision} = excluded.revision - 1`,
+      })
       .prepare(),
   }
 }

@@ -61,3 +61,14 @@ export const snapshotParts = sqliteTable(
   },
   (table) => [primaryKey({ columns: [table.size, table.table, table.part] })],
 )
+
+export const relayRecords = sqliteTable(
+  'relay_records',
+  {
+    topic: text('topic').notNull(),
+    key: text('key').notNull(),
+    revision: integer('revision').notNull(),
+    value: text('value').notNull(),
+  },
+  ({ topic, key }) => [primaryKey({ columns: [topic, key] })],
+)

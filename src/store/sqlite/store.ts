@@ -1,5 +1,5 @@
 import type { TileContents } from '../../log/tiles.ts'
-import type { Head, KeptAnswer, Plan, Posting, SnapshotPart, Store } from '../../registry/ports.ts'
+import type { Head, KeptAnswer, Plan, Posting, RelayRecord, SnapshotPart, Store } from '../../registry/ports.ts'
 import { Postings, type SweepRecord } from './postings.ts'
 import { type Database, list, prepareQueries, type Step } from './queries.ts'
 
@@ -115,6 +115,14 @@ export class SqliteStore implements Store {
 
   async latestSnapshot(size: number, version: number): Promise<{ size: number; manifest: string } | undefined> {
     return this.#queries.latestSnapshot.get({ size, version })
+  }
+
+  async relayRecords(topic: string, key?: string): Promise<RelayRecord[]> {
+    return key === undefined ? this.#queries.relayTopic.all({ topic }) : this.#queries.relayRecord.all({ topic, key })
+  }
+
+  async saveRelayRecord(record: RelayRecord): Promise<void> {
+    await this.#writer.commit([{ query: this.#queries.saveRelayRecord, rows: [{ ...record }] }], false)
   }
 
   async close(): Promise<void> {

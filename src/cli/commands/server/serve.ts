@@ -1,8 +1,14 @@
 import type { Command } from 'commander'
 import { adminKeyPath, announce, withdrawAnnouncement } from '../../../hosts/node/home.ts'
+import type { Logger } from '../../../http/logger.ts'
+import { fail } from '../../../protocol/errors.ts'
+import type { Registry } from '../../../registry/registry.ts'
+import type { RelayConfig } from '../../../relay/config.ts'
+import type { Relay } from '../../../relay/relay.ts'
 import { addCommand, asNumber, type JsonOption } from '../../command.ts'
 import { untilStopped } from '../../node/stopping.ts'
 import { plural, show } from '../../output.ts'
+import { loadRelayConfig } from './relay.ts'
 import { databaseUrlFromEnv, dataFolder, keysFolder, secretFromEnv } from './storage.ts'
 
 interface ServeOptions extends JsonOption {
@@ -12,6 +18,7 @@ interface ServeOptions extends JsonOption {
   keys?: string
   public?: boolean
   readOnly?: boolean
+  relay?: string
 }
 
 const ENVIRONMENT = `
@@ -21,6 +28,18 @@ Environment:
   VOUCHLOG_ADMIN_KEY     the admin's API key; at least 24 characters, unless on loopback
   VOUCHLOG_PUBLIC_URL    the address written into credentials
   VOUCHLOG_LOG_LEVEL     off, error, warn, info (the default), or debug for every request`
+
+/** The admin's key is read for each request, so that replacing it does not stop the relay. */
+async function startRelayBeside(config: RelayConfig, url: string, registry: Registry, logger: Logger): Promise<Relay> {
+  const [{ startRelay }, { createClient }] = await Promise.all([
+    import('../../../relay/relay.ts'),
+    import('../../../client/client.ts'),
+  ])
+  const asAdmin = (target: string, init: RequestInit): Promise<Response> =>
+    fetch(target, { ...init, headers: { ...init.headers, authorization: `Bearer ${registry.adminKey}` } })
+  if (registry.adminKey === undefined) fail('UNAUTHENTICATED', '--relay needs the admin key: set VOUCHLOG_ADMIN_KEY')
+  return startRelay(config, createClient({ url, fetch: asAdmin }), logger)
+}
 
 async function serve(options: ServeOptions): Promise<void> {
   const [{ startServer }, { stderrLogger }, { describeStore }, { limitHeapGrowth }] = await Promise.all([
@@ -37,6 +56,8 @@ async function serve(options: ServeOptions): Promise<void> {
   const databaseUrl = options.readOnly && options.data ? undefined : databaseUrlFromEnv()
   const database = await describeStore({ data, databaseUrl })
   const logger = stderrLogger(env.VOUCHLOG_LOG_LEVEL)
+  if (options.readOnly && options.relay) fail('INVALID_REQUEST', 'a read-only server cannot run a relay')
+  const relayConfig = options.relay === undefined ? undefined : await loadRelayConfig(options.relay)
   const stopped = untilStopped()
   const { url, registry, close } = await startServer({
     ...options,
@@ -48,6 +69,7 @@ async function serve(options: ServeOptions): Promise<void> {
     publicUrl: env.VOUCHLOG_PUBLIC_URL || undefined,
     logger,
   })
+  const stop = (): Promise<void> => withdrawAnnouncement().then(close, close)
   // A read-only server is not announced, so that local commands keep reaching the live one.
   if (!options.readOnly)
     await announce({ url, data: database, keys }).catch(({ message }) =>
@@ -55,6 +77,12 @@ async function serve(options: ServeOptions): Promise<void> {
         error: message,
       })),
     )
+  const relay =
+    relayConfig &&
+    (await startRelayBeside(relayConfig, url, registry, logger).catch(async (error) => {
+      await stop()
+      throw error
+    }))
   const { size, at, settings } = registry.state
   const { log_key } = settings
   show(options, { url, data: database, keys, log_key }, () => [
@@ -67,8 +95,8 @@ async function serve(options: ServeOptions): Promise<void> {
   ])
   await stopped
   logger.log('info', 'stopping')
-  await withdrawAnnouncement().catch(() => {})
-  await close()
+  await relay?.close()
+  await stop()
   logger.log('info', 'stopped', () => ({ log_size: registry.state.size }))
   // Everything is durable by now. Output that nobody reads must not keep the process.
   setTimeout(() => process.exit(), 2000).unref()
@@ -85,6 +113,7 @@ export function addServeCommand(program: Command): void {
     .option('--data <dir>', 'the folder of the database (default: $VOUCHLOG_HOME/data)')
     .option('--keys <dir>', 'the folder of the secret (default: $VOUCHLOG_HOME/keys)')
     .option('--public', 'let anyone read rankings and cards, and verify credentials, without a key')
+    .option('--relay <file>', 'also run a relay with this configuration')
     .option('--read-only', 'try a backup beside the live server: answer as of its last entry, and log nothing')
     .addHelpText('after', ENVIRONMENT)
     .action(serve)
