@@ -38,6 +38,14 @@ describe.each([
     expect(bench.rank().notes).toEqual([expect.stringContaining('another set of tasks')])
   })
 
+  it('under the name that an import gives a partial run', () => {
+    const bench = leaderboard(whole)
+    for (const id of ['weak', 'friend']) {
+      bench.score(id, 0.8, { ...CHOSEN, benchmark: 'main (partial, 218 tasks)' })
+      expect(bench.order().slice(0, 3)).toEqual(['a', 'b', 'c'])
+    }
+  })
+
   it('when a second delegate takes it too, or a router reports a success', () => {
     const bench = leaderboard(whole)
     for (const id of ['weak', 'friend']) bench.score(id, 0.8, CHOSEN)

@@ -1,5 +1,7 @@
 // What a ranking's reader should know beyond its order.
+
 import { quote } from '../../protocol/errors.ts'
+import { wholeOf } from '../../protocol/partial-runs.ts'
 import type { Filters, Scale as ScaleName } from '../../protocol/rankings.ts'
 import { LIVE, type Scale } from '../rule2/evidence/owners.ts'
 import type { Cells } from '../rule2/offsets/cells.ts'
@@ -68,7 +70,7 @@ export function scaleNotes(scales: Scales, pinned: string | undefined, delegates
   const names = untiedWork(scales, setAside)
   const lone = distinct(setAside.map((family) => describeFamily(family, scales.coverage)))
   const unlinked = [...scales.unlinkedSets.wholes.keys()].filter((family) => !setAside.includes(family))
-  const varying = distinct(unlinked.map((family) => describeBenchmark(benchmarkOf(family))))
+  const varying = distinct(unlinked.map((family) => describeBenchmark(wholeOf(benchmarkOf(family)))))
   return [
     pinned !== undefined &&
       !nameOfScale(scales, pinned)?.pinned &&

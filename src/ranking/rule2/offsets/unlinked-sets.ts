@@ -1,4 +1,5 @@
 // The other sets of a shared benchmark whose difficulty is unknown. Their tasks may have been chosen to flatter.
+import { wholeOf } from '../../../protocol/partial-runs.ts'
 import { remembered } from '../../collections.ts'
 import { LIVE } from '../evidence/owners.ts'
 import type { Source } from '../evidence/sources.ts'
@@ -13,7 +14,7 @@ export class UnlinkedSets {
   constructor(coverage: Coverage, linkedTo: (family: string) => ReadonlySet<unknown>) {
     const components = new Map<string, ReadonlySet<unknown>>()
     for (const family of coverage.families.keys()) {
-      const whole = family === LIVE ? undefined : coverage.taskSets.commonestOf(benchmarkOf(family))
+      const whole = family === LIVE ? undefined : coverage.taskSets.commonestOf(wholeOf(benchmarkOf(family)))
       if (!whole || whole.family === family || !coverage.isShared(whole.family)) continue
       const linked = remembered(components, whole.family, () => linkedTo(whole.family))
       if (!linked.has(family)) this.wholes.set(family, whole.size)
@@ -41,7 +42,9 @@ export class UnlinkedSets {
   withoutRedundant(sources: readonly Source[]): readonly Source[] {
     if (this.wholes.size === 0) return sources
     const onWhole = sources.filter((source) => source.attestation && this.shareOf(source) === 1)
-    const benchmarks = new Set(onWhole.map(({ attestation }) => attestation?.benchmark))
-    return sources.filter((source) => this.shareOf(source) === 1 || !benchmarks.has(source.attestation?.benchmark))
+    const benchmarks = new Set(onWhole.map(({ attestation }) => wholeOf(attestation?.benchmark)))
+    return sources.filter(
+      (source) => this.shareOf(source) === 1 || !benchmarks.has(wholeOf(source.attestation?.benchmark)),
+    )
   }
 }
