@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { MARKDOWN, reportOn } from '../../src/cli/commands/evidence/comparison-report.ts'
+import { auditFolder, exported } from '../audit/support.ts'
 import { session } from '../cli/support.ts'
 import { expectRefusal } from '../support/refusal.ts'
 import { claim, reports, startRegistry } from '../support/registry.ts'
@@ -144,12 +145,63 @@ test("one reporter's observations are paired as corrected, without fallbacks or 
   expect(await admin.compare(AB)).toMatchObject({ verdict: 'better', paired: false, difference: 0.3, tasks: 100 })
 })
 
+test('two versions of one delegate are paired from reports of the same tasks', async () => {
+  const registry = await scene()
+  const { router } = registry
+  const report = (scores, more) =>
+    router.observe({ observations: resultsOf(scores, { ...code, delegate_id: 'a', ...more }) })
+  await report(GOOD)
+  expect(await report(WORSE, { model_version: 'v2' })).toMatchObject({ accepted: 40, replaced: 0 })
+  expect(await report(WORSE, { model_version: 'v2' })).toMatchObject({ duplicates: 40 })
+  expect(await report(GOOD)).toMatchObject({ duplicates: 40 })
+  expect(await report('1', { model_version: 'v2' })).toMatchObject({ replaced: 1 })
+  expect(await router.compare({ ...code, old: 'a', new: 'a@v2' })).toMatchObject({
+    verdict: 'worse',
+    paired: true,
+    old: { score: 0.75 },
+    lost: { count: 8 },
+  })
+  await auditFolder(await exported(registry))
+})
+
+test('means of unrelated work are shown, and cannot tell', async () => {
+  const { lab, router, delegate } = await scene()
+  await lab.attest(claim('a', 0.3))
+  await lab.attest(claim('b', 0.9, { benchmark: 'easy' }))
+  const unrelated = { verdict: 'cannot_tell', paired: false, low: -1, high: 1, more_tasks: null }
+  const comparison = await lab.compare({ ...AB, margin: 1 })
+  expect(comparison).toMatchObject({ ...unrelated, difference: 0.6 })
+  expect(comparison.notes[0]).toMatch(/Only means .* "bench", and the new on "easy"/)
+  await delegate('c')
+  await router.observe({ observations: reports('c', 50, 0.8) })
+  expect(await router.compare({ ...AB, new: 'c' })).toMatchObject({ ...unrelated, difference: 0.5 })
+})
+
+test('a partial run is paired with a run of the whole benchmark', async () => {
+  const { lab } = await scene()
+  await lab.attest(run('a', GOOD))
+  await lab.attest(run('b', WORSE.slice(0, 20), { benchmark: 'bench (partial, 20 tasks)' }))
+  for (const benchmark of [undefined, 'bench'])
+    expect(await lab.compare({ ...AB, benchmark })).toMatchObject({ verdict: 'worse', paired: true, tasks: 20 })
+})
+
+test('a long name in a note does not let the next one out of its code span', async () => {
+  const { lab } = await scene()
+  const names = ['a'.repeat(200), 'b <img> @all']
+  for (const id of ['a', 'b']) {
+    await lab.attest(run(id, GOOD))
+    for (const benchmark of names) await lab.attest(claim(id, 0.5, { benchmark }))
+  }
+  const markdown = [reportOn(await lab.compare(AB), MARKDOWN)].flat(9).join('\n')
+  expect(markdown).toContain(`(\`"${names[0]}"\`, \`"${names[1]}"\`)`)
+})
+
 test('what cannot be compared is refused, with what there is', async () => {
   const registry = await scene()
   await registry.lab.attest(claim('a', 0.5))
   await registry.lab.attest(claim('b', 0.5, { benchmark: 'other' }))
   for (const [query, error, cause] of [
-    [{}, 'NOT_FOUND', /no benchmark or reporter in common: "a@v1" has "bench", and "b@v1" has "other"/],
+    [{ benchmark: 'bench' }, 'NOT_FOUND', /"b@v1" has no attestation that counts among those asked for/],
     [{ new: 'a@v3' }, 'NOT_FOUND', /"a@v3" has no results .* "v1"/],
     [{ new: 'c@v1' }, 'UNKNOWN_DELEGATE', /"c"/],
     [{ new: 'a@v1' }, 'INVALID_REQUEST', /both sides/],

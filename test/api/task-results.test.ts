@@ -5,8 +5,9 @@ import { join } from 'node:path'
 import { deflateSync, inflateSync } from 'node:zlib'
 import { expect, test } from 'vitest'
 import { signJws } from '../../src/credentials/jws.ts'
+import { batchesOf } from '../../src/importers/publish/batches.ts'
 import { publish } from '../../src/importers/publish/index.ts'
-import { batchesOf } from '../../src/importers/publish/task-results.ts'
+import { LIMITS } from '../../src/protocol/limits.ts'
 import { taskSetDigest } from '../../src/protocol/stored/task-results.ts'
 import { auditFolder, entriesOf, exported, forge, holds } from '../audit/support.ts'
 import { expectRefusal } from '../support/refusal.ts'
@@ -201,12 +202,25 @@ test.each(['hosted', 'own'])("an import with the issuer's %s key adds only resul
   expect(await run('01', 'another run', { publishResults: true })).toMatchObject({ outcome: 'unchanged', id })
 })
 
-test("a task's name that is no id is shortened, the same way each time", async () => {
+test('undoing an import that published results hides them again, and leaves the import before it', async () => {
+  const { lab, delegate } = await scene()
+  const run = (options) => publish(lab, [imported(resultsOf('10'))], options)
+  const [first, second] = [await run({}), await run({ publishResults: true })]
+  expect(await lab.undoImport({ id: second.import_id })).toMatchObject({ revoked: 1, restored: 1 })
+  expect(await lab.getAttestation({ id: first.claims[0].id })).toMatchObject({ status: 'counts' })
+  await expect(delegate.getTaskResults({ id: second.claims[0].id })).rejects.toMatchObject({ code: 'FORBIDDEN' })
+  expect(
+    (await delegate.delegateHistory({ id: 'a', kind: 'attestation' })).entries.filter(({ annex }) => annex),
+  ).toEqual([])
+})
+
+test('another column of one file, with the same mean, is another run and another import', async () => {
   const { lab } = await scene()
-  const results = ['x'.repeat(300), 'x'.repeat(301), 'two\nlines'].map((task_id) => ({ task_id, score: 1 }))
-  const { claims } = await publish(lab, [imported(results)], {})
-  expect((await lab.getTaskResults({ id: claims[0].id })).task_results[0].task_id).toMatch(/^two lines…/)
-  expect(await publish(lab, [imported(results, 'saved again')], {})).toMatchObject({ unchanged: 1 })
+  const run = (scores, metric) =>
+    publish(lab, [{ ...imported(resultsOf(scores)), evidence: [{ type: 'ResultsFile', sha256: 'one', metric }] }], {})
+  const [first, second] = [await run('10', 'passed'), await run('01', 'graded')]
+  expect(second.attested).toBe(1)
+  expect(second.import_id).not.toBe(first.import_id)
 })
 
 test('above the size limit an import keeps the scores alone, or else only the figures, and says so', async () => {
@@ -226,5 +240,7 @@ test('above the size limit an import keeps the scores alone, or else only the fi
 
 test('credentials with results go in batches that fit in a request', () => {
   const submissions = Array(40).fill({ jws: 'j'.repeat(2000), task_results: 'r'.repeat(500_000) })
-  expect([...batchesOf(submissions, (one) => one)].map(({ length }) => length)).toEqual([16, 16, 8])
+  const batches = [...batchesOf(submissions, (one) => one)].map(({ bodies }) => bodies)
+  expect(batches.flat()).toHaveLength(40)
+  for (const bodies of batches) expect(JSON.stringify(bodies).length).toBeLessThan(LIMITS.bodyBytes)
 })

@@ -59,6 +59,15 @@ test('all that an import created leaves every list, its history stays, and its n
   expect(await s.parties()).toEqual(['admin', 'lab', 'a', 'b'])
 })
 
+test('an undo counts the claims that a later import superseded, and running that again brings the rest back', async () => {
+  const s = await scene()
+  const [mistake, corrected] = [await s.load(board({ a: 0.1, b: 0.6 })), board({ a: 0.8, b: 0.6 })]
+  await s.load(corrected)
+  expect(await s.undo(mistake)).toMatchObject({ revoked: 2, superseded: 1 })
+  expect(await s.load(corrected)).toMatchObject({ attested: 1, unchanged: 1 })
+  expect(order(await s.admin.rank({ skill: 'code' }))).toEqual(['a', 'b'])
+})
+
 test('an issuer takes back its own claims, what they superseded counts again, and it may repeat them', async () => {
   const s = await scene()
   await s.load(board({ a: 0.8, b: 0.6 }))

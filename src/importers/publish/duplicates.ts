@@ -19,10 +19,13 @@ const MAX_SEPARATE_LISTS = 100
 const figuresOf = (claim: VersionedClaim | AttestationView): string =>
   [claim.delegate_id, claim.benchmark, claim.claim_type, claim.quality_score, claim.sample_size].join('\n')
 
+/** Two columns of one file may have the same mean, and yet be other results. */
+const readingOf = ({ sha256, metric }: { sha256?: string; metric?: string }): string => `${sha256}\n${metric}`
+
 function isFromSameFiles({ jws }: AttestationView, claim: VersionedClaim): boolean {
   const { evidence } = parseJws(jws).payload as { evidence?: object }
-  const hashes = new Set([evidence ?? []].flat().map((item: { sha256?: string }) => item.sha256))
-  return claim.evidence.every(({ sha256 }) => hashes.has(sha256))
+  const readings = new Set([evidence ?? []].flat().map(readingOf))
+  return claim.evidence.every((file) => readings.has(readingOf(file)))
 }
 
 function duplicateAmong(earlier: AttestationView[], claim: VersionedClaim): Duplicate | undefined {

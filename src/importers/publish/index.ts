@@ -49,12 +49,11 @@ export interface Publication {
 }
 
 /** The same claims always get the same id, so an import that is interrupted and run again is undone as one. */
-function importId(issuer: string, claims: DatedClaim[], reissue = false): string {
-  const hash = createHash('sha256').update(JSON.stringify([issuer, reissue]))
-  for (const { delegate_id, model_version, skill, benchmark, quality_score, sample_size, ...rest } of claims) {
-    const { valid_from, valid_until, evidence } = rest
-    const figures = [quality_score, sample_size, valid_from, valid_until, evidence.map(({ sha256 }) => sha256)]
-    hash.update(JSON.stringify([delegate_id, model_version, skill, benchmark, figures]))
+function importId(issuer: string, claims: DatedClaim[], { reissue, publishResults }: PublishOptions): string {
+  const hash = createHash('sha256').update(JSON.stringify([issuer, !!reissue, !!publishResults]))
+  for (const claim of claims) {
+    const evidence = claim.evidence.map(({ name: _, ...file }) => file)
+    hash.update(JSON.stringify({ ...withoutResults(claim), evidence }))
   }
   return hash.digest('hex').slice(0, ID_LENGTH)
 }
@@ -168,7 +167,7 @@ export async function publish(client: Client, imported: DatedClaim[], options: P
   const fresh = claims.filter((claim) => !repeats.has(claim))
 
   const packer = new ResultPacker(options)
-  const import_id = importId(issuer, imported, options.reissue)
+  const import_id = importId(issuer, imported, options)
   const undo = `vouchlog undo-import ${import_id}`
   const advice = `Run the import again, and it adds only what is not in yet; or take it back with \`${undo}\``
   const entered = await register(client, import_id, registration, options)

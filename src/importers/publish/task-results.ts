@@ -6,7 +6,6 @@ import type { AttestationView } from '../../protocol/routes/evidence.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import type { Subject } from '../../protocol/stored/claims.ts'
 import { digestOf, TASK_RESULT_LIMITS, type TaskResult } from '../../protocol/stored/task-results.ts'
-import { Id } from '../../protocol/values.ts'
 import type { ImportedClaim } from '../claims/build.ts'
 import { listed } from '../errors.ts'
 
@@ -24,10 +23,6 @@ type Packed<C extends ImportedClaim> = Omit<C, 'task_results'> & {
 
 const LIMIT = `an attestation keeps at most ${TASK_RESULT_LIMITS.tasks.toLocaleString('en')} results, in ${TASK_RESULT_LIMITS.packedLength / 1000} kB once compressed`
 
-/** A test's name may be too long for an id, or have several lines. It then keeps its start, and its hash tells it apart. */
-const idOf = (name: string): string =>
-  Id.safeParse(name).success ? name : `${name.slice(0, 200).replace(/[\p{Cc}\p{Cs}]/gu, ' ')}…${digestOf(name)}`
-
 /** Packs each claim's results, keeping as much as fits, and says what did not. */
 export class ResultPacker {
   readonly #options: ResultOptions
@@ -38,9 +33,8 @@ export class ResultPacker {
     this.#options = options
   }
 
-  pack<C extends ImportedClaim>({ task_results: named, ...claim }: C): Packed<C> {
-    if (!named) return claim
-    const results = named.map((result) => ({ ...result, task_id: idOf(result.task_id) }))
+  pack<C extends ImportedClaim>({ task_results: results, ...claim }: C): Packed<C> {
+    if (!results) return claim
     const whole = packResults(results)
     const task_results = whole ?? packResults(results.map(({ task_id, score }) => ({ task_id, score })))
     if (!whole) (task_results ? this.#scoresOnly : this.#dropped).add(claim.delegate_id)
@@ -70,7 +64,7 @@ export function bindingOf(claim: Input<'attest'>): Pick<Subject, 'results_digest
 export type Submission = NonNullable<Input<'submit'>['credentials']>[number]
 
 async function hasSameScores(client: Client, { id }: AttestationView, results: TaskResult[]): Promise<boolean> {
-  const scores = new Map(results.map(({ task_id, score }) => [idOf(task_id), score]))
+  const scores = new Map(results.map(({ task_id, score }) => [task_id, score]))
   try {
     const { task_results } = await client.getTaskResults({ id })
     return task_results.every(({ task_id, score }) => Math.abs((scores.get(task_id) ?? Number.NaN) - score) < 1e-9)

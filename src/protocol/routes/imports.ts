@@ -81,6 +81,7 @@ export const importRoutes = {
       revoked: Count,
       already_revoked: Count,
       restored: Count.describe('The earlier attestations that count again'),
+      superseded: Count.describe('Of those revoked, how many a later attestation had superseded'),
       removed: z.array(Addition),
       kept: z.array(Addition.extend({ reason: z.string() })),
     }),

@@ -3,7 +3,8 @@ import type { Comparison } from '../../protocol/routes/comparisons.ts'
 import type { TaskResult } from '../../protocol/stored/task-results.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { compareText, sumOf } from '../../ranking/collections.ts'
-import { type Mean, pairedInterval, tasksToTell, unpairedInterval, verdictOf } from './intervals.ts'
+import { median } from '../median.ts'
+import { type IntervalAt, type Mean, pairedInterval, tasksToTell, unpairedInterval, verdictOf } from './intervals.ts'
 
 export type Sides<T> = { old: T; new: T }
 type Side = keyof Sides<unknown>
@@ -19,6 +20,8 @@ export interface Match extends Sides<Run> {
   benchmark?: string
   /** Their results on the tasks that they share. Empty if only their means compare. */
   pairs: Sides<TaskResult>[]
+  /** The two did different work, whose difficulty is unknown, so that their means rule nothing out. */
+  isUnrelated?: boolean
   /** Whether the reader may see those tasks. */
   isListable: boolean
   notes: string[]
@@ -36,12 +39,9 @@ export function pairUp(results: Sides<readonly TaskResult[]>): Sides<TaskResult>
 
 /** The mean of costs and the median of latencies, as an attestation states them. */
 export function usageOf(results: readonly TaskResult[], name: Usage): number | undefined {
-  const amounts = Float64Array.from(results.flatMap((result) => result[name] ?? []))
-  const { length } = amounts
-  if (length === 0) return undefined
-  if (name === 'cost_usd') return amounts.reduce((sum, amount) => sum + amount) / length
-  amounts.sort()
-  return ((amounts[(length - 1) >> 1] as number) + (amounts[length >> 1] as number)) / 2
+  const amounts = results.flatMap((result) => result[name] ?? [])
+  if (name === 'latency_ms') return median(amounts)
+  return amounts.length > 0 ? sumOf(amounts, (amount) => amount) / amounts.length : undefined
 }
 
 /** Averaging the same runs in another order can change a task's last bits, which is no change. */
@@ -88,6 +88,12 @@ function unsharedNote(matches: Match[]): string[] {
   return parts.length > 0 ? [`The comparison leaves out ${parts.join(', and ')}.`] : []
 }
 
+function intervalOf(matches: Match[], tasks: number): IntervalAt {
+  if (matches.every(isPaired)) return pairedInterval(matches.flatMap(({ pairs }) => pairs.map(changeIn)))
+  const ofMeans = unpairedInterval(matches.map((match) => ({ ...match, weight: tasksIn(match) / tasks })))
+  return matches.some(({ isUnrelated }) => isUnrelated) ? () => ({ ...ofMeans(1), low: -1, high: 1 }) : ofMeans
+}
+
 type Names = Pick<Comparison['old'], 'delegate_id' | 'model_version'>
 
 /** The matches are all paired, or none is. */
@@ -98,9 +104,7 @@ export function compareMatches(
 ): Omit<Comparison, 'skill' | 'basis'> {
   const paired = matches.every(isPaired)
   const tasks = sumOf(matches, tasksIn)
-  const intervalAt = paired
-    ? pairedInterval(matches.flatMap(({ pairs }) => pairs.map(changeIn)))
-    : unpairedInterval(matches.map((match) => ({ ...match, weight: tasksIn(match) / tasks })))
+  const intervalAt = intervalOf(matches, tasks)
   const { difference, low, high } = intervalAt(1)
   const interval = { difference: rounded(difference), low: rounded(low), high: rounded(high) }
   const verdict = verdictOf(interval, margin)

@@ -3,16 +3,17 @@
 
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Filters } from '../../protocol/rankings.ts'
-import type { ObservationSummary, Subject } from '../../protocol/stored/claims.ts'
+import type { ObservationSummary } from '../../protocol/stored/claims.ts'
 import type { Entry } from '../../protocol/stored/entries.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
 import type { Scope } from '../../ranking/rule.ts'
 import { isUnderRule1 } from '../../ranking/rule-in-force.ts'
+import { requireAttestation } from '../../state/evidence-checks.ts'
 import type { Reader } from '../../state/kinds/kind.ts'
 import { kindOf } from '../../state/kinds/table.ts'
 import { answersTo, isOpenTo, trusts } from '../../state/parties/domains.ts'
 import { acceptsWorkFrom, failUnknownDelegate, requireDelegate, requireParty } from '../../state/parties/parties.ts'
-import type { Delegate, Party } from '../../state/rows.ts'
+import type { Attestation, Delegate, Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 import { partiesOf } from '../search/index-keys.ts'
 
@@ -140,13 +141,16 @@ export function mayReadEntry(state: State, caller: Party, entry: Entry): boolean
   return kindOf(entry).isReadableBy(reader, entry)
 }
 
-/** For an attestation that the caller may read. A benchmark's tasks may be secret, even from the delegate that took it. */
-export function mayReadTaskResults(caller: Party, issuer: string, claim: Pick<Subject, 'results_published'>): boolean {
-  return oversees(caller) || caller.id === issuer || claim.results_published === true
+/**
+ * For an attestation that the caller may read. A benchmark's tasks may be secret, even from the delegate that took it.
+ * Revoking it withdraws their publication, which may have been the mistake.
+ */
+export function mayReadTaskResults(caller: Party, { issuer, results_published, revoked }: Attestation): boolean {
+  return oversees(caller) || caller.id === issuer || (results_published === true && revoked === undefined)
 }
 
 /** For an entry that the caller may read. */
-export function mayReadAnnex(caller: Party, entry: Entry): boolean {
-  if (entry.kind === 'attestation') return mayReadTaskResults(caller, entry.issuer, entry.claim)
+export function mayReadAnnex(state: State, caller: Party, entry: Entry): boolean {
+  if (entry.kind === 'attestation') return mayReadTaskResults(caller, requireAttestation(state, entry.claim.id))
   return !kindOf(entry).hasPrivateAnnex || oversees(caller) || partiesOf(entry).includes(caller.id)
 }

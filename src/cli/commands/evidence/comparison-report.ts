@@ -1,6 +1,6 @@
 // A comparison for people: in a terminal, or as Markdown for a pull request.
 import type { Comparison, Verdict } from '../../../protocol/routes/comparisons.ts'
-import { asScore, type Cell, type Lines, plural, table } from '../../output.ts'
+import { asCost, asScore, type Cell, type Lines, plural, table } from '../../output.ts'
 import { runsInWords } from '../routing/ranking-table.ts'
 
 export interface Style {
@@ -37,7 +37,7 @@ const markdownRow = (cells: Cell[]): string =>
 
 export const MARKDOWN: Style = {
   name: codeSpan,
-  note: (text) => `- ${text.replace(/"(?:[^"\\]|\\.)*(?:"|$)/g, codeSpan)}`,
+  note: (text) => `- ${text.replace(/"(?:[^"\\]|\\.)*"/g, codeSpan)}`,
   heading: (text) => `### ${text}`,
   table: (header, rows) => [header, header.map(() => '---'), ...rows].map(markdownRow),
 }
@@ -57,6 +57,7 @@ function signed(value: number, digits = 3): string {
 
 function summaryOf({ verdict, difference, low, high, margin, tasks, paired, more_tasks }: Comparison): string {
   const basis = paired ? `on ${plural(tasks, 'shared task')}` : 'between means, without pairing tasks'
+  if (low === -1 && high === 1) return `The difference is ${signed(difference)} ${basis}. That rules nothing out.`
   const interval = `The difference is ${signed(difference)} ${basis}, with a 90% interval from ${signed(low)} to ${signed(high)}.`
   if (verdict === 'no_worse') return `${interval} That rules out a fall of ${margin} or more.`
   if (verdict !== 'cannot_tell') return interval
@@ -64,7 +65,7 @@ function summaryOf({ verdict, difference, low, high, margin, tasks, paired, more
   return `${interval} That leaves room for a fall of ${margin} or more. ${remedy}.`
 }
 
-function usageRow(title: string, amounts: (number | null)[], shown: (amount: number) => string): Cell[][] {
+function usageRow(title: string, amounts: (number | null)[], shown: (amount: number) => Cell): Cell[][] {
   const [before = null, after = null] = amounts
   if (before === null && after === null) return []
   const change = before && after !== null ? `${signed(100 * (after / before - 1), 1)}%` : undefined
@@ -74,19 +75,21 @@ function usageRow(title: string, amounts: (number | null)[], shown: (amount: num
 function figureRows({ old, new: made, difference }: Comparison): Cell[][] {
   return [
     ['Score', asScore(old.score), asScore(made.score), signed(difference)],
-    ...usageRow('Mean cost', [old.cost_usd, made.cost_usd], (usd) => `$${usd.toFixed(usd < 0.001 ? 6 : 4)}`),
+    ...usageRow('Mean cost', [old.cost_usd, made.cost_usd], asCost),
     ...usageRow('Median latency (ms)', [old.latency_ms, made.latency_ms], (ms) => ms.toFixed(ms < 10 ? 1 : 0)),
   ]
 }
 
 function sourceLines({ basis, sources }: Comparison, style: Style): Lines {
-  if (basis === 'observations') return `From the observations of ${style.name(sources[0]?.old.source as string)}.`
-  const rows = sources.map(({ benchmark, tasks, old, new: made }) => [
-    benchmark && style.name(benchmark),
-    [...new Set([old.source, made.source])].map(style.name).join(', '),
-    tasks,
-    ...[old, made].map(({ score }) => asScore(score)),
-    ...[old, made].map(({ runs }) => runs && runsInWords(runs)),
+  const authors = ({ old, new: made }: Comparison['sources'][number]): string =>
+    [...new Set([old.source, made.source])].map(style.name).join(', ')
+  if (basis === 'observations') return sources.map((source) => `From the results of ${authors(source)}.`)
+  const rows = sources.map((source) => [
+    source.benchmark && style.name(source.benchmark),
+    authors(source),
+    source.tasks,
+    ...[source.old, source.new].map(({ score }) => asScore(score)),
+    ...[source.old, source.new].map(({ runs }) => runs && runsInWords(runs)),
   ])
   return style.table(['Benchmark', 'Issuer', 'Tasks', 'Old', 'New', 'Old runs', 'New runs'], rows)
 }

@@ -43,7 +43,7 @@ function section(title: string, additions: (Addition & { reason?: string })[]): 
 }
 
 function summarise(undone: Reply<'undoImport'>): Lines {
-  const { dry_run, issuer, skill, revoked, already_revoked, restored, removed, kept } = undone
+  const { dry_run, issuer, skill, revoked, already_revoked, restored, superseded, removed, kept } = undone
   const [revoke, remove, keep] = dry_run
     ? ['Would revoke', 'Would remove', 'Would keep']
     : ['Revoked', 'Removed', 'Kept']
@@ -51,6 +51,9 @@ function summarise(undone: Reply<'undoImport'>): Lines {
   return [
     `${revoke} ${plural(revoked, 'attestation')} by ${issuer} on ${skill}${earlier}.`,
     restored > 0 && `${plural(restored, 'earlier attestation')} ${dry_run ? 'would' : 'will now'} count again.`,
+    superseded > 0 &&
+      superseded < revoked &&
+      `A later import had superseded ${superseded} of them. If it repeated the others, run it again after the undo to bring them back.`,
     section(`${remove}:`, removed),
     section(`${keep}:`, kept),
     (dry_run || revoked + removed.length === 0) && 'Nothing was changed.',

@@ -70,8 +70,8 @@ export const attestationHandlers = {
   async getTaskResults(call, { id }) {
     const attestation = readableAttestation(call, id)
     if (!attestation.results_digest) fail('NOT_FOUND', 'this attestation was made without per-task results')
-    if (!mayReadTaskResults(call.caller, attestation.issuer, attestation))
-      forbid(call.caller, 'read these results, which their issuer has not published')
+    if (!mayReadTaskResults(call.caller, attestation))
+      forbid(call.caller, 'read these results, which their issuer does not publish')
     const task_results =
       (await readTaskResults(call.registry.store, attestation)) ??
       fail('NOT_FOUND', "this attestation's per-task results were erased, or never sent")

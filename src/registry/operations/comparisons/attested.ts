@@ -1,5 +1,6 @@
 // For each benchmark that both sides took, the two attestations that are best compared.
 import { fail } from '../../../protocol/errors.ts'
+import { wholeOf } from '../../../protocol/partial-runs.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
 import type { TaskResult } from '../../../protocol/stored/task-results.ts'
 import { compareText, groupBy, remembered, sumOf } from '../../../ranking/collections.ts'
@@ -31,11 +32,11 @@ const laterFirst = (a: Attestation, b: Attestation): number =>
   measuredAt(b) - measuredAt(a) || b.log_index - a.log_index
 
 /** Those that count for the version, or would if it were live, the latest first. */
-export function attestationsOf({ registry, caller }: Call, version: Version, query: Query): Attestation[] {
+function attestationsOf({ registry, caller }: Call, version: Version, query: Query): Attestation[] {
   const { state, ledger } = registry
   const evidence = state.evidence(query.skill).get(version.delegate.id) ?? { series: [] }
   const isAsked = ({ benchmark, issuer }: Attestation): boolean =>
-    (query.benchmark ?? benchmark) === benchmark && (query.issuer ?? issuer) === issuer
+    [undefined, benchmark, wholeOf(benchmark)].includes(query.benchmark) && (query.issuer ?? issuer) === issuer
   return countingAttestations(state, query.skill, evidence, version, ledger.now())
     .filter((attestation) => isAsked(attestation) && mayReadAttestation(state, caller, attestation))
     .sort(laterFirst)
@@ -55,7 +56,7 @@ function candidatesIn(call: Call, attestations: Sides<Attestation[]>): { groups:
     const byBenchmark = (side: Attestation[]): Map<string, Attestation[]> =>
       groupBy(
         side.filter((attestation) => standingOf(call, attestation) <= standing),
-        ({ benchmark = '' }) => benchmark,
+        ({ benchmark }) => wholeOf(benchmark),
       )
     const olds = byBenchmark(attestations.old)
     const groups = [...byBenchmark(attestations.new)]
@@ -76,11 +77,12 @@ const hasOneIssuer = (candidate: Candidate): boolean => candidate.old.issuer ===
 const hasResults = (candidate: Candidate): boolean => !!candidate.old.results_digest && !!candidate.new.results_digest
 
 function setsDiffer({ old, new: made }: Candidate): boolean {
+  if (old.benchmark !== made.benchmark) return true
   return old.task_set !== undefined && made.task_set !== undefined && old.task_set !== made.task_set
 }
 
 const isListable = ({ caller }: Call, candidate: Candidate): boolean =>
-  [candidate.old, candidate.new].every((one) => mayReadTaskResults(caller, one.issuer, one))
+  [candidate.old, candidate.new].every((one) => mayReadTaskResults(caller, one))
 
 /** An issuer could otherwise attest results of its own making, and read another's secret ones from the totals. */
 const mayPair = (call: Call, candidate: Candidate): boolean =>
@@ -99,8 +101,24 @@ function whyUnpaired(call: Call, candidate: Candidate): string {
   return 'the two share no task, or their per-task results are not kept'
 }
 
+function runOf({ registry: { state } }: Call, attestation: Attestation, version: Version): Run {
+  const { id, issuer, quality_score, sample_size, cost_per_call_usd, latency_p50_ms } = attestation
+  const origin = { source: issuer, attestation_id: id, runs: runsOf(state, attestation, version) }
+  return { origin, score: quality_score, tasks: sample_size, cost_usd: cost_per_call_usd, latency_ms: latency_p50_ms }
+}
+
+/** One side's latest attestation of the best standing, for when the other has nothing like it. */
+export function attestedAlone(
+  call: Call,
+  version: Version,
+  query: Query,
+): { run: Run; benchmark?: string } | undefined {
+  const [best] = attestationsOf(call, version, query).sort((a, b) => standingOf(call, a) - standingOf(call, b))
+  return best && { run: runOf(call, best, version), benchmark: best.benchmark }
+}
+
 async function matchAmong(call: Call, candidates: Candidate[], versions: Sides<Version>): Promise<Match> {
-  const { store, state } = call.registry
+  const { store } = call.registry
   const read = new Map<Attestation, Promise<TaskResult[] | undefined>>()
   const resultsOf = async (attestation: Attestation): Promise<TaskResult[]> =>
     (await remembered(read, attestation, () => readTaskResults(store, attestation))) ?? []
@@ -119,11 +137,6 @@ async function matchAmong(call: Call, candidates: Candidate[], versions: Sides<V
       ? bestOf([...shared.keys()], (candidate) => shared.get(candidate) as number)
       : bestOf(onOneSet.length > 0 ? onOneSet : candidates, (one) => Math.min(one.old.sample_size, one.new.sample_size))
 
-  const runOf = (side: 'old' | 'new'): Run => {
-    const { id, issuer, quality_score, sample_size, cost_per_call_usd, latency_p50_ms } = best[side]
-    const origin = { source: issuer, attestation_id: id, runs: runsOf(state, best[side], versions[side]) }
-    return { origin, score: quality_score, tasks: sample_size, cost_usd: cost_per_call_usd, latency_ms: latency_p50_ms }
-  }
   const pairs = shared.size > 0 ? await pairsOf(best) : []
   const notes = [
     pairs.length === 0 && `Only means are compared, because ${whyUnpaired(call, best)}.`,
@@ -132,8 +145,14 @@ async function matchAmong(call: Call, candidates: Candidate[], versions: Sides<V
       'The means are on different sets of tasks, which may not be equally hard.',
     !hasOneIssuer(best) && 'The two were measured by different issuers, whose methods may differ.',
   ].filter((note) => note !== false)
-  const { benchmark } = best.new
-  return { benchmark, old: runOf('old'), new: runOf('new'), pairs, isListable: isListable(call, best), notes }
+  return {
+    benchmark: best.new.benchmark && wholeOf(best.new.benchmark),
+    old: runOf(call, best.old, versions.old),
+    new: runOf(call, best.new, versions.new),
+    pairs,
+    isListable: isListable(call, best),
+    notes,
+  }
 }
 
 export async function attestedMatches(call: Call, versions: Sides<Version>, query: Query): Promise<Match[]> {

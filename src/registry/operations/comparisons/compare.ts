@@ -2,14 +2,20 @@
 import { fail, quote } from '../../../protocol/errors.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
 import { plural } from '../../../protocol/text/words.ts'
-import { compareMatches, isPaired, type Sides } from '../../../read-models/comparison/comparison.ts'
+import {
+  compareMatches,
+  isPaired,
+  type Match,
+  type Run,
+  type Sides,
+} from '../../../read-models/comparison/comparison.ts'
 import { namesOf } from '../../../state/parties/models.ts'
 import { requireIssuer } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
 import { requireHistory } from '../../access/access.ts'
 import type { Call, Handler } from '../../call.ts'
-import { attestationsOf, attestedMatches } from './attested.ts'
-import { observedMatches } from './observed.ts'
+import { attestedAlone, attestedMatches } from './attested.ts'
+import { observedAlone, observedMatches } from './observed.ts'
 import { measuredModels, resolveVersion, type Version } from './versions.ts'
 
 const DEFAULT_MARGIN = 0.02
@@ -17,7 +23,9 @@ const DEFAULT_LIMIT = 1000
 const NAMED = 8
 
 const nameOf = ({ delegate, model_version }: Version): string => quote(`${delegate.id}@${model_version}`)
-const listed = (names: string[]): string => [...new Set(names)].slice(0, NAMED).map(quote).join(', ')
+/** `quote` cuts a long name before its closing mark, and a report could then not tell where users' text ends. */
+const quoteInFull = (name: string): string => JSON.stringify(name)
+const listed = (names: string[]): string => [...new Set(names)].slice(0, NAMED).map(quoteInFull).join(', ')
 
 function measuredVersion({ registry: { state }, caller }: Call, skill: string, name: string): Version {
   const version = resolveVersion(state, skill, name)
@@ -29,24 +37,38 @@ function measuredVersion({ registry: { state }, caller }: Call, skill: string, n
   return fail('NOT_FOUND', `${nameOf(version)} has no results in the skill ${quote(skill)}: ${advice}`)
 }
 
-function failNothingShared(call: Call, versions: Sides<Version>, query: Input<'compare'>): never {
+type Query = Input<'compare'>
+
+const isOnlyAttested = ({ benchmark, issuer }: Query): boolean => benchmark !== undefined || issuer !== undefined
+
+/** One side's mean, and what it is a mean of. */
+async function alone(call: Call, version: Version, query: Query): Promise<{ run: Run; work: string }> {
+  const attested = attestedAlone(call, version, query)
+  if (attested)
+    return { run: attested.run, work: attested.benchmark ? quoteInFull(attested.benchmark) : 'no named benchmark' }
+  const run = isOnlyAttested(query) ? undefined : await observedAlone(call, version, query)
+  if (run) return { run, work: `the tasks of ${quoteInFull(run.origin.source)}` }
+  const asked = isOnlyAttested(query) ? ' among those asked for' : ', and no scored reports that you may use'
+  return fail('NOT_FOUND', `${nameOf(version)} has no attestation that counts${asked}`)
+}
+
+async function unrelatedMatch(call: Call, versions: Sides<Version>, query: Query): Promise<Match> {
   if (query.reporter !== undefined) {
     const both = `${nameOf(versions.old)} and ${nameOf(versions.new)}`
     fail('NOT_FOUND', `${quote(query.reporter)} has not scored first attempts by both ${both}`)
   }
-  const holdings = [versions.old, versions.new].map((version) => {
-    const benchmarks = attestationsOf(call, version, query).map(({ benchmark = '' }) => benchmark)
-    return `${nameOf(version)} has ${benchmarks.length > 0 ? listed(benchmarks) : 'no such attestation that counts'}`
-  })
-  const filtered = query.benchmark !== undefined || query.issuer !== undefined
-  const lacking = filtered ? 'no benchmark in common among those asked for' : 'no benchmark or reporter in common'
-  return fail('NOT_FOUND', `the two have ${lacking}: ${holdings.join(', and ')}`)
+  const [old, made] = [await alone(call, versions.old, query), await alone(call, versions.new, query)]
+  const notes = [
+    `Only means are compared, because the two have no benchmark or reporter in common: the old is on ${old.work}, and the new on ${made.work}.`,
+    'Either may be the harder work, so the means cannot tell. Run both on one benchmark, under one name.',
+  ]
+  return { old: old.run, new: made.run, pairs: [], isUnrelated: true, isListable: false, notes }
 }
 
 export const compare: Handler<'compare'> = async (call, query) => {
   const { state } = call.registry
-  const { skill, benchmark, issuer, reporter, margin = DEFAULT_MARGIN, limit = DEFAULT_LIMIT } = query
-  const onlyAttested = benchmark !== undefined || issuer !== undefined
+  const { skill, issuer, reporter, margin = DEFAULT_MARGIN, limit = DEFAULT_LIMIT } = query
+  const onlyAttested = isOnlyAttested(query)
   if (onlyAttested && reporter !== undefined) fail('INVALID_REQUEST', 'give a reporter, or else a benchmark or issuer')
   requireSkill(state, skill)
   if (issuer !== undefined) requireIssuer(state, issuer)
@@ -57,9 +79,9 @@ export const compare: Handler<'compare'> = async (call, query) => {
 
   const attested = reporter === undefined ? await attestedMatches(call, versions, query) : []
   const observed = onlyAttested || attested.some(isPaired) ? [] : await observedMatches(call, versions, query)
-  const matches =
-    [attested.filter(isPaired), observed.filter(isPaired), attested, observed].find(({ length }) => length > 0) ??
-    failNothingShared(call, versions, query)
+  const matches = [attested.filter(isPaired), observed.filter(isPaired), attested, observed].find(
+    ({ length }) => length > 0,
+  ) ?? [await unrelatedMatch(call, versions, query)]
 
   const names = ({ delegate, model_version }: Version) => ({ delegate_id: delegate.id, model_version })
   const comparison = compareMatches(matches, { old: names(versions.old), new: names(versions.new) }, { margin, limit })
@@ -68,5 +90,5 @@ export const compare: Handler<'compare'> = async (call, query) => {
     const benchmarks = `${plural(leftOut.length, 'benchmark')} on which only means compare (${listed(leftOut)})`
     comparison.notes.push(`The comparison leaves out ${benchmarks}. Name one to compare on it.`)
   }
-  return { skill, basis: matches[0] === observed[0] ? 'observations' : 'attestations', ...comparison }
+  return { skill, basis: matches[0]?.new.origin.attestation_id ? 'attestations' : 'observations', ...comparison }
 }

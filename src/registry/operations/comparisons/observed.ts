@@ -80,6 +80,12 @@ async function reportedBy(call: Call, source: string, skill: string, version: Ve
   return { run, results, isCutShort: read >= MOST_REPORTS }
 }
 
+/** One side's reports, for when no reporter has scored the other too. */
+export async function observedAlone(call: Call, version: Version, query: Query): Promise<Run | undefined> {
+  const reporter = reporterOf(call, { old: version, new: version }, query)
+  return reporter && (await reportedBy(call, reporter.id, query.skill, version))?.run
+}
+
 /** None, or one. */
 export async function observedMatches(call: Call, versions: Sides<Version>, query: Query): Promise<Match[]> {
   const reporter = reporterOf(call, versions, query)

@@ -42,7 +42,9 @@ async function inWrites<T, R>(
   return results
 }
 
-function revoke(state: State, ids: string[], log: (entry: EntryBody) => void): Pick<Undone, 'revoked' | 'restored'> {
+type Counts = Pick<Undone, 'revoked' | 'restored' | 'superseded'>
+
+function revoke(state: State, ids: string[], log: (entry: EntryBody) => void): Counts {
   const sound = ids.map((id) => requireAttestation(state, id)).filter(({ revoked }) => revoked === undefined)
   const standing = sound.filter((one) => standingInPlaceOf(state, one)?.id === one.id)
   const after = new Draft(state)
@@ -53,7 +55,7 @@ function revoke(state: State, ids: string[], log: (entry: EntryBody) => void): P
   for (const { id, issuer, delegate_id, skill } of sound) {
     log({ kind: 'revocation', attestation_id: id, issuer, delegate_id, skill })
   }
-  return { revoked: sound.length, restored: restored.length }
+  return { revoked: sound.length, restored: restored.length, superseded: sound.length - standing.length }
 }
 
 function additionOf({ id, role }: Party, part: Part, { skill, claim_type }: Import): Addition {
@@ -113,7 +115,7 @@ export async function undo(
     return outcome
   })
 
-  const total = (count: 'revoked' | 'restored'): number => revocations.reduce((sum, slice) => sum + slice[count], 0)
+  const total = (count: keyof Counts): number => revocations.reduce((sum, slice) => sum + slice[count], 0)
   return {
     id,
     issuer,
@@ -122,6 +124,7 @@ export async function undo(
     revoked: total('revoked'),
     already_revoked: attestations.length - total('revoked'),
     restored: total('restored'),
+    superseded: total('superseded'),
     removed: removals.flatMap(({ removed }) => removed),
     kept: removals.flatMap(({ kept }) => kept),
   }

@@ -21,7 +21,7 @@ import { PARTITIONS, partiesOf, partitionOf, topicKey, WHOLE_LOG } from '../../s
 /** Returns only the first of the entries if their annexes would make the page too long. */
 async function viewEntries({ registry, caller }: Call, stored: Stored[]): Promise<EntryView[]> {
   const readable = new Set(
-    stored.filter(({ entry }) => entry.annex && mayReadAnnex(caller, entry)).map(({ index }) => index),
+    stored.filter(({ entry }) => entry.annex && mayReadAnnex(registry.state, caller, entry)).map(({ index }) => index),
   )
   const { found, next } = await annexesAt(registry.store, [...readable])
   const end = next === undefined ? stored.length : stored.findIndex(({ index }) => index === next)
