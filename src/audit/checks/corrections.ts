@@ -3,13 +3,16 @@
 import { LIMITS } from '../../protocol/limits.ts'
 import { correctionOf, droppedBy, isSameTask, repeats, withoutVoid } from '../../state/observations/corrections.ts'
 import type { LoggedReport } from '../../state/observations/logged.ts'
+import { ofVersion } from '../../state/observations/versions.ts'
 import { partyAt, requireParty } from '../../state/parties/parties.ts'
 import type { State } from '../../state/state.ts'
 import { BadEntry, earliest, inconsistent, requireMembers } from '../fault.ts'
 import type { Scratch } from '../ports.ts'
 import { parseRow } from '../reading/scratch-rows.ts'
 
-function checkReport(state: State, { index, entry }: LoggedReport, earlier: LoggedReport[]): void {
+function checkReport(state: State, { index, entry }: LoggedReport, ofTask: LoggedReport[]): void {
+  const own = ofVersion(ofTask, entry.model_version)
+  const earlier = entry.corrects && own.length === 0 ? ofTask : own
   const latest = earlier.at(-1)
   if (!latest) {
     if (entry.corrects || entry.replaces) inconsistent('it corrects a task that its reporter had not reported')
@@ -23,7 +26,7 @@ function checkReport(state: State, { index, entry }: LoggedReport, earlier: Logg
   if (!entry.corrects || unrepeatable.some((other) => repeats(entry, other.entry))) {
     inconsistent(`it counts a task again that entry ${latest.index} had reported`)
   }
-  if (earlier.length >= LIMITS.reportsPerTask) inconsistent(`its task has over ${LIMITS.reportsPerTask} reports`)
+  if (ofTask.length >= LIMITS.reportsPerTask) inconsistent(`its task has over ${LIMITS.reportsPerTask} reports`)
   requireMembers(entry, correctionOf(latest, counting), `entry ${latest.index}, which it corrects, requires`)
   const dropped = counting && droppedBy(entry, counting.entry)
   if (dropped) inconsistent(`it drops the ${dropped} of entry ${counting.index}, which it corrects`)

@@ -7,6 +7,7 @@ import { hintsAtFallback, historyOf, isFallback } from '../../state/observations
 import type { Logged, LoggedDecision, ObservationBody } from '../../state/observations/logged.ts'
 import { marksReports } from '../../state/observations/results.ts'
 import { stepOf } from '../../state/observations/steps.ts'
+import { ofVersion } from '../../state/observations/versions.ts'
 import type { State } from '../../state/state.ts'
 import { BadEntry } from '../fault.ts'
 import type { Scratch } from '../ports.ts'
@@ -34,7 +35,8 @@ export function firstMismarked(scratch: Scratch, state: State): BadEntry | undef
     const named = decisionNamed(scratch, entry)
     const entriesOf = (task: string): Logged[] => scratch.trail(entry.by, task, index).map(parseRow<Entry>)
     const history = historyOf(entry, entry.by, named, entriesOf)
-    const earlier = history.filter((other) => isSameTask(other, entry.by, entry))
+    const ofTask = history.filter((other) => isSameTask(other, entry.by, entry))
+    const earlier = ofVersion(ofTask, entry.model_version)
     const precedents = { rule_index, earlier, named, history }
     if (isFallback(entry, precedents) === !!entry.fallback) {
       if (canonicalJson(stepOf(entry, precedents) ?? null) === canonicalJson(entry.step ?? null)) continue

@@ -2,6 +2,7 @@
 
 import { quote, within } from '../../protocol/errors.ts'
 import { parse } from '../../protocol/parse.ts'
+import { partialName } from '../../protocol/partial-runs.ts'
 import { Subject } from '../../protocol/stored/claims.ts'
 import type { TaskResult } from '../../protocol/stored/task-results.ts'
 import { plural } from '../../protocol/text/words.ts'
@@ -65,7 +66,7 @@ function evidenceOf(sameFile: Pool): ResultsFile {
 function claimOf(pool: Pool, name: string, settings: Settings, leftOut: (reason: string) => void): ImportedClaim {
   const [first] = pool
   const count = pool.reduce((sum, result) => sum + result.count, 0)
-  const benchmark = first.partial ? `${name} (partial, ${plural(count, 'task')})` : name
+  const benchmark = first.partial ? partialName(name, count) : name
   const weighted = (field: 'score' | 'costUsd'): number | undefined => {
     if (pool.length === 1) return first[field]
     const total = pool.reduce((sum, result) => sum + (result[field] ?? Number.NaN) * result.count, 0)

@@ -13,16 +13,17 @@ export function taskMembers(
   const tasks = pool.length === 1 ? pool[0].perTask : poolTasks(pool.map(({ task, perTask }) => [task, perTask]))
   if (!tasks) return {}
   const { set, results } = tasks
+  const isPartial = pool.some(({ partial }) => partial)
+  const task_set = !isPartial && set.size >= sample_size ? set.digest() : undefined
   if (!set.hasIds) {
     leftOut(`the limit is ${TASK_RESULT_LIMITS.tasks} tasks`)
-    return {}
+    return { task_set }
   }
   const sum = results?.reduce((total, { score }) => total + score, 0) ?? Number.NaN
   const addsUp = results?.length === sample_size && Math.abs(sum / sample_size - quality_score) < 1e-9
   const fit = addsUp && results.every(({ score }) => score >= 0 && score <= 1) ? results : undefined
   const lacksSome = (results?.length ?? 0) < sample_size
   if (!fit) leftOut(lacksSome ? 'the files lack some of them' : "the score is not the mean of the tasks' scores")
-  if (pool.some(({ partial }) => partial))
-    return { task_results: fit, task_set: fit && taskSetDigest(fit.map(({ task_id }) => task_id)) }
-  return { task_results: fit, task_set: set.size >= sample_size ? set.digest() : undefined }
+  if (isPartial) return { task_results: fit, task_set: fit && taskSetDigest(fit.map(({ task_id }) => task_id)) }
+  return { task_results: fit, task_set }
 }

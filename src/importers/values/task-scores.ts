@@ -1,13 +1,8 @@
 // Averages per-task rows into one score. A task counts once however often it was run.
 import type { TaskResult } from '../../protocol/stored/task-results.ts'
+import { median } from '../../read-models/median.ts'
 import { Slots } from './slots.ts'
 import { type PerTask, shortfall, TaskSet } from './task-set.ts'
-
-export function median(values: number[]): number | undefined {
-  if (values.length === 0) return undefined
-  const sorted = Float64Array.from(values).sort()
-  return ((sorted[(sorted.length - 1) >> 1] as number) + (sorted[sorted.length >> 1] as number)) / 2
-}
 
 const [SCORE, LATENCY, COST] = [0, 0, 2]
 

@@ -54,9 +54,18 @@ export class TaskSet {
   }
 
   /** To be asked for once every task has been added. */
-  digest(): string | undefined {
-    this.#digest ??= this.#tasks && taskSetDigest(this.ids())
+  digest(): string {
+    this.#digest ??= this.#tasks ? taskSetDigest(this.ids()) : this.#digestOfKeys()
     return this.#digest
+  }
+
+  /** Past the limit only the ids' fingerprints are kept. Those tell one set from another as well. */
+  #digestOfKeys(): string {
+    const keys: number[] = []
+    this.#keys.forEach((_, key) => {
+      keys.push(key)
+    })
+    return createHash('sha256').update(Float64Array.from(keys).sort()).digest('base64url')
   }
 }
 

@@ -6,6 +6,7 @@ import type { Reply } from '../../../protocol/routes/index.ts'
 import { correctionOf, isSameTask, mergeReport, repeats, withoutVoid } from '../../../state/observations/corrections.ts'
 import type { Logged, ObservationBody } from '../../../state/observations/logged.ts'
 import { marksReports } from '../../../state/observations/results.ts'
+import { reportsBefore } from '../../../state/observations/versions.ts'
 import { requireParty, sharesOwner } from '../../../state/parties/parties.ts'
 import { reportableDelegate } from '../../access/access.ts'
 import { isDeclared, requireRoomForReport } from '../../access/quotas.ts'
@@ -70,7 +71,9 @@ function observeAll(intake: Intake, observations: Observed[]): Reply<'observe'> 
   function observe(observation: Observed, place: number): void {
     const delegate = reportableDelegate(state, reporter, observation.delegate_id, transaction.at)
     const body = bodyOf(intake, observation, delegate)
-    const earlier = intake.neighbours(place).filter((other) => isSameTask(other, reporter.id, body))
+    const ofTask = intake.neighbours(place).filter((other) => isSameTask(other, reporter.id, body))
+    const namesVersion = observation.model_version !== undefined && observation.span === undefined
+    const earlier = reportsBefore(ofTask, delegate, body.model_version, namesVersion)
     const unvoided = withoutVoid(reporter, earlier)
     const counting = unvoided.at(-1)
     // The span of a call that has been reported only adds its names to that report.
@@ -88,7 +91,7 @@ function observeAll(intake: Intake, observations: Observed[]): Reply<'observe'> 
       reply.addDuplicate(repeated)
       return
     }
-    requireRoomInTask(stated, earlier)
+    requireRoomInTask(stated, ofTask)
     if (aliases) requireFewAliases(report)
     if (counting) requireSameContract(stated, counting.entry)
     const latest = earlier.at(-1)
