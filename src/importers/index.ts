@@ -46,7 +46,7 @@ export async function readResults(
     try {
       const source = await openSource(path, options)
       const file = { path, name: source.name, sha256: source.sha256 }
-      const found = await readSource({ source, settings, tasks, note, samples })
+      const found = await readSource({ source, settings, tasks, note, named, samples })
       if (Array.isArray(found)) for (const each of found) measurements.push({ ...each, file })
       else reports.push({ ...found, file })
     } catch (error) {

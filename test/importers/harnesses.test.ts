@@ -83,6 +83,7 @@ describe('JUnit XML', () => {
       { 'c::a': 0, 'c::b': 1 },
     ],
     ["pytest's expected failure", suite('pytest', test('a', '<skipped type="pytest.xfail"/>')), { 'c::a': 0 }],
+    ["unittest's expected failure", suite('c', test('a', '<skipped type="XFAIL"/>')), { 'c::a': 0 }],
     [
       "Surefire's reruns",
       suite('c', test('a', '<flakyFailure/>'), test('b', '<error/><rerunError/>')),
@@ -110,6 +111,10 @@ describe('JUnit XML', () => {
     expect(
       await refusal(junit(suite('pytest', test('a'), test('b', '<error message="collection failure"/>')))),
     ).toContain('did not run')
+    const panicked = suite('p', test('Failure', '<error message="Runtime error"/>', 'p'))
+    expect(await refusal(junit(`<testsuites>${panicked}${suite('c', test('a'))}</testsuites>`))).toContain(
+      'did not run',
+    )
   })
 
   it('joins the many files of one run, and refuses two runs', async () => {

@@ -44,7 +44,7 @@ function nameAgents(measurements: FileMeasurement[], settings: Settings): FileMe
 
 /** One --scale cannot be right for both percentages and fractions. */
 function checkScale(measurements: FileMeasurement[], { scale }: Settings, notes: string[]): void {
-  if (scale === undefined || scale === 1) return
+  if (scale === undefined || scale === 1 || scale === 'max') return
   const affected = measurements.filter(({ scaled }) => scaled !== undefined)
   const columns = groupsBy(affected, ({ file, metric }) => [file.path, metric])
   const small = columns.find((column) => column.every(({ scaled }) => !scaled))?.[0]
@@ -103,7 +103,7 @@ function latest(all: [Result, ...Result[]], notes: string[]): Result {
   if (rival) {
     const advice =
       kept.line && kept.file === rival.file
-        ? `Remove one, or name the column that tells them apart as ${flag('versionColumn')}, or as ${flag('taskColumn')} with ${flag('countColumn')}`
+        ? `Remove one, or name the column that tells them apart as ${flag('versionColumn')} or ${flag('benchmarkColumn')}`
         : 'Import one of them'
     refuse(
       `${subject} scores ${kept.score} on ${kept.count} tasks (${placeOf(kept)}) and ${rival.score} on ${rival.count} ` +

@@ -35,7 +35,7 @@ async function readRows(
   if (isLmEvalSample(first)) return (await import('./lm-eval/samples.ts')).readLmEvalSamples(rows(), context)
   const [{ jsonTable }, { readTable }] = await Promise.all([
     import('./table/sources/json.ts'),
-    import('./table/results.ts'),
+    import('./table/read.ts'),
   ])
   return readTable(await jsonTable(format, rows), context)
 }
@@ -86,7 +86,10 @@ async function readDocument(document: unknown, context: ReadContext): Promise<Me
   const lists = Object.values(document).filter(
     (member): member is unknown[] => Array.isArray(member) && isObject(member[0]),
   )
-  return lists.length === 1 && lists[0] ? readArray(lists[0], context) : refuseUnknown()
+  if (lists.length === 1 && lists[0]) return readArray(lists[0], context)
+  // In a folder, any other object is more likely a configuration or a summary than the results.
+  if (lists.length > 0 || !context.named) refuseUnknown()
+  return readArray((await import('./table/sources/json.ts')).rowsOfObject(document, context.settings), context)
 }
 
 export function syntaxOf({
@@ -120,7 +123,7 @@ export async function readSource(context: ReadContext): Promise<Measurement[] | 
   const syntax = syntaxOf(context)
   if (syntax === 'xml') return (await import('./junit/report.ts')).readJunitReport(context)
   if (syntax === 'json') return readDocument(await readJson(source), context)
-  if (syntax !== 'json-lines') return (await import('./table/results.ts')).readTable(await openTable(context), context)
+  if (syntax !== 'json-lines') return (await import('./table/read.ts')).readTable(await openTable(context), context)
   for await (const { value } of readJsonLines(source))
     return readRows(value, () => readJsonLines(source), 'jsonl', context)
   return refuseUnknown()

@@ -14,6 +14,8 @@ export interface ReadContext {
   settings: Settings
   tasks: Selection
   note: (text: string) => void
+  /** The file was given by name, and not found in a folder. */
+  named?: boolean
   /** The lm-evaluation-harness samples files that were given with this file's run. */
   samples?: string[]
 }

@@ -18,7 +18,10 @@ const Settings = z.object({
   tasks: Names.optional(),
   metric: Name.optional(),
   scale: z
-    .union([z.literal('count'), Numeric.pipe(z.number().min(1))], 'must be the top score, such as 100, or "count"')
+    .union(
+      [z.enum(['count', 'max']), Numeric.pipe(z.number().min(1))],
+      'must be the top score, such as 100, or "count" or "max"',
+    )
     .optional(),
   sampleSize: Numeric.pipe(SampleSize).optional(),
   date: Name.optional(),
@@ -29,6 +32,7 @@ const Settings = z.object({
   wide: z.enum(['agents', 'tasks', 'benchmarks']).optional(),
   agentColumn: Name.optional(),
   taskColumn: Name.optional(),
+  benchmarkColumn: Name.optional(),
   scoreColumn: Name.optional(),
   countColumn: Name.optional(),
   versionColumn: Name.optional(),

@@ -29,13 +29,17 @@ export const isAccuracy = (name: string): boolean => ACCURACY.test(name)
 export const isSuspect = (name: string, declared = false): boolean =>
   NOT_A_SHARE.test(name) || (!declared && LOWER_IS_BETTER.test(name))
 
-export function isKnownQuality(name: string): boolean {
-  const spaced = name.replace(/([a-z])([A-Z])/g, '$1 $2')
-  const words = spaced
+const spaced = (name: string): string => name.replace(/([a-z])([A-Z])/g, '$1 $2')
+
+/** A name's words, in lower case and without accents. */
+export const wordsOf = (name: string): string[] =>
+  spaced(name)
     .normalize('NFKD')
     .replace(/\p{M}/gu, '')
     .toLowerCase()
-    .split(/[^\p{L}\p{N}]+/u)
-  const telling = words.filter((word) => !NEUTRAL.test(word))
-  return QUALITY.test(spaced) || telling.every((word) => OUTCOME.test(word))
+    .match(/[\p{L}\p{N}]+/gu) ?? []
+
+export function isKnownQuality(name: string): boolean {
+  const telling = wordsOf(name).filter((word) => !NEUTRAL.test(word))
+  return QUALITY.test(spaced(name)) || telling.every((word) => OUTCOME.test(word))
 }

@@ -79,7 +79,7 @@ export function scoreOf(
   { scale }: Settings,
   peak = value,
 ): { score: number; scaled: boolean } {
-  if (scale === 'count') refuse(`${flag('scale')} count is for leaderboards: pass the top score of ${quote(name)}`)
+  if (typeof scale === 'string') refuse(`${flag('scale')} ${scale} is for tables: pass the top score of ${quote(name)}`)
   const doubtful = isOftenPercent(name)
   toFraction(peak, scale ?? 1, quote(name))
   if (doubtful && scale === undefined && value > 0) {

@@ -19,6 +19,8 @@ export class Slots {
   size = 0
   readonly #width: number
   #cells: Float64Array
+  /** One less than the number of slots, which is a power of two. */
+  #mask = 7
 
   constructor(sums: number) {
     this.#width = sums + 1
@@ -27,8 +29,11 @@ export class Slots {
 
   find(key: number): number {
     const cells = this.#cells
-    let at = ((key >>> 0) % (cells.length / this.#width)) * this.#width
-    while (cells[at] !== 0 && cells[at] !== key) at = (at + this.#width) % cells.length
+    let at = (key & this.#mask) * this.#width
+    while (cells[at] !== 0 && cells[at] !== key) {
+      at += this.#width
+      if (at === cells.length) at = 0
+    }
     return at
   }
 
@@ -62,6 +67,7 @@ export class Slots {
     const old = this.#cells
     const width = this.#width
     this.#cells = new Float64Array(old.length * 2)
+    this.#mask = this.#mask * 2 + 1
     for (let from = 0; from < old.length; from += width) {
       if (!old[from]) continue
       const to = this.find(old[from] as number)

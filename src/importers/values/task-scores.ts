@@ -1,7 +1,7 @@
 // Averages per-task rows into one score. A task counts once however often it was run.
 import type { TaskResult } from '../../protocol/stored/task-results.ts'
 import { Slots } from './slots.ts'
-import { type PerTask, shortfall, TaskSet } from './task-set.ts'
+import { type PerTask, shortfall, type Task, TaskSet } from './task-set.ts'
 
 export function median(values: number[]): number | undefined {
   if (values.length === 0) return undefined
@@ -27,6 +27,7 @@ export class TaskScores {
   readonly set: TaskSet
   readonly #scores = new Slots(2)
   readonly #spent = new Slots(4)
+  readonly #taken: Task[] = []
   readonly #latencies: number[] = []
   #cost = 0
   #costed = 0
@@ -41,7 +42,9 @@ export class TaskScores {
 
   add(task: string, score: number, latencyMs?: number, costUsd?: number): void {
     const key = this.set.add(task)
+    const before = this.tasks
     this.#scores.addToMean(this.#scores.claim(key), SCORE, score)
+    if (this.tasks > before && this.set.hasIds) this.#taken.push(this.set.task(key))
     this.rows++
     this.peak = Math.max(this.peak, score)
     if (latencyMs !== undefined) {
@@ -55,9 +58,8 @@ export class TaskScores {
     }
   }
 
-  #resultOf(slot: number, key: number, top: number): TaskResult {
-    const { id, plain } = this.set.task(key)
-    const score = this.#scores.mean(slot, SCORE) / top
+  #resultOf({ key, id, plain }: Task, top: number): TaskResult {
+    const score = this.#scores.mean(this.#scores.find(key), SCORE) / top
     const spent = this.#spent.find(key)
     const [latency_ms, cost_usd] = [this.#spent.mean(spent, LATENCY), this.#spent.mean(spent, COST)]
     if (cost_usd >= 0 && latency_ms >= 0) return { task_id: id, score, cost_usd, latency_ms }
@@ -70,11 +72,7 @@ export class TaskScores {
 
   /** In the order in which the file first names the tasks. */
   #results(top: number): TaskResult[] {
-    const placed: [number, TaskResult][] = []
-    this.#scores.forEach((slot, key) => {
-      placed.push([this.set.task(key).position, this.#resultOf(slot, key, top)])
-    })
-    return placed.sort((a, b) => a[0] - b[0]).map(([, result]) => result)
+    return this.#taken.sort((a, b) => a.position - b.position).map((task) => this.#resultOf(task, top))
   }
 
   /** The mean, over tasks, of each task's mean. */

@@ -14,7 +14,8 @@ function toTaskId(name: string): string {
   return `${printable.slice(0, LIMITS.idLength - 17).replace(/\p{Cs}$/u, '')}#${shortHash(name)}`
 }
 
-interface Task {
+export interface Task {
+  key: number
   id: string
   position: number
   /** The results 0 and 1, which agents share so that a large table needs no object for each row. */
@@ -41,7 +42,7 @@ export class TaskSet {
     const position = this.size
     this.#keys.claim(key)
     if (this.size > TASK_RESULT_LIMITS.tasks) this.#tasks = undefined
-    if (this.size > position) this.#tasks?.set(key, { id: toTaskId(name), position, plain: [] })
+    if (this.size > position) this.#tasks?.set(key, { key, id: toTaskId(name), position, plain: [] })
     return key
   }
 

@@ -14,6 +14,7 @@ interface Options extends JsonOption, ImportOptions {
   publishResults?: boolean
   validUntil?: string
   dryRun?: boolean
+  perTask?: boolean
 }
 
 /** After an import the table shows only the best claims. A dry run shows them all. */
@@ -63,7 +64,9 @@ async function importResults(files: string[], options: Options): Promise<void> {
   if (!client) {
     const until = options.validUntil ? `, valid until ${options.validUntil}` : ''
     const ending = `${plural(claims.length, `${claims[0]?.claim_type} claim`)} on ${options.skill}${until}. Nothing was signed or sent.`
-    return show(options, claims, () => [table(HEADER, claims.map(rowOf)), '', ending])
+    const { withoutResults } = await import('../../../importers/publish/task-results.ts')
+    const shown = options.perTask ? claims : claims.map(withoutResults)
+    return show(options, shown, () => [table(HEADER, claims.map(rowOf)), '', ending])
   }
 
   const steps = { Registering: progress('Registering'), Attesting: progress('Attesting') }
@@ -94,6 +97,7 @@ export function addImportCommand(program: Command): void {
     .option('--valid-until <time>', 'when the claims expire (default: never; they fade with age)', asEndTime)
     .option('--reissue', 'sign claims again even though they were revoked or superseded, or have expired')
     .option('--dry-run', 'show the claims, and stop; needs no server or issuer')
+    .option('--per-task', "with --dry-run --json, also print each claim's per-task results")
     .action(importResults)
   for (const { flags, description, required } of IMPORT_FLAGS) {
     command[required ? 'requiredOption' : 'option'](flags, description)

@@ -27,9 +27,9 @@ type Attributes = Record<string, string | undefined>
 /** How pytest, go-junit-report and jest-junit stand in for the tests that they could not load. */
 const NOT_LOADED = /^(?:collection failure|\[(?:build|setup) failed\]|Build error|Test suite failed to run)$/
 
-function readChild(test: TestCase, tag: string, { type }: Attributes): void {
+function readChild(test: TestCase, tag: string, { type = '' }: Attributes): void {
   if (/^(?:flaky|rerun)(?:Failure|Error)$/.test(tag)) test.retried = true
-  else if (tag === 'failure' || (tag === 'skipped' && type === 'pytest.xfail')) test.outcome = 'failed'
+  else if (tag === 'failure' || (tag === 'skipped' && /^(?:pytest\.)?xfail$/i.test(type))) test.outcome = 'failed'
   else if (tag === 'error' && test.outcome !== 'failed') test.outcome = 'error'
   else if (tag === 'skipped' && test.outcome === 'passed') test.outcome = 'skipped'
 }
@@ -59,11 +59,14 @@ export async function readCases(source: Source): Promise<Report> {
     if (open.push({ tag, suite }) > xmlDepth) refuse(`it is nested too deep: the limit is ${xmlDepth} levels`)
     const test = parent?.tag === 'testcase' ? report.cases.at(-1) : undefined
     if (test) readChild(test, tag, attributes)
-    else if (tag === 'testsuite') report.timestamp ??= timestamp
+    // jest-junit dates a suite that never started at the epoch.
+    else if (tag === 'testsuite') report.timestamp ??= timestamp?.startsWith('1970-') ? undefined : timestamp
     else if (tag === 'testcase' && report.cases.push(caseOf(attributes, suite)) > testCases)
       refuse(`it has more than the limit of ${testCases} test cases`)
     if (tag !== 'error' && tag !== 'failure') return
-    if (!test || [message, test.name, test.classname].some((text) => NOT_LOADED.test(text)))
+    // go-junit-report writes a test named "Failure" for a package that panicked outside its tests.
+    const panicked = test?.name === 'Failure' && message === 'Runtime error'
+    if (!test || panicked || [message, test.name, test.classname].some((text) => NOT_LOADED.test(text)))
       report.broken ??= test?.classname || test?.name || suite
   })
   parser.on('closetag', () => open.pop())

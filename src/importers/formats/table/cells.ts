@@ -7,11 +7,19 @@ import { type DateCandidates, type DateOrder, dateCandidates, refuseAmbiguousDat
 import { toFraction } from '../../values/metrics.ts'
 import { unitOf } from '../reader.ts'
 import type { Columns } from './columns.ts'
+import { plain } from './names.ts'
 import { type DecimalMark, decimalMarkOf, isBlank, readNumber, verdictOf } from './numbers.ts'
 import type { Table } from './table.ts'
 
-export const textAt = (cells: string[], at: number | undefined): string =>
-  at === undefined ? '' : (cells[at] ?? '').trim().normalize()
+export function textAt(cells: string[], at: number | undefined): string {
+  const text = at === undefined ? '' : (cells[at] ?? '').trim()
+  // Normalising is slow, and changes nothing below the combining accents.
+  for (let unit = 0; unit < text.length; unit++) if (text.charCodeAt(unit) >= 0x300) return text.normalize()
+  return text
+}
+
+/** As in "58.2 ± 4.6". */
+const MARGIN = /\s*\(?(?:±|\+\/-)\s*[\d.,]+\s?%?\)?$/
 
 const UNITS = { cost: /^(?:US)?\$ ?|\s?(?:\$|USD)$/i, ms: /\s?ms$/i, s: /\s?s$/i }
 
@@ -39,13 +47,31 @@ export class Cells {
     return `${quote(textAt(cells, at))} in column ${quote(this.#columns.names[at])}`
   }
 
+  /** The highest score that the row could have had. */
+  #top(cells: string[], scale: NonNullable<Settings['scale']>, count: number | undefined): number {
+    if (scale === 'count')
+      return count ?? refuse(`${flag('scale')} count needs ${flag('countColumn')} or ${flag('sampleSize')}`)
+    const { maximum: at, perTask } = this.#columns
+    const maximum = at === undefined ? Number.NaN : readNumber(textAt(cells, at), 'small')
+    if (scale === 'max')
+      return maximum > 0 ? maximum : refuse(`${flag('scale')} max needs a number above 0 in a column named max_score`)
+    if (perTask && maximum > scale && this.#settings.scale === undefined) {
+      refuse(
+        `${this.#describe(cells, at as number)} may be the top score: pass ${flag('scale')} max if each score is ` +
+          `out of that, or ${flag('scale')} ${scale} if not`,
+      )
+    }
+    return scale
+  }
+
   /** From 0 to 1, or undefined where the row has none. */
   score(cells: string[], count: number | undefined): number | undefined {
     const { score: at, percent, names, perTask } = this.#columns
     if (at === undefined) return undefined
     const { scale = percent ? 100 : 1 } = this.#settings
-    const text = textAt(cells, at)
-    const bare = text.replace(/^[%％]|\s?[%％]$/, '')
+    const written = textAt(cells, at)
+    const text = written.length > 2 ? written.replace(MARGIN, '') : written
+    const bare = text.length > 1 ? text.replace(/^[%％]|\s?[%％]$/, '') : text
     const value = readNumber(bare, scale === 'count' ? this.#mark : 'small')
     if (Number.isNaN(value)) {
       if (isBlank(text)) return undefined
@@ -56,8 +82,7 @@ export class Cells {
         )
       )
     }
-    const top = bare !== text ? 100 : scale === 'count' ? count : scale
-    if (top === undefined) refuse(`${flag('scale')} count needs ${flag('countColumn')} or ${flag('sampleSize')}`)
+    const top = bare !== text ? 100 : this.#top(cells, scale, count)
     if (bare === text) this.#peak = Math.max(this.#peak ?? 0, value)
     if (top === 1 && !perTask && Number.isInteger(value) && value > 1) {
       refuse(
@@ -69,8 +94,9 @@ export class Cells {
   }
 
   #amount(cells: string[], at: number | undefined, unit: RegExp, what: string): number | undefined {
+    if (at === undefined) return undefined
     const text = textAt(cells, at)
-    if (at === undefined || isBlank(text)) return undefined
+    if (isBlank(text)) return undefined
     const value = readNumber(text.replace(unit, ''), this.#mark)
     return value >= 0 && Number.isFinite(value) ? value : refuse(`${this.#describe(cells, at)} is not ${what}`)
   }
@@ -99,6 +125,7 @@ export class Cells {
   }
 
   date(cells: string[], line: number): DateCandidates | undefined {
+    if (this.#columns.date === undefined) return undefined
     const text = textAt(cells, this.#columns.date)
     if (isBlank(text)) return undefined
     if (text === this.#lastDate?.text) return this.#lastDate.readings
@@ -121,9 +148,15 @@ export class Cells {
       within(`${this.#unit} ${ambiguous.line}`, () => refuseAmbiguousDate(ambiguous.text, this.#orders))
     }
     const { percent, names, score } = this.#columns
-    if (percent && score !== undefined && this.#settings.scale === undefined && this.#peak && this.#peak <= 1) {
+    const name = names[score ?? -1] ?? ''
+    if (
+      (percent || /^(?:sacre)?bleu$|^chrf$/.test(plain(name))) &&
+      this.#settings.scale === undefined &&
+      this.#peak &&
+      this.#peak <= 1
+    ) {
       refuse(
-        `column ${quote(names[score])} is named as a percentage, but its top score is ${this.#peak}: ` +
+        `column ${quote(name)} is ${percent ? 'named as' : 'often'} a percentage, but its top score is ${this.#peak}: ` +
           `pass ${flag('scale')} 1 if it holds fractions, or ${flag('scale')} 100`,
       )
     }

@@ -3,8 +3,9 @@ import { quote } from '../../../protocol/errors.ts'
 import { refuse, refuseAsEmpty } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
 import type { Settings } from '../../options/settings.ts'
-import { isKnownQuality, isSuspect } from '../../values/metric-names.ts'
-import { Header, PERCENT } from './header.ts'
+import { Header } from './header.ts'
+import { OTHER_SCORE, PERCENT, plain } from './names.ts'
+import { findScore, mayBeScore } from './score-column.ts'
 import type { Table } from './table.ts'
 
 export interface Columns {
@@ -19,6 +20,8 @@ export interface Columns {
   /** The header says that scores are percentages. */
   percent: boolean
   count?: number
+  /** The highest possible score of each row. */
+  maximum?: number
   version?: number
   /** Names a model or version beside the agent, and so must not vary within one. */
   model?: number
@@ -37,9 +40,6 @@ export interface Columns {
   statuses: number[]
   qualifiers: number[]
 }
-
-const isRival = (name: string): boolean =>
-  /\p{L}/u.test(name) && isKnownQuality(name) && !isSuspect(name) && !/^(?:task|status|result|outcome)$/i.test(name)
 
 function givenTasks(header: Header, { taskColumn }: Settings): number[] {
   const found = taskColumn === undefined ? [] : header.findAll(taskColumn)
@@ -62,6 +62,7 @@ export function findColumns(
   const given = {
     agent: header.given(settings, 'agentColumn'),
     task: tasks.at(-1),
+    benchmark: header.given(settings, 'benchmarkColumn'),
     score: header.given(settings, 'scoreColumn'),
     count: noCount ? undefined : header.given(settings, 'countColumn'),
     version: header.given(settings, 'versionColumn'),
@@ -74,7 +75,7 @@ export function findColumns(
   if (settings.metric !== undefined && (metricColumn ?? metric) === undefined) {
     refuse(`${flag('metric')} ${quote(settings.metric)} is not among ${header}`)
   }
-  const score = given.score ?? metricColumn ?? header.usual('score') ?? header.likelyScore() ?? header.usual('outcome')
+  const score = given.score ?? metricColumn ?? findScore(header, table.preview)
   if (score === undefined && names.some((name) => /^\[[^\]]+\] \S/.test(name))) {
     refuseAsEmpty("it looks like promptfoo's CSV report, which is not read: run promptfoo with `--output results.json`")
   }
@@ -100,19 +101,24 @@ export function findColumns(
   // On a leaderboard, a bare cost or duration may be that of the whole run.
   const ofRow = (role: Parameters<Header['usual']>[0]): number | undefined => (perTask ? header.usual(role) : undefined)
   const milliseconds = given.latency ?? header.usual('milliseconds') ?? ofRow('rowMilliseconds')
-  const rivals = names.filter((name, at) => at !== score && at !== agent && isRival(name))
-  const wasChosen =
-    (given.score ?? metricColumn) === undefined && (rivals.length > 0 || /^overall/i.test(names[score ?? -1] ?? ''))
+  const rivals = names.filter((name, at) => at !== score && at !== agent && mayBeScore(name))
+  const scoreName = plain(names[score ?? -1] ?? '')
+  const isUnusual =
+    scoreName.startsWith('overall') || (/acc(?:uracy)?$/.test(scoreName) && !OTHER_SCORE.test(scoreName))
+  const wasChosen = (given.score ?? metricColumn) === undefined && (rivals.length > 0 || isUnusual)
   const isOneTask =
     id !== undefined && header.isA('taskId', id) && /^(?:n|count|total)$/i.test(names[count ?? -1] ?? '')
   return {
     names,
     perTask,
     agent,
-    task: [benchmark, name, ...tasks.slice(0, -1), perTask ? id : given.task].filter((at) => at !== undefined),
+    task: [benchmark, given.benchmark, name, ...tasks.slice(0, -1), perTask ? id : given.task].filter(
+      (at) => at !== undefined,
+    ),
     score,
     percent: score !== undefined && PERCENT.test(names[score] as string),
     count: perTask ? undefined : count,
+    maximum: header.usual('maximum'),
     version: given.version ?? header.usual('version'),
     model: given.agent === undefined ? header.usual('model') : undefined,
     metric: metricColumn === undefined ? metric : undefined,
@@ -125,6 +131,6 @@ export function findColumns(
     taskIsInput: /^(?:question|prompt|input|problem|example|query|instruction)$/i.test(names[id ?? -1] ?? ''),
     errors: header.errors(),
     statuses: header.statuses(),
-    qualifiers: given.task === undefined ? header.qualifiers() : [],
+    qualifiers: header.qualifiers(),
   }
 }

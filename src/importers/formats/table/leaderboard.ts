@@ -1,9 +1,12 @@
 // What a leaderboard's rows show when they are compared with each other.
+import { quote } from '../../../protocol/errors.ts'
 import { groupsBy } from '../../claims/groups.ts'
 import { listed, refuse } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
 import { shortfall } from '../../values/task-set.ts'
 import type { Measurement } from '../reader.ts'
+import { textAt } from './cells.ts'
+import type { Columns } from './columns.ts'
 
 export type BoardRow = Measurement & { cells: string[] }
 type Total = { count: number; score: number }
@@ -39,6 +42,20 @@ export function checkOverlap(rows: BoardRow[]): void {
     `the rows ${listed(agents[0].map(({ task }) => task ?? '-'))} overlap, since they add up to the same total in ` +
       `more than one way: choose the total or one breakdown with ${flag('tasks')}`,
   )
+}
+
+/** A later row replaces an earlier one only if no column such as "harness" or "split" tells them apart. */
+export function checkReruns(rows: BoardRow[], { names, qualifiers }: Columns): void {
+  for (const same of groupsBy(rows, ({ model, version, task }) => [model, version, task])) {
+    const at = qualifiers.find((at) => same.some(({ cells }) => textAt(cells, at) !== textAt(same[0].cells, at)))
+    if (at === undefined) continue
+    const name = quote(names[at])
+    refuse(
+      `${quote(same[0].model ?? 'the delegate')} has rows for ${listed(same.map(({ cells }) => textAt(cells, at)))} in column ${name}. ` +
+        `Pass ${flag('versionColumn')} ${name} if they are different versions, or ${flag('benchmarkColumn')} ${name} if ` +
+        'they are different benchmarks',
+    )
+  }
 }
 
 /** A benchmark's size is the count that most of its rows give, if there is one. */

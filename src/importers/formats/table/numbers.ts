@@ -48,7 +48,7 @@ export function decimalMarkOf(cells: string[]): DecimalMark {
 
 /** NaN when it is no number. A small figure, such as a score, has no thousands, so its only mark is decimal. */
 export function readNumber(written: string, mark: DecimalMark | 'small'): number {
-  if (written === '0' || written === '1') return Number(written)
+  if (written === '0' || written === '1' || /^0\.\d+$/.test(written)) return Number(written)
   const text = written.normalize('NFKC')
   if (mark !== 'small' && EITHER.test(text)) {
     if (!mark) refuse(`${quote(written)} may have decimals or thousands: pass ${flag('decimal')} point or comma`)

@@ -1,5 +1,5 @@
 // A table of results: one row for each agent and task, or a leaderboard with a score and a count.
-import { quote, within } from '../../../protocol/errors.ts'
+import { quote } from '../../../protocol/errors.ts'
 import { plural } from '../../../protocol/text/words.ts'
 import { listed, refuse, refuseAsEmpty } from '../../errors.ts'
 import { IMPORT_LIMITS } from '../../limits.ts'
@@ -10,24 +10,22 @@ import { TaskScores } from '../../values/task-scores.ts'
 import { shortHash, TaskSet } from '../../values/task-set.ts'
 import { describeErrors, type Measurement, type ReadContext, unitOf } from '../reader.ts'
 import { Cells, textAt } from './cells.ts'
-import { type Columns, findColumns } from './columns.ts'
-import { type BoardRow, checkOverlap, markPartialRows } from './leaderboard.ts'
+import type { Columns } from './columns.ts'
+import { type BoardRow, checkOverlap, checkReruns, markPartialRows } from './leaderboard.ts'
 import { errorIn, isBlank, isError } from './numbers.ts'
 import { checkShape, LeftOut, nonResultKind } from './rows.ts'
 import type { Table } from './table.ts'
-import { asLongTable } from './wide.ts'
 
 /** One agent's rows, or one row of a leaderboard. */
 interface Entry extends Pick<Measurement, 'line' | 'version' | 'task'> {
   figures: TaskScores | Pick<BoardRow, 'score' | 'count' | 'latencyMs' | 'costUsd' | 'cells'>
   /** The latest date under each possible order of day and month. */
   dates: DateCandidates
-
   /** How many rows spell the agent each way. */
   spellings: Map<string, number>
 }
 
-class Results {
+export class Results {
   readonly #format: Table['format']
   readonly #set = new TaskSet()
   #errors = 0
@@ -38,6 +36,7 @@ class Results {
   readonly #leftOut = new LeftOut()
   /** Each agent's model or version, to notice one name that covers two. */
   readonly #runsOn = new Map<string, string>()
+  readonly #folded = new Map<string, string>()
   readonly #metrics = new Set<string>()
 
   constructor(table: Table, columns: Columns, context: ReadContext) {
@@ -65,8 +64,9 @@ class Results {
   /** A row that stands for many tasks must not be counted as one. */
   #checkCount(cells: string[]): void {
     const { strayCount, names } = this.#columns
-    const count = textAt(cells, strayCount?.at)
-    if (!strayCount || strayCount.certain || isBlank(count) || Number(count) === 1) return
+    if (!strayCount || strayCount.certain) return
+    const count = textAt(cells, strayCount.at)
+    if (isBlank(count) || Number(count) === 1) return
     const name = quote(names[strayCount.at])
     refuse(
       `column ${name} is ${quote(count)}. If the row stands for that many tasks, pass ${flag('countColumn')} ${name}, ` +
@@ -91,6 +91,8 @@ class Results {
   }
 
   #addBoardRow(cells: string[], line: number, agent: string, task: string): Entry | undefined {
+    const isUnscored = textAt(cells, this.#columns.count) === '0' && !/[1-9]/.test(textAt(cells, this.#columns.score))
+    if (isUnscored) return void this.#leftOut.add('with no tasks', line)
     const count = this.#cells.count(cells)
     const score = this.#cells.score(cells, count ?? this.#context.settings.sampleSize)
     if (score === undefined) return void this.#leftOut.add('with no score', line)
@@ -120,7 +122,11 @@ class Results {
     const columns = this.#columns
     if (cells.every((cell) => !cell.trim())) return
     const agent = textAt(cells, columns.agent)
-    const parts = columns.task.map((at) => textAt(cells, at)).filter(Boolean)
+    const parts: string[] = []
+    for (const at of columns.task) {
+      const part = textAt(cells, at)
+      if (part) parts.push(part)
+    }
     const task = parts.length === 1 ? (parts[0] as string) : parts.join('/')
     const aside = nonResultKind(columns, cells, agent, task)
     if (aside) {
@@ -152,12 +158,20 @@ class Results {
     )
   }
 
+  /** Typed by hand, one agent's rows may differ in case, width or a final full stop. */
+  #fold(agent: string): string {
+    let folded = this.#folded.get(agent)
+    if (folded === undefined) {
+      folded = agent.normalize('NFKC').toLowerCase().replace(/\.$/, '')
+      this.#folded.set(agent, folded)
+    }
+    return folded
+  }
+
   #entryOf(cells: string[], line: number, agent: string): Entry {
     const { perTask, version: versionAt } = this.#columns
     const version = textAt(cells, versionAt)
-
-    // Typed by hand, one agent's rows may differ in case, width or a final full stop.
-    const folded = agent.normalize('NFKC').toLowerCase().replace(/\.$/, '')
+    const folded = this.#fold(agent)
     const who = version ? `${folded}\n${version}` : folded
     this.#checkModel(cells, who, agent)
     const key = perTask ? who : String(this.#entries.size)
@@ -206,6 +220,7 @@ class Results {
       }
     })
     if (this.#columns.perTask) return measurements
+    checkReruns(measurements as BoardRow[], this.#columns)
     checkOverlap(measurements as BoardRow[])
     markPartialRows(measurements as BoardRow[])
     return measurements
@@ -224,46 +239,14 @@ class Results {
     }
     if (repeats > 0)
       note(`${plural(repeats, 'row')} repeated an agent's ${task}; each task counts once, at its mean score`)
+    if (this.#columns.perTask && settings.sampleSize !== undefined)
+      note(`each row was read as one task; if ${task} names a whole benchmark, pass it as ${flag('benchmarkColumn')}`)
     if (strayCount?.certain)
       note(`each row is one task, so ${quote(names[strayCount.at])} was not read as a count of tasks`)
-    if (count !== undefined && task && !settings.countColumn) {
+    if (count !== undefined && task && !settings.countColumn && !settings.benchmarkColumn) {
       note(
         `read as a leaderboard, since it has ${quote(names[count])}; if each row is one task, pass ${flag('countColumn')} none`,
       )
     }
   }
-}
-
-async function resultsOf(table: Table, columns: Columns, context: ReadContext): Promise<Results> {
-  const results = new Results(table, columns, context)
-  const unit = unitOf(table.format)
-  await table.each((cells, line) => within(`${unit} ${line}`, () => results.add(cells, line)))
-  return results
-}
-
-/** Rows are averaged as repeats only if no column such as "subject" or "temperature" tells them apart. */
-async function checkRepeats(table: Table, columns: Columns, repeats: number, context: ReadContext): Promise<void> {
-  const { names, task, qualifiers } = columns
-  if (repeats === 0 || qualifiers.length === 0) return
-  const apart = await resultsOf(table, { ...columns, task: [...qualifiers, ...task] }, context)
-  if (apart.repeats === repeats) return
-  const option = (at: number[]): string => `${flag('taskColumn')} ${quote(at.map((each) => names[each]).join(','))}`
-  refuse(
-    `an agent's rows for one task differ in ${listed(qualifiers.map((at) => names[at] as string))}. Pass ` +
-      `${option([...qualifiers, ...task])} if they are different tasks, ${flag('versionColumn')} if they are ` +
-      `different versions, or ${option(task)} to average them`,
-  )
-}
-
-export async function readTable(given: Table, context: ReadContext): Promise<Measurement[]> {
-  const width = given.header.length
-  const notes: string[] = []
-  const table = asLongTable(given, { ...context, note: (text) => notes.push(text) })
-  const columns = findColumns(table, context.settings)
-  const results = await resultsOf(table, columns, context)
-  // A late row of JSON brought a new column, which may change how the earlier ones are read.
-  if (given.header.length > width) return readTable(given, context)
-  await checkRepeats(table, columns, results.repeats, context)
-  notes.forEach(context.note)
-  return results.measurements()
 }

@@ -5,7 +5,7 @@ import { refuse } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
 import { textAt } from './cells.ts'
 import type { Columns } from './columns.ts'
-import { verdictOf } from './numbers.ts'
+import { isFigure, verdictOf } from './numbers.ts'
 
 const TOTALS =
   'totals?|sub-?total|overall|gesamt(?:ergebnis)?|summe|totale|totaal|total g[eé]n[eé]ral|total geral|итого|合計|合计|总计'
@@ -23,6 +23,22 @@ function repeatsHeader({ names, score, agent, task }: Columns, cells: string[]):
   return verdictOf(textAt(cells, score)) === undefined || [agent, ...task].every(holdsName)
 }
 
+/** A task that is really called "mean" is passed or failed, and a row of means holds other figures. */
+const isMeanOfTasks = (task: string, score: string): boolean =>
+  /^(?:(?:macro|micro|weighted)[ _-])?(?:average|avg|mean)[.:]?$/i.test(task) &&
+  /\d/.test(score) &&
+  !/^[01](?:[.,]0+)?$/.test(score) &&
+  isFigure(score)
+
+/** A row with one filled cell is a remark, such as "Source: our lab", unless that cell is a task's id. */
+export const isTaskId = (text: string): boolean => /^\S*[^\s:]$/.test(text)
+
+function filledCells(cells: string[]): number {
+  let filled = 0
+  for (const cell of cells) if (cell.trim()) filled++
+  return filled
+}
+
 /** What kind of row this is, if not a result. A task may really be called "sum", and an agent "my average". */
 export function nonResultKind(columns: Columns, cells: string[], agent: string, task: string): string | undefined {
   const { score, perTask, agent: agentAt } = columns
@@ -30,13 +46,16 @@ export function nonResultKind(columns: Columns, cells: string[], agent: string, 
   const unnamed = (agentAt !== undefined && !agent) || (perTask && !task)
   if (unnamed && cells.some((cell) => SUMMARY.test(cell.trim()))) return 'of totals'
   if (TOTAL.test(task) || (!perTask && SUMMARY.exec(agent)?.index === 0) || TOTAL.test(agent)) return 'of totals'
+  if (perTask && /^[amw]/i.test(task) && isMeanOfTasks(task, textAt(cells, score))) return 'of totals'
   const remark = unnamed && !agent && !task && !/\d/.test(textAt(cells, score))
-  return remark || cells.filter((cell) => cell.trim()).length === 1 ? 'with no result' : undefined
+  if (remark) return 'with no result'
+  if (filledCells(cells) > 1) return undefined
+  return perTask && !unnamed && cells.length > (score ?? 0) && isTaskId(task) ? undefined : 'with no result'
 }
 
 export function checkShape(columns: Columns, cells: string[], agent: string, task: string): void {
   const { names, score, perTask, agent: agentAt } = columns
-  const overflows = cells.some((cell, at) => at >= names.length && cell.trim())
+  const overflows = cells.length > names.length && cells.some((cell, at) => at >= names.length && cell.trim())
   if (overflows || cells.length <= (score ?? 0)) {
     const advice = overflows ? 'put quotes around a value that holds the separator' : 'it may be cut short'
     refuse(`it has ${cells.length} cells under a header of ${names.length}: ${advice}`)

@@ -7,7 +7,9 @@ import { isKnownQuality, isSuspect } from '../../values/metric-names.ts'
 import type { ReadContext } from '../reader.ts'
 import { textAt } from './cells.ts'
 import { Header } from './header.ts'
+import { isMeasure } from './names.ts'
 import { isBlank, isFigure } from './numbers.ts'
+import { isTaskId } from './rows.ts'
 import type { Table } from './table.ts'
 
 const NAME_OF = { agents: 'delegate_id', tasks: 'task_id', benchmarks: 'benchmark' }
@@ -22,7 +24,8 @@ function evidentlyAgents(header: Header, scores: string[], settings: Settings): 
   const { delegateId, agents, agentColumn, scoreColumn, metric, taskColumn } = settings
   if (agentColumn || scoreColumn || metric || (delegateId && !agents)) return false
   const rowsAreTasks = taskColumn || header.has('taskId', 'task', 'looseTaskId', 'benchmark')
-  const isMetric = (name: string): boolean => isKnownQuality(name) || isSuspect(name) || /(?:score|rate)$/i.test(name)
+  const isMetric = (name: string): boolean =>
+    isKnownQuality(name) || isSuspect(name) || isMeasure(name) || /(?:score|rate)$/i.test(name)
   return (
     Boolean(rowsAreTasks) && !header.has('agent', 'score', 'outcome') && scores.length > 1 && !scores.some(isMetric)
   )
@@ -32,8 +35,8 @@ function evidentlyAgents(header: Header, scores: string[], settings: Settings): 
 export function asLongTable(table: Table, { settings, note }: Pick<ReadContext, 'settings' | 'note'>): Table {
   const header = new Header(table.header)
   if (!settings.wide && header.has('agent')) return table
-  const { agentColumn, taskColumn, countColumn, versionColumn, dateColumn } = settings
-  const given = [agentColumn, taskColumn, countColumn, versionColumn, dateColumn].flatMap((name) =>
+  const { agentColumn, taskColumn, benchmarkColumn, countColumn, versionColumn, dateColumn } = settings
+  const given = [agentColumn, taskColumn, benchmarkColumn, countColumn, versionColumn, dateColumn].flatMap((name) =>
     name ? header.findAll(name) : [],
   )
   const carried = new Set([...given, ...CARRIED.map((role) => header.usual(role))].filter((at) => at !== undefined))
@@ -42,14 +45,16 @@ export function asLongTable(table: Table, { settings, note }: Pick<ReadContext, 
   const index = header.index(table.preview)
   const others = [...table.header.keys()].filter((at) => table.header[at] && !carried.has(at) && at !== index)
   const nameOf = (at: number): string => table.header[at] as string
-  const scores = others.filter((at) => {
+  const figures = others.filter((at) => {
     const filled = table.preview.map((cells) => textAt(cells, at)).filter((text) => !isBlank(text))
     return (
       !DESCRIPTIVE.test(nameOf(at)) && !SUMMARY.test(nameOf(at)) && filled.filter(isFigure).length * 2 >= filled.length
     )
   })
-  const wide = settings.wide ?? (evidentlyAgents(header, scores.map(nameOf), settings) ? 'agents' : undefined)
+  const wide = settings.wide ?? (evidentlyAgents(header, figures.map(nameOf), settings) ? 'agents' : undefined)
   if (!wide) return table
+  // An agent or a task may have any name, but a benchmark's column is often named for its metric.
+  const scores = figures.filter((at) => !isMeasure(nameOf(at)) && !(wide === 'benchmarks' && isSuspect(nameOf(at))))
   if (scores.length === 0) refuse(`${flag('wide')} was given, but none of ${header} holds scores`)
   for (const at of scores) header.take(at)
 
@@ -67,8 +72,9 @@ export function asLongTable(table: Table, { settings, note }: Pick<ReadContext, 
     if (cells.slice(table.header.length).some((cell) => cell.trim()))
       refuse(`a row has ${cells.length} cells under a header of ${table.header.length}`)
     const repeatsHeader = scores.every((at) => textAt(cells, at) === nameOf(at))
-    const isRemark =
-      cells.filter((cell) => cell.trim()).length < 2 && scores.every((at) => !isFigure(textAt(cells, at)))
+    const filled = cells.filter((cell) => cell.trim())
+    const isUnscored = wide === 'agents' && cells.length >= table.header.length && isTaskId(filled[0]?.trim() ?? '')
+    const isRemark = filled.length < 2 && !isUnscored && scores.every((at) => !isFigure(textAt(cells, at)))
     if (repeatsHeader || isRemark) return []
     // A row of averages under the columns is left out, as a row of totals is.
     const shared = kept.map(([at]) => (SUMMARY.test(textAt(cells, at)) ? 'Total' : (cells[at] ?? '')))
