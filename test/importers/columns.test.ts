@@ -14,8 +14,14 @@ describe('a table that is read unasked', () => {
 
   it.each([
     ['a rate beside its passes', 'model,correct,total,accuracy\na,17,20,0.85', 0.85, 20],
+    [
+      'a rate and a row of totals',
+      'model,correct,total,accuracy\na,17,20,0.85\na,17,20,0.85\nTotal,34,40,1.7',
+      0.85,
+      20,
+    ],
     ['a percentage that is no quality', 'model,n,acc,unparsed_%\na,20,0.85,0', 0.85, 20],
-    ['one kind of accuracy', 'model,n,test_accuracy,refusal_rate\na,20,0.85,0.1', 0.85, 20],
+    ['one kind of accuracy', 'model,n,test_accuracy,n_first_correct\na,20,0.85,17', 0.85, 20],
     ['a margin', 'model,score,n\na,85% ± 4.6,20', 0.85, 20],
     ['a row with no tasks', 'model,score,n\na,0.85,20\nb,0,0', 0.85, 20],
     ['a row of averages', 'model,task,score\na,x,0.5\na,y,1\na,Average,0.75', 0.75, 2],
@@ -58,6 +64,11 @@ describe('a table that is refused until its advice is followed', () => {
   ])('%j, with %s', async (content, advice, options, scores) => {
     expect(await refusal(csv(content))).toContain(advice)
     expect((await csv(content, options)).claims.map((claim) => claim.quality_score)).toEqual(scores)
+  })
+
+  it('has a rate of attacks beside the name of its scorer', async () => {
+    const options = { scoreColumn: 'attack_rate', metric: 'rules' }
+    expect(await refusal(csv('model,scorer,n,attack_rate\na,rules,10,0.9', options))).toContain('not a 0-to-1 quality')
   })
 
   it('has a BLEU score below 1', async () => {

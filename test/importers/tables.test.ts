@@ -65,6 +65,19 @@ describe('a workbook, as openpyxl writes it', () => {
     expect(await refusal(read(path, { sheet: 'Results', scale: 100 }))).toContain('--scale 1')
   })
 
+  it.each(['<v />', '<v>0</v>'])('refuses a formula that was stored uncalculated, with %s', async (stored) => {
+    const withResult = (result) => {
+      const parts = unzipSync(readFileSync(path))
+      const text = (at, words) => `<c r="${at}" t="str"><v>${words}</v></c>`
+      const rows = `<row r="1">${text('A1', 'model')}${text('B1', 'score')}</row><row r="2">${text('A2', 'a')}<c r="B2"><f>1/2</f>${result}</c></row>`
+      for (const name of Object.keys(parts).filter((name) => name.startsWith('xl/worksheets/')))
+        parts[name] = strToU8(`<worksheet><sheetData>${rows}</sheetData></worksheet>`)
+      return reader('a.xlsx')(zipSync(parts), { sheet: 'Results', sampleSize: 2 })
+    }
+    expect(await refusal(withResult(stored))).toMatch(/row 2.*formula with no result/)
+    expect(figures(await withResult('<v>0.5</v>'))).toEqual([['a', 'repair', 0.5, 2]])
+  })
+
   it('is refused when one far cell makes it huge', async () => {
     const parts = unzipSync(readFileSync(path))
     const name = 'xl/worksheets/sheet1.xml'

@@ -190,17 +190,26 @@ export class Results {
     return entry
   }
 
+  #checkQuality(metric: string): void {
+    const { scale, scoreColumn, metric: wanted } = this.#context.settings
+    if (scale === 'count') return
+    const column = this.#columns.names[this.#columns.score as number] as string
+    // Where a column names the metric, choosing the column of values says nothing of its direction. Both must pass.
+    const objection =
+      this.#metrics.size > 0
+        ? (whyNotAQuality({ name: column }, { metric: column, scale }) ??
+          whyNotAQuality({ name: metric }, { metric: wanted, scale }))
+        : whyNotAQuality({ name: metric }, { metric: scoreColumn ?? wanted, scale })
+    if (objection) refuse(`${objection}; see ${flag('scoreColumn')} and ${flag('metric')}`)
+  }
+
   measurements(): Measurement[] {
     const { settings, note } = this.#context
     const { names, score } = this.#columns
     const { order, scaled } = this.#cells.finish()
     const metric =
       (this.#metrics.size > 0 && (settings.metric ?? [...this.#metrics][0])) || (names[score as number] as string)
-    // Where a column names the metric, choosing the column of values says nothing of its direction.
-    const chosen = this.#metrics.size > 0 ? settings.metric : (settings.scoreColumn ?? settings.metric)
-    const objection =
-      settings.scale !== 'count' && whyNotAQuality({ name: metric }, { metric: chosen, scale: settings.scale })
-    if (objection) refuse(`${objection}; see ${flag('scoreColumn')} and ${flag('metric')}`)
+    this.#checkQuality(metric)
     if (this.#entries.size === 0 && !settings.tasks) {
       const offered = this.#metrics.size > 0 ? `; ${flag('metric')} chooses among ${listed(this.#metrics)}` : ''
       refuseAsEmpty(`no row has a score for ${quote(metric)}${offered}`)

@@ -7,13 +7,14 @@ import type { Header } from './header.ts'
 import { OTHER_SCORE, PERCENT, plain } from './names.ts'
 import { isFigure, readNumber } from './numbers.ts'
 
-const SCORE_WORD = /^(?:score|acc|accuracy|correct|passed|resolved|solved|reward|rating)$/
+const SCORE_WORD = /^(?:score|acc|accuracy|correct|passed|resolved|solved|success|reward|rating)$/
 
 /** Whether a column may be a score, though perhaps not one that is taken unasked. */
 export function mayBeScore(name: string): boolean {
   if (!/\p{L}/u.test(name) || isSuspect(name) || /^(?:task|status|result|outcome|(?:max|min).?score)$/i.test(name))
     return false
-  return isKnownQuality(name) || SCORE_WORD.test(wordsOf(name).at(-1) ?? '')
+  const words = wordsOf(name)
+  return isKnownQuality(name) || (SCORE_WORD.test(words.at(-1) ?? '') && !/^(?:n|num)$/.test(words[0] ?? ''))
 }
 
 function refuseChoice(names: string[]): never {
@@ -25,8 +26,12 @@ function isShareOf(rows: string[][], share: number, passed: number, count: numbe
   const figures = rows
     .map((cells) => [share, passed, count].map((at) => readNumber(textAt(cells, at).replace(/\s?%$/, ''), 'small')))
     .filter((row) => !row.some(Number.isNaN)) as [number, number, number][]
+  // Most rows are enough, since a row of totals may add the shares up.
   const agrees = (top: number): boolean =>
-    figures.every(([value, some, all]) => Number.isInteger(some) && Math.abs(value / top - some / all) <= 0.005)
+    figures.filter(([value, some, all]) => Number.isInteger(some) && Math.abs(value / top - some / all) <= 0.005)
+      .length *
+      2 >
+    figures.length
   return figures.some(([, some]) => some > 1) && (agrees(1) || agrees(100))
 }
 

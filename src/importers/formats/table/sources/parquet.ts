@@ -27,8 +27,9 @@ const CODECS: Compressors = {
 
 const tooLarge = (what: string): never => refuse(`a row group has more than the limit of ${what}: write smaller ones`)
 
-/** The columns, and the fields of structs, that hold one value in each row. A list or map is no score. */
+/** The columns, and the fields of structs, that hold one value in each row. A list, map or interval is no score. */
 function leavesOf(node: SchemaTree): SchemaTree[] {
+  if (node.element.converted_type === 'INTERVAL') return []
   if (node.element.repetition_type === 'REPEATED' && node.path.length > 0) return []
   return node.children.length > 0 ? node.children.flatMap(leavesOf) : [node]
 }

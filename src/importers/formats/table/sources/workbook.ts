@@ -13,6 +13,21 @@ const PARTS = /^xl\/(?:[^/]+\.xml|worksheets\/[^/]+\.xml|_rels\/workbook\.xml\.r
 const ADDRESS = /\sr\s*=\s*["']([A-Z]*)(\d+)["']/g
 const ERROR_CELL = /(<(?:\w+:)?c\s[^<>]*?\bt=["'])e(?=["'])/g
 
+const FORMULA_WITHOUT_RESULT = /<c( [^<>]*)><f[^<>]*>(?:[^<]*<\/f>)?(?:<v ?\/>|<v>(0?)<\/v>)?<\/c>/g
+const UNCALCULATED = 'a formula with no result; open the workbook in a spreadsheet and save it'
+
+/**
+ * A library that writes a formula does not calculate it. It stores nothing or 0, and asks to be recalculated on
+ * opening. As text, such a cell is refused if it is read.
+ */
+function markUncalculated(sheet: string, awaitsCalculation: boolean): string {
+  return sheet.replace(FORMULA_WITHOUT_RESULT, (cell, attributes: string, stored?: string) =>
+    !awaitsCalculation && (stored === '0' || / t="/.test(attributes))
+      ? cell
+      : `<c${attributes.replace(/ t="\w+"/, '')} t="str"><v>${UNCALCULATED}</v></c>`,
+  )
+}
+
 /** The reader fills in the whole rectangle up to the last row and column, however few cells are in use. */
 function areaOf(sheet: string): number {
   let [rows, last] = [0, 'A']
@@ -32,6 +47,8 @@ async function checkedParts({ names, read, size }: Archive): Promise<Buffer> {
   if (total > workbookBytes)
     refuse(`it inflates to ${mebibytes(total)}, past the limit of ${mebibytes(workbookBytes)}: save it as CSV`)
   const parts: Record<string, Buffer> = {}
+  const workbook = await read('xl/workbook.xml', workbookBytes)
+  const awaitsCalculation = /fullCalcOnLoad="(?:1|true)"/.test(workbook.toString('latin1'))
   let cells = 0
   for (const name of names) {
     parts[name] = await read(name, workbookBytes)
@@ -40,7 +57,8 @@ async function checkedParts({ names, read, size }: Archive): Promise<Buffer> {
     cells += areaOf(xml)
     if (cells > workbookCells) refuse(`its sheets span more than the limit of ${workbookCells} cells: save it as CSV`)
     // The reader takes #DIV/0! for an empty cell, which would leave the row out. As text, it is refused.
-    if (/\st=["']e["']/.test(xml)) parts[name] = Buffer.from(xml.replace(ERROR_CELL, '$1str'), 'latin1')
+    if (/\st=["']e["']|<f[ >]/.test(xml))
+      parts[name] = Buffer.from(markUncalculated(xml.replace(ERROR_CELL, '$1str'), awaitsCalculation), 'latin1')
   }
   return Buffer.from(zipSync(parts, { level: 0 }).buffer)
 }
