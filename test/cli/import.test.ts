@@ -35,6 +35,11 @@ it('prints the claims of a dry run with no server or issuer', async () => {
     { delegate_id: 'alpha', skill: 'code', benchmark: 'code', quality_score: 0.8, sample_size: 100 },
     { delegate_id: 'beta', claim_type: 'issuer_attested' },
   ])
+  t.write('tasks.csv', 'agent,task,score\nalpha,t1,1')
+  expect((await t.json('import tasks.csv --skill code --dry-run'))[0]).not.toHaveProperty('task_results')
+  expect(await t.json('import tasks.csv --skill code --dry-run --per-task')).toMatchObject([
+    { task_results: [{ task_id: 't1', score: 1 }] },
+  ])
 })
 
 it('registers only when told to, signs in the hash of the file, and adds nothing a second time', async () => {

@@ -34,7 +34,7 @@ const ONE_TASK = [
   new Option('--contract-id <id>', 'the contract that it ran under'),
 ]
 const FILE_FLAGS = IMPORT_FLAGS.filter(({ key }) =>
-  /^(?:scale|dateOrder|decimal|encoding|sheet|wide|(?!count)\w+Column)$/.test(key),
+  /^(?:scale|dateOrder|decimal|encoding|sheet|wide|(?!count|benchmark)\w+Column)$/.test(key),
 )
 
 async function observeOne(stated: Options, options: Options): Promise<Sent> {
