@@ -8,6 +8,8 @@ import { openObservations } from './read.ts'
 const FEWEST_TASKS = 10
 
 interface MatrixFilter {
+  /** Of a workbook. */
+  sheet?: string
   /** Only this skill's tasks. Every skill of a file gives the same agents in the same order. */
   skill?: string
   /** Agents to leave out. */
@@ -42,7 +44,7 @@ export async function readMatrix(
 ): Promise<ResultsMatrix> {
   const agents = new Map<string, Map<string, Sums>>()
   const tasks = new Set<string>()
-  const each = await openObservations(path, { skill: 'replay' }, note)
+  const each = await openObservations(path, { skill: 'replay', sheet: filter.sheet }, note)
   await each(({ delegate_id, task_id, skill, score, success, cost_usd }) => {
     if (filter.without?.includes(delegate_id)) return
     const results = agents.get(delegate_id) ?? new Map()

@@ -7,24 +7,21 @@ import { LateScore } from '../../protocol/routes/evidence.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
 import { waitingNotes } from '../../protocol/text/notes.ts'
 import { listed, refuse } from '../errors.ts'
-import { syntaxOf } from '../formats/detect.ts'
-import { unitOf } from '../formats/reader.ts'
+import { isObject, unitOf } from '../formats/reader.ts'
 import { Cells, textAt } from '../formats/table/cells.ts'
 import { findColumns } from '../formats/table/columns.ts'
 import { Header } from '../formats/table/header.ts'
-import { checkShape, LeftOut, nonResultKind } from '../formats/table/rows.ts'
-import { openTable } from '../formats/table/sources/open.ts'
+import { checkShape, endedInError, LeftOut, nonResultKind } from '../formats/table/rows.ts'
+import type { Table } from '../formats/table/table.ts'
 import { flag } from '../options/flags.ts'
-import type { EachRow } from './csv.ts'
-import { type FileContext, jsonRows } from './read.ts'
+import { composed, type EachRow, type OpenFile } from './file.ts'
 import { refuseBatch } from './send.ts'
+import { taskIdOf } from './table.ts'
 
 /** Reading pauses for a promise that `visit` returns. */
 export type EachScore = (visit: (score: LateScore, place: string) => unknown) => Promise<void>
 
-async function csvScores(context: FileContext): Promise<EachRow | undefined> {
-  const { settings, note } = context
-  const table = await openTable(context)
+function tableScores(table: Table, { settings, note }: OpenFile): EachRow | undefined {
   const unit = unitOf(table.format)
   const header = new Header(table.header)
   if (header.find('skill') !== undefined) return undefined
@@ -48,9 +45,15 @@ async function csvScores(context: FileContext): Promise<EachRow | undefined> {
     const aside = nonResultKind(shape, cells, '', task_id)
     if (aside) return void leftOut.add(aside, line)
     checkShape(shape, cells, '', task_id)
+    if (endedInError(columns, cells)) {
+      if (settings.skipErrors) return void leftOut.add('that ended in an error', line)
+      refuse(
+        `it has an error and no score: write 0 if the task failed, or pass ${flag('skipErrors')} if the grader did`,
+      )
+    }
     const score = values.score(cells, undefined)
     if (score === undefined) return void leftOut.add('with no score', line)
-    return { task_id, name: textAt(cells, name) || undefined, score }
+    return { task_id: taskIdOf(columns, task_id), name: textAt(cells, name) || undefined, score }
   }
 
   return async (visit) => {
@@ -67,17 +70,18 @@ async function csvScores(context: FileContext): Promise<EachRow | undefined> {
 }
 
 /** Undefined if the file holds observations: it, or an option, names a delegate or a skill. */
-export async function openScores(context: FileContext): Promise<EachScore | undefined> {
-  const { source, settings } = context
-  if ((settings.skill ?? settings.delegateId ?? settings.agentColumn) !== undefined) return undefined
-  const isCsv = syntaxOf(context) === 'csv'
-  if (!isCsv && /"(?:delegate_id|skill|observations)"\s*:/.test(source.head)) return undefined
-  const rows = await (isCsv ? csvScores(context) : jsonRows(context, 'scores'))
+export function scoresIn(file: OpenFile): EachScore | undefined {
+  const { skill, delegateId, agentColumn } = file.settings
+  if ((skill ?? delegateId ?? agentColumn) !== undefined) return undefined
+  if ('fields' in file && (file.fields.includes('delegate_id') || file.fields.includes('skill'))) return undefined
+  const rows = 'table' in file ? tableScores(file.table, file) : file.rows
   if (!rows) return undefined
+  const read = (value: unknown): LateScore =>
+    parse(LateScore, isObject(value) ? { ...value, name: composed(value.name ?? undefined) } : value, 'the score')
   return (visit) =>
     rows(({ place, value }) =>
       visit(
-        within(place, () => parse(LateScore, value, 'the score')),
+        within(place, () => read(value)),
         place,
       ),
     )

@@ -3,7 +3,8 @@
 import { type Command, Option } from 'commander'
 import type { Client } from '../../../client/client.ts'
 import type { ImportOptions } from '../../../importers/index.ts'
-import type { EachObservation, FileContext } from '../../../importers/observations/read.ts'
+import type { OpenFile } from '../../../importers/observations/file.ts'
+import type { EachObservation } from '../../../importers/observations/read.ts'
 import type { Sent } from '../../../importers/observations/send.ts'
 import { IMPORT_FLAGS } from '../../../importers/options/flags.ts'
 import { fail } from '../../../protocol/errors.ts'
@@ -34,7 +35,7 @@ const ONE_TASK = [
   new Option('--contract-id <id>', 'the contract that it ran under'),
 ]
 const FILE_FLAGS = IMPORT_FLAGS.filter(({ key }) =>
-  /^(?:scale|dateOrder|decimal|encoding|sheet|wide|(?!count)\w+Column)$/.test(key),
+  /^(?:scale|dateOrder|decimal|encoding|sheet|wide|skipErrors|(?!count)\w+Column)$/.test(key),
 )
 
 async function observeOne(stated: Options, options: Options): Promise<Sent> {
@@ -44,7 +45,7 @@ async function observeOne(stated: Options, options: Options): Promise<Sent> {
   }
   if (retryable && error === undefined) fail('INVALID_REQUEST', '--retryable goes with --error')
   const { observationReader } = await import('../../../importers/observations/read.ts')
-  const { outage } = await import('../../../importers/observations/csv.ts')
+  const { outage } = await import('../../../importers/observations/table.ts')
   const { settingsOf } = await import('../../../importers/options/settings.ts')
   const observation = observationReader(
     settingsOf(options),
@@ -77,19 +78,19 @@ interface Passes {
   send(onProgress: (sent: number) => void): Promise<Sent | Scored>
 }
 
-async function passesOver(client: Client, context: FileContext, ungraded?: boolean): Promise<Passes> {
-  const [{ observationsIn }, { checkObservations, sendObservations }, { openScores, checkScores, sendScores }] =
+async function passesOver(client: Client, context: OpenFile, ungraded?: boolean): Promise<Passes> {
+  const [{ observationsIn }, { checkObservations, sendObservations }, { scoresIn, checkScores, sendScores }] =
     await Promise.all([
       import('../../../importers/observations/read.ts'),
       import('../../../importers/observations/send.ts'),
       import('../../../importers/observations/scores.ts'),
     ])
-  const scores = ungraded ? undefined : await openScores(context)
+  const scores = ungraded ? undefined : scoresIn(context)
   if (scores) {
     const advice = ' The file was read as late scores, since it names no delegate or skill.'
     return { advice, check: (tell) => checkScores(scores, tell), send: (tell) => sendScores(client, scores, tell) }
   }
-  const each = await observationsIn(context, ungraded)
+  const each = observationsIn(context, ungraded)
   const revisions = new Revisions()
   const noted: EachObservation = (visit) =>
     each((observation, place) => {
@@ -108,7 +109,7 @@ async function observeFile(file: string, options: Options): Promise<Sent | Score
   const client = await connect()
   const [{ nameOf, rereadable }, { openFile }, { reword }] = await Promise.all([
     import('../../input.ts'),
-    import('../../../importers/observations/read.ts'),
+    import('../../../importers/observations/file.ts'),
     import('../../../importers/errors.ts'),
   ])
   const path = await rereadable(file)
@@ -165,7 +166,7 @@ export function addObserveCommands(program: Command): void {
   const command = addCommand(
     program,
     'observe [file]',
-    'report how tasks went, or score them later: one, or a JSON, JSON Lines or CSV file',
+    'report how tasks went, or score them later: one, or a CSV, xlsx, Parquet or JSON file',
     [
       'vouchlog observe --delegate fixer --skill code-repair --task t-981 --score 0.9 --latency-ms 4200',
       'vouchlog observe outcomes.csv --skill code-repair',
@@ -185,7 +186,7 @@ export function addObserveCommands(program: Command): void {
     .action(observe)
   command.optionsGroup('One task:')
   for (const option of ONE_TASK) command.addOption(option)
-  command.optionsGroup('A CSV file:')
+  command.optionsGroup('A table:')
   for (const { flags, description } of FILE_FLAGS) command.option(flags, description)
 
   addCommand(
