@@ -63,24 +63,71 @@ test.each([
   expect(holds(s.settings.data, 'Quillfeather')).toBe(false)
 })
 
-test("an error is an outage, a failure or the caller's own", async () => {
-  const s = await instrumented()
-  const types = [
-    '429',
-    'openai.APITimeoutError',
-    'InternalServerError',
-    'ValueError',
-    SECRET,
-    '400',
-    'BadRequestError',
-    'AbortError',
+const failing = (message, type) => ({
+  during(span) {
+    span.setStatus({ code: SpanStatusCode.ERROR, message })
+    if (type) span.recordException({ name: type, message, stack: message })
+  },
+})
+
+test.each(['protobuf', 'json'])("an error in %s is an outage, a failure or the caller's own", async (encoding) => {
+  const s = await instrumented({ encoding })
+  const agent = { 'gen_ai.operation.name': 'invoke_agent', 'gen_ai.agent.name': 'a' }
+  const cases = [
+    ['unavailable', { ...agent, 'error.type': '429' }],
+    ['unavailable', { ...agent, 'error.type': 'openai.APITimeoutError' }],
+    ['unavailable', agent, failing(SECRET, 'InternalServerError')],
+    ['unavailable', agent, failing(`APIError: Error code: 503 - ${SECRET}`)],
+    ['unavailable', chat('a'), failing(SECRET, 'AI_APICallError')],
+    ['failed', { ...agent, 'error.type': 'ValueError' }],
+    ['failed', { ...agent, 'error.type': `cancel the visit of Dr.Quillfeather` }],
+    ['failed', { ...agent, 'error.type': 'Quillfeather' }],
+    ['failed', agent, failing(SECRET, SECRET)],
+    [undefined, chat('a', { 'error.type': 'BadRequestError' })],
+    [undefined, chat('a', { 'http.response.status_code': 400 }), failing(SECRET, 'AI_APICallError')],
+    [undefined, chat('a'), failing(`400 ${SECRET}`, 'invalid_value')],
+    [undefined, chat('a'), failing('Request was aborted.', 'Error')],
+    [undefined, chat('a'), failing(SECRET, 'AbortError')],
   ]
-  for (const type of types) s.span(chat('a', { 'error.type': type }))
-  s.span(chat('a'), { during: (span) => span.setStatus({ code: SpanStatusCode.ERROR, message: SECRET }) })
+  const spans = cases.map(([, ...span]) => s.span(...span))
   await s.sendSpans()
-  const entries = await s.entries('observation')
-  expect(entries.map(({ outcome }) => outcome)).toEqual([...Array(3).fill('unavailable'), ...Array(3).fill('failed')])
-  expect(JSON.stringify(entries)).not.toContain('Quillfeather')
+  const logged = await s.latest()
+  expect(spans.map(({ task }) => logged[`${task} a`]?.outcome)).toEqual(cases.map(([outcome]) => outcome))
+  await s.stop()
+  expect(holds(s.settings.data, 'Quillfeather')).toBe(false)
+})
+
+test('the spans of OpenInference, the AI SDK and older OpenLLMetry are calls too, each counted once', async () => {
+  const s = await instrumented()
+  await s.delegate('openai/mini')
+  const asked = (model) => JSON.stringify({ instructions: SECRET, model })
+  const inference = { 'openinference.span.kind': 'LLM', 'llm.model_name': 'b', 'llm.token_count.prompt': 1 }
+  s.span({ ...inference, 'llm.invocation_parameters': asked('a') })
+  s.span({ ...inference, 'llm.invocation_parameters': asked('a').slice(0, 50) })
+  s.span({ ...inference, 'llm.invocation_parameters': asked('code') })
+  s.span({ ...inference, 'openinference.span.kind': 'CHAIN' })
+  const sdk = { 'gen_ai.system': 'openai.chat', 'gen_ai.request.model': 'mini', 'gen_ai.usage.input_tokens': 2 }
+  s.span({ ...sdk, 'ai.operationId': 'ai.streamText.doStream', 'ai.telemetry.metadata.vouchlog.task_id': 't' })
+  s.span({ ...sdk, 'ai.operationId': 'ai.streamText' })
+  s.span({ 'gen_ai.operation.name': 'invoke_agent', 'gen_ai.request.model': 'a' })
+  s.span({ 'llm.request.type': 'chat', 'gen_ai.request.model': 'c', 'gen_ai.usage.completion_tokens': 3 })
+  s.span({ 'llm.request.type': 'embedding', 'gen_ai.request.model': 'c' })
+  const response = { 'gen_ai.response.id': 'resp_'.padEnd(500, 'x') }
+  s.span(chat('a', { ...response, 'gen_ai.usage.input_tokens': Number.NaN }))
+  await s.sendSpans()
+  expect(await s.entries('observation')).toMatchObject([
+    { delegate_id: 'a', tokens_used: 1 },
+    { delegate_id: 'b', tokens_used: 1 },
+    { delegate_id: 'openai/mini', tokens_used: 2, task_id: 't' },
+    { delegate_id: 'c', tokens_used: 3 },
+    { delegate_id: 'a' },
+  ])
+  s.evaluate(undefined, result('review', 0.5, response))
+  await s.sendLogs()
+  expect(Object.values(await s.scores())).toEqual([null, null, null, null, 0.5])
+  expect(s.warnings).toEqual([])
+  await s.stop()
+  expect(holds(s.settings.data, 'Quillfeather')).toBe(false)
 })
 
 test('values are brought to a scale of 0 to 1, or else rejected', async () => {
@@ -131,6 +178,13 @@ test("a span needs a skill, and a delegate that is open to its reporter's domain
   await s.sendSpans()
   expect(await s.entries('observation')).toMatchObject([{ delegate_id: 'openai/writer', skill: 'prose' }])
   expect(s.warnings.join()).toMatch(/"rejectedSpans":2.*not open to the trust domain.*has no skill/)
+})
+
+test('a huge value that many spans share is refused briefly', async () => {
+  const s = await instrumented({ resource: { 'vouchlog.skill': 'x'.repeat(5e6) } })
+  for (let n = 0; n < 3000; n++) s.span(chat('a'))
+  await s.sendSpans()
+  expect(s.warnings.join()).toMatch(/^.{0,100}"rejectedSpans":3000.*skill: Too big.{0,300}$/)
 })
 
 test('refusals are a Status in the encoding of the request', async () => {

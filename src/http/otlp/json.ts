@@ -3,8 +3,9 @@
 import { fail } from '../../protocol/errors.ts'
 import {
   type Attributes,
+  causeAtStart,
   type Event,
-  isRead,
+  keptName,
   type Span,
   type Value,
 } from '../../registry/operations/telemetry/telemetry.ts'
@@ -57,8 +58,8 @@ function scalarOf(value: Message): Value | undefined {
 function attributesOf(parent: Message): Attributes {
   const attributes: Attributes = new Map()
   for (const attribute of listAt(parent, 'attributes')) {
-    const key = textAt(attribute, 'key')
-    if (!isRead(key)) continue
+    const key = keptName(textAt(attribute, 'key'))
+    if (key === undefined) continue
     const value = scalarOf(messageAt(attribute, 'value'))
     if (value !== undefined) attributes.set(key, value)
   }
@@ -111,12 +112,13 @@ export const json: Encoding = {
           time: timeAt(event, 'timeUnixNano'),
         })
       })
-      const { code } = messageAt(span, 'status')
+      const status = messageAt(span, 'status')
       return Object.assign(signalOf(span, resource), {
         start: timeAt(span, 'startTimeUnixNano'),
         end: timeAt(span, 'endTimeUnixNano'),
         // OTLP wants the number, but Protobuf's own JSON printers write the name.
-        isError: code === STATUS_CODE_ERROR || code === 'STATUS_CODE_ERROR',
+        isError: status.code === STATUS_CODE_ERROR || status.code === 'STATUS_CODE_ERROR',
+        statusCause: causeAtStart(textAt(status, 'message')),
         events,
       })
     })

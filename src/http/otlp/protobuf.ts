@@ -1,13 +1,14 @@
 // OTLP in binary Protobuf. It is read field by field, so that message content is stepped over and never decoded.
 // The numbers are those of opentelemetry-proto's common, resource, trace and logs packages.
 
+import { Buffer } from 'node:buffer'
 import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire'
-import { bytesToHex } from '@noble/hashes/utils.js'
 import { fail, LdpError } from '../../protocol/errors.ts'
 import {
   type Attributes,
+  causeAtStart,
   type Event,
-  isRead,
+  keptName,
   type Span,
   type Value,
 } from '../../registry/operations/telemetry/telemetry.ts'
@@ -29,7 +30,7 @@ const SPAN = {
   event: tag(11),
   status: tag(15),
 }
-const STATUS_CODE = tag(3, Varint)
+const STATUS = { message: tag(2), code: tag(3, Varint) }
 const SPAN_EVENT = { time: tag(1, Bit64), name: tag(2), attribute: tag(3) }
 const LOG_RECORD = {
   time: tag(1, Bit64),
@@ -77,6 +78,7 @@ class Decoder {
       start: 0,
       end: 0,
       isError: false,
+      statusCause: undefined,
       events: [],
     }
     this.#message((field) => {
@@ -86,7 +88,7 @@ class Decoder {
       else if (field === SPAN.start) span.start = this.#time()
       else if (field === SPAN.end) span.end = this.#time()
       else if (field === SPAN.event) span.events.push(this.event(resource, SPAN_EVENT))
-      else if (field === SPAN.status) span.isError = this.#isError()
+      else if (field === SPAN.status) this.#status(span)
     })
     for (const event of span.events) Object.assign(event, { traceId: span.traceId, spanId: span.spanId })
     return span
@@ -131,12 +133,13 @@ class Decoder {
       if (field === KEY_VALUE.key) key = reader.string()
       else if (field === KEY_VALUE.value) valueAt = reader.pos
     })
-    if (valueAt === 0 || !isRead(key)) return
+    const name = keptName(key)
+    if (valueAt === 0 || name === undefined) return
     const end = reader.pos
     reader.pos = valueAt
     const value = this.#scalar()
     reader.pos = end
-    if (value !== undefined) attributes.set(key, value)
+    if (value !== undefined) attributes.set(name, value)
   }
 
   #scalar(): Value | undefined {
@@ -151,17 +154,16 @@ class Decoder {
     return value
   }
 
-  #isError(): boolean {
-    let code = 0
+  #status(span: Span): void {
     this.#message((field) => {
-      if (field === STATUS_CODE) code = this.#reader.int32()
+      if (field === STATUS.code) span.isError = this.#reader.int32() === STATUS_CODE_ERROR
+      else if (field === STATUS.message) span.statusCause = causeAtStart(this.#reader.string())
     })
-    return code === STATUS_CODE_ERROR
   }
 
   #id(): string {
     const bytes = this.#reader.bytes()
-    return bytes.length > 16 ? '' : bytesToHex(bytes)
+    return bytes.length > 16 ? '' : Buffer.from(bytes).toString('hex')
   }
 
   #time(): number {

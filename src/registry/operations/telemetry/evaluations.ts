@@ -6,7 +6,7 @@ import { parse } from '../../../protocol/parse.ts'
 import { LateScore, Observation } from '../../../protocol/routes/evidence.ts'
 import { responseAlias, spanAlias } from '../observations/aliases.ts'
 import type { ScoreBody } from '../observations/scores.ts'
-import { EVALUATION_EVENT, type Event, hasSpanId, NANOS_PER_MS, numberOf, textOf } from './telemetry.ts'
+import { EVALUATION_EVENT, type Event, hasSpanId, NANOS_PER_MS, numberOf, responseIdOf, textOf } from './telemetry.ts'
 
 const Evaluation = LateScore.extend({
   task_id: z.optional(LateScore.shape.task_id),
@@ -70,7 +70,7 @@ export function scoreOf(event: Event, offScale: Set<string | undefined>, isSpanK
   if (attributes.has('error.type')) fail('INVALID_REQUEST', `the evaluator of ${quote(nameOf(event))} failed`)
   const stated = {
     task_id: textOf(attributes, 'vouchlog.task_id'),
-    response_id: textOf(attributes, 'gen_ai.response.id'),
+    response_id: responseIdOf(attributes),
     name: nameOf(event),
     score: scoreIn(event, offScale.has(nameOf(event))),
   }

@@ -45,44 +45,42 @@ async function logEvaluations(call: Call, events: Event[], tally: Tally, unlogge
   }
 }
 
-/** Returns the spans that the log now has. */
-async function logSpans(call: Call, spans: Span[], tally: Tally): Promise<Set<Span>> {
-  const placed: [Span, Observed][] = []
-  for (const span of spans) {
-    const observation = tally.attempt('span', () => observationOf(call.registry.state, call.caller, span))
-    if (observation) placed.push([span, observation])
-    else if (observation === undefined) tally.add('span', 'ignored')
+async function logSpans(
+  call: Call,
+  observations: Observed[],
+  evaluations: Map<Event, Observed | undefined>,
+  tally: Tally,
+): Promise<void> {
+  const refused = new Set<Observed | undefined>()
+  for (const part of partsOf(observations)) {
+    const { accepted, duplicates } = await logObservations(call, part, (error, place) => {
+      tally.reject('span', error)
+      refused.add(part[place])
+    })
+    tally.add('span', 'logged', accepted)
+    tally.add('span', 'duplicate', duplicates)
   }
-  const logged = new Set(placed.map(([span]) => span))
-  if (placed.length === 0) return logged
-  const observations = placed.map(([, observation]) => observation)
-  const { accepted, duplicates } = await logObservations(call, observations, (error, place) => {
-    tally.reject('span', error)
-    logged.delete(placed[place]?.[0] as Span)
-  })
-  tally.add('span', 'logged', accepted)
-  tally.add('span', 'duplicate', duplicates)
-  return logged
+  const unlogged = [...evaluations].flatMap(([event, span]) => (span && !refused.has(span) ? [] : event))
+  await logEvaluations(call, [...evaluations.keys()], tally, new Set(unlogged))
 }
 
-export async function ingestSpans(call: Call, spans: Span[], tally: Tally): Promise<void> {
-  const events: Event[] = []
-  const unlogged = new Set<Event>()
-  for (const part of partsOf(spans)) {
-    const logged = await logSpans(call, part, tally)
-    for (const span of part) {
-      const task = span.attributes.get('vouchlog.task_id')
-      for (const event of span.events.filter(isEvaluation)) {
-        events.push(event)
-        if (logged.has(span)) continue
-        unlogged.add(event)
-        // Another party to the call, such as the proxy, may have reported it under this id.
-        if (task !== undefined && !event.attributes.has('vouchlog.task_id'))
-          event.attributes.set('vouchlog.task_id', task)
-      }
+/** Not async, so that the spans are garbage before the wait for a commit. Holding them makes collection dear. */
+export function ingestSpans(call: Call, spans: Span[], tally: Tally): Promise<void> {
+  const observations: Observed[] = []
+  const evaluations = new Map<Event, Observed | undefined>()
+  for (const span of spans) {
+    const observation = tally.attempt('span', () => observationOf(call.registry.state, call.caller, span))
+    if (observation) observations.push(observation)
+    else if (observation === undefined) tally.add('span', 'ignored')
+    const task = span.attributes.get('vouchlog.task_id')
+    for (const event of span.events.filter(isEvaluation)) {
+      evaluations.set(event, observation ?? undefined)
+      // Another party to the call, such as the proxy, may have reported it under this id.
+      if (!observation && task !== undefined && !event.attributes.has('vouchlog.task_id'))
+        event.attributes.set('vouchlog.task_id', task)
     }
   }
-  await logEvaluations(call, events, tally, unlogged)
+  return logSpans(call, observations, evaluations, tally)
 }
 
 export function ingestLogRecords(call: Call, records: Event[], tally: Tally): Promise<void> {

@@ -9,21 +9,33 @@ const CALLERS_FAULT =
 const UNDELIVERED =
   /^[45]\d\d$|time(d)?out|deadline|connect|network|^e(conn|pipe|notfound|aiagain|hostunreach)|server(error)?$|gateway|unavailable|overload|ratelimit|throttl|quota|authenticat|permission|notfound/
 
-/** The error to report, `undefined` if the call answered, or `null` if the caller brought the error about. */
-export function errorOf({ attributes, isError }: Span): ErrorReport | undefined | null {
-  const type = textOf(attributes, 'error.type')
-  if (!isError && type === undefined) return undefined
+/** Some instrumentation puts an error's message in place of its type, and that may quote the task. */
+const TYPE = /^(?:[45]\d\d|(?:\w+\.)*\w*(?:Error|Exception|Timeout)|[A-Z]+(?:_[A-Z]+)+)$/
+
+/** Best first. Many instrumentations set no `error.type`, and only record the exception. */
+function causesOf({ attributes, statusCause, events }: Span): string[] {
   const status = textOf(attributes, 'http.response.status_code')
-  const name = type?.split('.').at(-1)
-  const cause =
-    status && /^[45]\d\d$/.test(status)
-      ? status
-      : (name ?? '')
-          .slice(0, 64)
-          .toLowerCase()
-          .replace(/[^a-z\d]/g, '')
-  if (CALLERS_FAULT.test(cause)) return null
-  // Some instrumentation puts an error's message here, and that may quote the task.
-  const code = name && /^[\w-]{1,64}$/.test(name) ? name : 'SPAN_ERROR'
-  return { code, category: UNDELIVERED.test(cause) ? 'transport' : 'runtime' }
+  const thrown = events.findLast(({ name }) => name === 'exception')
+  return [
+    status && /^[45]\d\d$/.test(status) ? status : undefined,
+    textOf(attributes, 'error.type'),
+    statusCause,
+    thrown && textOf(thrown.attributes, 'exception.type'),
+  ].filter((cause): cause is string => cause !== undefined && /^[\w.-]{1,200}$/.test(cause))
+}
+
+const lastName = (type: string): string => type.slice(type.lastIndexOf('.') + 1).slice(0, 64)
+
+/** The error to report, `undefined` if the call answered, or `null` if the caller brought the error about. */
+export function errorOf(span: Span, isModel: boolean): ErrorReport | undefined | null {
+  if (!span.isError && textOf(span.attributes, 'error.type') === undefined) return undefined
+  const causes = causesOf(span)
+  const code = lastName(causes.find((cause) => TYPE.test(cause)) ?? 'SPAN_ERROR')
+  for (const cause of causes) {
+    const bare = lastName(cause).toLowerCase().replace(/[_-]/g, '')
+    if (CALLERS_FAULT.test(bare)) return null
+    if (UNDELIVERED.test(bare)) return { code, category: 'transport' }
+  }
+  // A model's API that raises an error gave no answer to judge. An agent that raises one failed its task.
+  return { code, category: isModel ? 'transport' : 'runtime' }
 }
