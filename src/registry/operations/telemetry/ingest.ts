@@ -14,7 +14,7 @@ import { ScoreReader, settle } from '../observations/settling.ts'
 import { isEvaluation, namesOffScale, scoreOf } from './evaluations.ts'
 import { observationOf } from './spans.ts'
 import type { Tally } from './tally.ts'
-import type { Event, Span } from './telemetry.ts'
+import type { Event, Span, Value } from './telemetry.ts'
 
 function* partsOf<T>(items: T[]): Iterable<T[]> {
   for (let at = 0; at < items.length; at += LIMITS.batchItems) yield items.slice(at, at + LIMITS.batchItems)
@@ -45,10 +45,17 @@ async function logEvaluations(call: Call, events: Event[], tally: Tally, unlogge
   }
 }
 
+/** An evaluation that is an event of a span, with that span's observation and `vouchlog.task_id`. */
+interface SpanEvaluation {
+  event: Event
+  observation: Observed | null | undefined
+  task: Value | undefined
+}
+
 async function logSpans(
   call: Call,
   observations: Observed[],
-  evaluations: Map<Event, Observed | undefined>,
+  evaluations: SpanEvaluation[],
   tally: Tally,
 ): Promise<void> {
   const refused = new Set<Observed | undefined>()
@@ -60,25 +67,27 @@ async function logSpans(
     tally.add('span', 'logged', accepted)
     tally.add('span', 'duplicate', duplicates)
   }
-  const unlogged = [...evaluations].flatMap(([event, span]) => (span && !refused.has(span) ? [] : event))
-  await logEvaluations(call, [...evaluations.keys()], tally, new Set(unlogged))
+  const unlogged = new Set<Event>()
+  for (const { event, observation, task } of evaluations) {
+    if (observation && !refused.has(observation)) continue
+    unlogged.add(event)
+    // Another party to the call, such as the proxy, may have reported it under this id.
+    if (task !== undefined && !event.attributes.has('vouchlog.task_id')) event.attributes.set('vouchlog.task_id', task)
+  }
+  const events = evaluations.map(({ event }) => event)
+  await logEvaluations(call, events, tally, unlogged)
 }
 
 /** Not async, so that the spans are garbage before the wait for a commit. Holding them makes collection dear. */
 export function ingestSpans(call: Call, spans: Span[], tally: Tally): Promise<void> {
   const observations: Observed[] = []
-  const evaluations = new Map<Event, Observed | undefined>()
+  const evaluations: SpanEvaluation[] = []
   for (const span of spans) {
     const observation = tally.attempt('span', () => observationOf(call.registry.state, call.caller, span))
     if (observation) observations.push(observation)
     else if (observation === undefined) tally.add('span', 'ignored')
     const task = span.attributes.get('vouchlog.task_id')
-    for (const event of span.events.filter(isEvaluation)) {
-      evaluations.set(event, observation ?? undefined)
-      // Another party to the call, such as the proxy, may have reported it under this id.
-      if (!observation && task !== undefined && !event.attributes.has('vouchlog.task_id'))
-        event.attributes.set('vouchlog.task_id', task)
-    }
+    for (const event of span.events) if (isEvaluation(event)) evaluations.push({ event, observation, task })
   }
   return logSpans(call, observations, evaluations, tally)
 }
