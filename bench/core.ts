@@ -3,6 +3,7 @@ import type { Baselines } from './baselines.ts'
 import { httpRequest, type Measured, runLoad } from './load.ts'
 import { measure, reportAmount, reportRate, SECONDS, type Trial, trial } from './report.ts'
 import { startVouchlog, type Target, type Vouchlog } from './stage.ts'
+import { callsAndScores, spanExport } from './telemetry.ts'
 import {
   below,
   claimOn,
@@ -96,6 +97,16 @@ const WRITES: [name: string, target: number, load: (server: Target, keys: Keys, 
   ],
   ['Observations, batches of 100', 10, observationBatches],
   [
+    'OTLP spans in Protobuf, exports of 100',
+    5,
+    ({ urls }, keys, pool) => ({ urls, items: 100, make: () => spanExport(pool, keys, 100, 'application/x-protobuf') }),
+  ],
+  [
+    'OTLP spans in JSON, exports of 100',
+    5,
+    ({ urls }, keys, pool) => ({ urls, items: 100, make: () => spanExport(pool, keys, 100, 'application/json') }),
+  ],
+  [
     'Logged decisions among 1,000 delegates',
     1,
     ({ urls }, keys, { skill }) => ({
@@ -121,6 +132,20 @@ export async function writes({ write }: Baselines): Promise<void> {
   for (const [name, target, load] of WRITES.filter(([name]) => name.includes(process.env.BENCH_ONLY ?? ''))) {
     await withRegistry(THOUSAND, (server, keys) => trial(name, load(server, keys, THOUSAND), write, target))
   }
+  if (LATE_SCORES.includes(process.env.BENCH_ONLY ?? '')) await lateScores(write)
+}
+
+const LATE_SCORES = 'Late scores, batches of 100'
+
+/** Each score needs a call of its own, so a fixed number are timed. The first third warm the server up. */
+function lateScores(baseline: Baselines['write']): Promise<void> {
+  return withRegistry(THOUSAND, async (server, keys) => {
+    const batches = Array.from({ length: 900 }, () => callsAndScores(THOUSAND, keys, 100))
+    await sendAll(server, 900, (n) => batches[n]?.[0] as Buffer)
+    await sendAll(server, 300, (n) => batches[n]?.[1] as Buffer)
+    const { perSecond, generator } = await runLoad({ ...server, seconds: 600, request: (n) => batches[300 + n]?.[1] })
+    reportRate(LATE_SCORES, perSecond * 100, baseline, undefined, generator)
+  })
 }
 
 export function reads({ read }: Baselines): Promise<void> {

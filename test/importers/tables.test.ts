@@ -102,7 +102,7 @@ describe('a wide table', () => {
 
   it('can be replayed by the simulator', async () => {
     const folder = folderOf({ 'a.csv': ['task,a,b', ...range(10).map((task) => `t${task},1,0`)].join('\n') })
-    expect(await readMatrix(join(folder, 'a.csv'), () => {})).toEqual([Array(10).fill(1), Array(10).fill(0)])
+    expect((await readMatrix(join(folder, 'a.csv'), () => {})).scores).toEqual([Array(10).fill(1), Array(10).fill(0)])
   })
 })
 

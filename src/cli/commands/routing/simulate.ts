@@ -13,6 +13,7 @@ interface Options extends JsonOption {
   seeds: number
   scenario?: string[]
   matrix?: string[]
+  sheet?: string
   worlds?: number
   list?: boolean
 }
@@ -25,14 +26,14 @@ function named(all: readonly Scenario[], wanted: string): Scenario[] {
   return found.length > 0 ? found : fail('NOT_FOUND', `no scenario is named ${quote(wanted)}: --list shows them`)
 }
 
-async function resultsIn(file: string): Promise<ResultsMatrix & { name: string }> {
+async function resultsIn(file: string, sheet?: string): Promise<ResultsMatrix & { name: string }> {
   const [{ readMatrix }, { reword }, { nameOf, rereadable }] = await Promise.all([
     import('../../../importers/observations/matrix.ts'),
     import('../../../importers/errors.ts'),
     import('../../input.ts'),
   ])
   const about = (text: string): string => `${nameOf(file)}: ${text}`
-  const matrix = await readMatrix(await rereadable(file), (text) => note(about(text))).catch((error) =>
+  const matrix = await readMatrix(await rereadable(file), (text) => note(about(text)), { sheet }).catch((error) =>
     reword(error, about),
   )
   if (!matrix.costs) note(about('cascades are not replayed, since that needs a cost_usd for each agent'))
@@ -68,7 +69,7 @@ async function run(options: Options): Promise<void> {
   ]
   const cascades: (CascadeReplay & { name: string })[] = []
   for (const file of matrix ?? []) {
-    const { name, scores, costs } = await resultsIn(file)
+    const { name, scores, costs } = await resultsIn(file, options.sheet)
     scenarios.push(realReplay(scores, `Replay of ${name}`))
     if (costs) cascades.push({ name, ...replayCascades({ scores, costs }, seeds, policy) })
   }
@@ -107,6 +108,7 @@ export function addSimulateCommand(program: Command): void {
       'replay real results: a row for each agent and task, with costs for cascades; repeatable',
       collect,
     )
+    .option('--sheet <name>', 'the sheet of a workbook that holds the results')
     .option('--worlds <n>', 'play so many random worlds, once each, and sum them up in one row', asCount)
     .option('--list', 'describe the scenarios, and stop')
     .action(run)

@@ -12,8 +12,8 @@ import { describeErrors, type Measurement, type ReadContext, unitOf } from '../r
 import { Cells, textAt } from './cells.ts'
 import { type Columns, findColumns } from './columns.ts'
 import { type BoardRow, checkOverlap, markPartialRows } from './leaderboard.ts'
-import { errorIn, isBlank, isError } from './numbers.ts'
-import { checkShape, LeftOut, nonResultKind } from './rows.ts'
+import { isBlank } from './numbers.ts'
+import { checkShape, endedInError, LeftOut, nonResultKind } from './rows.ts'
 import type { Table } from './table.ts'
 import { asLongTable } from './wide.ts'
 
@@ -53,15 +53,6 @@ class Results {
     return tallies.reduce((sum, tally) => sum + (tally instanceof TaskScores ? tally.rows - tally.tasks : 0), 0)
   }
 
-  #endedInError(cells: string[]): boolean {
-    const { score, errors, statuses } = this.#columns
-    const text = textAt(cells, score)
-    if (text.length > 2 && isError(text)) return true
-    if (!isBlank(text)) return false
-    const failed = (status: string): boolean => isError(status) || /^fail(?:ed|ure)?$/i.test(status)
-    return errors.some((at) => errorIn(textAt(cells, at))) || statuses.some((at) => failed(textAt(cells, at)))
-  }
-
   /** A row that stands for many tasks must not be counted as one. */
   #checkCount(cells: string[]): void {
     const { strayCount, names } = this.#columns
@@ -77,7 +68,7 @@ class Results {
   #addTask(cells: string[], line: number, agent: string, task: string): Entry | undefined {
     this.#checkCount(cells)
     const id = this.#columns.taskIsInput && /\s/.test(task) ? shortHash(task) : task
-    const failed = this.#endedInError(cells)
+    const failed = endedInError(this.#columns, cells)
     if (failed) this.#errors++
     const score = failed ? (this.#context.settings.skipErrors ? undefined : 0) : this.#cells.score(cells, undefined)
     if (score === undefined) {

@@ -5,7 +5,7 @@ import { refuse } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
 import { textAt } from './cells.ts'
 import type { Columns } from './columns.ts'
-import { verdictOf } from './numbers.ts'
+import { errorIn, isBlank, isError, verdictOf } from './numbers.ts'
 
 const TOTALS =
   'totals?|sub-?total|overall|gesamt(?:ergebnis)?|summe|totale|totaal|total g[eé]n[eé]ral|total geral|итого|合計|合计|总计'
@@ -44,6 +44,14 @@ export function checkShape(columns: Columns, cells: string[], agent: string, tas
   if (agentAt !== undefined && !agent)
     refuse(`column ${quote(names[agentAt])} is empty: fill it, or choose another ${flag('agentColumn')}`)
   if (perTask && !task) refuse(`it names no task: fill that in, or choose another ${flag('taskColumn')}`)
+}
+
+export function endedInError({ score, errors, statuses }: Columns, cells: string[]): boolean {
+  const text = textAt(cells, score)
+  if (text.length > 2 && isError(text)) return true
+  if (!isBlank(text)) return false
+  const failed = (status: string): boolean => isError(status) || /^fail(?:ed|ure)?$/i.test(status)
+  return errors.some((at) => errorIn(textAt(cells, at))) || statuses.some((at) => failed(textAt(cells, at)))
 }
 
 /** The rows that were not read, by reason. */
