@@ -14,7 +14,7 @@ import { ScoreReader, settle } from '../observations/settling.ts'
 import { isEvaluation, namesOffScale, scoreOf } from './evaluations.ts'
 import { observationOf } from './spans.ts'
 import type { Tally } from './tally.ts'
-import type { Event, Span } from './telemetry.ts'
+import type { Event, Span, Value } from './telemetry.ts'
 
 function* partsOf<T>(items: T[]): Iterable<T[]> {
   for (let at = 0; at < items.length; at += LIMITS.batchItems) yield items.slice(at, at + LIMITS.batchItems)
@@ -45,44 +45,51 @@ async function logEvaluations(call: Call, events: Event[], tally: Tally, unlogge
   }
 }
 
-/** Returns the spans that the log now has. */
-async function logSpans(call: Call, spans: Span[], tally: Tally): Promise<Set<Span>> {
-  const placed: [Span, Observed][] = []
-  for (const span of spans) {
-    const observation = tally.attempt('span', () => observationOf(call.registry.state, call.caller, span))
-    if (observation) placed.push([span, observation])
-    else if (observation === undefined) tally.add('span', 'ignored')
-  }
-  const logged = new Set(placed.map(([span]) => span))
-  if (placed.length === 0) return logged
-  const observations = placed.map(([, observation]) => observation)
-  const { accepted, duplicates } = await logObservations(call, observations, (error, place) => {
-    tally.reject('span', error)
-    logged.delete(placed[place]?.[0] as Span)
-  })
-  tally.add('span', 'logged', accepted)
-  tally.add('span', 'duplicate', duplicates)
-  return logged
+/** An evaluation that is an event of a span, with that span's observation and `vouchlog.task_id`. */
+interface SpanEvaluation {
+  event: Event
+  observation: Observed | null | undefined
+  task: Value | undefined
 }
 
-export async function ingestSpans(call: Call, spans: Span[], tally: Tally): Promise<void> {
-  const events: Event[] = []
-  const unlogged = new Set<Event>()
-  for (const part of partsOf(spans)) {
-    const logged = await logSpans(call, part, tally)
-    for (const span of part) {
-      const task = span.attributes.get('vouchlog.task_id')
-      for (const event of span.events.filter(isEvaluation)) {
-        events.push(event)
-        if (logged.has(span)) continue
-        unlogged.add(event)
-        // Another party to the call, such as the proxy, may have reported it under this id.
-        if (task !== undefined && !event.attributes.has('vouchlog.task_id'))
-          event.attributes.set('vouchlog.task_id', task)
-      }
-    }
+async function logSpans(
+  call: Call,
+  observations: Observed[],
+  evaluations: SpanEvaluation[],
+  tally: Tally,
+): Promise<void> {
+  const refused = new Set<Observed | undefined>()
+  for (const part of partsOf(observations)) {
+    const { accepted, duplicates } = await logObservations(call, part, (error, place) => {
+      tally.reject('span', error)
+      refused.add(part[place])
+    })
+    tally.add('span', 'logged', accepted)
+    tally.add('span', 'duplicate', duplicates)
   }
+  const unlogged = new Set<Event>()
+  for (const { event, observation, task } of evaluations) {
+    if (observation && !refused.has(observation)) continue
+    unlogged.add(event)
+    // Another party to the call, such as the proxy, may have reported it under this id.
+    if (task !== undefined && !event.attributes.has('vouchlog.task_id')) event.attributes.set('vouchlog.task_id', task)
+  }
+  const events = evaluations.map(({ event }) => event)
   await logEvaluations(call, events, tally, unlogged)
+}
+
+/** Not async, so that the spans are garbage before the wait for a commit. Holding them makes collection dear. */
+export function ingestSpans(call: Call, spans: Span[], tally: Tally): Promise<void> {
+  const observations: Observed[] = []
+  const evaluations: SpanEvaluation[] = []
+  for (const span of spans) {
+    const observation = tally.attempt('span', () => observationOf(call.registry.state, call.caller, span))
+    if (observation) observations.push(observation)
+    else if (observation === undefined) tally.add('span', 'ignored')
+    const task = span.attributes.get('vouchlog.task_id')
+    for (const event of span.events) if (isEvaluation(event)) evaluations.push({ event, observation, task })
+  }
+  return logSpans(call, observations, evaluations, tally)
 }
 
 export function ingestLogRecords(call: Call, records: Event[], tally: Tally): Promise<void> {
