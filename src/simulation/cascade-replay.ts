@@ -1,6 +1,8 @@
 // What cascades would have solved and cost on real results, on tasks that the delegates were not attested on.
 import type { DecisionQuery } from '../protocol/rankings.ts'
 import { DEFAULT_POLICY, type Policy } from '../protocol/stored/policy.ts'
+import { ACCEPT } from '../ranking/rule2/constants.ts'
+import { stepAt } from '../state/observations/steps.ts'
 import { meanOf, sumOf } from './arithmetic.ts'
 import { FoldDriver } from './drivers/fold-driver.ts'
 import { Random } from './random.ts'
@@ -37,8 +39,6 @@ const SETTINGS: CascadeSetting[] = [
   { miss_rate: 0.2, hasBudget: false },
 ]
 const [ISSUER, ROUTER] = ['issuer', 'router']
-/** The client's default for the lowest score that ends a task. */
-const ACCEPT = 0.5
 
 const cell = (matrix: Matrix, agent: number, task: number): number => matrix[agent]?.[task] as number
 
@@ -86,7 +86,7 @@ function runTask(
   for (const [place, id] of steps.entries()) {
     const { solved, cost_usd } = alone(matrix, Number(id), [task])
     const score = solved < ACCEPT && random.chance(query.miss_rate ?? 0) ? 1 : solved
-    const step = { after: steps.slice(0, place), budget_usd: query.budget_usd }
+    const step = stepAt(steps.slice(0, place), steps.slice(place + 1), query.budget_usd)
     driver.observe(ROUTER, [
       { task_id: String(task), delegate_id: id, score, cost_usd, step, fallback: place > 0 || undefined },
     ])

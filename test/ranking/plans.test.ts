@@ -4,6 +4,7 @@ import { DEFAULT_POLICY } from '../../src/protocol/stored/policy.ts'
 import { SKILL } from '../../src/simulation/drivers/driver.ts'
 import { FoldDriver } from '../../src/simulation/drivers/fold-driver.ts'
 import { Random } from '../../src/simulation/random.ts'
+import { stepAt } from '../../src/state/observations/steps.ts'
 
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length
 const chanceOf = (ability, difficulty) => 1 / (1 + Math.exp(difficulty - ability))
@@ -40,34 +41,39 @@ function world(agents, { seed = 0, spread = 3, samples = 500 } = {}) {
   const decide = (query) => driver.logDecision('router', { strategy: 'cascade', miss_rate: 0, ...query })
   const stepsOf = ({ delegate_id, fallbacks }) => [delegate_id, ...fallbacks]
 
-  function runTask(query, misses) {
-    const decision = decide(query)
-    const [steps, difficulty] = [stepsOf(decision), spread * random.normal()]
-    const task = { steps, expected: decision.expected, solved: 0, cost: 0 }
-    const after = []
-    for (const id of steps) {
-      const report = {
-        task_id: `t${driver.state.size}`,
-        delegate_id: id,
-        step: { after: [...after], budget_usd: query.budget_usd },
-      }
-      if (truth[id].isDown) {
-        driver.observe('router', [report])
-        continue
-      }
-      task.solved = Number(random.chance(chanceOf(truth[id].ability, difficulty)))
+  /** Returns whether the task goes on to another step. */
+  function runStep(task, place, query, misses) {
+    const { steps, after, difficulty } = task
+    const id = steps[place]
+    const step = stepAt(after, steps.slice(place + 1), query.budget_usd)
+    const report = { task_id: `t${driver.state.size}`, delegate_id: id, step }
+    if (truth[id].isDown) driver.observe('router', [report])
+    else {
+      task.solved = truth[id].grade ?? Number(random.chance(chanceOf(truth[id].ability, difficulty)))
       const cost_usd = truth[id].cost * random.between(0.5, 1.5) * (after.length > 0 ? 1.3 : 1)
-      const score = Number(task.solved === 1 || random.chance(misses))
+      const score = task.solved || Number(random.chance(misses))
       driver.observe('router', [{ ...report, score, cost_usd, fallback: after.length > 0 || undefined }])
       task.cost += cost_usd
-      if (score === 1) break
+      if (score >= 0.5) return false
       after.push(id)
     }
-    return task
+    return place + 1 < steps.length
   }
 
-  function run(count, query = {}, misses = query.miss_rate ?? 0) {
-    const tasks = Array.from({ length: count }, () => runTask(query, misses))
+  /** All the tasks are decided, then all their first steps are reported, and so on. */
+  function runTogether(count, query, misses) {
+    const tasks = Array.from({ length: count }, () => {
+      const decision = decide(query)
+      const [steps, difficulty] = [stepsOf(decision), spread * random.normal()]
+      return { steps, difficulty, after: [], expected: decision.expected, solved: 0, cost: 0 }
+    })
+    for (let [place, running] = [0, tasks]; running.length > 0; place++)
+      running = running.filter((task) => runStep(task, place, query, misses))
+    return tasks
+  }
+
+  function run(count, query = {}, { misses = query.miss_rate ?? 0, atOnce = 1 } = {}) {
+    const tasks = Array.from({ length: count / atOnce }, () => runTogether(atOnce, query, misses)).flat()
     return {
       solved: mean(tasks.map(({ solved }) => solved)),
       cost: mean(tasks.map(({ cost }) => cost)),
@@ -120,6 +126,7 @@ describe('a plan', () => {
     for (const budget_usd of [0.03, 0.1, 0.5, 5])
       expect(plan({ budget_usd })).toEqual(plans.findLast(({ cost_usd }) => cost_usd <= budget_usd).steps)
     expect(() => plan({ budget_usd: 0.01 })).toThrow(/budget_usd 0.01 rules out every plan .* "cheap", costs 0.02/)
+    expect(frontier({ budget_usd: 0.01 })).toEqual({ plans, leader, chosen: null })
   })
 
   it('takes the cheapest order of steps that solve the same in any order', () => {
@@ -156,6 +163,46 @@ describe('a plan', () => {
       driver.observe(reporter, boasts)
     }
     expect(frontier()).toEqual(before)
+  })
+
+  it("takes its prices from the router's ordinary calls too", () => {
+    const { driver, plan } = world(POOL)
+    const calls = Array.from({ length: 30 }, (_, n) => ({ delegate_id: 'cheap', score: Number(n < 18), cost_usd: 2 }))
+    driver.observe(
+      'router',
+      calls.map((call, n) => ({ ...call, task_id: `o${n}` })),
+    )
+    expect(plan()).not.toContain('cheap')
+  })
+
+  it.each([
+    [2, 18],
+    [1, 5],
+  ])('tells %i from %i in a hundred, although the check is said to miss more', (weak, strong) => {
+    const { driver, join, frontier } = world({})
+    for (const [delegate_id, solved, cost_usd] of [
+      ['cheap', weak, 0.02],
+      ['leader', strong, 1],
+    ]) {
+      join(delegate_id, 0, cost_usd, false)
+      const scores = Array.from({ length: 300 }, (_, n) => Number((n * 37) % 100 < solved))
+      driver.observe(
+        'router',
+        scores.map((score, n) => ({ task_id: `t${n}`, delegate_id, score, cost_usd })),
+      )
+    }
+    const { leader, chosen } = frontier({ miss_rate: 0.2 })
+    expect(leader.steps).toEqual(['leader'])
+    expect(chosen.steps).toContain('leader')
+  })
+
+  it('tries a delegate of unknown cost once, on a budget that nothing else fits', () => {
+    const { driver, join, decide } = world(POOL)
+    join('stranger', 0, 1, false)
+    expect(() => decide({ budget_usd: 0.001, explore: false })).toThrow(/rules out every plan/)
+    expect(decide({ budget_usd: 0.001 })).toMatchObject({ delegate_id: 'stranger', basis: 'explore' })
+    driver.observe('router', [{ task_id: 't', delegate_id: 'stranger', score: 0 }])
+    expect(() => decide({ budget_usd: 0.001 })).toThrow(/rules out every plan/)
   })
 
   it('keeps the sum of its latencies within the limit', () => {
@@ -240,6 +287,44 @@ describe.each(SEEDS)('a router that runs plans (seed %i)', (seed) => {
     const { cost } = run(400, { budget_usd: 0.5 })
     expect(cost).toBeLessThan(0.52)
     expect(cost).toBeGreaterThan(0.15)
+  })
+
+  it.each([
+    ['has no attested cost', { cost_per_call_usd: undefined }],
+    ['has no evidence', false],
+  ])('keeps to a budget that fits only a delegate which %s', (_, attested) => {
+    const { run } = world({ cheap: [1, 0.02, attested], leader: [3, 1] }, { seed })
+    expect(run(100, { budget_usd: 0.2 }).cost).toBeLessThan(0.2)
+  })
+
+  it('spends its budget when hundreds of tasks run at once', () => {
+    const { run } = world(POOL, { seed })
+    const { cost, uses } = run(800, { budget_usd: 0.55 }, { atOnce: 200 })
+    expect(cost).toBeLessThan(0.55)
+    expect(uses('leader')).toBeGreaterThan(0.9)
+  })
+
+  it('returns to the only step within its budget after an outage', () => {
+    const { run, truth } = world({ cheap: [1, 0.02], leader: [3, 1] }, { seed })
+    truth.cheap.isDown = true
+    run(40, { budget_usd: 0.2 })
+    truth.cheap.isDown = false
+    expect(run(50, { budget_usd: 0.2 }).solved).toBeGreaterThan(0.4)
+  })
+
+  it('goes on at a budget that equals the price, and stops if that price is false', () => {
+    const { run, truth } = world({ leader: [3, 1] }, { seed })
+    expect(run(200, { budget_usd: 1 }).cost).toBeCloseTo(1, 1)
+    truth.leader.cost = 3
+    expect(() => run(200, { budget_usd: 1 })).toThrow(/rules out every plan/)
+  })
+
+  it('leaves a first step whose part marks never pass the check', () => {
+    const { run, truth } = world({ middling: [-0.4, 0.3], leader: [4, 1] }, { seed, samples: 100 })
+    truth.middling.grade = 0.45
+    truth.leader.grade = 0.9
+    run(150)
+    expect(run(100).uses('middling')).toBeLessThan(0.2)
   })
 
   it('does not take a lenient check for a better first step', () => {

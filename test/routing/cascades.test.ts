@@ -3,7 +3,7 @@ import { decodeJwt } from 'jose'
 import { describe, expect, it } from 'vitest'
 import { LdpError } from '../../src/client/index.ts'
 import { claim } from '../support/registry.ts'
-import { audit, commandsFor, refusal, routed, who } from './support.ts'
+import { audit, commandsFor, refusal, routed, scene, who } from './support.ts'
 
 const cascade = { strategy: 'cascade', miss_rate: 0 }
 const COSTS = { a: 0.5, b: 0.01, new: 0.1 }
@@ -100,6 +100,45 @@ describe('a cascade', () => {
   })
 })
 
+describe('a router that runs plans over HTTP', () => {
+  it('has its reports matched by task id, in any order', async () => {
+    const { router, lab, registry } = await scene()
+    await lab.attest(claim('new', 0.7, { cost_per_call_usd: 0.1 }))
+    const query = { skill: 'code', ...cascade, budget_usd: 2, explore: false }
+    const reportOf = (task_id, delegate_id) => ({ task_id, delegate_id, skill: 'code', score: 0, cost_usd: 0.1 })
+    const orders = { forward: ['b', 'new', 'a'], mixed: ['a', 'b', 'new'] }
+    for (const task_id of Object.keys(orders))
+      expect(await router.decide({ ...query, task_id })).toMatchObject({ delegate_id: 'b', fallbacks: ['new', 'a'] })
+    for (const id of orders.forward) await router.observe({ observations: [reportOf('forward', id)] })
+    await router.observe({ observations: [...orders.mixed.map((id) => reportOf('mixed', id)), reportOf('other', 'b')] })
+    await router.observe({ observations: [{ ...reportOf('forward', 'new'), score: 0.2 }] })
+    const { entries } = await registry.admin.history({ proofs: false, kind: 'observation' })
+    const afters = [[], ['b'], ['b', 'new'], [], [], ['b'], undefined, ['b']]
+    expect(entries.map(({ step }) => step?.after)).toEqual(afters)
+    expect(entries.slice(1, 3).map(({ step }) => step)).toEqual([
+      { after: ['b'], budget_usd: 2, has_next: true },
+      { after: ['b', 'new'], budget_usd: 2 },
+    ])
+    await registry.restart()
+    await router.decide(query)
+    expect(await audit(registry)).toMatchObject({ ok: true })
+  })
+
+  it('owes nothing for voided tasks that were under budget', async () => {
+    const { router, registry, clock } = await scene()
+    const query = { skill: 'code', miss_rate: 0, budget_usd: 0.3 }
+    const { id: decision_id } = await router.decide({ ...query, strategy: 'cascade', explore: false })
+    const { chosen } = await router.plans(query)
+    const report = { delegate_id: 'b', skill: 'code', score: 1, cost_usd: 0.01, decision_id }
+    await router.observe({ observations: Array.from({ length: 60 }, (_, n) => ({ ...report, task_id: `t${n}` })) })
+    await registry.admin.voidObservations({ id: 'router', since: clock.iso(-1000) })
+    expect((await router.plans(query)).chosen).toEqual(chosen)
+    await registry.restart()
+    await router.decide({ ...query, strategy: 'cascade' })
+    expect(await audit(registry)).toMatchObject({ ok: true })
+  })
+})
+
 it('goes on to a fallback below `accept`, outside a cascade', async () => {
   const { route, logged } = await routed({ call, score: scoring({ a: 0.3, b: 0.2 }) })
   expect(await route()).toMatchObject({ output: 'a', accepted: true })
@@ -114,4 +153,5 @@ it('prints the frontier beside the leader', async () => {
   expect(stdout).toMatch(
     /0\.\d+ +\$0\.0100 +0\.02x +b\n 0\.\d+ +\$0\.2\d+ +0\.4\dx +b > a +chosen\n.*1\.00x +a +the leader alone/,
   )
+  expect((await run(['plan', 'code', '--budget-usd', '0.001'])).stdout).toMatch(/0\.02x +b\n.*No plan is within/s)
 })

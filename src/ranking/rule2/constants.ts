@@ -74,6 +74,8 @@ export const REST_SECONDS = 60
 
 /** The most steps in a plan. A fourth would solve few more tasks, and multiply the search. */
 export const PLAN_STEPS = 3
+/** An output that scores less is taken to be rejected, so its step solved nothing. It is the client's default too. */
+export const ACCEPT = 0.5
 /** The standard deviation of tasks' difficulty, as real agents' shared failures show it, and the levels that are summed. */
 export const DIFFICULTY = { spread: 3, levels: 11 }
 /** How many delegates' evidence a plan reads for their price, and how many it then tries in every order. */
@@ -89,7 +91,7 @@ export const CAUTION = { step: 0.5, perMiss: 1.5, leader: 0.4 }
 export const COST_PRIOR = 4
 /** The half-lives of costs and of later steps' results, in the router's reports, and how many of each are kept. */
 export const STEP_MEMORY = { costs: 60, results: 400, delegates: 12, orders: 3 }
-/** An overspend is repaid over so many tasks, and at most so many tasks' budget is saved against one. */
+/** An overspend is repaid over so many tasks, and so many tasks' budget is saved against one, with as much again for each unfinished task. */
 export const BUDGET = { repaidTasks: 30, savedTasks: 10 }
 /**
  * For each unit of `exploration_budget`, the share of plans that may be trials; the optimism of one, in standard

@@ -48,6 +48,8 @@ interface Reading {
   weighted: number
 }
 
+type Results = Pick<StepEvidence, 'count' | 'sum'>
+
 const ROUNDS = 4
 /** In log-odds: the furthest that one round looks, so that a surprising result cannot make it diverge. */
 const REACH = 3
@@ -55,7 +57,7 @@ const REACH = 3
 /** Adds results on `tasks` to a reading. `chances` are the delegate's at the present `shift`. */
 function addResults(
   reading: Reading,
-  { count, sum }: { count: number; sum: number },
+  { count, sum }: Results,
   tasks: Curve,
   chances: Curve,
   shift: number,
@@ -70,8 +72,25 @@ function addResults(
   reading.weighted += weight * (shift + clamp((sum / count - passRate) / slope, -REACH, REACH))
 }
 
-export function fitAbilities(delegates: readonly Measured[], missRate: number): Abilities {
+/** Part marks for a rejected output solve nothing, since the next step is called and paid for all the same. */
+function firstResults({ evidence: { count, sum }, record }: Measured): Results {
+  return { count, sum: record?.rejected ? sum * (1 - record.rejected / record.scores) : sum }
+}
+
+/**
+ * A check passes at least as much as it misses. If it has clearly passed less, the stated rate is too high, and would
+ * leave weak delegates no ability to tell them apart by. At most half of the best one's passes then count as misses.
+ */
+function credibleMissRate(results: Results[], stated: number): number {
+  const scored = results.filter(({ count }) => count > 0)
+  const isRefuted = scored.some(({ count, sum }) => sum < count * stated - 2 * Math.sqrt(count * stated * (1 - stated)))
+  return isRefuted ? Math.min(stated, Math.max(...scored.map(({ count, sum }) => sum / count)) / 2) : stated
+}
+
+export function fitAbilities(delegates: readonly Measured[], statedMissRate: number): Abilities {
   const tried = delegates.filter(({ evidence, record }) => evidence.isTried || record)
+  const firsts = tried.map(firstResults)
+  const missRate = credibleMissRate(firsts, statedMissRate)
   const places = new Map(tried.map(({ delegate_id }, place) => [delegate_id, place]))
   const fallen = tried.filter(({ evidence }) => evidence.share < 1).map(({ delegate_id }) => delegate_id)
   let shifts = tried.map(() => 0)
@@ -85,7 +104,7 @@ export function fitAbilities(delegates: readonly Measured[], missRate: number): 
         { weight: 0, weighted: 0 },
         { weight: 0, weighted: 0 },
       ]
-      addResults(first, evidence, ALL_TASKS, chances[place] as Curve, shift, missRate)
+      addResults(first, firsts[place] as Results, ALL_TASKS, chances[place] as Curve, shift, missRate)
       const laterChances = record?.later.length ? chancesOf(evidence.ability + shift + later) : []
       for (const results of record?.later ?? []) {
         const before = results.after.map((id) => chances[places.get(id) ?? -1])

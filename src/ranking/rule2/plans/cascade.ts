@@ -1,14 +1,13 @@
 // A decision that is a plan, and the frontier of plans that it is taken from.
+import { fail, quote } from '../../../protocol/errors.ts'
 import type { Frontier, PlanFigures } from '../../../protocol/rankings.ts'
 import type { Choice } from '../../rule.ts'
 import { rounded } from '../arithmetic.ts'
 import { choose } from '../decisions/choose.ts'
 import type { Candidates } from '../decisions/context.ts'
-import { type Option, type PlanContext, planningOf, safePlan } from './planner.ts'
+import { alone, isOverBudget, type Option, type PlanContext, planningOf, safePlan } from './planner.ts'
 import { frontierOf, type Plan } from './search.ts'
-import { isTrialDue, outsiders, trialPlan } from './trials.ts'
-
-const alone = (option: Option): Plan => ({ steps: [option], success: option.success, cost_usd: option.cost_usd })
+import { affordableTrial, isTrialDue, outsiders, trialPlan } from './trials.ts'
 
 function figuresOf({ steps, success, cost_usd }: Plan): PlanFigures {
   const options = steps as Option[]
@@ -26,10 +25,20 @@ function choiceOf(plan: Plan, basis: string): Choice {
   return { delegate_id, fallbacks: steps.slice(1), basis, low: row.quality?.low ?? 0, expected }
 }
 
+function failOverBudget({ steps, cost_usd }: Plan, { query }: PlanContext): never {
+  const cheapest = `${quote(steps[0]?.delegate_id)}, costs ${Number(cost_usd.toPrecision(3))}`
+  return fail(
+    'EMPTY_POOL',
+    `budget_usd ${query.budget_usd} rules out every plan for ${quote(query.skill)}: the cheapest delegate, ${cheapest}`,
+  )
+}
+
 export function chooseCascade(candidates: Candidates, context: PlanContext): Choice {
   const mayBeTrial = isTrialDue(context)
   const planning = planningOf(candidates, context, mayBeTrial ? outsiders(candidates, context) : [])
   const safe = safePlan(planning, context)
+  if (safe && isOverBudget(safe, planning, context))
+    return choiceOf(affordableTrial(candidates, context) ?? failOverBudget(safe, context), 'explore')
   if (safe) {
     const trial = mayBeTrial ? trialPlan(planning, safe, context) : undefined
     return trial ? choiceOf(trial, 'explore') : choiceOf(safe, 'plan')
@@ -43,7 +52,8 @@ export function chooseCascade(candidates: Candidates, context: PlanContext): Cho
 export function frontierAmong(candidates: Candidates, context: PlanContext): Frontier {
   const planning = planningOf(candidates, context)
   const leader = planning.leader && alone(planning.leader)
-  const chosen = safePlan(planning, context) ?? leader
+  const safe = safePlan(planning, context)
+  const chosen = safe && isOverBudget(safe, planning, context) ? undefined : (safe ?? leader)
   return {
     leader: leader ? figuresOf(leader) : null,
     chosen: chosen ? figuresOf(chosen) : null,

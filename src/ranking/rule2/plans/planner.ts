@@ -1,5 +1,4 @@
 // Sets out a cascade's choices: the steps that it may use, the leader that it must match, and the plan that does so.
-import { fail, quote } from '../../../protocol/errors.ts'
 import { DEFAULT_MISS_RATE } from '../../../protocol/rankings.ts'
 import { currentModel } from '../../../state/parties/models.ts'
 import { sortBy } from '../../../state/sort.ts'
@@ -144,22 +143,22 @@ export function planningOf(candidates: Candidates, context: PlanContext, extra: 
   return { options, leader, search, goal }
 }
 
-/** The plan for the goal. It is undefined where the costs that would decide it are not known. */
+export const alone = (option: Option): Plan => ({ steps: [option], success: option.success, cost_usd: option.cost_usd })
+
+/** The plan for the goal, or the cheapest if none is within the budget. It is undefined where costs are not known. */
 export function safePlan({ search, goal }: Planning, { query }: PlanContext): Plan | undefined {
   const plan = bestPlan(search, goal)
   if (query.budget_usd === undefined) return plan && plan.success >= goal.success ? plan : undefined
   const cheapest = search.firstSteps[0] as Option | undefined
-  if (plan || !cheapest) return plan
+  return plan ?? (cheapest && alone(cheapest))
+}
+
+export function isOverBudget({ steps, cost_usd }: Plan, { goal }: Planning, { query }: PlanContext): boolean {
   // A step that is decided alone, to reserve its exposure, was within the budget of its plan.
-  const isPlanned = isFallback(query) && query.delegates?.length === 1
-  // The published cost counts too, so that a few dear tasks or an overspend do not stop the router for good.
-  const price = Math.min(cheapest.cost_usd, cheapest.row.cost_per_call_usd ?? Number.POSITIVE_INFINITY)
-  if (price > query.budget_usd && !isPlanned) {
-    const cheapestCosts = `${quote(cheapest.delegate_id)}, costs ${Number(price.toPrecision(3))}`
-    fail(
-      'EMPTY_POOL',
-      `budget_usd ${query.budget_usd} rules out every plan for ${quote(query.skill)}: the cheapest delegate, ${cheapestCosts}`,
-    )
-  }
-  return { steps: [cheapest], success: cheapest.success, cost_usd: cheapest.cost_usd }
+  if (query.budget_usd === undefined || (isFallback(query) && query.delegates?.length === 1)) return false
+  const { row, evidence } = steps[0] as Option
+  // A refused router makes no calls that could lower an estimate, so a few dear tasks must not stop it. Published
+  // prices count until the overspend is too large to repay.
+  const prices = goal.cost_usd > 0 ? [cost_usd, row.cost_per_call_usd, evidence.cost] : [cost_usd]
+  return prices.every((price) => price === null || price > (query.budget_usd as number))
 }

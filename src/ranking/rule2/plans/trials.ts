@@ -4,10 +4,11 @@ import { NEWCOMER, PLAN_TRIALS } from '../constants.ts'
 import { meetsStrangers } from '../decisions/bet.ts'
 import { type Candidates, mayExplore, mayTry } from '../decisions/context.ts'
 import { draw, drawPlace } from '../decisions/draws.ts'
+import { isBelowFloor } from '../decisions/min-trust.ts'
 import { shareAt } from '../decisions/router-trends.ts'
 import type { Assessment } from '../scores/assess.ts'
 import { chancesAt } from './abilities.ts'
-import type { Option, PlanContext, Planning } from './planner.ts'
+import { alone, type Option, type PlanContext, type Planning, planningOf } from './planner.ts'
 import { bestPlan, isBetter, type Plan } from './search.ts'
 
 export function isTrialDue(context: PlanContext): boolean {
@@ -26,6 +27,19 @@ export function outsiders(
 ): Assessment[] {
   const meets = scored < count && meetsStrangers(seed, 0, unattestedTried)
   return [...newest(NEWCOMER.count), at(drawPlace(seed, 'anyone', meets ? scored : 0, meets ? count : scored))]
+}
+
+/** For a budget that no plan fits: a delegate that may fit it, since it is untried, or was down or unscored. */
+export function affordableTrial(candidates: Candidates, context: PlanContext): Plan | undefined {
+  if (!mayExplore(context)) return undefined
+  const { options } = planningOf(candidates, context, [...candidates.leaders, ...outsiders(candidates, context)])
+  const affordable = options.filter(
+    ({ cost_usd, isPriced, evidence, row }) =>
+      (isPriced ? cost_usd <= (context.query.budget_usd as number) : evidence.count === 0) &&
+      !isBelowFloor(row, context),
+  )
+  const tried = affordable.find(({ row }) => !row.isDown) ?? affordable[0]
+  return tried && alone(tried)
 }
 
 /** A plan that begins with a delegate which, were it as good as it may be, would improve on `safe` or lead. */

@@ -12,9 +12,10 @@ function notesOn({ leader, chosen, plans }: Frontier, hasBudget: boolean): strin
   if (!leader) return ['No available delegate has independent evidence, so there is no plan.']
   const measure = 'Attest a cost_per_call_usd, or report cost_usd with each task.'
   if (plans.length === 0) return [`No delegate has a known cost, so a cascade takes the leader alone. ${measure}`]
+  if (!chosen) return ['No plan is within the budget.']
   if (leader.cost_usd === null)
     return [`The cost of the leader, ${quote(leader.steps[0])}, is not known, so it is in no plan. ${measure}`]
-  if (chosen?.steps.join() !== leader.steps.join()) return []
+  if (chosen.steps.join() !== leader.steps.join()) return []
   return hasBudget
     ? ['No plan within the budget solves more tasks than the leader does alone.']
     : ['No cheaper plan solves as many tasks as the leader does alone.']
