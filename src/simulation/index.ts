@@ -1,4 +1,4 @@
-export { type CascadeReplay, type PricedMatrix, replayCascades } from './cascade-replay.ts'
+export { type CascadeReplay, replayCascades } from './cascade-replay.ts'
 export { randomWorld } from './scenarios/random-worlds.ts'
 export { realReplay, transferReplay } from './scenarios/replay.ts'
 export { RULES, SCENARIOS, type SimulationRow, shareOfBest, simulate, simulateWorlds } from './simulate.ts'

@@ -59,7 +59,11 @@ export type Outcome = z.infer<typeof Outcome>
 export const Attempt = z.int().min(1, 'must be 1 for a first try, and 2 or more after other delegates had failed')
 
 /** A call's place in a cascade: the delegates that had answered its task in vain, and its decision's budget. */
-export const Step = z.strictObject({ after: z.array(Id), budget_usd: Amount.optional() })
+export const Step = z.strictObject({
+  after: z.array(Id),
+  budget_usd: Amount.optional(),
+  has_next: z.literal(true).optional(),
+})
 export type Step = z.infer<typeof Step>
 
 /** One task's result as the fold counts it. An entry that takes a result back repeats it, so the fold looks nothing up. */

@@ -5,7 +5,7 @@ import { fail } from '../../protocol/errors.ts'
 import type { SnapshotPart, Store } from '../ports.ts'
 
 /** Raise this when a row's shape changes, or a kind or version of entry is added: older snapshots are then passed over. */
-const SNAPSHOT_VERSION = 6
+const SNAPSHOT_VERSION = 7
 export const PART_LENGTH = 256 * 1024
 
 /** Consecutive rows of a table, a line for each. Later snapshots share a part until one of its rows changes. */

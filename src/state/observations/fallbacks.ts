@@ -45,9 +45,11 @@ export function historyOf(
 const mayFollowAnother = ({ query }: EntryOf<'decision'>): boolean =>
   query.task_id !== undefined && !!query.exclude?.length
 
-/** The delegates that may be fallbacks by this decision, in a report that does not name it. */
+/** The delegates that may be fallbacks or steps by this decision, in a report that does not name it. */
 export const possibleFallbacks = (decision: EntryOf<'decision'>): string[] =>
-  mayFollowAnother(decision) ? [decision.delegate_id, ...decision.fallbacks] : decision.fallbacks
+  mayFollowAnother(decision) || decision.query.strategy === 'cascade'
+    ? [decision.delegate_id, ...decision.fallbacks]
+    : decision.fallbacks
 
 /**
  * Spares most reports the search for their history. Where this is false, a first report is of a fallback only if it is
@@ -62,7 +64,7 @@ export function hintsAtFallback(
 }
 
 /** For a report that names no decision: the latest that picked its delegate, or else that listed it as a fallback. */
-function decisionBehind(
+export function decisionBehind(
   { delegate_id, attempt }: ObservationBody,
   decisions: LoggedDecision[],
 ): LoggedDecision | undefined {
