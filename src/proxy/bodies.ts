@@ -1,25 +1,29 @@
 import type { Readable } from 'node:stream'
 
+const ignore = (): void => {}
+
 /** Reads a whole body. `admit` is told its length as it grows, and may throw to stop, which leaves the stream open. */
 export function readAll(body: Readable, admit: (length: number) => void): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    let chunks: Buffer[] = []
+    const chunks: Buffer[] = []
     let length = 0
-    const take = (chunk: Buffer): void => {
+    // A listener would keep the bytes for as long as the stream lives, which for a request is until it is answered.
+    const release = (): unknown => body.off('data', take).off('end', end).off('error', reject).on('error', ignore)
+    function take(chunk: Buffer): void {
       length += chunk.length
       try {
         admit(length)
         chunks.push(chunk)
       } catch (error) {
-        body.off('data', take)
+        release()
         reject(error)
       }
     }
-    if (body.destroyed) return reject(body.errored ?? new Error('the body was cut short'))
-    body.on('data', take).on('error', reject)
-    body.on('end', () => {
+    function end(): void {
+      release()
       resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks))
-      chunks = []
-    })
+    }
+    if (body.destroyed) return reject(body.errored ?? new Error('the body was cut short'))
+    body.on('data', take).on('end', end).on('error', reject)
   })
 }

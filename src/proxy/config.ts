@@ -75,7 +75,8 @@ const File = z.strictObject({
   delegates: z.record(Id, Delegate),
   // In YAML, a name with nothing after it holds null.
   skills: z.record(Id, Skill.nullable()).nullish(),
-  limits: Limits.prefault({}),
+  routers: z.array(Id).min(1).optional(),
+  limits: z.preprocess((limits) => limits ?? {}, Limits),
 })
 
 export type DelegateConfig = z.infer<typeof Delegate> & { id: string; model: string; apiKey?: string }
@@ -98,6 +99,8 @@ export interface Config {
   skills: Map<string, SkillConfig>
   /** For a skill that the file does not name. */
   defaultSkill: SkillConfig
+  /** The only parties that may call, if the file lists any. */
+  routers?: string[]
   limits: Limits
 }
 
@@ -189,5 +192,5 @@ export async function readConfig(text: string, env: Environment): Promise<Config
   const skills = new Map<string, SkillConfig>()
   for (const [name, one] of Object.entries(file.skills ?? {}))
     skills.set(name, await skillOf(`skills.${name}`, one ?? {}, file, env))
-  return { delegates, skills, defaultSkill: await skillOf('skills', {}, file, env), limits: file.limits }
+  return { delegates, skills, defaultSkill: await skillOf('skills', {}, file, env), routers: file.routers, limits: file.limits }
 }

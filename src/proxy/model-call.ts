@@ -73,7 +73,13 @@ export class ModelCall {
     const { affinity, callers } = this.#services
     const thread = await affinity.threadOf(this.#caller, this.#request)
     try {
-      await this.#serve(await this.#route(thread, signal), thread, signal)
+      const routed = await this.#route(thread, signal).catch(async (error) => {
+        // A delegate that has moved out of the caller's sight must not take the others with it.
+        if (error instanceof TaskFailed || error.code !== 'UNKNOWN_DELEGATE') throw error
+        await callers.refresh(this.#caller)
+        return this.#route(thread, signal)
+      })
+      await this.#serve(routed, thread, signal)
     } catch (error) {
       if (error instanceof TaskFailed) return this.#refuse(error, signal)
       if (isKeyRefused(error)) callers.forget(this.#caller)
@@ -86,14 +92,14 @@ export class ModelCall {
   async #route(thread: Thread, signal: AbortSignal): Promise<Routed> {
     const { callers, judges } = this.#services
     const caller = this.#caller
-    const { skill, json } = this.#request
+    const { skill } = this.#request
     const { delegates, query, contract, accept, judge, needsVerdict, timeoutMs } = this.#skill
     if (!delegates.some((id) => caller.directory.registered.has(id))) await callers.refresh(caller)
     return caller.router.route({
       delegates: this.#candidates(thread.delegate),
       skill,
       task_id: this.#taskId,
-      input: json,
+      input: (contract ?? query.contract_id) ? JSON.parse(this.#request.text) : undefined,
       contract,
       accept,
       signal,
@@ -163,6 +169,7 @@ export class ModelCall {
       signal.throwIfAborted()
       if (!response.headersSent) {
         commit()
+        if (!this.#isJudgedLater) request.text = ''
         this.#name(delegate_id, decision_id).writeHead(200, headers)
       }
       if (response.write(text)) return undefined

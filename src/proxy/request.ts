@@ -7,9 +7,9 @@ import type { Continuation, Json, Protocol } from './protocols/protocol.ts'
 
 export interface ModelRequest {
   protocol: Protocol
-  /** The body as it was sent, and as it parses. */
+  /** The body as it was sent. A long stream empties it, once no fallback or judge can need it. */
   text: string
-  json: Json
+  streamOptions: Json
   headers: IncomingHttpHeaders
   skill: string
   session?: string
@@ -58,7 +58,7 @@ export function readRequest(
   return {
     protocol,
     text,
-    json,
+    streamOptions: json.stream_options,
     headers,
     skill,
     session: (headers['x-vouchlog-session'] as string | undefined) || undefined,

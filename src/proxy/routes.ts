@@ -97,7 +97,7 @@ async function score({ callers }: Services, { request, response, readBody }: Exc
 }
 
 async function metrics({ callers, monitor }: Services, { request, response }: Exchange): Promise<void> {
-  await callers.requireParty(keyOf(request))
+  await callers.requireScraper(keyOf(request))
   send(response, 200, monitor.render(), { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' })
 }
 

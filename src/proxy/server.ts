@@ -1,4 +1,5 @@
 // The proxy's HTTP server: its limits, its errors and its shutdown.
+import { hash } from 'node:crypto'
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
@@ -25,6 +26,8 @@ export interface ProxyOptions {
   port: number
   /** Makes a client of the registry for a caller's key. */
   connect(apiKey: string): Client
+  /** The key that the process was started with. It may be an admin's key that an operator chose, in any form. */
+  ownKey?: string
   logger?: Logger
 }
 
@@ -135,10 +138,18 @@ async function refuseOn({ protocol }: ProxyRoute, response: ServerResponse, erro
   send(response, document.status, await document.text(), Object.fromEntries(document.headers))
 }
 
-export async function startProxy({ config, host, port, connect, logger }: ProxyOptions): Promise<RunningProxy> {
+/** A caller that changed only its base URL still sends its provider's key, which must not go on to the registry. */
+function connectIssued({ connect, ownKey }: ProxyOptions, apiKey: string): Client {
+  if (apiKey.startsWith('vl_') || (ownKey && hash('sha256', apiKey) === hash('sha256', ownKey))) return connect(apiKey)
+  const advice = "send a router's API key in place of the provider's. `vouchlog enrol NAME --role router` makes one"
+  return fail('UNAUTHENTICATED', `the API key does not begin with vl_: ${advice}`)
+}
+
+export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
+  const { config, host, port, logger } = options
   const dispatcher = new Agent()
   const monitor = new Monitor(logger)
-  const callers = new Callers(config, connect, monitor)
+  const callers = new Callers(config, (apiKey) => connectIssued(options, apiKey), monitor)
   const exchanges = new Exchanges({
     config,
     providers: new Map([...config.delegates].map(([id, delegate]) => [id, new Provider(delegate, dispatcher)])),

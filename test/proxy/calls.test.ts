@@ -67,7 +67,9 @@ describe('streams', () => {
         .writeHead(200, { ...SSE, 'content-encoding': 'gzip' })
         .end(gzipSync(events.join('').trim().replaceAll('\n', '\r\n')))
     expect((await w.ask(asked)).text).toBe(sent().join(''))
-    expect((await w.reports()).map(({ cost_usd }) => cost_usd)).toEqual(Array(5).fill(COST))
+    w.a.instead = (response, { events }) => response.writeHead(200, SSE).end(events.slice(0, -1).join('').trim())
+    expect((await w.ask(asked)).text).toBe(sent().slice(0, -1).join(''))
+    expect((await w.reports()).map(({ cost_usd }) => cost_usd)).toEqual(Array(6).fill(COST))
   })
 
   test('fall back on an error in the first event, and never after it', async () => {
@@ -121,12 +123,13 @@ describe('failures', () => {
   test.each([
     ['a dropped connection', (response) => response.destroy(), 'unavailable'],
     ['a redirect', failing(307, { location: '/v1/responses' }), 'unavailable'],
+    ['an empty stream', (response) => response.writeHead(200, SSE).end('data: [DONE]\n\n'), 'failed', true],
     ['a page of HTML', (response) => response.end('<html>'), 'failed'],
     ['an error with status 200', (response) => reply(response, 200, { error: { message: 'no' } }), 'failed'],
-  ])('%s falls back', async (_, instead, outcome) => {
+  ])('%s falls back', async (_, instead, outcome, stream = false) => {
     const w = await scene()
     w.a.instead = instead
-    expect(await w.ask()).toMatchObject({ status: 200, by: 'b' })
+    expect(await w.ask({ stream })).toMatchObject({ status: 200, by: 'b' })
     expect(await w.outcomes()).toEqual([`a ${outcome}`, 'b ungraded'])
   })
 
@@ -195,6 +198,32 @@ describe('failures', () => {
     expect((await w.send('/metrics', undefined, { authorization: '' })).status).toBe(401)
     expect(w.a.calls).toEqual([])
   })
+})
+
+test("only the file's routers are served, and a provider's key is refused without asking the registry", async () => {
+  const w = await scene({ routers: ['app'] })
+  const stranger = await w.registry.enrol('stranger', 'router')
+  const statuses = async (key) => {
+    const headers = { authorization: `Bearer ${key}` }
+    return [(await w.ask({}, headers)).status, (await w.send('/metrics', undefined, headers)).status]
+  }
+  const keys = [w.router.apiKey, stranger.apiKey, w.lab.apiKey, 'sk-left-in-the-environment', 'chosen']
+  expect((await Promise.all(keys.map(statuses))).join(' ')).toBe('200,200 403,403 403,403 401,401 401,401')
+  expect(new Set(w.keysSent)).toEqual(new Set(keys.toSpliced(3, 1)))
+})
+
+test("a provider's error that repeats the prompt reaches only the caller", async () => {
+  const w = await scene()
+  const error = { code: 'a private prompt', type: 'private_prompt', message: 'a private prompt with key-of-a' }
+  w.b.instead = failing(503)
+  w.a.instead = (response) => reply(response, 200, { error })
+  for (const path of PATHS) await w.ask({}, {}, path)
+  w.a.instead = (response, { events }) => response.writeHead(200, SSE).end(events[0] + sse({ type: 'error', error }))
+  await w.registry.admin.setStatus({ id: 'b', status: 'suspended' })
+  for (const path of PATHS) expect((await w.ask({ stream: true }, {}, path)).text).toContain('prompt with [key]')
+  const metrics = await (await w.send('/metrics')).text()
+  await w.close()
+  expect(JSON.stringify([w.lines, metrics, await w.entries()])).not.toMatch(/private|key-of/)
 })
 
 test('a shutdown finishes open calls and logs them, and a full proxy refuses more', async () => {

@@ -1,5 +1,6 @@
 // Sessions, checks, scores and outages of the registry.
 import { describe, expect, test, vi } from 'vitest'
+import { claim } from '../support/registry.ts'
 import { listen, reply } from './provider.ts'
 import { failing, PATHS, scene, USER } from './support.ts'
 
@@ -77,6 +78,20 @@ describe('checks', () => {
     })
   })
 
+  test('a score may follow its answer at once, at any proxy or at the registry', async () => {
+    const w = await scene()
+    const other = await w.start()
+    const ways = [(body) => w.send('/v1/scores', body), (body) => other.send('/v1/scores', body), w.router.score]
+    const tasks = []
+    for (const score of ways) {
+      const { task } = await w.ask({ stream: true })
+      await score({ task_id: task, score: 0.3 })
+      tasks.push(task)
+    }
+    await w.close()
+    expect(await Promise.all(tasks.map((task) => scoreOf(w, task)))).toEqual([0.3, 0.3, 0.3])
+  })
+
   test('a judge sees only its share', async () => {
     const w = await judged({}, { share: 0 })
     await w.ask()
@@ -84,7 +99,9 @@ describe('checks', () => {
   })
 
   test('a cascade serves only the answer that passed, and still answers when its judge fails', async () => {
-    const w = await judged({ strategy: 'cascade' })
+    const w = await judged({ strategy: 'cascade', miss_rate: 0 })
+    await w.lab.attest(claim('a', 0.6, { cost_per_call_usd: 0.01 }))
+    await w.lab.attest(claim('b', 0.9, { cost_per_call_usd: 0.5 }))
     const passed = await w.ask({ stream: true })
     expect([passed.by, passed.headers.get('x-vouchlog-accepted'), passed.text.includes('from a')]).toEqual([
       'b',
@@ -111,8 +128,15 @@ describe('checks', () => {
     w.b.says = 'no'
     const refused = await w.ask()
     expect([refused.status, refused.json.error.code]).toEqual([422, 'contract_violated'])
-    expect(await w.outcomes()).toEqual(['a 0', 'b 1', 'a 0', 'b 0'])
+    expect(await w.outcomes()).toEqual(['a failed', 'b 1', 'a failed', 'b failed'])
   })
+})
+
+test('a delegate that leaves the trust domain does not stop calls to the others', async () => {
+  const w = await scene()
+  await w.ask()
+  await w.registry.admin.amend({ id: 'a', trust_domain: 'elsewhere' })
+  expect(await w.ask()).toMatchObject({ status: 200, by: 'b' })
 })
 
 describe('while the registry is down', () => {
@@ -120,7 +144,8 @@ describe('while the registry is down', () => {
     const w = await scene({ skills: { idle: { delegates: ['b'] }, strict: { min_trust: 0.99 } } })
     const [unseen, revoked] = await Promise.all(['unseen', 'revoked'].map((id) => w.registry.enrol(id, 'router')))
     const as = ({ apiKey }) => ({ authorization: `Bearer ${apiKey}` })
-    await w.send('/v1/models', undefined, as(revoked))
+    const eye = await w.registry.enrol('eye', 'auditor')
+    await Promise.all([w.send('/v1/models', undefined, as(revoked)), w.send('/metrics', undefined, as(eye))])
     await w.registry.admin.replaceApiKey({ id: 'revoked' })
     expect((await w.ask({}, as(revoked))).status).toBe(401)
     w.a.instead = failing(503)
@@ -133,6 +158,7 @@ describe('while the registry is down', () => {
     expect([(await w.ask({}, session)).by, (await w.ask({ model: 'idle' })).by]).toEqual(['b', 'b'])
     for (const refused of [w.ask({ model: 'strict' }), w.ask({}, as(unseen)), w.ask({}, as(revoked))])
       expect((await refused).status).toBe(503)
+    expect(await (await w.send('/metrics', undefined, as(eye))).text()).toMatch(/undecided_attempts_total\{/)
     expect((await w.send('/v1/scores', { task_id: during.task, score: 0.1 })).status).toBe(202)
     await w.registry.restart()
     expect((await w.send('/v1/scores', { task_id: during.task, score: 0.7 })).status).toBe(200)

@@ -14,7 +14,7 @@ export const failing = (status, headers?) => (response) =>
   reply(response, status, { error: { message: `status ${status} for key-of-a`, type: 'some_error' } }, headers)
 
 /** A proxy before `a` and `b`, which rank in that order for the skill `code`. */
-export async function scene({ skill = {}, delegate = {}, limits = {}, skills = {} } = {}) {
+export async function scene({ skill = {}, delegate = {}, limits = {}, skills = {}, routers = undefined } = {}) {
   const [registry, a, b] = await Promise.all([startRegistry(), startProvider('a'), startProvider('b')])
   const usd_per_million = { input: 1, cached_input: 0.1, output: 5 }
   const file = {
@@ -23,6 +23,7 @@ export async function scene({ skill = {}, delegate = {}, limits = {}, skills = {
       b: { base_url: `${b.url}/v1`, model: 'model-b', api_key_env: 'B', usd_per_million },
     },
     skills: { code: { explore: false, ...skill }, ...skills },
+    routers,
     limits: { shutdown_seconds: 0, ...limits },
   }
   const config = await readConfig(JSON.stringify(file), { A: 'key-of-a', B: 'key-of-b' })
@@ -30,10 +31,11 @@ export async function scene({ skill = {}, delegate = {}, limits = {}, skills = {
   const [router, lab] = await Promise.all([registry.enrol('app', 'router'), registry.issuer('lab')])
   await Promise.all([lab.attest(claim('a', 0.9)), lab.attest(claim('b', 0.6))])
 
-  const lines = []
+  const [lines, keysSent] = [[], []]
+  const connect = (key) => keysSent.push(key) && registry.as(key)
   async function start() {
     const logger = new Logger('debug', (line) => lines.push(line) > 0)
-    const proxy = await startProxy({ config, host: '127.0.0.1', port: 0, connect: registry.as, logger })
+    const proxy = await startProxy({ config, host: '127.0.0.1', port: 0, connect, ownKey: 'chosen', logger })
     let closing: Promise<unknown> | undefined
     const close = () => (closing ??= proxy.close())
     onTestFinished(close)
@@ -60,5 +62,5 @@ export async function scene({ skill = {}, delegate = {}, limits = {}, skills = {
   /** Stops the proxy, so that every report is in. */
   const reports = () => proxy.close().then(() => entries('observation'))
   const outcomes = async () => (await reports()).map((one) => `${one.delegate_id} ${one.outcome ?? one.score}`)
-  return { ...proxy, registry, router, lab, a, b, lines, start, entries, reports, outcomes }
+  return { ...proxy, registry, router, lab, a, b, lines, keysSent, start, entries, reports, outcomes }
 }

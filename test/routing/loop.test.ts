@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest'
 import { createClient, LdpError, TaskFailed } from '../../src/client/index.ts'
 import { usd } from '../contracts/documents.ts'
-import { audit, codes, refusal, scene, who } from './support.ts'
+import { audit, codes, refusal, routed, scene, who } from './support.ts'
 
 const live = () => scene({})
 const task = { skill: 'code', task_id: 't', input: { text: 'PRIVATE' }, explore: false, delegates: ['a', 'b'] }
@@ -235,5 +235,47 @@ describe('reports', () => {
     tap.down = false
     expect(await routing.close()).toEqual({ lost: 1 })
     expect((await world.observed()).count).toBe(5)
+  })
+})
+
+describe('options for a router in the request path', () => {
+  const failingAt = (id, status) => (assignment) =>
+    assignment.delegate_id === id ? Promise.reject(Object.assign(new Error('no'), { status })) : { output: 'done' }
+
+  test('prefer picks a candidate under a decision, and retry: false falls back at once', async () => {
+    const { route } = await routed({ call: failingAt('none') })
+    const preferred = await route({ prefer: 'b' })
+    expect(preferred.attempts).toMatchObject([{ decision: { delegate_id: 'b', query: { delegates: ['b'] } } }])
+    for (const more of [{ prefer: 'new' }, { prefer: 'b', exclude: ['b'] }, { prefer: 'b', min_trust: 0.8 }])
+      expect(who(await route(more))).toEqual(['a'])
+    expect(who(await route({ prefer: 'b', call: failingAt('b', 503), retry: false }))).toEqual(['b', 'a'])
+  })
+
+  test('secondOpinion: false never sends a refused task to another delegate', async () => {
+    const { route } = await routed({ secondOpinion: false })
+    for (let round = 0; round < 4; round++) {
+      expect(who(await route({ prefer: 'a', call: failingAt('a', 400) }))).toEqual(['a'])
+      await route({ call: failingAt('none') })
+    }
+  })
+
+  test('a call that has committed is the last, and a parent that its output reveals is reported', async () => {
+    const { route, logged, hop } = await routed()
+    const call = (assignment) => {
+      assignment.commit()
+      return failingAt('a', 503)(assignment)
+    }
+    expect(who(await route({ call }))).toEqual(['a'])
+    await route({ task_id: 't', call: () => ({ output: 'done', parent_task_id: 'revealed' }) })
+    expect([await logged(), (await hop()).parent_task_id]).toEqual([['a unavailable', 'a ungraded'], 'revealed'])
+  })
+
+  test('standby serves a task that has no earlier decision, within its delegates', async () => {
+    const { route, line } = await routed({ call: failingAt('none') })
+    line.fetch = () => Promise.reject(new Error('down'))
+    const standby = ['new', 'b', 'a']
+    expect((await route({ standby })).attempts).toMatchObject([{ delegate_id: 'b', receipt: null }])
+    for (const more of [{}, { standby, requireReceipt: true }]) expect((await route(more)).code).toBe('UNREACHABLE')
+    line.fetch = fetch
   })
 })

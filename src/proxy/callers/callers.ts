@@ -1,14 +1,17 @@
 // The routers whose keys the registry has accepted. Each key has a routing loop of its own, so decisions and reports are
 // logged in its holder's name.
-import type { Client } from '../../client/client.ts'
+import { type Client, isRegistryDown } from '../../client/client.ts'
 import { Outbox } from '../../client/routing/outbox.ts'
 import { createRouter, type Router } from '../../client/routing/router.ts'
 import { withTimeout } from '../../client/waiting.ts'
 import { fail, LdpError, quote } from '../../protocol/errors.ts'
 import type { LateScore } from '../../protocol/routes/evidence.ts'
+import type { Principal } from '../../protocol/routes/parties.ts'
 import type { Config } from '../config.ts'
 import type { Monitor } from '../monitor.ts'
 import { type Directory, loadDirectory } from './directory.ts'
+
+type Party = Pick<Principal, 'id' | 'role'>
 
 export interface Caller {
   id: string
@@ -26,6 +29,8 @@ export interface Caller {
 const REFRESH_MS = 60_000
 const REGISTRY_MS = 10_000
 const CLOSE_MS = 5000
+/** Well under the time that Prometheus allows a scrape. */
+const SCRAPE_MS = 2000
 
 export const isKeyRefused = (error: unknown): boolean =>
   error instanceof LdpError && (error.code === 'UNAUTHENTICATED' || error.code === 'PARTY_INACTIVE')
@@ -39,6 +44,8 @@ export class Callers {
   readonly #monitor: Monitor
   readonly #known = new Map<string, Caller>()
   readonly #arriving = new Map<string, Promise<Caller>>()
+  /** Keys that have read the metrics, which matter most during an outage. */
+  readonly #scrapers = new Set<string>()
   readonly #timer = setInterval(() => this.#refreshAll(), REFRESH_MS).unref()
 
   constructor(config: Config, connect: (apiKey: string) => Client, monitor: Monitor) {
@@ -56,10 +63,18 @@ export class Callers {
     return arriving
   }
 
-  /** Accepts a key of any role. */
-  async requireParty(apiKey: string): Promise<void> {
-    const known = this.#known.get(apiKey)
-    if (!known) await fromRegistry((signal) => this.#connect(apiKey).whoami({}, { signal }))
+  /** Accepts the key of an auditor, an admin or a router that may call. */
+  async requireScraper(apiKey: string): Promise<void> {
+    const whoami = (signal: AbortSignal): Promise<Party> => this.#connect(apiKey).whoami({}, { signal })
+    try {
+      const party = await withTimeout(SCRAPE_MS, undefined, whoami, 'the registry')
+      if (party.role !== 'auditor' && party.role !== 'admin') this.#requireRouter(party)
+      this.#scrapers.add(apiKey)
+    } catch (error) {
+      if (!isRegistryDown(error)) this.#scrapers.delete(apiKey)
+      else if (this.#scrapers.has(apiKey) || this.#known.has(apiKey)) return
+      throw error
+    }
   }
 
   /** Whether the caller may be served without the registry. */
@@ -102,11 +117,17 @@ export class Callers {
     await Promise.allSettled([...this.#known.values()].map((caller) => this.refresh(caller)))
   }
 
+  #requireRouter({ id, role }: Party): void {
+    if (role !== 'router' && role !== 'admin')
+      fail('FORBIDDEN', `the proxy needs a router's key, and ${quote(id)} has the role ${role}`)
+    if (this.#config.routers?.includes(id) === false)
+      fail('FORBIDDEN', `${quote(id)} is not among the routers in the proxy's file`)
+  }
+
   async #admit(apiKey: string): Promise<Caller> {
     const client = this.#connect(apiKey)
     const { id, role } = await fromRegistry((signal) => client.whoami({}, { signal }))
-    if (role !== 'router' && role !== 'admin')
-      fail('FORBIDDEN', `the proxy needs a router's key, and ${quote(id)} has the role ${role}`)
+    this.#requireRouter({ id, role })
     const directory = await fromRegistry((signal) => loadDirectory(client, this.#config, signal))
     const { waiting_reports: capacity, timeout_seconds } = this.#config.limits
     const outbox = {

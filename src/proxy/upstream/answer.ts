@@ -64,8 +64,10 @@ export function readStream(
     const json = objectIn(data)
     const error = json && protocol.errorIn(json)
     if (error) failure = errorInAnswer(error)
-    else if (json ? protocol.readEvent(json, reading) : data === '[DONE]' && protocol.name === 'chat')
-      last = eventText(message, data)
+    else if (json ? protocol.readEvent(json, reading) : data === '[DONE]' && protocol.name === 'chat') {
+      if (json || hasBegun) last = eventText(message, data)
+      else failure = invalidReply('is an empty stream')
+    } else if (!json && body.readableEnded) return
     else if (!json || !hidesUsage || json.usage === undefined) pending += eventText(message, data)
     else if (listOf(json.choices).length > 0 || !json.usage)
       pending += eventText(message, withMembers(data, { usage: undefined }))
@@ -112,9 +114,9 @@ export function readStream(
     body.on('data', onData).on('error', () => reject(cutShort()))
     body.on('end', () => {
       if (failure || last !== undefined) return
-      // Some servers leave out the blank line after their last event, or chat's `[DONE]`.
+      // Some servers leave out the blank line after their last event, or chat's `[DONE]`. Half an event is dropped.
       parser.feed('\n\n')
-      if (last !== undefined || (reading.isComplete && !failure)) resolve(last ?? '')
+      if (last !== undefined || (reading.isComplete && !failure)) resolve(pending + (last ?? ''))
       else reject(failure ?? cutShort())
     })
   })

@@ -84,17 +84,18 @@ export class Provider {
 
   /** Resolves with the start of a successful reply. `idleMs` is the longest silence in its body. */
   async send(request: ModelRequest, signal: AbortSignal, idleMs: number): Promise<ProviderReply> {
-    const { protocol, json, isStream } = request
+    const { protocol, streamOptions, isStream } = request
     const { model, stream_usage } = this.#config
-    const hidesUsage = isStream && protocol.name === 'chat' && stream_usage && !json.stream_options?.include_usage
-    const changes = hidesUsage ? { model, stream_options: { ...json.stream_options, include_usage: true } } : { model }
+    const hidesUsage = isStream && protocol.name === 'chat' && stream_usage && !streamOptions?.include_usage
+    const changes = hidesUsage ? { model, stream_options: { ...streamOptions, include_usage: true } } : { model }
     const reply = await this.#dispatcher
       .request({
         origin: this.#url.origin,
         path: this.#pathOf(request),
         method: 'POST',
         headers: this.#headersOf(request),
-        body: withMembers(request.text, changes),
+        // Given text, undici would keep both the text and its bytes.
+        body: Buffer.from(withMembers(request.text, changes)),
         signal,
         headersTimeout: 0,
         bodyTimeout: idleMs,

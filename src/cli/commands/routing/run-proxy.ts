@@ -70,7 +70,9 @@ export async function runProxy(options: ProxyCommandOptions): Promise<void> {
   // One retry covers a connection that went stale. More would only delay calls during an outage.
   const clientOf = (apiKey: string): Client => createClient({ url: own.url, apiKey, fetch, retries: 1 })
   const stopped = untilStopped()
-  const { url, close } = await startProxy({ config, host: options.host, port: options.port, connect: clientOf, logger })
+  const { host, port } = options
+  const ownKey = process.env.VOUCHLOG_API_KEY?.trim()
+  const { url, close } = await startProxy({ config, host, port, connect: clientOf, ownKey, logger })
   try {
     if (options.demo) await enrolDemoRouter(own)
     const [delegates, skills] = [[...config.delegates.keys()], [...config.skills.keys()]]
@@ -89,7 +91,10 @@ export async function runProxy(options: ProxyCommandOptions): Promise<void> {
     logger.log('info', 'stopping')
   } finally {
     const { lost } = await close()
-    if (lost > 0) note(`${plural(lost, 'report')} did not reach the registry.`)
+    if (lost > 0) {
+      note(`${plural(lost, 'report')} did not reach the registry.`)
+      process.exitCode = 1
+    }
     setTimeout(() => process.exit(), 2000).unref()
   }
 }
