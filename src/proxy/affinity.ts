@@ -28,9 +28,9 @@ function parentsOf({ toolCalls, storedIds }: Reading): string[] {
   return [...(tools ? [tools] : []), ...storedIds.map((id) => parentId('answer', id))]
 }
 
-/** Who served the latest task under `parent`. In a cascade, that is whoever scored best. */
-function latestDelegate(hops: Hop[], parent: string): string | undefined {
-  const served = hops.filter(({ parent_task_id, depth, error }) => parent_task_id === parent && depth === 0 && !error)
+/** Who served the latest task in a parent's lineage. In a cascade, that is whoever scored best. */
+function latestDelegate(hops: Hop[]): string | undefined {
+  const served = hops.filter(({ depth, error }) => depth === 0 && !error)
   const steps = served.filter(({ task_id }) => task_id === served.at(-1)?.task_id)
   return steps.sort((a, b) => (a.score ?? 0) - (b.score ?? 0) || a.log_index - b.log_index).at(-1)?.delegate_id
 }
@@ -40,7 +40,7 @@ export interface Thread {
   delegate?: string
   /** Says that `delegate` is being called, or with none, that the call has ended. */
   begin(delegate?: string): void
-  /** The parent task for the report of this answer. */
+  /** The parent task for this answer's report. A session is named only when it starts or moves, to keep look-ups short. */
   parentOf(delegate: string, reading: Reading): string | undefined
   remember(delegate: string, reading: Reading): void
 }
@@ -86,7 +86,12 @@ export class Affinity {
         if (session && called) this.#memory.set(keyOf(session), called)
         started?.()
       },
-      parentOf: (called, reading) => (session && called !== logged ? session : parentsOf(reading)[0]),
+      parentOf: (called, reading) => {
+        const reported = session && `reported ${session}`
+        if (!reported || called === (logged ?? recall(reported))) return parentsOf(reading)[0]
+        this.#memory.set(keyOf(reported), called)
+        return session
+      },
       remember: (served, reading) => {
         for (const parent of [session, ...parentsOf(reading)]) if (parent) this.#memory.set(keyOf(parent), served)
       },
@@ -99,7 +104,7 @@ export class Affinity {
       const { hops } = await withTimeout(LOOK_UP_MS, undefined, (signal) =>
         client.lineage({ id: parent, reporter }, { signal }),
       )
-      return latestDelegate(hops, parent)
+      return latestDelegate(hops)
     } catch (error) {
       if (isRegistryDown(error)) this.#downUntil = Date.now() + DOWN_MS
       return undefined

@@ -177,7 +177,8 @@ async function skillOf(
 
 function readYaml(text: string): unknown {
   try {
-    return parseYaml(text, { merge: true, logLevel: 'error' })
+    // The specification counts a lone CR as a line break, and the library does not.
+    return parseYaml(text.replace(/\r\n?/g, '\n'), { merge: true, logLevel: 'error' })
   } catch (error) {
     // The lines after the first quote the file.
     return fail('INVALID_FILE', `the file is not YAML or JSON: ${(error as Error).message.split(/:?\n/)[0]}`)
@@ -192,5 +193,11 @@ export async function readConfig(text: string, env: Environment): Promise<Config
   const skills = new Map<string, SkillConfig>()
   for (const [name, one] of Object.entries(file.skills ?? {}))
     skills.set(name, await skillOf(`skills.${name}`, one ?? {}, file, env))
-  return { delegates, skills, defaultSkill: await skillOf('skills', {}, file, env), routers: file.routers, limits: file.limits }
+  return {
+    delegates,
+    skills,
+    defaultSkill: await skillOf('skills', {}, file, env),
+    routers: file.routers,
+    limits: file.limits,
+  }
 }

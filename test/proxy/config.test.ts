@@ -29,6 +29,10 @@ test.each([
   expect(error.message).not.toContain('sk-secret')
 })
 
+test.each(['\r', '\r\n', '\n  '])('lines may be parted by %j', async (end) => {
+  expect(await readConfig(end + skill('').replaceAll('\n', end), {})).toEqual(await readConfig(skill(''), {}))
+})
+
 test('registering adds only what is missing', async () => {
   const { admin, delegate } = await startRegistry()
   await delegate('a', { skill: 'old' })

@@ -29,6 +29,16 @@ describe('staying with a delegate', () => {
     expect(JSON.stringify(await w.entries())).not.toContain('ann@')
   })
 
+  test('a session whose calls share a task id is found by another proxy', async () => {
+    const w = await scene()
+    const headers = { ...session, 'x-vouchlog-task': 'shared' }
+    w.a.instead = failing(503)
+    await w.ask({}, headers)
+    w.a.instead = undefined
+    await w.ask({ tools: [{}] }, headers)
+    expect((await (await w.start()).ask({}, session)).by).toBe('b')
+  })
+
   test("a session's first calls agree, though they come together and decisions are drawn at random", async () => {
     const w = await scene({ skills: { fresh: {} } })
     const answers = await Promise.all(Array.from({ length: 16 }, () => w.ask({ model: 'fresh' }, session)))
@@ -141,7 +151,8 @@ test('a delegate that leaves the trust domain does not stop calls to the others'
 
 describe('while the registry is down', () => {
   test('known keys are served in any skill, and their reports and scores are logged afterwards', async () => {
-    const w = await scene({ skills: { idle: { delegates: ['b'] }, strict: { min_trust: 0.99 } } })
+    const idle = { delegates: ['b'], contract: { objective: 'x' } }
+    const w = await scene({ skills: { idle, strict: { min_trust: 0.99 } } })
     const [unseen, revoked] = await Promise.all(['unseen', 'revoked'].map((id) => w.registry.enrol(id, 'router')))
     const as = ({ apiKey }) => ({ authorization: `Bearer ${apiKey}` })
     const eye = await w.registry.enrol('eye', 'auditor')
@@ -163,6 +174,7 @@ describe('while the registry is down', () => {
     await w.registry.restart()
     expect((await w.send('/v1/scores', { task_id: during.task, score: 0.7 })).status).toBe(200)
     expect([await w.close(), await scoreOf(w, during.task)]).toEqual([{ lost: 0 }, 0.7])
+    expect((await w.reports()).filter(({ parent_task_id }) => parent_task_id)).toHaveLength(1)
   })
 
   test('with outage_seconds at 0, no call is made without a decision', async () => {

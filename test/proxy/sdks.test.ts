@@ -100,7 +100,9 @@ test.each([
 
   w.a.instead = (response, { events }) => response.writeHead(200, SSE).write(events[0], () => response.destroy())
   await expect(ask(true)).rejects.toMatchObject({})
-  await expect(connect(w.url, 'vl_wrong')(false)).rejects.toSatisfy((error) => (error.status ?? error.statusCode) === 401)
+  await expect(connect(w.url, 'vl_wrong')(false)).rejects.toSatisfy(
+    (error) => (error.status ?? error.statusCode) === 401,
+  )
 
   const served = (delegate_id) => ({ delegate_id, outcome: 'ungraded', cost_usd: COST, tokens_used: 120 })
   const round = [served('a'), { delegate_id: 'a', outcome: 'unavailable' }, served('b'), served('b')]

@@ -106,6 +106,11 @@ export class Router {
     return (await new TaskRun(this.#routing, task, asked).run(parent_task_id)) as Routed<O>
   }
 
+  /** Registers a contract, or fetches one by its id, so that an outage cannot stop its first task. */
+  async loadContract(contract: object | string, signal?: AbortSignal): Promise<void> {
+    await this.#agree(contract, { timeoutMs: this.#options.timeoutMs, signal })
+  }
+
   /** Resolves when every report so far has been logged or given up. */
   flush(): Promise<void> {
     return this.#routing.outbox.flush()

@@ -91,6 +91,7 @@ export class Callers {
         return loadDirectory(caller.client, this.#config, signal)
       })
       caller.confirmedAt = Date.now()
+      await this.#loadContracts(caller.router)
     } catch (error) {
       if (!isKeyRefused(error)) return
       this.forget(caller)
@@ -115,6 +116,13 @@ export class Callers {
 
   async #refreshAll(): Promise<void> {
     await Promise.allSettled([...this.#known.values()].map((caller) => this.refresh(caller)))
+  }
+
+  /** A contract that is refused fails only its own skill's calls, which then say why. */
+  async #loadContracts(router: Router): Promise<void> {
+    const skills = [...this.#config.skills.values()]
+    const contracts = skills.flatMap(({ contract, query }) => contract ?? query.contract_id ?? [])
+    await Promise.allSettled(contracts.map((one) => fromRegistry((signal) => router.loadContract(one, signal))))
   }
 
   #requireRouter({ id, role }: Party): void {
@@ -145,6 +153,7 @@ export class Callers {
       },
       outbox,
     )
+    await this.#loadContracts(router)
     const caller = { id, apiKey, client, router, scores, directory, confirmedAt: Date.now() }
     this.#known.set(apiKey, caller)
     return caller
