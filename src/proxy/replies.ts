@@ -5,7 +5,6 @@ import type { LdpError } from '../protocol/errors.ts'
 import { type ErrorDetails, type Protocol, textOf } from './protocols/protocol.ts'
 import type { ProviderError } from './upstream/failures.ts'
 
-export const JSON_TYPE = 'application/json'
 export const STREAM_HEADERS = {
   'content-type': 'text/event-stream; charset=utf-8',
   'cache-control': 'no-cache',
@@ -20,7 +19,7 @@ export function send(
   headers?: Record<string, string>,
 ): void {
   const length = String(Buffer.byteLength(body))
-  response.writeHead(status, { 'content-type': JSON_TYPE, 'content-length': length, ...headers }).end(body)
+  response.writeHead(status, { 'content-type': 'application/json', 'content-length': length, ...headers }).end(body)
 }
 
 /** `decodeURIComponent` reads it back, and most ids need no decoding. */
