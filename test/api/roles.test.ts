@@ -17,7 +17,7 @@ const ALLOWED = [
   [['admin', 'issuer', 'auditor'], 'listImports'],
   [['admin', 'auditor'], 'history tile annexes metrics impact searchLog'],
   [['admin', 'issuer'], 'attest submit revoke rotateKey declareCompromise'],
-  [['admin', 'router'], 'decide registerContract'],
+  [['admin', 'router'], 'decide decideBatch registerContract'],
   [['admin', 'router', 'delegate', 'auditor'], 'listContracts getContract contractReport lineage'],
   [['admin', 'delegate'], 'putCard'],
   [['admin', 'router', 'delegate'], 'observe score'],

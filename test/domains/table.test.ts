@@ -118,6 +118,7 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
   ldpIdentities: [KEYED, code],
   getAgentCard: [INSIDE, vault],
   decide: [[...ADMINS, 'router in'], { ...code, trust_domain: 'bank' }],
+  decideBatch: [[...ADMINS, 'router in'], { decisions: [{ ...code, trust_domain: 'bank' }] }],
   getDecision: [[...OVERSEERS, 'router in'], { id: decision.id }],
   explainDecision: [[...OVERSEERS, 'router in'], { id: decision.id }],
   explainTask: [[...OVERSEERS, 'router in'], { id: 'secret-task', router: 'secret-router' }],
@@ -209,11 +210,17 @@ async function expectRow(callers, what, [allowed, ...inputs], ask) {
   }
 }
 
+/** A batch of decisions refuses each query apart. */
+function unlessRefused(reply) {
+  const { status, error } = reply?.results?.[0] ?? {}
+  return error ? Promise.reject({ status, message: JSON.stringify(error) }) : reply
+}
+
 async function expectTable(world, callers) {
   const rows = rowsOf(world)
   expect(Object.keys(rows).sort()).toEqual(OPERATIONS.toSorted())
   for (const [operation, ...row] of [...Object.entries(rows).map(([name, row]) => [name, ...row]), ...MORE]) {
-    await expectRow(callers, operation, row, (client, input) => client[operation](input))
+    await expectRow(callers, operation, row, (client, input) => client[operation](input).then(unlessRefused))
   }
 }
 

@@ -40,6 +40,7 @@ export async function useEveryOperation(as, clock) {
   await admin.undoImport({ id: imported.id })
 
   const decision = await router.decide({ skill: 'code', task_id: 't', damage: 10 })
+  await router.decideBatch({ decisions: [{ skill: 'code' }, { skill: 'none' }] })
   const task = { task_id: 't', delegate_id: decision.delegate_id, skill: 'code', decision_id: decision.id }
   const provenance = { verification_status: 'tool_verified', lineage: [{ delegate_id: 'b/1', step: 'draft' }] }
   await router.observe({
