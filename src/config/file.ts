@@ -10,7 +10,8 @@ export const HEADER_VALUE = /^[ -~]+$/
 
 function readYaml(text: string): unknown {
   try {
-    return parseYaml(text, { merge: true, logLevel: 'error' })
+    // The specification counts a lone CR as a line break, and the library does not.
+    return parseYaml(text.replace(/\r\n?/g, '\n'), { merge: true, logLevel: 'error' })
   } catch (error) {
     // The lines after the first quote the file.
     return fail('INVALID_FILE', `the file is not YAML or JSON: ${(error as Error).message.split(/:?\n/)[0]}`)

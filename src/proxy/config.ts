@@ -1,19 +1,12 @@
 // The proxy's file: what it may say, and the checks that it must pass before the proxy listens.
-import { parse as parseYaml } from 'yaml'
 import { z } from 'zod'
 import { loadContracts } from '../client/contracts.ts'
+import { type Environment, HEADER_VALUE, parseConfig, requireUrl, secretIn } from '../config/file.ts'
 import { fail, quote, within } from '../protocol/errors.ts'
-import { parse } from '../protocol/parse.ts'
 import { DecisionQuery } from '../protocol/rankings.ts'
 import { Amount, Id, Score } from '../protocol/values.ts'
 import { PROTOCOL_NAMES } from './protocols/protocol.ts'
 
-function isPlainUrl(text: string): boolean {
-  const url = URL.canParse(text) ? new URL(text) : undefined
-  return !!url && /^https?:$/.test(url.protocol) && url.username + url.password === ''
-}
-
-const HEADER_VALUE = /^[ -~]+$/
 const HeaderName = z
   .string()
   .toLowerCase()
@@ -75,7 +68,8 @@ const File = z.strictObject({
   delegates: z.record(Id, Delegate),
   // In YAML, a name with nothing after it holds null.
   skills: z.record(Id, Skill.nullable()).nullish(),
-  limits: Limits.prefault({}),
+  routers: z.array(Id).min(1).optional(),
+  limits: z.preprocess((limits) => limits ?? {}, Limits),
 })
 
 export type DelegateConfig = z.infer<typeof Delegate> & { id: string; model: string; apiKey?: string }
@@ -98,36 +92,26 @@ export interface Config {
   skills: Map<string, SkillConfig>
   /** For a skill that the file does not name. */
   defaultSkill: SkillConfig
+  /** The only parties that may call, if the file lists any. */
+  routers?: string[]
   limits: Limits
 }
-
-type Environment = Record<string, string | undefined>
 
 export const MEBIBYTE = 1024 * 1024
 export const skillConfig = (config: Config, skill: string): SkillConfig =>
   config.skills.get(skill) ?? config.defaultSkill
-
-function requireUrl(place: string, url: string): void {
-  if (isPlainUrl(url)) return
-  fail('INVALID_FILE', `${place}: must be an http or https URL with no user name or password`)
-}
-
-function keyIn(env: Environment, place: string, name: string | undefined): string | undefined {
-  if (name === undefined) return undefined
-  const key = env[name]?.trim()
-  if (key && HEADER_VALUE.test(key)) return key
-  const reason = /^[A-Z_][A-Z\d_]*$/.test(name)
-    ? `the environment variable ${name} is ${key ? 'not printable ASCII' : 'not set'}`
-    : 'must be the name of an environment variable that is set, and not the key itself'
-  return fail('INVALID_FILE', `${place}.api_key_env: ${reason}`)
-}
 
 function delegateOf(id: string, written: z.infer<typeof Delegate>, env: Environment): DelegateConfig {
   requireUrl(`delegates.${id}.base_url`, written.base_url)
   if (/\/(chat\/completions|responses|messages)\/*$/.test(new URL(written.base_url).pathname)) {
     fail('INVALID_FILE', `delegates.${id}.base_url: must end before the route, as https://api.openai.com/v1 does`)
   }
-  return { ...written, id, model: written.model ?? id, apiKey: keyIn(env, `delegates.${id}`, written.api_key_env) }
+  return {
+    ...written,
+    id,
+    model: written.model ?? id,
+    apiKey: secretIn(env, `delegates.${id}.api_key_env`, written.api_key_env),
+  }
 }
 
 /** Whether the contract checks outputs. A registered one is read only when it is used, so it is assumed to. */
@@ -165,29 +149,26 @@ async function skillOf(
     delegates,
     query,
     contract,
-    judge: judge && { ...judge, apiKey: keyIn(env, `${place}.judge`, judge.api_key_env) },
+    judge: judge && { ...judge, apiKey: secretIn(env, `${place}.judge.api_key_env`, judge.api_key_env) },
     accept,
     needsVerdict,
     timeoutMs: (timeout_seconds ?? file.limits.timeout_seconds) * 1000,
   }
 }
 
-function readYaml(text: string): unknown {
-  try {
-    return parseYaml(text, { merge: true, logLevel: 'error' })
-  } catch (error) {
-    // The lines after the first quote the file.
-    return fail('INVALID_FILE', `the file is not YAML or JSON: ${(error as Error).message.split(/:?\n/)[0]}`)
-  }
-}
-
 /** `text` is YAML or JSON. The providers' keys are read from `env`. */
 export async function readConfig(text: string, env: Environment): Promise<Config> {
-  const file = parse(File, readYaml(text) ?? {}, 'the file', 'INVALID_FILE')
+  const file = parseConfig(File, text)
   const delegates = new Map(Object.entries(file.delegates).map(([id, one]) => [id, delegateOf(id, one, env)]))
   if (delegates.size === 0 || delegates.size > 200) fail('INVALID_FILE', 'delegates: must name from 1 to 200 delegates')
   const skills = new Map<string, SkillConfig>()
   for (const [name, one] of Object.entries(file.skills ?? {}))
     skills.set(name, await skillOf(`skills.${name}`, one ?? {}, file, env))
-  return { delegates, skills, defaultSkill: await skillOf('skills', {}, file, env), limits: file.limits }
+  return {
+    delegates,
+    skills,
+    defaultSkill: await skillOf('skills', {}, file, env),
+    routers: file.routers,
+    limits: file.limits,
+  }
 }

@@ -3,15 +3,14 @@ import { fail } from '../../protocol/errors.ts'
 import { parse } from '../../protocol/parse.ts'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import { Score } from '../../protocol/values.ts'
+import { ACCEPT } from '../../ranking/rule2/constants.ts'
 import { loadContracts } from '../contracts.ts'
 import type { AttemptResult } from './attempt.ts'
 import type { PreparedTask } from './prepared-task.ts'
 
-const CASCADE_ACCEPT = 0.5
-
 /** The lowest score that ends the task. Without a check, a cascade would hand back its cheapest step's mistakes. */
 export async function acceptOf(task: PreparedTask, { strategy }: DecisionQuery): Promise<number | undefined> {
-  const { accept = strategy === 'cascade' ? CASCADE_ACCEPT : undefined, score, agreement } = task
+  const { accept = strategy === 'cascade' ? ACCEPT : undefined, score, agreement } = task
   if (accept === undefined) return undefined
   if (!score && !(agreement && (await loadContracts()).canCheckOutput(agreement.contract))) {
     const what = strategy === 'cascade' ? 'a cascade' : 'accept'
