@@ -14,6 +14,11 @@ export const entries = table('entries', {
   leaf: text('entry').notNull(),
 })
 
+export const bundles = table('bundles', {
+  last: bigint('last_index', NUMBER).primaryKey(),
+  data: bytes('data').notNull(),
+})
+
 export const annexes = table('annexes', {
   index: bigint('log_index', NUMBER).primaryKey(),
   annex: text('annex').notNull(),

@@ -2,18 +2,25 @@
 import pg from 'pg'
 import type { TileContents } from '../../log/tiles.ts'
 import type { Head, KeptAnswer, Plan, Posting, RelayRecord, SnapshotPart, Store } from '../../registry/ports.ts'
+import { entriesAmong, entriesBetween, type Stored } from '../bundles.ts'
 import type { Address } from './address.ts'
 import { Connections, orUnavailable } from './connections.ts'
 import { SILENCE_MS } from './session.ts'
 import { append, HEAD, headOf } from './writer.ts'
 
 const SCAN = 'select log_index from vouchlog.postings where term = $1 and log_index >= $2 and log_index < $3'
+const ROWS = 'select log_index, entry, null::bytea from vouchlog.entries where'
+const BUNDLES = 'select last_index, null, data from vouchlog.bundles where'
+const bundleOf = (index: string): string =>
+  `(select min(last_index) from vouchlog.bundles where last_index >= ${index})`
 
 /** Each is prepared under its name, once for each connection. */
 const STATEMENTS = {
   head: HEAD,
-  entries: 'select entry from vouchlog.entries where log_index >= $1 and log_index < $2 order by log_index',
-  entriesAt: 'select log_index, entry from vouchlog.entries where log_index = any($1)',
+  entries: `${ROWS} log_index >= $1 and log_index < $2 union all
+    ${BUNDLES} last_index >= $1 and last_index <= coalesce(${bundleOf('$2 - 1')}, $2)`,
+  entriesAt: `${ROWS} log_index = any($1) union all
+    ${BUNDLES} last_index = any(array(select ${bundleOf('wanted')} from unnest($1::bigint[]) as wanted))`,
   annexesAt: 'select log_index, annex from vouchlog.annexes where log_index = any($1)',
   annexesIn: `select log_index, annex from vouchlog.annexes where log_index >= $1 and log_index < $2
     order by log_index limit $3`,
@@ -77,12 +84,12 @@ export class PostgresStore implements Store {
     return this.#pools.writer.lend((session) => append(session, makePlan))
   }
 
-  entries(from: number, to: number): Promise<string[]> {
-    return this.#column('entries', [from, to])
+  async entries(from: number, to: number): Promise<string[]> {
+    return entriesBetween(await this.#rows<Stored>('entries', [from, to], 'array'), from, to)
   }
 
   async entriesAt(indexes: number[]): Promise<Map<number, string>> {
-    return new Map(await this.#rows<[number, string]>('entriesAt', [indexes], 'array'))
+    return entriesAmong(await this.#rows<Stored>('entriesAt', [indexes], 'array'), indexes)
   }
 
   async annexesAt(indexes: number[]): Promise<Map<number, string>> {

@@ -1,5 +1,5 @@
 // Prepared statements. Lists go in as one JSON parameter: a Durable Object allows only 100 parameters.
-import { and, desc, eq, gt, gte, lt, lte, type Placeholder, type SQL, sql } from 'drizzle-orm'
+import { and, desc, eq, gt, gte, lt, lte, max, type Placeholder, type SQL, sql } from 'drizzle-orm'
 import type {
   BaseSQLiteDatabase,
   PreparedQueryConfig,
@@ -7,7 +7,7 @@ import type {
   SQLitePreparedQuery,
 } from 'drizzle-orm/sqlite-core'
 import { LIMITS } from '../../protocol/limits.ts'
-import { annexes, answers, entries, relayRecords, snapshotParts, snapshots, tiles } from './schema.ts'
+import { annexes, answers, bundles, entries, relayRecords, snapshotParts, snapshots, tiles } from './schema.ts'
 
 export type Database = BaseSQLiteDatabase<'sync', unknown>
 
@@ -24,17 +24,50 @@ export const LIMIT = sql`${p('limit')} + 0` as unknown as Placeholder
 export const inList = (column: SQLiteColumn): SQL => sql`${column} in (select value from json_each(${p('list')}))`
 export const inRange = (column: SQLiteColumn): SQL | undefined => and(gte(column, p('from')), lt(column, p('to')))
 
+/** The last index of the bundle that holds an entry, or null if the entry is a row. */
+const bundleOf = (index: SQL): SQL => sql`(select min(last_index) from bundles where last_index >= ${index})`
+
 // The return type is drizzle's own description of each statement, and is left to be inferred.
 export function prepareQueries(db: Database) {
+  const stored = (rows: SQL | undefined, bundled: SQL | undefined) =>
+    db
+      .select({ last: entries.index, entry: sql`${entries.leaf}`, data: sql`null` })
+      .from(entries)
+      .where(rows)
+      .unionAll(
+        db
+          .select({ last: bundles.last, entry: sql`null`, data: sql`${bundles.data}` })
+          .from(bundles)
+          .where(bundled),
+      )
+      .prepare()
   return {
     head: db.select().from(entries).orderBy(desc(entries.index)).limit(1).prepare(),
-    entries: db
-      .select({ leaf: entries.leaf })
-      .from(entries)
-      .where(inRange(entries.index))
-      .orderBy(entries.index)
+    lastBundled: db
+      .select({ last: max(bundles.last) })
+      .from(bundles)
       .prepare(),
-    entriesAt: db.select().from(entries).where(inList(entries.index)).prepare(),
+    entries: stored(
+      inRange(entries.index),
+      and(gte(bundles.last, p('from')), lte(bundles.last, sql`coalesce(${bundleOf(sql`${p('to')} - 1`)}, ${p('to')})`)),
+    ),
+    entriesAt: stored(
+      inList(entries.index),
+      sql`${bundles.last} in (select ${bundleOf(sql`value`)} from json_each(${p('list')}))`,
+    ),
+    // If the head has moved, this repeats its row, and so breaks the primary key.
+    requireHead: db
+      .insert(entries)
+      .select(sql`select log_index, entry from entries where log_index >= ${p('from')}`)
+      .prepare(),
+    addBundle: db
+      .insert(bundles)
+      .values({ last: p('last'), data: p('data') })
+      .prepare(),
+    dropBundled: db
+      .delete(entries)
+      .where(lte(entries.index, p('last')))
+      .prepare(),
     addEntry: db
       .insert(entries)
       .values({ index: p('index'), leaf: p('leaf') })

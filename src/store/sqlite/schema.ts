@@ -1,10 +1,16 @@
-// Only `entries` and `annexes` are the record. Every other table can be rebuilt from them, or done without.
+// Only `entries`, `bundles` and `annexes` are the record. Every other table can be rebuilt from them, or done without.
 import { blob, index, integer, primaryKey, sqliteTable, text } from 'drizzle-orm/sqlite-core'
 
 export const entries = sqliteTable('entries', {
   index: integer('log_index').primaryKey(),
   /** Release 0.1.0 knows it as `leaf`. It would rank on by rule 1, and under this name can neither read nor write. */
   leaf: text('entry').notNull(),
+})
+
+/** See ../bundles.ts. */
+export const bundles = sqliteTable('bundles', {
+  last: integer('last_index').primaryKey(),
+  data: blob('data', { mode: 'buffer' }).notNull(),
 })
 
 export const annexes = sqliteTable('annexes', {

@@ -1,5 +1,6 @@
 import type { TileContents } from '../../log/tiles.ts'
 import type { Head, KeptAnswer, Plan, Posting, RelayRecord, SnapshotPart, Store } from '../../registry/ports.ts'
+import { entriesAmong, entriesBetween, pack, type Stored } from '../bundles.ts'
 import { Postings, type SweepRecord } from './postings.ts'
 import { type Database, list, prepareQueries, type Step } from './queries.ts'
 
@@ -42,9 +43,14 @@ export class SqliteStore implements Store {
     if (!plan) return
     const { from, entries, erased, answers } = plan
     const queries = this.#queries
+    const firstRow = (queries.lastBundled.get()?.last ?? -1) + 1
+    const { bundles, rows } = await pack(plan, firstRow, (from, to) => this.entries(from, to))
+    const rowsFrom = from + entries.length - rows.length
     const steps: Step[] = [
-      // If the head has moved, the first insert breaks the primary key.
-      { query: queries.addEntry, rows: entries.map((leaf, offset) => ({ index: from + offset, leaf })) },
+      { query: queries.requireHead, rows: [{ from }] },
+      { query: queries.addBundle, rows: bundles.map((bundle) => ({ ...bundle })) },
+      { query: queries.dropBundled, rows: bundles.slice(-1).map(({ last }) => ({ last })) },
+      { query: queries.addEntry, rows: rows.map((leaf, offset) => ({ index: rowsFrom + offset, leaf })) },
       { query: queries.addAnnex, rows: plan.annexes.map(([index, annex]) => ({ index, annex })) },
       { query: queries.eraseAnnex, rows: erased.map((index) => ({ index })) },
       { query: queries.addTile, rows: plan.tiles.map((tile) => ({ ...tile })) },
@@ -57,11 +63,11 @@ export class SqliteStore implements Store {
   }
 
   async entries(from: number, to: number): Promise<string[]> {
-    return this.#queries.entries.values({ from, to }).map(([leaf]) => leaf as string)
+    return entriesBetween(this.#queries.entries.values({ from, to }) as Stored[], from, to)
   }
 
   async entriesAt(indexes: number[]): Promise<Map<number, string>> {
-    return new Map(this.#queries.entriesAt.values(list(indexes)) as [number, string][])
+    return entriesAmong(this.#queries.entriesAt.values(list(indexes)) as Stored[], indexes)
   }
 
   async annexesAt(indexes: number[]): Promise<Map<number, string>> {
