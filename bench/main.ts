@@ -2,6 +2,7 @@
 import { availableParallelism, cpus } from 'node:os'
 import { type Baselines, measureBaselines } from './baselines.ts'
 import { cascades, reads, writes } from './core.ts'
+import { disk } from './disk.ts'
 import { hosts } from './hosts.ts'
 import { library } from './library.ts'
 import { proxy } from './proxy.ts'
@@ -21,6 +22,7 @@ const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
 }
 
 const LONG_PARTS: typeof PARTS = {
+  disk,
   scale: (baselines) => scale(baselines, 10),
   'scale-one-skill': (baselines) => scale(baselines, 1),
 }
