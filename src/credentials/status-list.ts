@@ -1,6 +1,7 @@
 // W3C Bitstring Status List 1.0, for revocation.
 import { concatBytes } from '@noble/hashes/utils.js'
 import { Gunzip, gzipSync } from 'fflate'
+import { LRUCache } from 'lru-cache'
 import { fromBase64url, toBase64url } from '#platform'
 import { fail, LdpError } from '../protocol/errors.ts'
 import { toTime } from '../protocol/values.ts'
@@ -65,8 +66,17 @@ export function encodeList(revoked: Iterable<number>): string {
   return `u${toBase64url(gzipSync(bits, { mtime: 0 }))}`
 }
 
-/** The bitstring of an `encodedList`. */
-export function decodeList(encodedList: string): Uint8Array {
+// A batch of credentials asks for the same list once for each.
+const decoded = new LRUCache<string, Uint8Array>({
+  maxSize: 4 * MAX_LIST_BYTES,
+  sizeCalculation: (bits, encodedList) => bits.length + encodedList.length,
+  memoMethod: decode,
+})
+
+/** The bitstring of an `encodedList`, which must not be changed. */
+export const decodeList = (encodedList: string): Uint8Array => decoded.memo(encodedList)
+
+function decode(encodedList: string): Uint8Array {
   const text = encodedList.slice(1)
   if (encodedList[0] !== 'u' || !isBase64url(text)) refuse('encodedList must be "u" followed by base64url')
   const bits = inflate(fromBase64url(text))

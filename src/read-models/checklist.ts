@@ -30,6 +30,11 @@ export class Checklist {
     }
   }
 
+  /** Takes back a pass, for a check of which only a part could be made. */
+  leaveUnchecked(name: string): void {
+    this.#results.delete(name)
+  }
+
   /** Reads the JWS and hands it to `verify`. `names` lists the checks of each kind, in the order in which they are shown. */
   async run(
     jws: string,

@@ -6,6 +6,8 @@ import type { Input } from '../../../protocol/routes/index.ts'
 import { addCommand, asCount, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { asScore, note, plural, progress, show, table } from '../../output.ts'
+import { addStatusOptions, listSourceOf, type StatusOptions } from '../../status-options.ts'
+import type { Candidate } from './submission-status.ts'
 
 interface AttestOptions extends JsonOption {
   score?: number
@@ -63,7 +65,7 @@ async function attest(delegate: string, options: AttestOptions): Promise<void> {
 }
 
 /** One credential a line, or the JSON that `attest` and `attestations` print. */
-async function readCredentials(file: string): Promise<{ place: string; jws: string }[]> {
+async function readCredentials(file: string): Promise<(Candidate & { place: string })[]> {
   const [{ nameOf, readText }, { parseJson }, { readCredential }] = await Promise.all([
     import('../../input.ts'),
     import('../../../protocol/parse.ts'),
@@ -74,20 +76,30 @@ async function readCredentials(file: string): Promise<{ place: string; jws: stri
   return items.map((item, at) => {
     const place = items.length > 1 ? `${nameOf(file)} #${at + 1}` : nameOf(file)
     const jws = String((item as { jws?: unknown } | null)?.jws ?? item)
-    within(place, () => readCredential(jws))
-    return { place, jws }
+    const { issuer, kid, status } = within(place, () => readCredential(jws))
+    return { place, jws, issuer, kid, status }
   })
 }
 
-async function submit(files: string[], options: JsonOption): Promise<void> {
+async function submit(files: string[], options: JsonOption & StatusOptions): Promise<void> {
   const credentials = []
   for (const file of files) credentials.push(await readCredentials(file))
   const all = credentials.flat()
   const { submitEach } = await import('../../../importers/publish/own-key.ts')
   const sending = progress('Submitting')
   const results: ({ place: string } & (Entered | { error: { message: string } }))[] = []
-  for await (const [{ place }, result] of submitEach(await connect(), all, ({ jws }) => jws)) {
-    sending.update(results.push({ place, ...result }), all.length)
+  const client = await connect()
+  const { SubmissionStatus } = await import('./submission-status.ts')
+  const status = new SubmissionStatus(client, await listSourceOf(options), !!options.allowUnchecked)
+  const cleared = []
+  for (const [at, credential] of all.entries()) {
+    const error = await status.refusalOf(credential)
+    if (error) results[at] = { place: credential.place, error }
+    else cleared.push({ at, ...credential })
+  }
+  for await (const [{ at, place }, result] of submitEach(client, cleared, ({ jws }) => jws)) {
+    results[at] = { place, ...result }
+    sending.update(at + 1, all.length)
   }
   sending.done()
   const refused = results.filter((result) => 'error' in result).length
@@ -139,8 +151,11 @@ export function addAttestCommands(program: Command): void {
     )
     .action(attest)
 
-  addCommand(program, 'submit <files...>', 'log credentials that an enrolled issuer signed elsewhere', [
-    'vouchlog submit fixer.jwt',
-    'cat *.jwt | vouchlog submit -',
-  ]).action(submit)
+  const submitting = addCommand(
+    program,
+    'submit <files...>',
+    'log credentials that an enrolled issuer signed elsewhere',
+    ['vouchlog submit fixer.jwt', 'cat *.jwt | vouchlog submit -'],
+  )
+  addStatusOptions(submitting).action(submit)
 }

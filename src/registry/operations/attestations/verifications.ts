@@ -2,6 +2,7 @@
 
 import { readCredential } from '../../../credentials/attestation.ts'
 import type { ParsedJws } from '../../../credentials/jws.ts'
+import { uncheckedNote } from '../../../credentials/status-check.ts'
 import { fail } from '../../../protocol/errors.ts'
 import type { Verification } from '../../../protocol/routes/evidence.ts'
 import { decisionIndex } from '../../../protocol/stored/entries.ts'
@@ -12,7 +13,9 @@ import { examine, STATUS_CHECKS } from '../../../state/attestations/verdict.ts'
 import type { State } from '../../../state/state.ts'
 import { readEntry } from '../../archive/entries.ts'
 import type { Call, Handlers } from '../../call.ts'
-import { type AsOf, resolveAsOf, withState } from '../../past/as-of.ts'
+import { checkHeldLists } from '../../outside-lists/checks.ts'
+import { listSigners } from '../../outside-lists/held.ts'
+import { type AsOf, isPresent, resolveAsOf, withState } from '../../past/as-of.ts'
 
 const CHECKS = {
   attestation: ['format', 'key', 'signature', ...STATUS_CHECKS],
@@ -22,7 +25,13 @@ const CHECKS = {
 /** Filled in as the checks go, so that a failure still shows what was known by then. */
 type Findings = Partial<Verification>
 
-async function checkAttestation(call: Call, list: Checklist, jws: string, asOf: AsOf, found: Findings): Promise<void> {
+async function checkAttestation(
+  call: Call,
+  list: Checklist,
+  jws: string,
+  asOf: AsOf & { isPast: boolean },
+  found: Findings,
+): Promise<void> {
   const credential = readCredential(jws)
   const read = <T>(use: (state: State) => T): Promise<T> => withState(call, asOf.size, credential.claim.skill, use)
   found.payload = credential.payload
@@ -30,11 +39,21 @@ async function checkAttestation(call: Call, list: Checklist, jws: string, asOf: 
   await read((state) => candidateKeys(state, credential))
   list.begin('signature')
   const signing = await read((state) => findSigning(state, credential, call.registry.checkSignature))
+  const own = await checkHeldLists(call, credential, signing, asOf.isPast ? asOf.time : undefined)
   await read((state) => {
     const { findings, checks } = examine(state, credential, signing, asOf.time)
     Object.assign(found, findings)
-    for (const name of STATUS_CHECKS) list.attempt(name, checks[name])
+    for (const name of STATUS_CHECKS) {
+      list.attempt(name, () => {
+        checks[name]()
+        if (name !== 'revocation' || !own || own.result === 'passed') return
+        if (own.result === 'failed') throw own.error
+        list.leaveUnchecked(name)
+        findings.notes.push(uncheckedNote(own.reason))
+      })
+    }
   })
+  if (own) found.status_signers = listSigners(call.registry, signing.issuer.id, signing.key.did)
 }
 
 async function checkReceipt(
@@ -65,7 +84,7 @@ export const verificationHandlers = {
     const verdict = await list.run(jws, CHECKS, (kind, parsed) =>
       kind === 'receipt'
         ? checkReceipt(call, list, parsed, asOf.size, found)
-        : checkAttestation(call, list, jws, asOf, found),
+        : checkAttestation(call, list, jws, { ...asOf, isPast: !isPresent(asked) }, found),
     )
     return { ...verdict, notes: [], ...found, as_of: toTime(asOf.time), log_size: asOf.size }
   },
