@@ -41,7 +41,7 @@ export const staleness = ({ fresh_until, issued_at }: KnownList): string =>
     ? 'this copy has no date, and may be old'
     : `this copy was fresh only until ${toTime(fresh_until)}`
 
-export const unusable = (url: string, why: string): string => `the status list at ${url} could not be used: ${why}`
+const unusable = (url: string, why: string): string => `the status list at ${url} could not be used: ${why}`
 
 function checkEntry(entry: StatusEntry, list: FoundList, { now, asOf }: When): StatusFinding {
   const { url, purpose } = entry

@@ -55,8 +55,10 @@ export function statusEntriesOf(status: unknown): ReadEntry[] {
 }
 
 /**
- * Where the list that a credential names may be signed by its key, `did`. Credentials from release 0.1.0 name a list that
- * their registry's own key signs, and that registry serves the same bits from the issuer's key at a second address.
+ * Where the list that a credential names may be found, signed by `did`. A Vouchlog registry serves the same bits under each
+ * hosted key, which helps when the named list is signed by a compromised key, or by the log's key as in release 0.1.0.
  */
-export const addressesOf = (url: string, did: string): string[] =>
-  /^[^?#]+\/v1\/status-lists\/\d+$/.test(url) ? [url, `${url}?issuer=${did}`] : [url]
+export function addressesOf(url: string, did: string): string[] {
+  const list = /^([^?#]+\/v1\/status-lists\/\d+)(\?issuer=did:key:\w+)?$/.exec(url)?.[1]
+  return list === undefined ? [url] : [...new Set([url, `${list}?issuer=${did}`])]
+}

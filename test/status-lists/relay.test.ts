@@ -33,6 +33,18 @@ test('a revocation in one registry reaches the rankings and agent cards of a sec
   await soon(async () => expect(await shown()).toEqual([false, false]))
 })
 
+test('what was logged before a compromise is checked against the list of the next key', async () => {
+  const { first, second, lab } = await twoRegistries()
+  const { jws } = await lab.attest(claim('a', 0.9))
+  await second.admin.submit({ jws })
+  await lab.rotateKey({ id: 'lab' })
+  const { public_jwk } = (await first.admin.getPrincipal({ id: 'lab' })).keys[1]
+  await second.admin.rotateKey({ id: 'their-lab', public_jwk })
+  await second.admin.declareCompromise({ id: 'their-lab', did: lab.did, since: new Date().toISOString() })
+  expect(await round(second, first.url())).toEqual([])
+  expect(resultOf(await second.admin.verify({ jws }))).toBe('passed')
+})
+
 test('it calls only the origins that it is given, and reports what it cannot cover', async () => {
   const { registry, site, lab, list, signed } = await publisher()
   const other = await listServer()

@@ -9,7 +9,7 @@ const Address = z.string().min(1).max(STATUS_LIMITS.urlLength)
 export const OutsideList = z.object({
   issuer: Id,
   url: Address.nullable().describe('Null for credentials whose `credentialStatus` names no list that can be held'),
-  did: Id.describe("The issuer's latest key among these credentials"),
+  did: Id.describe("The issuer's first key that may sign it for all of these credentials"),
   fresh_until: Time.nullable().describe('Null if no copy is held'),
   credentials: Count.describe('Those in the log that name it, and are not revoked, void or expired'),
   suspended: Count.describe('How many of them it shows as suspended'),

@@ -90,7 +90,8 @@ async function describe(registry: Registry, { issuer, url, members }: NamedList)
     }
     if (found.examples.length < EXAMPLES) found.examples.push(row.id)
   }
-  const did = requireIssuer(state, issuer).keys.findLast((key) => dids.has(key.did))?.did as string
+  const latest = requireIssuer(state, issuer).keys.findLast((key) => dids.has(key.did))?.did as string
+  const did = listSigners(registry, issuer, latest)[0] ?? latest
   return { issuer, url, did, fresh_until: held ? toTime(held.fresh_until) : null, ...found, reason }
 }
 
