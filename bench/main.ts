@@ -7,6 +7,7 @@ import { library } from './library.ts'
 import { proxy } from './proxy.ts'
 import { heading } from './report.ts'
 import { scale } from './scale.ts'
+import { statusLists } from './status-lists.ts'
 import { audit, tools } from './tools.ts'
 
 const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
@@ -22,6 +23,7 @@ const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
 
 const LONG_PARTS: typeof PARTS = {
   scale: (baselines) => scale(baselines, 10),
+  'status-lists': statusLists,
   'scale-one-skill': (baselines) => scale(baselines, 1),
 }
 const ALL = { ...PARTS, ...LONG_PARTS }

@@ -30,18 +30,21 @@ export interface OfflineOptions {
   now: number
 }
 
-export type OfflineVerdict = Pick<Verification, 'valid' | 'error' | 'kind' | 'checks' | 'id' | 'issuer' | 'payload'> &
+export type OfflineVerdict = Pick<
+  Verification,
+  'valid' | 'error' | 'kind' | 'checks' | 'id' | 'issuer' | 'payload' | 'status_signers'
+> &
   Partial<Pick<ProvenEntry, 'log_index' | 'log_size'>> & { logged_at?: string; cannot_know: string[] }
 
 const CHECKS = {
-  attestation: ['format', 'proof', 'logged', 'signature', 'time'],
+  attestation: ['format', 'proof', 'logged', 'signature', 'time', 'revocation'],
   receipt: ['format', 'proof', 'signature', 'logged'],
 }
 
 const SAME_LOG = 'whether the registry shows everyone this same log'
 const CANNOT_KNOW = {
   attestation: [
-    'whether it has since been revoked or superseded',
+    'whether the log has since revoked or superseded it',
     'whether its key has been declared compromised, or its issuer suspended',
     "whether the key was that issuer's, and the issuer accredited: only the registry's word, until the log is audited",
     SAME_LOG,
@@ -103,6 +106,7 @@ export async function verifyOffline(jws: string, { proof, logKey, now }: Offline
     const payload = parsed.payload as { id: string }
     Object.assign(findings, { id: payload.id, issuer, log_index, log_size, logged_at: toTime(entry.at), payload })
     findings.cannot_know = CANNOT_KNOW[kind]
+    if (entry.kind === 'attestation' && 'credentialStatus' in payload) findings.status_signers = [entry.did]
   })
   return { ...verdict, ...findings }
 }

@@ -40,18 +40,18 @@ export function signJws(signer: Signer, typ: string, payload: object): string {
 }
 
 /** Reads a JWS without checking its signature. */
-export function parseJws(jws: string): ParsedJws {
+export function parseJws(jws: string, limit?: number): ParsedJws {
+  checkSize(jws, limit)
   const { header, payload } = split(jws)
   return { jws, header, payload: decode(payload, 'the JWS payload', false) }
 }
 
-function checkSize(jws: string): void {
-  if (jws.length <= LIMITS.credentialBytes) return
-  fail('TOO_LARGE', `the JWS is ${jws.length} bytes and the limit is ${LIMITS.credentialBytes}: link to large evidence`)
+function checkSize(jws: string, limit: number = LIMITS.credentialBytes): void {
+  if (jws.length <= limit) return
+  fail('TOO_LARGE', `the JWS is ${jws.length} bytes and the limit is ${limit}: link to large evidence`)
 }
 
 function split(jws: string): { header: JwsHeader; payload: string; signature: string } {
-  checkSize(jws)
   const parts = jws.split('.', 4)
   if (parts.length !== 3) fail('INVALID_CREDENTIAL', 'a compact JWS has three parts: header.payload.signature')
   const bad = parts.findIndex((part) => !isBase64url(part))

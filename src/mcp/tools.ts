@@ -110,7 +110,8 @@ export const TOOLS: Record<string, Tool> = {
       'Use it when you learn later how a task went that you had decided or reported. Scores are 0 to 1. A name that is given again replaces its earlier score.',
   }),
   verify: tool('verify', {
-    advice: '`valid` is the verdict, and `error` says why not.',
+    advice:
+      '`valid` is the verdict, and `error` says why not. If the check `revocation` is `not_checked`, the credential may have been revoked: say so.',
     readOnly: true,
     compact: ({ payload, ...verdict }) => ({ ...verdict, says: payload?.credentialSubject ?? payload }),
   }),

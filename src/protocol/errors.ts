@@ -55,6 +55,8 @@ const ERROR_CODES = {
   CREDENTIAL_EXPIRED: [422, 'policy'],
   CREDENTIAL_NOT_YET_VALID: [422, 'policy'],
   CREDENTIAL_REVOKED: [422, 'policy'],
+  CREDENTIAL_SUSPENDED: [422, 'policy'],
+  STATUS_NOT_CHECKED: [422, 'policy'],
   CONTRACT_EXPIRED: [422, 'policy'],
   CONTRACT_VIOLATED: [422, 'policy'],
   NO_EVIDENCE: [422, 'quality'],

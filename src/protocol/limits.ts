@@ -54,3 +54,11 @@ export const LIMITS = {
   clockSkewMs: 5 * 60_000,
   idempotencyMs: 24 * 3_600_000,
 } as const
+
+/** For status lists from elsewhere. */
+export const STATUS_LIMITS = {
+  listBytes: 1024 * 1024,
+  urlLength: 2048,
+  entriesPerCredential: 4,
+  listsPerIssuer: 1000,
+} as const

@@ -75,11 +75,11 @@ describe('credentials signed elsewhere', () => {
     expect(reply).toMatchObject({ accepted: 2, refused: 2 })
   })
 
-  test("an issuer's own status list is not consulted, and the verdict says so", async () => {
+  test("an issuer's own status list that cannot be read is not checked, and the verdict says so", async () => {
     const { lab } = await setUp()
     const jws = await lab.signed({}, { credentialStatus: { type: 'BitstringStatusListEntry', statusListIndex: '3' } })
     await lab.submit({ jws })
-    expect((await lab.verify({ jws })).notes).toEqual([expect.stringMatching(/status list was not consulted/)])
+    expect((await lab.verify({ jws })).notes).toEqual([expect.stringMatching(/^Revocation was not checked/)])
   })
 })
 

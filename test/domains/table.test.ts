@@ -95,6 +95,14 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
   attest: [[...ADMINS, 'issuer in'], ({ role }) => claim(VAULT, 0.9, role === 'admin' && { issuer: 'examiner' })],
   submit: [[...ADMINS, 'issuer in'], { jws: attested.jws }],
   revoke: [[...ADMINS, 'issuer in'], { id: revoked.id, reason: 'again' }],
+  holdStatusList: [
+    [...ADMINS, 'issuer in'],
+    async () => {
+      const issuer = (await registry.admin.getPrincipal({ id: 'examiner' })).keys[0].did
+      const jws = await registry.admin.statusList({ list: 0, issuer })
+      return { issuer: 'examiner', url: `${registry.url()}/v1/status-lists/0`, jws }
+    },
+  ],
   attestBatch: [
     [...ADMINS, 'issuer in'],
     ({ role }) => ({ claims: [claim(VAULT, 0.9, role === 'admin' && { issuer: 'examiner' })] }),
@@ -146,6 +154,7 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
   metrics: [OVERSEERS, {}],
   listRelayJobs: [OVERSEERS, {}],
   leaseRelayJob: [ADMINS, { name: 'follow', holder: crypto.randomUUID(), lease_ms: 0 }],
+  listOutsideStatusLists: [OVERSEERS, {}],
   consistency: [KEYED, { old_size: 1, size: 2 }],
   statusList: [ANYONE, { list: 0 }],
   ...Object.fromEntries(

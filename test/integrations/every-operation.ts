@@ -59,6 +59,9 @@ export async function useEveryOperation(as, clock) {
   for (const reader of [admin, own]) await reader.rank({ skill: 'code' })
   await admin.leaseRelayJob({ name: 'follow', holder: crypto.randomUUID(), lease_ms: 1000, progress: { at: 1 } })
   await admin.listRelayJobs()
+  const url = JSON.parse(Buffer.from(attested.jws.split('.')[1], 'base64url')).credentialStatus.statusListCredential
+  await lab.holdStatusList({ issuer: 'lab', url, jws: await admin.statusList({ list: 0, issuer: lab.did }) })
+  await admin.listOutsideStatusLists()
   await admin.plans({ skill: 'code' })
   await admin.rank({ skill: 'code', log_size: decision.log_size, limit: 1 })
   await admin.leaderboard({ skill: 'code' })

@@ -16,9 +16,13 @@ export function ResultNotice(props: { passed: boolean; title: string; children?:
 }
 
 export function Verdict({ of: { valid, error, checks, notes } }: { of: Verification }): VNode {
+  const isWhole = checks.every(({ result }) => result === 'passed')
   return (
     <>
-      <ResultNotice passed={valid} title={valid ? 'Valid' : 'Not valid'}>
+      <ResultNotice
+        passed={valid}
+        title={valid ? `Valid${isWhole ? '' : ', but revocation was not checked'}` : 'Not valid'}
+      >
         {error && (
           <>
             <code>{error.code}</code> {error.message}

@@ -98,14 +98,22 @@ export const AttestationView = Subject.extend({
 })
 export type AttestationView = z.infer<typeof AttestationView>
 
-const Entered = Written.extend({ id: Id, self_claimed: Count, superseded_by: Id.optional(), notes: Notes })
+const CheckResult = z.enum(['passed', 'failed', 'not_checked'])
+
+const Entered = Written.extend({
+  id: Id,
+  self_claimed: Count,
+  superseded_by: Id.optional(),
+  status_list: CheckResult.optional().describe('The check of its own status list, if it names one from elsewhere'),
+  notes: Notes,
+})
 export type Entered = z.infer<typeof Entered>
 
 export const Verification = z.object({
   valid: z.boolean(),
   error: ErrorBody.optional(),
   kind: z.enum(['attestation', 'receipt']).optional(),
-  checks: z.array(z.object({ check: z.string(), result: z.enum(['passed', 'failed', 'not_checked']) })),
+  checks: z.array(z.object({ check: z.string(), result: CheckResult })),
   id: Id.optional(),
   issuer: Id.optional(),
   key_status: z.enum(['current', 'retired', 'compromised']).optional(),
@@ -113,6 +121,10 @@ export const Verification = z.object({
   status: z.enum([...ATTESTATION_STATUSES, 'not_logged']).optional(),
   superseded_by: Id.optional(),
   log_index: LogIndex.optional(),
+  status_signers: z
+    .array(Id)
+    .optional()
+    .describe('If it names a status list from elsewhere: the keys that may sign that'),
   payload: z.record(z.string(), z.unknown()).optional(),
   as_of: Time,
   log_size: Count,

@@ -15,11 +15,13 @@ import { partyRoutes } from './parties.ts'
 import { relayRoutes } from './relay.ts'
 import { routingRoutes } from './routing.ts'
 import { serviceRoutes } from './service.ts'
+import { statusListRoutes } from './status-lists.ts'
 
 export const ROUTES = {
   ...partyRoutes,
   ...domainRoutes,
   ...evidenceRoutes,
+  ...statusListRoutes,
   ...comparisonRoutes,
   ...importRoutes,
   ...routingRoutes,

@@ -1,6 +1,7 @@
 import type { Handlers } from '../call.ts'
 import { attestationHandlers } from './attestations/attestations.ts'
 import { issuingHandlers } from './attestations/issuing.ts'
+import { outsideListHandlers } from './attestations/outside-lists.ts'
 import { statusListHandlers } from './attestations/status-lists.ts'
 import { verificationHandlers } from './attestations/verifications.ts'
 import { explanationHandlers } from './audit/explanations.ts'
@@ -55,6 +56,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...historyHandlers,
   ...logHandlers,
   ...statusListHandlers,
+  ...outsideListHandlers,
   ...healthHandlers,
   correctClock,
   ...integrationHandlers,

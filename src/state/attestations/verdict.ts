@@ -36,8 +36,6 @@ export function examine(
 
   const notes = []
   if (!logged) notes.push('This credential is not in the log, so no ranking uses it.')
-  if (credential.status && logged?.status_index === undefined)
-    notes.push("Its issuer's own status list was not consulted.")
   const isMisdated = logged && correctionOver(clockCorrections(state), logged.log_index + 1)
   if (isMisdated)
     notes.push('It was logged under a clock that was ahead, so other verifiers may find it not yet valid.')

@@ -7,9 +7,11 @@ import { asOf } from '../../../protocol/text/dates.ts'
 import { addCommand, asDateOrTime, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { details, indented, type Lines, note, show } from '../../output.ts'
+import { addStatusOptions, type StatusOptions } from '../../status-options.ts'
 import { logKeyOption, readLogKey } from './log-key.ts'
+import { withOwnLists } from './own-lists.ts'
 
-interface VerifyOptions extends JsonOption {
+interface VerifyOptions extends JsonOption, StatusOptions {
   proof?: string
   logKey?: string
   saveProof?: string
@@ -62,7 +64,8 @@ function verdictLines(verdict: Partial<Verification & OfflineVerdict>): Lines {
   const subject = valid ? (verdict.payload?.credentialSubject as Record<string, unknown> | undefined) : undefined
   const named = (result: string): string => checks.flatMap((one) => (one.result === result ? one.check : [])).join(', ')
   const what = verdict.kind === 'receipt' ? 'receipt' : 'credential'
-  const scope = cannot_know.length > 0 ? ', as far as can be known offline' : ''
+  const unchecked = named('not_checked') && `, but ${named('not_checked')} was not checked`
+  const scope = cannot_know.length > 0 ? ', as far as can be known offline' : unchecked
   const facts = details([
     ['id', verdict.id],
     ['issuer', verdict.issuer],
@@ -86,13 +89,14 @@ function verdictLines(verdict: Partial<Verification & OfflineVerdict>): Lines {
 async function verify(file: string, options: VerifyOptions): Promise<void> {
   const jws = await readJws(file)
   const isOffline = options.proof !== undefined || options.logKey !== undefined
-  const verdict = await (isOffline ? offline : online)(jws, { ...options, asOf: asOf(options.asOf, Date.now()) })
+  const asked = { ...options, asOf: asOf(options.asOf, Date.now()) }
+  const verdict = await withOwnLists(await (isOffline ? offline : online)(jws, asked), asked)
   show(options, verdict, () => verdictLines(verdict))
   if (!verdict.valid) process.exitCode = 1
 }
 
 export function addVerifyCommand(program: Command): void {
-  addCommand(
+  const command = addCommand(
     program,
     'verify <file>',
     'check a credential or a receipt: a file, - for standard input, or the JWS itself',
@@ -105,5 +109,5 @@ export function addVerifyCommand(program: Command): void {
     .option('--save-proof <file>', 'also save the proof that it is in the log')
     .option('--proof <file>', 'verify offline, with this proof')
     .addOption(logKeyOption('with --proof'))
-    .action(verify)
+  addStatusOptions(command).action(verify)
 }

@@ -1,6 +1,7 @@
 // How attestations enter: signed here with a hosted key, or signed elsewhere and submitted.
 
 import { type Credential, checkTimes, readCredential, signAttestation } from '../../../credentials/attestation.ts'
+import type { StatusFinding } from '../../../credentials/status-check.ts'
 import { STATUS_LIST_SIZE } from '../../../credentials/status-list.ts'
 import { openResults } from '../../../credentials/task-results.ts'
 import { fail, LdpError, quote } from '../../../protocol/errors.ts'
@@ -22,6 +23,7 @@ import { forbid, mayKnowSources, reportableDelegate } from '../../access/access.
 import { requireRoomForAttestation } from '../../access/quotas.ts'
 import type { Call, Handlers } from '../../call.ts'
 import type { Transaction } from '../../ledger/transaction.ts'
+import { checkHeldLists, withFinding } from '../../outside-lists/checks.ts'
 import type { Registry } from '../../registry.ts'
 import { yieldToEventLoop } from '../../scheduling/slices.ts'
 import { type Figures, figuresFor } from './figures.ts'
@@ -117,15 +119,18 @@ function issue(
 interface Verified extends Signing {
   credential: Pick<Credential, 'jws' | 'claim' | 'issuedAt' | 'notBefore'>
   task_results: string | undefined
+  finding: StatusFinding | undefined
 }
 
-async function verified({ registry, caller }: Call, jws: string, task_results?: string): Promise<Verified> {
+async function verified(call: Call, jws: string, task_results?: string): Promise<Verified> {
+  const { registry, caller } = call
   // The header and payload are dropped, since thousands may be waiting and the garbage collector copies what they hold.
-  const { issuer: named, kid, claim, issuedAt, notBefore } = readCredential(jws)
+  const { issuer: named, kid, claim, issuedAt, notBefore, status } = readCredential(jws)
   const credential = { jws, issuer: named, kid, claim, issuedAt, notBefore }
   const { issuer, key } = await findSigning(registry.state, credential, registry.checkSignature)
   requireActingFor(caller, issuer.id)
-  return { credential, issuer, key, task_results }
+  const finding = status ? await checkHeldLists(call, { jws, claim, status }, { issuer, key }) : undefined
+  return { credential, issuer, key, task_results, finding }
 }
 
 function checkResults({ credential, task_results }: Verified): void {
@@ -145,15 +150,16 @@ async function checkEachResults(checked: PromiseSettledResult<Verified>[]): Prom
   }
 }
 
-function enter(transaction: Transaction, { credential, issuer, key, task_results }: Verified): Entered {
+function enter(transaction: Transaction, { credential, issuer, key, task_results, finding }: Verified): Entered {
   const { state, at } = transaction
   const { id } = credential.claim
   // Sending the same bytes again gets the first answer, and revives nothing.
   if (findAttestation(state, id)?.seal !== sealOf(credential.jws)) {
     checkTimes(credential, at)
+    if (finding?.result === 'failed') throw finding.error
     append(transaction, attestationBody(state, credential, { issuer: issuer.id, did: key.did }), task_results)
   }
-  return entered(state, id, at)
+  return withFinding(entered(state, id, at), finding)
 }
 
 type BatchReply = Extract<Reply<'submit'>, { results: unknown }>
