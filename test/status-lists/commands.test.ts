@@ -4,7 +4,7 @@ import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import { expect, onTestFinished, test } from 'vitest'
-import { isPublicAddress, listFetcher } from '../../src/cli/node/public-fetch.ts'
+import { isPublicAddress, listFetcher, mayConnect } from '../../src/cli/node/public-fetch.ts'
 import { commandLine } from '../support/cli.ts'
 import { credential, outsideKey } from '../support/outside-issuer.ts'
 import { claim, order } from '../support/registry.ts'
@@ -31,17 +31,16 @@ test('a credential that was revoked in one registry is refused by the commands a
   const [leaked, sound] = [await lab.attest(claim('a', 0.99)), await lab.attest(claim('b', 0.7))]
   await lab.revoke({ id: leaked.id, reason: 'the test set had leaked' })
   const { verify, submit, save } = commandsFor(second)
-  const allow = ['--allow-origin', first.url()]
   const proof = ['--proof', save('proof', await first.admin.getProof({ index: leaked.log_index }))]
   const logKey = ['--log-key', save('key', await first.admin.logKey())]
   const [online, offline, good] = await Promise.all([
-    verify(leaked.jws, ...allow),
-    verify(leaked.jws, ...allow, ...proof, ...logKey),
-    verify(sound.jws, ...allow),
+    verify(leaked.jws),
+    verify(leaked.jws, ...proof, ...logKey),
+    verify(sound.jws),
   ])
   expect([online, offline]).toMatchObject(Array(2).fill({ code: 1, error: { code: 'CREDENTIAL_REVOKED' } }))
   expect([good.code, resultOf(good), good.notes]).toEqual([0, 'passed', [expect.stringMatching(/not in the log/)]])
-  expect(await submit([leaked.jws, sound.jws], ...allow)).toMatchObject({
+  expect(await submit([leaked.jws, sound.jws])).toMatchObject({
     code: 1,
     results: [{ error: { code: 'CREDENTIAL_REVOKED' } }, { id: sound.id, status_list: 'passed' }],
   })
@@ -134,4 +133,13 @@ test('only global unicast addresses are public', () => {
   ]
   expect(special.filter(isPublicAddress)).toEqual([])
   expect(['172.32.0.1', '100.128.0.1', '2a00::1'].every(isPublicAddress)).toBe(true)
+})
+
+test("only a registry's own path may be fetched from a private address, and never from a link-local one", () => {
+  const may = (path, address) => mayConnect(new URL(path, 'http://registry.invalid'), address)
+  expect(may('/v1/status-lists/3?issuer=did%3Akey%3Az6Mk', '10.1.2.3')).toBe(true)
+  for (const path of ['/admin/v1/status-lists/3', '/v1/status-lists/3/../../stop', '/v1/status-lists/3?stop=1'])
+    expect(may(path, '10.1.2.3')).toBe(false)
+  for (const address of ['169.254.0.1', '::ffff:169.254.0.1', 'fe80::1'])
+    expect(may('/v1/status-lists/3', address)).toBe(false)
 })

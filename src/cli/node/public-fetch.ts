@@ -1,4 +1,4 @@
-// Fetches a status list from an address that a credential's author chose, and so never from this machine's own network.
+// Fetches a status list from an address that a credential's author chose, and so not from just any address on a private network.
 import { lookup } from 'node:dns'
 import { BlockList, isIP, type LookupFunction } from 'node:net'
 import { fail, LdpError, ldpError } from '../../protocol/errors.ts'
@@ -26,17 +26,29 @@ export const isPublicAddress = (address: string): boolean =>
     ? !SPECIAL_V4.check(address, 'ipv4')
     : GLOBAL_V6.check(address, 'ipv6') && !SPECIAL_V6.check(address, 'ipv6')
 
-async function fetchPublic(url: string, refusal: (why: string) => LdpError): Promise<string> {
-  const { protocol, hostname } = new URL(url)
+const LINK_LOCAL = subnets('169.254.0.0/16', 'fe80::/10')
+/** Where a Vouchlog registry serves its lists. A request for this means nothing to any other service. */
+const REGISTRY_LIST = /^\/v1\/status-lists\/\d+(\?issuer=[\w:%]+)?$/
+
+/** Registries often run on a private network or on this machine, so their lists may be there too. */
+export function mayConnect({ pathname, search }: URL, address: string): boolean {
+  if (!REGISTRY_LIST.test(pathname + search)) return isPublicAddress(address)
+  return !LINK_LOCAL.check(address, isIP(address) === 6 ? 'ipv6' : 'ipv4')
+}
+
+async function fetchGuarded(url: string, refusal: (why: string) => LdpError): Promise<string> {
+  const target = new URL(url)
+  const { protocol, hostname, pathname, search } = target
+  const isAllowed = (address: string): boolean => mayConnect(target, address)
   const literal = hostname.replace(/^\[|\]$/g, '')
-  if (isIP(literal) && !isPublicAddress(literal)) throw refusal('is not a public address')
-  if (protocol !== 'https:') throw refusal('does not use https')
+  if (isIP(literal) && !isAllowed(literal)) throw refusal('is not a public address')
+  if (protocol !== 'https:' && !REGISTRY_LIST.test(pathname + search)) throw refusal('does not use https')
   let refused: LdpError | undefined
   // The addresses are checked as the connection is made, so a name cannot pass the check and then resolve elsewhere.
   const guarded: LookupFunction = (name, options, done) =>
     lookup(name, options, (error, found, family) => {
       const addresses = typeof found === 'string' ? [found] : found?.map(({ address }) => address)
-      if (!error && !addresses.every(isPublicAddress)) refused = refusal('is not a public address')
+      if (!error && !addresses.every(isAllowed)) refused = refusal('is not a public address')
       done(error ?? refused ?? null, found, family)
     })
   const dispatcher = new (await import('undici')).Agent({ connect: { lookup: guarded } })
@@ -58,7 +70,7 @@ export function listFetcher(allowed: string[]): (url: string) => Promise<string>
     const refusal = (why: string): LdpError =>
       ldpError('FORBIDDEN', `${origin} ${why} (if you trust it, pass --allow-origin ${origin})`)
     try {
-      return await (allowed.includes(origin) ? fetchList(url, {}) : fetchPublic(url, refusal))
+      return await (allowed.includes(origin) ? fetchList(url, {}) : fetchGuarded(url, refusal))
     } catch (error) {
       // A file of credentials must not wait for the same server once for each of its lists.
       if (error instanceof LdpError && error.code === 'UNREACHABLE') silent.add(origin)

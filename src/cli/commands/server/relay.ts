@@ -3,12 +3,15 @@ import { within } from '../../../protocol/errors.ts'
 import type { RelayConfig } from '../../../relay/config.ts'
 import { addCommand, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { nameOf, readText } from '../../input.ts'
 import { untilStopped } from '../../node/stopping.ts'
 import { indented, show, table } from '../../output.ts'
 
 export async function loadRelayConfig(path: string): Promise<RelayConfig> {
-  const [{ readRelayConfig }, text] = await Promise.all([import('../../../relay/config.ts'), readText(path)])
+  const [{ readRelayConfig }, { nameOf, readText }] = await Promise.all([
+    import('../../../relay/config.ts'),
+    import('../../input.ts'),
+  ])
+  const text = await readText(path)
   return within(nameOf(path), () => readRelayConfig(text, process.env))
 }
 

@@ -9,14 +9,7 @@ import { unitOf } from '../reader.ts'
 import type { Columns } from './columns.ts'
 import { plain } from './names.ts'
 import { type DecimalMark, decimalMarkOf, isBlank, readNumber, verdictOf } from './numbers.ts'
-import type { Table } from './table.ts'
-
-export function textAt(cells: string[], at: number | undefined): string {
-  const text = at === undefined ? '' : (cells[at] ?? '').trim()
-  // Normalising is slow, and changes nothing below the combining accents.
-  for (let unit = 0; unit < text.length; unit++) if (text.charCodeAt(unit) >= 0x300) return text.normalize()
-  return text
-}
+import { type Table, textAt } from './table.ts'
 
 /** As in "58.2 ± 4.6". */
 const MARGIN = /\s*\(?(?:±|\+\/-)\s*[\d.,]+\s?%?\)?$/

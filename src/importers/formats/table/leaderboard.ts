@@ -5,8 +5,8 @@ import { listed, refuse } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
 import { shortfall } from '../../values/task-set.ts'
 import type { Measurement } from '../reader.ts'
-import { textAt } from './cells.ts'
 import type { Columns } from './columns.ts'
+import { textAt } from './table.ts'
 
 export type BoardRow = Measurement & { cells: string[] }
 type Total = { count: number; score: number }

@@ -9,12 +9,13 @@ import { whyNotAQuality } from '../../values/metrics.ts'
 import { TaskScores } from '../../values/task-scores.ts'
 import { shortHash, TaskSet } from '../../values/task-set.ts'
 import { describeErrors, type Measurement, type ReadContext, unitOf } from '../reader.ts'
-import { Cells, textAt } from './cells.ts'
+import { Cells } from './cells.ts'
 import type { Columns } from './columns.ts'
 import { type BoardRow, checkOverlap, checkReruns, markPartialRows } from './leaderboard.ts'
 import { isBlank } from './numbers.ts'
 import { checkShape, endedInError, LeftOut, nonResultKind } from './rows.ts'
 import type { Table } from './table.ts'
+import { textAt } from './table.ts'
 
 /** One agent's rows, or one row of a leaderboard. */
 interface Entry extends Pick<Measurement, 'line' | 'version' | 'task'> {

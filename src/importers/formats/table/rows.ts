@@ -3,9 +3,9 @@ import { quote } from '../../../protocol/errors.ts'
 import { plural } from '../../../protocol/text/words.ts'
 import { refuse } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
-import { textAt } from './cells.ts'
 import type { Columns } from './columns.ts'
 import { errorIn, isBlank, isError, isFigure, verdictOf } from './numbers.ts'
+import { textAt } from './table.ts'
 
 const TOTALS =
   'totals?|sub-?total|overall|gesamt(?:ergebnis)?|summe|totale|totaal|total g[eé]n[eé]ral|total geral|итого|合計|合计|总计'

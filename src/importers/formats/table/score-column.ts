@@ -2,10 +2,10 @@
 import { listed, refuse } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
 import { isAccuracy, isKnownQuality, isSuspect, wordsOf } from '../../values/metric-names.ts'
-import { textAt } from './cells.ts'
 import type { Header } from './header.ts'
 import { OTHER_SCORE, PERCENT, plain } from './names.ts'
 import { isFigure, readNumber } from './numbers.ts'
+import { textAt } from './table.ts'
 
 const SCORE_WORD = /^(?:score|acc|accuracy|correct|passed|resolved|solved|success|reward|rating)$/
 

@@ -28,6 +28,13 @@ export function cellText(value: unknown): string {
   return typeof value === 'object' ? JSON.stringify(value) : String(value)
 }
 
+export function textAt(cells: string[], at: number | undefined): string {
+  const text = at === undefined ? '' : (cells[at] ?? '').trim()
+  // Normalising is slow, and changes nothing below the combining accents.
+  for (let unit = 0; unit < text.length; unit++) if (text.charCodeAt(unit) >= 0x300) return text.normalize()
+  return text
+}
+
 export function checkSize(rows: number, columns: number): void {
   if (rows > IMPORT_LIMITS.rows) refuse(`it has more than the limit of ${IMPORT_LIMITS.rows} rows`)
   if (columns > IMPORT_LIMITS.columns) refuse(`it has more than the limit of ${IMPORT_LIMITS.columns} columns`)

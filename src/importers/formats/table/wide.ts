@@ -5,12 +5,12 @@ import { Selection } from '../../options/selection.ts'
 import type { Settings } from '../../options/settings.ts'
 import { isKnownQuality, isSuspect } from '../../values/metric-names.ts'
 import type { ReadContext } from '../reader.ts'
-import { textAt } from './cells.ts'
 import { Header } from './header.ts'
 import { isMeasure } from './names.ts'
 import { isBlank, isFigure } from './numbers.ts'
 import { isTaskId } from './rows.ts'
 import type { Table } from './table.ts'
+import { textAt } from './table.ts'
 
 const NAME_OF = { agents: 'delegate_id', tasks: 'task_id', benchmarks: 'benchmark' }
 /** These describe the whole row, so each score is given them. */
