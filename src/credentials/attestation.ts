@@ -176,7 +176,7 @@ export function checkTimes(credential: Pick<Credential, 'claim' | 'issuedAt' | '
   checkStarted('iat', issuedAt, now)
   checkStarted('nbf', notBefore, now)
   if (claim.valid_until !== undefined && claim.valid_until <= now) {
-    fail('CREDENTIAL_EXPIRED', `the credential expired at ${toTime(claim.valid_until)}, by its validUntil or exp`)
+    fail('CREDENTIAL_EXPIRED', `the credential expired at ${toTime(claim.valid_until)}`)
   }
 }
 

@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { type ErrorCode, fail, quote } from './errors.ts'
 import { LIMITS } from './limits.ts'
+import { plural } from './text/words.ts'
 
 /** Parses JSON of bounded depth. `null` means absent, so members that hold it are dropped unless `keepNulls`. */
 export function parseJson(text: string, what: string, keepNulls = false): unknown {
@@ -78,7 +79,26 @@ function describe(issue: z.core.$ZodIssue, root: unknown, what: string): string 
   const held = issue.path.reduce<unknown>((at, step) => (at as Record<PropertyKey, unknown> | undefined)?.[step], root)
   if (held === undefined && issue.code !== 'custom') return `${place} is required`
   const found = held === undefined || typeof held === 'object' ? '' : ` (got ${quote(held)})`
-  return `${place}: ${issue.message.replace(/^Invalid input: /, '')}${found}`
+  return `${place}: ${inPlainWords(issue)}${found}`
+}
+
+const UNITS: Record<string, string> = { string: 'character', array: 'item' }
+
+/** Rewords zod's own messages. One that a schema gives is kept. */
+function inPlainWords(issue: z.core.$ZodIssue): string {
+  if ((issue.code !== 'too_small' && issue.code !== 'too_big') || !/^Too (small|big): /.test(issue.message)) {
+    return issue.message
+      .replace(/^Invalid option: expected/, 'must be')
+      .replace(/^Invalid input: expected int,.*/, 'must be a whole number')
+      .replace(/^Invalid input: /, '')
+  }
+  const isLow = issue.code === 'too_small'
+  const [bound, unit] = [Number(isLow ? issue.minimum : issue.maximum), UNITS[issue.origin]]
+  const [inclusive, exclusive] = isLow ? ['at least', 'over'] : ['at most', 'under']
+  if (!unit) return `must be ${issue.inclusive === false ? exclusive : inclusive} ${bound}`
+  return isLow && bound === 1
+    ? 'must not be empty'
+    : `must have ${issue.exact ? 'exactly' : inclusive} ${plural(bound, unit)}`
 }
 
 /** Equal values give equal text, whatever the order of their members. Unlike RFC 8785, it takes any JSON. */

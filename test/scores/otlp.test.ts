@@ -184,7 +184,7 @@ test('a huge value that many spans share is refused briefly', async () => {
   const s = await instrumented({ resource: { 'vouchlog.skill': 'x'.repeat(5e6) } })
   for (let n = 0; n < 3000; n++) s.span(chat('a'))
   await s.sendSpans()
-  expect(s.warnings.join()).toMatch(/^.{0,100}"rejectedSpans":3000.*skill: Too big.{0,300}$/)
+  expect(s.warnings.join()).toMatch(/^.{0,100}"rejectedSpans":3000.*skill: must have at most.{0,300}$/)
 })
 
 test('refusals are a Status in the encoding of the request', async () => {

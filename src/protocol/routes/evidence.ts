@@ -113,6 +113,10 @@ export const Verification = z.object({
   status: z.enum([...ATTESTATION_STATUSES, 'not_logged']).optional(),
   superseded_by: Id.optional(),
   log_index: LogIndex.optional(),
+  revocation: z
+    .object({ log_index: LogIndex, at: Time, by: Id.optional(), reason: Text.optional() })
+    .optional()
+    .describe('`by` and `reason` are for callers that may read the entry'),
   payload: z.record(z.string(), z.unknown()).optional(),
   as_of: Time,
   log_size: Count,

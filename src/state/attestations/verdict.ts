@@ -19,6 +19,12 @@ type Findings = Pick<
   'id' | 'issuer' | 'key_status' | 'claim_type' | 'status' | 'superseded_by' | 'log_index' | 'notes'
 >
 
+/** The entry that revoked it. A revocation goes by id, so that signing the credential again does not revive it. */
+export function revocationOf(state: State, { claim }: Credential, issuer: Issuer): number | undefined {
+  const sameId = state.attestations(claim.skill).get(claim.id)
+  return sameId?.issuer === issuer.id ? sameId.revoked : undefined
+}
+
 /** What the log knows of a correctly signed credential, and the checks that remain. A check fails by throwing. */
 export function examine(
   state: State,
@@ -64,10 +70,8 @@ export function examine(
         }
       },
       revocation() {
-        // A revocation goes by id, so that signing the credential again does not revive it.
-        if (sameId?.issuer === issuer.id && sameId.revoked !== undefined) {
-          fail('CREDENTIAL_REVOKED', `it was revoked by entry ${sameId.revoked} of the log`)
-        }
+        const revoked = revocationOf(state, credential, issuer)
+        if (revoked !== undefined) fail('CREDENTIAL_REVOKED', `it was revoked by entry ${revoked} of the log`)
       },
       time: () => checkTimes(isMisdated ? { claim: { ...claim, valid_from: logged.at } } : credential, time),
       issuer: () => requireActive(issuer),

@@ -19,12 +19,7 @@ interface VerifyOptions extends JsonOption {
 async function readJws(given: string): Promise<string> {
   if (/^eyJ[\w-]*\.[\w-]{20,}\.[\w-]*$/.test(given)) return given
   const text = await (await import('../../input.ts')).readText(given)
-  if (!text.startsWith('{')) return text || fail('INVALID_FILE', `${given} is empty`)
-  // `attest --json` and the API wrap the JWS in an object.
-  const { parseJson } = await import('../../../protocol/parse.ts')
-  const { jws, receipt } = parseJson(text, given) as Record<string, unknown>
-  const held = jws ?? receipt
-  return typeof held === 'string' ? held : fail('INVALID_FILE', `${given} is JSON with no "jws" or "receipt" to verify`)
+  return (await import('../../../credentials/pasted-jws.ts')).pastedJws(text, given)
 }
 
 async function offline(jws: string, options: VerifyOptions): Promise<OfflineVerdict> {

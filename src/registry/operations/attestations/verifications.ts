@@ -8,11 +8,14 @@ import { decisionIndex } from '../../../protocol/stored/entries.ts'
 import { toTime } from '../../../protocol/values.ts'
 import { Checklist, failReceiptSignature, isReceiptFor } from '../../../read-models/checklist.ts'
 import { candidateKeys, findSigning } from '../../../state/attestations/signers.ts'
-import { examine, STATUS_CHECKS } from '../../../state/attestations/verdict.ts'
+import { examine, revocationOf, STATUS_CHECKS } from '../../../state/attestations/verdict.ts'
+import { clockCorrections, timeAsRead } from '../../../state/log-time.ts'
 import type { State } from '../../../state/state.ts'
+import { mayReadEntry } from '../../access/access.ts'
 import { readEntry } from '../../archive/entries.ts'
 import type { Call, Handlers } from '../../call.ts'
 import { type AsOf, resolveAsOf, withState } from '../../past/as-of.ts'
+import { viewEntries } from '../log/history.ts'
 
 const CHECKS = {
   attestation: ['format', 'key', 'signature', ...STATUS_CHECKS],
@@ -22,6 +25,15 @@ const CHECKS = {
 /** Filled in as the checks go, so that a failure still shows what was known by then. */
 type Findings = Partial<Verification>
 
+async function describeRevocation(call: Call, log_index: number): Promise<NonNullable<Verification['revocation']>> {
+  const { store, state } = call.registry
+  const stored = await readEntry(store, log_index)
+  const at = toTime(timeAsRead(clockCorrections(state), stored.entry.at, log_index))
+  if (!mayReadEntry(state, call.caller, stored.entry)) return { log_index, at }
+  const [view] = await viewEntries(call, [stored])
+  return { log_index, at, by: stored.entry.by, reason: view?.annex?.reason as string | undefined }
+}
+
 async function checkAttestation(call: Call, list: Checklist, jws: string, asOf: AsOf, found: Findings): Promise<void> {
   const credential = readCredential(jws)
   const read = <T>(use: (state: State) => T): Promise<T> => withState(call, asOf.size, credential.claim.skill, use)
@@ -30,11 +42,16 @@ async function checkAttestation(call: Call, list: Checklist, jws: string, asOf: 
   await read((state) => candidateKeys(state, credential))
   list.begin('signature')
   const signing = await read((state) => findSigning(state, credential, call.registry.checkSignature))
-  await read((state) => {
+  const revoked = await read((state) => {
     const { findings, checks } = examine(state, credential, signing, asOf.time)
     Object.assign(found, findings)
     for (const name of STATUS_CHECKS) list.attempt(name, checks[name])
+    return revocationOf(state, credential, signing.issuer)
   })
+  if (revoked === undefined) return
+  found.revocation = await describeRevocation(call, revoked)
+  const { at, by, reason } = found.revocation
+  found.notes?.push(`It was revoked at ${at}${by ? ` by ${by}` : ''}.${reason ? ` The reason given: ${reason}` : ''}`)
 }
 
 async function checkReceipt(

@@ -19,7 +19,7 @@ import type { Registry } from '../../registry.ts'
 import { PARTITIONS, partiesOf, partitionOf, topicKey, WHOLE_LOG } from '../../search/index-keys.ts'
 
 /** Returns only the first of the entries if their annexes would make the page too long. */
-async function viewEntries({ registry, caller }: Call, stored: Stored[]): Promise<EntryView[]> {
+export async function viewEntries({ registry, caller }: Call, stored: Stored[]): Promise<EntryView[]> {
   const readable = new Set(
     stored.filter(({ entry }) => entry.annex && mayReadAnnex(registry.state, caller, entry)).map(({ index }) => index),
   )

@@ -7,7 +7,7 @@ import { ATTESTED_CLAIM_TYPES, DEFAULT_TRUST_DOMAIN } from '../../../protocol/va
 import { isListed } from '../../../state/parties/parties.ts'
 import { newKeyId } from '../../access/keyring.ts'
 import { requireRoomForKey } from '../../access/quotas.ts'
-import type { Handlers } from '../../call.ts'
+import type { Call, Handlers } from '../../call.ts'
 import { annexOf } from '../../ledger/transaction.ts'
 import { enrolmentEntries } from './enrolment.ts'
 import { newSigningKey } from './keys.ts'
@@ -20,9 +20,16 @@ function granted(asked: AskedAccreditation | undefined): Accreditation | undefin
   return { claim_types: [...new Set(claim_types)], skills: asked.skills }
 }
 
+/** Not a rule of `admit`, since logs from release 0.1.0 may hold such a skill. */
+function requireNamedSkills({ registry }: Call, id: string, skills: string[] | undefined): void {
+  if (!skills?.includes('*') || registry.state.parties.get(id)?.assigned_skills?.includes('*')) return
+  fail('INVALID_REQUEST', `skills: "*" means any skill only in an issuer's accreditation: name each of a delegate's`)
+}
+
 export const partyHandlers = {
   async enrol(call, { id, role, public_jwk, ...settings }) {
     const { keyring } = call.registry
+    requireNamedSkills(call, id, settings.skills)
     const accreditation = granted(settings.accreditation)
     const signing_key = role === 'issuer' || public_jwk ? newSigningKey(keyring, public_jwk) : undefined
     const { key_id, ...enrolled } = await call.write((transaction) => {
@@ -56,6 +63,7 @@ export const partyHandlers = {
     if (Object.keys(settings).length === 0) {
       fail('INVALID_REQUEST', `nothing to change in ${quote(id)}: give owner, trust_domain, skills or accreditation`)
     }
+    requireNamedSkills(call, id, settings.skills)
     const accreditation = granted(settings.accreditation)
     return call.write((transaction) => ({
       id,
