@@ -8,6 +8,10 @@ export interface JsonOption {
   json?: boolean
 }
 
+export interface WriteOptions extends JsonOption {
+  dryRun?: boolean
+}
+
 type Declaration = [parent: Command, usage: string, summary: string, examples: string[], options?: CommandOptions]
 
 /** A command with examples under its help. It has no `--json`, as suits one that only holds subcommands. */

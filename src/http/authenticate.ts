@@ -2,10 +2,10 @@ import type { Context } from 'hono'
 import { fail } from '../protocol/errors.ts'
 import { type Operation, ROUTES } from '../protocol/routes/index.ts'
 import type { Route } from '../protocol/routes/route.ts'
-import { forbid, VISITOR } from '../registry/access/access.ts'
+import { requireRole, VISITOR } from '../registry/access/access.ts'
 import type { Registry } from '../registry/registry.ts'
 import type { Party } from '../state/rows.ts'
-import { requireSameOrigin, signedIn } from './session.ts'
+import { requireSameOrigin, requireShownParty, signedIn } from './session.ts'
 
 /** What needs no key on a registry that its operator has made public. */
 const OPEN_WHEN_PUBLIC: readonly Operation[] = [
@@ -40,11 +40,12 @@ export function authoriseRoute(
   if (route.roles === 'public') return VISITOR
   const key = presentedKey(c)
   const caller = key === undefined ? signedIn(c, registry) : registry.authenticate(key)
+  if (key === undefined) requireShownParty(c, caller)
   if (!caller) {
     if (admitsVisitors) return VISITOR
     fail('UNAUTHENTICATED', 'this needs an API key: send Authorization: Bearer <api key>')
   }
   if (key === undefined && route.method !== 'GET') requireSameOrigin(c, registry)
-  if (route.roles.includes(caller.role)) return caller
-  return forbid(caller, `use ${route.method} ${route.path}, which is for: ${route.roles.join(', ')}`)
+  requireRole(caller, route)
+  return caller
 }

@@ -3,8 +3,9 @@ import { equalBytes } from '@noble/curves/utils.js'
 import type { Context } from 'hono'
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie'
 import { toBase64url, utf8 } from '#platform'
-import { fail } from '../protocol/errors.ts'
+import { fail, quote } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
+import { SHOWN_PARTY } from '../protocol/session.ts'
 import type { Registry } from '../registry/registry.ts'
 import type { Party } from '../state/rows.ts'
 
@@ -50,6 +51,14 @@ export function signedIn(c: Context, registry: Registry): Party | undefined {
   const isCurrent = left > 0 && left <= SESSION_SECONDS * 1000 + LIMITS.clockSkewMs
   const holds = isCurrent && party?.key_ids.at(-1) === keyId && party.status === 'active'
   return holds ? party : undefined
+}
+
+/** Tabs share the cookie, so a sign-in in one must not let another act under a name that it does not show. */
+export function requireShownParty(c: Context, party: Party | undefined): void {
+  const shown = c.req.header(SHOWN_PARTY)
+  if (shown === undefined || (party && shown === encodeURIComponent(party.id))) return
+  const cause = party ? `this browser has since signed in as ${quote(party.id)}` : 'your session has ended'
+  fail('UNAUTHENTICATED', `${cause}: sign in again`)
 }
 
 /** SameSite alone lets sibling subdomains and other ports through. Over plain HTTP browsers send only Origin. */

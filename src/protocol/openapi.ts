@@ -15,6 +15,7 @@ import { ROUTES } from './routes/index.ts'
 import * as lineage from './routes/lineage.ts'
 import * as log from './routes/log.ts'
 import * as parties from './routes/parties.ts'
+import * as previews from './routes/previews.ts'
 import { pathParameters, type Route } from './routes/route.ts'
 import * as routing from './routes/routing.ts'
 import * as claims from './stored/claims.ts'
@@ -29,7 +30,7 @@ function componentNames(): Map<z.core.$ZodType, string> {
   const vocabulary = [ldp, { CardQuality: ldp.Quality }, claims, contracts, entries, rankings]
   const routes = [parties, evidence, routing, log, consoleRoutes, contractRoutes, lineage, identities, auditRoutes]
   const others = { Id, Score, Role, ClaimType, VerificationStatus, Policy }
-  const exported = Object.entries(Object.assign({}, ...vocabulary, ...routes, others))
+  const exported = Object.entries(Object.assign({}, ...vocabulary, ...routes, previews, others))
   return new Map(exported.flatMap(([name, value]) => (value instanceof z.ZodType ? [[value, name]] : [])))
 }
 

@@ -21,7 +21,11 @@ export class Call {
   write<T>(apply: Write<T>['apply'], options?: WriteOptions): Promise<T> {
     const { id, key_ids } = this.caller
     const idempotency = this.#idempotency
-    return this.registry.ledger.write({ by: id, keyId: key_ids.at(-1), idempotency, apply, ...options })
+    return this.submit({ by: id, keyId: key_ids.at(-1), idempotency, apply, ...options })
+  }
+
+  protected submit<T>(write: Write<T>): Promise<T> {
+    return this.registry.ledger.write(write)
   }
 }
 

@@ -67,6 +67,8 @@ export class Registry {
   readonly publicUrl: string
   /** Declarations of a compromise are queued, since each is followed by a pass over all attestations. */
   readonly compromises = new FairQueue('declarations')
+  /** Each preview holds a copy of the state and a ranker, so one runs at a time. */
+  readonly previews = new FairQueue('previews')
   readonly #options: RegistryOptions
   readonly #snapshotter: Snapshotter
   readonly #memos = new Memos()

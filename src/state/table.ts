@@ -9,9 +9,9 @@ const JOURNAL_LENGTH = 1 << 15
 export class Table<V> {
   readonly #places: Map<string, number>
   readonly #sharesPlaces: boolean
-  readonly #keys: string[] = []
-  readonly #values: V[] = []
-  readonly #changedAt: number[] = []
+  #keys: string[] = []
+  #values: V[] = []
+  #changedAt: number[] = []
   readonly #log: { readonly size: number }
   #journal: number[] = []
   #revision = 0
@@ -85,6 +85,12 @@ export class Table<V> {
     if (this.#journal.length === 2 * JOURNAL_LENGTH) this.#journal = this.#journal.slice(JOURNAL_LENGTH)
     this.#journal.push(place)
     this.#revision++
+  }
+
+  protected copyRowsOf(original: Table<V>): void {
+    this.#keys = original.#keys.slice()
+    this.#values = original.#values.slice()
+    this.#changedAt = original.#changedAt.slice()
   }
 
   /** The places changed since `revision`, with repeats; undefined when that is too long ago to tell. */

@@ -12,6 +12,7 @@ import { integrationRoutes } from './integrations.ts'
 import { lineageRoutes } from './lineage.ts'
 import { logRoutes } from './log.ts'
 import { partyRoutes } from './parties.ts'
+import { previewRoutes } from './previews.ts'
 import { relayRoutes } from './relay.ts'
 import { routingRoutes } from './routing.ts'
 import { serviceRoutes } from './service.ts'
@@ -22,6 +23,7 @@ export const ROUTES = {
   ...evidenceRoutes,
   ...comparisonRoutes,
   ...importRoutes,
+  ...previewRoutes,
   ...routingRoutes,
   ...decisionBatchRoutes,
   ...logRoutes,

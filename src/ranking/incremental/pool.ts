@@ -3,7 +3,7 @@
 import { LRUCache } from 'lru-cache'
 import type { Policy } from '../../protocol/stored/policy.ts'
 import { dayOf } from '../../protocol/values.ts'
-import { hasSkill } from '../../state/parties/parties.ts'
+import { isRanked } from '../../state/parties/parties.ts'
 import { requireSkill } from '../../state/parties/skills.ts'
 import type { Attestation, Party, Series } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
@@ -191,8 +191,8 @@ export class Pool implements SkillContext, Scoring {
     this.#putCells(id, cellsOf(sources, this.policy, this.#step))
     if (records.some(({ settled }) => settled?.[0] === this.#step)) this.#unsettled.add(id)
     const evidenceOwners = this.#noteOwners(subject)
-    const isRanked = delegate.status === 'active' && hasSkill(delegate, this.skill)
-    this.profiles.set(id, isRanked ? profileOf(subject, sources.current, evidenceOwners) : undefined)
+    const profile = isRanked(delegate, this.skill) ? profileOf(subject, sources.current, evidenceOwners) : undefined
+    this.profiles.set(id, profile)
     return 1
   }
 

@@ -22,6 +22,8 @@ const SLICE = 256
 /** Bounded by size, since `max` would allocate all its room at once. */
 const ROWS_KEPT = { maxSize: 4096, sizeCalculation: () => 1 }
 
+export type Position = Pick<Placing, 'delegate_id' | 'rank' | 'trust_score'>
+
 export class IncrementalRanker implements Ranker {
   readonly #state: State
   readonly #skills: Skills
@@ -68,6 +70,16 @@ export class IncrementalRanker implements Ranker {
       rank: place + 1,
     }))
     return { ...head, matches: isFound ? places.length : head.total, delegates }
+  }
+
+  /** The whole ranking, without the explanations that are most of its cost. */
+  positions(asked: Filters, { time, asker }: Pick<RankContext, 'time' | 'asker'>): Position[] {
+    const { first } = ordered(this.#view(asked.skill, time, asker), withDomain(asked, asker), Number.POSITIVE_INFINITY)
+    return first.map(({ delegate_id, quality }, place) => ({
+      delegate_id,
+      rank: place + 1,
+      trust_score: quality?.low ?? null,
+    }))
   }
 
   choose(query: PickQuery, context: ChoiceContext): Choice {

@@ -3,6 +3,7 @@
 
 import { fail, quote } from '../../protocol/errors.ts'
 import type { Filters } from '../../protocol/rankings.ts'
+import type { Route } from '../../protocol/routes/route.ts'
 import type { ObservationSummary } from '../../protocol/stored/claims.ts'
 import type { Entry } from '../../protocol/stored/entries.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
@@ -33,6 +34,11 @@ export const oversees = ({ role }: Party): boolean => role === 'admin' || role =
 export function forbid(caller: Party, what: string): never {
   const who = caller === VISITOR ? 'a visitor' : `${quote(caller.id)}, whose role is ${caller.role},`
   return fail('FORBIDDEN', `${who} may not ${what}`)
+}
+
+export function requireRole(caller: Party, { method, path, roles }: Pick<Route, 'method' | 'path' | 'roles'>): void {
+  if (roles === 'public' || roles.includes(caller.role)) return
+  forbid(caller, `use ${method} ${path}, which is for: ${roles.join(', ')}`)
 }
 
 function forbidCrossing(caller: Party, verb: string, { id }: Delegate): never {

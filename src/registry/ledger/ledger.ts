@@ -64,13 +64,17 @@ export class Ledger {
     return time
   }
 
+  requireOpenTo(write: Write<unknown>): void {
+    if (this.#closed) throw this.#closed
+    // The server's own writes at start-up have no API key. They are let through even if the log is ahead of the
+    // clock, since the server must start before an admin can correct that.
+    if (write.keyId !== undefined && write.batching !== 'by_clock') requireNotAhead(this.state.at, this.#clock())
+  }
+
   /** Resolves once the write is durable. */
   write<T>(write: Write<T>): Promise<T> {
     return new Promise<T>((resolve, reject) => {
-      if (this.#closed) throw this.#closed
-      // The server's own writes at start-up have no API key. They are let through even if the log is ahead of the
-      // clock, since the server must start before an admin can correct that.
-      if (write.keyId !== undefined && write.batching !== 'by_clock') requireNotAhead(this.state.at, this.#clock())
+      this.requireOpenTo(write)
       this.#queue.add({ write, resolve, reject })
       this.#sequencing ??= this.#sequence()
     })

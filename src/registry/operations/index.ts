@@ -21,6 +21,7 @@ import { directoryHandlers } from './parties/directory.ts'
 import { domainHandlers } from './parties/domains.ts'
 import { keyHandlers } from './parties/keys.ts'
 import { partyHandlers } from './parties/parties.ts'
+import { previewHandler } from './previews/previews.ts'
 import { relayJobHandlers } from './relay/jobs.ts'
 import { decideBatch } from './routing/decision-batches.ts'
 import { decisionHandlers } from './routing/decisions.ts'
@@ -44,6 +45,14 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...issuingHandlers,
   ...attestationHandlers,
   ...importHandlers,
+  preview: previewHandler({
+    ...partyHandlers,
+    ...keyHandlers,
+    ...voidingHandlers,
+    ...issuingHandlers,
+    ...attestationHandlers,
+    ...policyHandlers,
+  }),
   ...verificationHandlers,
   compare,
   ...rankingHandlers,

@@ -42,6 +42,9 @@ export function hasSkill(delegate: Delegate, skill: string): boolean {
   return delegate.assigned_skills.includes(skill) || !!delegate.card?.capabilities.some(({ name }) => name === skill)
 }
 
+export const isRanked = (delegate: Delegate, skill: string): boolean =>
+  delegate.status === 'active' && hasSkill(delegate, skill)
+
 export function skillsOf(delegate: Delegate): string[] {
   return [...new Set([...(delegate.card?.capabilities.map(({ name }) => name) ?? []), ...delegate.assigned_skills])]
 }

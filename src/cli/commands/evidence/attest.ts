@@ -3,11 +3,21 @@ import { type Command, Option } from 'commander'
 import { fail, within } from '../../../protocol/errors.ts'
 import type { Entered } from '../../../protocol/routes/evidence.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
-import { addCommand, asCount, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } from '../../command.ts'
+import {
+  addCommand,
+  asCount,
+  asEndTime,
+  asNumber,
+  asTime,
+  fieldsOf,
+  type JsonOption,
+  type WriteOptions,
+} from '../../command.ts'
 import { connect } from '../../connect.ts'
+import { dryRunOption, showPreview } from '../../dry-run.ts'
 import { asScore, note, plural, progress, show, table } from '../../output.ts'
 
-interface AttestOptions extends JsonOption {
+interface AttestOptions extends WriteOptions {
   score?: number
   sampleSize?: number
   benchmark?: string
@@ -47,7 +57,7 @@ async function signOffline(request: Input<'attest'>, key: string): Promise<strin
   return signClaim(await (await import('../../key-files.ts')).readSigner(key), request)
 }
 
-async function attest(delegate: string, options: AttestOptions): Promise<void> {
+async function attest(delegate: string, { dryRun, ...options }: AttestOptions): Promise<void> {
   const request = await requestOf(delegate, options)
   if (options.signOnly) {
     const jws = await signOffline(request, options.key as string)
@@ -55,8 +65,11 @@ async function attest(delegate: string, options: AttestOptions): Promise<void> {
   }
   const signer =
     options.key === undefined ? undefined : await (await import('../../key-files.ts')).readSigner(options.key)
-  const { attestOne } = await import('../../../importers/publish/one.ts')
-  const made = await attestOne(await connect(), request, signer)
+  const { attestOne, credentialFor } = await import('../../../importers/publish/one.ts')
+  const client = await connect()
+  const jws = await credentialFor(client, request, signer)
+  if (dryRun) return jws ? showPreview('submit', { jws }, options) : showPreview('attest', request, options)
+  const made = await attestOne(client, request, jws)
   const figures = `${asScore(made.quality_score)} on ${plural(made.sample_size, 'task')}`
   const attested = `Attested ${delegate} at ${figures}, as ${request.claim_type} (entry ${made.log_index}).`
   show(options, made, () => [attested, `  ${made.id}`], made.notes)
@@ -137,6 +150,7 @@ export function addAttestCommands(program: Command): void {
       '--sign-only',
       'with --key and --model-version: print the credential for `vouchlog submit`; needs no server',
     )
+    .addOption(dryRunOption().conflicts('signOnly'))
     .action(attest)
 
   addCommand(program, 'submit <files...>', 'log credentials that an enrolled issuer signed elsewhere', [

@@ -3,8 +3,9 @@ import type { Command } from 'commander'
 import { fail } from '../../../protocol/errors.ts'
 import type { AttestationView } from '../../../protocol/routes/evidence.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
-import { addCommand, asCount, fieldsOf, type JsonOption } from '../../command.ts'
+import { addCommand, asCount, fieldsOf, type JsonOption, type WriteOptions } from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
+import { dryRunOption, showPreview } from '../../dry-run.ts'
 import { asScore, type Cell, details, plural, show, table } from '../../output.ts'
 
 const HEADER = ['ID', 'DELEGATE', 'SKILL', 'ISSUER', 'BENCHMARK', 'SCORE', 'TASKS', 'DATE', 'STATUS']
@@ -65,8 +66,10 @@ async function list(id: string | undefined, options: JsonOption & { results?: bo
   show(options, all, () => table(HEADER, all.map(rowOf), 'No attestation matches.'))
 }
 
-async function revoke(id: string, options: JsonOption & { reason: string }): Promise<void> {
-  const revoked = await (await connect()).revoke({ id, reason: options.reason })
+async function revoke(id: string, options: WriteOptions & { reason: string }): Promise<void> {
+  const input = { id, reason: options.reason }
+  if (options.dryRun) return showPreview('revoke', input, options)
+  const revoked = await (await connect()).revoke(input)
   show(options, revoked, () => [
     `Revoked ${id} (entry ${revoked.log_index}).`,
     `${revoked.now_counts ?? 'No other attestation'} counts in its place.`,
@@ -91,5 +94,6 @@ export function addAttestationCommands(program: Command): void {
     'vouchlog revoke urn:uuid:5c1f… --reason "the test set had leaked"',
   ])
     .requiredOption('--reason <text>', 'why, for the history')
+    .addOption(dryRunOption())
     .action(revoke)
 }

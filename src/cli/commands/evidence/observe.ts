@@ -9,8 +9,9 @@ import type { Sent } from '../../../importers/observations/send.ts'
 import { IMPORT_FLAGS } from '../../../importers/options/flags.ts'
 import { fail } from '../../../protocol/errors.ts'
 import type { Input, Reply } from '../../../protocol/routes/index.ts'
-import { addCommand, asEndTime, asNumber, asTime, fieldsOf, type JsonOption } from '../../command.ts'
+import { addCommand, asEndTime, asNumber, asTime, fieldsOf, type JsonOption, type WriteOptions } from '../../command.ts'
 import { connect } from '../../connect.ts'
+import { dryRunOption, showPreview } from '../../dry-run.ts'
 import { note, plural, print, progress, show } from '../../output.ts'
 import { Revisions } from './revisions.ts'
 
@@ -155,8 +156,10 @@ async function observe(file: string | undefined, options: Options): Promise<void
   })
 }
 
-async function voidObservations(id: string, options: JsonOption): Promise<void> {
-  const voiding = await (await connect()).voidObservations({ ...fieldsOf<Input<'voidObservations'>>(options), id })
+async function voidObservations(id: string, { dryRun, ...options }: WriteOptions): Promise<void> {
+  const input = { ...fieldsOf<Input<'voidObservations'>>(options), id }
+  if (dryRun) return showPreview('voidObservations', input, options)
+  const voiding = await (await connect()).voidObservations(input)
   show(options, voiding, () =>
     print(`Voided ${plural(voiding.voided, 'observation')} by ${id} (entry ${voiding.log_index}).`),
   )
@@ -198,5 +201,6 @@ export function addObserveCommands(program: Command): void {
     .requiredOption('--since <time>', 'the start of the period', asTime)
     .option('--until <time>', 'its end (default: now)', asEndTime)
     .option('--reason <text>', 'why, for the history')
+    .addOption(dryRunOption())
     .action(voidObservations)
 }

@@ -5,8 +5,17 @@ import { fail, quote } from '../../../protocol/errors.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
 import type { Principal } from '../../../protocol/routes/parties.ts'
 import type { AttestedClaimType } from '../../../protocol/values.ts'
-import { addBareCommand, addCommand, asCount, collect, fieldsOf, type JsonOption } from '../../command.ts'
+import {
+  addBareCommand,
+  addCommand,
+  asCount,
+  collect,
+  fieldsOf,
+  type JsonOption,
+  type WriteOptions,
+} from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
+import { dryRunOption, showPreview } from '../../dry-run.ts'
 import { asScore, type Cell, details, optionalTable, plural, show, table } from '../../output.ts'
 import { addDomainCommands } from './domains.ts'
 import { accreditedSkills } from './enrol.ts'
@@ -50,7 +59,7 @@ function describe(party: Principal): string[] {
   ])
 }
 
-interface AmendOptions extends JsonOption {
+interface AmendOptions extends WriteOptions {
   owner?: string
   trustDomain?: string
   addSkill?: string[]
@@ -78,6 +87,7 @@ async function amend(id: string, options: AmendOptions): Promise<void> {
   } else if (addTier || removeTier) fail('INVALID_REQUEST', `tiers are for issuers, and ${quote(id)} is not one`)
   else if (addSkill || removeSkill) changes.skills = changed(party.assigned_skills ?? [], addSkill, removeSkill)
   else if ((owner ?? trustDomain) === undefined) fail('INVALID_REQUEST', 'nothing to change: --help lists what can be')
+  if (options.dryRun) return showPreview('amend', changes, options)
   const amended = await client.amend(changes)
   const now = await client.getPrincipal({ id })
   show(options, amended, () => [`Amended ${id} (entry ${amended.log_index}).`, '', describe(now)])
@@ -135,6 +145,7 @@ export function addPartyCommands(program: Command): void {
     .option('--remove-skill <skill>', 'undo that; repeatable', collect)
     .option('--add-tier <tier>', 'accredit an issuer for issuer_attested or externally_benchmarked', collect)
     .option('--remove-tier <tier>', 'undo that', collect)
+    .addOption(dryRunOption())
     .action(amend)
   addCommand(parties, 'track-record <id>', "how an issuer's or a router's scores compare with everyone else's", [
     'vouchlog parties track-record router-eu',

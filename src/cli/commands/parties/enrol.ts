@@ -3,11 +3,12 @@ import type { Command } from 'commander'
 import { fail } from '../../../protocol/errors.ts'
 import type { PartyStatus } from '../../../protocol/stored/entries.ts'
 import type { AttestedClaimType, Role } from '../../../protocol/values.ts'
-import { addCommand, collect, type JsonOption } from '../../command.ts'
+import { addCommand, collect, type WriteOptions } from '../../command.ts'
 import { connect } from '../../connect.ts'
+import { dryRunOption, showPreview } from '../../dry-run.ts'
 import { details, indented, show } from '../../output.ts'
 
-interface EnrolOptions extends JsonOption {
+interface EnrolOptions extends WriteOptions {
   role: Role
   owner?: string
   trustDomain?: string
@@ -28,7 +29,9 @@ async function enrol(id: string, options: EnrolOptions): Promise<void> {
     publicKey === undefined ? undefined : await (await import('../../key-files.ts')).readPublicKey(publicKey)
   const claim_types = [...new Set(tier ?? (['issuer_attested'] as const))]
   const scope = isIssuer ? { accreditation: { claim_types, skills: accreditedSkills(skill ?? []) } } : { skills: skill }
-  const enrolled = await (await connect()).enrol({ id, role, owner, trust_domain: trustDomain, public_jwk, ...scope })
+  const input = { id, role, owner, trust_domain: trustDomain, public_jwk, ...scope }
+  if (options.dryRun) return showPreview('enrol', input, options)
+  const enrolled = await (await connect()).enrol(input)
   const facts = details([
     ['API key', enrolled.api_key],
     ['signs as', enrolled.did && `${enrolled.did} (${public_jwk ? 'its own key' : 'a key that the registry hosts'})`],
@@ -69,13 +72,17 @@ export function addEnrolmentCommands(program: Command): void {
       collect,
     )
     .option('--public-key <key>', "an issuer's own public key: a JWK or PEM file, or its text (default: a hosted key)")
+    .addOption(dryRunOption())
     .action(enrol)
 
   for (const [name, status, summary] of STATUS_COMMANDS) {
     addCommand(program, `${name} <id>`, summary, [`vouchlog ${name} router-eu --reason "ticket 4711"`])
       .option('--reason <text>', 'why, for its history')
-      .action(async (id: string, options: JsonOption & { reason?: string }) => {
-        const changed = await (await connect()).setStatus({ id, status, reason: options.reason })
+      .addOption(dryRunOption())
+      .action(async (id: string, options: WriteOptions & { reason?: string }) => {
+        const input = { id, status, reason: options.reason }
+        if (options.dryRun) return showPreview('setStatus', input, options)
+        const changed = await (await connect()).setStatus(input)
         show(options, changed, () => `${id} is now ${status} (entry ${changed.log_index}).`)
       })
   }

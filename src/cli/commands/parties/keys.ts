@@ -2,8 +2,9 @@
 import type { Command } from 'commander'
 import { fail, quote } from '../../../protocol/errors.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
-import { addBareCommand, addCommand, asTime, fieldsOf, type JsonOption } from '../../command.ts'
+import { addBareCommand, addCommand, asTime, fieldsOf, type JsonOption, type WriteOptions } from '../../command.ts'
 import { connect } from '../../connect.ts'
+import { dryRunOption, showPreview } from '../../dry-run.ts'
 import { note, plural, show, table } from '../../output.ts'
 import { SHOWN_ONCE } from './enrol.ts'
 
@@ -37,22 +38,26 @@ async function list(id: string, options: JsonOption): Promise<void> {
   show(options, keys, () => table(['KEY', 'STATUS', 'HELD BY', 'ENTRY', 'RETIRED', 'VOID FROM'], rows))
 }
 
-async function rotate(id: string, options: JsonOption & { publicKey?: string; hosted?: boolean }): Promise<void> {
+async function rotate(id: string, options: WriteOptions & { publicKey?: string; hosted?: boolean }): Promise<void> {
   const public_jwk = await (await keyFiles()).readPublicKey(options.publicKey)
   const client = await connect()
   if (!public_jwk && !options.hosted && (await client.getPrincipal({ id })).keys?.at(-1)?.hosted === false) {
     fail('INVALID_REQUEST', `${quote(id)} keeps its own key: pass the new one as --public-key, or pass --hosted`)
   }
-  const rotated = await client.rotateKey({ id, public_jwk, hosted: options.hosted })
+  const input = { id, public_jwk, hosted: options.hosted }
+  if (options.dryRun) return showPreview('rotateKey', input, options)
+  const rotated = await client.rotateKey(input)
   show(options, rotated, () => [
     `${id} now signs as ${rotated.did} (entry ${rotated.log_index}).`,
     'What its old key put in the log stays valid.',
   ])
 }
 
-async function compromise(id: string, options: JsonOption & { since: string }): Promise<void> {
+async function compromise(id: string, { dryRun, ...options }: WriteOptions & { since: string }): Promise<void> {
+  const input = { ...fieldsOf<Input<'declareCompromise'>>(options), id }
+  if (dryRun) return showPreview('declareCompromise', input, options)
   const client = await connect()
-  const declared = await client.declareCompromise({ ...fieldsOf<Input<'declareCompromise'>>(options), id })
+  const declared = await client.declareCompromise(input)
   const { did, keys } = await client.getPrincipal({ id })
   const voided = plural(declared.attestations_voided, 'attestation')
   show(options, declared, () => [
@@ -64,7 +69,8 @@ async function compromise(id: string, options: JsonOption & { since: string }): 
   ])
 }
 
-async function replaceApiKey(id: string, options: JsonOption): Promise<void> {
+async function replaceApiKey(id: string, options: WriteOptions): Promise<void> {
+  if (options.dryRun) return showPreview('replaceApiKey', { id }, options)
   const replaced = await (await connect()).replaceApiKey({ id })
   show(options, replaced, () => [
     `The old API key of ${id} has stopped (entry ${replaced.log_index}).`,
@@ -92,6 +98,7 @@ export function addKeyCommands(program: Command): void {
   ])
     .option('--public-key <key>', 'its own new public key: a JWK or PEM file, or its text')
     .option('--hosted', 'have the registry host the key of an issuer that kept its own')
+    .addOption(dryRunOption())
     .action(rotate)
   addCommand(keys, 'compromise <issuer>', 'void what a key put in the log from a time on; this cannot be undone', [
     'vouchlog keys compromise lab --since 2027-01-02 --reason "key found in a CI log"',
@@ -99,8 +106,11 @@ export function addKeyCommands(program: Command): void {
     .requiredOption('--since <time>', 'the earliest time at which someone else may have had it', asTime)
     .option('--did <did>', 'the key that leaked, from `keys list`; needed if it has had several since that time')
     .option('--reason <text>', 'what happened, for its history')
+    .addOption(dryRunOption())
     .action(compromise)
   addCommand(keys, 'replace-api-key <id>', "replace any party's API key; the old one stops at once", [
     'vouchlog keys replace-api-key router-eu',
-  ]).action(replaceApiKey)
+  ])
+    .addOption(dryRunOption())
+    .action(replaceApiKey)
 }

@@ -1,9 +1,10 @@
 import type { Command } from 'commander'
 import { fail } from '../../../protocol/errors.ts'
-import type { Reply } from '../../../protocol/routes/index.ts'
+import type { Input, Reply } from '../../../protocol/routes/index.ts'
 import { isDecimal } from '../../../protocol/text/decimal.ts'
-import { addBareCommand, addCommand, type JsonOption } from '../../command.ts'
+import { addBareCommand, addCommand, type JsonOption, type WriteOptions } from '../../command.ts'
 import { connect } from '../../connect.ts'
+import { dryRunOption, showPreview } from '../../dry-run.ts'
 import { optionalTable, show, table } from '../../output.ts'
 
 /** Each is `name=value`, a JSON object, or a file that holds one, such as the output of `policy --json`. */
@@ -39,12 +40,17 @@ async function showPolicy(inForce: Reply<'getPolicy'>, options: JsonOption): Pro
   ])
 }
 
+async function change(changes: Input<'setPolicy'>, options: WriteOptions): Promise<void> {
+  if (options.dryRun) return showPreview('setPolicy', changes, options)
+  await showPolicy(await (await connect()).setPolicy(changes), options)
+}
+
 /** Without a benchmark, the rule chooses the skill's scale again. */
-async function pinScale(skill: string, benchmark: string | undefined, options: JsonOption): Promise<void> {
+async function pinScale(skill: string, benchmark: string | undefined, options: WriteOptions): Promise<void> {
   const client = await connect()
   const others = (await client.getPolicy()).policy.scales.filter((pinned) => pinned.skill !== skill)
   const scales = benchmark === undefined ? others : [...others, { skill, benchmark }]
-  await showPolicy(await client.setPolicy({ scales }), options)
+  await change({ scales }, options)
 }
 
 export function addPolicyCommands(program: Command): void {
@@ -58,14 +64,17 @@ export function addPolicyCommands(program: Command): void {
   addCommand(policy, 'set <changes...>', 'change parameters, as NAME=VALUE or in a JSON file; the others stay', [
     'vouchlog simulate --policy half_life_days=30    # try it first',
     'vouchlog policy set half_life_days=30 exploration_budget=0.01',
-  ]).action(async (given: string[], options: JsonOption) => {
-    const changes = await readPolicyChanges(given)
-    await showPolicy(await (await connect()).setPolicy(changes), options)
-  })
+  ])
+    .addOption(dryRunOption())
+    .action(async (given: string[], options: WriteOptions) => change(await readPolicyChanges(given), options))
   addCommand(policy, 'pin <skill> <benchmark>', "give a skill's scores on this benchmark's scale", [
     'vouchlog policy pin code-repair swe-bench-verified',
-  ]).action(pinScale)
+  ])
+    .addOption(dryRunOption())
+    .action(pinScale)
   addCommand(policy, 'unpin <skill>', "let the rule choose a skill's scale again", [
     'vouchlog policy unpin code-repair',
-  ]).action((skill: string, options: JsonOption) => pinScale(skill, undefined, options))
+  ])
+    .addOption(dryRunOption())
+    .action((skill: string, options: WriteOptions) => pinScale(skill, undefined, options))
 }

@@ -41,6 +41,9 @@ function entered(state: State, id: string, time: number): Entered {
       "This is about a model other than the one on the delegate's card, and counts only when the card names it.",
     )
   else if (status !== 'counts') notes.push(`This does not count: ${status.replace('_', ' ')}.`)
+  const delegate = requireDelegate(state, attestation.delegate_id)
+  if (delegate.status !== 'active')
+    notes.push(`${delegate.id} is ${delegate.status}, so this is in no ranking until an admin reinstates it.`)
   return { id, log_index: attestation.log_index, self_claimed: Number(selfClaimed), superseded_by, notes }
 }
 
@@ -92,6 +95,8 @@ function issue(
     { id, valid_from, valid_until: optionalInstant(request.valid_until), observed },
     subject,
   )
+  if (claim.valid_until !== undefined && claim.valid_until <= at)
+    fail('CREDENTIAL_EXPIRED', `valid_until: ${request.valid_until} has passed: give a later one, or leave it out`)
   checkTimes({ claim }, at)
 
   const status_index = state.settings.status_indexes

@@ -6,13 +6,17 @@ import { optionalInstant, toInstant } from '../../../protocol/values.ts'
 import { isReport, type LoggedReport } from '../../../state/observations/logged.ts'
 import { VoidingPlan } from '../../../state/observations/voiding.ts'
 import { requireParty } from '../../../state/parties/parties.ts'
+import type { State } from '../../../state/state.ts'
 import { readEntries, search, sizeAtTime } from '../../archive/entries.ts'
 import type { Handlers } from '../../call.ts'
 import { annexOf } from '../../ledger/transaction.ts'
-import type { Registry } from '../../registry.ts'
+import type { Store } from '../../ports.ts'
+import { yieldToEventLoop } from '../../scheduling/slices.ts'
 import { topicKey } from '../../search/index-keys.ts'
 
-async function planVoiding({ store, state }: Registry, id: string, since: number, until: number): Promise<VoidingPlan> {
+const RETRACTIONS_PER_SLICE = 16
+
+async function planVoiding(store: Store, state: State, id: string, since: number, until: number): Promise<VoidingPlan> {
   const plan = new VoidingPlan(state, { id, since, until })
   const from = await sizeAtTime(store, state, since - 1, state.size)
   for await (const found of search(store, [topicKey('observation', id)], { from, to: state.size, newestFirst: true })) {
@@ -40,9 +44,12 @@ export const voidingHandlers = {
       async (transaction) => {
         const since = toInstant(period.since)
         const until = Math.min(optionalInstant(period.until) ?? Infinity, transaction.at)
-        const { count, retractions } = await planVoiding(call.registry, id, since, until)
+        const { count, retractions } = await planVoiding(call.registry.store, transaction.state, id, since, until)
         const log_index = transaction.append({ kind: 'voiding', id, since, until, count }, annexOf(reason))
-        for (const retraction of retractions) transaction.append(retraction)
+        for (const [place, retraction] of retractions.entries()) {
+          if (place % RETRACTIONS_PER_SLICE === RETRACTIONS_PER_SLICE - 1) await yieldToEventLoop()
+          transaction.append(retraction)
+        }
         return { id, voided: count, log_index }
       },
       { batching: 'alone' },

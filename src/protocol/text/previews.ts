@@ -1,0 +1,44 @@
+// A preview's lists as tables of text, for the command and the console.
+import type { Preview, Standing } from '../routes/previews.ts'
+
+export interface TextTable {
+  title: string
+  header: string[]
+  rows: string[][]
+}
+
+const STANDINGS: Partial<Record<Standing, string>> = {
+  self_claimed: 'self-claimed',
+  delegate_unranked: 'delegate not ranked',
+  other_model: 'about another model',
+}
+
+const standingInWords = (standing: Standing | null): string =>
+  standing === null ? 'not issued' : (STANDINGS[standing] ?? standing.replaceAll('_', ' '))
+
+const placeInWords = (place: Preview['ranks'][number]['before']): string =>
+  place ? `#${place.rank}, trust ${place.trust_score?.toFixed(3) ?? 'unknown'}` : 'not ranked'
+
+const partOf = ({ length }: unknown[], all: number): string =>
+  length < all ? ` (${length} of ${all.toLocaleString('en')})` : ''
+
+/** Those that have rows. */
+export function previewTables({ ranks, ranks_changed, attestations, attestations_changed }: Preview): TextTable[] {
+  return [
+    {
+      title: `Ranks, as you see them${partOf(ranks, ranks_changed)}`,
+      header: ['Delegate', 'Skill', 'Before', 'After'],
+      rows: ranks.map((one) => [one.delegate_id, one.skill, placeInWords(one.before), placeInWords(one.after)]),
+    },
+    {
+      title: `Attestations${partOf(attestations, attestations_changed)}`,
+      header: ['Attestation', 'Skill', 'Before', 'After'],
+      rows: attestations.map(({ issuer, delegate_id, quality_score, skill, before, after }) => [
+        `${issuer} on ${delegate_id}: ${quality_score.toFixed(3)}`,
+        skill,
+        standingInWords(before),
+        standingInWords(after),
+      ]),
+    },
+  ].filter(({ rows }) => rows.length > 0)
+}
