@@ -1,9 +1,7 @@
 // Which page an address shows, and to whom.
 import type { FunctionComponent, VNode } from 'preact'
-import { useEffect, useErrorBoundary } from 'preact/hooks'
+import { useErrorBoundary, useState } from 'preact/hooks'
 import { exec, useLocation } from 'preact-iso/router'
-import { events, readSession } from './api.ts'
-import { useLoad } from './load.ts'
 import { AdminPage } from './pages/admin.tsx'
 import { AttestationPage } from './pages/attestation.tsx'
 import { DecisionPage } from './pages/decision.tsx'
@@ -19,6 +17,7 @@ import { TaskPage } from './pages/task.tsx'
 import { VerifyPage } from './pages/verify.tsx'
 import { Page } from './parts/layout.tsx'
 import { Empty, ErrorNotice, Loaded } from './parts/states.tsx'
+import { type CurrentSession, useSession } from './session.ts'
 import { Shell } from './shell.tsx'
 import { SessionContext, useViewer } from './viewer.ts'
 
@@ -65,15 +64,27 @@ function Guarded({ address }: { address: string }): VNode {
   )
 }
 
+/** It stays until the next page is opened. */
+function Lapse({ of: { lapsed, party } }: { of: CurrentSession }): VNode | null {
+  const { path } = useLocation()
+  const [noticedAt] = useState(path)
+  if (lapsed === undefined || path !== noticedAt) return null
+  return (
+    <p class="notice warn" role="status">
+      The session of {lapsed} has ended.{party && ` This browser is now signed in as ${party.id}.`}
+    </p>
+  )
+}
+
 export function App(): VNode {
   const { path } = useLocation()
-  const session = useLoad(readSession, [])
-  useEffect(() => events.addEventListener('session', session.reload), [])
+  const session = useSession()
   return (
     <Loaded load={session}>
       {(current) => (
         <SessionContext.Provider value={current}>
           <Shell>
+            <Lapse key={current.party?.id} of={current} />
             {/* The key drops whatever was loaded for another page, or for another party. */}
             <Guarded key={`${current.party?.id}\n${path}`} address={path} />
           </Shell>

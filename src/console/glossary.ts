@@ -1,5 +1,5 @@
 // What the protocol's terms mean, for someone who has not read its manual.
-import type { ClaimType, Role } from '../protocol/values.ts'
+import type { ClaimType } from '../protocol/values.ts'
 
 export const TIERS: Record<ClaimType, [name: string, meaning: string]> = {
   externally_benchmarked: ['Benchmarked', 'An accredited issuer ran a named benchmark'],
@@ -19,12 +19,4 @@ export const CHECKS: Record<string, string> = {
   accreditation: 'The issuer is accredited for this claim',
   identity: 'No other credential has its id',
   logged: 'The log holds this decision',
-}
-
-export const POWERS: Record<Role, string> = {
-  admin: 'do everything, including signing for hosted issuers',
-  issuer: 'sign and revoke attestations, within its accreditation',
-  router: 'report observations, ask for decisions and register contracts',
-  delegate: 'publish its own card, and report on itself and on delegates that it calls',
-  auditor: 'read everything, and change nothing',
 }

@@ -1,14 +1,18 @@
 import { useEffect, useState } from 'preact/hooks'
 import type { Input, Operation, Reply } from '../protocol/routes/index.ts'
 import { api, events } from './api.ts'
+import { hasCode, isTransient } from './errors.ts'
 
 export interface Load<T> {
-  /** The last answer stays while the next one loads, so that a page does not flicker. */
+  /** The last answer stays while the next one loads, so that a page does not flicker. It outlasts an outage too. */
   data?: T
   error?: Error
   busy: boolean
   reload(): void
 }
+
+/** When a session ends, `useSession` replaces the page, and waits for any open form first. */
+const keepsAnswer = (error: unknown): boolean => isTransient(error) || hasCode(error, 'UNAUTHENTICATED')
 
 /** Calls `fetcher` whenever `inputs` differ, and after every write from this page. */
 export function useLoad<T>(fetcher: () => Promise<T>, inputs: unknown[]): Load<T> {
@@ -21,7 +25,9 @@ export function useLoad<T>(fetcher: () => Promise<T>, inputs: unknown[]): Load<T
     let wanted = true
     fetcher().then(
       (data) => wanted && setState({ key, data }),
-      (error) => wanted && setState({ key, error }),
+      (error) =>
+        wanted &&
+        setState((last) => ({ key, error, data: last.key === key && keepsAnswer(error) ? last.data : undefined })),
     )
     events.addEventListener('changed', reload)
     return () => {
@@ -40,18 +46,26 @@ export const useReply = <O extends Operation>(operation: O, input: Input<O>): Lo
     [operation, input],
   )
 
-/** Runs `work` on request, as a form does. */
+interface Outcome<T> {
+  data?: T
+  error?: Error
+  busy: boolean
+}
+
+/** Runs `work` on request, as a form does. `clear` drops its outcome, even one that is still to come. */
 export function useAction<A, T>(
   work: (argument: A) => Promise<T>,
-): { data?: T; error?: Error; busy: boolean; start: (argument: A) => Promise<void> } {
-  const [state, setState] = useState<{ data?: T; error?: Error; busy: boolean }>({ busy: false })
+): Outcome<T> & { start: (argument: A) => Promise<void>; clear: () => void } {
+  const [state, setState] = useState<Outcome<T>>({ busy: false })
   async function start(argument: A): Promise<void> {
-    setState({ busy: true })
+    const running = { busy: true }
+    const end = (outcome: Outcome<T>): void => setState((last) => (last === running ? outcome : last))
+    setState(running)
     try {
-      setState({ data: await work(argument), busy: false })
+      end({ data: await work(argument), busy: false })
     } catch (error) {
-      setState({ error: error as Error, busy: false })
+      end({ error: error as Error, busy: false })
     }
   }
-  return { ...state, start }
+  return { ...state, start, clear: () => setState({ busy: false }) }
 }

@@ -3,7 +3,7 @@
 import type { ComponentChildren, VNode } from 'preact'
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { useLocation } from 'preact-iso/router'
-import { announce, signOut } from './api.ts'
+import { signOut } from './api.ts'
 import { useAction } from './load.ts'
 import { Icon } from './parts/icon.tsx'
 import { Nav, type NavLink } from './parts/layout.tsx'
@@ -50,7 +50,7 @@ export function Shell({ children }: { children: ComponentChildren }): VNode {
   const { path } = useLocation()
   const main = useRef<HTMLElement>(null)
   const shown = useRef(path)
-  const leaving = useAction(() => signOut().then(() => announce('session')))
+  const leaving = useAction(signOut)
 
   // Keyboards and screen readers start a new page from its top, as they would after a full load.
   useEffect(() => {

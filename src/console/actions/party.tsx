@@ -1,69 +1,51 @@
 // Changing a party's keys and standing.
 import type { VNode } from 'preact'
 import type { Principal } from '../../protocol/routes/parties.ts'
-import type { Role } from '../../protocol/values.ts'
-import { api } from '../api.ts'
 import { Code } from '../parts/code.tsx'
 import { REQUIRED } from '../parts/fields.tsx'
 import { useViewer } from '../viewer.ts'
-import { Action, NewKey, REASON } from './action.tsx'
-import { PUBLIC_KEY, pastedKey } from './enrol.tsx'
+import { Action, REASON } from './action.tsx'
+import { Amend } from './amend.tsx'
+import { PUBLIC_KEY, pastedKey } from './settings.ts'
 
-const SUSPENSION: Partial<Record<Role, string>> = {
-  delegate: ', and it leaves every ranking',
-  issuer: ', and none of its attestations counts or verifies',
-  router: ', and none of its observations counts',
-}
-
-function ChangeStatus({ party: { id, role, status } }: { party: Principal }): VNode {
+function ChangeStatus({ party: { id, status } }: { party: Principal }): VNode {
   const isActive = status === 'active'
   return (
     <Action
       name={isActive ? 'Suspend' : 'Reinstate'}
+      subject={id}
       tone={isActive ? 'danger' : undefined}
       fields={() => [REASON]}
-      effect={() =>
-        isActive
-          ? `The API key and sessions of ${id} stop at once${SUSPENSION[role] ?? ''}. Its history stays, and an admin can reinstate it.`
-          : `The API key of ${id} works again, and its record counts as it did before.`
-      }
-      run={async ({ reason }) => {
-        const changed = await api.setStatus({ id, status: isActive ? 'suspended' : 'active', reason })
-        return { title: `${id} is ${changed.status}`, log_index: changed.log_index }
-      }}
+      operation="setStatus"
+      input={({ reason }) => ({ id, status: isActive ? ('suspended' as const) : ('active' as const), reason })}
+      done={(changed) => ({ title: `${id} is ${changed.status}` })}
     />
   )
 }
 
 function ReplaceApiKey({ id }: { id: string }): VNode {
-  const isOwn = useViewer().party?.id === id
+  const more = useViewer().party?.id === id && <p>You will need it to sign in again.</p>
   return (
     <Action
       name="Replace API key"
-      effect={() =>
-        `${id} gets a new API key, shown once. Its old key and its sessions stop at once${isOwn ? ', so you will have to sign in again with the new one' : ''}.`
-      }
-      run={async () => {
-        const { log_index, api_key } = await api.replaceApiKey({ id })
-        return { title: `${id} has a new API key`, log_index, more: <NewKey apiKey={api_key} /> }
-      }}
+      subject={id}
+      operation="replaceApiKey"
+      input={() => ({ id })}
+      done={({ api_key }) => ({ title: `${id} has a new API key`, apiKey: api_key, more })}
     />
   )
 }
 
 function RotateKey({ party: { id, keys } }: { party: Principal }): VNode {
-  const field = keys?.at(-1)?.hosted ? PUBLIC_KEY : { ...PUBLIC_KEY, hint: 'It keeps its own key', input: REQUIRED }
+  const own = { ...PUBLIC_KEY, hint: 'A JWK or a PEM, since it keeps its own key', input: REQUIRED }
   return (
     <Action
       name="Rotate signing key"
-      fields={() => [field]}
-      effect={() =>
-        `${id} signs with a new key from now on. The old one is retired, and what it put in the log stays valid.`
-      }
-      run={async (values) => {
-        const { log_index, did } = await api.rotateKey({ id, public_jwk: pastedKey(values) })
-        return { title: `${id} has a new signing key`, log_index, more: <Code name="the new DID" text={did} /> }
-      }}
+      subject={id}
+      fields={() => [keys?.at(-1)?.hosted ? PUBLIC_KEY : own]}
+      operation="rotateKey"
+      input={async (values) => ({ id, public_jwk: await pastedKey(values) })}
+      done={({ did }) => ({ title: `${id} has a new signing key`, more: <Code name="the new DID" text={did} /> })}
     />
   )
 }
@@ -73,6 +55,7 @@ export function PartyActions({ party }: { party: Principal }): VNode | null {
   if (!viewer.actsFor(party.id) || !viewer.may('replaceApiKey')) return null
   return (
     <>
+      {viewer.may('amend') && <Amend party={party} />}
       {party.role === 'issuer' && <RotateKey party={party} />}
       {party.has_api_key && <ReplaceApiKey id={party.id} />}
       {viewer.party?.id !== party.id && <ChangeStatus party={party} />}

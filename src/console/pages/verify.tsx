@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
+import { pastedJws } from '../../credentials/pasted-jws.ts'
 import type { Verification } from '../../protocol/routes/evidence.ts'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
@@ -8,7 +9,7 @@ import { useAction } from '../load.ts'
 import { Json } from '../parts/code.tsx'
 import { Field, onSubmit, REQUIRED } from '../parts/fields.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
-import { LinkIf, PartyLink } from '../parts/links.tsx'
+import { EntryLink, LinkIf, PartyLink } from '../parts/links.tsx'
 import { AttestationStatus, Tier } from '../parts/pills.tsx'
 import { ErrorNotice } from '../parts/states.tsx'
 import { Verdict } from '../parts/verdict.tsx'
@@ -18,7 +19,7 @@ const JWS = { name: 'jws', title: 'Credential or receipt', rows: 6, input: { ...
 
 function Findings({ of }: { of: Verification }): VNode {
   const { may } = useViewer()
-  const { id, kind, issuer, claim_type, status, log_index, payload } = of
+  const { id, kind, issuer, claim_type, status, log_index, revocation, payload } = of
   const isReceipt = kind === 'receipt'
   const isReadable = log_index !== undefined && may(isReceipt ? 'getDecision' : 'getAttestation')
   return (
@@ -36,6 +37,7 @@ function Findings({ of }: { of: Verification }): VNode {
               Issuer: issuer && <PartyLink id={issuer} isIssuer />,
               Tier: claim_type && <Tier of={claim_type} />,
               Status: status && <AttestationStatus of={status} />,
+              'Revoked in': revocation && <EntryLink index={revocation.log_index} may={!!revocation.by} />,
             }}
           />
           <Json name="the decoded payload" value={payload} />
@@ -47,10 +49,9 @@ function Findings({ of }: { of: Verification }): VNode {
 
 export function VerifyPage(): VNode {
   const [text, setText] = useState('')
-  // A JWS holds no white space, but mail and terminals wrap it.
   const { data, error, busy, start } = useAction(async (pasted: string) => ({
     pasted,
-    verdict: await api.verify({ jws: pasted.replace(/\s/g, '') }),
+    verdict: await api.verify({ jws: pastedJws(pasted, 'what you pasted') }),
   }))
   return (
     <Page title="Verify" about="Check any credential or routing receipt against this registry's log.">

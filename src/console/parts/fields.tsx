@@ -1,6 +1,6 @@
 import type { InputHTMLAttributes, VNode } from 'preact'
 import { useEffect, useId, useRef, useState } from 'preact/hooks'
-import { useQuery } from '../addresses.ts'
+import { type Query, useQuery } from '../addresses.ts'
 import { label } from '../format.ts'
 
 export type Option = [value: string, text: string]
@@ -63,7 +63,10 @@ export function Field(props: FieldSpec & { value: string; onInput: (value: strin
   )
 }
 
-const TYPING_PAUSE_MS = 250
+/** The changes to a query that return every list to its first page. */
+export const FIRST_PAGE: Query = { cursor: undefined, issued: undefined, excluded: undefined, page: undefined }
+
+export const TYPING_PAUSE_MS = 250
 
 /** A field whose value lives in the address. Changing it returns to the first page. */
 export function Filter({ preset = '', ...spec }: FieldSpec & { preset?: string }): VNode {
@@ -75,7 +78,7 @@ export function Filter({ preset = '', ...spec }: FieldSpec & { preset?: string }
     if (typed === undefined) return
     const timer = setTimeout(
       () => {
-        latest.current.change({ [spec.name]: typed, cursor: undefined, issued: undefined, page: undefined })
+        latest.current.change({ [spec.name]: typed, ...FIRST_PAGE })
         setTyped(undefined)
       },
       spec.options ? 0 : TYPING_PAUSE_MS,

@@ -1,8 +1,11 @@
 // Loading, empty and failed.
 import type { ComponentChildren, VNode } from 'preact'
 import { LdpError } from '../../protocol/errors.ts'
-import { label } from '../format.ts'
+import { useQuery } from '../addresses.ts'
+import { announce } from '../api.ts'
+import { errorInWords, isAboutPaging } from '../errors.ts'
 import type { Load } from '../load.ts'
+import { FIRST_PAGE } from './fields.tsx'
 
 type Titled = { title: string; children?: ComponentChildren }
 
@@ -13,12 +16,17 @@ export const Message = ({ title, children, kind }: Titled & { kind?: string }): 
   </div>
 )
 
+function FirstPage(): VNode {
+  return <a href={useQuery().changed(FIRST_PAGE)}>First page</a>
+}
+
 export function ErrorNotice({ error, retry }: { error: Error; retry?: () => void }): VNode {
-  const known = error instanceof LdpError ? error : undefined
+  const { title, text } = errorInWords(error)
   return (
     <div class="notice bad" role="alert">
-      <Message title={known ? label(known.code.toLowerCase()) : 'Something went wrong'}>{error.message}</Message>
-      {retry && known?.retryable !== false && (
+      <Message title={title}>{text}</Message>
+      {isAboutPaging(error) && <FirstPage />}
+      {retry && (!(error instanceof LdpError) || error.retryable) && (
         <button type="button" onClick={retry}>
           Try again
         </button>
@@ -27,12 +35,23 @@ export function ErrorNotice({ error, retry }: { error: Error; retry?: () => void
   )
 }
 
+const Stale = ({ error }: { error: Error }): VNode => (
+  <div class="notice warn stale" role="status">
+    <Message title="This may be out of date">{Object.values(errorInWords(error)).join('. ')}</Message>
+    <button type="button" onClick={() => announce('changed')}>
+      Try again
+    </button>
+  </div>
+)
+
 export function Loaded<T>({ load, children }: { load: Load<T>; children: (data: T) => ComponentChildren }): VNode {
-  if (load.error) return <ErrorNotice error={load.error} retry={load.reload} />
-  if (load.data === undefined) return <div class="skeleton" role="status" aria-label="Loading" aria-busy="true" />
+  const { data, error, busy, reload } = load
+  if (error && data === undefined) return <ErrorNotice error={error} retry={reload} />
+  if (data === undefined) return <div class="skeleton" role="status" aria-label="Loading" aria-busy="true" />
   return (
-    <div class="stack" aria-busy={load.busy}>
-      {children(load.data)}
+    <div class="stack" aria-busy={busy}>
+      {error && <Stale error={error} />}
+      {children(data)}
     </div>
   )
 }

@@ -3,24 +3,41 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { toBase64 } from '#platform'
 import { verifyHistory } from '../../client/history.ts'
+import type { Checkpoint } from '../../log/checkpoint.ts'
 import { parseProof } from '../../log/tlog-proof.ts'
 import type { EntryView } from '../../protocol/routes/log.ts'
 import { api } from '../api.ts'
+import { hasCode } from '../errors.ts'
 import { count } from '../format.ts'
 import { useAction } from '../load.ts'
 import { Code } from '../parts/code.tsx'
 import { Field, onSubmit } from '../parts/fields.tsx'
 import { Card, Facts } from '../parts/layout.tsx'
+import { ErrorNotice } from '../parts/states.tsx'
 import { ResultNotice } from '../parts/verdict.tsx'
 
-export function Proof({ entry }: { entry: EntryView }): VNode {
-  const [ownKey, setOwnKey] = useState('')
-  const { data, error, busy, start } = useAction(async (given: string) => {
-    const [text, key] = await Promise.all([api.getProof({ index: entry.log_index }), given || api.logKey()])
+type Finding = { fault: string } | (Checkpoint & { text: string; key: string; hashes: number })
+
+/** A fault is a proof that fails. Whatever keeps the check from being made is thrown, since it shows nothing of the log. */
+async function check(entry: EntryView, ownKey: string): Promise<Finding> {
+  const [text, key] = await Promise.all([api.getProof({ index: entry.log_index }), ownKey || api.logKey()])
+  try {
     const { hashes, checkpoint } = parseProof(text)
     const page = { entries: [{ ...entry, proof: hashes.map(toBase64) }], checkpoint, next_cursor: null }
     return { ...verifyHistory(page, key.trim()), text, key, hashes: hashes.length }
-  })
+  } catch (error) {
+    if (ownKey && hasCode(error, 'INVALID_KEY')) throw error
+    return { fault: (error as Error).message }
+  }
+}
+
+export function Proof({ entry }: { entry: EntryView }): VNode {
+  const [ownKey, setOwnKey] = useState('')
+  const { data, error, busy, start, clear } = useAction((given: string) => check(entry, given))
+  function changeKey(key: string): void {
+    setOwnKey(key)
+    clear()
+  }
   return (
     <Card
       title="Proof"
@@ -32,7 +49,7 @@ export function Proof({ entry }: { entry: EntryView }): VNode {
           title="The log's key"
           hint="Paste a copy that you already trust. Left blank, the registry is asked for it."
           value={ownKey}
-          onInput={setOwnKey}
+          onInput={changeKey}
         />
         <div>
           <button type="submit" class="primary" aria-busy={busy}>
@@ -40,12 +57,13 @@ export function Proof({ entry }: { entry: EntryView }): VNode {
           </button>
         </div>
       </form>
-      {error && (
+      {error && <ErrorNotice error={error} />}
+      {data && 'fault' in data && (
         <ResultNotice passed={false} title="Not proved">
-          {error.message}
+          {data.fault}
         </ResultNotice>
       )}
-      {data && (
+      {data && 'root' in data && (
         <>
           <ResultNotice passed title="Proved in this browser">
             This is entry {entry.log_index} of a signed log of {count(data.size)} entries.
