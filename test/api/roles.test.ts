@@ -23,7 +23,7 @@ const ALLOWED = [
   [['admin', 'router', 'delegate'], 'observe score'],
   [['admin', 'router', 'auditor'], 'getDecision explainDecision explainTask'],
   [['admin', 'issuer', 'router', 'auditor'], 'trackRecord'],
-  [['admin', 'issuer', 'router', 'delegate'], 'replaceApiKey setStatus'],
+  [['admin', 'issuer', 'router', 'delegate'], 'replaceApiKey setStatus preview'],
 ]
 
 async function whoGetsIn(options) {

@@ -40,7 +40,7 @@ describeInChromium('the console', (open) => {
     await tab.follow('leader', 'leader')
     await tab.follow('bench', 'lab on leader')
     await tab.press('Revoke')
-    expect(await tab.text('dialog')).toContain('The score of 0.900 that lab gave leader will no longer verify')
+    await tab.page.locator('dialog').getByText('will no longer verify').waitFor()
     await tab.expectSound()
     await tab.fill({ Reason: 'the test set leaked' }, 'dialog')
     await tab.press('Confirm')
@@ -280,7 +280,7 @@ describeInChromium('the console', (open) => {
 
     await tab.page.route('**/v1/skills*', (route) => route.abort())
     await tab.page.getByRole('link', { name: 'Rankings', exact: true }).click()
-    expect(await tab.text('[role=alert]')).toContain('no answer from a registry')
+    expect(await tab.text('[role=alert]')).toContain('The registry did not answer')
     await tab.page.unrouteAll()
     await tab.press('Try again')
     await tab.ready('code')

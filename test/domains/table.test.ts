@@ -95,6 +95,7 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
   attest: [[...ADMINS, 'issuer in'], ({ role }) => claim(VAULT, 0.9, role === 'admin' && { issuer: 'examiner' })],
   submit: [[...ADMINS, 'issuer in'], { jws: attested.jws }],
   revoke: [[...ADMINS, 'issuer in'], { id: revoked.id, reason: 'again' }],
+  preview: [[...ADMINS, 'issuer in'], { operation: 'revoke', input: { id: attested.id, reason: 'trial' } }],
   attestBatch: [
     [...ADMINS, 'issuer in'],
     ({ role }) => ({ claims: [claim(VAULT, 0.9, role === 'admin' && { issuer: 'examiner' })] }),

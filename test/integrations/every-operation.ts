@@ -113,6 +113,7 @@ export async function useEveryOperation(as, clock) {
   await router.ldpIdentity({ id: 'a' })
   await router.ldpIdentities({ skill: 'code' })
 
+  await admin.preview({ operation: 'amend', input: { id: 'a', owner: 'lab', skills: ['prose'] } })
   const compromise = await admin.declareCompromise({ id: 'lab', did: lab.did, since })
   const voiding = await admin.voidObservations({ id: 'router', since })
   const suspension = await admin.setStatus({ id: 'a', status: 'suspended', reason: 'under review' })
