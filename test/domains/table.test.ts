@@ -103,6 +103,7 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
       return { issuer: 'examiner', url: `${registry.url()}/v1/status-lists/0`, jws }
     },
   ],
+  preview: [[...ADMINS, 'issuer in'], { operation: 'revoke', input: { id: attested.id, reason: 'trial' } }],
   attestBatch: [
     [...ADMINS, 'issuer in'],
     ({ role }) => ({ claims: [claim(VAULT, 0.9, role === 'admin' && { issuer: 'examiner' })] }),

@@ -125,6 +125,10 @@ export const Verification = z.object({
     .array(Id)
     .optional()
     .describe('If it names a status list from elsewhere: the keys that may sign that'),
+  revocation: z
+    .object({ log_index: LogIndex, at: Time, by: Id.optional(), reason: Text.optional() })
+    .optional()
+    .describe('`by` and `reason` are for callers that may read the entry'),
   payload: z.record(z.string(), z.unknown()).optional(),
   as_of: Time,
   log_size: Count,
