@@ -27,6 +27,7 @@ export const Frontier = z.object({
   leader: PlanFigures.nullable().describe('The delegate that is expected to solve the most alone'),
   chosen: PlanFigures.nullable().describe('The plan that a decision would take, unless it were a trial'),
   plans: z.array(PlanFigures).describe('Those that no other beats on both success and cost, cheapest first'),
+  singles: z.array(PlanFigures).describe('Each delegate from which plans were made, alone'),
 })
 export type Frontier = z.infer<typeof Frontier>
 

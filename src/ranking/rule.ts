@@ -77,6 +77,8 @@ export interface Ranker {
   rank(filters: Filters, context: RankContext): Ranking
   /** A page of those that `isFound` keeps, each with the rank that it has among all. */
   search(filters: Filters, context: RankContext, isFound?: (id: string) => boolean): Leaderboard
+  /** All that pass the filters, in order. It spares the flags that `search` works out for each. Rule 1 lacks it. */
+  candidates?(filters: Filters, context: Pick<RankContext, 'time' | 'asker'>): Candidate[]
   /** Throws `EMPTY_POOL`, naming the filter or bound that emptied it. */
   choose(query: PickQuery, context: ChoiceContext): Choice
 }

@@ -1,5 +1,6 @@
 import type { Filters, Placing } from '../protocol/rankings.ts'
-import type { Leaderboard, RankContext, Ranker, Ranking, Scope } from '../ranking/rule.ts'
+import { goodEnough } from '../ranking/index/order.ts'
+import type { Candidate, Leaderboard, RankContext, Ranker, Ranking, Scope } from '../ranking/rule.ts'
 import { ownerOf } from '../state/parties/parties.ts'
 import type { Party } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
@@ -50,6 +51,22 @@ export class RankedState<R extends Ranker = Ranker> {
   search(filters: Filters, context: RankContext, isFound?: (id: string) => boolean): Leaderboard {
     const found = this.#ask(filters, context, (scope, asked) => this.ranker.search(scope, asked, isFound))
     return found ?? { ...NO_SKILL, matches: 0 }
+  }
+
+  /** The figures of all that pass the filters, in order. */
+  candidates(filters: Filters, { time, asker }: Pick<RankContext, 'time' | 'asker'>): Candidate[] {
+    const all = { time, asker, offset: 0, limit: Number.POSITIVE_INFINITY }
+    const found = this.#ask(filters, all, (scope, asked) => ({
+      rows: this.ranker.candidates?.(scope, asked) ?? this.ranker.search(scope, asked).delegates,
+      notes: [],
+    }))
+    return found?.rows ?? []
+  }
+
+  /** The least trust at which a strategy looks at prices, if any that passes the filters has a trust score. */
+  goodEnough(filters: Filters, { time, asker }: Pick<RankContext, 'time' | 'asker'>): number | null {
+    const [best] = this.search({ ...filters, strategy: 'quality' }, { time, asker, offset: 0, limit: 1 }).delegates
+    return best?.quality ? goodEnough(best.quality.low, filters, this.state.settings.policy) : null
   }
 
   #ask<T extends { notes: string[] }>(

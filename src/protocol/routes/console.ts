@@ -2,12 +2,16 @@
 import { z } from 'zod'
 import { Filters, Placing, Quality, Scale } from '../rankings.ts'
 import { ENTRY_KINDS } from '../stored/entries.ts'
-import { Count, Id, LogIndex, Time } from '../values.ts'
+import { Count, Id, LogIndex, Score, Time } from '../values.ts'
 import { EntryView } from './log.ts'
 import { EVERYONE, Notes, nextCursor, OVERSEERS, paging, type Routes } from './route.ts'
 
 export const LeaderboardRow = Placing.omit({ lineage: true })
 export type LeaderboardRow = z.infer<typeof LeaderboardRow>
+
+export const GoodEnough = Score.nullable().describe(
+  'The least trust at which a strategy looks at cost or latency. Null if no delegate has a trust score',
+)
 
 export const TrustPoint = z.object({
   at: Time,
@@ -18,9 +22,12 @@ export type TrustPoint = z.infer<typeof TrustPoint>
 
 export const TrustEvent = z.object({
   at: Time,
-  log_index: LogIndex,
-  kind: z.enum(['version', 'attestation', 'revocation', 'status']),
-  detail: z.string().describe('The new model version, the issuer, or the new status'),
+  log_index: LogIndex.describe('Its entry or, for an expiry, the attestation'),
+  log_size: Count.describe('The size of the log just after it'),
+  is_readable: z.boolean().describe('Whether the caller may read that entry'),
+  kind: z.enum(['version', 'attestation', 'revocation', 'status', 'expiry', 'voiding', 'source', 'policy']),
+  detail: z.string().describe('The new model version, the new status, or the party concerned'),
+  summary: z.string().describe('What happened, in words'),
 })
 export type TrustEvent = z.infer<typeof TrustEvent>
 
@@ -42,6 +49,7 @@ export const consoleRoutes = {
       log_size: Count,
       total: Count.describe('How many pass the filters'),
       matches: Count.describe('How many of those the search finds'),
+      good_enough: GoodEnough,
       scale: Scale.optional(),
       notes: Notes,
       delegates: z.array(LeaderboardRow),
@@ -52,7 +60,7 @@ export const consoleRoutes = {
     path: '/v1/delegates/{id}/trust',
     summary: "A delegate's quality in a skill at a sample of past moments, and the latest events that moved it",
     roles: EVERYONE,
-    input: z.strictObject({ id: Id, skill: Id }),
+    input: z.strictObject({ id: Id, skill: Id, as_of: Time.optional() }),
     reply: z.object({ points: z.array(TrustPoint), events: z.array(TrustEvent) }),
   },
   searchLog: {

@@ -17,3 +17,12 @@ export function notablePlans({ leader, chosen, plans }: Frontier): PlanFigures[]
   for (const plan of [chosen, leader]) if (plan && !shown.some((other) => isSamePlan(other, plan))) shown.push(plan)
   return shown
 }
+
+/** What the chosen plan gains or gives up against the leader alone. There is nothing to say if it is the leader. */
+export function savingInWords({ leader, chosen }: Frontier): string | undefined {
+  if (!leader?.cost_usd || !chosen || chosen.cost_usd === null || isSamePlan(chosen, leader)) return undefined
+  const percent = (share: number): string => `${(100 * share).toFixed(1)}%`
+  const change = chosen.cost_usd / leader.cost_usd - 1
+  const cost = `costs ${percent(Math.abs(change))} ${change > 0 ? 'more' : 'less'} than ${leader.steps[0]} alone`
+  return `The chosen plan ${cost}, and is expected to solve ${percent(chosen.success)} of tasks against ${percent(leader.success)}.`
+}

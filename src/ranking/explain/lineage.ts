@@ -74,7 +74,7 @@ export function lineageOf(
     card: { log_index: declared },
     attestations: heaviest(attestations).map((one) => Object.assign(one, { runs: runs(one.id) })),
     observations: heaviest(observations),
-    excluded: exclusionsOf(subject, setting),
+    excluded: exclusionsOf(subject, setting, LISTED),
     omitted: Math.max(0, attestations.length - LISTED) + Math.max(0, observations.length - LISTED),
     recent_tasks: recentTasks(sources),
   }
@@ -136,9 +136,10 @@ function explainVotes(votes: Vote<SourceTerm>[], estimate: number, { scales }: S
 }
 
 /** The latest attestations that do not count, and the latest reports that do not, each with its reason. */
-function exclusionsOf(
+export function exclusionsOf(
   { delegate, evidence, records }: DelegateEvidence,
-  { state, skill, owners, time }: SkillContext,
+  { state, skill, time }: Pick<SkillContext, 'state' | 'skill' | 'time'>,
+  limit: number,
 ): Lineage['excluded'] {
   const model = currentModel(delegate)
   const standing = new Set(standingAttestations(state, skill, evidence, model).map(({ id }) => id))
@@ -148,20 +149,20 @@ function exclusionsOf(
     for (const attestation of walkSeries(state, skill, series)) {
       const reason = exclusionOf(state, attestation, model, standing, time)
       if (reason) excluded.push({ log_index: attestation.log_index, reason })
-      if (++listed > LISTED) break
+      if (++listed > limit) break
     }
   }
   for (const { reporter, model: key, results } of records) {
     const reason = !model.keys.includes(key)
       ? 'other_model'
-      : owners.get(reporter).isActive
+      : state.parties.get(reporter)?.status === 'active'
         ? 'fallback'
         : 'reporter_inactive'
     let place = countOf(results) - 1
     while (reason === 'fallback' && place >= 0 && codeAt(results, place) < FALLBACK) place--
     if (place >= 0) excluded.push({ log_index: indexAt(results, place), reason })
   }
-  return excluded.sort((a, b) => b.log_index - a.log_index).slice(0, LISTED)
+  return excluded.sort((a, b) => b.log_index - a.log_index).slice(0, limit)
 }
 
 /** Newest first. Self-reports are listed only where there is nothing else, so that a flood hides nothing. */

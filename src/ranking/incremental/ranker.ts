@@ -10,7 +10,7 @@ import { type Listing, listingOf, placingOf } from '../explain/placing.ts'
 import { Comparisons } from '../explain/track-record.ts'
 import { firstOf } from '../index/order.ts'
 import { explainEmpty, select, withDomain } from '../index/select.ts'
-import type { Choice, ChoiceContext, Leaderboard, RankContext, Ranker, Ranking } from '../rule.ts'
+import type { Candidate, Choice, ChoiceContext, Leaderboard, RankContext, Ranker, Ranking } from '../rule.ts'
 import { evidenceOn, type Source } from '../rule2/evidence/sources.ts'
 import type { Assessment } from '../rule2/scores/assess.ts'
 import type { OwnerView } from './owner-view.ts'
@@ -68,6 +68,10 @@ export class IncrementalRanker implements Ranker {
       rank: place + 1,
     }))
     return { ...head, matches: isFound ? places.length : head.total, delegates }
+  }
+
+  candidates(asked: Filters, { time, asker }: Pick<RankContext, 'time' | 'asker'>): Candidate[] {
+    return ordered(this.#view(asked.skill, time, asker), withDomain(asked, asker), Number.POSITIVE_INFINITY).first
   }
 
   choose(query: PickQuery, context: ChoiceContext): Choice {

@@ -11,8 +11,11 @@ const FEW = 128
 let balanced = new Float64Array()
 
 /** The least trust that is good enough under a strategy that looks at prices. */
-const barOf = ({ trust }: RankingIndex, slots: Int32Array, { min_trust }: Filters, { near_best }: Policy): number =>
-  min_trust ?? Math.max(0, (trust[slots[0] as number] as number) - near_best)
+export const goodEnough = (best: number, { min_trust }: Filters, { near_best }: Pick<Policy, 'near_best'>): number =>
+  min_trust ?? Math.max(0, best - near_best)
+
+const barOf = ({ trust }: RankingIndex, slots: Int32Array, filters: Filters, policy: Policy): number =>
+  goodEnough(trust[slots[0] as number] as number, filters, policy)
 
 /** The first `count` of a selection, of which no more is listed than could come among them. */
 export function firstOf<R extends Row>(selection: Selection<R>, filters: Filters, policy: Policy, count: number): R[] {

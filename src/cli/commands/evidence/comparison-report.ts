@@ -1,5 +1,6 @@
 // A comparison for people: in a terminal, or as Markdown for a pull request.
-import type { Comparison, Verdict } from '../../../protocol/routes/comparisons.ts'
+import type { Comparison } from '../../../protocol/routes/comparisons.ts'
+import { changesInWords, differenceInWords, notesOn, RELATIONS, signed } from '../../../protocol/text/comparisons.ts'
 import { asCost, asScore, type Cell, type Lines, plural, table } from '../../output.ts'
 import { runsInWords } from '../routing/ranking-table.ts'
 
@@ -40,29 +41,6 @@ export const MARKDOWN: Style = {
   note: (text) => `- ${text.replace(/"(?:[^"\\]|\\.)*"/g, codeSpan)}`,
   heading: (text) => `### ${text}`,
   table: (header, rows) => [header, header.map(() => '---'), ...rows].map(markdownRow),
-}
-
-const RELATIONS: Record<Verdict, string> = {
-  better: 'is better than',
-  worse: 'is worse than',
-  no_worse: 'is no worse than',
-  cannot_tell: 'may or may not be worse than',
-}
-
-/** A value that would round to zero keeps its first digit, since its sign may decide the verdict. */
-function signed(value: number, digits = 3): string {
-  const isTiny = value !== 0 && Math.abs(value) < 10 ** -digits
-  return (value > 0 ? '+' : '') + (isTiny ? value.toPrecision(1) : value.toFixed(digits))
-}
-
-function summaryOf({ verdict, difference, low, high, margin, tasks, paired, more_tasks }: Comparison): string {
-  const basis = paired ? `on ${plural(tasks, 'shared task')}` : 'between means, without pairing tasks'
-  if (low === -1 && high === 1) return `The difference is ${signed(difference)} ${basis}. That rules nothing out.`
-  const interval = `The difference is ${signed(difference)} ${basis}, with a 90% interval from ${signed(low)} to ${signed(high)}.`
-  if (verdict === 'no_worse') return `${interval} That rules out a fall of ${margin} or more.`
-  if (verdict !== 'cannot_tell') return interval
-  const remedy = more_tasks === null ? 'Widen --margin to tell' : `About ${plural(more_tasks, 'more task')} would tell`
-  return `${interval} That leaves room for a fall of ${margin} or more. ${remedy}.`
 }
 
 function usageRow(title: string, amounts: (number | null)[], shown: (amount: number) => Cell): Cell[][] {
@@ -114,13 +92,12 @@ export function reportOn(comparison: Comparison, style: Style): Lines {
   const [old, made] = [comparison.old, comparison.new].map((side) =>
     style.name(`${side.delegate_id}@${side.model_version}`),
   )
-  const notes = [...comparison.notes]
-  if (lost?.tasks === null) notes.push('The tasks are not listed, because their issuer has not published them.')
+  const notes = notesOn(comparison)
   return [
     style.heading(`${verdict}: ${made} ${RELATIONS[verdict]} ${old} in ${style.name(skill)}`),
     '',
-    summaryOf(comparison),
-    !!lost && !!gained && `It lost ${plural(lost.count, 'task')} and gained ${gained.count.toLocaleString('en')}.`,
+    differenceInWords(comparison, '--margin'),
+    changesInWords(comparison),
     '',
     style.table(['', 'Old', 'New', 'Change'], figureRows(comparison)),
     '',

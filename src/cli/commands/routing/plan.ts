@@ -3,7 +3,7 @@ import type { Command } from 'commander'
 import type { PlanFigures } from '../../../protocol/rankings.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
 import type { Plans } from '../../../protocol/routes/routing.ts'
-import { isSamePlan, notablePlans } from '../../../protocol/text/plans.ts'
+import { isSamePlan, notablePlans, savingInWords } from '../../../protocol/text/plans.ts'
 import { addCommand, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { asCost, asScore, type Cell, show, table } from '../../output.ts'
@@ -23,7 +23,8 @@ export function plansTable(answer: Plans): string[] {
 
 async function plan(skill: string, options: JsonOption): Promise<void> {
   const answer = await (await connect()).plans({ ...fieldsOf<Input<'plans'>>(options), skill })
-  const { miss_rate, leader, notes } = answer
+  const { miss_rate, leader } = answer
+  const notes = [savingInWords(answer) ?? [], answer.notes].flat()
   const check = miss_rate === 0 ? 'catches every wrong output' : `passes ${miss_rate} of wrong outputs (--miss-rate)`
   show(options, answer, () => [
     `${skill}: the share of tasks solved, and the mean cost of a task, with a check that ${check}`,

@@ -58,5 +58,6 @@ export function frontierAmong(candidates: Candidates, context: PlanContext): Fro
     leader: leader ? figuresOf(leader) : null,
     chosen: chosen ? figuresOf(chosen) : null,
     plans: frontierOf(planning.search).map(figuresOf),
+    singles: (planning.search.firstSteps as Option[]).map((option) => figuresOf(alone(option))),
   }
 }

@@ -50,7 +50,15 @@ export const rankingHandlers = {
     return withRankings(registry, filters.skill, caller, { as_of }, (ranked, { time, size }) => {
       const found = ranked.search(filters, { time, asker: caller, offset, limit }, isSearch ? isFound : undefined)
       const notes = disclosedNotes(state, caller, found.notes)
-      return { as_of: toTime(time), log_size: size, ...found, notes, delegates: disclosedRows(caller, found.delegates) }
+      const good_enough = ranked.goodEnough(filters, { time, asker: caller })
+      return {
+        as_of: toTime(time),
+        log_size: size,
+        ...found,
+        good_enough,
+        notes,
+        delegates: disclosedRows(caller, found.delegates),
+      }
     })
   },
 } satisfies Partial<Handlers>

@@ -1,93 +1,96 @@
-// Trust over time: the ranking rule, run at a bounded sample of past sizes of the log.
-
+// Trust over time: the ranking rule, run at a bounded sample of past moments.
 import type { TrustEvent, TrustPoint } from '../../../protocol/routes/console.ts'
-import type { Input, Reply } from '../../../protocol/routes/index.ts'
-import type { Entry } from '../../../protocol/stored/entries.ts'
-import { toTime } from '../../../protocol/values.ts'
+import { DAY_MS, toInstant, toTime } from '../../../protocol/values.ts'
 import { clockCorrections, correctionOver, timeAsRead } from '../../../state/log-time.ts'
 import { requireDelegate } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
 import { requireHistory } from '../../access/access.ts'
-import { pageOfEntries } from '../../archive/paging.ts'
-import type { Call } from '../../call.ts'
-import { replayRankings, withRankings } from '../../past/as-of.ts'
+import { readEntries, sizeAtTime } from '../../archive/entries.ts'
+import type { Handler } from '../../call.ts'
+import { type AsOf, replayRankings, withRankings } from '../../past/as-of.ts'
 import type { RankedState } from '../../ranked-state.ts'
 import type { Registry } from '../../registry.ts'
 import { topicKey } from '../../search/index-keys.ts'
+import { inLogOrder, subjectIn, trustEvents } from './trust-events.ts'
 
-type Subject = Input<'trustHistory'>
+type Moment = Pick<TrustPoint, 'at' | 'log_size'>
 
-const MAX_EVENTS = 100
 const MAX_POINTS = 48
 const MIN_POINTS = 6
 /** Each point may assess every delegate of the skill, so a larger skill gets fewer points. */
 const ASSESSMENTS = 60_000
+const EVENTS_SHARE = 2 / 3
 
-function eventOf(entry: Entry, { id, skill }: Subject): Pick<TrustEvent, 'kind' | 'detail'> | undefined {
-  if (entry.kind === 'status' && entry.id === id) return { kind: 'status', detail: entry.status }
-  if (entry.kind === 'card' && entry.delegate_id === id) return { kind: 'version', detail: entry.card.model_version }
-  if (entry.kind !== 'attestation' && entry.kind !== 'revocation') return undefined
-  return entry.delegate_id === id && entry.skill === skill ? { kind: entry.kind, detail: entry.issuer } : undefined
-}
-
-async function latestEvents({ store, state }: Registry, subject: Subject, size: number): Promise<TrustEvent[]> {
-  const corrections = clockCorrections(state, size)
-  const { page } = await pageOfEntries(
-    store,
-    [topicKey('other', subject.id), topicKey('attestation', subject.id)],
-    { from: 0, to: size, newestFirst: true },
-    { limit: MAX_EVENTS },
-    (entry) => eventOf(entry, subject) !== undefined,
-  )
-  let version: string | undefined
-  return page.reverse().flatMap(({ index, entry }) => {
-    const at = toTime(timeAsRead(corrections, entry.at, index))
-    const event = { at, log_index: index, ...eventOf(entry, subject) } as TrustEvent
-    if (event.kind !== 'version') return event
-    const isChange = version !== undefined && version !== event.detail
-    version = event.detail
-    return isChange ? event : []
-  })
-}
-
-/** The sizes just after the latest events, and an even spread over the part of the log that observes the delegate. */
-async function sampleSizes(
-  { store, state }: Registry,
-  { id, skill }: Subject,
-  events: TrustEvent[],
-  size: number,
-): Promise<number[]> {
-  const affordable = Math.floor(ASSESSMENTS / state.evidence(skill).size)
-  const count = Math.max(MIN_POINTS, Math.min(MAX_POINTS, affordable))
+/** Evenly over the part of the log that observes the delegate. */
+async function whileObserved({ store, state }: Registry, id: string, count: number, size: number): Promise<Moment[]> {
   const end = (newestFirst: boolean): Promise<number[]> =>
     store.scan(topicKey('observation', id), { from: 0, to: size, limit: 1, newestFirst })
   const [[first], [last]] = await Promise.all([end(false), end(true)])
-  const indexes = events.slice(first === undefined ? -count : -count / 2).map(({ log_index }) => log_index)
-  if (first !== undefined && last !== undefined) {
-    const steps = count - indexes.length - 1
-    for (let step = 0; step <= steps; step++) indexes.push(first + Math.round(((last - first) * step) / steps))
-  }
-  const sizes = [...new Set(indexes)].sort((a, b) => a - b).map((index) => index + 1)
-  return sizes.filter((sampled) => !correctionOver(clockCorrections(state, size), sampled))
+  if (first === undefined || last === undefined) return []
+  const indexes = Array.from({ length: count }, (_, step) => first + Math.round(((last - first) * step) / (count - 1)))
+  const corrections = clockCorrections(state, size)
+  return (await readEntries(store, [...new Set(indexes)])).map(({ entry, index }) => ({
+    at: toTime(timeAsRead(corrections, entry.at, index)),
+    log_size: index + 1,
+  }))
 }
 
-export async function trustHistory(call: Call, subject: Subject): Promise<Reply<'trustHistory'>> {
+/** Evenly in time, since evidence fades while nothing is logged. It fades once a day. */
+async function whileFading({ store, state }: Registry, since: number, most: number, end: AsOf): Promise<Moment[]> {
+  const count = Math.min(most, Math.floor((end.time - since) / DAY_MS))
+  const moments: Moment[] = []
+  for (let step = 1; step <= count; step++) {
+    const time = since + Math.round(((end.time - since) * step) / (count + 1))
+    moments.push({ at: toTime(time), log_size: await sizeAtTime(store, state, time, end.size) })
+  }
+  return moments
+}
+
+/** Oldest first. Where there are too many events, those that take evidence away are kept before attestations. */
+async function sample(
+  registry: Registry,
+  id: string,
+  count: number,
+  events: TrustEvent[],
+  end: AsOf,
+): Promise<Moment[]> {
+  const first = events.find(({ kind }) => kind === 'attestation')
+  const isMinor = (event: TrustEvent): number => Number(event.kind === 'attestation' && event !== first)
+  const atEvents = events.toSorted((a, b) => isMinor(b) - isMinor(a)).slice(-Math.floor(count * EVENTS_SHARE))
+  const observed = await whileObserved(registry, id, Math.max(2, Math.ceil((count - atEvents.length) / 2)), end.size)
+  const chosen: Moment[] = [...atEvents, ...observed]
+  const since = Math.min(end.time, ...chosen.map(({ at }) => toInstant(at)))
+  const all = [...chosen, ...(await whileFading(registry, since, count - chosen.length, end))].sort(inLogOrder)
+  const corrections = clockCorrections(registry.state, end.size)
+  return all.filter(
+    (moment, place) =>
+      !correctionOver(corrections, moment.log_size) &&
+      (place === 0 || inLogOrder(all[place - 1] as Moment, moment) < 0),
+  )
+}
+
+export const trustHistory: Handler<'trustHistory'> = async (call, { id, skill, as_of }) => {
   const { registry, caller } = call
   const { state } = registry
-  const { id, skill } = subject
   requireHistory(state, caller, requireDelegate(state, id))
   requireSkill(state, skill)
-  const pointOf = (ranked: RankedState, time = ranked.state.at): TrustPoint => {
+  const pointOf = (ranked: RankedState, time: number): TrustPoint => {
     const quality = ranked.placing(skill, id, { time, asker: caller })?.quality ?? null
     return { at: toTime(time), log_size: ranked.state.size, quality }
   }
 
-  const present = await withRankings(registry, skill, caller, {}, (ranked, { time }) => pointOf(ranked, time))
-  const events = await latestEvents(registry, subject, present.log_size)
-  const sizes = await sampleSizes(registry, subject, events, present.log_size)
+  const { last, subject, end } = await withRankings(registry, skill, caller, { as_of }, (ranked, end) => ({
+    last: pointOf(ranked, end.time),
+    subject: subjectIn(ranked.state, id, skill, end.time),
+    end,
+  }))
+  const events = await trustEvents(call, subject, end)
+  const count = Math.max(MIN_POINTS, Math.min(MAX_POINTS, Math.floor(ASSESSMENTS / state.evidence(skill).size)))
+  const moments = await sample(registry, id, count, events, end)
   const points: TrustPoint[] = []
   await replayRankings(call, skill, async (rankingsAt) => {
-    for (const size of sizes) points.push(pointOf(await rankingsAt(size)))
+    for (const { at, log_size } of moments)
+      points.push(pointOf(await rankingsAt(log_size, toInstant(at)), toInstant(at)))
   })
-  return { points: [...points, present], events }
+  return { points: [...points, last], events }
 }
