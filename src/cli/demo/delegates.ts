@@ -11,6 +11,8 @@ export interface DemoDelegate {
   joins?: number
   /** From this many days ago its quality is different: under a new model version, or silently. */
   changes?: { daysAgo: number; by: number; version?: string }
+  /** A version that a lab has measured, but that has not shipped. */
+  candidate?: { version: string; by: number }
   /** Its calls time out on this day. */
   outage?: number
 }
@@ -22,6 +24,7 @@ export const DELEGATES: DemoDelegate[] = [
     skills: { 'code-repair': [0.84, 0.85], 'code-review': [0.78, 0.8] },
     costUsd: 0.42,
     latencyMs: 38_000,
+    candidate: { version: '1.1-rc', by: -0.08 },
   },
   {
     id: 'steady-hand',

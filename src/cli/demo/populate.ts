@@ -1,6 +1,9 @@
 // Six weeks in the life of a made-up registry, played through its API a day at a time.
 import type { Client } from '../../client/client.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
+import type { Input } from '../../protocol/routes/index.ts'
+import { DAY_MS, toTime } from '../../protocol/values.ts'
+import { BENCHMARKS, runBenchmark } from './benchmarks.ts'
 import { DELEGATES, type DemoDelegate } from './delegates.ts'
 import type { DemoRegistry } from './registry.ts'
 
@@ -8,12 +11,6 @@ export const DAYS = 42
 export const SHARED_TASK = 'release-fix'
 /** Besides those that the registry routes, each router sends every delegate a few tasks of its own choosing. */
 const OWN_TASKS_A_DAY = 2
-const BENCHMARKS: Record<string, [name: string, tasks: number]> = {
-  'code-repair': ['bugs-500', 500],
-  'code-review': ['review-300', 300],
-  summarise: ['digests-400', 400],
-  translate: ['phrases-1000', 1000],
-}
 
 const delegateOf = (delegateId: string): DemoDelegate => DELEGATES.find(({ id }) => id === delegateId) as DemoDelegate
 
@@ -55,22 +52,30 @@ class DemoHistory {
     }
   }
 
-  async benchmark(lab: Client): Promise<void> {
-    for (const delegate of DELEGATES.filter(({ joins }) => joins === undefined)) {
-      for (const skill of Object.keys(delegate.skills)) {
-        const [benchmark, sample_size] = BENCHMARKS[skill] as [string, number]
-        const score = this.#quality(delegate, skill) + (this.#demo.draw('lab') - 0.5) * 0.04
-        await lab.attest({
-          delegate_id: delegate.id,
-          skill,
-          claim_type: 'externally_benchmarked',
-          benchmark,
-          quality_score: Math.round(score * sample_size) / sample_size,
-          sample_size,
-          cost_per_call_usd: delegate.costUsd,
-          latency_p50_ms: delegate.latencyMs,
-        })
-      }
+  async #measure(lab: Client, delegate: DemoDelegate, by: number, terms: Partial<Input<'attest'>>): Promise<void> {
+    for (const skill of Object.keys(delegate.skills)) {
+      const score = this.#quality(delegate, skill) + by + (this.#demo.draw('lab') - 0.5) * 0.04
+      await lab.attest({
+        delegate_id: delegate.id,
+        skill,
+        claim_type: 'externally_benchmarked',
+        benchmark: BENCHMARKS[skill]?.[0],
+        task_results: runBenchmark(skill, `${delegate.id} ${this.daysAgo}`, score),
+        cost_per_call_usd: delegate.costUsd,
+        latency_p50_ms: delegate.latencyMs,
+        ...terms,
+      })
+    }
+  }
+
+  async benchmark(lab: Client, terms: Partial<Input<'attest'>> = {}): Promise<void> {
+    for (const delegate of DELEGATES) if (delegate.joins === undefined) await this.#measure(lab, delegate, 0, terms)
+  }
+
+  async benchmarkCandidates(lab: Client): Promise<void> {
+    for (const delegate of DELEGATES) {
+      const { candidate } = delegate
+      if (candidate) await this.#measure(lab, delegate, candidate.by, { model_version: candidate.version })
     }
   }
 
@@ -148,10 +153,11 @@ export async function populate(
   let leaked = ''
   const events: Record<number, () => Promise<unknown>> = {
     41: () => history.benchmark(lab),
-    34: () => history.benchmark(guild),
+    34: () => history.benchmark(guild, { valid_until: toTime(Date.now() - 10 * DAY_MS) }),
     30: () => history.reportOnItself('miracle-fix', 'code-repair'),
     25: () => guild.rotateKey({ id: 'eval-guild' }),
     17: () => history.benchmark(lab),
+    8: () => history.benchmark(guild),
     15: async () => {
       const rerun = {
         delegate_id: 'crammer',
@@ -163,6 +169,7 @@ export async function populate(
       leaked = (await lab.attest({ ...rerun, claim_type: 'externally_benchmarked' })).id
     },
     6: () => lab.revoke({ id: leaked, reason: 'the test set had leaked' }),
+    4: () => history.benchmarkCandidates(lab),
     3: () =>
       guild.attest({
         delegate_id: 'fresh-eyes',

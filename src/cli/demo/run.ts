@@ -45,6 +45,8 @@ export async function runDemo(options: JsonOption & { serve?: boolean; port: num
       'Or, in another terminal:',
       `  export VOUCHLOG_URL=${url} VOUCHLOG_API_KEY=${api_key}`,
       '  vouchlog rank code-repair --why',
+      '  vouchlog plan code-repair',
+      '  vouchlog compare patchwright patchwright@1.1-rc --skill code-repair',
       `  vouchlog lineage ${SHARED_TASK}`,
       '',
       'Ctrl-C stops it, and deletes its data.',
