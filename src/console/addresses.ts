@@ -29,3 +29,9 @@ export function useQuery(): { query: Query; changed: (changes: Query) => string;
   const changed = (changes: Query): string => withQuery(path, { ...query, ...changes })
   return { query, changed, change: (changes) => route(changed(changes), true) }
 }
+
+/** A delegate's page, for the same date as the page that links to it. */
+export function useDelegateAddress(skill: string): (id: string) => string {
+  const { as_of } = useLocation().query
+  return (id) => to.delegate(id, { skill, as_of })
+}

@@ -1,2 +1,2 @@
-export { costChart } from './cost.ts'
+export { costChart, plansChart } from './cost.ts'
 export { trustChart } from './trust.ts'

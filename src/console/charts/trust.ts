@@ -1,20 +1,17 @@
 // Trust over time, with the events that moved it.
-import { areaY, dot, lineY, pointerX, ruleX, text, tip } from '@observablehq/plot'
+import { areaY, dot, lineY, pointerX, ruleX } from '@observablehq/plot'
 import type { TrustEvent, TrustPoint } from '../../protocol/routes/console.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
 import { dateTime, label, score } from '../format.ts'
-import { frame, TIP } from './frame.ts'
+import { EVENT_TONES, eventsAt } from './events.ts'
+import { frame, type Tip } from './frame.ts'
+import { names } from './names.ts'
 
 const x = ({ at }: { at: string }): Date => new Date(at)
 const low = ({ quality }: TrustPoint): number | undefined => quality?.low
 const high = ({ quality }: TrustPoint): number | undefined => quality?.high
 
-const COLOURS: Record<TrustEvent['kind'], string> = {
-  version: 'var(--info)',
-  revocation: 'var(--bad)',
-  status: 'var(--warn)',
-  attestation: 'var(--accent)',
-}
+const colour = ({ kind }: TrustEvent): string => `var(--${EVENT_TONES[kind][1]})`
 
 /** Adds a point where a score is lost, because the line would otherwise end at the point before. */
 const heldUntilLost = (points: TrustPoint[]): TrustPoint[] =>
@@ -25,35 +22,23 @@ const heldUntilLost = (points: TrustPoint[]): TrustPoint[] =>
 
 export function trustChart({ points, events }: Reply<'trustHistory'>, width: number): Element {
   const marked = events.filter(({ kind }) => kind !== 'attestation')
-  const colour = ({ kind }: TrustEvent): string => COLOURS[kind]
-  const title = ({ at, log_size, quality }: TrustPoint): string => {
-    const event = events.find(({ log_index }) => log_index === log_size - 1)
+  const tipOf: Tip<TrustPoint> = (point) => {
+    const { at, quality } = point
     const standing = quality ? `Trust ${score(quality.low)}, quality ${score(quality.estimate)}` : 'No trust score'
-    return [dateTime(at), standing, ...(event ? [`${label(event.kind)}: ${event.detail}`] : [])].join('\n')
+    return { x: x(point), lines: [dateTime(at), standing, ...eventsAt(point, events).map(({ summary }) => summary)] }
   }
+  const nameOf = ({ kind, detail }: TrustEvent): string => (['version', 'source'].includes(kind) ? detail : label(kind))
   const held = heldUntilLost(points)
   const step = { x, curve: 'step-after' } as const
-  const latestVersion = events.findLast(({ kind }) => kind === 'version')
-  return frame(width, {
-    x: { type: 'utc', label: null, ticks: width / 130, inset: 8 },
-    y: { domain: [0, 1], label: 'Quality', grid: true, ticks: 5 },
-    marks: [
-      areaY(held, { ...step, y1: low, y2: high, fill: 'var(--accent)', fillOpacity: 0.18 }),
-      lineY(held, { ...step, y: low, stroke: 'var(--accent)', strokeWidth: 2.5 }),
-      dot(points.slice(-1), { x, y: low, fill: 'var(--accent)', r: 4.5 }),
-      ruleX(marked, { x, stroke: colour, strokeDasharray: '4 3', strokeWidth: 1.5 }),
-      dot(events, { x, y: 0, fill: colour, symbol: 'triangle', r: 4, dy: -4 }),
-      text(latestVersion ? [latestVersion] : [], {
-        x,
-        text: 'detail',
-        fill: colour,
-        frameAnchor: 'top',
-        textAnchor: 'end',
-        dy: -16,
-        lineWidth: 14,
-        textOverflow: 'ellipsis',
-      }),
-      tip(points, pointerX({ x, y: (point) => low(point) ?? 0, ...TIP, title })),
-    ],
-  })
+  const marks = [
+    areaY(held, { ...step, y1: low, y2: high, fill: 'var(--accent)', fillOpacity: 0.18 }),
+    lineY(held, { ...step, y: low, stroke: 'var(--accent)', strokeWidth: 2.5 }),
+    dot(points.slice(-1), { x, y: low, fill: 'var(--accent)', r: 4.5 }),
+    ruleX(marked, { x, stroke: colour, strokeDasharray: '4 3', strokeWidth: 1.5 }),
+    dot(events, { x, y: 0, fill: colour, symbol: 'triangle', r: 4, dy: -4 }),
+    names(marked.toReversed(), nameOf, width, { x, y: () => 1, fill: colour }),
+    dot(points, pointerX({ x, y: (point) => low(point) ?? 0, r: 5, stroke: 'var(--text)' })),
+  ]
+  const y = { domain: [0, 1], label: 'Quality', grid: true, ticks: 5 }
+  return frame(width, { x: { type: 'utc', label: null, ticks: width / 130, inset: 8 }, y, marks }, tipOf)
 }

@@ -4,13 +4,14 @@ import { fail, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { RankedDelegate, Scale } from '../../protocol/rankings.ts'
 import type { Principal } from '../../protocol/routes/parties.ts'
+import { asOf } from '../../protocol/text/dates.ts'
 import { FLAGS, scaleInWords } from '../../protocol/text/meanings.ts'
 import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
 import { Issue } from '../actions/attest.tsx'
 import { PartyActions } from '../actions/party.tsx'
 import { to, useQuery } from '../addresses.ts'
 import { api } from '../api.ts'
-import { cost, count, latency, score, share } from '../format.ts'
+import { cost, count, dateTime, latency, score, share } from '../format.ts'
 import { useLoad, useReply } from '../load.ts'
 import { History } from '../parts/feed.tsx'
 import { Filter } from '../parts/fields.tsx'
@@ -21,27 +22,37 @@ import { Empty, Loaded } from '../parts/states.tsx'
 import { Alarms } from '../sections/alarms.tsx'
 import { Badge } from '../sections/badge.tsx'
 import { PartySummary } from '../sections/party-summary.tsx'
+import { DateFilter } from '../sections/ranking-filters.tsx'
 import { Excluded, Sources } from '../sections/sources.tsx'
 import { TrustOverTime } from '../sections/trust-over-time.tsx'
 import { useViewer } from '../viewer.ts'
 
-function Rank({ id, skill }: { id: string; skill: string }): VNode {
-  const { data } = useReply('leaderboard', { skill, delegate_id: id })
+const EXCLUDED_PAGE = 10
+
+type Subject = { id: string; skill: string; as_of?: string }
+
+function Rank({ id, skill, as_of }: Subject): VNode {
+  const { query } = useQuery()
+  const { data } = useReply('leaderboard', { skill, delegate_id: id, as_of })
   return (
-    <a href={to.rankings({ skill })}>
+    <a href={to.rankings({ skill, as_of: query.as_of })}>
       {count(data?.delegates[0]?.rank)} {data && <small>of {count(data.total)}</small>}
     </a>
   )
 }
 
-function Summary({ of, skill, scale }: { of: RankedDelegate; skill: string; scale?: Scale }): VNode {
+function Summary({ of, scale, ...subject }: Subject & { of: RankedDelegate; scale?: Scale }): VNode {
   return (
-    <Card title={`Standing in ${skill}`} about={scale && scaleInWords(scale)} actions={<Tier of={of.claim_type} />}>
+    <Card
+      title={`Standing in ${subject.skill}`}
+      about={scale && scaleInWords(scale)}
+      actions={<Tier of={of.claim_type} />}
+    >
       <Facts
         figures
         of={{
           Trust: of.trust_score === null ? 'Unknown' : score(of.trust_score),
-          Rank: <Rank id={of.delegate_id} skill={skill} />,
+          Rank: <Rank {...subject} />,
           Quality: score(of.quality?.estimate),
           'Its own claim': score(of.claimed_quality),
           'Cost per call': cost(of.cost_per_call_usd),
@@ -63,20 +74,35 @@ function Summary({ of, skill, scale }: { of: RankedDelegate; skill: string; scal
 
 function InSkill({ id, skill, isPublic }: { id: string; skill: string; isPublic: boolean }): VNode {
   const { readsHistoryOf } = useViewer()
-  const load = useReply('rank', { skill, delegates: [id] })
+  const { query, changed } = useQuery()
+  const as_of = asOf(query.as_of, Date.now())
+  const subject = { id, skill, as_of }
+  const load = useReply('rank', { skill, delegates: [id], as_of })
+  const left = useReply('exclusions', { ...subject, cursor: query.excluded, limit: EXCLUDED_PAGE })
   return (
     <Loaded load={load}>
-      {({ delegates: [placing], scale, notes }) => (
+      {({ delegates: [placing], scale, as_of: then }) => (
         <>
-          {placing ? (
-            <Summary of={placing} skill={skill} scale={scale} />
-          ) : (
-            <Empty title={`Not ranked in ${skill}`}>{notes.join(' ')}</Empty>
+          {as_of && (
+            <div class="notice warn">
+              <p>
+                These figures are as of {dateTime(then)}
+                {placing && `, for model ${placing.model_version}`}. The details above and the history are today's.
+              </p>
+              <a class="button" href={changed({ as_of: undefined, excluded: undefined })}>
+                Show today
+              </a>
+            </div>
           )}
-          {readsHistoryOf(id) && <TrustOverTime id={id} skill={skill} />}
+          {placing ? (
+            <Summary of={placing} scale={scale} {...subject} />
+          ) : (
+            <Empty title={`Not ranked in ${skill}`}>{left.data?.unranked}</Empty>
+          )}
+          {readsHistoryOf(id) && <TrustOverTime {...subject} />}
           {placing && <Sources of={placing} />}
-          {placing && <Excluded of={placing} />}
-          {isPublic && <Badge id={id} skill={skill} />}
+          <Loaded load={left}>{(exclusions) => <Excluded of={exclusions} />}</Loaded>
+          {isPublic && !as_of && <Badge id={id} skill={skill} />}
         </>
       )}
     </Loaded>
@@ -101,6 +127,11 @@ export function DelegatePage({ id }: { id: string }): VNode {
   const skill = query.skill || skills[0]
   const actions = delegate && (
     <>
+      {skill && readsHistoryOf(id) && (
+        <a class="button" href={to.rankings({ skill, view: 'compare', old: id })}>
+          Compare
+        </a>
+      )}
       <Issue initial={{ delegate_id: id, skill }} />
       <PartyActions party={delegate} />
     </>
@@ -111,9 +142,12 @@ export function DelegatePage({ id }: { id: string }): VNode {
         {(found) => (
           <>
             <PartySummary of={found}>
-              {skills.length > 1 && (
-                <Filter name="skill" title="Skill" preset={skill} options={skills.map((name) => [name, name])} />
-              )}
+              <div class="filters">
+                {skills.length > 1 && (
+                  <Filter name="skill" title="Skill" preset={skill} options={skills.map((name) => [name, name])} />
+                )}
+                <DateFilter />
+              </div>
             </PartySummary>
             {skill ? (
               <InSkill key={skill} id={id} skill={skill} isPublic={found.trust_domain === DEFAULT_TRUST_DOMAIN} />

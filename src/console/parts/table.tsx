@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact'
 import { type Query, useQuery } from '../addresses.ts'
 import type { Load } from '../load.ts'
+import { showFromTop } from '../scroll.ts'
 import { Loaded } from './states.tsx'
 
 /** `kind` is a class: `number` aligns right, and `lead` heads the row on a phone. */
@@ -44,9 +45,9 @@ export function Table<T>({ name, rows, columns, empty }: TableProps<T>): VNode |
   )
 }
 
-/** A link to the same view with part of its query changed. */
+/** A link to another page of the same list. */
 export const PageLink = ({ text, changes }: { text: string; changes: Query }): VNode => (
-  <a class="button" href={useQuery().changed(changes)}>
+  <a class="button" href={useQuery().changed(changes)} onClick={({ currentTarget }) => showFromTop(currentTarget)}>
     {text}
   </a>
 )

@@ -1,70 +1,97 @@
 import type { VNode } from 'preact'
 import { useLocation } from 'preact-iso/router'
-import type { LeaderboardRow } from '../../protocol/routes/console.ts'
-import type { Input } from '../../protocol/routes/index.ts'
+import type { Input, Reply } from '../../protocol/routes/index.ts'
+import type { CostRow } from '../../protocol/routes/ranking-views.ts'
+import { scaleInWords } from '../../protocol/text/meanings.ts'
 import { plural } from '../../protocol/text/words.ts'
-import { to } from '../addresses.ts'
-import type { CostPoint } from '../charts/cost.ts'
-import { count } from '../format.ts'
-import { useReply } from '../load.ts'
+import { useDelegateAddress } from '../addresses.ts'
+import { cost, count, dateTime, score } from '../format.ts'
 import { Chart } from '../parts/chart.tsx'
 import { Legend } from '../parts/legend.tsx'
-import { Empty, Loaded } from '../parts/states.tsx'
+import { Pill } from '../parts/pills.tsx'
+import { Empty, Notes } from '../parts/states.tsx'
 import { RankingTable } from './ranking-table.tsx'
 
-const PLOTTED = 300
+type Props = { costs: Reply<'costs'>; filters: Input<'costs'> }
 
-/** Sorts by cost, and marks the Pareto frontier. */
-function pointsOf(rows: LeaderboardRow[]): CostPoint[] {
-  let best = -1
-  return rows
-    .flatMap(({ delegate_id: id, quality, cost_per_call_usd: usd }) =>
-      quality && usd !== null ? { id, usd, ...quality } : [],
-    )
-    .sort((a, b) => a.usd - b.usd || b.estimate - a.estimate)
-    .map((point) => {
-      const isEfficient = point.estimate > best
-      best = Math.max(best, point.estimate)
-      return { ...point, isEfficient }
-    })
+const LISTED = 25
+
+function Pick({ costs: { pick, good_enough }, filters: { skill } }: Props): VNode {
+  const addressOf = useDelegateAddress(skill)
+  return (
+    <p class="lede">
+      Good enough is a trust of {score(good_enough)} or more.{' '}
+      {pick ? (
+        <>
+          The cheapest that is good enough is <a href={addressOf(pick.delegate_id)}>{pick.delegate_id}</a>, with{' '}
+          {score(pick.trust_score)} at {cost(pick.cost_per_call_usd)} a call.
+        </>
+      ) : (
+        'No delegate that is good enough has a known cost.'
+      )}
+    </p>
+  )
 }
 
-export function CostPlot({ filters }: { filters: Input<'leaderboard'> }): VNode {
+function Plotted({ costs, filters: { skill, search } }: Props): VNode {
   const { route } = useLocation()
-  const { skill } = filters
-  // Any ceiling on cost leaves out the delegates whose cost is unknown.
-  const load = useReply('leaderboard', { ...filters, max_cost_usd: filters.max_cost_usd ?? 1e15, limit: PLOTTED })
+  const addressOf = useDelegateAddress(skill)
+  const { delegates, pick, matches, unbeaten } = costs
+  const isPick = (row: CostRow): boolean => row.delegate_id === pick?.delegate_id
+  const rows = delegates.filter((row) => search || !row.beaten_by).filter((row, place) => place < LISTED || isPick(row))
+  const listable = search ? matches : unbeaten
+  const remark = (row: CostRow): VNode | false =>
+    isPick(row) ? (
+      <Pill tone="good">Cheapest good enough</Pill>
+    ) : (
+      row.beaten_by !== null && <small>Beaten by {row.beaten_by}</small>
+    )
   return (
-    <Loaded load={load}>
-      {({ delegates, matches }) => {
-        const points = pointsOf(delegates)
-        if (points.length === 0) {
-          return (
-            <Empty title="No delegate here has a known cost">
-              Costs come from observations and attestations, never from a delegate's own card.
-            </Empty>
-          )
-        }
-        const efficient = new Set(points.filter(({ isEfficient }) => isEfficient).map(({ id }) => id))
-        const others =
-          matches > PLOTTED
-            ? `Others of the first ${PLOTTED}, of ${count(matches)} with a known cost`
-            : 'Others with a known cost'
-        return (
-          <>
-            <Chart
-              name={`Quality against cost for ${plural(points.length, 'delegate')}; the best for their cost are listed below`}
-              data={delegates}
-              draw={({ costChart }, width) => costChart(points, width, (id) => route(to.delegate(id, { skill })))}
-            />
-            <Legend of={{ 'None is both cheaper and better': 'dot', [others]: 'dot faint' }} />
-            <h2>
-              The best for their cost <small>ranked among those whose cost is known</small>
-            </h2>
-            <RankingTable skill={skill} rows={delegates.filter(({ delegate_id }) => efficient.has(delegate_id))} />
-          </>
-        )
-      }}
-    </Loaded>
+    <>
+      <Chart
+        name={`Trust against cost for ${plural(delegates.length, 'delegate')}; the table follows`}
+        data={costs}
+        draw={({ costChart }, width) => costChart(costs, width, (id) => route(addressOf(id)))}
+      />
+      <Legend
+        of={{
+          'No other is as trusted for less': 'dot',
+          Beaten: 'dot faint',
+          'Good enough': 'dashes warn',
+          'Cheapest good enough': 'ring warn',
+        }}
+      />
+      <h2>
+        {search ? 'Found by the search' : 'The best for their cost'}{' '}
+        {rows.length < listable && <small>{`${rows.length} of ${count(listable)}`}</small>}
+      </h2>
+      <RankingTable skill={skill} rows={rows} remark={remark} />
+    </>
+  )
+}
+
+function Nothing({ costs: { total, priced } }: Props): VNode {
+  if (total === 0) return <Empty title="No delegate matches">Try fewer filters.</Empty>
+  if (priced > 0) return <Empty title="The search finds no delegate with a known cost" />
+  return (
+    <Empty title="No delegate here has both a trust score and a known cost">
+      Costs come from observations and attestations, never from a delegate's own card.
+    </Empty>
+  )
+}
+
+export function CostPlot(props: Props): VNode {
+  const { delegates, total, priced, matches, scale, notes, as_of, log_size } = props.costs
+  return (
+    <>
+      <Notes notes={notes} />
+      {priced > 0 && <Pick {...props} />}
+      {matches > 0 ? <Plotted {...props} /> : <Nothing {...props} />}
+      <p class="about">
+        Trust and cost are known for {count(priced)} of {plural(total, 'delegate')}, as of {dateTime(as_of)} and entry{' '}
+        {count(log_size - 1)}. {delegates.length < matches && `The chart shows ${delegates.length} of them. `}
+        {scale && scaleInWords(scale)}
+      </p>
+    </>
   )
 }

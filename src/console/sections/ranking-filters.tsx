@@ -7,6 +7,7 @@ import { CLAIM_TYPES } from '../../protocol/values.ts'
 import { type Query, to, useQuery } from '../addresses.ts'
 import { count } from '../format.ts'
 import { TIERS } from '../glossary.ts'
+import { useReply } from '../load.ts'
 import { AMOUNT, type FieldSpec, Filter, type Option, SCORE, SearchFilter } from '../parts/fields.tsx'
 
 const ORDERS: Option[] = [
@@ -35,18 +36,42 @@ export function filtersOf(skill: string, query: Query): Input<'leaderboard'> {
   return { ...Object.fromEntries(given), skill, as_of: asOf(query.as_of, Date.now()) }
 }
 
-export function RankingFilters(props: { skill: string; skills: { skill: string; delegates: number }[] }): VNode {
+type Props = { skill: string; skills: { skill: string; delegates: number }[] }
+
+export function SkillFilter({ skill: chosen, skills }: Props): VNode {
+  const options = skills.map(({ skill, delegates }): Option => [skill, `${skill} (${count(delegates)})`])
+  if (!options.some(([skill]) => skill === chosen)) options.push([chosen, chosen])
+  return <Filter name="skill" title="Skill" options={options} preset={chosen} />
+}
+
+export const DateFilter = (): VNode => <Filter name="as_of" title="As of (UTC)" input={{ type: 'date' }} />
+
+function MoreFilters({ skill }: { skill: string }): VNode {
+  const { query } = useQuery()
+  const { data } = useReply('filterValues', { skill, as_of: asOf(query.as_of, Date.now()) })
+  const lists: Record<string, string[]> = { issuer: data?.issuers ?? [], benchmark: data?.benchmarks ?? [] }
+  // The address may name one that the list lacks, and the menu must still say what is in force.
+  const optionsFor = (name: string): Option[] | undefined =>
+    lists[name] && [...new Set(['', ...lists[name], query[name] ?? ''])].map((value) => [value, value || 'Any'])
+  return (
+    <div class="fields more">
+      {MORE.map((field) => (
+        <Filter key={field.name} options={optionsFor(field.name)} {...field} />
+      ))}
+    </div>
+  )
+}
+
+export function RankingFilters(props: Props): VNode {
   const { query } = useQuery()
   const active = MORE.filter(({ name }) => query[name]).length
   const [isOpen, setOpen] = useState(active > 0)
-  const options = props.skills.map(({ skill, delegates }): Option => [skill, `${skill} (${count(delegates)})`])
-  if (!options.some(([skill]) => skill === props.skill)) options.push([props.skill, props.skill])
   return (
     <div class="stack">
       <div class="filters">
-        <Filter name="skill" title="Skill" options={options} preset={props.skill} />
+        <SkillFilter {...props} />
         <SearchFilter placeholder="Part of an id" />
-        <Filter name="as_of" title="As of (UTC)" input={{ type: 'date' }} />
+        <DateFilter />
         <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
           Filters{active > 0 && ` (${active})`}
         </button>
@@ -56,13 +81,7 @@ export function RankingFilters(props: { skill: string; skills: { skill: string; 
           </a>
         )}
       </div>
-      {isOpen && (
-        <div class="fields more">
-          {MORE.map((field) => (
-            <Filter key={field.name} {...field} />
-          ))}
-        </div>
-      )}
+      {isOpen && <MoreFilters skill={props.skill} />}
     </div>
   )
 }

@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact'
 import type { LeaderboardRow } from '../../protocol/routes/console.ts'
+import { useDelegateAddress } from '../addresses.ts'
 import { cost, count, latency, score } from '../format.ts'
 import { Interval } from '../parts/interval.tsx'
-import { DelegateLink } from '../parts/links.tsx'
 import { flagPill, Tier } from '../parts/pills.tsx'
 import { Table } from '../parts/table.tsx'
 
@@ -10,9 +10,10 @@ type Row = Omit<LeaderboardRow, 'rank'> & { rank: number | null }
 type Props<R> = { skill: string; rows: R[]; remark?: (row: R) => ComponentChildren }
 
 export function RankingTable<R extends Row>({ skill, rows, remark }: Props<R>): VNode {
+  const addressOf = useDelegateAddress(skill)
   const who = (row: R): VNode => (
     <>
-      <DelegateLink id={row.delegate_id} skill={skill} />
+      <a href={addressOf(row.delegate_id)}>{row.delegate_id}</a>
       {remark?.(row)}
       {row.flags.map(flagPill)}
     </>

@@ -2,16 +2,18 @@
 
 import type { VNode } from 'preact'
 import type { Discount, RankedDelegate } from '../../protocol/rankings.ts'
+import type { Reply } from '../../protocol/routes/index.ts'
+import type { Exclusion } from '../../protocol/routes/ranking-views.ts'
 import { DISCOUNTS, EXCLUSION_REASONS } from '../../protocol/text/meanings.ts'
 import { type Source, sourcesOf } from '../../protocol/text/sources.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { to } from '../addresses.ts'
-import { count, label, score, share } from '../format.ts'
+import { count, dateTime, label, score, share } from '../format.ts'
 import { Card } from '../parts/layout.tsx'
 import { EntryLink, LinkIf, PartyLink } from '../parts/links.tsx'
 import { NamePill, Tier } from '../parts/pills.tsx'
 import { Empty, Notes } from '../parts/states.tsx'
-import { Table } from '../parts/table.tsx'
+import { CursorPager, Table } from '../parts/table.tsx'
 import { useViewer } from '../viewer.ts'
 
 const Weight = ({ of }: { of: number }): VNode => (
@@ -62,20 +64,42 @@ export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }
   )
 }
 
-export function Excluded({ of: { delegate_id, lineage } }: { of: RankedDelegate }): VNode | null {
-  const may = useViewer().readsHistoryOf(delegate_id)
-  if (lineage.excluded.length === 0) return null
+function origin({ details }: Exclusion): VNode | null {
+  if (!details) return null
+  const { source, attestation_id, benchmark } = details
   return (
-    <Card title="Evidence that does not count">
+    <>
+      <PartyLink id={source} isIssuer={!!attestation_id} />
+      <div class="muted">
+        {attestation_id ? (
+          <a href={to.attestation(attestation_id)}>{benchmark ?? 'Attestation'}</a>
+        ) : (
+          'Observations, up to this one'
+        )}
+      </div>
+    </>
+  )
+}
+
+export function Excluded({ of: { excluded, total, next_cursor } }: { of: Reply<'exclusions'> }): VNode | null {
+  if (total === 0) return null
+  const hasDetails = excluded.some(({ details }) => details)
+  const about = excluded.length < total && `${excluded.length} of ${count(total)}, latest first.`
+  return (
+    <Card title="Evidence that does not count" about={about}>
       <Table
         name="Evidence that does not count"
-        rows={lineage.excluded}
+        rows={excluded}
         columns={[
-          ['Entry', ({ log_index }) => <EntryLink index={log_index} may={may} />, 'tight'],
+          ['Entry', ({ log_index, details }) => <EntryLink index={log_index} may={!!details} />, 'tight'],
+          hasDetails && ['Source', origin],
+          hasDetails && ['Says', ({ details }) => score(details?.score), 'number'],
           ['Status', ({ reason }) => <NamePill of={reason} />, 'tight'],
           ['Why', ({ reason }) => EXCLUSION_REASONS[reason] ?? label(reason), 'lead'],
+          hasDetails && ['Logged', ({ details }) => details && dateTime(details.at), 'tight muted'],
         ]}
       />
+      <CursorPager next={next_cursor} param="excluded" />
     </Card>
   )
 }

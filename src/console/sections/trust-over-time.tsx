@@ -1,6 +1,9 @@
 import type { VNode } from 'preact'
+import type { TrustPoint } from '../../protocol/routes/console.ts'
+import type { Input } from '../../protocol/routes/index.ts'
 import { plural } from '../../protocol/text/words.ts'
-import { dateTime, label, score } from '../format.ts'
+import { EVENT_TONES, eventsAt } from '../charts/events.ts'
+import { dateTime, score } from '../format.ts'
 import { useReply } from '../load.ts'
 import { Chart } from '../parts/chart.tsx'
 import { Disclosure } from '../parts/code.tsx'
@@ -10,17 +13,24 @@ import { EntryLink } from '../parts/links.tsx'
 import { Empty, Loaded } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
 
-export function TrustOverTime({ id, skill }: { id: string; skill: string }): VNode {
-  const load = useReply('trustHistory', { id, skill })
+export function TrustOverTime(subject: Input<'trustHistory'>): VNode {
+  const load = useReply('trustHistory', subject)
   return (
-    <Card title="Trust over time" about="As the registry ranked it at a sample of moments. Times are UTC.">
+    <Card
+      title="Trust over time"
+      about="As the registry ranked it at a sample of moments. Between events, it moves with new reports, with the scale, and as evidence fades with age. Times are UTC."
+    >
       <Loaded load={load}>
         {(history) => {
           const { points, events } = history
           if (points.every(({ quality }) => !quality)) return <Empty title="No independent evidence so far" />
-          const happened = new Map(
-            events.map(({ log_index, kind, detail }) => [log_index + 1, `${label(kind)}: ${detail}`]),
-          )
+          const marks = events.map(({ kind }) => EVENT_TONES[kind]).map(([name, tone]) => [name, `event ${tone}`])
+          const happened = (point: TrustPoint): VNode[] =>
+            eventsAt(point, events).map(({ log_index, is_readable, summary }) => (
+              <div key={log_index}>
+                {summary} (<EntryLink index={log_index} may={is_readable} />)
+              </div>
+            ))
           return (
             <>
               <Chart
@@ -28,24 +38,14 @@ export function TrustOverTime({ id, skill }: { id: string; skill: string }): VNo
                 data={history}
                 draw={({ trustChart }, width) => trustChart(history, width)}
               />
-              <Legend
-                of={{
-                  Trust: 'line',
-                  '90% interval': 'band',
-                  Attestation: 'event',
-                  'New version': 'event info',
-                  Revocation: 'event bad',
-                  'Change of status': 'event warn',
-                }}
-              />
+              <Legend of={{ Trust: 'line', '90% interval': 'band', ...Object.fromEntries(marks) }} />
               <Disclosure title="Show as a table">
                 <Table
                   name="Trust over time"
                   rows={points}
                   columns={[
                     ['When', ({ at }) => dateTime(at), 'lead'],
-                    ['After entry', ({ log_size }) => <EntryLink index={log_size - 1} may={happened.has(log_size)} />],
-                    ['Event', ({ log_size }) => happened.get(log_size)],
+                    ['Event', happened],
                     ['Trust', ({ quality }) => score(quality?.low), 'number'],
                     ['Quality', ({ quality }) => score(quality?.estimate), 'number'],
                   ]}
