@@ -8,10 +8,12 @@ interface Place {
 const places = new Map<string, Place>()
 let returningTo: Place | undefined
 
+const here = (): string => location.pathname + location.search
+
 export const isReturning = (): boolean => returningTo !== undefined
 
 function remember(changes: Partial<Place>): void {
-  if (!returningTo) places.set(location.href, { ...places.get(location.href), top: scrollY, ...changes })
+  if (!returningTo) places.set(here(), { ...places.get(here()), top: scrollY, ...changes })
 }
 
 function returnOnceLoaded(place: Place): void {
@@ -33,8 +35,9 @@ addEventListener(
   true,
 )
 addEventListener('popstate', () => {
+  const place = places.get(here())
   // A link within the page is the browser's to follow.
-  const place = location.hash ? undefined : places.get(location.href)
+  if (place?.link?.startsWith('#')) return
   returningTo = place
   if (place) requestAnimationFrame(() => requestAnimationFrame(() => returnOnceLoaded(place)))
 })

@@ -161,6 +161,7 @@ describeInChromium('rankings in the console', (open) => {
     await tab.page.goBack()
     await expect.poll(top).toBe(bottom)
 
+    await tab.page.getByRole('link', { name: 'Skip to content' }).press('Enter')
     const row = tab.page.locator(RANKED).nth(15)
     await row.focus()
     const [id, middle] = [await row.innerText(), await top()]

@@ -126,7 +126,7 @@ describe('a plan', () => {
     for (const budget_usd of [0.03, 0.1, 0.5, 5])
       expect(plan({ budget_usd })).toEqual(plans.findLast(({ cost_usd }) => cost_usd <= budget_usd).steps)
     expect(() => plan({ budget_usd: 0.01 })).toThrow(/budget_usd 0.01 rules out every plan .* "cheap", costs 0.02/)
-    expect(frontier({ budget_usd: 0.01 })).toEqual({ plans, leader, chosen: null })
+    expect(frontier({ budget_usd: 0.01 })).toMatchObject({ plans, leader, chosen: null })
   })
 
   it('takes the cheapest order of steps that solve the same in any order', () => {

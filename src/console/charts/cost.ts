@@ -16,7 +16,14 @@ const POINTED = { r: 7, stroke: 'var(--text)' }
 function costAxis(label: string, costs: (number | null)[], width: number): ScaleOptions {
   // A logarithmic scale has no place for what is free.
   const type = costs.includes(0) ? 'sqrt' : 'log'
-  return { type, label, ticks: width / 160, tickFormat: type === 'log' ? '$~f' : cost, grid: true, inset: 20 }
+  return {
+    type,
+    label,
+    ticks: Math.max(4, width / 160),
+    tickFormat: type === 'log' ? '$~f' : cost,
+    grid: true,
+    inset: 20,
+  }
 }
 
 export function costChart(costs: Reply<'costs'>, width: number, open: (id: string) => void): Element {

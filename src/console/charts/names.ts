@@ -8,6 +8,8 @@ const DOT = 10
 /** From a point to the nearest edge of its name. */
 const GAP = 10
 const MAX_NAMES = 20
+/** All the names, end to end, are at most this many times as wide as the chart. More would hide its points. */
+const CROWDING = 1.4
 
 const ruler = document.createElement('canvas').getContext('2d') as CanvasRenderingContext2D
 
@@ -33,6 +35,7 @@ const withoutOverlap: RenderFunction = (index, scales, values, dimensions, conte
   const taken: Box[] = Array.from(index, (at) => ({ x: xs[at], y: ys[at], width: DOT, height: DOT }))
   const isFree = (box: Box): boolean =>
     box.y > LINE && box.y < height - marginBottom - LINE / 2 && !taken.some((other) => overlap(box, other))
+  let room = CROWDING * right
   const placed = index.slice(0, MAX_NAMES).filter((at) => {
     const width = widthOf(texts[at] as string)
     const [across, up] = [GAP + width / 2, GAP + LINE / 2]
@@ -46,7 +49,8 @@ const withoutOverlap: RenderFunction = (index, scales, values, dimensions, conte
     ] as const
     const inside = (x: number): number => Math.max(left + width / 2, Math.min(right - width / 2, x))
     const box = around.map(([dx, dy]) => ({ x: inside(xs[at] + dx), y: ys[at] + dy, width, height: LINE })).find(isFree)
-    if (!box) return false
+    if (!box || width > room) return false
+    room -= width
     taken.push(box)
     xs[at] = box.x
     ys[at] = box.y
