@@ -15,6 +15,7 @@ const dateTimes = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeSt
 export const score = known((value) => value.toFixed(3))
 export const signed = known((value) => (value >= 0 ? '+' : '−') + Math.abs(value).toFixed(3))
 export const share = known((value) => (value > 0 && value < 0.01 ? '<1%' : `${Math.round(value * 100)}%`))
+export const solved = known((value) => `${(value * 100).toFixed(1)}%`)
 export const count = known((value) => Math.round(value).toLocaleString('en'))
 export const cost = known((usd) => (usd > 0 && usd < 0.1 ? cents : dollars).format(usd))
 export const latency = known((ms) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`))

@@ -8,6 +8,7 @@ import { useAction } from './load.ts'
 import { Icon } from './parts/icon.tsx'
 import { Nav, type NavLink } from './parts/layout.tsx'
 import { ErrorNotice } from './parts/states.tsx'
+import { isReturning } from './scroll.ts'
 import { useViewer } from './viewer.ts'
 
 function Navigation(): VNode {
@@ -57,7 +58,7 @@ export function Shell({ children }: { children: ComponentChildren }): VNode {
     if (shown.current === path) return
     shown.current = path
     main.current?.focus({ preventScroll: true })
-    scrollTo(0, 0)
+    if (!isReturning()) scrollTo(0, 0)
   }, [path])
 
   return (

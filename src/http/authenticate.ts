@@ -11,6 +11,9 @@ import { requireSameOrigin, signedIn } from './session.ts'
 const OPEN_WHEN_PUBLIC: readonly Operation[] = [
   'rank',
   'leaderboard',
+  'costs',
+  'filterValues',
+  'exclusions',
   'listSkills',
   'listDelegates',
   'getCard',

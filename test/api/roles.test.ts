@@ -11,6 +11,7 @@ const ALLOWED = [
   [KEYED, 'rank getPolicy delegateHistory principalHistory getEntry getProof consistency listTrustDomains'],
   [KEYED, 'getAgentCard leaderboard trustHistory composeContracts ldpIdentity ldpIdentities'],
   [KEYED, 'compare getTaskResults plans'],
+  [KEYED, 'costs filterValues exclusions listVersions'],
   [['admin'], 'enrol amend voidObservations setPolicy erase correctClock setTrustedPeers'],
   [['admin'], 'registerImport leaseRelayJob'],
   [['admin', 'issuer'], 'attestBatch undoImport'],
@@ -59,6 +60,9 @@ test('a public registry opens only rankings, cards and verifications', async () 
   const [closed, open] = [await whoGetsIn(), await whoGetsIn({ public: true })]
   const opened = Object.keys(open).filter((name) => open[name].length > closed[name].length)
   expect(opened.sort()).toEqual([
+    'costs',
+    'exclusions',
+    'filterValues',
     'getCard',
     'getPolicy',
     'leaderboard',

@@ -54,6 +54,7 @@ async function expectToCrossTheChange(location) {
 
   const { next_cursor: cursor } = await admin.rank({ skill: 'code', as_of, limit: 1 })
   expect((await admin.rank({ skill: 'code', cursor })).delegates).toEqual(delegates.slice(1))
+  expect(await admin.costs({ skill: 'code', as_of })).toMatchObject({ total: delegates.length })
   const { points } = await admin.trustHistory({ id: 'b', skill: 'code' })
   expect([points[0].log_size < log_size, points.at(-2).log_size > log_size]).toEqual([true, true])
   const voiding = entriesOf(EXPORT).findIndex(({ kind }) => kind === 'voiding')

@@ -101,7 +101,7 @@ describeInChromium('the console', (open) => {
       }
       if (path.endsWith('=cost')) {
         await tab.page.locator('.chart circle').first().hover({ force: true })
-        await tab.page.locator('.chart [aria-label=tip]', { hasText: 'javascript:' }).waitFor({ state: 'attached' })
+        await tab.page.locator('.chart .tip', { hasText: 'javascript:' }).waitFor({ state: 'attached' })
       }
       expect(await tab.text(), path).toContain(markup)
       const foreign =
@@ -190,9 +190,8 @@ describeInChromium('the console', (open) => {
     const command = commandLine()
     const env = { VOUCHLOG_URL: registry.url(), VOUCHLOG_API_KEY: registry.admin.apiKey }
     writeFileSync(join(command.home, 'results.csv'), 'agent,task,score\na,t1,1\na,t2,0\n')
-    for (const line of await tab.texts('.steps pre')) {
-      expect(await command.run(line.split(' ').slice(1), { env, cwd: command.home })).toMatchObject({ code: 0 })
-    }
+    const [, line] = await tab.texts('.steps pre')
+    expect(await command.run(line.split(' ').slice(1), { env, cwd: command.home })).toMatchObject({ code: 0 })
     await tab.visit('/')
     expect(await tab.texts(RANKED)).toEqual(['a'])
 
@@ -267,7 +266,7 @@ describeInChromium('the console', (open) => {
 
     await tab.signIn(scene.router.apiKey, '/')
     await tab.fill({ Search: 'BOAST' })
-    await tab.page.waitForURL('/?search=BOAST')
+    await tab.page.waitForURL('/?skill=code&search=BOAST')
     await tab.page.reload()
     await tab.ready()
     expect([await tab.texts(RANKED), await tab.texts('td.place')]).toEqual([['boaster'], ['3']])

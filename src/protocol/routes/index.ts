@@ -12,6 +12,7 @@ import { integrationRoutes } from './integrations.ts'
 import { lineageRoutes } from './lineage.ts'
 import { logRoutes } from './log.ts'
 import { partyRoutes } from './parties.ts'
+import { rankingViewRoutes } from './ranking-views.ts'
 import { relayRoutes } from './relay.ts'
 import { routingRoutes } from './routing.ts'
 import { serviceRoutes } from './service.ts'
@@ -27,6 +28,7 @@ export const ROUTES = {
   ...logRoutes,
   ...serviceRoutes,
   ...consoleRoutes,
+  ...rankingViewRoutes,
   ...integrationRoutes,
   ...contractRoutes,
   ...lineageRoutes,

@@ -110,7 +110,7 @@ export function maySeeParty(state: State, caller: Party, party: Party): boolean 
   return oversees(caller) || caller.id === party.id || party.role === 'issuer'
 }
 
-function mayReadHistory(state: State, caller: Party, party: Party): boolean {
+export function mayReadHistory(state: State, caller: Party, party: Party): boolean {
   return caller.role === 'delegate' ? caller.id === party.id : maySeeParty(state, caller, party)
 }
 

@@ -7,6 +7,7 @@ import { explanationHandlers } from './audit/explanations.ts'
 import { impactHandlers } from './audit/impact.ts'
 import { lineage } from './audit/task-trace.ts'
 import { compare } from './comparisons/compare.ts'
+import { listVersions } from './comparisons/list-versions.ts'
 import { contractHandlers } from './contracts/contracts.ts'
 import { importHandlers } from './imports/imports.ts'
 import { identityHandlers } from './integrations/identities.ts'
@@ -22,8 +23,11 @@ import { domainHandlers } from './parties/domains.ts'
 import { keyHandlers } from './parties/keys.ts'
 import { partyHandlers } from './parties/parties.ts'
 import { relayJobHandlers } from './relay/jobs.ts'
+import { costs } from './routing/costs.ts'
 import { decideBatch } from './routing/decision-batches.ts'
 import { decisionHandlers } from './routing/decisions.ts'
+import { exclusions } from './routing/exclusions.ts'
+import { filterValues } from './routing/filter-values.ts'
 import { planHandlers } from './routing/plans.ts'
 import { policyHandlers } from './routing/policy.ts'
 import { rankingHandlers } from './routing/rankings.ts'
@@ -50,6 +54,10 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...planHandlers,
   ...policyHandlers,
   trustHistory,
+  costs,
+  filterValues,
+  exclusions,
+  listVersions,
   ...decisionHandlers,
   decideBatch,
   ...historyHandlers,
