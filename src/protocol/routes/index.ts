@@ -13,6 +13,7 @@ import { lineageRoutes } from './lineage.ts'
 import { logRoutes } from './log.ts'
 import { partyRoutes } from './parties.ts'
 import { previewRoutes } from './previews.ts'
+import { rankingViewRoutes } from './ranking-views.ts'
 import { relayRoutes } from './relay.ts'
 import { routingRoutes } from './routing.ts'
 import { serviceRoutes } from './service.ts'
@@ -31,6 +32,7 @@ export const ROUTES = {
   ...logRoutes,
   ...serviceRoutes,
   ...consoleRoutes,
+  ...rankingViewRoutes,
   ...integrationRoutes,
   ...contractRoutes,
   ...lineageRoutes,

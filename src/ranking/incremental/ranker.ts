@@ -10,7 +10,7 @@ import { type Listing, listingOf, placingOf } from '../explain/placing.ts'
 import { Comparisons } from '../explain/track-record.ts'
 import { firstOf } from '../index/order.ts'
 import { explainEmpty, select, withDomain } from '../index/select.ts'
-import type { Choice, ChoiceContext, Leaderboard, RankContext, Ranker, Ranking } from '../rule.ts'
+import type { Candidate, Choice, ChoiceContext, Leaderboard, RankContext, Ranker, Ranking } from '../rule.ts'
 import { evidenceOn, type Source } from '../rule2/evidence/sources.ts'
 import type { Assessment } from '../rule2/scores/assess.ts'
 import type { OwnerView } from './owner-view.ts'
@@ -21,8 +21,6 @@ import { Skills } from './skills.ts'
 const SLICE = 256
 /** Bounded by size, since `max` would allocate all its room at once. */
 const ROWS_KEPT = { maxSize: 4096, sizeCalculation: () => 1 }
-
-export type Position = Pick<Placing, 'delegate_id' | 'rank' | 'trust_score'>
 
 export class IncrementalRanker implements Ranker {
   readonly #state: State
@@ -72,14 +70,8 @@ export class IncrementalRanker implements Ranker {
     return { ...head, matches: isFound ? places.length : head.total, delegates }
   }
 
-  /** The whole ranking, without the explanations that are most of its cost. */
-  positions(asked: Filters, { time, asker }: Pick<RankContext, 'time' | 'asker'>): Position[] {
-    const { first } = ordered(this.#view(asked.skill, time, asker), withDomain(asked, asker), Number.POSITIVE_INFINITY)
-    return first.map(({ delegate_id, quality }, place) => ({
-      delegate_id,
-      rank: place + 1,
-      trust_score: quality?.low ?? null,
-    }))
+  candidates(asked: Filters, { time, asker }: Pick<RankContext, 'time' | 'asker'>): Candidate[] {
+    return ordered(this.#view(asked.skill, time, asker), withDomain(asked, asker), Number.POSITIVE_INFINITY).first
   }
 
   choose(query: PickQuery, context: ChoiceContext): Choice {

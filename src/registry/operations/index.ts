@@ -8,6 +8,7 @@ import { explanationHandlers } from './audit/explanations.ts'
 import { impactHandlers } from './audit/impact.ts'
 import { lineage } from './audit/task-trace.ts'
 import { compare } from './comparisons/compare.ts'
+import { listVersions } from './comparisons/list-versions.ts'
 import { contractHandlers } from './contracts/contracts.ts'
 import { importHandlers } from './imports/imports.ts'
 import { identityHandlers } from './integrations/identities.ts'
@@ -24,8 +25,11 @@ import { keyHandlers } from './parties/keys.ts'
 import { partyHandlers } from './parties/parties.ts'
 import { previewHandler } from './previews/previews.ts'
 import { relayJobHandlers } from './relay/jobs.ts'
+import { costs } from './routing/costs.ts'
 import { decideBatch } from './routing/decision-batches.ts'
 import { decisionHandlers } from './routing/decisions.ts'
+import { exclusions } from './routing/exclusions.ts'
+import { filterValues } from './routing/filter-values.ts'
 import { planHandlers } from './routing/plans.ts'
 import { policyHandlers } from './routing/policy.ts'
 import { rankingHandlers } from './routing/rankings.ts'
@@ -60,6 +64,10 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...planHandlers,
   ...policyHandlers,
   trustHistory,
+  costs,
+  filterValues,
+  exclusions,
+  listVersions,
   ...decisionHandlers,
   decideBatch,
   ...historyHandlers,

@@ -1,12 +1,15 @@
 // Rankings before and after a tried write, as its caller sees them.
 import type { Preview } from '../../../protocol/routes/previews.ts'
-import { IncrementalRanker, type Position } from '../../../ranking/incremental/ranker.ts'
+import { IncrementalRanker } from '../../../ranking/incremental/ranker.ts'
 import { requireParty } from '../../../state/parties/parties.ts'
 import type { Party } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { scopeOf } from '../../access/access.ts'
 import type { Trial } from '../../ledger/trial.ts'
 import { inSlices, yieldToEventLoop } from '../../scheduling/slices.ts'
+import type { Placing } from '../../../protocol/rankings.ts'
+
+type Position = Pick<Placing, 'delegate_id' | 'rank' | 'trust_score'>
 
 /** The ranker holds all the compared skills at once. The first is compared however large it is. */
 const SKILLS_COMPARED = 100
@@ -80,7 +83,9 @@ export async function compareRanks(
     const slices = ranker.prepare(skill, time, asker)
     if (slices) await inSlices(slices)
     await yieldToEventLoop()
-    return ranker.positions(scopeOf(asker, { skill }), { time, asker })
+    return ranker
+      .candidates(scopeOf(asker, { skill }), { time, asker })
+      .map(({ delegate_id, quality }, place) => ({ delegate_id, rank: place + 1, trust_score: quality?.low ?? null }))
   }
 
   const earlier = new Map<string, Position[]>()
