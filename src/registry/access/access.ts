@@ -5,7 +5,7 @@ import { fail, quote } from '../../protocol/errors.ts'
 import type { Filters } from '../../protocol/rankings.ts'
 import type { ObservationSummary } from '../../protocol/stored/claims.ts'
 import type { Entry } from '../../protocol/stored/entries.ts'
-import { DEFAULT_TRUST_DOMAIN } from '../../protocol/values.ts'
+import { DEFAULT_TRUST_DOMAIN, withoutUserinfo } from '../../protocol/values.ts'
 import type { Scope } from '../../ranking/rule.ts'
 import { isUnderRule1 } from '../../ranking/rule-in-force.ts'
 import { requireAttestation } from '../../state/evidence-checks.ts'
@@ -29,6 +29,12 @@ export const VISITOR: Party = {
 }
 
 export const oversees = ({ role }: Party): boolean => role === 'admin' || role === 'auditor'
+
+/** A visitor or a reader is shown results, and none of the work behind them. */
+export const isOutsider = (caller: Party): boolean => caller === VISITOR || caller.role === 'reader'
+
+/** Whether rankings list recent tasks for the caller. */
+export const seesTasks = (caller: Party): boolean => caller.role !== 'delegate' && !isOutsider(caller)
 
 export function forbid(caller: Party, what: string): never {
   const who = caller === VISITOR ? 'a visitor' : `${quote(caller.id)}, whose role is ${caller.role},`
@@ -72,7 +78,9 @@ export function requireOwnDomain(caller: Party, domain: string | undefined): voi
 export function scopeOf(caller: Party, filters: Filters): Scope {
   requireOwnDomain(caller, filters.trust_domain)
   if (caller === VISITOR) return { ...filters, member_of: DEFAULT_TRUST_DOMAIN }
-  return caller.role === 'issuer' ? { ...filters, trust_domain: caller.trust_domain } : filters
+  return caller.role === 'issuer' || caller.role === 'reader'
+    ? { ...filters, trust_domain: caller.trust_domain }
+    : filters
 }
 
 /** The delegates that a past ranking may still show the caller. Undefined if none has been closed to it since. */
@@ -94,6 +102,10 @@ export function mayKnowReporter(caller: Party, reporter: Party): boolean {
   if (caller === VISITOR) return false
   return oversees(caller) || reporter.role === 'admin' || reporter.trust_domain === caller.trust_domain
 }
+
+/** Its reports one by one, which name tasks. */
+export const mayReadReportsBy = (caller: Party, reporter: Party): boolean =>
+  !isOutsider(caller) && mayKnowReporter(caller, reporter)
 
 /** A credential that was computed from observations names their reporters, under its signature. */
 export function mayKnowSources(state: State, caller: Party, observed: ObservationSummary | undefined): boolean {
@@ -129,13 +141,27 @@ export function mayReadAttestation(
   return mayReadHistory(state, caller, requireParty(state, delegate_id)) && mayKnowSources(state, caller, observed)
 }
 
+/** For whoever follows an issuer. A visitor reads no history, but may follow what a public ranking rests on. */
+export function mayFollowAttestation(state: State, caller: Party, attestation: Attestation): boolean {
+  if (caller !== VISITOR) return mayReadAttestation(state, caller, attestation)
+  const delegate = requireDelegate(state, attestation.delegate_id)
+  return maySeeDelegate(state, caller, delegate) && mayKnowSources(state, caller, attestation.observed)
+}
+
+/** A visitor is shown only the issuers that may attest the delegates that it sees. */
+export const mayFollowIssuer = (state: State, caller: Party, issuer: Party): boolean =>
+  caller !== VISITOR || trusts(state, issuer.trust_domain, DEFAULT_TRUST_DOMAIN)
+
+const hasPassword = ({ endpoint = '' }: { endpoint?: string }): boolean => withoutUserinfo(endpoint) !== endpoint
+
 export function mayReadEntry(state: State, caller: Party, entry: Entry): boolean {
   if (oversees(caller) || entry.by === caller.id) return true
+  if (entry.kind === 'card' && isOutsider(caller) && hasPassword(entry.card)) return false
   const reader: Reader = {
     id: caller.id,
     trust_domain: caller.trust_domain,
     mayReadHistory: (id) => mayReadHistory(state, caller, requireParty(state, id)),
-    mayKnowReporter: (id) => mayKnowReporter(caller, requireParty(state, id)),
+    mayReadReportsBy: (id) => mayReadReportsBy(caller, requireParty(state, id)),
     mayReadAttestation: (attestation) => mayReadAttestation(state, caller, attestation),
   }
   return kindOf(entry).isReadableBy(reader, entry)

@@ -6,15 +6,15 @@ import { UNDISCLOSED, withoutUserinfo } from '../../protocol/values.ts'
 import { ownerOf, requireDelegate, requireParty } from '../../state/parties/parties.ts'
 import type { Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
-import { mayKnowReporter, maySeeDelegate, oversees, VISITOR } from './access.ts'
+import { isOutsider, mayKnowReporter, maySeeDelegate, oversees } from './access.ts'
 
-/** Hides any password from visitors. Release 0.1.0 logged endpoints that had one, and entries never change. */
+/** Hides any password from visitors and readers. Release 0.1.0 logged endpoints that had one, and entries never change. */
 export function disclosedEndpoint<T extends { endpoint?: string | null }>(caller: Party, holder: T): T {
-  return caller === VISITOR && holder.endpoint ? { ...holder, endpoint: withoutUserinfo(holder.endpoint) } : holder
+  return isOutsider(caller) && holder.endpoint ? { ...holder, endpoint: withoutUserinfo(holder.endpoint) } : holder
 }
 
 export const disclosedRows = <T extends Pick<Placing, 'endpoint'>>(caller: Party, rows: T[]): T[] =>
-  caller === VISITOR ? rows.map((row) => disclosedEndpoint(caller, row)) : rows
+  isOutsider(caller) ? rows.map((row) => disclosedEndpoint(caller, row)) : rows
 
 /** A decision's targets come from their present cards, so one that the caller may no longer see has no details. */
 export function disclosedTargets<T extends Pick<Decision, 'endpoint' | 'targets'>>(

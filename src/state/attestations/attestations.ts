@@ -1,6 +1,8 @@
 // Attestations in the state, and which of them count.
 
+import type { MirrorView } from '../../protocol/mirror-view.ts'
 import type { EntryOf } from '../../protocol/stored/entries.ts'
+import { toTime } from '../../protocol/values.ts'
 import { addHolding } from '../parties/holdings.ts'
 import { currentModel, modelKey } from '../parties/models.ts'
 import { isAccredited, requireParty, sharesOwner } from '../parties/parties.ts'
@@ -12,10 +14,17 @@ export type Exclusion =
   'revoked' | 'key_compromised' | 'expired' | 'issuer_inactive' | 'not_accredited' | 'superseded' | 'other_model'
 
 /** A sender's date can make its evidence older, never newer. */
-export const measuredAt = (attestation: Attestation): number => Math.min(attestation.valid_from, attestation.at)
+export const measuredAt = ({ valid_from, at, mirrored }: Attestation): number =>
+  Math.min(valid_from, at, mirrored?.copied_at ?? at)
 
-const isLater = (a: Attestation, b: Attestation): boolean =>
-  (measuredAt(a) - measuredAt(b) || a.log_index - b.log_index) > 0
+/** Positive if `a` is the later. Mirrored attestations keep their source's order, whenever they were placed here. */
+export const compareAge = (a: Attestation, b: Attestation): number =>
+  Math.min(a.valid_from, a.at) - Math.min(b.valid_from, b.at) ||
+  a.at - b.at ||
+  (a.mirrored ?? a).log_index - (b.mirrored ?? b).log_index ||
+  a.log_index - b.log_index
+
+const isLater = (a: Attestation, b: Attestation): boolean => compareAge(a, b) > 0
 
 /** The end of a credential's signature. It is copied, since a slice would keep the whole credential in memory. */
 export const sealOf = (jws: string): string => JSON.parse(`"${jws.slice(-22)}"`)
@@ -26,7 +35,7 @@ export function findAttestation(state: State, id: string): Attestation | undefin
 }
 
 export function addAttestation(state: State, entry: EntryOf<'attestation'>, index: number): void {
-  const { delegate_id, skill, issuer, did, at, status_index, claim } = entry
+  const { delegate_id, skill, issuer, did, at, status_index, claim, mirrored_from: from, signed_delegate_id } = entry
   const model = modelKey(entry)
   const table = state.attestations(skill)
   const evidence = state.evidence(skill).get(delegate_id) as Evidence
@@ -61,11 +70,13 @@ export function addAttestation(state: State, entry: EntryOf<'attestation'>, inde
     valid_until: claim.valid_until,
     observed: claim.observed,
     log_index: index,
-    at,
+    at: from?.at ?? at,
+    mirrored: from && { origin: from.origin, log_index: from.log_index, copied_at: at, signed_delegate_id },
     seal: sealOf(entry.jws),
     status_index,
     older: undefined,
   }
+  if (entry.revoked) added.revoked = index
 
   let newer: Attestation | undefined
   added.older = known?.latest
@@ -231,6 +242,13 @@ export function exclusionOf(
 /** Its issuer has the delegate's owner, so it weighs nothing for other owners. */
 export const isSelfClaimed = (state: State, { issuer, delegate_id }: Attestation): boolean =>
   sharesOwner(state, requireParty(state, issuer), requireParty(state, delegate_id))
+
+/** What answers say of where a mirrored attestation came from. */
+export function mirrorViewOf({ mirrored, at }: Attestation): MirrorView | undefined {
+  if (!mirrored) return undefined
+  const { origin, log_index, signed_delegate_id } = mirrored
+  return { origin, log_index, logged_at: toTime(at), signed_delegate_id }
+}
 
 export type AttestationStatus = { status: Exclusion | 'counts'; superseded_by?: string }
 

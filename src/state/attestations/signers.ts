@@ -8,22 +8,29 @@ import { isSameJson } from '../../protocol/parse.ts'
 import type { PublicJwk } from '../../protocol/stored/claims.ts'
 import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
 import { fingerprintOf } from '../parties/models.ts'
-import { requireDelegate } from '../parties/parties.ts'
+import { requireDelegate, requireIssuer } from '../parties/parties.ts'
 import type { Issuer, IssuerKey } from '../rows.ts'
 import type { State } from '../state.ts'
+import { sealOf } from './attestations.ts'
 
 export interface Signing {
   issuer: Issuer
   key: IssuerKey
 }
 
-type KeyHints = Pick<Credential, 'jws' | 'issuer' | 'kid'>
+type KeyHints = Pick<Credential, 'jws' | 'issuer' | 'kid' | 'claim'>
 
 /** Bounds the work for a credential that names its issuer but not its key. */
 const KEYS_TRIED = 32
 
 /** The pinned keys that `credential` could be signed with, newest first. Nothing in its header adds to them. */
 export function candidateKeys(state: State, credential: KeyHints): { issuer: Issuer; keys: IssuerKey[] } {
+  const logged = state.attestations(credential.claim.skill).get(credential.claim.id)
+  // A mirrored credential may call its issuer by the id that it has elsewhere.
+  if (logged?.mirrored && logged.seal === sealOf(credential.jws)) {
+    const issuer = requireIssuer(state, logged.issuer)
+    return { issuer, keys: issuer.keys.filter(({ did }) => did === logged.did) }
+  }
   const byDid = credential.issuer.startsWith(DID_KEY_PREFIX)
   const issuer = state.parties.get(byDid ? (state.keyHolders.get(credential.issuer) ?? '') : credential.issuer)
   if (!issuer?.keys) {
@@ -68,7 +75,14 @@ export function checkAttestationEntry(
   return checkSignedEntry(entry, key?.jwk, check)
 }
 
-/** The same, given the key that the entry names, if its issuer has that key. */
+/** Whether the credential's own `issuer` fits. An id from another registry means nothing here, so there the key decides. */
+export const namesSigner = (
+  { issuer: named }: Pick<Credential, 'issuer'>,
+  { issuer, did }: { issuer: string; did: string },
+  isMirrored: boolean,
+): boolean => named === did || named === issuer || (isMirrored && !named.startsWith(DID_KEY_PREFIX))
+
+/** As `checkAttestationEntry`, given the key that the entry names, if its issuer has that key. */
 export async function checkSignedEntry(
   entry: EntryOf<'attestation'>,
   jwk: PublicJwk | undefined,
@@ -77,11 +91,12 @@ export async function checkSignedEntry(
   const credential = readCredential(entry.jws)
   const { delegate_id, skill, model_version, weights_fingerprint, ...claim } = credential.claim
   const signed = [delegate_id, skill, model_version, weights_fingerprint ?? entry.weights_fingerprint, claim]
-  const logged = [entry.delegate_id, entry.skill, entry.model_version, entry.weights_fingerprint, entry.claim]
+  const named = entry.signed_delegate_id ?? entry.delegate_id
+  const logged = [named, entry.skill, entry.model_version, entry.weights_fingerprint, entry.claim]
   if (!isSameJson(signed, logged)) {
     fail('INVALID_CREDENTIAL', 'the entry does not say what its credential says')
   }
-  if (!jwk || (credential.issuer !== entry.did && credential.issuer !== entry.issuer)) {
+  if (!jwk || !namesSigner(credential, entry, !!entry.mirrored_from)) {
     fail('UNKNOWN_KEY', `its credential is not from ${quote(entry.issuer)} with the key ${quote(entry.did)}`)
   }
   if (!(await check(entry.jws, jwk))) fail('BAD_SIGNATURE', `its credential was not signed by ${entry.did}`)

@@ -9,14 +9,14 @@ import { clockCorrections, correctionOver } from '../log-time.ts'
 import { keyStatus, requireActive, sharesOwner } from '../parties/parties.ts'
 import type { Issuer, IssuerKey } from '../rows.ts'
 import type { State } from '../state.ts'
-import { annulment, sealOf, statusOf } from './attestations.ts'
+import { annulment, mirrorViewOf, sealOf, statusOf } from './attestations.ts'
 import type { Signing } from './signers.ts'
 
 export const STATUS_CHECKS = ['key_status', 'revocation', 'time', 'issuer', 'accreditation', 'identity'] as const
 
 type Findings = Pick<
   Verification,
-  'id' | 'issuer' | 'key_status' | 'claim_type' | 'status' | 'superseded_by' | 'log_index' | 'notes'
+  'id' | 'issuer' | 'key_status' | 'claim_type' | 'status' | 'superseded_by' | 'log_index' | 'mirrored_from' | 'notes'
 >
 
 /** What the log knows of a correctly signed credential, and the checks that remain. A check fails by throwing. */
@@ -32,12 +32,16 @@ export function examine(
   const key = issuer.keys.find(({ did }) => did === signing.key.did) as IssuerKey
   const sameId = state.attestations(claim.skill).get(claim.id)
   const logged = sameId?.seal === sealOf(credential.jws) ? sameId : undefined
-  const delegate = state.parties.get(claim.delegate_id)
+  const delegate = state.parties.get((logged ?? claim).delegate_id)
 
   const notes = []
   if (!logged) notes.push('This credential is not in the log, so no ranking uses it.')
   if (credential.status && logged?.status_index === undefined)
     notes.push("Its issuer's own status list was not consulted.")
+  if (logged?.mirrored?.signed_delegate_id !== undefined)
+    notes.push(
+      `It names ${quote(claim.delegate_id)}, which an admin has logged as an alias of ${quote(logged.delegate_id)}.`,
+    )
   const isMisdated = logged && correctionOver(clockCorrections(state), logged.log_index + 1)
   if (isMisdated)
     notes.push('It was logged under a clock that was ahead, so other verifiers may find it not yet valid.')
@@ -48,6 +52,7 @@ export function examine(
     claim_type: delegate && sharesOwner(state, issuer, delegate) ? 'self_claimed' : claim.claim_type,
     ...(logged ? statusOf(state, logged, time) : { status: 'not_logged' }),
     log_index: logged?.log_index,
+    mirrored_from: logged && mirrorViewOf(logged),
     notes,
   }
 

@@ -44,7 +44,11 @@ function entered(state: State, id: string, time: number): Entered {
   return { id, log_index: attestation.log_index, self_claimed: Number(selfClaimed), superseded_by, notes }
 }
 
-function append(transaction: Transaction, body: EntryBody<'attestation'>, task_results: string | undefined): void {
+export function appendAttestation(
+  transaction: Transaction,
+  body: EntryBody<'attestation'>,
+  task_results: string | undefined,
+): void {
   const { state, by, at } = transaction
   reportableDelegate(state, requireParty(state, by), body.delegate_id, at)
   requireRoomForAttestation(state, body)
@@ -110,7 +114,7 @@ function issue(
   })
   const body = attestationBody(state, { jws, claim }, { issuer: issuerId, did })
   body.status_index = status_index
-  append(transaction, body, task_results)
+  appendAttestation(transaction, body, task_results)
   return Object.assign(entered(state, id, at), { jws, quality_score, sample_size })
 }
 
@@ -151,7 +155,11 @@ function enter(transaction: Transaction, { credential, issuer, key, task_results
   // Sending the same bytes again gets the first answer, and revives nothing.
   if (findAttestation(state, id)?.seal !== sealOf(credential.jws)) {
     checkTimes(credential, at)
-    append(transaction, attestationBody(state, credential, { issuer: issuer.id, did: key.did }), task_results)
+    appendAttestation(
+      transaction,
+      attestationBody(state, credential, { issuer: issuer.id, did: key.did }),
+      task_results,
+    )
   }
   return entered(state, id, at)
 }

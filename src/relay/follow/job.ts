@@ -1,0 +1,111 @@
+// Follows one registry: reads its issuers' feeds to their ends, a page of each in turn.
+import { toBase64 } from '#platform'
+import type { Client } from '../../client/client.ts'
+import { readHash } from '../../log/text.ts'
+import { fail } from '../../protocol/errors.ts'
+import {
+  type FollowedSource,
+  followJobName,
+  type SourceCheckpoint,
+  type SourceStatus,
+} from '../../protocol/routes/following.ts'
+import type { Reply } from '../../protocol/routes/index.ts'
+import type { FeedPosition } from '../../protocol/routes/issuer-feeds.ts'
+import { JOB_LIMITS } from '../../protocol/routes/relay.ts'
+import { describeConflict } from '../../protocol/text/conflict.ts'
+import type { Job } from '../job.ts'
+import { type SignedPage, Source, sourceClient } from './source.ts'
+
+const EVERY_MS = 5000
+
+type Feed = Reply<'followSource'>['feeds'][number]
+
+class FollowRound {
+  readonly #registry: Client
+  readonly #source: Source
+  readonly #logKey: string
+  readonly #options: { signal: AbortSignal }
+  #held: SourceCheckpoint | null = null
+  #isStopped = false
+
+  constructor(registry: Client, source: Source, logKey: string, signal: AbortSignal) {
+    this.#registry = registry
+    this.#source = source
+    this.#logKey = logKey
+    this.#options = { signal }
+  }
+
+  async run(followed: FollowedSource): Promise<void> {
+    const { checkpoint, conflict, feeds } = await this.#registry.followSource(followed, this.#options)
+    if (checkpoint && conflict)
+      fail('LOG_INCONSISTENT', describeConflict(conflict.kind, checkpoint, conflict.checkpoint))
+    this.#held = checkpoint
+    await this.#accept(await this.#source.checkpoint(this.#options.signal))
+
+    const synced: string[] = []
+    const errors: unknown[] = []
+    for (let feed = feeds.shift(); feed; feed = feeds.shift()) {
+      try {
+        const position = await this.#mirrorPage(feed)
+        if (position) feeds.push({ issuer: feed.issuer, position })
+        else synced.push(feed.issuer)
+      } catch (error) {
+        if (this.#isStopped || (error as Error & { code?: string }).code === 'UNREACHABLE') throw error
+        // One issuer's trouble must not hold up another's revocations.
+        errors.push(error)
+      }
+    }
+    if (this.#held) await this.#note(this.#held, { synced })
+    if (errors.length > 0) throw errors[0]
+  }
+
+  /** Returns where to go on, unless that was the end. */
+  async #mirrorPage({ issuer, position }: Feed): Promise<FeedPosition | undefined> {
+    const page = await this.#source.page({ id: issuer, ...position }, this.#options.signal)
+    await this.#accept(page)
+    const opened = page.open()
+    const saved = await this.#registry.mirror({ log_key: this.#logKey, ...opened }, this.#options)
+    return opened.more || saved.position.revocations_from < opened.next.revocations_from ? saved.position : undefined
+  }
+
+  /** A checkpoint is saved before anything under it is logged, so that a crash cannot hide a fork. */
+  async #accept({ checkpoint, note }: Pick<SignedPage, 'checkpoint' | 'note'>): Promise<void> {
+    const seen = { size: checkpoint.size, root: toBase64(checkpoint.root), note }
+    const held = this.#held
+    if (held?.root === seen.root && held.size === seen.size) return
+    const earlier = held && { ...checkpoint, size: held.size, root: readHash(held.root, 'the saved root') }
+    const conflict = earlier ? await this.#source.conflictBetween(earlier, checkpoint) : undefined
+    this.#isStopped = !!conflict
+    await this.#note(seen, { conflict })
+    if (held && conflict) fail('LOG_INCONSISTENT', describeConflict(conflict, held, seen))
+    this.#held = seen
+  }
+
+  #note(checkpoint: SourceCheckpoint, news: { conflict?: 'fork' | 'rollback'; synced?: string[] }): Promise<unknown> {
+    const compared_with = this.#held?.size ?? 0
+    return this.#registry.noteSource({ log_key: this.#logKey, checkpoint, compared_with, ...news }, this.#options)
+  }
+}
+
+function warningsOf({ problems, omitted }: SourceStatus): string[] {
+  const warnings = problems.slice(0, JOB_LIMITS.warnings - 1).map(({ issuer, message, command }) => {
+    const whole = `${issuer}: ${message}${command ? `. To mend it: ${command}` : ''}`
+    // A command that was cut short must not be pasted.
+    return whole.length <= JOB_LIMITS.message ? whole : `${issuer}: ${message}. \`vouchlog follow\` shows the command`
+  })
+  const more = problems.length + omitted - warnings.length
+  return more > 0 ? [...warnings, `${more} more problems: see \`vouchlog follow\``] : warnings
+}
+
+export function followJob(followed: FollowedSource, apiKey: string | undefined): Job {
+  const { url, log_key } = followed
+  const source = new Source(sourceClient(url, apiKey), log_key)
+  return {
+    name: followJobName(url),
+    everyMs: EVERY_MS,
+    async run({ registry, signal }) {
+      await new FollowRound(registry, source, log_key, signal).run(followed)
+      return (await registry.listSources({ log_key }, { signal })).sources.flatMap(warningsOf)
+    },
+  }
+}
