@@ -50,6 +50,7 @@ test('one command lists the issuers, and with --issuer enrols one and adds it to
   ])
   await readRelayConfig(text, env).jobs[0].run({ registry: home.admin, signal: new AbortController().signal })
   expect(await statuses(home)).toEqual({ [id]: 'counts' })
+  expect(await commandFor(home).run(['audit'])).toMatchObject({ code: 0 })
   expect((await commandFor(home).run(['follow'])).stdout).toMatch(/lab +their-lab +20\d\d-/)
 })
 

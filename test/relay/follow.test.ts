@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { expect, test, vi } from 'vitest'
+import { verifyOffline } from '../../src/audit/offline.ts'
 import { auditFolder, exported } from '../audit/support.ts'
 import { credential, outsideIssuer } from '../support/outside-issuer.ts'
 import { claim, manualClock, order, reports, startRegistry } from '../support/registry.ts'
@@ -72,6 +73,9 @@ test('what is already revoked or void never counts, at any size of the log', asy
   for (let log_size = before; log_size <= (await home.size()); log_size++) {
     expect((await home.admin.rank({ skill: 'code', log_size })).delegates[0].trust_score).toBeNull()
   }
+  const proof = await home.admin.getProof({ index: (await home.admin.getAttestation({ id: revoked.id })).log_index })
+  const offline = await verifyOffline(revoked.jws, { proof, logKey: await home.admin.logKey(), now: clock() })
+  expect(offline.error.code).toBe('CREDENTIAL_REVOKED')
   for (const { jws } of [revoked, forged]) expect((await home.admin.verify({ jws })).valid).toBe(false)
 })
 
@@ -291,4 +295,38 @@ test("a mirrored summary of another registry's routers is not taken for one of o
   const [{ lineage }] = (await home.admin.rank({ skill: 'code' })).delegates
   expect(lineage.attestations[0].discounts).not.toContain('counted_as_observations')
   await audited(home)
+})
+
+test("a credential that the source dated under a wrong clock is mirrored at the source's corrected time", async () => {
+  const [theirs, ours] = [manualClock(), manualClock()]
+  const { source, home, lab, round } = await twoRegistries({ clock: ours, source: { clock: theirs } })
+  theirs.advance(86_400_000)
+  const { id } = await lab.attest(claim('a', 0.9))
+  theirs.advance(-86_400_000)
+  await source.admin.correctClock({ now: theirs.iso() })
+  await round()
+  expect(await home.admin.getAttestation({ id })).toMatchObject({
+    status: 'counts',
+    mirrored_from: { logged_at: ours.iso() },
+  })
+})
+
+test('when more is unplaced than can be listed, the rest is still tried again', async () => {
+  const clock = manualClock()
+  const { source, home, lab, round, status } = await twoRegistries({ clock })
+  const long = (n) => String(n).padEnd(256, '.')
+  await Promise.all([source.delegate(long('b'), { skill: long('skill') }), source.delegate('last')])
+  const claims = Array.from({ length: 700 }, (_, n) =>
+    claim(long('b'), 0.5, { skill: long('skill'), model_version: long(n) }),
+  )
+  await lab.attestBatch({ claims })
+  const { id } = await lab.attest(claim('last', 0.9))
+  await round()
+  const { problems, unplaced } = await status()
+  expect(problems.map(({ reason }) => reason)).toEqual(['overflow', 'unknown_delegate'])
+  await home.delegate('last')
+  clock.advance(600_000)
+  await round()
+  expect(await statuses(home)).toEqual({ [id]: 'counts' })
+  expect((await status()).unplaced).toBe(unplaced)
 })

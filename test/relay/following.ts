@@ -1,4 +1,5 @@
 // Two registries, and rounds of the relay that are run by hand so that no test waits.
+import { didKey } from '../../src/credentials/keys.ts'
 import { verifierKey } from '../../src/log/note.ts'
 import { readRelayConfig } from '../../src/relay/config.ts'
 import { outsideKey } from '../support/outside-issuer.ts'
@@ -46,7 +47,7 @@ export async function followedIssuer(admin) {
   const source = { url: 'https://trust.lab.example', log_key, issuers: [{ name: 'lab', id: 'followed' }], aliases: [] }
   await admin.enrol({ id: 'followed', role: 'issuer', accreditation: BOTH_TIERS, public_jwk: current.jwk })
   const [{ position }] = (await admin.followSource(source)).feeds
-  const keys = [earlier, current].map(({ jwk }, place) => ({ jwk, log_index: 2 + place, at: 0 }))
+  const keys = [earlier, current].map(({ jwk }, place) => ({ did: didKey(jwk), log_index: 2 + place, at: 0 }))
   const nothing = { credentials: [], revocations: [], withheld_revocations: [], view: '', more: false }
   return {
     source,

@@ -1,7 +1,6 @@
 // How the relay mirrors another registry into this one, and how that is going.
 import { z } from 'zod'
 import { LIMITS } from '../limits.ts'
-import { PublicJwk } from '../stored/claims.ts'
 import { PartyStatus } from '../stored/entries.ts'
 import { Count, Id, Instant, LogIndex, Text, Time } from '../values.ts'
 import { PackedResults } from './evidence.ts'
@@ -88,9 +87,7 @@ export const MirroredPage = z.strictObject({
   asked: FeedPosition.describe('Where the page began. A page from another position than the saved one is passed over'),
   status: PartyStatus,
   keys: z
-    .array(
-      z.strictObject({ ...place, jwk: PublicJwk, compromise: z.strictObject({ ...place, since: Instant }).optional() }),
-    )
+    .array(z.strictObject({ ...place, did: Id, compromise: z.strictObject({ ...place, since: Instant }).optional() }))
     .describe('Oldest first'),
   credentials: z
     .array(

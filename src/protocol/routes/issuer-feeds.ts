@@ -33,7 +33,7 @@ export const ProvenLeaf = z.object({
 })
 export type ProvenLeaf = z.infer<typeof ProvenLeaf>
 
-export const WithheldRevocation = z.object({ log_index: LogIndex, attestation_index: LogIndex })
+const WithheldRevocation = z.object({ log_index: LogIndex, attestation_index: LogIndex })
 
 export const FeedPage = z.object({
   checkpoint: z.string(),

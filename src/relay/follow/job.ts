@@ -3,22 +3,28 @@ import { toBase64 } from '#platform'
 import type { Client } from '../../client/client.ts'
 import { readHash } from '../../log/text.ts'
 import { fail } from '../../protocol/errors.ts'
+import { isSameJson } from '../../protocol/parse.ts'
 import {
   type FollowedSource,
   followJobName,
   type SourceCheckpoint,
   type SourceStatus,
 } from '../../protocol/routes/following.ts'
-import type { Reply } from '../../protocol/routes/index.ts'
 import type { FeedPosition } from '../../protocol/routes/issuer-feeds.ts'
 import { JOB_LIMITS } from '../../protocol/routes/relay.ts'
 import { describeConflict } from '../../protocol/text/conflict.ts'
 import type { Job } from '../job.ts'
+import type { OpenedPage } from './page.ts'
 import { type SignedPage, Source, sourceClient } from './source.ts'
 
 const EVERY_MS = 5000
 
-type Feed = Reply<'followSource'>['feeds'][number]
+interface Feed {
+  issuer: string
+  position: FeedPosition
+  /** The page at that position, if it has been read. */
+  page?: OpenedPage
+}
 
 class FollowRound {
   readonly #registry: Client
@@ -46,8 +52,8 @@ class FollowRound {
     const errors: unknown[] = []
     for (let feed = feeds.shift(); feed; feed = feeds.shift()) {
       try {
-        const position = await this.#mirrorPage(feed)
-        if (position) feeds.push({ issuer: feed.issuer, position })
+        const rest = await this.#mirrorPage(feed)
+        if (rest) feeds.push(rest)
         else synced.push(feed.issuer)
       } catch (error) {
         if (this.#isStopped || (error as Error & { code?: string }).code === 'UNREACHABLE') throw error
@@ -59,13 +65,23 @@ class FollowRound {
     if (errors.length > 0) throw errors[0]
   }
 
-  /** Returns where to go on, unless that was the end. */
-  async #mirrorPage({ issuer, position }: Feed): Promise<FeedPosition | undefined> {
+  async #read({ issuer, position }: Feed): Promise<OpenedPage> {
     const page = await this.#source.page({ id: issuer, ...position }, this.#options.signal)
     await this.#accept(page)
-    const opened = page.open()
-    const saved = await this.#registry.mirror({ log_key: this.#logKey, ...opened }, this.#options)
-    return opened.more || saved.position.revocations_from < opened.next.revocations_from ? saved.position : undefined
+    return page.open()
+  }
+
+  /** Logs one page while it reads the next. Returns how to go on, unless that was the end. */
+  async #mirrorPage(feed: Feed): Promise<Feed | undefined> {
+    const page = feed.page ?? (await this.#read(feed))
+    const { issuer, next, more } = page
+    const saving = this.#registry.mirror({ log_key: this.#logKey, ...page }, this.#options)
+    const reading = more ? this.#read({ issuer, position: next }) : undefined
+    // Neither may outlast this turn, or two checkpoints could be accepted at once.
+    await Promise.allSettled([saving, reading])
+    const [ahead, { position }] = await Promise.all([reading, saving])
+    if (!more && position.revocations_from >= next.revocations_from) return undefined
+    return { issuer, position, page: isSameJson(position, next) ? ahead : undefined }
   }
 
   /** A checkpoint is saved before anything under it is logged, so that a crash cannot hide a fork. */

@@ -53,11 +53,11 @@ function keysOf(page: FeedPage, entries: ProvenEntries): OpenedPage['keys'] {
       const key = keys.get(entry.did)
       if (key) key.compromise = { ...place, since: entry.since }
     } else if (entry.signing_key) {
-      keys.set(entry.signing_key.did, { ...place, jwk: entry.signing_key.jwk })
+      keys.set(entry.signing_key.did, { ...place, did: entry.signing_key.did })
       if (entry.kind === 'earlier_key') earlier.add(entry.signing_key.did)
     }
   }
-  return [...keys].sort(([a], [b]) => Number(earlier.has(b)) - Number(earlier.has(a))).map(([, key]) => key)
+  return [...keys.values()].sort((a, b) => Number(earlier.has(b.did)) - Number(earlier.has(a.did)))
 }
 
 function credentialOf(

@@ -2,7 +2,7 @@
 import { normalLogKey } from '../../../audit/reading/log-key.ts'
 import type { Client } from '../../../client/client.ts'
 import { secretIn } from '../../../config/file.ts'
-import { didKey } from '../../../credentials/keys.ts'
+import { didKeyToJwk } from '../../../credentials/keys.ts'
 import { parseVerifierKey } from '../../../log/note.ts'
 import { fail, quote } from '../../../protocol/errors.ts'
 import { LIMITS } from '../../../protocol/limits.ts'
@@ -72,14 +72,13 @@ async function choose(
   const name = listed.id
   const page = await source.page({ id: name, limit: 1 })
   const { keys } = page.open()
-  const { jwk } = keys.at(-1) ?? fail('INVALID_PROOF', `the source proves no key of ${quote(name)}`)
-  const did = didKey(jwk)
+  const { did } = keys.at(-1) ?? fail('INVALID_PROOF', `the source proves no key of ${quote(name)}`)
   if (did !== listed.did) fail('INVALID_PROOF', `the source's log gives ${quote(name)} another key than its list does`)
   const known = await registry.getPrincipal({ id }).catch((error) => {
     if (error?.code !== 'UNKNOWN_PARTY') throw error
   })
   if (known && known.status !== 'removed') {
-    const isSame = keys.some((key) => known.keys?.some((held) => !held.hosted && held.did === didKey(key.jwk)))
+    const isSame = keys.some((key) => known.keys?.some((held) => !held.hosted && held.did === key.did))
     if (isSame && known.accreditation) return { name, id, did, accreditation: known.accreditation }
     const example = shellWord(`${name}=their-${name}`)
     fail(
@@ -93,7 +92,14 @@ async function choose(
   }
   // Issuers with one owner there get one vote here, and no name from there can pass for an owner here.
   const owner = `${listed.owner}@${page.checkpoint.origin}`.slice(0, LIMITS.idLength)
-  const enrolment = { id, role: 'issuer', owner, trust_domain: options.trustDomain, public_jwk: jwk, accreditation }
+  const enrolment = {
+    id,
+    role: 'issuer',
+    owner,
+    trust_domain: options.trustDomain,
+    public_jwk: didKeyToJwk(did),
+    accreditation,
+  }
   return { name, id, did, accreditation, enrolment: parse(ROUTES.enrol.input, enrolment, `the issuer ${quote(name)}`) }
 }
 
