@@ -2,6 +2,7 @@
 import { availableParallelism, cpus } from 'node:os'
 import { type Baselines, measureBaselines } from './baselines.ts'
 import { cascades, reads, writes } from './core.ts'
+import { following } from './following.ts'
 import { hosts } from './hosts.ts'
 import { library } from './library.ts'
 import { proxy } from './proxy.ts'
@@ -17,6 +18,7 @@ const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
   tools,
   library,
   proxy,
+  following,
   hosts,
 }
 

@@ -72,6 +72,7 @@ async function checkAttestation(list: Checklist, jws: string, proven: ProvenEntr
       `the proof is of entry ${log_index}, which does not hold this credential: one was changed or mixed up`,
     )
   }
+  if (entry.revoked) fail('CREDENTIAL_REVOKED', `it had been revoked before entry ${log_index} mirrored it`)
   list.begin('signature')
   // All that is known of the issuer offline is the key that the entry names.
   const credential = await checkSignedEntry(entry, didKeyToJwk(entry.did), checkSignature)

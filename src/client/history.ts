@@ -7,8 +7,15 @@ import { readHash } from '../log/text.ts'
 import { viewEntry } from '../protocol/entry-view.ts'
 import { fail } from '../protocol/errors.ts'
 import { isSameJson } from '../protocol/parse.ts'
+import type { ProvenLeaf } from '../protocol/routes/issuer-feeds.ts'
 import type { HistoryPage } from '../protocol/routes/log.ts'
 import type { Client } from './client.ts'
+
+export function requireIncluded({ log_index: index, leaf, proof }: ProvenLeaf, { size, root }: Checkpoint): void {
+  const hashes = proof.map((hash) => readHash(hash, `the proof of entry ${index}`))
+  if (verifyInclusion({ index, size, leaf: leafHash(leaf), proof: hashes, root })) return
+  fail('INVALID_PROOF', `entry ${index} is not in the log that the checkpoint signs`)
+}
 
 /**
  * Proves that every entry of the page is in the signed log, and is shown as it was logged.
@@ -18,12 +25,7 @@ export function verifyHistory(page: HistoryPage, logKey: string): Checkpoint {
   const checkpoint = openCheckpoint(page.checkpoint ?? fail('INVALID_PROOF', 'the page came without proofs'), logKey)
   for (const { proof = [], annex, erased: _erased, ...shown } of page.entries) {
     const { log_index: index, leaf } = shown
-    const hashes = proof.map((hash) => readHash(hash, `the proof of entry ${index}`))
-    if (
-      !verifyInclusion({ index, size: checkpoint.size, leaf: leafHash(leaf), proof: hashes, root: checkpoint.root })
-    ) {
-      fail('INVALID_PROOF', `entry ${index} is not in the log that the checkpoint signs`)
-    }
+    requireIncluded({ log_index: index, leaf, proof }, checkpoint)
     const entry = JSON.parse(leaf)
     if (!isSameJson(viewEntry(index, entry, leaf), shown)) {
       fail('INVALID_PROOF', `entry ${index} is not shown as it was logged`)

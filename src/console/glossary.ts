@@ -27,4 +27,5 @@ export const POWERS: Record<Role, string> = {
   router: 'report observations, ask for decisions and register contracts',
   delegate: 'publish its own card, and report on itself and on delegates that it calls',
   auditor: 'read everything, and change nothing',
+  reader: 'read rankings, attestations and their proofs, but no task, and change nothing',
 }

@@ -16,6 +16,8 @@ const OPEN_WHEN_PUBLIC: readonly Operation[] = [
   'getCard',
   'getPolicy',
   'verify',
+  'listIssuers',
+  'issuerFeed',
 ]
 
 function presentedKey(c: Context): string | undefined {

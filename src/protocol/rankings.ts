@@ -1,5 +1,6 @@
 // Rankings and decisions: what is asked, and what is answered.
 import { z } from 'zod'
+import { MirrorView } from './mirror-view.ts'
 import { Expected, LoggedFilters, LoggedQuery } from './stored/query.ts'
 import { Amount, ClaimType, Count, Id, LogIndex, Score, VerificationStatus } from './values.ts'
 
@@ -145,7 +146,10 @@ export type Placing = z.infer<typeof Placing>
 export const RankedDelegate = Placing.extend({
   lineage: Lineage.extend({
     attestations: z.array(
-      WeighedAttestation.extend({ jws: z.string().describe('Empty if it names a reporter that is undisclosed') }),
+      WeighedAttestation.extend({
+        jws: z.string().describe('Empty if it names a reporter that is undisclosed'),
+        mirrored_from: MirrorView.optional(),
+      }),
     ),
     recent_tasks: z
       .array(z.object({ task_id: Id, log_index: LogIndex, verification_status: VerificationStatus }))

@@ -5,7 +5,7 @@ import { LIMITS } from './limits.ts'
 /** LDP's tiers, lowest first. */
 export const CLAIM_TYPES = ['self_claimed', 'runtime_observed', 'issuer_attested', 'externally_benchmarked'] as const
 export const ATTESTED_CLAIM_TYPES = ['issuer_attested', 'externally_benchmarked'] as const
-export const ROLES = ['admin', 'issuer', 'router', 'delegate', 'auditor'] as const
+export const ROLES = ['admin', 'issuer', 'router', 'delegate', 'auditor', 'reader'] as const
 const VERIFICATION_STATUSES = [
   'unverified',
   'self_verified',

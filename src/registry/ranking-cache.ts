@@ -5,11 +5,12 @@ import { LIMITS } from '../protocol/limits.ts'
 import type { Placing, RankedDelegate } from '../protocol/rankings.ts'
 import type { Ranking } from '../protocol/routes/routing.ts'
 import type { EntryOf } from '../protocol/stored/entries.ts'
-import { findAttestation } from '../state/attestations/attestations.ts'
+import { mirrorViewOf } from '../state/attestations/attestations.ts'
+import { requireAttestation } from '../state/evidence-checks.ts'
 import { requireParty } from '../state/parties/parties.ts'
 import type { Party } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
-import { mayKnowReporter, mayKnowSources, oversees, VISITOR } from './access/access.ts'
+import { isOutsider, mayKnowReporter, mayKnowSources, oversees, seesTasks, VISITOR } from './access/access.ts'
 import { disclosedLineage } from './access/disclosure.ts'
 import { readEntries } from './archive/entries.ts'
 import type { StoredCredentials } from './archive/stored-credentials.ts'
@@ -42,7 +43,7 @@ interface Fragment {
 /** Callers in one audience are shown the same fragments. */
 function audienceOf(caller: Party): string {
   if (caller === VISITOR || oversees(caller)) return caller === VISITOR ? 'visitors' : 'overseers'
-  return `${caller.role === 'delegate'}\n${caller.trust_domain}`
+  return `${seesTasks(caller)}\n${isOutsider(caller)}\n${caller.trust_domain}`
 }
 
 export class RankingCache {
@@ -109,7 +110,7 @@ export class RankingCache {
   /** Adds what the state does not hold: the credentials themselves, and the ids of recent tasks. */
   async #complete(placings: Placing[], caller: Party, cache: WeakMap<Lineage, Fragment>): Promise<void> {
     const state = this.#state
-    const withTasks = caller.role !== 'delegate'
+    const withTasks = seesTasks(caller)
     const indexesOf = (part: 'attestations' | 'recent_tasks'): number[] =>
       placings.flatMap(({ lineage }) => lineage[part].map(({ log_index }) => log_index))
     const [credentials, reports] = await Promise.all([
@@ -123,10 +124,15 @@ export class RankingCache {
       const lineage: RankedDelegate['lineage'] = {
         ...disclosedLineage(state, caller, placing.lineage),
         attestations: attestations.map((item) => {
-          const observed = findAttestation(state, item.id)?.observed
+          const attestation = requireAttestation(state, item.id)
+          const { observed } = attestation
           for (const { source } of observed?.sources ?? []) named.push(source)
           const isShown = mayKnowSources(state, caller, observed)
-          return { ...item, jws: isShown ? (credentials.get(item.log_index) as string) : '' }
+          return {
+            ...item,
+            jws: isShown ? (credentials.get(item.log_index) as string) : '',
+            mirrored_from: mirrorViewOf(attestation),
+          }
         }),
         recent_tasks: withTasks
           ? recent_tasks.flatMap(({ log_index }) => {

@@ -3,6 +3,7 @@
 import { fail, quote } from '../protocol/errors.ts'
 import { type Entry, FIRST_ADMIN } from '../protocol/stored/entries.ts'
 import { kindOf } from './kinds/table.ts'
+import { admitMirrored } from './parties/aliases.ts'
 import { requireActive, requireParty } from './parties/parties.ts'
 import type { Party } from './rows.ts'
 import type { State } from './state.ts'
@@ -23,6 +24,7 @@ export function admit(state: State, entry: Entry): void {
   }
   const party = kind.actsFor?.(entry, state)
   if (party !== undefined) requireActingFor(author, party)
+  admitMirrored(state, entry, author)
   kind.admit?.(state, entry, author)
 }
 

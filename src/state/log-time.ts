@@ -42,7 +42,7 @@ export function entryAsRead(corrections: ClockCorrections, entry: Entry, index: 
     }
     case 'compromise':
       // `since` moves back too, or what it voided would count again. A voiding's period stays as it is: see `isVoid`.
-      return { ...entry, at, since: Math.min(entry.since, at) }
+      return { ...entry, at, since: entry.mirrored_from ? entry.since : Math.min(entry.since, at) }
     default:
       return at === entry.at ? entry : { ...entry, at }
   }

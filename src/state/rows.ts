@@ -26,6 +26,8 @@ export interface IssuerKey extends SigningKey {
   retired_at?: number
   /** What this key put in the log from this time on is void. */
   compromised_since?: number
+  /** The entry that said so. */
+  compromise_index?: number
 }
 
 /** A trust domain that a delegate's card no longer names, and whose reports it must take until this time. */
@@ -65,8 +67,10 @@ export interface Attestation extends Omit<Claim, 'model_version' | 'weights_fing
   did: string
   model: string
   log_index: number
-  /** When it entered the log. */
+  /** When it entered the log: for a mirrored one, the log that it came from. A compromise goes by this time. */
   at: number
+  /** Its entry in that log, and when it was logged here. */
+  mirrored?: { origin: string; log_index: number; copied_at: number; signed_delegate_id?: string }
   /** The end of its signature, which tells a resent credential from another with the same id. */
   seal: string
   status_index?: number

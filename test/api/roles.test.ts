@@ -3,16 +3,19 @@ import { ROUTES } from '../../src/protocol/routes/index.ts'
 import { BOTH_TIERS, startRegistry } from '../support/registry.ts'
 
 // Written out here, apart from the route table, so that widening a route takes two changes.
-const ANYONE = ['no key', 'admin', 'issuer', 'router', 'delegate', 'auditor']
+const ANYONE = ['no key', 'admin', 'issuer', 'router', 'delegate', 'auditor', 'reader']
 const KEYED = ANYONE.slice(1)
 const ALLOWED = [
-  [ANYONE, 'health checkpoint logKey statusList jwks live openapi'],
+  [ANYONE, 'health checkpoint logKey statusList jwks live openapi consistency'],
   [KEYED, 'whoami listPrincipals getPrincipal getCard listDelegates listSkills getAttestation listAttestations verify'],
-  [KEYED, 'rank getPolicy delegateHistory principalHistory getEntry getProof consistency listTrustDomains'],
+  [KEYED, 'rank getPolicy delegateHistory principalHistory getEntry getProof listTrustDomains'],
   [KEYED, 'getAgentCard leaderboard trustHistory composeContracts ldpIdentity ldpIdentities'],
   [KEYED, 'compare getTaskResults plans'],
   [['admin'], 'enrol amend voidObservations setPolicy erase correctClock setTrustedPeers'],
   [['admin'], 'registerImport leaseRelayJob'],
+  [['admin'], 'followSource noteSource mirror'],
+  [['admin', 'auditor'], 'listSources'],
+  [['admin', 'issuer', 'router', 'auditor', 'reader'], 'listIssuers issuerFeed'],
   [['admin', 'issuer'], 'attestBatch undoImport'],
   [['admin', 'issuer', 'auditor'], 'listImports'],
   [['admin', 'auditor'], 'history tile annexes metrics impact searchLog listRelayJobs'],
@@ -55,14 +58,16 @@ test('every role, and no key, on every route', async () => {
   expect(await whoGetsIn()).toEqual(Object.fromEntries(expected))
 })
 
-test('a public registry opens only rankings, cards and verifications', async () => {
+test('a public registry opens only rankings, cards, verifications and issuers’ feeds', async () => {
   const [closed, open] = [await whoGetsIn(), await whoGetsIn({ public: true })]
   const opened = Object.keys(open).filter((name) => open[name].length > closed[name].length)
   expect(opened.sort()).toEqual([
     'getCard',
     'getPolicy',
+    'issuerFeed',
     'leaderboard',
     'listDelegates',
+    'listIssuers',
     'listSkills',
     'rank',
     'verify',

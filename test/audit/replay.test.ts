@@ -3,6 +3,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { Placing } from '../../src/protocol/rankings.ts'
 import { ENTRY_KINDS } from '../../src/protocol/stored/entries.ts'
+import { followedIssuer } from '../relay/following.ts'
 import { outsideIssuer } from '../support/outside-issuer.ts'
 import { claim, manualClock, startRegistry } from '../support/registry.ts'
 import { CONTRACT } from './history.ts'
@@ -19,6 +20,7 @@ async function newWorld() {
   for (const id of DELEGATES) reporters.push(await registry.enrol(id, 'delegate', { skills: SKILLS }))
   const [lab, outside] = [await registry.issuer('lab'), await outsideIssuer(registry, 'outside')]
   await registry.enrol('idle', 'auditor')
+  await registry.admin.mirror((await followedIssuer(registry.admin)).page)
   await reporters[0].registerContract(CONTRACT)
   return { clock, registry, admin: registry.admin, reporters, lab, outside, attested: [] }
 }

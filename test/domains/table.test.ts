@@ -5,13 +5,14 @@ import { createApp } from '../../src/http/app.ts'
 import { TOOLS } from '../../src/mcp/tools.ts'
 import { OPERATIONS, ROUTES } from '../../src/protocol/routes/index.ts'
 import { trustDocument } from '../contracts/documents.ts'
+import { followedIssuer } from '../relay/following.ts'
 import { BOTH_TIERS, claim, manualClock, reports, startRegistry } from '../support/registry.ts'
 
 const ROLES = ['admin', 'auditor', 'issuer', 'router', 'delegate']
 const ADMINS = ['admin in', 'admin out']
 const OVERSEERS = [...ADMINS, 'auditor in', 'auditor out']
 const INSIDE = [...OVERSEERS, 'issuer in', 'router in', 'delegate in']
-const KEYED = [...INSIDE, 'issuer out', 'router out', 'delegate out']
+const KEYED = [...INSIDE, 'issuer out', 'router out', 'delegate out', 'reader out']
 const PUBLIC = [...KEYED, 'visitor']
 const ANYONE = [...PUBLIC, 'no key']
 const OWN_PAGE = { 'sec-fetch-site': 'same-origin' }
@@ -39,6 +40,8 @@ async function bank(options) {
     keys[`${role} in`] = await enrol(id, role, 'bank')
     keys[`${role} out`] = await enrol(`other-${role}`, role, 'default')
   }
+  keys['reader out'] = await enrol('other-reader', 'reader', 'default')
+  const followed = await followedIssuer(registry.admin)
   const [router, issuer] = [keys['router in'], keys['issuer in']]
   await enrol(spare.id, 'delegate', 'bank')
   const { did } = await enrol('spare-issuer', 'issuer', 'bank')
@@ -64,13 +67,25 @@ async function bank(options) {
     claim(VAULT, 0.1, { benchmark: 'withdrawn', evidence: { import_id: 'secret-import' } }),
   )
   const revocation = await issuer.revoke({ id: revoked.id, reason: 'secret' })
-  return { registry, clock, keys, did, attested, revoked, revocation, contract, decision, report: { index: log_index } }
+  return {
+    followed,
+    registry,
+    clock,
+    keys,
+    did,
+    attested,
+    revoked,
+    revocation,
+    contract,
+    decision,
+    report: { index: log_index },
+  }
 }
 
 let count = 0
 
 /** By operation: who gets an answer, and the inputs to try. */
-const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract, decision, report }) => ({
+const rowsOf = ({ followed, registry, clock, did, attested, revoked, revocation, contract, decision, report }) => ({
   whoami: [KEYED, {}],
   listPrincipals: [KEYED, {}],
   getPrincipal: [INSIDE, vault],
@@ -103,6 +118,12 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
     ADMINS,
     { ...code, id: 'secret-import', issuer: 'examiner', claim_type: 'issuer_attested', delegates: [spare] },
   ],
+  listIssuers: [PUBLIC.filter((name) => !name.startsWith('delegate')), {}],
+  issuerFeed: [PUBLIC.filter((name) => !name.startsWith('delegate')), { id: 'examiner' }],
+  listSources: [OVERSEERS, {}],
+  followSource: [ADMINS, followed.source],
+  noteSource: [ADMINS, followed.note],
+  mirror: [ADMINS, followed.page],
   listImports: [[...OVERSEERS, 'issuer in', 'issuer out'], {}],
   undoImport: [[...ADMINS, 'issuer in'], { id: 'secret-import', dry_run: true }],
   getAttestation: [INSIDE, { id: attested.id }],
@@ -129,7 +150,7 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
 
   registerContract: [[...ADMINS, 'router in'], () => contractFrom(VAULT)],
   composeContracts: [KEYED, { contracts: [{ objective: 'Any' }] }],
-  listContracts: [KEYED.filter((name) => !name.startsWith('issuer')), {}],
+  listContracts: [KEYED.filter((name) => !/^(issuer|reader)/.test(name)), {}],
   getContract: [[...OVERSEERS, 'router in'], { id: contract.id }],
   contractReport: [[...OVERSEERS, 'router in'], { id: contract.id }],
 
@@ -146,7 +167,7 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
   metrics: [OVERSEERS, {}],
   listRelayJobs: [OVERSEERS, {}],
   leaseRelayJob: [ADMINS, { name: 'follow', holder: crypto.randomUUID(), lease_ms: 0 }],
-  consistency: [KEYED, { old_size: 1, size: 2 }],
+  consistency: [ANYONE, { old_size: 1, size: 2 }],
   statusList: [ANYONE, { list: 0 }],
   ...Object.fromEntries(
     ['health', 'live', 'checkpoint', 'logKey', 'jwks', 'openapi'].map((name) => [name, [ANYONE, {}]]),
@@ -162,7 +183,7 @@ const MORE = [
   ['ldpIdentities', INSIDE, { ...code, trust_domain: 'bank' }],
   ['listAttestations', INSIDE, { delegate_id: VAULT }],
   ['getCard', PUBLIC, { id: 'shared' }],
-  ['trackRecord', KEYED.filter((name) => !name.startsWith('delegate')), { id: 'examiner' }],
+  ['trackRecord', KEYED.filter((name) => !/^(delegate|reader)/.test(name)), { id: 'examiner' }],
   ['principalHistory', KEYED.filter((name) => !name.startsWith('delegate')), { id: 'examiner' }],
   ['delegateHistory', KEYED.filter((name) => !name.startsWith('delegate')), { id: 'shared' }],
   ['getAgentCard', KEYED.filter((name) => !name.startsWith('delegate')), { id: 'shared' }],

@@ -1,5 +1,6 @@
 // One registry's life, in which every operation succeeds at least once. A new route needs a line here.
 import { trustDocument, usd } from '../contracts/documents.ts'
+import { followedIssuer } from '../relay/following.ts'
 import { credential, kidOf, outsideKey } from '../support/outside-issuer.ts'
 import { BOTH_TIERS, claim, reports } from '../support/registry.ts'
 
@@ -37,6 +38,12 @@ export async function useEveryOperation(as, clock) {
   await admin.registerImport({ ...imported, delegates: [{ id: 'c' }] })
   await lab.attestBatch({ claims: [claim('c', 0.5, { skill: 'maths', evidence: { import_id: imported.id } })] })
   await admin.listImports()
+  const followed = await followedIssuer(admin)
+  await admin.noteSource(followed.note)
+  await admin.mirror(followed.page)
+  await admin.listSources()
+  await admin.listIssuers()
+  await admin.issuerFeed({ id: 'lab' })
   await admin.undoImport({ id: imported.id })
 
   const decision = await router.decide({ skill: 'code', task_id: 't', damage: 10 })

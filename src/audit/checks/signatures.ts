@@ -33,7 +33,8 @@ async function checkCredential(state: State, entry: EntryOf<'attestation'>, chec
   }
   const bound = fingerprintOf(requireDelegate(state, entry.delegate_id), entry.model_version)
   const credential = await checkAttestationEntry(state, entry, check)
-  checkTimes(credential, entry.at)
+  // A mirrored credential that has expired still supersedes older ones, as it does where it came from.
+  if (!entry.mirrored_from) checkTimes(credential, entry.at)
   if (entry.weights_fingerprint !== (credential.claim.weights_fingerprint ?? bound)) {
     inconsistent('its weights fingerprint is not the one that the model version had')
   }

@@ -9,6 +9,7 @@ import { addAttestCommands } from './evidence/attest.ts'
 import { addAttestationCommands } from './evidence/attestations.ts'
 import { addCompareCommand } from './evidence/compare.ts'
 import { addEraseCommand } from './evidence/erase.ts'
+import { addFollowCommand } from './evidence/follow.ts'
 import { addImportCommand } from './evidence/import.ts'
 import { addImportsCommands } from './evidence/imports.ts'
 import { addObserveCommands } from './evidence/observe.ts'
@@ -35,6 +36,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   Evidence: [
     addImportCommand,
     addImportsCommands,
+    addFollowCommand,
     addAttestCommands,
     addAttestationCommands,
     addCompareCommand,

@@ -3,6 +3,7 @@ import { ViolationCode } from '../contracts.ts'
 import { ERROR_CATEGORIES, SEVERITIES } from '../errors.ts'
 import { ErrorReport, Provenance } from '../ldp/documents.ts'
 import { LIMITS } from '../limits.ts'
+import { MirrorView } from '../mirror-view.ts'
 import { Subject } from '../stored/claims.ts'
 import { Attempt, usage } from '../stored/entries.ts'
 import { Digest, TASK_RESULT_LIMITS, TaskResult } from '../stored/task-results.ts'
@@ -94,6 +95,7 @@ export const AttestationView = Subject.extend({
   logged_at: Time,
   log_index: LogIndex,
   revocation_index: LogIndex.optional(),
+  mirrored_from: MirrorView.optional(),
   jws: z.string(),
 })
 export type AttestationView = z.infer<typeof AttestationView>
@@ -113,6 +115,7 @@ export const Verification = z.object({
   status: z.enum([...ATTESTATION_STATUSES, 'not_logged']).optional(),
   superseded_by: Id.optional(),
   log_index: LogIndex.optional(),
+  mirrored_from: MirrorView.optional(),
   payload: z.record(z.string(), z.unknown()).optional(),
   as_of: Time,
   log_size: Count,
@@ -122,7 +125,7 @@ export type Verification = z.infer<typeof Verification>
 
 const Jws = z.string().trim().min(1)
 const EvidenceItem = z.union([z.record(z.string(), z.unknown()), z.string()], 'must be an object, a URL or text')
-const PackedResults = z
+export const PackedResults = z
   .string()
   .max(TASK_RESULT_LIMITS.packedLength)
   .describe('Per-task results, packed as the log format specifies')

@@ -6,9 +6,11 @@ import { contractRoutes } from './contracts.ts'
 import { decisionBatchRoutes } from './decision-batches.ts'
 import { domainRoutes } from './domains.ts'
 import { evidenceRoutes } from './evidence.ts'
+import { followingRoutes } from './following.ts'
 import { identityRoutes } from './identities.ts'
 import { importRoutes } from './imports.ts'
 import { integrationRoutes } from './integrations.ts'
+import { issuerFeedRoutes } from './issuer-feeds.ts'
 import { lineageRoutes } from './lineage.ts'
 import { logRoutes } from './log.ts'
 import { partyRoutes } from './parties.ts'
@@ -33,6 +35,8 @@ export const ROUTES = {
   ...identityRoutes,
   ...auditRoutes,
   ...relayRoutes,
+  ...issuerFeedRoutes,
+  ...followingRoutes,
 }
 
 export type Operation = keyof typeof ROUTES

@@ -131,7 +131,7 @@ export const logRoutes = {
     method: 'GET',
     path: '/log/consistency',
     summary: 'The proof that the log at `size` extends the log at `old_size`',
-    roles: EVERYONE,
+    roles: 'public',
     input: z.strictObject({ old_size: Count.min(1), size: Count.min(1) }),
     reply: z.object({ old_size: Count, size: Count, proof: z.array(z.string()) }),
   },

@@ -105,6 +105,12 @@ export const usage = {
   compute_flops: z.number().min(0).optional(),
 }
 
+/** The entry of a followed log that this one repeats, and its time there. */
+export const MirroredFrom = z.strictObject({ origin: Id, log_index: LogIndex, at: Instant })
+export type MirroredFrom = z.infer<typeof MirroredFrom>
+
+const mirrored = { mirrored_from: MirroredFrom.optional() }
+
 const envelope = {
   v: z.literal(ENTRY_VERSION),
   at: Instant,
@@ -144,8 +150,12 @@ export const Entry = z.discriminatedUnion('kind', [
   entry('peering', { trust_domain: Id, trusted_peers: Peers }),
   entry('api_key', { id: Id, key_id: Id }),
   entry('status', { id: Id, status: PartyStatus }),
-  entry('rotation', { id: Id, signing_key: SigningKey }),
-  entry('compromise', { id: Id, did: Id, since: Instant }),
+  entry('rotation', { id: Id, signing_key: SigningKey, ...mirrored }),
+  entry('compromise', { id: Id, did: Id, since: Instant, ...mirrored }),
+  /** A key that a followed issuer had before the one that it was enrolled with here. */
+  entry('earlier_key', { id: Id, signing_key: SigningKey.omit({ key_id: true }), mirrored_from: MirroredFrom }),
+  /** The issuer or delegate that is called `name` in the log `origin` is `id` here. */
+  entry('alias', { origin: Id, name: Id, id: Id }),
   entry('card', { delegate_id: Id, card: CardFacts }),
   entry('observation', {
     ...target,
@@ -191,8 +201,13 @@ export const Entry = z.discriminatedUnion('kind', [
     claim: Claim.omit({ delegate_id: true, skill: true, model_version: true, weights_fingerprint: true }),
     status_index: Count.optional(),
     jws: z.string(),
+    ...mirrored,
+    /** The delegate that a mirrored credential names, where that is an alias of `delegate_id`. */
+    signed_delegate_id: Id.optional(),
+    /** It had been revoked when it was mirrored, and so never counts. */
+    revoked: z.literal(true).optional(),
   }),
-  entry('revocation', { attestation_id: Id, issuer: Id, delegate_id: Id, skill: Id }),
+  entry('revocation', { attestation_id: Id, issuer: Id, delegate_id: Id, skill: Id, ...mirrored }),
   /** Voids what `id` reported from `since` to `until`; `retraction` entries follow at once, and take each result back. */
   entry('voiding', { id: Id, since: Instant, until: Instant, count: Count }),
   entry('retraction', { ...target, id: Id, voiding: LogIndex, results: z.array(Retracted) }),

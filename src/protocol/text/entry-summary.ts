@@ -48,6 +48,8 @@ const SUMMARIES: { [K in EntryKind]: (entry: EntryOf<K>) => Summary } = {
   status: ({ id, status }) => line`${party(id)} is ${status}`,
   rotation: ({ id, signing_key }) => line`${party(id)} signs as ${signing_key.did}`,
   compromise: ({ id, did, since }) => line`${party(id)}: ${did} is void from ${time(since)}`,
+  earlier_key: ({ id, signing_key }) => line`${party(id)} once signed as ${signing_key.did}`,
+  alias: ({ origin, name, id }) => line`${name} at ${origin} is ${party(id)}`,
   card: ({ delegate_id, card: { model_version, capabilities } }) => {
     const claims = capabilities.map(({ name, quality_score: score }) => (score ? `${name} (claims ${score})` : name))
     return line`${delegate(delegate_id)}, model ${clauses(model_version, ...claims)}`
@@ -80,5 +82,7 @@ const SUMMARIES: { [K in EntryKind]: (entry: EntryOf<K>) => Summary } = {
 /** Reads the `leaf`, because that is what an inclusion proof covers. */
 export function summariseEntry({ leaf }: EntryView): Summary {
   const entry: Entry = JSON.parse(leaf)
-  return (SUMMARIES[entry.kind] as (entry: Entry) => Summary)(entry)
+  const summary = (SUMMARIES[entry.kind] as (entry: Entry) => Summary)(entry)
+  const from = 'mirrored_from' in entry && entry.mirrored_from
+  return from ? line`${summary}, mirrored from ${from.origin}${'revoked' in entry ? ', already revoked' : ''}` : summary
 }

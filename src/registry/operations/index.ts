@@ -8,6 +8,9 @@ import { impactHandlers } from './audit/impact.ts'
 import { lineage } from './audit/task-trace.ts'
 import { compare } from './comparisons/compare.ts'
 import { contractHandlers } from './contracts/contracts.ts'
+import { feedHandlers } from './following/feed.ts'
+import { mirror } from './following/mirroring.ts'
+import { sourceHandlers } from './following/sources.ts'
 import { importHandlers } from './imports/imports.ts'
 import { identityHandlers } from './integrations/identities.ts'
 import { integrationHandlers } from './integrations/integrations.ts'
@@ -64,4 +67,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...explanationHandlers,
   ...impactHandlers,
   ...relayJobHandlers,
+  ...feedHandlers,
+  ...sourceHandlers,
+  mirror,
 }

@@ -102,7 +102,9 @@ export const attestation: Kind<EntryOf<'attestation'>> = {
     const { claim, skill } = entry
     const issuer = requireIssuer(state, entry.issuer)
     const key = issuer.keys.find(({ did }) => did === entry.did)
-    requireSigningKey(key ?? fail('UNKNOWN_KEY', `${quote(entry.did)} is not a key of ${quote(issuer.id)}`))
+    if (!key) fail('UNKNOWN_KEY', `${quote(entry.did)} is not a key of ${quote(issuer.id)}`)
+    // A mirrored credential was logged earlier, while its key was current.
+    if (!entry.mirrored_from) requireSigningKey(key)
     requireActive(issuer)
     requireAccredited(issuer, claim.claim_type, skill)
     const delegate = requireDelegate(state, entry.delegate_id)
@@ -152,7 +154,7 @@ export const revocation: Kind<EntryOf<'revocation'>> = {
 
 function mayReadResults(reader: Reader, reporter: string, delegateId: string): boolean {
   if (reader.id === delegateId || reader.id === reporter) return true
-  return reader.mayReadHistory(delegateId) && reader.mayKnowReporter(reporter)
+  return reader.mayReadHistory(delegateId) && reader.mayReadReportsBy(reporter)
 }
 
 /** An audit checks that the late scores are those in the log, since that takes the task's earlier entries. */

@@ -32,7 +32,7 @@ export type Partition = (typeof PARTITIONS)[number]
 /** A party that asks to read an entry. `registry/access/access.ts` answers these questions about it. */
 export interface Reader extends Pick<Party, 'id' | 'trust_domain'> {
   mayReadHistory(partyId: string): boolean
-  mayKnowReporter(partyId: string): boolean
+  mayReadReportsBy(partyId: string): boolean
   mayReadAttestation(attestation: { issuer: string; delegate_id: string; observed?: ObservationSummary }): boolean
 }
 

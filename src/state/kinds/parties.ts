@@ -11,7 +11,7 @@ import type { Party } from '../rows.ts'
 import type { State } from '../state.ts'
 import type { Kind, Reader } from './kind.ts'
 
-const ABOUT_A_PARTY = {
+export const ABOUT_A_PARTY = {
   actsFor: ({ id }: { id: string }): string => id,
   parties: ['id'],
   isReadableBy: (reader: Reader, { id }: { id: string }): boolean => reader.mayReadHistory(id),
@@ -136,10 +136,10 @@ export const rotation: Kind<EntryOf<'rotation'>> = {
 export const compromise: Kind<EntryOf<'compromise'>> = {
   ...ABOUT_A_PARTY,
   authors: ['issuer'],
-  admit(state, { id, did, since, at }) {
+  admit(state, { id, did, since, at, mirrored_from }) {
     const key = requireIssuer(state, id).keys.find((held) => held.did === did)
     if (!key) fail('UNKNOWN_KEY', `${quote(did)} has never been a key of ${quote(id)}`)
-    if (since > at) fail('INVALID_REQUEST', 'since: must not be in the future')
+    if (since > (mirrored_from?.at ?? at)) fail('INVALID_REQUEST', 'since: must not be in the future')
     if (key.compromised_since !== undefined && key.compromised_since <= since) {
       fail(
         'CONFLICT',
@@ -147,9 +147,11 @@ export const compromise: Kind<EntryOf<'compromise'>> = {
       )
     }
   },
-  fold(state, { id, did, since }) {
+  fold(state, { id, did, since }, compromise_index) {
     const issuer = requireIssuer(state, id)
-    const keys = issuer.keys.map((key) => (key.did === did ? { ...key, compromised_since: since } : key))
+    const keys = issuer.keys.map((key) =>
+      key.did === did ? { ...key, compromised_since: since, compromise_index } : key,
+    )
     saveParty(state, { ...issuer, keys })
   },
 }
@@ -204,7 +206,7 @@ export function requireFieldsFit(role: Role, given: EntryBody<'enrolment' | 'ame
   }
 }
 
-function requireUnusedKey(state: State, key: string): void {
+export function requireUnusedKey(state: State, key: string): void {
   const holder = state.keyHolders.get(key)
   if (holder !== undefined) fail('CONFLICT', `that key is, or was, the key of ${quote(holder)}: make a new one`)
 }

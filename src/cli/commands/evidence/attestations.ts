@@ -41,6 +41,8 @@ function describe(found: AttestationView): string[] {
     ['valid from', found.valid_from],
     ['valid until', found.valid_until],
     ['logged', `${found.logged_at}, in entry ${found.log_index}`],
+    ['mirrored from', found.mirrored_from && `${found.mirrored_from.origin}, entry ${found.mirrored_from.log_index}`],
+    ['signed about', found.mirrored_from?.signed_delegate_id],
     ['revoked', found.revocation_index && `in entry ${found.revocation_index}`],
     ['credential', found.jws],
   ])

@@ -108,7 +108,7 @@ export function addPartyCommands(program: Command): void {
   ])
   const examples = ['vouchlog parties --role issuer', 'vouchlog parties --skill code-repair --search gpt']
   addCommand(parties, 'list', 'list parties (the default)', examples, { isDefault: true })
-    .option('--role <role>', 'only admin, issuer, router, delegate or auditor')
+    .option('--role <role>', 'only admin, issuer, router, delegate, auditor or reader')
     .option('--status <status>', 'only active, suspended, withdrawn or removed')
     .option('--skill <skill>', 'only delegates with this skill')
     .option('--search <text>', 'only ids that hold this text')

@@ -56,7 +56,7 @@ export function addEnrolmentCommands(program: Command): void {
     "vouchlog enrol lab --role issuer --tier externally_benchmarked --skill '*' --public-key lab.pub.json",
   ])
     .alias('enroll')
-    .requiredOption('--role <role>', 'admin, issuer, router, delegate or auditor')
+    .requiredOption('--role <role>', 'admin, issuer, router, delegate, auditor or reader')
     .option(
       '--owner <name>',
       "who gains when it does well; an owner's word on its own delegates counts only for itself",

@@ -209,7 +209,11 @@ function countSummariesOnce(sources: Source[], records: DelegateEvidence['record
         summary.stats.weight,
         sumOf(summed, ({ count }) => count),
       )
-    } else if (summed.some(({ source }) => records.some(({ reporter }) => reporter === source)))
+    } else if (
+      // A mirrored summary's reporters are another registry's, whatever they are called.
+      !summary.attestation?.mirrored &&
+      summed.some(({ source }) => records.some(({ reporter }) => reporter === source))
+    )
       summary.stats.weight = 0
   }
 }

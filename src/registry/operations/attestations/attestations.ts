@@ -5,7 +5,13 @@ import type { AttestationView } from '../../../protocol/routes/evidence.ts'
 import type { Entry, EntryOf } from '../../../protocol/stored/entries.ts'
 import { optionalTime, toTime } from '../../../protocol/values.ts'
 import { requireActingFor } from '../../../state/admit.ts'
-import { faultOf, isSelfClaimed, standingInPlaceOf, statusOf } from '../../../state/attestations/attestations.ts'
+import {
+  faultOf,
+  isSelfClaimed,
+  mirrorViewOf,
+  standingInPlaceOf,
+  statusOf,
+} from '../../../state/attestations/attestations.ts'
 import { requireAttestation } from '../../../state/evidence-checks.ts'
 import { namesOf } from '../../../state/parties/models.ts'
 import { requireDelegate, requireIssuer } from '../../../state/parties/parties.ts'
@@ -27,7 +33,7 @@ async function describeAttestations(
   return ids.map((id) => {
     // The row is read after the wait, so that a revocation in the meantime shows.
     const attestation = requireAttestation(state, id)
-    const { model, at, revoked, seal, older, status_index, observed, ...stated } = attestation
+    const { model, at, revoked, seal, older, status_index, observed, mirrored, ...stated } = attestation
     return {
       ...stated,
       ...namesOf(model),
@@ -35,7 +41,8 @@ async function describeAttestations(
       self_claimed: isSelfClaimed(state, attestation),
       valid_from: toTime(stated.valid_from),
       valid_until: optionalTime(stated.valid_until),
-      logged_at: toTime(at),
+      logged_at: toTime(mirrored?.copied_at ?? at),
+      mirrored_from: mirrorViewOf(attestation),
       revocation_index: revoked,
       jws: signed.get(stated.log_index) as string,
     }

@@ -6,10 +6,10 @@ import type { TaskResult } from '../../../protocol/stored/task-results.ts'
 import { compareText, groupBy, remembered, sumOf } from '../../../ranking/collections.ts'
 import { type Match, pairUp, type Run, type Sides } from '../../../read-models/comparison/comparison.ts'
 import {
+  compareAge,
   countingAttestations,
   isNearlyAll,
   isSelfClaimed,
-  measuredAt,
   runsOf,
 } from '../../../state/attestations/attestations.ts'
 import { requireParty, sharesOwner } from '../../../state/parties/parties.ts'
@@ -28,8 +28,7 @@ const MOST_RESULTS = 1_000_000
 type Candidate = Sides<Attestation>
 type Query = Pick<Input<'compare'>, 'skill' | 'benchmark' | 'issuer'>
 
-const laterFirst = (a: Attestation, b: Attestation): number =>
-  measuredAt(b) - measuredAt(a) || b.log_index - a.log_index
+const laterFirst = (a: Attestation, b: Attestation): number => compareAge(b, a)
 
 /** Those that count for the version, or would if it were live, the latest first. */
 function attestationsOf({ registry, caller }: Call, version: Version, query: Query): Attestation[] {

@@ -10,7 +10,7 @@ import { isReport } from '../../../state/observations/logged.ts'
 import { requireParty, sharesOwner } from '../../../state/parties/parties.ts'
 import type { Party } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
-import { forbid, mayKnowReporter } from '../../access/access.ts'
+import { forbid, isOutsider, mayReadReportsBy } from '../../access/access.ts'
 import { search } from '../../archive/entries.ts'
 import type { Call } from '../../call.ts'
 import { topicKey } from '../../search/index-keys.ts'
@@ -36,7 +36,9 @@ function scoredBy(state: State, skill: string, { delegate, keys }: Version): Map
 function reporterOf({ registry: { state }, caller }: Call, versions: Sides<Version>, query: Query): Party | undefined {
   if (query.reporter !== undefined) {
     const named = requireParty(state, query.reporter)
-    return mayKnowReporter(caller, named) ? named : forbid(caller, "read another trust domain's observations")
+    return mayReadReportsBy(caller, named)
+      ? named
+      : forbid(caller, isOutsider(caller) ? 'read observations' : "read another trust domain's observations")
   }
   const [olds, news] = [scoredBy(state, query.skill, versions.old), scoredBy(state, query.skill, versions.new)]
   const onBoth = ({ id }: Party): number => Math.min(olds.get(id) ?? 0, news.get(id) ?? 0)
@@ -46,7 +48,7 @@ function reporterOf({ registry: { state }, caller }: Call, versions: Sides<Versi
     ![versions.old, versions.new].some(({ delegate }) => sharesOwner(state, party, delegate))
   return [...olds.keys()]
     .map((id) => requireParty(state, id))
-    .filter((party) => party.status === 'active' && onBoth(party) > 0 && mayKnowReporter(caller, party))
+    .filter((party) => party.status === 'active' && onBoth(party) > 0 && mayReadReportsBy(caller, party))
     .filter((party) => isOwn(party) || isIndependent(party))
     .sort((a, b) => Number(isOwn(b)) - Number(isOwn(a)) || onBoth(b) - onBoth(a) || compareText(a.id, b.id))[0]
 }

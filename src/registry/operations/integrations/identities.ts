@@ -6,6 +6,7 @@ import { requireDelegate, skillsOf } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
 import type { Delegate } from '../../../state/rows.ts'
 import { visibleDelegate } from '../../access/access.ts'
+import { disclosedEndpoint } from '../../access/disclosure.ts'
 import { DEFAULT_PAGE } from '../../archive/paging.ts'
 import type { Handlers } from '../../call.ts'
 import { cursorAfter, pageOfRanking, withRankings } from '../../past/as-of.ts'
@@ -53,7 +54,7 @@ export const identityHandlers = {
       )
       if (placing) placings.set(skill, placing)
     }
-    return attestedIdentity(registry.store, delegate, placings)
+    return disclosedEndpoint(caller, await attestedIdentity(registry.store, delegate, placings))
   },
 
   async ldpIdentities({ registry, caller }, { cursor, limit = DEFAULT_PAGE, ...filters }) {
@@ -70,6 +71,6 @@ export const identityHandlers = {
     const cards = []
     for (const { placing, delegate } of ranked)
       cards.push(await attestedIdentity(store, delegate, new Map([[filters.skill, placing]])))
-    return { cards, next_cursor }
+    return { cards: cards.map((card) => disclosedEndpoint(caller, card)), next_cursor }
   },
 } satisfies Partial<Handlers>

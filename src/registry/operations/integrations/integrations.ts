@@ -9,6 +9,7 @@ import { requireDelegate, skillsOf } from '../../../state/parties/parties.ts'
 import type { Attestation, Delegate } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import { mayReadAttestation, requireHistory } from '../../access/access.ts'
+import { disclosedEndpoint } from '../../access/disclosure.ts'
 import { type Handlers, Serialised } from '../../call.ts'
 import { readCard } from '../parties/cards.ts'
 
@@ -42,7 +43,7 @@ export const integrationHandlers = {
       const jws = signed.get(log_index)
       return { id, issuer, skill, claim_type, benchmark, quality_score, sample_size, log_index, jws }
     })
-    return attestedCard(await readCard(registry.store, delegate), {
+    return attestedCard(disclosedEndpoint(caller, await readCard(registry.store, delegate)), {
       registry: registry.publicUrl,
       delegate_id: id,
       model_version: currentModel(delegate).version,

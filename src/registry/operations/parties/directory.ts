@@ -69,7 +69,7 @@ function countActive(state: State, caller: Party, skill: string): number {
 export const directoryHandlers = {
   whoami: ({ caller }) => describeParty(caller),
 
-  getPrincipal: (call, { id }) => describeParty(visibleParty(call, id)),
+  getPrincipal: (call, { id }) => disclosedEndpoint(call.caller, describeParty(visibleParty(call, id))),
 
   async trackRecord(call, { id }) {
     const { state, live, ledger } = call.registry
@@ -82,7 +82,7 @@ export const directoryHandlers = {
     const keep = (party: Party): boolean =>
       (!query.role || party.role === query.role) && maySeeParty(registry.state, caller, party) && matches(party)
     const { page, next_cursor } = pageOf(registry.state.parties.values, keep, query)
-    return { principals: page.map(describeParty), next_cursor }
+    return { principals: page.map((party) => disclosedEndpoint(caller, describeParty(party))), next_cursor }
   },
 
   listDelegates({ registry: { state }, caller }, query) {
