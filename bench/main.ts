@@ -3,6 +3,7 @@ import { availableParallelism, cpus } from 'node:os'
 import { type Baselines, measureBaselines } from './baselines.ts'
 import { cascades, reads, writes } from './core.ts'
 import { disk } from './disk.ts'
+import { following } from './following.ts'
 import { hosts } from './hosts.ts'
 import { library } from './library.ts'
 import { proxy } from './proxy.ts'
@@ -19,6 +20,7 @@ const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
   tools,
   library,
   proxy,
+  following,
   hosts,
 }
 

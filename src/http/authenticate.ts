@@ -19,6 +19,8 @@ const OPEN_WHEN_PUBLIC: readonly Operation[] = [
   'getCard',
   'getPolicy',
   'verify',
+  'listIssuers',
+  'issuerFeed',
 ]
 
 function presentedKey(c: Context): string | undefined {

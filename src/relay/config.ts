@@ -2,11 +2,13 @@
 import { z } from 'zod'
 import { type Environment, parseConfig } from '../config/file.ts'
 import { fail, quote } from '../protocol/errors.ts'
+import { FollowSection, followJobs } from './follow/config.ts'
 import type { Job } from './job.ts'
 import { StatusListsSection, statusListJobs } from './status-lists/jobs.ts'
 
 const File = z.strictObject({
   lease_seconds: z.number().min(0.1).max(600).default(10),
+  follow: FollowSection,
   status_lists: StatusListsSection.optional(),
 })
 
@@ -18,7 +20,8 @@ export interface RelayConfig {
 /** `text` is YAML or JSON. Secrets are read from `env`. */
 export function readRelayConfig(text: string, env: Environment): RelayConfig {
   const file = parseConfig(File, text)
-  const jobs: Job[] = [...statusListJobs(file.status_lists, [])]
+  const followed = file.follow?.map(({ url }) => url) ?? []
+  const jobs: Job[] = [...followJobs(file.follow, env), ...statusListJobs(file.status_lists, followed)]
   if (jobs.length === 0) fail('INVALID_FILE', 'the file gives the relay no work: add webhooks, follow or witnesses')
   const repeated = jobs.find(({ name }, place) => jobs.findIndex((other) => other.name === name) < place)
   if (repeated) fail('INVALID_FILE', `the file asks for the job ${quote(repeated.name)} twice`)

@@ -49,7 +49,11 @@ function entered(state: State, id: string, time: number): Entered {
   return { id, log_index: attestation.log_index, self_claimed: Number(selfClaimed), superseded_by, notes }
 }
 
-function append(transaction: Transaction, body: EntryBody<'attestation'>, task_results: string | undefined): void {
+export function appendAttestation(
+  transaction: Transaction,
+  body: EntryBody<'attestation'>,
+  task_results: string | undefined,
+): void {
   const { state, by, at } = transaction
   reportableDelegate(state, requireParty(state, by), body.delegate_id, at)
   requireRoomForAttestation(state, body)
@@ -117,7 +121,7 @@ function issue(
   })
   const body = attestationBody(state, { jws, claim }, { issuer: issuerId, did })
   body.status_index = status_index
-  append(transaction, body, task_results)
+  appendAttestation(transaction, body, task_results)
   return Object.assign(entered(state, id, at), { jws, quality_score, sample_size })
 }
 
@@ -162,7 +166,11 @@ function enter(transaction: Transaction, { credential, issuer, key, task_results
   if (findAttestation(state, id)?.seal !== sealOf(credential.jws)) {
     checkTimes(credential, at)
     if (finding?.result === 'failed') throw finding.error
-    append(transaction, attestationBody(state, credential, { issuer: issuer.id, did: key.did }), task_results)
+    appendAttestation(
+      transaction,
+      attestationBody(state, credential, { issuer: issuer.id, did: key.did }),
+      task_results,
+    )
   }
   return withFinding(entered(state, id, at), finding)
 }

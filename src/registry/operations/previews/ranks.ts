@@ -1,4 +1,6 @@
 // Rankings before and after a tried write, as its caller sees them.
+
+import type { Placing } from '../../../protocol/rankings.ts'
 import type { Preview } from '../../../protocol/routes/previews.ts'
 import { IncrementalRanker } from '../../../ranking/incremental/ranker.ts'
 import { requireParty } from '../../../state/parties/parties.ts'
@@ -7,7 +9,6 @@ import type { State } from '../../../state/state.ts'
 import { scopeOf } from '../../access/access.ts'
 import type { Trial } from '../../ledger/trial.ts'
 import { inSlices, yieldToEventLoop } from '../../scheduling/slices.ts'
-import type { Placing } from '../../../protocol/rankings.ts'
 
 type Position = Pick<Placing, 'delegate_id' | 'rank' | 'trust_score'>
 
