@@ -157,8 +157,18 @@ export type RankedDelegate = z.infer<typeof RankedDelegate>
 /** How an issuer's or a router's scores compare with everyone else's on the same delegates. */
 export const TrackRecord = z.object({
   id: Id,
-  measured: Count.describe('Pairs of delegate and skill for which its evidence counts'),
+  measured: Count.describe('Pairs of delegate and skill for which its evidence counts, or would if it were active'),
   compared: Count.describe('Those that another owner has measured too'),
+  same_work: z
+    .object({
+      compared: Count,
+      bias: z.number().describe("Its mean score less the median owner's"),
+      finding: z
+        .enum(['in_line', 'higher', 'lower', 'differs'])
+        .describe('It `differs` where there is only one other owner, so that either may be off'),
+    })
+    .nullable()
+    .describe("Scores as they were given, against other owners' on the same benchmark, or against their routers'"),
   agreement: Score.nullable().describe('The share of those on which it is within sampling error of the others'),
   bias: z.number().nullable().describe("Its mean score less the others', after allowing for difficulty"),
   raw_bias: z.number().nullable().describe('The same, before allowing for difficulty'),

@@ -39,3 +39,11 @@ export function fallsBackFrom(later: LoggedDecision, earlier: LoggedDecision): b
   const sharesTask = later.entry.by === by && task_id !== undefined && task_id === query.task_id
   return later.index > earlier.index && sharesTask && skill === query.skill && exclude.includes(delegate_id)
 }
+
+/** A delegate's place in a cascade's plan, from 1. Null if it is not in the plan, or the decision is not a cascade's. */
+export function stepInPlan(
+  decision: Pick<Decision, 'delegate_id' | 'fallbacks' | 'expected'>,
+  id: string,
+): number | null {
+  return (decision.expected && [decision.delegate_id, ...decision.fallbacks].indexOf(id) + 1) || null
+}

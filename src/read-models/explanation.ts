@@ -1,24 +1,43 @@
 // Explains from its history why a task went where it did, for the registry and for an offline auditor.
 
-import { asPickQuery } from '../protocol/rankings.ts'
+import { asPickQuery, Filters, type PickQuery } from '../protocol/rankings.ts'
 import type { Candidate, DecisionExplanation, ReportedOutcome, TaskExplanation } from '../protocol/routes/audit.ts'
 import { decisionId } from '../protocol/stored/entries.ts'
 import { toTime } from '../protocol/values.ts'
-import type { Ranker } from '../ranking/rule.ts'
+import type { RankContext, Ranker } from '../ranking/rule.ts'
 import { countingAmong } from '../state/observations/corrections.ts'
 import { firstIndexOf, type LoggedDecision, type LoggedReport } from '../state/observations/logged.ts'
-import { resultOf, violationCodes } from '../state/observations/results.ts'
-import { isVoid, requireParty } from '../state/parties/parties.ts'
+import { violationCodes } from '../state/observations/results.ts'
+import { requireParty } from '../state/parties/parties.ts'
 import type { State } from '../state/state.ts'
 import { fallsBackFrom } from './decisions.ts'
-import { decisionInWords, type FallbackLinks, reasonInWords, taskInWords } from './plain-words.ts'
+import { decisionInWords, type FallbackLinks, reasonInWords, sequelInWords, taskInWords } from './plain-words.ts'
+import { reportedResult } from './reported-result.ts'
 import type { TaskHistory } from './task-history.ts'
 
-export type Candidates = Pick<DecisionExplanation, 'candidates' | 'total' | 'scale'>
+export type Candidates = Pick<DecisionExplanation, 'candidates' | 'total' | 'scale' | 'ruled_out'>
 
 const CANDIDATES_SHOWN = 10
 /** Explaining a decision means loading the state that it saw, so only a task's latest are explained. */
 export const DECISIONS_EXPLAINED = 20
+
+/** The others set the order, or the trust domain within which the router may ask at all. */
+const NARROWING = Filters.keyof().exclude(['skill', 'strategy', 'trust_domain']).options
+
+/** The delegate that the query's filters kept from ranking first, if there is one. */
+function ruledOut(ranker: Ranker, query: PickQuery, context: RankContext): Candidates['ruled_out'] {
+  const given = NARROWING.filter((name) => query[name] !== undefined)
+  if (given.length === 0) return null
+  const unfiltered = { skill: query.skill, strategy: query.strategy, trust_domain: query.trust_domain }
+  const delegate_id = ranker.rank(unfiltered, { ...context, limit: 1 }).delegates[0]?.delegate_id
+  if (delegate_id === undefined) return null
+  const filters = given.filter((name) =>
+    name === 'delegates'
+      ? !query.delegates?.includes(delegate_id)
+      : ranker.rank({ ...unfiltered, delegates: [delegate_id], [name]: query[name] }, context).total === 0,
+  )
+  return filters.length > 0 ? { delegate_id, filters } : null
+}
 
 /** The ranking that a decision saw. `state` and `ranker` are those at the decision's `log_size`. */
 export function candidatesOf(state: State, ranker: Ranker, { entry }: LoggedDecision): Candidates {
@@ -33,7 +52,8 @@ export function candidatesOf(state: State, ranker: Ranker, { entry }: LoggedDeci
     return fallbacks.includes(id) ? 'fallback' : query.exclude?.includes(id) ? 'excluded' : 'passed_over'
   }
   const placings = [...head, ...rest.map((placing) => ({ ...placing, rank: null }))]
-  return { candidates: placings.map((placing) => ({ ...placing, part: partOf(placing.delegate_id) })), total, scale }
+  const candidates = placings.map((placing) => ({ ...placing, part: partOf(placing.delegate_id) }))
+  return { candidates, total, scale, ruled_out: ruledOut(ranker, query, context) }
 }
 
 /** The decision that a report follows from: the one it names, or else its router's latest for the task and skill. */
@@ -63,25 +83,24 @@ function outcomesOf(state: State, reports: Attributed[], decided?: LoggedDecisio
   const counting = new Set(countingAmong(state, reports).map(({ index }) => index))
   return reports
     .filter(({ cause }) => cause?.index === decided?.index)
-    .map(({ index, entry }) => {
-      const voided = isVoid(requireParty(state, entry.by), entry.at, index)
+    .map((report) => {
+      const { index, entry } = report
+      const result = reportedResult(state, report)
       return {
         log_index: index,
         at: toTime(entry.at),
         reporter: entry.by,
         task_id: entry.task_id,
         delegate_id: entry.delegate_id,
-        score: resultOf(entry, index).score ?? null,
-        outcome: entry.outcome ?? null,
-        fallback: entry.fallback ?? false,
-        error: entry.error?.code ?? null,
+        ...result,
         violations: violationCodes(entry),
-        status: counting.has(index) ? 'counts' : voided ? 'void' : 'corrected',
+        status: counting.has(index) ? 'counts' : result.not_counted === 'void' ? 'void' : 'corrected',
+        departed: !!decided && ![decided.entry.delegate_id, ...decided.entry.fallbacks].includes(entry.delegate_id),
       }
     })
 }
 
-function linksOf(decisions: LoggedDecision[], reports: Attributed[], decided: LoggedDecision): FallbackLinks {
+function linksOf({ state, decisions }: TaskHistory, reports: Attributed[], decided: LoggedDecision): FallbackLinks {
   const ran = new Set(
     reports.flatMap(({ entry, cause }) => (cause?.entry.delegate_id === entry.delegate_id ? cause.index : [])),
   )
@@ -90,7 +109,10 @@ function linksOf(decisions: LoggedDecision[], reports: Attributed[], decided: Lo
   const next = later.find(({ index }) => ran.has(index)) ?? later[0]
   return {
     from: from && decisionId(from.index),
-    next: next && { id: decisionId(next.index), delegate_id: next.entry.delegate_id, ran: ran.has(next.index) },
+    next: next
+      ? { id: decisionId(next.index), delegate_id: next.entry.delegate_id, outcomes: outcomesOf(state, reports, next) }
+      : null,
+    nextRan: !!next && ran.has(next.index),
   }
 }
 
@@ -102,9 +124,19 @@ export function explainDecision(
 ): DecisionExplanation {
   const reports = attribute(history)
   const outcomes = outcomesOf(history.state, reports, decided)
-  const links = linksOf(history.decisions, reports, decided)
-  const fallback_ran = !!links.next?.ran || outcomes.some(({ delegate_id }) => decision.fallbacks.includes(delegate_id))
-  const facts = { decision, reason: reasonInWords(decision, ranking.candidates), ...ranking, outcomes, fallback_ran }
+  const links = linksOf(history, reports, decided)
+  const ran = (id: string): boolean => outcomes.some(({ delegate_id }) => delegate_id === id)
+  const steps = [decision.delegate_id, ...decision.fallbacks]
+  const facts = {
+    decision,
+    reason: reasonInWords(decision, ranking),
+    ...ranking,
+    plan: decision.expected ? steps.map((delegate_id) => ({ delegate_id, ran: ran(delegate_id) })) : null,
+    outcomes,
+    next: links.next,
+    sequel: sequelInWords(decision, outcomes, links),
+    fallback_ran: links.nextRan || decision.fallbacks.some(ran),
+  }
   return { ...facts, summary: decisionInWords(facts, links) }
 }
 

@@ -3,54 +3,64 @@
 import type { Placing } from '../protocol/rankings.ts'
 import type { Impact } from '../protocol/routes/audit.ts'
 import type { EntryOf } from '../protocol/stored/entries.ts'
-import { walkSeries } from '../state/attestations/attestations.ts'
-import { requireParty } from '../state/parties/parties.ts'
-import type { Attestation, Issuer } from '../state/rows.ts'
+import { plural } from '../protocol/text/words.ts'
+import { annulment, countingAttestations, walkSeries } from '../state/attestations/attestations.ts'
+import { currentModel } from '../state/parties/models.ts'
+import { ownerOf, requireDelegate, requireParty, sharesOwner } from '../state/parties/parties.ts'
+import type { Attestation, Issuer, Party } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
 
 export type Invalidation = EntryOf<Impact['kind']>
 
 /** The evidence counted for decisions made before the time `until`, on a log of more than `from` and up to `to` entries. */
 export interface CountedSpan {
+  skill: string
   delegate_id: string
   from: number
   to?: number
   until?: number
+  /** The delegate's own owner gave it, so it counted only in that owner's decisions. */
+  owner?: string
 }
 
 export const partyOf = (entry: Invalidation): string => (entry.kind === 'revocation' ? entry.issuer : entry.id)
 
-function undoes(before: State, entry: Invalidation, attestation: Attestation): boolean {
+function concerns(before: State, entry: Invalidation, attestation: Attestation): boolean {
   if (entry.kind === 'revocation') return attestation.id === entry.attestation_id
-  if (entry.kind !== 'compromise') return entry.kind === 'status' && attestation.revoked === undefined
+  if (entry.kind !== 'compromise') return entry.kind === 'status' && !annulment(before, attestation)
   const { keys } = requireParty(before, entry.id) as Issuer
   const alreadyFrom = keys.find(({ did }) => did === entry.did)?.compromised_since ?? Infinity
   return attestation.did === entry.did && entry.since <= attestation.at && attestation.at < alreadyFrom
 }
 
-/** The attestations in one skill that `entry` takes away. `before` is the state just before it. */
-export function* attestationsUndone(
+/** The attestations in one skill that `entry` casts doubt on, and whether each counted in the state just `before` it. */
+export function* attestationsDoubted(
   before: State,
   entry: Invalidation,
   skill: string,
-): Generator<[Attestation, CountedSpan]> {
-  for (const [delegate_id, { series }] of before.evidence(skill)) {
-    for (const one of series.filter(({ issuer }) => issuer === partyOf(entry))) {
-      let superseded = Infinity
-      for (const attestation of walkSeries(before, skill, one)) {
-        const { log_index: from, revoked, valid_until: until } = attestation
-        const span = { delegate_id, from, to: Math.min(superseded, revoked ?? Infinity), until }
-        if (undoes(before, entry, attestation)) yield [attestation, span]
-        if (revoked === undefined) superseded = Math.min(superseded, from)
-      }
+): Generator<[Attestation, counted: boolean]> {
+  for (const [delegateId, evidence] of before.evidence(skill)) {
+    const series = evidence.series.filter(({ issuer }) => issuer === partyOf(entry))
+    if (series.length === 0) continue
+    const model = currentModel(requireDelegate(before, delegateId))
+    const counting = new Set(countingAttestations(before, skill, { series }, model, entry.at))
+    for (const attestation of series.flatMap((one) => [...walkSeries(before, skill, one)])) {
+      if (concerns(before, entry, attestation)) yield [attestation, counting.has(attestation)]
     }
   }
 }
 
-export const reliedOn = (
-  { log_size, at }: EntryOf<'decision'>,
-  { from, to = Infinity, until = Infinity }: CountedSpan,
-): boolean => from < log_size && log_size <= to && at < until
+/** The owner that `source` shares with the delegate, if it does. */
+export const insiderOf = (state: State, source: string, delegateId: string): string | undefined => {
+  const [party, delegate] = [requireParty(state, source), requireParty(state, delegateId)]
+  return sharesOwner(state, party, delegate) ? ownerOf(state, party) : undefined
+}
+
+export function reliedOn(state: State, { log_size, at, by }: EntryOf<'decision'>, span: CountedSpan): boolean {
+  const { from, to = Infinity, until = Infinity, owner } = span
+  if (owner !== undefined && owner !== ownerOf(state, requireParty(state, by))) return false
+  return from < log_size && log_size <= to && at < until
+}
 
 /** Delegates whose place changed, and those of `touched` whose score did. */
 export function ranksMoved(
@@ -69,4 +79,32 @@ export function ranksMoved(
     ({ delegate_id, before, after }) =>
       before?.rank !== after?.rank || (touched(delegate_id) && before?.trust_score !== after?.trust_score),
   )
+}
+
+/** `party` is the entry's subject as it was just before. */
+export function impactInWords(entry: Invalidation, party: Pick<Party, 'role' | 'status'>, impact: Impact): string[] {
+  const { by, party: id, attestations } = impact
+  const [attested, observed] = [
+    plural(impact.attestations_voided, 'attestation'),
+    plural(impact.observations_voided, 'observation'),
+  ]
+  if (entry.kind === 'voiding') return [`${by} voided ${observed} by ${id}.`]
+  if (entry.kind === 'status') {
+    const verb = entry.status === 'withdrawn' ? 'withdrew' : entry.status
+    const changed = `${by} ${verb} ${by === id ? 'itself' : id}.`
+    if (party.status !== 'active') return [changed, `It was ${party.status} already, so nothing more stopped counting.`]
+    const lost = `That set aside ${party.role === 'issuer' ? `${attested} that counted until then` : `${observed} that it had reported`}.`
+    return party.role === 'delegate'
+      ? [changed, 'It left every ranking.', ...(impact.observations_voided > 0 ? [lost] : [])]
+      : [changed, lost]
+  }
+  const idle = attestations.filter(({ counted }) => !counted).length
+  if (entry.kind === 'revocation') {
+    const revoked = `${by} revoked ${by === id ? 'its own attestation' : `an attestation by ${id}`}.`
+    return idle > 0 ? [revoked, 'It was not counting at the time.'] : [revoked]
+  }
+  return [
+    `${by} declared a key of ${id} compromised, which voided ${attested}.`,
+    ...(idle > 0 ? [`${plural(idle, 'of those listed was', 'of those listed were')} not counting at the time.`] : []),
+  ]
 }

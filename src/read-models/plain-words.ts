@@ -4,17 +4,22 @@ import { quote } from '../protocol/errors.ts'
 import type { Discount } from '../protocol/rankings.ts'
 import type { Candidate, DecisionExplanation, ReportedOutcome, TaskExplanation } from '../protocol/routes/audit.ts'
 import { expectedInWords, scaleInWords } from '../protocol/text/meanings.ts'
+import { lateScoresInWords, NOT_COUNTED } from '../protocol/text/reports.ts'
 import { plural } from '../protocol/text/words.ts'
 
 /** An explanation before its summary is written. */
 type Facts<T> = Omit<T, 'summary'>
+
+type Decided = DecisionExplanation['decision']
+type Ranked = Pick<DecisionExplanation, 'candidates' | 'ruled_out'>
 
 /** A router may fall back by asking for a new decision. These are a decision's links to such others. */
 export interface FallbackLinks {
   /** The id of the decision that it is a fallback from. */
   from?: string
   /** The first fallback from it that ran, or else the first that was picked. */
-  next?: { id: string; delegate_id: string; ran: boolean }
+  next: DecisionExplanation['next']
+  nextRan: boolean
 }
 
 function obstacleInWords({ part, flags }: Candidate): string {
@@ -23,9 +28,10 @@ function obstacleInWords({ part, flags }: Candidate): string {
 }
 
 /** The rule picks the first delegate that is eligible, so this says why any that rank above it were not. */
-export function reasonInWords({ basis, reason }: DecisionExplanation['decision'], candidates: Candidate[]): string {
+function placeInWords({ basis, reason }: Decided, { candidates, ruled_out }: Ranked): string {
   const place = candidates.findIndex(({ part }) => part === 'picked')
-  if (basis !== 'best' || place <= 0) return reason
+  if (basis !== 'best' || place < 0) return reason
+  if (place === 0) return ruled_out ? "It ranks first of those that pass the request's filters." : reason
   const obstacles = new Set(
     candidates
       .slice(0, place)
@@ -33,6 +39,14 @@ export function reasonInWords({ basis, reason }: DecisionExplanation['decision']
       .map(obstacleInWords),
   )
   return `It ranks first of those left: any above it were ${[...obstacles].join(' or ')}.`
+}
+
+export function reasonInWords(decision: Decided, ranked: Ranked): string {
+  const reason = placeInWords(decision, ranked)
+  if (!ranked.ruled_out) return reason
+  const { delegate_id, filters } = ranked.ruled_out
+  const named = filters.map((name) => `${name} ${quote(decision.query[name as keyof Decided['query']])}`)
+  return `${reason} Without filters ${quote(delegate_id)} would rank first, but it fails ${named.join(' and ')}.`
 }
 
 const givesScore = ({ discounts }: { discounts: Discount[] }): boolean =>
@@ -56,27 +70,38 @@ function rankInWords({ rank, trust_score, lineage }: Candidate, total: number): 
 function resultInWords({ score, outcome, error }: ReportedOutcome): string {
   if (outcome === 'ungraded') return 'answered, with no grade'
   if (error !== null) return `${outcome === 'unavailable' ? 'was unavailable,' : 'failed'} with ${quote(error)}`
+  if (outcome === 'failed') return 'gave an answer that counts as 0'
   return score === null ? 'was excused' : `scored ${score}`
 }
 
-function outcomeInWords(outcome: ReportedOutcome): string {
-  const { reporter, delegate_id, fallback, violations, status, log_index } = outcome
-  const aside = fallback ? ' As a fallback, it stays out of the trust score.' : ''
-  const broken = violations.length > 0 ? `, and that the contract was broken (${violations.join(', ')})` : ''
-  const since = { counts: '', corrected: ', since corrected', void: ', since voided' }[status]
-  return `${quote(reporter)} reported that ${quote(delegate_id)} ${resultInWords(outcome)}${broken} (entry ${log_index}${since}).${aside}`
+function exclusionInWords({ not_counted }: ReportedOutcome): string {
+  if (not_counted === 'fallback') return ' As a fallback, it stays out of the trust score.'
+  return not_counted ? ` It is not counted: ${NOT_COUNTED[not_counted]}.` : ''
 }
 
-function nextInWords({ id, delegate_id, ran }: NonNullable<FallbackLinks['next']>): string {
+function outcomeInWords(outcome: ReportedOutcome): string {
+  const { reporter, delegate_id, violations, status, log_index } = outcome
+  const late = outcome.late_scores.length > 0 ? `, with late scores (${lateScoresInWords(outcome)})` : ''
+  const aside = status === 'counts' ? exclusionInWords(outcome) : ''
+  const broken = violations.length > 0 ? `, and that the contract was broken (${violations.join(', ')})` : ''
+  const since = { counts: '', corrected: ', since corrected', void: ', since voided' }[status]
+  return `${quote(reporter)} reported that ${quote(delegate_id)} ${resultInWords(outcome)}${late}${broken} (entry ${log_index}${since}).${aside}`
+}
+
+function nextInWords({ id, delegate_id }: NonNullable<FallbackLinks['next']>, ran: boolean): string {
   return ran
     ? `The fallback ${quote(delegate_id)} ran, picked by ${id}.`
     : `${id} picked the fallback ${quote(delegate_id)}, but no outcome of it was reported.`
 }
 
-function sequelInWords({ decision, outcomes }: Facts<DecisionExplanation>, { from, next }: FallbackLinks): string[] {
+export function sequelInWords(
+  decision: Decided,
+  outcomes: ReportedOutcome[],
+  { from, next, nextRan }: FallbackLinks,
+): string[] {
   if (outcomes.length === 0) {
     return next
-      ? ['No outcome was reported.', nextInWords(next)]
+      ? ['No outcome was reported.', nextInWords(next, nextRan)]
       : ['No outcome was reported, so the log cannot tell whether a fallback ran.']
   }
   const others = [...new Set(outcomes.map(({ delegate_id }) => delegate_id))].filter(
@@ -88,12 +113,12 @@ function sequelInWords({ decision, outcomes }: Facts<DecisionExplanation>, { fro
       return `${quote(id)} ran, though it was neither the pick nor a fallback: the router departed from the decision.`
     return decision.expected ? `Step ${place + 2} of the plan, ${quote(id)}, ran.` : `The fallback ${quote(id)} ran.`
   })
-  if (next) departures.push(nextInWords(next))
+  if (next) departures.push(nextInWords(next, nextRan))
   const none = decision.expected ? 'No later step ran.' : from ? 'No further fallback ran.' : 'No fallback ran.'
-  return [...outcomes.map(outcomeInWords), ...(departures.length > 0 ? departures : [none])]
+  return departures.length > 0 ? departures : [none]
 }
 
-function alternativesInWords({ delegate_id, fallbacks, expected }: DecisionExplanation['decision']): string {
+function alternativesInWords({ delegate_id, fallbacks, expected }: Decided): string {
   if (expected) {
     const steps =
       fallbacks.length > 0 ? [delegate_id, ...fallbacks].map(quote).join(', then ') : `${quote(delegate_id)} alone`
@@ -116,7 +141,8 @@ export function decisionInWords(facts: Facts<DecisionExplanation>, links: Fallba
     pick ? rankInWords(pick, facts.total) : 'It was not among the candidates: run `vouchlog audit`.',
     ...(facts.scale ? [scaleInWords(facts.scale)] : []),
     alternativesInWords(facts.decision),
-    ...sequelInWords(facts, links),
+    ...facts.outcomes.map(outcomeInWords),
+    ...facts.sequel,
   ]
 }
 

@@ -1,16 +1,30 @@
 import type { VNode } from 'preact'
 import type { AttestationView } from '../../protocol/routes/evidence.ts'
+import { runsInWords, standingOf } from '../../protocol/text/attestations.ts'
 import { Revoke } from '../actions/attest.tsx'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
-import { cost, count, dateTime, latency, score } from '../format.ts'
-import { useLoad } from '../load.ts'
+import { cost, count, dateTime, label, latency, score } from '../format.ts'
+import { useLoad, useReply } from '../load.ts'
 import { Code, Json } from '../parts/code.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
 import { DelegateLink, EntryLink, PartyLink } from '../parts/links.tsx'
 import { AttestationStatus, Tier } from '../parts/pills.tsx'
 import { Loaded } from '../parts/states.tsx'
 import { Verdict } from '../parts/verdict.tsx'
+import { TaskResults } from '../sections/task-results.tsx'
+
+function Revocation({ index }: { index: number }): VNode {
+  const { data: entry } = useReply('getEntry', { index })
+  const reason = entry?.annex?.reason
+  return (
+    <>
+      {entry && [<PartyLink key="by" id={entry.by} />, `, ${dateTime(entry.at)}, in `]}
+      <EntryLink index={index} />
+      {typeof reason === 'string' && <q>{reason}</q>}
+    </>
+  )
+}
 
 function Claim({ of }: { of: AttestationView }): VNode {
   return (
@@ -26,17 +40,18 @@ function Claim({ of }: { of: AttestationView }): VNode {
       />
       <Facts
         of={{
-          Status: <AttestationStatus of={of.status} />,
+          Status: <AttestationStatus of={standingOf(of)} />,
           Weight: of.self_claimed && "None for other owners: its issuer has the delegate's owner",
           Delegate: <DelegateLink id={of.delegate_id} skill={of.skill} />,
           Model: of.model_version,
           Skill: of.skill,
           Benchmark: of.benchmark,
+          Run: label(runsInWords(of.runs)),
           Issuer: <PartyLink id={of.issuer} isIssuer />,
           'Valid from': dateTime(of.valid_from),
           'Valid until': of.valid_until && dateTime(of.valid_until),
           'Logged as': <EntryLink index={of.log_index} />,
-          'Revoked by': of.revocation_index !== undefined && <EntryLink index={of.revocation_index} />,
+          'Revoked by': of.revocation_index !== undefined && <Revocation index={of.revocation_index} />,
           'Superseded by': of.superseded_by && <a href={to.attestation(of.superseded_by)}>{of.superseded_by}</a>,
         }}
       />
@@ -66,6 +81,7 @@ export function AttestationPage({ id }: { id: string }): VNode {
                 <Verdict of={verdict} />
               </Card>
             </div>
+            {attestation.results_digest && <TaskResults of={attestation} />}
             <Card title="The credential">
               <Json name="the decoded credential" value={verdict.payload} />
               <Code summary="As it was signed" name="the signed credential" text={attestation.jws} />

@@ -1,7 +1,9 @@
 import type { VNode } from 'preact'
 import type { Candidate, DecisionExplanation, ReportedOutcome } from '../../protocol/routes/audit.ts'
-import { decisionIndex } from '../../protocol/stored/entries.ts'
-import { scaleInWords } from '../../protocol/text/meanings.ts'
+import { decisionId } from '../../protocol/stored/entries.ts'
+import { expectedInWords, scaleInWords } from '../../protocol/text/meanings.ts'
+import { indexNamed } from '../../protocol/text/numbered.ts'
+import { lateScoresInWords, NOT_COUNTED, resultInBrief } from '../../protocol/text/reports.ts'
 import { to } from '../addresses.ts'
 import { cost, count, dateTime, label, latency, score } from '../format.ts'
 import { useReply } from '../load.ts'
@@ -9,24 +11,73 @@ import { Code, Json } from '../parts/code.tsx'
 import { IntervalLegend } from '../parts/interval.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
 import { DelegateLink, EntryLink, PartyLink } from '../parts/links.tsx'
-import { NamePill, violationPill } from '../parts/pills.tsx'
-import { Empty, Loaded } from '../parts/states.tsx'
+import { NamePill, Pill, violationPill } from '../parts/pills.tsx'
+import { Loaded } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
 import { Alarms } from '../sections/alarms.tsx'
 import { RankingTable } from '../sections/ranking-table.tsx'
 
-const partOf = ({ part }: Candidate): VNode | false => part !== 'passed_over' && <NamePill of={part} />
+function resultOf(outcome: ReportedOutcome): VNode {
+  return (
+    <>
+      {resultInBrief(outcome)} {outcome.violations.map(violationPill)}
+      {outcome.departed && <Pill tone="warn">Departs from the decision</Pill>}
+      {outcome.late_scores.length > 0 && <div class="about">With late scores: {lateScoresInWords(outcome)}</div>}
+    </>
+  )
+}
 
-const resultOf = ({ error, outcome, fallback, violations, score: value }: ReportedOutcome): VNode => (
-  <>
-    {error ?? (outcome === 'ungraded' ? 'Ungraded' : score(value))}
-    {fallback && ', as a fallback'} {violations.map(violationPill)}
-  </>
-)
+const countingOf = ({ status, not_counted, outcome }: ReportedOutcome): string => {
+  if (status === 'corrected') return 'No: it was corrected'
+  if (not_counted) return `No: ${NOT_COUNTED[not_counted]}`
+  return outcome === 'unavailable' ? 'Only against availability' : outcome === 'ungraded' ? 'Once it is scored' : 'Yes'
+}
+
+function Plan({ of: { plan, decision } }: { of: DecisionExplanation }): VNode | null {
+  if (!plan || !decision.expected) return null
+  return (
+    <Card title="The plan" about={`It expected ${expectedInWords(decision.expected)}.`}>
+      <Table
+        name="Steps of the plan"
+        rows={plan.map((step, place) => ({ ...step, place }))}
+        columns={[
+          ['Step', ({ place }) => place + 1, 'place'],
+          ['Delegate', ({ delegate_id }) => <DelegateLink id={delegate_id} skill={decision.query.skill} />, 'who'],
+          ['Reported', ({ ran }) => <NamePill of={ran ? 'ran' : 'no_report'} />, 'tight'],
+        ]}
+      />
+    </Card>
+  )
+}
+
+function Sequel({ of: { decision, outcomes, next, sequel } }: { of: DecisionExplanation }): VNode {
+  const { skill } = decision.query
+  const actions = next && <a href={to.decision(next.id)}>The fallback's decision</a>
+  return (
+    <Card title="What happened next" actions={actions}>
+      <p class="lede">{sequel.join(' ')}</p>
+      <Table
+        name="Outcomes"
+        rows={[...outcomes, ...(next?.outcomes ?? [])]}
+        columns={[
+          ['Delegate', ({ delegate_id }) => <DelegateLink id={delegate_id} skill={skill} />, 'lead'],
+          ['Task', ({ task_id }) => <a href={to.task(task_id)}>{task_id}</a>],
+          ['Result', resultOf],
+          ['In the trust score', countingOf],
+          ['Entry', ({ log_index }) => <EntryLink index={log_index} />, 'tight'],
+        ]}
+      />
+    </Card>
+  )
+}
 
 function Explanation({ of }: { of: DecisionExplanation }): VNode {
-  const { decision, reason, candidates, total, scale, outcomes } = of
+  const { decision, reason, candidates, total, scale, plan } = of
   const { skill, task_id, contract_id, strategy = 'quality' } = decision.query
+  const partOf = ({ part, delegate_id }: Candidate): VNode | false => {
+    const place = plan?.findIndex((step) => step.delegate_id === delegate_id) ?? -1
+    return place < 0 ? part !== 'passed_over' && <NamePill of={part} /> : <Pill tone="info">Step {place + 1}</Pill>
+  }
   const pick = candidates.find(({ part }) => part === 'picked')
   return (
     <>
@@ -43,7 +94,7 @@ function Explanation({ of }: { of: DecisionExplanation }): VNode {
           }}
         />
       </div>
-      <Card title={`Why ${decision.delegate_id} won`}>
+      <Card title={`Why ${decision.delegate_id} ${plan && plan.length > 1 ? 'goes first' : 'won'}`}>
         <p class="lede">{reason}</p>
         <Facts
           figures
@@ -55,28 +106,16 @@ function Explanation({ of }: { of: DecisionExplanation }): VNode {
           }}
         />
       </Card>
+      <Plan of={of} />
       <Card
         title="Candidates"
-        about={`${count(candidates.length)} of ${count(total)}, as the router saw them then. ${scale ? scaleInWords(scale) : ''}`}
+        about={`${count(candidates.length)} of ${count(total)} that passed its filters, as the router saw them then. ${scale ? scaleInWords(scale) : ''}`}
         actions={<IntervalLegend />}
       >
         <RankingTable skill={skill} rows={candidates} remark={partOf} />
         <Alarms of={candidates} />
       </Card>
-      <Card title="What happened next">
-        <Table
-          name="Outcomes"
-          rows={outcomes}
-          empty={<Empty title="Its router has reported nothing yet" />}
-          columns={[
-            ['Delegate', ({ delegate_id }) => <DelegateLink id={delegate_id} skill={skill} />, 'lead'],
-            ['Task', ({ task_id }) => <a href={to.task(task_id)}>{task_id}</a>],
-            ['Result', resultOf],
-            ['Status', ({ status }) => <NamePill of={status} />, 'tight'],
-            ['Entry', ({ log_index }) => <EntryLink index={log_index} />, 'tight'],
-          ]}
-        />
-      </Card>
+      <Sequel of={of} />
       <Card title="The record">
         <Json summary="What the router asked" name="the query" value={decision.query} />
         {decision.receipt && <Code summary="The signed receipt" name="the receipt" text={decision.receipt} />}
@@ -86,9 +125,10 @@ function Explanation({ of }: { of: DecisionExplanation }): VNode {
 }
 
 export function DecisionPage({ id }: { id: string }): VNode {
-  const load = useReply('explainDecision', { id })
+  const index = indexNamed(id)
+  const load = useReply('explainDecision', { id: index === undefined ? id : decisionId(index) })
   return (
-    <Page kind="Routing" title={`Decision ${decisionIndex(id) ?? id}`}>
+    <Page kind="Routing" title={`Decision ${index ?? id}`}>
       <Loaded load={load}>{(explanation) => <Explanation of={explanation} />}</Loaded>
     </Page>
   )

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
 import { fail } from '../../protocol/errors.ts'
-import type { EntryView } from '../../protocol/routes/log.ts'
+import { takesEvidenceAway } from '../../protocol/routes/audit.ts'
 import { api } from '../api.ts'
 import { dateTime, label } from '../format.ts'
 import { useLoad } from '../load.ts'
@@ -13,9 +13,6 @@ import { Loaded } from '../parts/states.tsx'
 import { Impact } from '../sections/impact.tsx'
 import { Proof } from '../sections/proof.tsx'
 import { useViewer } from '../viewer.ts'
-
-const undoes = ({ kind, status }: EntryView): boolean =>
-  ['compromise', 'voiding', 'revocation'].includes(kind) || (kind === 'status' && status !== 'active')
 
 export function EntryPage({ id }: { id: string }): VNode {
   const { may } = useViewer()
@@ -45,7 +42,7 @@ export function EntryPage({ id }: { id: string }): VNode {
               </Card>
               <Proof entry={entry} />
             </div>
-            {undoes(entry) && may('impact') && <Impact index={entry.log_index} />}
+            {takesEvidenceAway(entry) && may('impact') && <Impact index={entry.log_index} />}
           </>
         )}
       </Loaded>

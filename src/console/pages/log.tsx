@@ -8,7 +8,7 @@ import { count } from '../format.ts'
 import { useLoad, useReply } from '../load.ts'
 import { Code } from '../parts/code.tsx'
 import { Feed, History, KindFilter, LATEST } from '../parts/feed.tsx'
-import { SearchFilter } from '../parts/fields.tsx'
+import { Filter, SearchFilter } from '../parts/fields.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
 import { Pill } from '../parts/pills.tsx'
 import { Loaded } from '../parts/states.tsx'
@@ -41,12 +41,26 @@ function Checkpoint(): VNode {
 }
 
 function WholeLog(): VNode {
-  const { search, kind, cursor } = useQuery().query
-  const load = useReply('searchLog', { search, kind: kind as EntryKind, cursor, limit: LATEST.limit })
+  const { search, match, kind, cursor } = useQuery().query
+  const load = useReply('searchLog', {
+    search,
+    exact: match === 'whole',
+    kind: kind as EntryKind,
+    cursor,
+    limit: LATEST.limit,
+  })
   return (
     <Card title="Entries" about="Newest first. Open one to check its proof.">
       <div class="filters">
-        <SearchFilter placeholder="Part of any id" />
+        <SearchFilter placeholder="An id, or an entry's number" />
+        <Filter
+          name="match"
+          title="Match"
+          options={[
+            ['', 'Part of an id'],
+            ['whole', 'The whole id'],
+          ]}
+        />
         <KindFilter />
       </div>
       <Feed load={load} />

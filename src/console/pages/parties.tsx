@@ -23,7 +23,7 @@ export function Directory({ more }: { more: Column<Principal> }): VNode {
       <div class="filters">
         <SearchFilter placeholder="Part of an id" />
         <Filter name="role" title="Role" options={optionsOf(ROLES, 'Any role')} />
-        <Filter name="status" title="Status" options={optionsOf(PartyStatus.options, 'Any status')} />
+        <Filter name="status" title="Status" options={optionsOf(PartyStatus.options, 'Any but removed')} />
       </div>
       <PagedTable
         load={load}

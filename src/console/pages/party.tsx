@@ -34,7 +34,7 @@ export function PartyPage({ id }: { id: string }): VNode {
   if (party?.role === 'delegate') return <DelegatePage id={id} />
   const actions = party && (
     <>
-      {party.keys?.at(-1)?.hosted && actsFor(id) && <Issue initial={{ issuer: id }} />}
+      {party.status === 'active' && party.keys?.at(-1)?.hosted && actsFor(id) && <Issue initial={{ issuer: id }} />}
       <PartyActions party={party} />
     </>
   )

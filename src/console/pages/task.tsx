@@ -1,11 +1,20 @@
 import type { VNode } from 'preact'
+import type { FoundViolation } from '../../protocol/routes/lineage.ts'
+import { figuresInWords, NOT_COUNTED } from '../../protocol/text/reports.ts'
 import { useQuery } from '../addresses.ts'
 import { useReply } from '../load.ts'
 import { Card, Page } from '../parts/layout.tsx'
-import { Pill } from '../parts/pills.tsx'
+import { violationPill } from '../parts/pills.tsx'
 import { Loaded, Notes } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
 import { LineageGraph } from '../sections/lineage-graph.tsx'
+
+const violationCell = (violation: FoundViolation): VNode => (
+  <>
+    {violationPill(violation.code)}
+    <div class="about">{figuresInWords(violation)}</div>
+  </>
+)
 
 export function TaskPage({ id }: { id: string }): VNode {
   const { reporter } = useQuery().query
@@ -23,14 +32,17 @@ export function TaskPage({ id }: { id: string }): VNode {
             <Card title="Contract violations">
               <Table
                 name="Contract violations"
-                rows={lineage.hops.flatMap((hop) => hop.violations.map((violation) => ({ ...hop, ...violation })))}
-                empty={<p class="about">None was reported or found.</p>}
+                rows={lineage.hops.flatMap((hop) => hop.violations.map((violation) => ({ ...violation, hop })))}
+                empty={
+                  <p class="about">None was reported or found{lineage.truncated && ' in the part that is shown'}.</p>
+                }
                 columns={[
-                  ['Violation', ({ code }) => <Pill tone="bad">{code}</Pill>, 'lead'],
-                  ['Delegate', ({ delegate_id }) => delegate_id],
-                  ['Contract', ({ contract_id }) => contract_id],
-                  ['Found by', ({ found_by, reported_by }) => (found_by === 'registry' ? 'The registry' : reported_by)],
-                  ['Counts against it', ({ counts }) => (counts ? 'Yes' : 'No'), 'tight'],
+                  ['Violation', violationCell, 'lead'],
+                  ['Delegate', ({ hop }) => hop.delegate_id],
+                  ['Task', ({ hop }) => hop.task_id],
+                  ['Contract', ({ hop }) => hop.contract_id ?? 'None registered'],
+                  ['Found by', ({ found_by, hop }) => (found_by === 'registry' ? 'The registry' : hop.reported_by)],
+                  ['Counts against it', ({ not_counted }) => (not_counted ? `No: ${NOT_COUNTED[not_counted]}` : 'Yes')],
                 ]}
               />
             </Card>

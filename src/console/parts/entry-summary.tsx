@@ -2,7 +2,7 @@
 import type { VNode } from 'preact'
 import type { EntryView } from '../../protocol/routes/log.ts'
 import { decisionId } from '../../protocol/stored/entries.ts'
-import { type Reference, summariseEntry } from '../../protocol/text/entry-summary.ts'
+import { type Reference, summariseEntry } from '../../read-models/entry-summary.ts'
 import { to } from '../addresses.ts'
 import { useViewer } from '../viewer.ts'
 import { DelegateLink, LinkIf, PartyLink } from './links.tsx'

@@ -11,8 +11,8 @@ type Tone = 'good' | 'info' | 'warn' | 'bad'
 const TONES: [Tone, names: string[]][] = [
   ['good', ['externally_benchmarked', 'human_verified', 'tool_verified']],
   ['good', ['active', 'current', 'counts', 'attestation', 'picked']],
-  ['info', ['issuer_attested', 'peer_verified', 'decision', 'fallback']],
-  ['warn', ['overclaims', 'disputed', 'expired']],
+  ['info', ['issuer_attested', 'peer_verified', 'decision', 'fallback', 'ran']],
+  ['warn', ['overclaims', 'disputed', 'expired', 'withdrawn']],
   ['bad', ['degrading', 'unavailable', 'suspended']],
   ['bad', ['revoked', 'revocation', 'compromise', 'compromised', 'key_compromised']],
 ]

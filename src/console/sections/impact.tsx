@@ -2,15 +2,16 @@
 import type { VNode } from 'preact'
 import type { Impact as Report } from '../../protocol/routes/audit.ts'
 import { to, useQuery } from '../addresses.ts'
-import { count, dateTime, score, UNKNOWN } from '../format.ts'
+import { dateTime, score } from '../format.ts'
 import { useReply } from '../load.ts'
-import { Card, Facts } from '../parts/layout.tsx'
-import { delegateCell } from '../parts/links.tsx'
+import { Card } from '../parts/layout.tsx'
+import { delegateCell, EntryLink } from '../parts/links.tsx'
+import { LongTable } from '../parts/long-table.tsx'
 import { Loaded, Notes } from '../parts/states.tsx'
 import { CursorPager, Table } from '../parts/table.tsx'
 
 const position = (at: Report['ranks'][number]['before']): string =>
-  at ? `#${at.rank}, trust ${score(at.trust_score)}` : UNKNOWN
+  at ? `#${at.rank}, ${at.trust_score === null ? 'no evidence' : `trust ${score(at.trust_score)}`}` : 'Not ranked'
 
 export function Impact({ index }: { index: number }): VNode {
   const { cursor } = useQuery().query
@@ -18,16 +19,30 @@ export function Impact({ index }: { index: number }): VNode {
   return (
     <Card title="Impact" about="What this entry undid, and the decisions that had relied on it.">
       <Loaded load={load}>
-        {({ attestations_voided, observations_voided, ranks, decisions, notes, next_cursor }) => (
+        {({ summary, attestations, ranks, decisions, notes, next_cursor }) => (
           <>
-            <Facts
-              figures
-              of={{
-                'Attestations undone': count(attestations_voided),
-                'Observations undone': count(observations_voided),
-              }}
+            <p class="lede">{summary.join(' ')}</p>
+            <Notes notes={notes} />
+            {attestations.length > 0 && <h3>Attestations undone</h3>}
+            <LongTable
+              param="undone"
+              name="Attestations undone"
+              rows={attestations}
+              columns={[
+                ['About', ({ id, delegate_id }) => <a href={to.attestation(id)}>{delegate_id}</a>, 'lead'],
+                ['Skill', ({ skill }) => skill],
+                ['Score', ({ quality_score }) => score(quality_score), 'number'],
+                attestations.some(({ counted }) => !counted) && [
+                  'Was counting',
+                  ({ counted }) => (counted ? 'Yes' : 'No'),
+                  'tight',
+                ],
+                ['Entry', ({ log_index }) => <EntryLink index={log_index} />, 'tight'],
+              ]}
             />
-            <Table
+            {ranks.length > 0 && <h3>Ranks and scores that changed</h3>}
+            <LongTable
+              param="moved"
               name="Ranks that changed"
               rows={ranks}
               columns={[
@@ -37,6 +52,7 @@ export function Impact({ index }: { index: number }): VNode {
                 ['After', ({ after }) => position(after), 'tight'],
               ]}
             />
+            {decisions.length > 0 && <h3>Decisions that relied on it</h3>}
             <Table
               name="Decisions that relied on it"
               rows={decisions}
@@ -46,7 +62,6 @@ export function Impact({ index }: { index: number }): VNode {
                 ['When', ({ at }) => dateTime(at), 'tight muted'],
               ]}
             />
-            <Notes notes={notes} />
             <CursorPager next={next_cursor} />
           </>
         )}

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
 import { ATTESTATION_STATUSES, type AttestationView } from '../../protocol/routes/evidence.ts'
+import { standingOf } from '../../protocol/text/attestations.ts'
 import { Revoke } from '../actions/attest.tsx'
 import { to, useQuery } from '../addresses.ts'
 import { count, score } from '../format.ts'
@@ -20,7 +21,8 @@ const revoke = (attestation: AttestationView): VNode => (
 
 /** One issuer's attestations, or everyone's. */
 export function Issued({ issuer }: { issuer?: string }): VNode {
-  const { issued: cursor, delegate_id, standing } = useQuery().query
+  const { issued: cursor, delegate_id: typed, standing } = useQuery().query
+  const delegate_id = typed?.trim() || undefined
   const status = ATTESTATION_STATUSES.find((each) => each === standing)
   const { may, actsFor } = useViewer()
   const mayRevoke = may('revoke') && (issuer === undefined || actsFor(issuer))
@@ -45,7 +47,7 @@ export function Issued({ issuer }: { issuer?: string }): VNode {
           ['Score', ({ quality_score }) => score(quality_score), 'number'],
           ['Tasks', ({ sample_size }) => count(sample_size), 'number'],
           ['Measured', ({ valid_from }) => valid_from.slice(0, 10), 'tight muted'],
-          ['Status', ({ status }) => <NamePill of={status} />, 'tight'],
+          ['Status', (row) => <NamePill of={standingOf(row)} />, 'tight'],
           mayRevoke && ['Change', revoke, 'controls tight'],
         ]}
       />

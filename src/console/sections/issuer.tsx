@@ -1,11 +1,11 @@
 // What is known of a source of evidence.
 import type { VNode } from 'preact'
 import type { Principal } from '../../protocol/routes/parties.ts'
-import { count, dateTime, score, share, signed } from '../format.ts'
+import { dateTime, score, share, signed } from '../format.ts'
 import { useReply } from '../load.ts'
 import { Card, Facts } from '../parts/layout.tsx'
 import { delegateCell } from '../parts/links.tsx'
-import { NamePill } from '../parts/pills.tsx'
+import { NamePill, Pill } from '../parts/pills.tsx'
 import { Loaded } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
 
@@ -33,19 +33,26 @@ export const Keys = ({ of }: { of: Key[] }): VNode => (
 
 export function TrackRecord({ id }: { id: string }): VNode {
   const load = useReply('trackRecord', { id })
+  const finding = load.data?.same_work?.finding
+  const standsOut = finding === 'higher' || finding === 'lower'
   return (
-    <Card title="Track record" about="How its scores compare with other owners' on the same delegates.">
+    <Card
+      title="Track record"
+      about="How its scores compare with other owners' on the same delegates."
+      actions={standsOut && <Pill tone="warn">Stands out</Pill>}
+    >
       <Loaded load={load}>
         {(record) => (
           <>
+            <p class="lede">{record.summary.join(' ')}</p>
             <Facts
               figures
               of={{
-                Measured: count(record.measured),
-                'Also measured by others': count(record.compared),
-                Agreement: share(record.agreement),
-                Bias: signed(record.bias),
-                'Mean difference': score(record.mean_absolute_error),
+                'Bias on the same work': signed(record.same_work?.bias),
+                'Bias on all work': signed(record.raw_bias),
+                'Bias, allowing for difficulty': signed(record.bias),
+                'Agreement, allowing for difficulty': share(record.agreement),
+                'Mean difference, allowing for difficulty': score(record.mean_absolute_error),
               }}
             />
             <Table

@@ -9,7 +9,11 @@ export const PartySummary = ({ of, children }: { of: Principal; children?: Compo
   <div class="summary">
     <Facts
       of={{
-        Status: <NamePill of={of.status} />,
+        Status: (
+          <>
+            <NamePill of={of.status} /> {of.status === 'removed' && 'The import that registered it was undone'}
+          </>
+        ),
         Model: of.model_version,
         Owner: ownerOf(of),
         'Trust domain': of.trust_domain,

@@ -1,26 +1,19 @@
 import { z } from 'zod'
 import { Placing, Scale } from '../rankings.ts'
-import { Outcome } from '../stored/entries.ts'
 import { Count, Id, LogIndex, Score, Time } from '../values.ts'
-import { Notes, nextCursor, OVERSEERS, paging, type Routes } from './route.ts'
+import { ReportedResult } from './lineage.ts'
+import { Notes, nextCursor, OVERSEERS, paging, type Routes, Summary } from './route.ts'
 import { Decision } from './routing.ts'
 
-const Summary = z.array(z.string()).describe('The same in plain words, a sentence each')
-
-export const ReportedOutcome = z.object({
+export const ReportedOutcome = ReportedResult.extend({
   log_index: LogIndex,
   at: Time,
   reporter: Id,
   task_id: Id,
   delegate_id: Id,
-  score: Score.nullable().describe(
-    'As it counts; null for an ungraded call, an outage, or a task that the delegator spoiled',
-  ),
-  outcome: Outcome.nullable().describe('How the call went, where that is not a grade'),
-  fallback: z.boolean().describe('Other delegates had failed the task, so it stays out of the trust score'),
-  error: Id.nullable().describe("The error's code"),
   violations: z.array(Id),
-  status: z.enum(['counts', 'corrected', 'void']),
+  status: z.enum(['counts', 'corrected', 'void']).describe('Whether it is the report that stands for its call'),
+  departed: z.boolean().describe('Its delegate was neither the pick nor a fallback of the decision'),
 })
 export type ReportedOutcome = z.infer<typeof ReportedOutcome>
 
@@ -35,8 +28,21 @@ export const DecisionExplanation = z.object({
   reason: z.string(),
   candidates: z.array(Candidate).describe('The head of the ranking as the router saw it, with the pick and fallbacks'),
   total: Count.describe('How many delegates passed the filters'),
+  ruled_out: z
+    .object({ delegate_id: Id, filters: z.array(z.string()) })
+    .nullable()
+    .describe("The delegate that would have ranked first without the request's filters, and those that it failed"),
   scale: Scale.optional(),
+  plan: z
+    .array(z.object({ delegate_id: Id, ran: z.boolean().describe('Whether its router reported on it') }))
+    .nullable()
+    .describe("A cascade's steps, in order"),
   outcomes: z.array(ReportedOutcome).describe('What its router reported afterwards'),
+  next: z
+    .object({ id: Id, delegate_id: Id, outcomes: z.array(ReportedOutcome) })
+    .nullable()
+    .describe('The later decision by which its router fell back from it'),
+  sequel: Summary.describe('The end of `summary`: whether a fallback or a later step ran, or the router departed'),
   fallback_ran: z
     .boolean()
     .describe('One of its fallbacks, or the pick of a later decision for the task that excludes its own'),
@@ -60,19 +66,36 @@ export const Impact = z.object({
   kind: z.enum(['compromise', 'voiding', 'revocation', 'status']),
   at: Time,
   party: Id.describe('The issuer, reporter or delegate that the entry is about'),
-  attestations_voided: Count,
-  observations_voided: Count,
-  attestations: z.array(z.object({ id: Id, delegate_id: Id, skill: Id, quality_score: Score, log_index: LogIndex })),
+  by: Id.describe('Who logged the entry'),
+  attestations_voided: Count.describe('For a change of status, only those that were counting'),
+  observations_voided: Count.describe(
+    "For a change of status, the party's reports on others that were neither void nor corrected",
+  ),
+  attestations: z.array(
+    z.object({
+      id: Id,
+      delegate_id: Id,
+      skill: Id,
+      quality_score: Score,
+      log_index: LogIndex,
+      counted: z.boolean().describe('Whether it was counting just before the entry'),
+    }),
+  ),
   ranks: z
     .array(z.object({ skill: Id, delegate_id: Id, before: Place, after: Place }))
     .describe('Just before the entry and just after it. Null is not ranked, or below the places compared'),
   decisions: z
     .array(z.object({ id: Id, at: Time, router: Id, skill: Id, task_id: Id.optional(), delegate_id: Id }))
     .describe('Those that picked a delegate while this evidence about it counted, newest first'),
+  summary: Summary,
   notes: Notes,
   ...nextCursor,
 })
 export type Impact = z.infer<typeof Impact>
+
+/** Whether an entry is of a kind that has an impact. */
+export const takesEvidenceAway = ({ kind, status }: { kind: string; status?: unknown }): boolean =>
+  Impact.shape.kind.safeParse(kind).success && status !== 'active'
 
 const DECIDERS = ['admin', 'router', 'auditor'] as const
 

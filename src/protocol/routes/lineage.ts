@@ -1,18 +1,46 @@
 import { z } from 'zod'
-import { ViolationCode } from '../contracts.ts'
-import { Outcome } from '../stored/entries.ts'
+import { Violation } from '../contracts.ts'
+import { NamedScore, Outcome } from '../stored/entries.ts'
 import { Count, Id, LogIndex, Score, Time, VerificationStatus } from '../values.ts'
 import type { Routes } from './route.ts'
 import { Decision } from './routing.ts'
 
-export const FoundViolation = z.object({
-  code: ViolationCode,
+export const ReportExclusion = z
+  .enum([
+    'void',
+    'reporter_inactive',
+    'self_reported',
+    'outside_domain',
+    'excused',
+    'fallback',
+    'other_model',
+    'displaced',
+    'same_owner',
+  ])
+  .describe("Why a report is left out of its delegate's trust score")
+export type ReportExclusion = z.infer<typeof ReportExclusion>
+
+/** What a task's lineage and a decision's explanation both say of a report. */
+export const ReportedResult = z.object({
+  score: Score.nullable().describe(
+    'As it counts: 0 after a failure or a violation, and null for an ungraded call, an outage or an excused task',
+  ),
+  late_scores: z.array(NamedScore).describe('Those that came after the report, which `score` includes'),
+  outcome: Outcome.nullable().describe('How the call went, where that is not a grade'),
+  fallback: z.boolean().describe('Other delegates had failed the task, so it stays out of the trust score'),
+  error: Id.nullable().describe("The error's code"),
+  not_counted: ReportExclusion.nullable(),
+})
+export type ReportedResult = z.infer<typeof ReportedResult>
+
+export const FoundViolation = Violation.extend({
   found_by: z.enum(['registry', 'reporter']).describe("The registry checks usage; the rest is on the reporter's word"),
-  counts: z.boolean().describe("Whether it counts against the delegate, which the delegator's own faults do not"),
+  counts: z.boolean().describe("Whether it counts against the delegate's trust score"),
+  not_counted: z.enum([...ReportExclusion.options, 'not_at_fault', 'unreported']).nullable(),
 })
 export type FoundViolation = z.infer<typeof FoundViolation>
 
-export const Hop = z.object({
+export const Hop = ReportedResult.extend({
   delegate_id: Id,
   model_version: Id.nullable(),
   verification_status: VerificationStatus,
@@ -26,13 +54,8 @@ export const Hop = z.object({
   task_id: Id,
   parent_task_id: Id.nullable(),
   skill: Id.nullable(),
-  score: Score.nullable().describe(
-    'As it counts: 0 after a failure or a violation, and null for an ungraded call, an outage or an excused task',
-  ),
-  outcome: Outcome.nullable().describe('How the call went, where that is not a grade'),
-  fallback: z.boolean().describe('Other delegates had failed the task, so it stays out of the trust score'),
-  error: Id.nullable(),
   decision_id: Id.nullable(),
+  step: Count.nullable().describe("Its delegate's place in the plan of a cascade's decision, from 1"),
   contract_id: Id.nullable(),
   void: z.boolean(),
   log_index: LogIndex,

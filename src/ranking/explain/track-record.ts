@@ -8,6 +8,7 @@ import type { SkillContext, Source } from '../rule2/evidence/sources.ts'
 import { likeliestRate, type Vote } from '../rule2/scores/posterior.ts'
 import { type Scoring, votesOf, weightOf } from '../rule2/scores/votes.ts'
 import { contradicts } from './lineage.ts'
+import { type Gap, gapsOf, summariseGaps } from './same-work.ts'
 
 const LISTED = 10
 
@@ -20,6 +21,7 @@ const atFaceValue = ({ terms, pull }: Vote): Vote => ({ terms: terms.map((term) 
 export class Comparisons {
   readonly #id: string
   readonly #comparisons: Comparison[] = []
+  readonly #gaps: Gap[] = []
   #measured = 0
 
   constructor(id: string) {
@@ -32,6 +34,7 @@ export class Comparisons {
     const [vote] = weighty(own)
     if (!vote) return
     this.#measured++
+    this.#gaps.push(...gapsOf(own, sources))
     const rest = weighty(sources.filter(({ isPeer, owner }) => !isPeer && owner !== own[0]?.owner))
     if (rest.length === 0) return
     const [weight, others] = [capped(weightOf(vote), sumOf(rest, weightOf)), rateOf(rest)]
@@ -52,11 +55,12 @@ export class Comparisons {
   }
 
   summary(): TrackRecord {
-    return { id: this.#id, measured: this.#measured, ...summarise(this.#comparisons) }
+    const same_work = summariseGaps(this.#gaps)
+    return { id: this.#id, measured: this.#measured, same_work, ...summarise(this.#comparisons) }
   }
 }
 
-function summarise(comparisons: Comparison[]): Omit<TrackRecord, 'id' | 'measured'> {
+function summarise(comparisons: Comparison[]): Omit<TrackRecord, 'id' | 'measured' | 'same_work'> {
   const gap = ({ score, others }: Comparison): number => Math.abs(score - others)
   comparisons.sort(
     (a, b) => gap(b) - gap(a) || compareText(a.skill, b.skill) || compareText(a.delegate_id, b.delegate_id),

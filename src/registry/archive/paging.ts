@@ -39,7 +39,7 @@ export async function pageOfEntries(
   keys: number[] | undefined,
   range: Range,
   { limit = DEFAULT_PAGE, cursor }: { limit?: number; cursor?: string },
-  keep: (entry: Entry) => boolean,
+  keep: (entry: Entry, index: number) => boolean,
 ): Promise<{ page: Stored[]; next_cursor: string | null }> {
   const rest = { ...range }
   const [next] = cursor === undefined ? [] : readCursor(cursor, 1)
@@ -50,7 +50,7 @@ export async function pageOfEntries(
   let length = 0
   for await (const found of search(store, keys, rest, Math.min(limit + 1, 256))) {
     for (const stored of found) {
-      const kept = keep(stored.entry)
+      const kept = keep(stored.entry, stored.index)
       const isFull = page.length === limit || length >= PAGE_LENGTH
       if ((kept && isFull) || ++scanned > MAX_SCANNED) return { page, next_cursor: String(stored.index) }
       if (!kept) continue

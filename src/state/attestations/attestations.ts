@@ -244,11 +244,16 @@ export function statusOf(state: State, attestation: Attestation, time: number): 
   return { status: currentModel(delegate).keys.includes(attestation.model) ? 'counts' : 'other_model' }
 }
 
+/** The model that an attestation is about, under all the names that it has had. */
+export function modelOf(state: State, { delegate_id, model }: Attestation): Pick<Model, 'keys'> {
+  const { models } = state.parties.get(delegate_id) as Delegate
+  return models.findLast((known) => known.keys.includes(model)) ?? { keys: [model] }
+}
+
 /** The standing attestation with the same issuer, delegate, model, skill, benchmark and set of tasks. */
 export function standingInPlaceOf(state: State, attestation: Attestation): Attestation | undefined {
-  const { delegate_id, skill, task_set, model } = attestation
-  const { models } = state.parties.get(delegate_id) as Delegate
-  const keys = models.findLast((known) => known.keys.includes(model))?.keys ?? [model]
-  const standing = standingAttestations(state, skill, { series: seriesBeside(state, attestation) }, { keys })
+  const { skill, task_set } = attestation
+  const series = seriesBeside(state, attestation)
+  const standing = standingAttestations(state, skill, { series }, modelOf(state, attestation))
   return standing.find((other) => other.task_set === task_set) ?? nearestInSize(attestation, standing)
 }

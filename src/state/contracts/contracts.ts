@@ -3,7 +3,7 @@
 import { sha256, toBase64url } from '#platform'
 import { depthOf } from '../../contracts/rules/blame.ts'
 import type { Reserved } from '../../contracts/rules/exposure.ts'
-import { checkUsable, checkUsage } from '../../contracts/rules/usage.ts'
+import { checkUsable, checkUsage, type Usage } from '../../contracts/rules/usage.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import type { ViolationCode } from '../../protocol/stored/contracts.ts'
 import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
@@ -66,6 +66,15 @@ export function requireUsable(state: State, id: string, partyId: string, at: num
   )
 }
 
+/** The figures that a contract judges. `at` is the time of the report's entry. */
+export function usageOf(state: State, report: EntryBody<'observation'>, at: number): Usage {
+  const { delegate_id, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, hops, corrects } = report
+  const reportedAt = corrects ? timeAsRead(clockCorrections(state), corrects.at, corrects.first_index) : at
+  const finished_at = Math.min(reportedAt, report.observed_at ?? at)
+  const depth = hops && depthOf(delegate_id, hops)
+  return { finished_at, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, depth }
+}
+
 /** What the report's contract finds in its usage. `at` is the time of its entry. */
 export function violationsOf(
   state: State,
@@ -75,18 +84,16 @@ export function violationsOf(
 ): ViolationCode[] | undefined {
   if (report.contract_id === undefined) return undefined
   const { terms } = requireHeld(state, report.contract_id, reporter)
-  const { delegate_id, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, hops, corrects } = report
-  const reportedAt = corrects ? timeAsRead(clockCorrections(state), corrects.at, corrects.first_index) : at
-  const finished_at = Math.min(reportedAt, report.observed_at ?? at)
+  const usage = usageOf(state, report, at)
+  const { finished_at, latency_ms } = usage
   const started_at = finished_at - (latency_ms ?? 0)
   // A delegate is not held to a contract that was another's, or that had expired when the task began.
-  const unbound = checkUsable(terms, started_at, { delegatee: delegate_id })
+  const unbound = checkUsable(terms, started_at, { delegatee: report.delegate_id })
     .map(({ code }) => code)
     .filter((code) => code !== 'deadline_exceeded')
   if (unbound.length > 0) return unbound
 
-  const depth = hops && depthOf(delegate_id, hops)
-  const found = checkUsage(terms, { finished_at, tokens_used, cost_usd, latency_ms, memory_mb, compute_flops, depth })
+  const found = checkUsage(terms, usage)
   // A call that failed has no usage to report, and an outage must not become a verdict on quality.
   const codes = found.filter(({ actual }) => actual !== undefined || !report.error).map(({ code }) => code)
   // A task that began after its deadline is the delegator's fault.

@@ -1,7 +1,7 @@
 // Log entries for people, and for spreadsheets.
 
 import type { EntryView } from '../../../protocol/routes/log.ts'
-import { summariseEntry } from '../../../protocol/text/entry-summary.ts'
+import { summariseEntry } from '../../../read-models/entry-summary.ts'
 import { table } from '../../output.ts'
 
 function summaryOf(view: EntryView): string {

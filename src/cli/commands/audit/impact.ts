@@ -2,7 +2,7 @@ import type { Command } from 'commander'
 import type { Impact } from '../../../protocol/routes/audit.ts'
 import { addCommand, asCount, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { asScore, type Cell, indented, type Lines, plural, show, table } from '../../output.ts'
+import { asScore, type Cell, indented, type Lines, show, table } from '../../output.ts'
 
 type Position = Impact['ranks'][number]['before']
 
@@ -13,16 +13,16 @@ const section = (title: string, header: string[], rows: Cell[][]): string[] =>
   rows.length === 0 ? ['', `${title}: none`] : ['', `${title}:`, ...indented(table(header, rows))]
 
 function impactLines(impact: Impact): Lines {
-  const lost = `${plural(impact.attestations_voided, 'attestation')} and ${plural(impact.observations_voided, 'observation')}`
-  const isStatus = impact.kind === 'status'
+  const attestations = impact.attestations.map(({ log_index, id, delegate_id, skill, quality_score, counted }) => {
+    return [log_index, id, delegate_id, skill, asScore(quality_score), counted ? 'yes' : 'no']
+  })
   return [
-    isStatus
-      ? `Entry ${impact.log_index} made ${impact.party} inactive at ${impact.at}. Its evidence stopped counting.`
-      : `Entry ${impact.log_index}, a ${impact.kind} for ${impact.party} at ${impact.at}, voided ${lost}.`,
+    `Entry ${impact.log_index}, at ${impact.at}:`,
+    impact.summary,
     section(
-      isStatus ? 'Attestations set aside' : 'Attestations voided',
-      ['ENTRY', 'ID', 'DELEGATE', 'SKILL', 'SCORE'],
-      impact.attestations.map((one) => [one.log_index, one.id, one.delegate_id, one.skill, asScore(one.quality_score)]),
+      impact.kind === 'status' ? 'Attestations set aside' : 'Attestations voided',
+      ['ENTRY', 'ID', 'DELEGATE', 'SKILL', 'SCORE', 'WAS COUNTING'],
+      attestations,
     ),
     section(
       'Ranks that moved',

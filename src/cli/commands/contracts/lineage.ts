@@ -1,21 +1,38 @@
 import type { Command } from 'commander'
-import type { FoundViolation, Hop, TaskLineage } from '../../../protocol/routes/lineage.ts'
+import type { FoundViolation, Hop, ReportExclusion, TaskLineage } from '../../../protocol/routes/lineage.ts'
+import { figuresInWords, lateScoresInWords, NOT_COUNTED, resultInBrief } from '../../../protocol/text/reports.ts'
 import { addCommand, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { asScore, type Lines, optionalTable, plural, show } from '../../output.ts'
+import { type Lines, optionalTable, plural, show } from '../../output.ts'
 
-export const violationsInWords = (violations: FoundViolation[]): string =>
-  violations
-    .map(({ code, found_by, counts }) => `${code} (by the ${found_by}${counts ? '' : "; not the delegate's fault"})`)
-    .join(', ')
+function violationInWords(violation: FoundViolation): string {
+  const { code, found_by, not_counted } = violation
+  const details = [
+    `by the ${found_by}`,
+    figuresInWords(violation),
+    not_counted && `not counted: ${NOT_COUNTED[not_counted]}`,
+  ]
+  return `${code} (${details.filter(Boolean).join('; ')})`
+}
+
+export const violationsInWords = (violations: FoundViolation[]): string => violations.map(violationInWords).join(', ')
 
 const SOURCES = { report: '', self_report: ', of its own work', provenance: ', from a provenance' }
 
 function resultOf(hop: Hop): string | undefined {
-  if (hop.void) return 'void'
-  const result = hop.error ?? (hop.outcome === 'ungraded' ? 'ungraded' : asScore(hop.score))
-  return hop.fallback ? `${result ?? 'excused'} (fallback)` : result
+  if (hop.source === 'provenance') return undefined
+  const remarks = [
+    hop.step !== null && `step ${hop.step}`,
+    hop.fallback && 'fallback',
+    hop.late_scores.length > 0 && `late: ${lateScoresInWords(hop)}`,
+  ].filter(Boolean)
+  return hop.void ? 'void' : resultInBrief(hop) + (remarks.length > 0 ? ` (${remarks.join('; ')})` : '')
 }
+
+/** The table itself shows what is void or a fallback. */
+const exclusionLine = ({ delegate_id, log_index, not_counted }: Hop): string | false =>
+  ![null, 'void', 'fallback'].includes(not_counted) &&
+  `Entry ${log_index}, on ${delegate_id}, is not counted: ${NOT_COUNTED[not_counted as ReportExclusion]}.`
 
 function lineageLines({ task_id, decisions, hops, problems }: TaskLineage): Lines {
   const decided = decisions.map((one) => [one.id, one.router, one.delegate_id, one.exposure, one.query.contract_id])
@@ -32,6 +49,7 @@ function lineageLines({ task_id, decisions, hops, problems }: TaskLineage): Line
     `${task_id}: ${plural(decisions.length, 'decision')}, ${plural(hops.length, 'hop')}`,
     optionalTable(['DECISION', 'ROUTER', 'PICKED', 'EXPOSURE', 'CONTRACT'], decided),
     optionalTable(['DELEGATE', 'MODEL', 'TASK', 'RESULT', 'VERIFICATION', 'SAYS WHO', 'VIOLATIONS'], rows),
+    hops.map(exclusionLine),
     problems.length > 0 && ['', problems.map(({ code, message }) => `${code}: ${message}`)],
   ]
 }

@@ -3,6 +3,7 @@ import type { Command } from 'commander'
 import { fail } from '../../../protocol/errors.ts'
 import type { AttestationView } from '../../../protocol/routes/evidence.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
+import { runsInWords, standingOf } from '../../../protocol/text/attestations.ts'
 import { addCommand, asCount, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
 import { asScore, type Cell, details, plural, show, table } from '../../output.ts'
@@ -10,7 +11,7 @@ import { asScore, type Cell, details, plural, show, table } from '../../output.t
 const HEADER = ['ID', 'DELEGATE', 'SKILL', 'ISSUER', 'BENCHMARK', 'SCORE', 'TASKS', 'DATE', 'STATUS']
 
 function rowOf(found: AttestationView): Cell[] {
-  const { id, delegate_id, skill, issuer, benchmark, quality_score, sample_size, valid_from, status } = found
+  const { id, delegate_id, skill, issuer, benchmark, quality_score, sample_size, valid_from } = found
   return [
     id,
     delegate_id,
@@ -20,19 +21,20 @@ function rowOf(found: AttestationView): Cell[] {
     asScore(quality_score),
     sample_size,
     valid_from.slice(0, 10),
-    status,
+    standingOf(found),
   ]
 }
 
 function describe(found: AttestationView): string[] {
   return details([
     ['id', found.id],
-    ['status', found.superseded_by ? `superseded by ${found.superseded_by}` : found.status],
+    ['status', found.superseded_by ? `superseded by ${found.superseded_by}` : standingOf(found)],
     ['delegate', `${found.delegate_id}, model ${found.model_version}`],
     ['skill', found.skill],
     ['score', `${found.quality_score} on ${plural(found.sample_size, 'task')}`],
     ['tier', found.self_claimed ? "self_claimed: the issuer has the delegate's owner" : found.claim_type],
     ['benchmark', found.benchmark],
+    ['run', runsInWords(found.runs)],
     ['set of tasks', found.task_set],
     ['task results', found.results_digest && (found.results_published ? 'published' : 'not published')],
     ['median latency', found.latency_p50_ms && `${found.latency_p50_ms} ms`],

@@ -7,7 +7,7 @@ import type { Principal } from '../../../protocol/routes/parties.ts'
 import type { AttestedClaimType } from '../../../protocol/values.ts'
 import { addBareCommand, addCommand, asCount, collect, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
-import { asScore, type Cell, details, optionalTable, plural, show, table } from '../../output.ts'
+import { asScore, type Cell, details, optionalTable, show, table } from '../../output.ts'
 import { addDomainCommands } from './domains.ts'
 import { accreditedSkills } from './enrol.ts'
 
@@ -89,12 +89,17 @@ async function trackRecord(id: string, options: JsonOption): Promise<void> {
     value === null ? undefined : `${value > 0 ? '+' : ''}${asScore(value)}`
   const rows = record.disagreements.map((on) => [on.delegate_id, on.skill, asScore(on.score), asScore(on.others)])
   show(options, record, () => [
-    `${id} has measured ${plural(record.measured, 'pair')} of delegate and skill; others have measured ${record.compared} of them too.`,
+    record.summary,
+    '',
     details([
-      ['agrees with the others on', record.agreement === null ? null : `${Math.round(record.agreement * 100)}%`],
-      ['scores above the others by', signed(record.raw_bias)],
-      ['the same, allowing for difficulty', signed(record.bias)],
-      ['mean absolute difference', asScore(record.mean_absolute_error)],
+      ['bias on the same work', signed(record.same_work?.bias ?? null)],
+      ['bias on all work', signed(record.raw_bias)],
+      ['bias, allowing for difficulty', signed(record.bias)],
+      [
+        'agreement, allowing for difficulty',
+        record.agreement === null ? null : `${Math.round(record.agreement * 100)}%`,
+      ],
+      ['mean difference, allowing for difficulty', asScore(record.mean_absolute_error)],
     ]),
     optionalTable(['DISAGREES ON', 'SKILL', 'ITS SCORE', 'OTHERS'], rows),
   ])

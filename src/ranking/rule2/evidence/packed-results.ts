@@ -61,7 +61,7 @@ const splice = (results: string, from: number, to: number, text: string): string
   [results.slice(0, from * WIDTH), text, results.slice(to * WIDTH)].join('')
 
 /** Or -1. Every late score comes here, so an index is read only where its last digit matches. */
-function placeOf(results: string, index: number): number {
+export function placeOf(results: string, index: number): number {
   const lastDigit = ZERO + (index % BASE)
   let place = countOf(results) - 1
   while (place >= 0 && (results.charCodeAt(place * WIDTH + 9) !== lastDigit || indexAt(results, place) !== index))

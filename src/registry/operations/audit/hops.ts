@@ -1,22 +1,39 @@
 // Turns a report into hops of a task's trace: its own, and those in its provenance.
 
 import { blameFor, chainOf } from '../../../contracts/rules/blame.ts'
+import { checkUsage } from '../../../contracts/rules/usage.ts'
+import type { ContractTerms } from '../../../protocol/contracts.ts'
 import type { FoundViolation, Hop } from '../../../protocol/routes/lineage.ts'
 import { toTime } from '../../../protocol/values.ts'
+import { reportedResult } from '../../../read-models/reported-result.ts'
+import { usageOf } from '../../../state/contracts/contracts.ts'
 import { countingAmong } from '../../../state/observations/corrections.ts'
 import { firstIndexOf, type LoggedReport } from '../../../state/observations/logged.ts'
-import { resultOf, violationCodes } from '../../../state/observations/results.ts'
+import { violationCodes } from '../../../state/observations/results.ts'
 import { isVoid, requireParty, sharesOwner } from '../../../state/parties/parties.ts'
 import type { State } from '../../../state/state.ts'
 
-export function violationsIn(entry: LoggedReport['entry']): FoundViolation[] {
+/** `terms` are those of the report's contract, if it has one. */
+export function violationsIn(state: State, report: LoggedReport, terms?: ContractTerms): FoundViolation[] {
+  const { entry } = report
   const codes = violationCodes(entry)
+  if (codes.length === 0) return []
   const { against } = blameFor(codes)
-  return codes.map((code) => ({
-    code,
-    found_by: entry.violations?.includes(code) ? 'registry' : 'reporter',
-    counts: against.includes(code),
-  }))
+  const exclusion = reportedResult(state, report).not_counted
+  const broken = terms ? checkUsage(terms, usageOf(state, entry, entry.at)) : []
+  return codes.map((code) => {
+    const not_counted = against.includes(code) ? exclusion : 'not_at_fault'
+    const found_by = entry.violations?.includes(code) ? 'registry' : 'reporter'
+    return { code, ...broken.find((term) => term.code === code), found_by, counts: not_counted === null, not_counted }
+  })
+}
+
+/** Marks a hop whose work went `actual` hops further, where its contract allowed `limit`. */
+export function markTooDeep(hop: Hop, limit: number, actual: number): void {
+  const code = 'delegation_depth_exceeded'
+  const known = hop.violations.find((violation) => violation.code === code)
+  if (known) Object.assign(known, { limit, actual: Math.max(actual, known.actual ?? 0) })
+  else hop.violations.push({ code, limit, actual, found_by: 'registry', counts: false, not_counted: 'unreported' })
 }
 
 /** Each task's report that counts, or else its last, in the order of the first reports. `reports` are oldest first. */
@@ -25,13 +42,19 @@ export function latestReports(state: State, reports: LoggedReport[]): LoggedRepo
   return [...new Map([...reports, ...counting].map((report) => [firstIndexOf(report), report])).values()]
 }
 
-export function hopOf(state: State, { index, entry }: LoggedReport, place: Pick<Hop, 'depth' | 'parent'>): Hop {
+export function hopOf(
+  state: State,
+  report: LoggedReport,
+  place: Pick<Hop, 'depth' | 'parent'>,
+  terms?: ContractTerms,
+): Hop {
+  const { index, entry } = report
   const reporter = requireParty(state, entry.by)
   return {
     delegate_id: entry.delegate_id,
     model_version: entry.model_version,
     verification_status: entry.verification_status ?? 'unverified',
-    violations: violationsIn(entry),
+    violations: violationsIn(state, report, terms),
     reported_by: entry.by,
     source: sharesOwner(state, reporter, requireParty(state, entry.delegate_id)) ? 'self_report' : 'report',
     depth: place.depth,
@@ -39,10 +62,8 @@ export function hopOf(state: State, { index, entry }: LoggedReport, place: Pick<
     task_id: entry.task_id,
     parent_task_id: entry.parent_task_id ?? null,
     skill: entry.skill,
-    score: resultOf(entry, index).score ?? null,
-    outcome: entry.outcome ?? null,
-    fallback: entry.fallback ?? false,
-    error: entry.error?.code ?? null,
+    ...reportedResult(state, report),
+    step: null,
     decision_id: entry.decision_id ?? null,
     contract_id: entry.contract_id ?? null,
     void: isVoid(reporter, entry.at, index),
@@ -66,6 +87,8 @@ export function stepsOf({ delegate_id: own, hops = [] }: LoggedReport['entry'], 
       violations: [],
       skill: null,
       score: null,
+      late_scores: [],
+      not_counted: null,
       outcome: null,
       fallback: false,
       error: null,

@@ -2,22 +2,28 @@
 
 import { fail } from '../../../protocol/errors.ts'
 import type { Placing } from '../../../protocol/rankings.ts'
-import type { Impact } from '../../../protocol/routes/audit.ts'
-import { decisionId, type EntryOf } from '../../../protocol/stored/entries.ts'
+import { type Impact, takesEvidenceAway } from '../../../protocol/routes/audit.ts'
+import { decisionId, type EntryOf, type PartyStatus } from '../../../protocol/stored/entries.ts'
 import { toTime } from '../../../protocol/values.ts'
+import { remembered } from '../../../ranking/collections.ts'
 import { reportersOf } from '../../../ranking/reporters.ts'
+import { CountedSpans } from '../../../read-models/counted-spans.ts'
 import {
-  attestationsUndone,
+  attestationsDoubted,
   type CountedSpan,
   type Invalidation,
+  impactInWords,
+  insiderOf,
   partyOf,
   ranksMoved,
   reliedOn,
 } from '../../../read-models/impact.ts'
-import type { Logged } from '../../../state/observations/logged.ts'
-import { requireParty } from '../../../state/parties/parties.ts'
+import { Draft } from '../../../state/draft.ts'
+import { countingTest } from '../../../state/observations/corrections.ts'
+import { firstIndexOf, isReport, type Logged } from '../../../state/observations/logged.ts'
+import { partyAt, requireParty } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
-import type { Party } from '../../../state/rows.ts'
+import type { Attestation, Party } from '../../../state/rows.ts'
 import { search } from '../../archive/entries.ts'
 import { pageOfEntries } from '../../archive/paging.ts'
 import type { Handlers } from '../../call.ts'
@@ -32,7 +38,9 @@ const SKILLS_COMPARED = 25
 const RANKS_COMPARED = 1000
 const RANKS_PER_SLICE = 100
 const ATTESTATIONS_LISTED = 10_000
-const REPORTS_SEARCHED = 100_000
+const ENTRIES_SEARCHED = 250_000
+/** With more delegates than this, reading everyone's entries is quicker than finding each one's. */
+const DELEGATES_LOOKED_UP = 20
 
 /** The stretches of the log in which the undone evidence counted, by skill and then by delegate. */
 type Spans = Map<string, Map<string, CountedSpan[]>>
@@ -41,54 +49,117 @@ interface Analysis {
   registry: Registry
   entry: Invalidation
   asker: Party
+  /** The only skill that was asked about. */
+  skill?: string
   impact: Impact
   spans: Spans
+  /** The attestations that decisions may have relied on. */
+  doubted: Attestation[]
+  /** The party's status when the log had this size. */
+  statusAt(size: number): PartyStatus
   /** The size of the log once the entry has had its whole effect. */
   end: number
 }
 
-function addSpan(spans: Spans, skill: string, span: CountedSpan): void {
-  const delegates = spans.get(skill) ?? new Map<string, CountedSpan[]>()
-  const known = delegates.get(span.delegate_id) ?? []
-  // A span of reports has no end, so a delegate's earliest one covers all its later ones.
-  if (!known.some(({ from, to }) => to === undefined && from <= span.from)) known.push(span)
-  spans.set(skill, delegates.set(span.delegate_id, known))
+function spansOf(spans: Spans, skill: string, delegateId: string): CountedSpan[] {
+  return remembered(
+    remembered(spans, skill, () => new Map<string, CountedSpan[]>()),
+    delegateId,
+    () => [],
+  )
+}
+
+/** Reports go on counting, so a delegate needs only one span, from the earliest. */
+function addReports(
+  { registry, impact, spans, skill: only }: Analysis,
+  { skill, delegate_id, from }: CountedSpan,
+  count: number,
+): void {
+  if (only !== undefined && skill !== only) return
+  impact.observations_voided += count
+  const known = spansOf(spans, skill, delegate_id)
+  if (delegate_id === impact.party) return
+  known[0] ??= { skill, delegate_id, from, owner: insiderOf(registry.state, impact.party, delegate_id) }
+  known[0].from = Math.min(known[0].from, from)
 }
 
 function requireUndoing({ index, entry }: Logged): Invalidation {
-  if (entry.kind === 'compromise' || entry.kind === 'voiding' || entry.kind === 'revocation') return entry
-  if (entry.kind === 'status' && entry.status !== 'active') return entry
+  if (takesEvidenceAway(entry)) return entry as Invalidation
   return fail(
     'INVALID_REQUEST',
     `entry ${index} (${entry.kind}) takes no evidence away: give a compromise, voiding, revocation or suspension`,
   )
 }
 
+/** A party's status at each size of the log up to `to`. */
+async function statusesOf({ store }: Registry, id: string, to: number): Promise<Analysis['statusAt']> {
+  const changes: { index: number; status: PartyStatus }[] = []
+  for await (const found of search(store, [topicKey('other', id)], { from: 0, to })) {
+    for (const { index, entry } of found) {
+      if (entry.kind === 'status' && entry.id === id) changes.push({ index, status: entry.status })
+    }
+  }
+  return (size) => changes.findLast(({ index }) => index < size)?.status ?? 'active'
+}
+
 async function followRetractions(analysis: Analysis): Promise<void> {
-  const { registry, impact, spans } = analysis
+  const { registry } = analysis
   for await (const found of search(registry.store, undefined, { from: analysis.end, to: registry.state.size }, 16)) {
     for (const { entry } of found) {
       if (entry.kind !== 'retraction') return
-      const from = Math.min(...entry.results.map(({ log_index }) => log_index))
-      addSpan(spans, entry.skill, { delegate_id: entry.delegate_id, from })
-      impact.observations_voided += entry.results.length
+      const { skill, delegate_id, results } = entry
+      const from = Math.min(...results.map(({ log_index }) => log_index))
+      addReports(analysis, { skill, delegate_id, from }, results.length)
       analysis.end++
     }
   }
 }
 
-async function followReports({ registry, impact, spans }: Analysis): Promise<void> {
+async function followReports(analysis: Analysis): Promise<void> {
+  const { registry, impact } = analysis
+  const { party, log_index } = impact
+  // Reports that were voided after the entry still stood when it was logged.
+  const before = new Draft(registry.state)
+  before.parties.set(party, partyAt(requireParty(before, party), log_index))
+  const stands = countingTest(before)
   let searched = 0
-  const terms = [topicKey('observation', impact.party)]
-  for await (const found of search(registry.store, terms, { from: 0, to: impact.log_index })) {
-    for (const { index, entry } of found) {
-      if (entry.kind !== 'observation' || entry.by !== impact.party) continue
-      addSpan(spans, entry.skill, { delegate_id: entry.delegate_id, from: index })
+  const range = { from: 0, to: log_index, newestFirst: true }
+  for await (const found of search(registry.store, [topicKey('observation', party)], range)) {
+    for (const report of found.filter(isReport)) {
+      const { by, skill, delegate_id } = report.entry
+      if (by !== party || delegate_id === party || !stands(report.index, report.entry)) continue
+      addReports(analysis, { skill, delegate_id, from: firstIndexOf(report) }, 1)
     }
     searched += found.length
-    if (searched < REPORTS_SEARCHED) continue
-    impact.notes.push(`Decisions are traced through the party's first ${searched} reports only.`)
+    if (searched < ENTRIES_SEARCHED) continue
+    impact.notes.push(`Only the party's latest ${searched} reports are counted and traced, so there may be more.`)
     return
+  }
+}
+
+async function followAttestations({ registry: { store, state }, impact, spans, doubted }: Analysis): Promise<void> {
+  const counted = new CountedSpans(impact.party, doubted)
+  const { delegates } = counted
+  const terms =
+    delegates.length > DELEGATES_LOOKED_UP
+      ? [topicKey('attestation', impact.party), topicKey('other', WHOLE_LOG)]
+      : [
+          topicKey('other', impact.party),
+          ...delegates.flatMap((id) => [topicKey('attestation', id), topicKey('other', id)]),
+        ]
+  let searched = 0
+  for await (const found of search(store, terms, { from: 0, to: impact.log_index })) {
+    for (const logged of found) counted.add(logged)
+    searched += found.length
+    if (searched < ENTRIES_SEARCHED) continue
+    const last = (found.at(-1) as Logged).index
+    for (const span of counted.spans) span.to ??= last + 1
+    impact.notes.push(`Decisions that relied on attestations are traced only as far as entry ${last}.`)
+    break
+  }
+  for (const span of counted.spans) {
+    const { skill, delegate_id } = span
+    spansOf(spans, skill, delegate_id).push({ ...span, owner: insiderOf(state, impact.party, delegate_id) })
   }
 }
 
@@ -118,32 +189,36 @@ async function rankInSlices(ranked: RankedState, skill: string, time: number, as
 }
 
 async function compareSkill(
-  { entry, asker, impact, spans, end }: Analysis,
+  { entry, asker, impact, spans, doubted, end }: Analysis,
   skill: string,
   at: RankingsAt,
 ): Promise<void> {
   const ranked = await at(impact.log_index, entry.at)
   const { state } = ranked
   if (!state.skills.get(skill)) return
-  for (const [attestation, span] of attestationsUndone(state, entry, skill)) {
+  const touched = new Set(spans.get(skill)?.keys())
+  for (const [attestation, counted] of attestationsDoubted(state, entry, skill)) {
     const { id, delegate_id, quality_score, log_index } = attestation
-    addSpan(spans, skill, span)
+    doubted.push(attestation)
+    touched.add(delegate_id)
+    // A change of status voids nothing for good, so it undoes only what was counting.
+    if (entry.kind === 'status' && !counted) continue
     if (++impact.attestations_voided > ATTESTATIONS_LISTED) continue
-    impact.attestations.push({ id, delegate_id, skill, quality_score, log_index })
+    impact.attestations.push({ id, delegate_id, skill, quality_score, log_index, counted })
   }
   if (entry.kind === 'status' && state.evidence(skill).get(entry.id)) {
-    addSpan(spans, skill, { delegate_id: entry.id, from: 0 })
+    spansOf(spans, skill, entry.id).push({ skill, delegate_id: entry.id, from: 0 })
   }
 
   const before = await rankInSlices(ranked, skill, entry.at, asker)
   const after = await rankInSlices(await at(end, entry.at), skill, entry.at, asker)
-  impact.ranks.push(...ranksMoved(skill, { before, after }, (id) => !!spans.get(skill)?.has(id)))
+  impact.ranks.push(...ranksMoved(skill, { before, after }, (id) => touched.has(id)))
   if (before.length === RANKS_COMPARED)
     impact.notes.push(`In ${skill}, the first ${RANKS_COMPARED} places are compared.`)
 }
 
 async function addDecisions(
-  { registry, impact, spans }: Analysis,
+  { registry, impact, spans, statusAt }: Analysis,
   skills: string[],
   paging: { limit?: number; cursor?: string },
 ): Promise<void> {
@@ -156,8 +231,9 @@ async function addDecisions(
     paging,
     (entry) => {
       if (entry.kind !== 'decision' || !skills.includes(entry.query.skill)) return false
+      if (statusAt(entry.log_size) !== 'active') return false
       const held = spans.get(entry.query.skill)?.get(entry.delegate_id) ?? []
-      return held.some((span) => reliedOn(entry, span))
+      return held.some((span) => reliedOn(registry.state, entry, span))
     },
   )
   impact.next_cursor = next_cursor
@@ -178,18 +254,34 @@ export const impactHandlers = {
       kind: entry.kind,
       at: toTime(entry.at),
       party: partyOf(entry),
+      by: entry.by,
       attestations_voided: 0,
       observations_voided: 0,
       attestations: [],
       ranks: [],
       decisions: [],
+      summary: [],
       notes: [],
       next_cursor: null,
     }
-    const analysis: Analysis = { registry, entry, asker: caller, impact, spans: new Map(), end: index + 1 }
+    const statusAt = await statusesOf(registry, impact.party, index)
+    const analysis: Analysis = {
+      statusAt,
+      registry,
+      entry,
+      asker: caller,
+      skill,
+      impact,
+      spans: new Map(),
+      doubted: [],
+      end: index + 1,
+    }
+    const { role } = requireParty(registry.state, impact.party)
+    const status = statusAt(index)
+    if (entry.kind === 'status' && status !== 'active')
+      return { ...impact, summary: impactInWords(entry, { role, status }, impact) }
     if (entry.kind === 'voiding') await followRetractions(analysis)
-    if (entry.kind === 'status' && requireParty(registry.state, entry.id).role !== 'issuer')
-      await followReports(analysis)
+    if (entry.kind === 'status' && role !== 'issuer') await followReports(analysis)
 
     const skills = (await skillsTouched(analysis)).filter((touched) => skill === undefined || touched === skill)
     const left = skills.splice(SKILLS_COMPARED)
@@ -199,7 +291,8 @@ export const impactHandlers = {
     if (impact.attestations_voided > ATTESTATIONS_LISTED) {
       impact.notes.push(`The first ${ATTESTATIONS_LISTED} attestations are listed.`)
     }
+    if (analysis.doubted.length > 0) await followAttestations(analysis)
     await addDecisions(analysis, skills, paging)
-    return impact
+    return { ...impact, summary: impactInWords(entry, { role, status }, impact) }
   },
 } satisfies Partial<Handlers>

@@ -6,7 +6,15 @@ import { LIMITS } from '../../../protocol/limits.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
 import type { Hop, TaskLineage } from '../../../protocol/routes/lineage.ts'
 import { decisionIndex } from '../../../protocol/stored/entries.ts'
-import { isDecision, isReport, type Logged, type LoggedReport } from '../../../state/observations/logged.ts'
+import { taskBehind } from '../../../protocol/stored/retries.ts'
+import { stepInPlan } from '../../../read-models/decisions.ts'
+import {
+  firstIndexOf,
+  isDecision,
+  isReport,
+  type Logged,
+  type LoggedReport,
+} from '../../../state/observations/logged.ts'
 import { requireDelegate, requireParty } from '../../../state/parties/parties.ts'
 import type { Party } from '../../../state/rows.ts'
 import { forbid, mayReportOn, oversees } from '../../access/access.ts'
@@ -15,7 +23,7 @@ import type { Call } from '../../call.ts'
 import type { Registry } from '../../registry.ts'
 import { readContracts } from '../../search/contract-index.ts'
 import { describeDecision } from '../routing/decisions.ts'
-import { hopOf, latestReports, stepsOf } from './hops.ts'
+import { hopOf, latestReports, markTooDeep, stepsOf } from './hops.ts'
 import { TaskReader } from './task-reader.ts'
 
 /** Decisions, the task's own hops and later hops each have this limit, so a busy delegate crowds out no other attempt. */
@@ -31,6 +39,8 @@ interface Path {
   /** The greatest depth allowed, and a description of the limit that sets it. */
   deepest: number
   bound: string
+  /** The hops above whose contracts limit how far their work may be handed on. */
+  limited: { hop: Hop; allowed: number }[]
 }
 
 const START: Path = {
@@ -40,6 +50,7 @@ const START: Path = {
   tasks: [],
   deepest: LIMITS.lineageHops,
   bound: `the limit of ${LIMITS.lineageHops} hops`,
+  limited: [],
 }
 
 const purposeOf = ({ parent }: Path): 'own' | 'followed' => (parent === null ? 'own' : 'followed')
@@ -76,11 +87,19 @@ class TraceWalk {
       if (entry.query.task_id === task) this.decisions.add(index)
     const reports = entries.filter(isReport)
     const own = reports.filter(({ entry }) => entry.task_id === task)
-    for (const report of latestReports(this.#registry.state, own)) await this.follow(report, path)
+    const below = { ...path, tasks: [...path.tasks, task] }
     const subtasks = reports.filter(({ entry }) => entry.parent_task_id === task && entry.task_id !== task)
-    for (const subtask of new Set(subtasks.map(({ entry }) => entry.task_id))) {
-      await this.visit(reporter, subtask, { ...path, tasks: [...path.tasks, task] })
+    const retries = subtasks.filter(({ entry }) => taskBehind(entry) === task)
+    // A retry has a task id of its own, but is one of the task's calls, and so takes its turn among them.
+    const calls = latestReports(this.#registry.state, [...own, ...retries]).sort(
+      (a, b) => firstIndexOf(a) - firstIndexOf(b),
+    )
+    for (const call of calls) {
+      const { task_id } = call.entry
+      await (task_id === task ? this.follow(call, path) : this.visit(reporter, task_id, below))
     }
+    for (const subtask of new Set(subtasks.map(({ entry }) => entry.task_id)))
+      await this.visit(reporter, subtask, below)
   }
 
   /** Adds one report, the steps in its provenance, and what its delegate says of the task in turn. */
@@ -94,14 +113,18 @@ class TraceWalk {
     // A delegate's report on its own work describes the hop that reached it a second time, so it goes no deeper.
     const isOwn = by === delegate_id
     const reached = isOwn && path.parent !== null ? this.hops[path.parent] : undefined
-    const hop = hopOf(state, report, reached ?? path)
-    const callers = isOwn ? path.callers : [...path.callers, by]
-    let below = this.#add(hop, { ...path, callers }, isOwn)
     const contract =
       contract_id === undefined ? undefined : (await readContracts(store, state, [contract_id])).get(contract_id)
+    // A contract's limits and a call's usage are for the two sides of that call.
+    const seesTerms = oversees(this.#viewer) || [by, delegate_id].includes(this.#viewer.id)
+    const hop = hopOf(state, report, reached ?? path, seesTerms ? contract?.terms : undefined)
+    const callers = isOwn ? path.callers : [...path.callers, by]
+    let below = this.#add(hop, { ...path, callers }, isOwn)
     const allowed = contract?.terms.max_delegation_depth
-    if (below && allowed !== undefined && hop.depth + allowed < below.deepest) {
-      below = { ...below, deepest: hop.depth + allowed, bound: `a contract's max_delegation_depth of ${allowed}` }
+    if (below && allowed !== undefined) {
+      below = { ...below, limited: [...below.limited, { hop, allowed }] }
+      if (hop.depth + allowed < below.deepest)
+        below = { ...below, deepest: hop.depth + allowed, bound: `a contract's max_delegation_depth of ${allowed}` }
     }
 
     let further = below
@@ -129,6 +152,9 @@ class TraceWalk {
     const parent = this.hops.push(hop) - 1
     this.#shown[purposeOf(path)]++
     if (!isOwn && depth === path.deepest + 1) this.#flag('depth_exceeded', `${quote(id)} is beyond ${path.bound}`)
+    for (const { hop: above, allowed } of isOwn || hop.void ? [] : path.limited) {
+      if (depth - above.depth > allowed) markTooDeep(above, allowed, depth - above.depth)
+    }
     if (path.callers.includes(id)) return this.#flag('cycle', `the work came back to ${quote(id)}`)
     if (depth <= LIMITS.lineageHops) return { ...path, depth: depth + 1, parent, tasks: [] }
     this.truncated = true
@@ -175,6 +201,17 @@ export async function lineage(call: Call, { id, reporter }: Input<'lineage'>): P
     .filter(({ entry }) => oversees(caller) || entry.by === caller.id)
     .map((decided) => describeDecision(call, decided))
   const { hops, problems } = walk
+  const named = new Map(decisions.map((decision) => [decision.id, decision]))
+  for (const hop of hops.filter(({ source }) => source !== 'provenance')) {
+    const decision =
+      hop.decision_id === null
+        ? decisions.findLast(
+            ({ router, query, log_index }) =>
+              router === hop.reported_by && query.task_id === hop.task_id && log_index < hop.log_index,
+          )
+        : named.get(hop.decision_id)
+    hop.step = decision ? stepInPlan(decision, hop.delegate_id) : null
+  }
   const truncated = walk.truncated || walk.reader.truncated || indexes.length > MAX_SHOWN
   if (hops.length + decisions.length === 0 && !truncated) {
     const whose = isEveryones ? '' : ` of ${quote(reporter ?? caller.id)}`

@@ -5,6 +5,7 @@ import { VIOLATION_CODES } from '../../../protocol/contracts.ts'
 import { fail } from '../../../protocol/errors.ts'
 import type { ContractReport } from '../../../protocol/routes/contracts.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
+import type { FoundViolation } from '../../../protocol/routes/lineage.ts'
 import { decisionId, type EntryOf } from '../../../protocol/stored/entries.ts'
 import { toInstant, toTime } from '../../../protocol/values.ts'
 import { clockCorrections, timeAsRead } from '../../../state/log-time.ts'
@@ -49,9 +50,8 @@ class ContractTotals {
     if (score !== undefined && !this.#scores.has(key)) this.#scores.set(key, score)
   }
 
-  report({ index, entry }: LoggedReport): void {
+  report({ index, entry }: LoggedReport, violations: FoundViolation[]): void {
     this.reports++
-    const violations = violationsIn(entry)
     if (violations.length === 0) return
     for (const { code } of violations) this.codes.set(code, (this.codes.get(code) ?? 0) + 1)
     if (++this.violated > this.#limit) return
@@ -124,7 +124,7 @@ export async function reportOn(
       const report = { index, entry }
       const first = firstIndexOf(report)
       totals.score(report)
-      if (from <= first && first < to) totals.report(report)
+      if (from <= first && first < to) totals.report(report, violationsIn(state, report, contract.terms))
     }
   }
   const { reports, violated, violations, codes, exposures } = totals

@@ -40,15 +40,6 @@ function concernsSkill(entry: Entry, skill: string): boolean {
   return 'skill' in entry ? entry.skill === skill : 'skills' in entry && !!entry.skills?.includes(skill)
 }
 
-/** These members hold random text, in which any short search would find a match. */
-const OPAQUE = new Set(['salt', 'annex', 'jws', 'seed', 'jwk', 'key_id', 'digest', 'log_key'])
-
-function mentions(value: unknown, text: string): boolean {
-  if (typeof value === 'string') return value.toLowerCase().includes(text)
-  if (typeof value !== 'object' || value === null) return false
-  return Object.entries(value).some(([name, member]) => !OPAQUE.has(name) && mentions(member, text))
-}
-
 async function historyOf(call: Call, party: Party | undefined, query: HistoryQuery): Promise<HistoryPage> {
   const { store, state, checkpoints, prover } = call.registry
   const { kind, skill, since, until } = query
@@ -98,15 +89,6 @@ export const historyHandlers = {
   principalHistory: (call, query) => historyOf(call, requireParty(call.registry.state, query.id), query),
 
   history: (call, query) => historyOf(call, undefined, query),
-
-  async searchLog({ registry: { store, state } }, { kind, search, ...paging }) {
-    const text = search?.toLowerCase()
-    const terms = kind && kind !== 'observation' ? [topicKey(partitionOf(kind), WHOLE_LOG)] : undefined
-    const keep = (entry: Entry): boolean => (!kind || entry.kind === kind) && (!text || mentions(entry, text))
-    const range = { from: 0, to: state.size, newestFirst: true }
-    const { page, next_cursor } = await pageOfEntries(store, terms, range, paging, keep)
-    return { entries: page.map(({ index, entry, leaf }) => viewEntry(index, entry, leaf)), next_cursor }
-  },
 
   getEntry: async (call, { index }) => (await viewEntries(call, [await readableEntry(call, index)]))[0] as EntryView,
 

@@ -3,9 +3,12 @@
 import { quote } from '../../../protocol/errors.ts'
 import type { Principal } from '../../../protocol/routes/parties.ts'
 import { optionalTime } from '../../../protocol/values.ts'
+import { IncrementalRanker } from '../../../ranking/incremental/ranker.ts'
 import { keepsSkillListed } from '../../../read-models/skills.ts'
+import { trackRecordInWords } from '../../../read-models/track-record-words.ts'
 import { currentModel } from '../../../state/parties/models.ts'
 import { hasSkill, isListed, keyStatus, requireParty, skillsOf } from '../../../state/parties/parties.ts'
+import { Reinstated } from '../../../state/parties/reinstated.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
 import type { Delegate, Party } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
@@ -74,7 +77,11 @@ export const directoryHandlers = {
   async trackRecord(call, { id }) {
     const { state, live, ledger } = call.registry
     const isShown = (delegateId: string): boolean => maySeeParty(state, call.caller, requireParty(state, delegateId))
-    return inSlices(live.ranker.trackRecord(visibleParty(call, id).id, ledger.now(), isShown))
+    const party = visibleParty(call, id)
+    // A suspension is judged by the record that led to it, which the live ranking no longer reads.
+    const ranker = party.status === 'active' ? live.ranker : new IncrementalRanker(new Reinstated(state, id))
+    const record = await inSlices(ranker.trackRecord(id, ledger.now(), isShown))
+    return { ...record, summary: trackRecordInWords(party, record) }
   },
 
   listPrincipals({ registry, caller }, query) {

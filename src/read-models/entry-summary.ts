@@ -1,8 +1,11 @@
 // What each kind of entry says, in one line. The command prints the line, and the console links its references.
-import type { EntryView } from '../routes/log.ts'
-import type { Entry, EntryKind, EntryOf } from '../stored/entries.ts'
-import type { LoggedPolicy } from '../stored/policy.ts'
-import { plural } from './words.ts'
+import { blameFor } from '../contracts/rules/blame.ts'
+import type { EntryView } from '../protocol/routes/log.ts'
+import type { Entry, EntryKind, EntryOf } from '../protocol/stored/entries.ts'
+import type { LoggedPolicy } from '../protocol/stored/policy.ts'
+import { lateScoresInWords } from '../protocol/text/reports.ts'
+import { plural } from '../protocol/text/words.ts'
+import { resultOf, violationCodes } from '../state/observations/results.ts'
 
 /** Words that stand for something with a page of its own. */
 export type Reference = { text: string } & (
@@ -39,6 +42,28 @@ function policyInWords(policy: LoggedPolicy): string {
   return clauses(values.join(' '), ...scales.map(({ skill, benchmark }) => `${skill} pinned to ${benchmark}`))
 }
 
+function violationsInWords(entry: EntryOf<'observation'>): string {
+  const codes = violationCodes(entry).join(', ')
+  if (!codes) return ''
+  const { excused } = resultOf(entry, 0)
+  if (excused) return `; its input broke the contract (${codes}), so it is excused`
+  return blameFor(violationCodes(entry)).against.length > 0
+    ? `; it broke its contract (${codes}), so it counts as 0`
+    : `, with a violation that is not its fault (${codes})`
+}
+
+function reportInWords(entry: EntryOf<'observation'>): Summary {
+  const { task_id, score, error, late_scores, hops = [], step, fallback, corrects } = entry
+  const others = new Set(hops.flatMap(({ delegate_id }) => (delegate_id === entry.delegate_id ? [] : delegate_id)))
+  const remarks = [
+    step?.after.length ? `in a cascade, after ${step.after.join(' and ')}` : fallback && 'as a fallback',
+    others.size > 0 && `through ${[...others].join(' and ')}`,
+    late_scores ? `with late scores (${lateScoresInWords({ late_scores })})` : corrects && 'a correction',
+  ].flatMap((remark) => (remark ? `, ${remark}` : []))
+  const result = error ? `${error.category} error` : (score?.toFixed(3) ?? 'ungraded')
+  return line`${subject(entry)}: ${result} on task ${{ to: 'task', text: task_id }}${remarks}${violationsInWords(entry)}`
+}
+
 const SUMMARIES: { [K in EntryKind]: (entry: EntryOf<K>) => Summary } = {
   genesis: ({ origin }) => line`the log ${origin} begins`,
   enrolment: (entry) => line`${party(entry.id)} as ${clauses(entry.role, settingsOf(entry))}`,
@@ -52,12 +77,7 @@ const SUMMARIES: { [K in EntryKind]: (entry: EntryOf<K>) => Summary } = {
     const claims = capabilities.map(({ name, quality_score: score }) => (score ? `${name} (claims ${score})` : name))
     return line`${delegate(delegate_id)}, model ${clauses(model_version, ...claims)}`
   },
-  observation: (entry) => {
-    const { task_id, score, error, outcome, fallback, corrects } = entry
-    const result = error ? `${error.category} error` : (score?.toFixed(3) ?? outcome ?? 'ungraded')
-    const remarks = `${fallback ? ', as a fallback' : ''}${corrects ? ', a correction' : ''}`
-    return line`${subject(entry)}: ${result} on task ${{ to: 'task', text: task_id }}${remarks}`
-  },
+  observation: reportInWords,
   score: ({ task_id, aliases = [], name, score }) =>
     line`${name ?? 'score'} ${score.toFixed(3)} on ${task_id ? line`task ${{ to: 'task', text: task_id }}` : aliases.join(' or ')}`,
   attestation: (entry) => {
@@ -65,13 +85,22 @@ const SUMMARIES: { [K in EntryKind]: (entry: EntryOf<K>) => Summary } = {
     const tasks = plural(claim.sample_size, 'task') + (claim.benchmark ? ` of ${claim.benchmark}` : '')
     return line`${subject(entry)}: ${claim.quality_score.toFixed(3)} on ${tasks}, says ${{ to: 'issuer', text: issuer }} (${attestation(claim.id)})`
   },
-  revocation: (entry) => line`${subject(entry)}: ${attestation(entry.attestation_id)}`,
+  revocation: (entry) => {
+    const whose =
+      entry.by === entry.issuer
+        ? ['its own attestation']
+        : line`an attestation by ${{ to: 'issuer', text: entry.issuer }}`
+    return line`${subject(entry)}: ${party(entry.by)} revoked ${whose} (${attestation(entry.attestation_id)})`
+  },
   voiding: ({ id, count, since, until }) =>
     line`${plural(count, 'observation')} by ${party(id)}, from ${time(since)} to ${time(until)}`,
   retraction: (entry) => line`${subject(entry)}: ${plural(entry.results.length, 'result')} by ${party(entry.id)}`,
   policy: ({ policy }) => [policyInWords(policy)],
-  decision: ({ delegate_id, query: { skill, task_id }, basis }) =>
-    line`${delegate(delegate_id, skill)} for ${skill}${task_id ? `, task ${task_id}` : ''} (${{ to: 'decision', text: basis }})`,
+  decision: ({ delegate_id, fallbacks, expected, query: { skill, task_id }, basis }) => {
+    const steps = expected ? fallbacks.flatMap((id) => line`, then ${delegate(id, skill)}`) : []
+    const task = task_id ? `, task ${task_id}` : ''
+    return line`${delegate(delegate_id, skill)}${steps} for ${skill}${task} (${{ to: 'decision', text: basis }})`
+  },
   contract: ({ id }) => [id],
   erasure: ({ erased_index: index }) => line`the annex of ${{ to: 'entry', text: `entry ${index}`, index }}`,
   clock_correction: ({ first_index }) => [`the entries from ${first_index} on are read at this time`],
