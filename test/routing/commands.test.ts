@@ -32,7 +32,7 @@ test('the example ends up on the good delegate, and its log passes an audit', as
   expect(hops.map((hop) => hop.verification_status)).toEqual(['self_verified', 'self_verified'])
   expect(decisions).toHaveLength(2)
   for (const { receipt } of decisions) expect((await registry.admin.verify({ jws: receipt })).valid).toBe(true)
-  expect((await run(lineage)).stdout).toContain('budget_tokens_exceeded (by the registry)')
+  expect((await run(lineage)).stdout).toContain('budget_tokens_exceeded (by the registry; 6,200 tokens')
   expect((await run(report)).stdout).toMatch(/per_day +\d{4}-\d\d-\d\d +500[\s\S]*postcondition_failed/)
   expect(await run(['audit'])).toMatchObject({ code: 0, stdout: expect.stringContaining('The audit passed') })
 })

@@ -20,8 +20,8 @@ const failing =
 
 describe('recovery', () => {
   test.each([
-    ['runtime', ['a', 'a', 'b'], [0, 1, 0]],
-    ['transport', ['a', 'a', 'b'], [null, 1, null]],
+    ['runtime', ['a', 'a', 'b'], [0, 0, 1]],
+    ['transport', ['a', 'a', 'b'], [null, null, 1]],
     ['capability', ['a', 'b'], [0, 1]],
   ])('after a %s error it calls %j', async (category, called, scores) => {
     const { loop, router } = await live()

@@ -17,6 +17,7 @@ import { Filter } from '../parts/fields.tsx'
 import { Interval, IntervalLegend } from '../parts/interval.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
 import { flagPill, Tier } from '../parts/pills.tsx'
+import { Redirect } from '../parts/redirect.tsx'
 import { Empty, Loaded } from '../parts/states.tsx'
 import { Alarms } from '../sections/alarms.tsx'
 import { Badge } from '../sections/badge.tsx'
@@ -97,6 +98,7 @@ export function DelegatePage({ id }: { id: string }): VNode {
   const { party, readsHistoryOf } = useViewer()
   const load = useLoad(() => (party ? api.getPrincipal({ id }) : findListed(id)), [id])
   const { data: delegate } = load
+  if (delegate && delegate.role !== 'delegate') return <Redirect href={to.party(id)} />
   const skills = delegate?.skills ?? []
   const skill = query.skill || skills[0]
   const actions = delegate && (

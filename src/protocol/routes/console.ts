@@ -4,7 +4,7 @@ import { Filters, Placing, Quality, Scale } from '../rankings.ts'
 import { ENTRY_KINDS } from '../stored/entries.ts'
 import { Count, Id, LogIndex, Time } from '../values.ts'
 import { EntryView } from './log.ts'
-import { EVERYONE, Notes, nextCursor, OVERSEERS, paging, type Routes } from './route.ts'
+import { EVERYONE, Notes, nextCursor, OVERSEERS, paging, type Routes, Search } from './route.ts'
 
 export const LeaderboardRow = Placing.omit({ lineage: true })
 export type LeaderboardRow = z.infer<typeof LeaderboardRow>
@@ -31,7 +31,7 @@ export const consoleRoutes = {
     summary: 'A ranking without its lineage. A search keeps the rank that each delegate has among all of them',
     roles: EVERYONE,
     input: Filters.omit({ delegates: true }).extend({
-      search: Id.optional().describe('Part of the id, in any case'),
+      search: Search.optional().describe('Part of the id, in any case'),
       delegate_id: Id.optional().describe('Only this delegate'),
       as_of: Time.optional(),
       offset: Count.optional(),
@@ -61,7 +61,10 @@ export const consoleRoutes = {
     summary: 'Entries, newest first, without annexes or proofs. A search that finds little returns short pages',
     roles: OVERSEERS,
     input: z.strictObject({
-      search: Id.optional().describe('Part of any id in the entry, in any case'),
+      search: Search.optional().describe(
+        'Part of any id in the entry, in any case. An entry whose number it is comes first',
+      ),
+      exact: z.boolean().optional().describe('Match only whole ids, in their own case'),
       kind: z.enum(ENTRY_KINDS).optional(),
       ...paging,
     }),

@@ -3,6 +3,7 @@ import { ViolationCode } from '../contracts.ts'
 import { ERROR_CATEGORIES, SEVERITIES } from '../errors.ts'
 import { ErrorReport, Provenance } from '../ldp/documents.ts'
 import { LIMITS } from '../limits.ts'
+import { Runs } from '../rankings.ts'
 import { Subject } from '../stored/claims.ts'
 import { Attempt, usage } from '../stored/entries.ts'
 import { Digest, TASK_RESULT_LIMITS, TaskResult } from '../stored/task-results.ts'
@@ -94,6 +95,8 @@ export const AttestationView = Subject.extend({
   logged_at: Time,
   log_index: LogIndex,
   revocation_index: LogIndex.optional(),
+  runs: Runs,
+  results_readable: z.boolean().describe('It was made with per-task results, which the caller may read'),
   jws: z.string(),
 })
 export type AttestationView = z.infer<typeof AttestationView>

@@ -4,7 +4,18 @@ import { TrackRecord } from '../rankings.ts'
 import { PublicJwk } from '../stored/claims.ts'
 import { Accreditation, PartyStatus, Skills } from '../stored/entries.ts'
 import { ATTESTED_CLAIM_TYPES, Count, Id, LogIndex, Role, Text, Time } from '../values.ts'
-import { ADMIN, EVERYONE, NoInput, nextCursor, paging, type Routes, WRITERS, Written } from './route.ts'
+import {
+  ADMIN,
+  EVERYONE,
+  NoInput,
+  nextCursor,
+  paging,
+  type Routes,
+  Search,
+  Summary,
+  WRITERS,
+  Written,
+} from './route.ts'
 
 export const Principal = z.object({
   id: Id,
@@ -55,7 +66,7 @@ const settings = {
 }
 const search = {
   status: PartyStatus.optional().describe('By default, any but `removed`'),
-  search: Id.optional().describe('Part of the id, in any case'),
+  search: Search.optional().describe('Part of the id, in any case'),
   ...paging,
 }
 
@@ -158,7 +169,7 @@ export const partyRoutes = {
     summary: "How an issuer's or a router's scores compare with everyone else's on the same delegates",
     roles: ['admin', 'issuer', 'router', 'auditor'],
     input: party,
-    reply: TrackRecord,
+    reply: TrackRecord.extend({ summary: Summary }),
   },
   putCard: {
     method: 'PUT',

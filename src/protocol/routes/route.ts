@@ -27,6 +27,11 @@ export const TEXT = 'text/plain; charset=utf-8'
 export const NoInput = z.strictObject({})
 export const Written = z.object({ log_index: LogIndex })
 /** What the caller should know about a write that succeeded. */
+export const Summary = z.array(z.string()).describe('The same in plain words, a sentence each')
+
+/** Pasted text often has space around it. */
+export const Search = z.string().trim().max(LIMITS.idLength)
+
 export const Notes = z.array(z.string())
 
 export const paging = {

@@ -11,6 +11,7 @@ import { contractHandlers } from './contracts/contracts.ts'
 import { importHandlers } from './imports/imports.ts'
 import { identityHandlers } from './integrations/identities.ts'
 import { integrationHandlers } from './integrations/integrations.ts'
+import { feedHandlers } from './log/feed.ts'
 import { historyHandlers } from './log/history.ts'
 import { logHandlers } from './log/log.ts'
 import { observationHandlers } from './observations/observations.ts'
@@ -53,6 +54,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...decisionHandlers,
   decideBatch,
   ...historyHandlers,
+  ...feedHandlers,
   ...logHandlers,
   ...statusListHandlers,
   ...healthHandlers,
