@@ -16,6 +16,7 @@ import { sourceHandlers } from './following/sources.ts'
 import { importHandlers } from './imports/imports.ts'
 import { identityHandlers } from './integrations/identities.ts'
 import { integrationHandlers } from './integrations/integrations.ts'
+import { feedHandlers } from './log/feed.ts'
 import { historyHandlers } from './log/history.ts'
 import { logHandlers } from './log/log.ts'
 import { observationHandlers } from './observations/observations.ts'
@@ -74,6 +75,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...decisionHandlers,
   decideBatch,
   ...historyHandlers,
+  ...feedHandlers,
   ...logHandlers,
   ...statusListHandlers,
   ...outsideListHandlers,
