@@ -10,7 +10,7 @@ import { lineage } from './audit/task-trace.ts'
 import { compare } from './comparisons/compare.ts'
 import { listVersions } from './comparisons/list-versions.ts'
 import { contractHandlers } from './contracts/contracts.ts'
-import { feedHandlers } from './following/feed.ts'
+import { issuerFeedHandlers } from './following/feed.ts'
 import { mirror } from './following/mirroring.ts'
 import { sourceHandlers } from './following/sources.ts'
 import { importHandlers } from './imports/imports.ts'
@@ -88,7 +88,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...explanationHandlers,
   ...impactHandlers,
   ...relayJobHandlers,
-  ...feedHandlers,
+  ...issuerFeedHandlers,
   ...sourceHandlers,
   mirror,
 }

@@ -83,7 +83,7 @@ async function withResults(call: Call, { found, next }: Stretch): Promise<Stretc
   return { found, next, results }
 }
 
-export const feedHandlers = {
+export const issuerFeedHandlers = {
   listIssuers(call, query) {
     const keep = (party: Party): boolean => isFollowable(call, party) && isListed(party)
     const { page, next_cursor } = pageOf(call.registry.state.parties.values, keep, query)
