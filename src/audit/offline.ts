@@ -38,7 +38,7 @@ const CHECKS = {
   receipt: ['format', 'proof', 'signature', 'logged'],
 }
 
-const SAME_LOG = 'whether the registry shows everyone this same log'
+export const SAME_LOG = 'whether the registry shows everyone this same log'
 const CANNOT_KNOW = {
   attestation: [
     'whether it has since been revoked or superseded',

@@ -15,11 +15,18 @@ export const signCheckpoint = ({ origin, size, root }: Checkpoint, signer: NoteS
 
 export function openCheckpoint(note: string, vkey: string): Checkpoint {
   const key = parseVerifierKey(vkey)
-  const lines = openNote(note, key, 'the checkpoint').slice(0, -1).split('\n')
+  const checkpoint = readCheckpoint(openNote(note, key, 'the checkpoint'))
+  const { origin } = checkpoint
+  if (origin !== key.name) refuse(`the checkpoint's origin is ${quote(origin)}, but the key is for ${quote(key.name)}`)
+  return checkpoint
+}
+
+/** What a note's text states. Nothing is verified. */
+export function readCheckpoint(text: string): Checkpoint {
+  const lines = text.slice(0, -1).split('\n')
   const [origin, size, root] = lines
   if (!origin || !size || !root || lines.includes('')) {
     refuse('the checkpoint must have an origin, a size and a root, a line each, and no empty line')
   }
-  if (origin !== key.name) refuse(`the checkpoint's origin is ${quote(origin)}, but the key is for ${quote(key.name)}`)
   return { origin, size: readDecimal(size, "the checkpoint's size"), root: readHash(root, "the checkpoint's root") }
 }

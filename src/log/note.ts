@@ -8,7 +8,6 @@ import { verify } from '../platform/ed25519.ts'
 import { fail, quote } from '../protocol/errors.ts'
 import { asWritten, readBase64, refuse } from './text.ts'
 
-const ED25519_TYPE = Uint8Array.of(1)
 const KEY_ID_SIZE = 4
 const MAX_SIGNATURES = 100
 const KEY_NAME = /^[^\s+\p{Cc}\p{Cs}]+$/u
@@ -22,33 +21,60 @@ export interface VerifierKey {
   publicKey: Uint8Array
 }
 
-function keyIdOf(name: string, publicKey: Uint8Array): Uint8Array {
+/** A signature type of the signed-note format, and the words for it in messages. */
+export interface KeyKind {
+  type: number
+  owner: string
+  source: string
+  algorithm: string
+}
+
+const LOG_KEY: KeyKind = { type: 1, owner: 'log', source: '/log/key serves it', algorithm: 'an Ed25519 key' }
+
+export interface NoteSignature {
+  name: string
+  keyId: Uint8Array
+  /** What follows the key id. */
+  bytes: Uint8Array
+  /** As it was written, with its newline. */
+  line: string
+}
+
+/** A note whose form has been checked, but none of its signatures. */
+export interface Note {
+  text: string
+  signatures: NoteSignature[]
+}
+
+function keyIdOf(name: string, publicKey: Uint8Array, { type, owner }: KeyKind = LOG_KEY): Uint8Array {
   if (!KEY_NAME.test(name)) {
     fail(
       'INVALID_KEY',
-      `a log's name must not be empty, or hold spaces, "+" or control characters (got ${quote(name)})`,
+      `a ${owner}'s name must not be empty, or hold spaces, "+" or control characters (got ${quote(name)})`,
     )
   }
-  return sha256(concatBytes(utf8(`${name}\n`), ED25519_TYPE, publicKey)).subarray(0, KEY_ID_SIZE)
+  return sha256(concatBytes(utf8(`${name}\n`), Uint8Array.of(type), publicKey)).subarray(0, KEY_ID_SIZE)
 }
 
-export const verifierKey = (name: string, publicKey: Uint8Array): string =>
-  `${name}+${bytesToHex(keyIdOf(name, publicKey))}+${toBase64(concatBytes(ED25519_TYPE, publicKey))}`
+export const verifierKey = (name: string, publicKey: Uint8Array, kind = LOG_KEY): string =>
+  `${name}+${bytesToHex(keyIdOf(name, publicKey, kind))}+${toBase64(concatBytes(Uint8Array.of(kind.type), publicKey))}`
 
 /** No message repeats the key, in case a private one was pasted. */
-export function parseVerifierKey(vkey: string): VerifierKey {
-  const [, name, id, encoded] = /^([^+]+)\+([\da-f]{8})\+(.{44})$/i.exec(vkey.trim()) ?? []
-  if (!name || !id || !encoded)
-    fail('INVALID_KEY', 'the log key must be written name+keyid+base64, as /log/key serves it')
-  const typed = readBase64(encoded, 'the last part of the log key', 'INVALID_KEY')
-  if (typed[0] !== ED25519_TYPE[0] || typed.length !== 33) fail('INVALID_KEY', 'the log key is not an Ed25519 key')
+export function parseKeyOfKind(vkey: string, kind: KeyKind): VerifierKey {
+  const what = `the ${kind.owner} key`
+  const [, name, id, encoded] = /^([^+]+)\+([\da-f]{8})\+(.{44,})$/i.exec(vkey.trim()) ?? []
+  if (!name || !id || !encoded) fail('INVALID_KEY', `${what} must be written name+keyid+base64, as ${kind.source}`)
+  const typed = readBase64(encoded, `the last part of ${what}`, 'INVALID_KEY')
+  if (typed[0] !== kind.type || typed.length !== 33) fail('INVALID_KEY', `${what} is not ${kind.algorithm}`)
   const publicKey = typed.subarray(1)
-  const keyId = keyIdOf(name, publicKey)
+  const keyId = keyIdOf(name, publicKey, kind)
   if (bytesToHex(keyId) !== id.toLowerCase()) {
-    fail('INVALID_KEY', "the log key's id does not fit its name and key: check that it was copied whole")
+    fail('INVALID_KEY', `${what}'s id does not fit its name and key: check that it was copied whole`)
   }
   return { name, keyId, publicKey }
 }
+
+export const parseVerifierKey = (vkey: string): VerifierKey => parseKeyOfKind(vkey, LOG_KEY)
 
 /** `text` ends with a newline. */
 export function signNote(text: string, name: string, signer: NoteSigner): string {
@@ -65,32 +91,47 @@ export function openNote(note: string, key: VerifierKey, what = 'the note'): str
   const known = opened.get(cacheKey)
   if (known !== undefined) return known
 
-  const { text, signatures } = splitNote(written, key, what)
+  const read = readNote(written, what)
+  const { text } = read
+  const signatures = signaturesBy(read, key)
   const keyName = quote(`${key.name}+${bytesToHex(key.keyId)}`)
   if (signatures.length === 0) refuse(`${what} is not signed by the key ${keyName}: it may be from another log`)
-  for (const signature of signatures) {
-    if (signature.length === 64 && verify(signature, utf8(text), key.publicKey, { zip215: false })) continue
+  for (const { bytes } of signatures) {
+    if (isSignature(bytes, utf8(text), key)) continue
     refuse(`${what} has a bad signature by the key ${keyName}: it was changed after signing, or forged`)
   }
   opened.set(cacheKey, text)
   return text
 }
 
-/** Checks the form of every signature, and returns those that name `key`. */
-function splitNote(note: string, key: VerifierKey, what: string): { text: string; signatures: Uint8Array[] } {
+export const isSignature = (signature: Uint8Array, message: Uint8Array, { publicKey }: VerifierKey): boolean =>
+  signature.length === 64 && verify(signature, message, publicKey, { zip215: false })
+
+/** The signatures that name `key`. They are not verified. */
+export const signaturesBy = ({ signatures }: Note, key: VerifierKey): NoteSignature[] =>
+  signatures.filter(({ name, keyId }) => name === key.name && equalBytes(keyId, key.keyId))
+
+/** The note, written without the signatures of any other key. */
+export function signedOnlyBy(note: Note, keys: VerifierKey[]): string {
+  const lines = new Set(keys.flatMap((key) => signaturesBy(note, key)).map(({ line }) => line))
+  return `${note.text}\n${[...lines].join('')}`
+}
+
+export function readNote(given: string, what = 'the note'): Note {
+  const note = asWritten(given, what)
   if (FORBIDDEN_CHARACTER.test(note)) refuse(`${what} holds a control character or an unpaired surrogate`)
   const blank = note.lastIndexOf('\n\n')
   if (blank < 0) refuse(`${what} has no signatures: a blank line and a line starting "— " must follow its text`)
   const lines = note.slice(blank + 2, -1).split('\n')
   if (lines.length > MAX_SIGNATURES) refuse(`${what} has more than ${MAX_SIGNATURES} signatures`)
-  const signatures = lines.flatMap((line) => {
+  // Anyone can repeat a good line, and each copy would cost a verification.
+  const signatures = [...new Set(lines)].map((line) => {
     const [, name = '', encoded = ''] = /^— (\S+) (\S+)$/.exec(line) ?? []
     if (!KEY_NAME.test(name))
       refuse(`${what} has a signature line that is not "— name base64" in UTF-8: ${quote(line)}`)
     const bytes = readBase64(encoded, `a signature of ${what}`)
     if (bytes.length <= KEY_ID_SIZE) refuse(`a signature of ${what} is cut short`)
-    const isOwn = name === key.name && equalBytes(bytes.subarray(0, KEY_ID_SIZE), key.keyId)
-    return isOwn ? [bytes.subarray(KEY_ID_SIZE)] : []
+    return { name, keyId: bytes.subarray(0, KEY_ID_SIZE), bytes: bytes.subarray(KEY_ID_SIZE), line: `${line}\n` }
   })
   return { text: note.slice(0, blank + 1), signatures }
 }

@@ -5,6 +5,7 @@ import { HASH_SIZE, isSize } from './merkle.ts'
 
 /** Room for a hundred post-quantum cosignatures. */
 const MAX_LENGTH = 512 * 1024
+const MAX_HASHES = 63
 
 export function refuse(message: string): never {
   fail('INVALID_PROOF', message)
@@ -30,6 +31,11 @@ export function readHash(text: string, what: string): Uint8Array {
   const hash = readBase64(text, what)
   if (hash.length !== HASH_SIZE) refuse(`${what} must be ${HASH_SIZE} bytes, not ${hash.length}`)
   return hash
+}
+
+export function readProofLines(lines: readonly string[]): Uint8Array[] {
+  if (lines.length > MAX_HASHES) refuse(`the proof has more than ${MAX_HASHES} hashes`)
+  return lines.map((line, i) => readHash(line, `hash ${i + 1} of the proof`))
 }
 
 export function readDecimal(text: string, what: string): number {

@@ -3,10 +3,9 @@ import { toBase64 } from '#platform'
 import { quote } from '../protocol/errors.ts'
 import { type Checkpoint, openCheckpoint } from './checkpoint.ts'
 import { leafHash, verifyInclusion } from './merkle.ts'
-import { asWritten, readBase64, readDecimal, readHash, refuse } from './text.ts'
+import { asWritten, readBase64, readDecimal, readProofLines, refuse } from './text.ts'
 
 const HEADER = 'c2sp.org/tlog-proof@v1'
-const MAX_HASHES = 63
 
 export interface TlogProof {
   index: number
@@ -34,10 +33,9 @@ export function parseProof(text: string): TlogProof {
     lines[0]?.startsWith(`${name} `) ? lines.shift()?.slice(name.length + 1) : undefined
   const extra = take('extra')
   const index = take('index') ?? refuse('the proof has no "index" line before its hashes')
-  if (lines.length > MAX_HASHES) refuse(`the proof has more than ${MAX_HASHES} hashes`)
   return {
     index: readDecimal(index, "the proof's index"),
-    hashes: lines.map((line, i) => readHash(line, `hash ${i + 1} of the proof`)),
+    hashes: readProofLines(lines),
     checkpoint: written.slice(blank + 2),
     extra: extra === undefined ? undefined : readBase64(extra, 'the proof\'s "extra" line'),
   }

@@ -12,6 +12,7 @@ import { normalLogKey } from '../../audit/reading/log-key.ts'
 import { leafText } from '../../audit/reading/strict-entry.ts'
 import type { Client } from '../../client/client.ts'
 import { isExtension } from '../../client/history.ts'
+import type { QuorumRequest } from '../../client/witnessing.ts'
 import type { Checkpoint } from '../../log/checkpoint.ts'
 import { Frontier } from '../../log/frontier.ts'
 import { leafHash } from '../../log/merkle.ts'
@@ -20,11 +21,13 @@ import { fail } from '../../protocol/errors.ts'
 import { parseJson } from '../../protocol/parse.ts'
 import { ENTRY_VERSION } from '../../protocol/stored/entries.ts'
 import { requireKnownEntry } from '../../protocol/stored/versions.ts'
+import type { Witnessing } from '../../protocol/witnessing.ts'
 import { lockFile } from '../../store/sqlite/lock.ts'
 import { ExportFolder } from './export-folder.ts'
 import { ExportWriter } from './export-writer.ts'
 import { liveSource, requireOverseer } from './live.ts'
 import type { ShowProgress } from './resources.ts'
+import { exportCosignatures } from './witnesses.ts'
 
 export interface Exported {
   dir: string
@@ -32,6 +35,7 @@ export interface Exported {
   log_size: number
   added: number
   annexes_erased: number
+  witnessing?: Witnessing
 }
 
 async function requireSameLog(folder: ExportFolder, logKey: string): Promise<void> {
@@ -104,6 +108,7 @@ export async function exportLog(
   dir: string,
   onProgress: ShowProgress,
   pinned?: string,
+  quorum?: QuorumRequest,
 ): Promise<Exported> {
   await requireOverseer(client)
   const logKey = normalLogKey(pinned ?? (await client.logKey()))
@@ -113,7 +118,7 @@ export async function exportLog(
   const path = join(folder.path, '.lock')
   const lock = lockFile(path, 0, `another export is being written to ${folder.path}: wait for it to end`)
   try {
-    return await addToExport(client, folder, logKey, onProgress)
+    return await addToExport(client, folder, logKey, onProgress, quorum)
   } finally {
     // Removed while it is held, so that no later run's lock is. Windows keeps an open file, which does no harm.
     await rm(path).catch(() => {})
@@ -126,6 +131,7 @@ async function addToExport(
   folder: ExportFolder,
   logKey: string,
   onProgress: ShowProgress,
+  quorum?: QuorumRequest,
 ): Promise<Exported> {
   const source = liveSource(client)
   const first = await latestCheckpoint(source, logKey)
@@ -146,5 +152,13 @@ async function addToExport(
   })
   for (const tile of partialTiles(frontier)) await writer.addHashes(tile)
   const annexes_erased = await writer.commit(signed)
-  return { dir: folder.path, log_key: logKey, log_size: frontier.size, added: frontier.size - oldSize, annexes_erased }
+  const witnessing = await exportCosignatures(client, folder, signed, logKey, quorum)
+  return {
+    dir: folder.path,
+    log_key: logKey,
+    log_size: frontier.size,
+    added: frontier.size - oldSize,
+    annexes_erased,
+    witnessing,
+  }
 }

@@ -5,14 +5,17 @@ import type { Audited, AuditOptions } from '../../audit/audit.ts'
 import type { KnownCheckpoint } from '../../audit/checks/tree.ts'
 import { latestCheckpoint } from '../../audit/reading/follow.ts'
 import type { Client } from '../../client/client.ts'
+import type { QuorumRequest } from '../../client/witnessing.ts'
 import { openCheckpoint } from '../../log/checkpoint.ts'
 import { within } from '../../protocol/errors.ts'
 import { toTime } from '../../protocol/values.ts'
+import type { Witnessing } from '../../protocol/witnessing.ts'
 import { gatherAnswers } from './answers.ts'
 import { ExportFolder } from './export-folder.ts'
 import { liveSource, requireOverseer } from './live.ts'
 import { lastAudited, type PinnedKey, pinLogKey, remember } from './pinned-keys.ts'
 import { runAudit, type ShowProgress } from './resources.ts'
+import { requireWitnessedExport, requireWitnessedLive } from './witnesses.ts'
 
 export interface AuditRequest {
   logKey?: string
@@ -20,6 +23,8 @@ export interface AuditRequest {
   checkpoints: string[]
   /** The export is known to be older than the checkpoint last audited. */
   older?: boolean
+  /** The witnesses that must have cosigned every entry. */
+  quorum?: QuorumRequest
   onProgress: ShowProgress
 }
 
@@ -36,6 +41,7 @@ export interface AuditReport {
   clock_corrections: { log_index: number; by: string; first_index: number; at: string; dated_until: string }[]
   rankings?: number
   status_lists?: number
+  witnessing?: Witnessing
   notes: string[]
 }
 
@@ -79,7 +85,8 @@ export async function auditExport(dir: string, request: AuditRequest): Promise<A
   const witnessed = await readCheckpoints(request.checkpoints, logKey)
   if (last) witnessed.push(last.size > size ? { ...last, name: `${last.name}, which --older sets aside,` } : last)
   const audited = await runAudit(request.onProgress, { source, logKey, witnessed })
-  const report = await passed(source.path, pin, audited, last)
+  const witnessing = request.quorum && (await requireWitnessedExport(source, audited, logKey, request.quorum))
+  const report = { ...(await passed(source.path, pin, audited, last)), witnessing }
   if (last !== known)
     report.notes.push(`It was not compared with the checkpoint last audited, of ${known?.size} entries.`)
   return report
@@ -103,6 +110,8 @@ export async function auditRegistry(client: Client, request: AuditRequest): Prom
   })
   const audited = await audit((_, replayed) => answers.see(replayed))
   answers.finish(audited.state)
+  const cosigned = request.quorum && (await requireWitnessedLive(client, audited, logKey, request.quorum))
+  notes.push(...(cosigned?.notes ?? []))
   const report = await passed(client.url, pin, audited, last)
-  return { ...report, ...answers.checked, notes: [...report.notes, ...notes] }
+  return { ...report, ...answers.checked, witnessing: cosigned?.witnessing, notes: [...report.notes, ...notes] }
 }

@@ -31,6 +31,10 @@ export const HistoryQuery = z.strictObject({
 })
 export type HistoryQuery = z.infer<typeof HistoryQuery>
 
+export const MAX_WITNESSES = 32
+
+const WitnessKey = z.string().max(512)
+
 const entry = z.strictObject({ index: LogIndex })
 
 export const logRoutes = {
@@ -77,9 +81,15 @@ export const logRoutes = {
   getProof: {
     method: 'GET',
     path: '/v1/entries/{index}/proof',
-    summary: 'A C2SP `.tlog-proof`, whose `extra` line holds the entry',
+    summary: 'A C2SP `.tlog-proof`, whose `extra` line holds the entry. It carries cosignatures once the entry has any',
     roles: EVERYONE,
-    input: entry,
+    input: entry.extend({
+      witness: z
+        .array(WitnessKey)
+        .max(MAX_WITNESSES)
+        .optional()
+        .describe('The names or keys of witnesses that must all have cosigned its checkpoint'),
+    }),
     reply: z.string(),
     media: TEXT,
   },
@@ -94,11 +104,40 @@ export const logRoutes = {
   checkpoint: {
     method: 'GET',
     path: '/log/checkpoint',
-    summary: 'A signed C2SP checkpoint that covers every acknowledged write',
+    summary: 'A signed C2SP checkpoint that covers every acknowledged write, with any cosignatures that it has yet',
     roles: 'public',
     input: NoInput,
     reply: z.string(),
     media: TEXT,
+  },
+  cosignedCheckpoints: {
+    method: 'GET',
+    path: '/log/cosigned',
+    summary: 'The latest checkpoint that each set of witnesses has cosigned, newest first',
+    roles: EVERYONE,
+    visitors: true,
+    input: NoInput,
+    reply: z.object({
+      log_size: Count,
+      checkpoints: z.array(
+        z.object({
+          size: Count,
+          checkpoint: z.string().describe("The signed note, with the log's signature and the cosignatures"),
+          witnesses: z.array(z.object({ name: z.string(), key: z.string(), cosigned_at: Time })),
+        }),
+      ),
+    }),
+  },
+  addCosignature: {
+    method: 'POST',
+    path: '/v1/relay/cosignatures',
+    summary: "Keep a witness's cosignature of a checkpoint of this log, if it verifies. Nothing is logged",
+    roles: ADMIN,
+    input: z.strictObject({
+      checkpoint: z.string().max(65_536).describe("The signed note, with the witness's line after the log's"),
+      witness_key: WitnessKey,
+    }),
+    reply: z.object({ size: Count }),
   },
   logKey: {
     method: 'GET',
@@ -112,8 +151,10 @@ export const logRoutes = {
   tile: {
     method: 'GET',
     path: '/log/tile/{path}',
-    summary: 'A C2SP tile of hashes (`0/000`) or bundle of entries (`entries/000.p/7`)',
-    roles: OVERSEERS,
+    summary:
+      'A C2SP tile of hashes (`0/000`) or bundle of entries (`entries/000.p/7`). Only admins and auditors may read entries',
+    roles: EVERYONE,
+    visitors: true,
     input: z.strictObject({ path: z.string().max(64) }),
     reply: z.custom<Uint8Array>(),
     media: 'application/octet-stream',
@@ -132,6 +173,7 @@ export const logRoutes = {
     path: '/log/consistency',
     summary: 'The proof that the log at `size` extends the log at `old_size`',
     roles: EVERYONE,
+    visitors: true,
     input: z.strictObject({ old_size: Count.min(1), size: Count.min(1) }),
     reply: z.object({ old_size: Count, size: Count, proof: z.array(z.string()) }),
   },

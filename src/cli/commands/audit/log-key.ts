@@ -9,3 +9,9 @@ export async function readLogKey(given: string | undefined): Promise<string | un
   if (given === undefined || (given.includes('+') && !existsSync(given))) return given
   return (await import('../../input.ts')).readText(given)
 }
+
+/** Each of `given` is a verifier key, or a file with one on each line. */
+export async function readKeys(given: string[]): Promise<string[]> {
+  const texts = await Promise.all(given.map(readLogKey))
+  return texts.flatMap((text = '') => text.split(/\s+/))
+}

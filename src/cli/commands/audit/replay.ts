@@ -5,8 +5,10 @@ import { addCommand, collect, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { details, indented, type Lines, plural, show, withProgress } from '../../output.ts'
 import { logKeyOption, readLogKey } from './log-key.ts'
+import { addQuorumOptions, type QuorumOptions, readQuorum } from './quorum-options.ts'
+import { witnessingRows } from './witnessing-rows.ts'
 
-interface AuditOptions extends JsonOption {
+interface AuditOptions extends JsonOption, QuorumOptions {
   dir?: string
   logKey?: string
   checkpoint?: string[]
@@ -23,6 +25,7 @@ function auditLines(report: AuditReport): Lines {
     ['log key', `${report.log_key} (${PINNED[report.log_key_from]})`],
     ['root', report.root],
     ['extends', report.extends && `the ${plural(report.extends, 'entry', 'entries')} last audited`],
+    ...witnessingRows(report.witnessing),
     ['checked', checked],
     ['recomputed', plural(entries.decision ?? 0, 'decision')],
     ['erasures', entries.erasure],
@@ -39,30 +42,35 @@ async function audit({ dir, older, checkpoint: checkpoints = [], ...options }: A
   const { auditExport, auditRegistry } = await import('../../../hosts/auditor/run.ts')
   if (older && dir === undefined) fail('INVALID_REQUEST', '--older goes with --dir: a live registry may never go back')
   const logKey = await readLogKey(options.logKey)
+  const quorum = await readQuorum(options)
   const report = await withProgress('Entries', async (onProgress) => {
-    const request = { logKey, checkpoints, older, onProgress }
+    const request = { logKey, checkpoints, older, quorum, onProgress }
     return dir === undefined ? auditRegistry(await connect(), request) : auditExport(dir, request)
   })
   show(options, report, () => auditLines(report), report.notes)
 }
 
-async function exportTo(dir: string, options: JsonOption & { logKey?: string }): Promise<void> {
+async function exportTo(dir: string, options: JsonOption & QuorumOptions & { logKey?: string }): Promise<void> {
   const { exportLog } = await import('../../../hosts/auditor/export.ts')
   const [client, logKey] = [await connect(), await readLogKey(options.logKey)]
-  const result = await withProgress('Entries', (onProgress) => exportLog(client, dir, onProgress, logKey))
+  const quorum = await readQuorum(options)
+  const result = await withProgress('Entries', (onProgress) => exportLog(client, dir, onProgress, logKey, quorum))
   const erased =
     result.annexes_erased > 0 ? `, and removed ${plural(result.annexes_erased, 'erased annex', 'erased annexes')}` : ''
   show(options, result, () => [
     `Added ${plural(result.added, 'entry', 'entries')}${erased}. ${result.dir} now holds ${result.log_size.toLocaleString('en')}.`,
+    indented(details(witnessingRows(result.witnessing))),
     `Check it with: vouchlog audit --dir ${dir}`,
   ])
 }
 
 export function addReplayCommands(program: Command): void {
-  addCommand(program, 'audit', 'replay the whole log: every hash, signature, authority and routing decision', [
-    'vouchlog audit',
-    'vouchlog audit --dir export --log-key log.key',
-  ])
+  const auditCommand = addCommand(
+    program,
+    'audit',
+    'replay the whole log: every hash, signature, authority and routing decision',
+    ['vouchlog audit', 'vouchlog audit --dir export --log-key log.key', 'vouchlog audit --witness witness.key'],
+  )
     .option('--dir <dir>', 'audit an export, with no network')
     .addOption(logKeyOption('the key to trust, instead of the first one seen'))
     .option(
@@ -71,11 +79,10 @@ export function addReplayCommands(program: Command): void {
       collect,
     )
     .option('--older', 'the export is known to be older than the log last audited here')
-    .action(audit)
+  addQuorumOptions(auditCommand).action(audit)
 
-  addCommand(program, 'export <dir>', 'write the log as static files, adding only what is new', [
+  const exportCommand = addCommand(program, 'export <dir>', 'write the log as static files, adding only what is new', [
     'vouchlog export export',
-  ])
-    .addOption(logKeyOption('refuse any log but this'))
-    .action(exportTo)
+  ]).addOption(logKeyOption('refuse any log but this'))
+  addQuorumOptions(exportCommand).action(exportTo)
 }

@@ -1,15 +1,20 @@
 import { writeFile } from 'node:fs/promises'
 import type { Command } from 'commander'
 import type { OfflineVerdict } from '../../../audit/offline.ts'
+import type { Client } from '../../../client/client.ts'
+import type { QuorumRequest } from '../../../client/witnessing.ts'
 import { fail } from '../../../protocol/errors.ts'
 import type { Verification } from '../../../protocol/routes/evidence.ts'
 import { asOf } from '../../../protocol/text/dates.ts'
+import type { Witnessing } from '../../../protocol/witnessing.ts'
 import { addCommand, asDateOrTime, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { details, indented, type Lines, note, show } from '../../output.ts'
 import { logKeyOption, readLogKey } from './log-key.ts'
+import { addQuorumOptions, type QuorumOptions, readQuorum } from './quorum-options.ts'
+import { witnessingRows } from './witnessing-rows.ts'
 
-interface VerifyOptions extends JsonOption {
+interface VerifyOptions extends JsonOption, QuorumOptions {
   proof?: string
   logKey?: string
   saveProof?: string
@@ -40,24 +45,46 @@ async function offline(jws: string, options: VerifyOptions): Promise<OfflineVerd
     import('../../input.ts'),
   ])
   const now = options.asOf === undefined ? Date.now() : Date.parse(options.asOf)
-  return verifyOffline(jws, { proof: await readText(options.proof), logKey, now })
+  const [proof, request] = [await readText(options.proof), await readQuorum(options)]
+  const verdict = await verifyOffline(jws, { proof, logKey, now })
+  if (!request) return verdict
+  const { withQuorum } = await import('../../../audit/witnessed-verdict.ts')
+  return withQuorum(verdict, jws, { proof, logKey, quorum: { ...request, now: Date.now() } })
 }
 
-async function online(jws: string, { asOf: as_of, saveProof }: VerifyOptions): Promise<Verification> {
-  const client = await connect()
-  const verdict = await client.verify({ jws, as_of })
+/** The registry's verdict with the witnesses' check added, and the proof that was checked. */
+async function witnessed(
+  client: Client,
+  jws: string,
+  given: Verification,
+  request: QuorumRequest,
+): Promise<{ verdict: Verification; proof?: string }> {
+  const [{ withQuorum }, { quorumNow, witnessedProof }, logKey] = await Promise.all([
+    import('../../../audit/witnessed-verdict.ts'),
+    import('../../../client/witnessing.ts'),
+    client.logKey(),
+  ])
+  const index = given.valid ? given.log_index : undefined
+  const proof = index === undefined ? undefined : await witnessedProof(client, index, logKey, request)
+  return { verdict: withQuorum(given, jws, { proof, logKey, quorum: quorumNow(request) }), proof }
+}
+
+async function online(jws: string, { asOf: as_of, saveProof, ...options }: VerifyOptions): Promise<Verification> {
+  const [client, request] = [await connect(), await readQuorum(options)]
+  const given = await client.verify({ jws, as_of })
+  const { verdict, proof } = request ? await witnessed(client, jws, given, request) : { verdict: given }
   if (saveProof === undefined) return verdict
   if (verdict.log_index === undefined) {
     note('It is not in the log, so there is no proof to save.')
     process.exitCode = 1
   } else {
-    await writeFile(saveProof, await client.getProof({ index: verdict.log_index }))
+    await writeFile(saveProof, proof ?? (await client.getProof({ index: verdict.log_index })))
     note(`Saved its proof as ${saveProof}.`)
   }
   return verdict
 }
 
-function verdictLines(verdict: Partial<Verification & OfflineVerdict>): Lines {
+function verdictLines(verdict: Partial<Verification & OfflineVerdict & { witnessing: Witnessing }>): Lines {
   const { valid, error, cannot_know = [], checks = [] } = verdict
   const subject = valid ? (verdict.payload?.credentialSubject as Record<string, unknown> | undefined) : undefined
   const named = (result: string): string => checks.flatMap((one) => (one.result === result ? one.check : [])).join(', ')
@@ -71,6 +98,7 @@ function verdictLines(verdict: Partial<Verification & OfflineVerdict>): Lines {
     ['key', verdict.key_status],
     ['status', verdict.status],
     ['entry', verdict.log_index],
+    ...witnessingRows(verdict.witnessing),
     ['passed', named('passed')],
     ['failed', named('failed')],
     ['not checked', named('not_checked')],
@@ -92,7 +120,7 @@ async function verify(file: string, options: VerifyOptions): Promise<void> {
 }
 
 export function addVerifyCommand(program: Command): void {
-  addCommand(
+  const command = addCommand(
     program,
     'verify <file>',
     'check a credential or a receipt: a file, - for standard input, or the JWS itself',
@@ -105,5 +133,5 @@ export function addVerifyCommand(program: Command): void {
     .option('--save-proof <file>', 'also save the proof that it is in the log')
     .option('--proof <file>', 'verify offline, with this proof')
     .addOption(logKeyOption('with --proof'))
-    .action(verify)
+  addQuorumOptions(command).action(verify)
 }

@@ -2,19 +2,41 @@
 import { toBase64, utf8 } from '#platform'
 import { encodeBundle, firstHashes, parseTilePath, TILE_WIDTH, tileWidth } from '../../../log/tiles.ts'
 import { fail, quote } from '../../../protocol/errors.ts'
+import { toTime } from '../../../protocol/values.ts'
+import { forbid, oversees, VISITOR } from '../../access/access.ts'
 import { annexesIn, PAGE_LENGTH } from '../../archive/annex-pages.ts'
 import { readLeaves } from '../../archive/entries.ts'
 import { readTile } from '../../archive/tree.ts'
 import type { Handlers } from '../../call.ts'
+import { withCosignatures } from '../../cosigned-checkpoints.ts'
 
 const ANNEXES_PER_PAGE = 256
 
 export const logHandlers = {
-  checkpoint: async ({ registry }) => (await registry.checkpoints.covering()).note,
+  checkpoint: async ({ registry: { checkpoints, cosigned } }) =>
+    (await cosigned.attachTo(await checkpoints.covering())).note,
+
+  async cosignedCheckpoints({ registry: { cosigned, state } }) {
+    const checkpoints = (await cosigned.list()).map((one) => ({
+      size: one.size,
+      checkpoint: withCosignatures(one).note,
+      witnesses: one.cosignatures.map(({ name, key, at }) => ({ name, key, cosigned_at: toTime(at) })),
+    }))
+    return { log_size: state.size, checkpoints }
+  },
+
+  addCosignature: async ({ registry }, { checkpoint, witness_key }) => ({
+    size: await registry.cosigned.add(checkpoint, witness_key),
+  }),
 
   logKey: ({ registry }) => `${registry.state.settings.log_key}\n`,
 
-  async tile({ registry: { store, ledger } }, { path }) {
+  async tile({ registry: { store, ledger }, caller }, { path }) {
+    // Hashes tell nothing, since every entry is salted.
+    if (path.startsWith('entries') && !oversees(caller)) {
+      if (caller === VISITOR) fail('UNAUTHENTICATED', "entries need an admin's or an auditor's API key")
+      forbid(caller, 'read bundles of entries, which are for: admin, auditor')
+    }
     const tile = parseTilePath(`tile/${path}`)
     if (!tile || tile.width > tileWidth(tile.level, tile.index, ledger.state.size)) {
       return fail('NOT_FOUND', `a log of ${ledger.state.size} entries has no tile ${quote(path)}`)
