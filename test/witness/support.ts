@@ -15,7 +15,7 @@ export async function runWitness(logKeys, options = {}) {
   const logger = new Logger('debug', (line) => lines.push(JSON.parse(line)) > 0)
   const settings = { data: scratchFolder(), logKeys, host: '127.0.0.1', port: 0, logger, ...options }
   const witness = await startWitness(settings)
-  let closing
+  let closing: Promise<void> | undefined
   const close = () => (closing ??= witness.close())
   onTestFinished(close)
   async function post(body) {

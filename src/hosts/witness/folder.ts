@@ -14,7 +14,7 @@ import { lockFile } from '../../store/sqlite/lock.ts'
 import { readIfPresent, unlessMissing, writePrivately } from '../node/files.ts'
 
 /** Of each kind, for each log. */
-export const MAX_EVIDENCE = 100
+const MAX_EVIDENCE = 100
 
 const Identity = z.tuple([z.string(), z.string().regex(/^[\da-f]{64}$/)])
 
