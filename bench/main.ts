@@ -8,6 +8,7 @@ import { proxy } from './proxy.ts'
 import { heading } from './report.ts'
 import { scale } from './scale.ts'
 import { audit, tools } from './tools.ts'
+import { witnesses } from './witnesses.ts'
 
 const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
   writes,
@@ -18,6 +19,7 @@ const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
   library,
   proxy,
   hosts,
+  witnesses,
 }
 
 const LONG_PARTS: typeof PARTS = {

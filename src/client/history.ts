@@ -35,10 +35,13 @@ export function verifyHistory(page: HistoryPage, logKey: string): Checkpoint {
   return checkpoint
 }
 
+/** In base64. It is empty from the empty log, and between equal sizes. */
+export const consistencyProof = async (client: Client, old_size: number, size: number): Promise<string[]> =>
+  old_size === 0 || old_size === size ? [] : (await client.consistency({ old_size, size })).proof
+
 /** Whether the registry can prove that `next`, which is no shorter, begins with the entries of `old`. */
 export async function isExtension(client: Client, old: Checkpoint, next: Checkpoint): Promise<boolean> {
-  const { proof } =
-    old.size === next.size ? { proof: [] } : await client.consistency({ old_size: old.size, size: next.size })
+  const proof = await consistencyProof(client, old.size, next.size)
   const hashes = proof.map((hash) => readHash(hash, 'the consistency proof'))
   return verifyConsistency({
     oldSize: old.size,

@@ -34,14 +34,14 @@ export const authorise = (c: Context, registry: Registry, operation: Operation, 
 export function authoriseRoute(
   c: Context,
   registry: Registry,
-  route: Pick<Route, 'method' | 'path' | 'roles'>,
+  route: Pick<Route, 'method' | 'path' | 'roles' | 'visitors'>,
   admitsVisitors = false,
 ): Party {
   if (route.roles === 'public') return VISITOR
   const key = presentedKey(c)
   const caller = key === undefined ? signedIn(c, registry) : registry.authenticate(key)
   if (!caller) {
-    if (admitsVisitors) return VISITOR
+    if (admitsVisitors || route.visitors) return VISITOR
     fail('UNAUTHENTICATED', 'this needs an API key: send Authorization: Bearer <api key>')
   }
   if (key === undefined && route.method !== 'GET') requireSameOrigin(c, registry)

@@ -57,6 +57,7 @@ const ERROR_CODES = {
   CREDENTIAL_REVOKED: [422, 'policy'],
   CONTRACT_EXPIRED: [422, 'policy'],
   CONTRACT_VIOLATED: [422, 'policy'],
+  NOT_WITNESSED: [422, 'security'],
   NO_EVIDENCE: [422, 'quality'],
   IDEMPOTENCY_KEY_REUSED: [422, 'policy'],
   RATE_LIMITED: [429, 'runtime'],

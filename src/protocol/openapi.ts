@@ -88,7 +88,7 @@ function describeOperation(operationId: string, route: Route, input: JsonSchema,
     summary,
     description: roles === 'public' ? 'Needs no key.' : `Roles: ${roles.join(', ')}.`,
     // Alternatives: a list of roles in one requirement would ask for all of them at once.
-    security: roles === 'public' ? [] : roles.map((role) => ({ apiKey: [role] })),
+    security: roles === 'public' ? [] : [...roles.map((role) => ({ apiKey: [role] })), ...(route.visitors ? [{}] : [])],
     parameters: method === 'GET' ? parameters : [...parameters, { $ref: '#/components/parameters/IdempotencyKey' }],
     requestBody: method === 'GET' ? undefined : describeBody(input, inPath),
     responses: {

@@ -10,6 +10,7 @@ import type { State } from '../state/state.ts'
 import { isPresetKeyId, type Keyring } from './access/keyring.ts'
 import { StoredCredentials } from './archive/stored-credentials.ts'
 import { readTile } from './archive/tree.ts'
+import { CosignedCheckpoints } from './cosigned-checkpoints.ts'
 import { Checkpoints } from './ledger/checkpoints.ts'
 import type { Ledger } from './ledger/ledger.ts'
 import { Memos } from './memos.ts'
@@ -60,6 +61,7 @@ export class Registry {
   readonly prover: Prover
   readonly checkpoints: Checkpoints
   readonly past: Past
+  readonly cosigned: CosignedCheckpoints
   readonly requireReady: () => Promise<void>
   readonly checkSignature: SignatureCheck
   readonly credentials: StoredCredentials
@@ -89,6 +91,7 @@ export class Registry {
     this.checkpoints = new Checkpoints(ledger, keyring.log, options.record, store.shared ? this.prover : undefined)
     this.requireReady = readinessCheck(store, ledger, this.checkpoints, options.clock)
     this.past = new Past(store, state)
+    this.cosigned = new CosignedCheckpoints(store, ledger, this.prover, options.clock)
     this.credentials = new StoredCredentials(store, state, this.checkSignature, caches?.credentialBytes)
     this.rankingCache = new RankingCache(store, state, this.credentials, caches?.answerBytes)
     this.#snapshotter = new Snapshotter(store, state, snapshotEvery)

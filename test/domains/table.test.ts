@@ -1,4 +1,5 @@
 // Every caller on every route, each aimed at what the trust domain "bank" holds. A new route needs a row.
+
 import { expect, test } from 'vitest'
 import { createClient } from '../../src/client/index.ts'
 import { createApp } from '../../src/http/app.ts'
@@ -6,6 +7,7 @@ import { TOOLS } from '../../src/mcp/tools.ts'
 import { OPERATIONS, ROUTES } from '../../src/protocol/routes/index.ts'
 import { trustDocument } from '../contracts/documents.ts'
 import { BOTH_TIERS, claim, manualClock, reports, startRegistry } from '../support/registry.ts'
+import { outsideWitness } from '../witness/outside-witness.ts'
 
 const ROLES = ['admin', 'auditor', 'issuer', 'router', 'delegate']
 const ADMINS = ['admin in', 'admin out']
@@ -146,7 +148,9 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
   metrics: [OVERSEERS, {}],
   listRelayJobs: [OVERSEERS, {}],
   leaseRelayJob: [ADMINS, { name: 'follow', holder: crypto.randomUUID(), lease_ms: 0 }],
-  consistency: [KEYED, { old_size: 1, size: 2 }],
+  consistency: [ANYONE, { old_size: 1, size: 2 }],
+  cosignedCheckpoints: [ANYONE, {}],
+  addCosignature: [ADMINS, async () => outsideWitness().cosigned(await registry.admin.checkpoint())],
   statusList: [ANYONE, { list: 0 }],
   ...Object.fromEntries(
     ['health', 'live', 'checkpoint', 'logKey', 'jwks', 'openapi'].map((name) => [name, [ANYONE, {}]]),
@@ -166,6 +170,7 @@ const MORE = [
   ['principalHistory', KEYED.filter((name) => !name.startsWith('delegate')), { id: 'examiner' }],
   ['delegateHistory', KEYED.filter((name) => !name.startsWith('delegate')), { id: 'shared' }],
   ['getAgentCard', KEYED.filter((name) => !name.startsWith('delegate')), { id: 'shared' }],
+  ['tile', ANYONE, { path: '0/000.p/20' }],
   // Its salt keys the search index.
   ['getEntry', OVERSEERS, { index: 1 }],
   ['getProof', OVERSEERS, { index: 1 }],

@@ -2,6 +2,7 @@
 import { trustDocument, usd } from '../contracts/documents.ts'
 import { credential, kidOf, outsideKey } from '../support/outside-issuer.ts'
 import { BOTH_TIERS, claim, reports } from '../support/registry.ts'
+import { outsideWitness } from '../witness/outside-witness.ts'
 
 export async function useEveryOperation(as, clock) {
   const admin = as()
@@ -124,6 +125,8 @@ export async function useEveryOperation(as, clock) {
   await admin.delegateHistory({ id: 'a' })
   await admin.principalHistory({ id: 'lab' })
   await admin.consistency({ old_size: 1, size: index })
+  await admin.addCosignature(outsideWitness().cosigned(await admin.checkpoint()))
+  await admin.cosignedCheckpoints()
   await admin.statusList({ list: 0 })
   await admin.tile({ path: `0/000.p/${index}` })
   clock.lead = 3_600_000

@@ -103,7 +103,7 @@ it('describes the refusals of every operation, and who may use it', async () => 
     for (const [role, key] of Object.entries(keys)) {
       const headers = key ? { authorization: `Bearer ${key}` } : {}
       const response = await fetch(`${registry.url()}${path.replace(/\{\w+\}/g, '0')}?unknown=1`, { method, headers })
-      const allowed = security.length === 0 || security.some(({ apiKey }) => apiKey.includes(role))
+      const allowed = security.length === 0 || security.some(({ apiKey }) => !apiKey || apiKey.includes(role))
       const found = [operationId, role, response.status, await replyMismatch(operation, response)]
       expect(found).toEqual([operationId, role, allowed ? 400 : key ? 403 : 401, undefined])
     }

@@ -98,6 +98,8 @@ export function verifyWithGo(vkey, { checkpoints = [], inclusions = [], consiste
       hashes: hashes.map((hash) => (typeof hash === 'string' ? hash : base64(hash))),
     })),
   }
-  const program = fileURLToPath(new URL('verify-log.go', import.meta.url))
-  return runJson('go', ['run', program], input, { GO111MODULE: 'off', GOPATH, GOFLAGS: '', CGO_ENABLED: '0' })
+  return runGo(new URL('verify-log.go', import.meta.url), input)
 }
+
+export const runGo = (program, input) =>
+  runJson('go', ['run', fileURLToPath(program)], input, { GO111MODULE: 'off', GOPATH, GOFLAGS: '', CGO_ENABLED: '0' })

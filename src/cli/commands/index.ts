@@ -4,6 +4,7 @@ import { addHistoryCommand } from './audit/history.ts'
 import { addImpactCommand } from './audit/impact.ts'
 import { addReplayCommands } from './audit/replay.ts'
 import { addVerifyCommand } from './audit/verify.ts'
+import { addWitnessCommand } from './audit/witness.ts'
 import { addContractCommands } from './contracts/index.ts'
 import { addAttestCommands } from './evidence/attest.ts'
 import { addAttestationCommands } from './evidence/attestations.ts'
@@ -43,7 +44,14 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   ],
   Routing: [addProxyCommand, addRankCommands, addPlanCommand, addPolicyCommands, addSimulateCommand, addMcpCommand],
   'Contracts and LDP': [addContractCommands],
-  Auditing: [addHistoryCommand, addVerifyCommand, addExplainCommand, addImpactCommand, addReplayCommands],
+  Auditing: [
+    addHistoryCommand,
+    addVerifyCommand,
+    addExplainCommand,
+    addImpactCommand,
+    addReplayCommands,
+    addWitnessCommand,
+  ],
 }
 
 export function addCommands(program: Command): void {

@@ -1,13 +1,11 @@
 // The registry on Node: the only place, with the Worker, that wires the parts together.
-import { once } from 'node:events'
-import { createServer, type Server } from 'node:http'
-import type { AddressInfo, Socket } from 'node:net'
+import { createServer } from 'node:http'
 import { signatureCheckWith } from '../../credentials/jws.ts'
 import { type AppOptions, createApp } from '../../http/app.ts'
 import { describeError } from '../../http/logger.ts'
 import { problem } from '../../http/problem.ts'
 import { sodiumSigner, startVerifierPool } from '../../platform/sodium.ts'
-import { fail, ldpError } from '../../protocol/errors.ts'
+import { ldpError } from '../../protocol/errors.ts'
 import { ROUTES } from '../../protocol/routes/index.ts'
 import { Keyring } from '../../registry/access/keyring.ts'
 import { openReadOnly, openRegistry } from '../../registry/open.ts'
@@ -20,6 +18,7 @@ import { adminKeyPath } from './home.ts'
 import { checkpointFile, loadSecret } from './keys-folder.ts'
 import { lockKeys } from './keys-lock.ts'
 import { type Fetch, requestListener, sendDirectly } from './listener.ts'
+import { drainerOf, listen } from './listening.ts'
 import { describeStore, openStore, type StoreLocation } from './open-store.ts'
 
 export interface ServerOptions extends StoreLocation, AppOptions {
@@ -44,10 +43,7 @@ export interface RunningServer {
   close(): Promise<void>
 }
 
-const DRAIN_MS = 10_000
 const REQUEST_MS = 60_000
-
-const isLoopback = (address: string): boolean => /^(::ffff:)?127\.|^::1$/.test(address)
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const publicUrl = readPublicUrl(options.publicUrl)
@@ -138,37 +134,4 @@ async function secretFor(store: Store, { keys, secret: preset, readOnly = false 
     return undefined
   })
   return secret as Uint8Array
-}
-
-async function listen(server: Server, { host, port }: ServerOptions): Promise<{ url: string; exposed: boolean }> {
-  try {
-    await once(server.listen(port, host), 'listening')
-  } catch (error) {
-    fail(
-      'UNAVAILABLE',
-      `cannot listen on ${host} port ${port} (${(error as NodeJS.ErrnoException).code}): stop what is using it, or choose another --port`,
-    )
-  }
-  const { address, port: bound } = server.address() as AddressInfo
-  const reachable = address === '0.0.0.0' || address === '::' ? '127.0.0.1' : address
-  const url = `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${bound}`
-  return { url, exposed: !isLoopback(address) }
-}
-
-/** Call it before the server listens. What it returns stops the server, once the requests in progress are answered. */
-function drainerOf(server: Server): () => Promise<void> {
-  const sockets = new Set<Socket>()
-  server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))))
-  // A kept-alive connection becomes idle once its last answer has gone. Node never counts an unused one as idle.
-  const closeIdle = (): void => {
-    server.closeIdleConnections()
-    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy()
-  }
-  return async () => {
-    const sweep = setInterval(closeIdle, 20)
-    const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS)
-    await new Promise((closed) => server.close(closed))
-    clearInterval(sweep)
-    clearTimeout(deadline)
-  }
 }

@@ -9,6 +9,8 @@ export interface Route {
   path: string
   summary: string
   roles: readonly Role[] | 'public'
+  /** Callers with no key are let in too. Unlike those of a public route, they go through admission control. */
+  visitors?: true
   input: z.ZodObject
   reply: z.ZodType
   status?: 201

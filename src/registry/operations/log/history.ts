@@ -79,7 +79,7 @@ async function historyOf(call: Call, party: Party | undefined, query: HistoryQue
   if (query.proofs === false) return { entries, next_cursor }
   const checkpoint = await checkpoints.covering(Math.max(0, ...page.map(({ index }) => index + 1)))
   for (const view of entries) view.proof = (await prover.inclusion(view.log_index, checkpoint.size)).map(toBase64)
-  return { entries, checkpoint: checkpoint.note, next_cursor }
+  return { entries, checkpoint: (await call.registry.cosigned.attachTo(checkpoint)).note, next_cursor }
 }
 
 export async function requireEntry({ store, state }: Registry, index: number): Promise<Stored> {
@@ -110,9 +110,11 @@ export const historyHandlers = {
 
   getEntry: async (call, { index }) => (await viewEntries(call, [await readableEntry(call, index)]))[0] as EntryView,
 
-  async getProof(call, { index }) {
+  async getProof(call, { index, witness }) {
     const { leaf } = await readableEntry(call, index)
-    const { size, note } = await call.registry.checkpoints.covering(index + 1)
+    const { checkpoints, cosigned } = call.registry
+    const witnessed = await (witness ? cosigned.cosignedBy(witness, index + 1) : cosigned.mostCosigned(index + 1))
+    const { size, note } = witnessed ?? (await checkpoints.covering(index + 1))
     const hashes = await call.registry.prover.inclusion(index, size)
     return formatProof({ index, hashes, checkpoint: note, extra: utf8(leaf) })
   },
