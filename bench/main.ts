@@ -11,6 +11,7 @@ import { heading } from './report.ts'
 import { scale } from './scale.ts'
 import { statusLists } from './status-lists.ts'
 import { audit, tools } from './tools.ts'
+import { witnesses } from './witnesses.ts'
 
 const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
   writes,
@@ -22,6 +23,7 @@ const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
   proxy,
   following,
   hosts,
+  witnesses,
 }
 
 const LONG_PARTS: typeof PARTS = {

@@ -39,7 +39,7 @@ export const authorise = (c: Context, registry: Registry, operation: Operation, 
 export function authoriseRoute(
   c: Context,
   registry: Registry,
-  route: Pick<Route, 'method' | 'path' | 'roles'>,
+  route: Pick<Route, 'method' | 'path' | 'roles' | 'visitors'>,
   admitsVisitors = false,
 ): Party {
   if (route.roles === 'public') return VISITOR
@@ -47,7 +47,7 @@ export function authoriseRoute(
   const caller = key === undefined ? signedIn(c, registry) : registry.authenticate(key)
   if (key === undefined) requireShownParty(c, caller)
   if (!caller) {
-    if (admitsVisitors) return VISITOR
+    if (admitsVisitors || route.visitors) return VISITOR
     fail('UNAUTHENTICATED', 'this needs an API key: send Authorization: Bearer <api key>')
   }
   if (key === undefined && route.method !== 'GET') requireSameOrigin(c, registry)

@@ -5,11 +5,13 @@ import { fail, quote } from '../protocol/errors.ts'
 import { FollowSection, followJobs } from './follow/config.ts'
 import type { Job } from './job.ts'
 import { StatusListsSection, statusListJobs } from './status-lists/jobs.ts'
+import { WitnessesSection, witnessJobs } from './witnesses/config.ts'
 
 const File = z.strictObject({
   lease_seconds: z.number().min(0.1).max(600).default(10),
   follow: FollowSection,
   status_lists: StatusListsSection.optional(),
+  witnesses: WitnessesSection,
 })
 
 export interface RelayConfig {
@@ -21,7 +23,11 @@ export interface RelayConfig {
 export function readRelayConfig(text: string, env: Environment): RelayConfig {
   const file = parseConfig(File, text)
   const followed = file.follow?.map(({ url }) => url) ?? []
-  const jobs: Job[] = [...followJobs(file.follow, env), ...statusListJobs(file.status_lists, followed)]
+  const jobs: Job[] = [
+    ...followJobs(file.follow, env),
+    ...statusListJobs(file.status_lists, followed),
+    ...witnessJobs(file.witnesses),
+  ]
   if (jobs.length === 0) fail('INVALID_FILE', 'the file gives the relay no work: add webhooks, follow or witnesses')
   const repeated = jobs.find(({ name }, place) => jobs.findIndex((other) => other.name === name) < place)
   if (repeated) fail('INVALID_FILE', `the file asks for the job ${quote(repeated.name)} twice`)

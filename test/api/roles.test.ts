@@ -6,7 +6,9 @@ import { BOTH_TIERS, startRegistry } from '../support/registry.ts'
 const ANYONE = ['no key', 'admin', 'issuer', 'router', 'delegate', 'auditor', 'reader']
 const KEYED = ANYONE.slice(1)
 const ALLOWED = [
-  [ANYONE, 'health checkpoint logKey statusList jwks live openapi consistency'],
+  [ANYONE, 'health checkpoint logKey statusList jwks live openapi'],
+  [ANYONE, 'tile consistency cosignedCheckpoints'],
+  [['admin'], 'addCosignature'],
   [KEYED, 'whoami listPrincipals getPrincipal getCard listDelegates listSkills getAttestation listAttestations verify'],
   [KEYED, 'rank getPolicy delegateHistory principalHistory getEntry getProof listTrustDomains'],
   [KEYED, 'getAgentCard leaderboard trustHistory composeContracts ldpIdentity ldpIdentities'],
@@ -20,7 +22,7 @@ const ALLOWED = [
   [['admin', 'auditor'], 'listSources'],
   [['admin', 'issuer', 'router', 'auditor', 'reader'], 'listIssuers issuerFeed'],
   [['admin', 'issuer', 'auditor'], 'listImports'],
-  [['admin', 'auditor'], 'history tile annexes metrics impact searchLog listRelayJobs'],
+  [['admin', 'auditor'], 'history annexes metrics impact searchLog listRelayJobs'],
   [['admin', 'issuer'], 'attest submit revoke rotateKey declareCompromise'],
   [['admin', 'router'], 'decide decideBatch registerContract'],
   [['admin', 'router', 'delegate', 'auditor'], 'listContracts getContract contractReport lineage'],
