@@ -1,5 +1,9 @@
 // Settings that every host takes from its environment. No message repeats a value, in case it is a secret.
+
 import { fail } from '../protocol/errors.ts'
+import { toTime } from '../protocol/values.ts'
+import type { Registry } from '../registry/registry.ts'
+import { successionsOf } from '../state/secrets.ts'
 
 const ADMIN_KEY_LENGTH = 24
 
@@ -42,3 +46,19 @@ export function readPublicUrl(text: string | undefined): string | undefined {
 /** The name of a log that is founded at this address. */
 export const originOf = (publicUrl: string | undefined): string | undefined =>
   publicUrl && `${publicUrl.replace(/^\w+:\/\//, '')}/log`
+
+/** What the operator should know about the secrets that a server started with. */
+export function secretWarnings({ keyring, state, time }: Registry): string[] {
+  const retired = successionsOf(state)
+  const warnings = retired
+    .filter(({ previous, until }) => time < until && !keyring.find(previous))
+    .map(
+      ({ until }) =>
+        `an old secret is missing, so its API keys fail here although its overlap lasts until ${toTime(until)}`,
+    )
+  const [newest] = keyring.held
+  if (newest !== keyring.current && !retired.some(({ previous }) => keyring.find(previous) === newest)) {
+    warnings.push('the log has not moved to the newest secret: run `vouchlog keys rotate-secret`')
+  }
+  return warnings
+}

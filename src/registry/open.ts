@@ -1,5 +1,7 @@
 // Starting a registry: load its log, check that it belongs to these keys, and log what a first start must.
+
 import { verifierKey } from '../log/note.ts'
+import { statedSize } from '../log/succession.ts'
 import { fail, ldpError } from '../protocol/errors.ts'
 import { FIRST_ADMIN } from '../protocol/stored/entries.ts'
 import { DEFAULT_POLICY } from '../protocol/stored/policy.ts'
@@ -8,7 +10,7 @@ import { isUnderRule1 } from '../ranking/rule-in-force.ts'
 import type { State } from '../state/state.ts'
 import { type Keyring, newKeyId } from './access/keyring.ts'
 import { loadFrontier } from './archive/tree.ts'
-import { checkAgainstRecord, statedSize } from './ledger/checkpoints.ts'
+import { checkAgainstRecord } from './ledger/checkpoints.ts'
 import { Ledger } from './ledger/ledger.ts'
 import type { Transaction } from './ledger/transaction.ts'
 import { loadState } from './past/past.ts'
@@ -55,30 +57,44 @@ async function load(options: RegistryOptions): Promise<Registry> {
   const state = await loadState(store, size, snapshotEvery, options.onError)
   const frontier = await loadFrontier(store, size)
   requireOwnLog(state, options.keyring)
+  options.keyring.state = state
   return new Registry(options, new Ledger(store, clock, { state, frontier, last }), snapshotEvery)
 }
 
 function requireOwnLog({ size, settings }: State, keyring: Keyring): void {
-  if (size === 0 || settings.log_key === verifierKey(settings.origin, keyring.log.publicKey)) return
+  if (size === 0 || keyring.find(settings.log_key)) return
+  keyring.reread()
+  if (keyring.find(settings.log_key)) return
+  const retirement = settings.successions?.findLast(({ previous }) => keyring.find(previous))
   fail(
     'LOG_INCONSISTENT',
-    "this secret is not the one that the database's log was made with: use that registry's keys folder or VOUCHLOG_SECRET",
+    retirement
+      ? `this secret was retired by entry ${retirement.log_index} of the log: add the current one to the keys folder or VOUCHLOG_SECRET`
+      : "this secret is not the one that the database's log was made with: use that registry's keys folder or VOUCHLOG_SECRET. To rotate it, list the new secret and then the old",
   )
 }
 
 /** Gives an empty log its genesis and first admin, and any log the admin key that its operator has chosen. */
 function bootstrap(transaction: Transaction, options: RegistryOptions): void {
   const { keyring, adminKey, origin = `vouchlog/${newKeyId()}` } = options
-  const presetId = adminKey === undefined ? undefined : keyring.keyIdOf(adminKey)
   // Another replica may have created the log since this one found it empty.
   requireOwnLog(transaction.state, keyring)
+  const presetId = adminKey === undefined ? undefined : keyring.current.keyIdOf(adminKey)
   if (transaction.state.size === 0) {
     const log_key = verifierKey(origin, keyring.log.publicKey)
     transaction.append({ kind: 'genesis', origin, log_key, policy: DEFAULT_POLICY })
     const admin = { id: FIRST_ADMIN, role: 'admin', owner: FIRST_ADMIN, trust_domain: DEFAULT_TRUST_DOMAIN } as const
     transaction.append({ kind: 'enrolment', ...admin, key_id: presetId ?? newKeyId() })
-  } else if (presetId !== undefined && transaction.state.keyHolders.get(presetId) === undefined) {
-    // Only a key that the log has never held is adopted, so the environment cannot revive one that was replaced.
+  } else if (presetId !== undefined && mayAdopt(transaction.state, keyring, adminKey as string)) {
     transaction.append({ kind: 'api_key', id: FIRST_ADMIN, key_id: presetId })
   }
+}
+
+/**
+ * Only a key that the log has never held is adopted, so the environment cannot revive one that was replaced. A
+ * suspended admin adopts none, since the server must start for a leaked secret to be rotated.
+ */
+function mayAdopt(state: State, keyring: Keyring, adminKey: string): boolean {
+  const isNew = keyring.held.every((secret) => state.keyHolders.get(secret.keyIdOf(adminKey)) === undefined)
+  return isNew && state.parties.get(FIRST_ADMIN)?.status === 'active'
 }

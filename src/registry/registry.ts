@@ -1,12 +1,12 @@
 // A running registry: the parts that handlers work with, and their upkeep between requests. open.ts makes one.
 import { checkSignature, type SignatureCheck } from '../credentials/jws.ts'
+import { type Checkpoint, signCheckpoint } from '../log/checkpoint.ts'
 import { Prover } from '../log/proofs.ts'
-import { fail } from '../protocol/errors.ts'
 import { FIRST_ADMIN } from '../protocol/stored/entries.ts'
 import { IncrementalRanker } from '../ranking/incremental/ranker.ts'
-import { requireActive } from '../state/parties/parties.ts'
 import type { Party } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
+import { authenticate } from './access/api-keys.ts'
 import { isPresetKeyId, type Keyring } from './access/keyring.ts'
 import { StoredCredentials } from './archive/stored-credentials.ts'
 import { readTile } from './archive/tree.ts'
@@ -86,8 +86,11 @@ export class Registry {
     this.state = state
     this.live = new RankedState(state, new IncrementalRanker(state))
     this.prover = new Prover((level, index) => readTile(store, ledger.frontier, level, index), caches?.tiles)
-    this.checkpoints = new Checkpoints(ledger, keyring.log, options.record, store.shared ? this.prover : undefined)
-    this.requireReady = readinessCheck(store, ledger, this.checkpoints, options.clock)
+    // During an overlap the old key signs too, for verifiers and witnesses that have only that one.
+    const sign = (checkpoint: Checkpoint): string =>
+      signCheckpoint(checkpoint, ...keyring.inForce(this.time).map(({ log }) => log))
+    this.checkpoints = new Checkpoints(ledger, sign, options.record, store.shared ? this.prover : undefined)
+    this.requireReady = readinessCheck(store, ledger, this.checkpoints, options.clock, keyring)
     this.past = new Past(store, state)
     this.credentials = new StoredCredentials(store, state, this.checkSignature, caches?.credentialBytes)
     this.rankingCache = new RankingCache(store, state, this.credentials, caches?.answerBytes)
@@ -95,16 +98,12 @@ export class Registry {
   }
 
   authenticate(apiKey: string): Party {
-    const keyId = this.keyring.keyIdOf(apiKey)
-    const party = this.state.parties.get(this.state.keyHolders.get(keyId) ?? '')
-    if (!party)
-      fail(
-        'UNAUTHENTICATED',
-        "this is not one of this registry's API keys: an admin can enrol you, or replace a lost key",
-      )
-    if (party.key_ids.at(-1) !== keyId) fail('UNAUTHENTICATED', 'this API key has been replaced: use the new one')
-    requireActive(party)
-    return party
+    return authenticate(this.keyring, apiKey, this.time)
+  }
+
+  /** VOUCHLOG_ADMIN_KEY, whether or not it still works. */
+  get presetAdminKey(): string | undefined {
+    return this.#options.adminKey
   }
 
   /** The first admin's API key, unless it is one that the operator chose for an earlier start. */
@@ -112,7 +111,7 @@ export class Registry {
     const keyId = this.state.parties.get(FIRST_ADMIN)?.key_ids.at(-1) as string
     if (!isPresetKeyId(keyId)) return this.memo('admin key', keyId, () => this.keyring.apiKey(keyId))
     const { adminKey } = this.#options
-    return adminKey !== undefined && this.keyring.keyIdOf(adminKey) === keyId ? adminKey : undefined
+    return adminKey !== undefined && this.keyring.current.keyIdOf(adminKey) === keyId ? adminKey : undefined
   }
 
   /** The time, for work that answers nobody. Unlike `ledger.now()`, reading it does not push later entries past it. */

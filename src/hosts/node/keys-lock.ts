@@ -1,10 +1,12 @@
 // One log's keys sign for one database at a time. A second database, such as a backup, would fork the log.
+
 import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import type { Database } from 'better-sqlite3'
 import { fail } from '../../protocol/errors.ts'
 import type { Keyring } from '../../registry/access/keyring.ts'
+import type { Secret } from '../../registry/access/secret.ts'
 import { logTag } from './keys-folder.ts'
 
 /** The lock is retried, since a server that is stopping releases its database just before its keys. */
@@ -39,18 +41,36 @@ function claim(lock: Database, holder: Holder): boolean {
   return lock.prepare('insert into holder values (:database, :server)').run(holder).changes === 1
 }
 
+export interface KeysLock {
+  /** Locks each secret in the keyring that is not locked yet. */
+  extend(): Promise<void>
+  release(): Promise<void>
+}
+
+/** Every secret is locked, since a backup from before a rotation would sign with an earlier one. */
+export function keysLock(folder: string, keyring: Keyring, database: string, isShared: boolean): KeysLock {
+  const locks = new Map<Secret, Promise<() => void>>()
+  return {
+    async extend() {
+      for (const secret of keyring.held) {
+        if (locks.has(secret)) continue
+        locks.set(secret, lockSecret(folder, secret, database, isShared))
+        await locks.get(secret)
+      }
+    },
+    async release() {
+      for (const lock of await Promise.allSettled(locks.values())) if (lock.status === 'fulfilled') lock.value()
+    },
+  }
+}
+
 /**
- * Holds the keys for `database` until the returned function is called. The lock is SQLite's, which the system releases
+ * Holds a secret for `database` until the returned function is called. The lock is SQLite's, which the system releases
  * however the process ends.
  */
-export async function lockKeys(
-  folder: string,
-  keyring: Keyring,
-  database: string,
-  isShared: boolean,
-): Promise<() => void> {
+async function lockSecret(folder: string, secret: Secret, database: string, isShared: boolean): Promise<() => void> {
   const { default: Sqlite } = await import('better-sqlite3')
-  const path = join(folder, `serving-${logTag(keyring)}.lock`)
+  const path = join(folder, `serving-${logTag(secret)}.lock`)
   await mkdir(folder, { recursive: true, mode: 0o700 })
   // An existing file is not opened here, because closing a file drops every lock that this process has on it.
   await writeFile(path, '', { flag: 'wx', mode: 0o600 }).catch((error) => {

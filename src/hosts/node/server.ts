@@ -14,11 +14,11 @@ import { openReadOnly, openRegistry } from '../../registry/open.ts'
 import { ALIVE } from '../../registry/operations/service/health.ts'
 import type { Clock, Store } from '../../registry/ports.ts'
 import type { Registry, RegistryOptions } from '../../registry/registry.ts'
-import { originOf, readAdminKey, readPublicUrl } from '../settings.ts'
+import { originOf, readAdminKey, readPublicUrl, secretWarnings } from '../settings.ts'
 import { writePrivately } from './files.ts'
 import { adminKeyPath } from './home.ts'
-import { checkpointFile, loadSecret } from './keys-folder.ts'
-import { lockKeys } from './keys-lock.ts'
+import { checkpointFile, loadSecrets, rereadSecrets } from './keys-folder.ts'
+import { type KeysLock, keysLock } from './keys-lock.ts'
 import { type Fetch, requestListener, sendDirectly } from './listener.ts'
 import { describeStore, openStore, type StoreLocation } from './open-store.ts'
 
@@ -71,12 +71,13 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   }
   const verifiers = startVerifierPool()
   let store: Store | undefined
-  let unlockKeys: (() => void) | undefined
+  let lock: KeysLock | undefined
   try {
     const adminKey = readAdminKey(options.adminKey, { exposed, publicUrl })
     store = await openStore(options)
     store = options.wrapStore?.(store) ?? store
-    const keyring = new Keyring(await secretFor(store, options), sodiumSigner)
+    const reread = options.secret === undefined ? () => rereadSecrets(options.keys) : undefined
+    const keyring = new Keyring(await secretsFor(store, options), { ed25519: sodiumSigner, reread })
     const parts: RegistryOptions = {
       store,
       keyring,
@@ -90,36 +91,41 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       onError,
       onUpgrade: (upgrade) => options.logger?.log('warn', 'moved to a new ranking rule', () => ({ ...upgrade })),
     }
-    if (!options.readOnly)
-      unlockKeys = await lockKeys(options.keys, keyring, await describeStore(options), store.shared)
-    const registry = await (options.readOnly ? openReadOnly(parts) : openLive(parts, options.keys))
+    if (!options.readOnly) lock = keysLock(options.keys, keyring, await describeStore(options), store.shared)
+    const registry = await (lock ? openLive(parts, options.keys, lock) : openReadOnly(parts))
+    for (const warning of secretWarnings(registry)) options.logger?.log('warn', warning)
     answer = createApp(registry, { ...options, send: sendDirectly }).fetch
     const close = async (): Promise<void> => {
       await drain()
-      await registry.close().finally(verifiers.close).finally(unlockKeys)
+      await registry.close().finally(verifiers.close).finally(lock?.release)
     }
     return { url, registry, close }
   } catch (error) {
-    await Promise.all([drain(), verifiers.close(), store?.close()]).finally(unlockKeys)
+    await Promise.all([drain(), verifiers.close(), store?.close()]).finally(lock?.release)
     throw error
   }
 }
 
 /** Opens a registry that takes writes, and keeps the copy of the admin's key that local commands use up to date. */
-async function openLive(parts: RegistryOptions, keys: string): Promise<Registry> {
+async function openLive(parts: RegistryOptions, keys: string, lock: KeysLock): Promise<Registry> {
   let saved: string | undefined
   let saving = Promise.resolve()
   function saveAdminKey({ adminKey }: Registry): Promise<void> {
     if (adminKey === undefined || adminKey === saved) return saving
     saved = adminKey
-    saving = writePrivately(adminKeyPath(keys), `${adminKey}\n`).catch((error) => {
+    const write = (): Promise<void> => writePrivately(adminKeyPath(keys), `${adminKey}\n`)
+    // In turn, so that an older key is never the last one written.
+    saving = saving.then(write, write).catch((error) => {
       // The next entry will then try again.
       saved = undefined
       throw error
     })
     return saving
   }
-  const registry = await openRegistry({ ...parts, onGrowth: (grown) => saveAdminKey(grown).catch(parts.onError) })
+  // A rotation changes the admin's key, and adds a secret to lock.
+  const keepUp = async (grown: Registry): Promise<unknown> => Promise.all([saveAdminKey(grown), lock.extend()])
+  await lock.extend()
+  const registry = await openRegistry({ ...parts, onGrowth: (grown) => keepUp(grown).catch(parts.onError) })
   await saveAdminKey(registry)
   return registry
 }
@@ -131,13 +137,13 @@ function whileStarting({ url }: Request): Response {
 }
 
 /** This runs under the store's write lock, so that replicas that start together on one keys folder make one secret. */
-async function secretFor(store: Store, { keys, secret: preset, readOnly = false }: ServerOptions): Promise<Uint8Array> {
-  let secret: Uint8Array | undefined
+async function secretsFor(store: Store, { keys, secret, readOnly = false }: ServerOptions): Promise<Uint8Array[]> {
+  let secrets: Uint8Array[] = []
   await store.append(async ({ size }) => {
-    secret = await loadSecret(keys, preset, size > 0 || readOnly)
+    secrets = await loadSecrets(keys, secret, size > 0 || readOnly)
     return undefined
   })
-  return secret as Uint8Array
+  return secrets
 }
 
 async function listen(server: Server, { host, port }: ServerOptions): Promise<{ url: string; exposed: boolean }> {

@@ -1,7 +1,9 @@
 // The last checkpoint released, in an object of its own: restoring the registry's to an earlier time leaves it be.
 import { toBase64url } from '#platform'
+import { statedSize } from '../../log/succession.ts'
 import type { Keyring } from '../../registry/access/keyring.ts'
-import { statedSize } from '../../registry/ledger/checkpoints.ts'
+import type { Secret } from '../../registry/access/secret.ts'
+import { recordAcross } from '../../registry/ledger/checkpoint-record.ts'
 import type { CheckpointRecord } from '../../registry/ports.ts'
 import type { Namespace, ObjectState } from './bindings.ts'
 
@@ -21,10 +23,13 @@ export class CheckpointObject {
   }
 }
 
-export function checkpointRecord(namespace: Namespace, keyring: Keyring): CheckpointRecord {
+export const checkpointRecord = (namespace: Namespace, keyring: Keyring): CheckpointRecord =>
+  recordAcross(keyring, (secret) => recordOf(namespace, secret))
+
+function recordOf(namespace: Namespace, secret: Secret): CheckpointRecord {
   async function offer(body: string): Promise<string> {
     // A stub that has failed stays broken, so each call gets its own.
-    const stub = namespace.getByName(toBase64url(keyring.log.publicKey))
+    const stub = namespace.getByName(toBase64url(secret.log.publicKey))
     return (await stub.fetch('https://checkpoints.invalid/', { method: 'POST', body })).text()
   }
   return {

@@ -8,10 +8,11 @@ import { describeError, Logger, readLevel } from '../../http/logger.ts'
 import { problem } from '../../http/problem.ts'
 import { fail, LdpError, ldpError } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
-import { Keyring, readSecret } from '../../registry/access/keyring.ts'
+import { Keyring } from '../../registry/access/keyring.ts'
+import { readSecrets } from '../../registry/access/secret.ts'
 import { openRegistry } from '../../registry/open.ts'
 import { SqliteStore } from '../../store/sqlite/store.ts'
-import { isLocal, originOf, readAdminKey, readPublicUrl } from '../settings.ts'
+import { isLocal, originOf, readAdminKey, readPublicUrl, secretWarnings } from '../settings.ts'
 import type { Env, ObjectState } from './bindings.ts'
 import { checkpointRecord } from './checkpoint-object.ts'
 
@@ -75,7 +76,7 @@ export class RegistryObject {
 
   async #open(reachedAt: URL): Promise<Hono> {
     const env = this.#env
-    const keyring = new Keyring(readSecret(secretOf(env, 'VOUCHLOG_SECRET'), 'VOUCHLOG_SECRET'))
+    const keyring = new Keyring(readSecrets(secretOf(env, 'VOUCHLOG_SECRET'), 'VOUCHLOG_SECRET'))
     const adminKey = readAdminKey(secretOf(env, 'VOUCHLOG_ADMIN_KEY'), { exposed: true })
     const publicUrl = readPublicUrl(env.VOUCHLOG_PUBLIC_URL)
     const logger = new Logger(readLevel(env.VOUCHLOG_LOG_LEVEL), toConsole)
@@ -99,6 +100,7 @@ export class RegistryObject {
       onUpgrade: (upgrade) => logger.log('warn', 'moved to a new ranking rule', () => ({ ...upgrade })),
       onError: (error) => logger.log('error', 'background work failed', () => describeError(error)),
     })
+    for (const warning of secretWarnings(registry)) logger.log('warn', warning)
     return createApp(registry, { logger, capacity: CAPACITY, public: String(env.VOUCHLOG_PUBLIC) === 'true' })
   }
 }

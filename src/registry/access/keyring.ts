@@ -1,68 +1,100 @@
-// Every key comes from one secret and a public key id, so the log and that secret restore them all.
+// The secrets that a server holds. The log says which is current, and which derived each key.
 import { equalBytes } from '@noble/curves/utils.js'
-import { hmac } from '@noble/hashes/hmac.js'
-import { sha256 } from '@noble/hashes/sha2.js'
-import { bytesToHex, hexToBytes } from '@noble/hashes/utils.js'
-import { LRUCache } from 'lru-cache'
-import { ed25519Signer, utf8 } from '#platform'
-import { type Signer, signerFromSeed } from '../../credentials/keys.ts'
+import { bytesToHex } from '@noble/hashes/utils.js'
+import type { ed25519Signer } from '#platform'
+import type { Signer } from '../../credentials/keys.ts'
+import { parseVerifierKey } from '../../log/note.ts'
 import { fail } from '../../protocol/errors.ts'
-
-const API_KEY = /^vl_([0-9a-f]{24})_([0-9a-f]{48})$/
+import { logKeyAt, successionsOf } from '../../state/secrets.ts'
+import { State } from '../../state/state.ts'
+import { Secret } from './secret.ts'
 
 export const newKeyId = (): string => bytesToHex(crypto.getRandomValues(new Uint8Array(12)))
 
-export function readSecret(text: string, source: string): Uint8Array {
-  const hex = text.trim()
-  return /^[0-9a-f]{64}$/i.test(hex)
-    ? hexToBytes(hex)
-    : fail('INVALID_KEY', `${source} must be 64 hex digits, as from: openssl rand -hex 32`)
+export const isPresetKeyId = (keyId: string): boolean => keyId.startsWith('preset-')
+
+interface KeyringOptions {
+  ed25519?: typeof ed25519Signer
+  /** Reads the secrets again, on a host where one can be added while it serves. */
+  reread?: () => Uint8Array[]
 }
 
 export class Keyring {
-  /** Signs checkpoints, receipts and status lists. */
-  readonly log: Signer
-  readonly #secret: Uint8Array
-  readonly #issuers: LRUCache<string, Signer>
-  readonly #keyIds = new LRUCache<string, string>({ max: 10_000 })
+  /** The log that the keys are for. Until it has an entry, the first secret is current. */
+  state = new State()
+  readonly #held: Secret[] = []
+  readonly #options: KeyringOptions
+  readonly #byLogKey = new Map<string, Secret>()
 
-  constructor(secret: Uint8Array, ed25519: typeof ed25519Signer = ed25519Signer) {
-    this.#secret = secret
-    const memoMethod = (keyId: string): Signer => signerFromSeed(this.#derive('issuer key', keyId), ed25519)
-    this.#issuers = new LRUCache({ max: 10_000, memoMethod })
-    this.log = signerFromSeed(this.#derive('log key', ''), ed25519)
+  constructor(secrets: Uint8Array[], options: KeyringOptions = {}) {
+    this.#options = options
+    this.#add(secrets)
+  }
+
+  /** They include any that the log has retired, or has yet to move to. */
+  get held(): readonly Secret[] {
+    return this.#held
+  }
+
+  get current(): Secret {
+    return this.requireCurrent()
+  }
+
+  /** Throws if another replica has moved the log to a secret that this one was not given. */
+  requireCurrent(): Secret {
+    if (this.state.size === 0) return this.#held[0] as Secret
+    const { log_key } = this.state.settings
+    const secret = this.find(log_key)
+    if (secret) return secret
+    this.reread()
+    return (
+      this.find(log_key) ??
+      fail('UNAVAILABLE', 'the registry has moved to a new secret, which this server lacks: restart it with that one')
+    )
+  }
+
+  get log(): Signer {
+    return this.current.log
+  }
+
+  reread(): void {
+    this.#add(this.#options.reread?.() ?? [])
+  }
+
+  /** The secret behind a verifier key, if it is held. */
+  find(logKey: string): Secret | undefined {
+    const known = this.#byLogKey.get(logKey)
+    if (known) return known
+    const { publicKey } = parseVerifierKey(logKey)
+    const secret = this.#held.find(({ log }) => equalBytes(log.publicKey, publicKey))
+    if (secret) this.#byLogKey.set(logKey, secret)
+    return secret
+  }
+
+  /** The secret that derives the keys which entry `index` names, if it is still held. */
+  at(index: number): Secret | undefined {
+    return this.find(logKeyAt(this.state, index))
+  }
+
+  /** The current secret, and then those held whose overlap has not ended by `time`. */
+  inForce(time: number): Secret[] {
+    const overlapping = successionsOf(this.state).filter(({ until }) => time < until)
+    return [this.current, ...overlapping.flatMap(({ previous }) => this.find(previous) ?? [])]
   }
 
   issuer(keyId: string): Signer {
-    return this.#issuers.memo(keyId)
+    return this.current.issuer(keyId)
   }
 
-  apiKey(keyId: string): string {
-    return `vl_${keyId}_${bytesToHex(this.#derive('api key', keyId).subarray(0, 24))}`
+  /** `index` is the entry that named the key. A retried request may ask for it after a rotation. */
+  apiKey(keyId: string, index = this.state.size): string {
+    this.requireCurrent()
+    return (this.at(index) ?? fail('CONFLICT', 'that API key is of a retired secret: replace it')).apiKey(keyId)
   }
 
-  /**
-   * The key id that a presented API key proves. A key that an operator chose has a keyed hash as its id, so the log
-   * can name it without telling anything about it. A wrong key gets an id that no party has.
-   */
-  keyIdOf(apiKey: string): string {
-    const known = this.#keyIds.get(apiKey)
-    if (known) return known
-    const named = API_KEY.exec(apiKey)?.[1]
-    const derived = named !== undefined && equalBytes(utf8(this.apiKey(named)), utf8(apiKey))
-    const keyId = derived ? named : `preset-${bytesToHex(this.#derive('preset key', apiKey).subarray(0, 16))}`
-    this.#keyIds.set(apiKey, keyId)
-    return keyId
-  }
-
-  /** A keyed hash that only this registry's processes can make. */
-  seal(text: string, purpose: 'session' | 'contract digest' = 'session'): Uint8Array {
-    return this.#derive(purpose, text)
-  }
-
-  #derive(purpose: string, keyId: string): Uint8Array {
-    return hmac(sha256, this.#secret, utf8(`vouchlog ${purpose}\n${keyId}`))
+  #add(secrets: Uint8Array[]): void {
+    for (const bytes of secrets) {
+      if (!this.#held.some((held) => held.is(bytes))) this.#held.push(new Secret(bytes, this.#options.ed25519))
+    }
   }
 }
-
-export const isPresetKeyId = (keyId: string): boolean => keyId.startsWith('preset-')

@@ -1,11 +1,11 @@
-// Issuers' signing keys, and everyone's API keys.
+// Issuers' signing keys.
 import type { Command } from 'commander'
 import { fail, quote } from '../../../protocol/errors.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
 import { addBareCommand, addCommand, asTime, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { note, plural, show, table } from '../../output.ts'
-import { SHOWN_ONCE } from './enrol.ts'
+import { addRotationCommands } from './rotation.ts'
 
 const keyFiles = (): Promise<typeof import('../../key-files.ts')> => import('../../key-files.ts')
 
@@ -64,21 +64,13 @@ async function compromise(id: string, options: JsonOption & { since: string }): 
   ])
 }
 
-async function replaceApiKey(id: string, options: JsonOption): Promise<void> {
-  const replaced = await (await connect()).replaceApiKey({ id })
-  show(options, replaced, () => [
-    `The old API key of ${id} has stopped (entry ${replaced.log_index}).`,
-    `  API key  ${replaced.api_key}`,
-    SHOWN_ONCE,
-  ])
-}
-
 export function addKeyCommands(program: Command): void {
-  const keys = addBareCommand(program, 'keys', "make, list, rotate and void issuers' keys; replace an API key", [
-    'vouchlog keys new lab.key > lab.pub.json',
-    'vouchlog keys rotate lab',
-    'vouchlog keys replace-api-key router-eu',
-  ])
+  const keys = addBareCommand(
+    program,
+    'keys',
+    "make, list, rotate and void issuers' keys; replace API keys and the secret",
+    ['vouchlog keys new lab.key > lab.pub.json', 'vouchlog keys rotate lab', 'vouchlog keys replace-api-key router-eu'],
+  )
   addCommand(keys, 'new <file>', "make an issuer's own Ed25519 key, and print its public half; needs no server", [
     'vouchlog keys new lab.key > lab.pub.json',
   ]).action(makeKey)
@@ -100,7 +92,5 @@ export function addKeyCommands(program: Command): void {
     .option('--did <did>', 'the key that leaked, from `keys list`; needed if it has had several since that time')
     .option('--reason <text>', 'what happened, for its history')
     .action(compromise)
-  addCommand(keys, 'replace-api-key <id>', "replace any party's API key; the old one stops at once", [
-    'vouchlog keys replace-api-key router-eu',
-  ]).action(replaceApiKey)
+  addRotationCommands(keys)
 }

@@ -7,18 +7,20 @@ import { toInstant, toTime } from '../../../protocol/values.ts'
 import { requireActingFor } from '../../../state/admit.ts'
 import { currentKey, keyStatus, requireIssuer } from '../../../state/parties/parties.ts'
 import type { Attestation, Issuer, IssuerKey } from '../../../state/rows.ts'
+import { secretEnd, successionsOf } from '../../../state/secrets.ts'
 import type { State } from '../../../state/state.ts'
-import { type Keyring, newKeyId } from '../../access/keyring.ts'
+import { newKeyId } from '../../access/keyring.ts'
 import { requireRoomForKey } from '../../access/quotas.ts'
+import type { Secret } from '../../access/secret.ts'
 import type { Handlers } from '../../call.ts'
 import { annexOf } from '../../ledger/transaction.ts'
 import { inSlices } from '../../scheduling/slices.ts'
 
-/** Pins a pasted key or, without one, derives a hosted key. */
-export function newSigningKey(keyring: Keyring, pasted?: unknown): SigningKey {
+/** Pins a pasted key or, without one, derives a hosted key. Call it within the write, where no rotation can overtake it. */
+export function newSigningKey(secret: Pick<Secret, 'issuer'>, pasted?: unknown): SigningKey {
   if (pasted) return within('public_jwk', () => pinKey(pasted))
   const key_id = newKeyId()
-  const { did, jwk } = keyring.issuer(key_id)
+  const { did, jwk } = secret.issuer(key_id)
   return { did, jwk, key_id }
 }
 
@@ -57,8 +59,8 @@ export const keyHandlers = {
   rotateKey(call, { id, public_jwk, hosted }) {
     requireActingFor(call.caller, id)
     if (public_jwk && hosted) fail('INVALID_REQUEST', 'give public_jwk or hosted, not both')
-    const signing_key = newSigningKey(call.registry.keyring, public_jwk)
     return call.write((transaction) => {
+      const signing_key = newSigningKey(call.registry.keyring, public_jwk)
       requireRoomForKey(transaction.state, call.caller, 'keys')
       const wasHosted = currentKey(requireIssuer(transaction.state, id)).key_id !== undefined
       if (!public_jwk && !(hosted ?? wasHosted)) {
@@ -97,10 +99,14 @@ export const keyHandlers = {
   },
 
   jwks({ registry }) {
-    const { parties } = registry.state
-    return registry.memo('jwks', parties.revision, () => {
-      const held = parties.values.flatMap(({ keys }) => keys ?? [])
-      const sound = [registry.keyring.log, ...held.filter((key) => key.compromised_since === undefined)]
+    const { state, keyring, time } = registry
+    const overlapping = successionsOf(state).filter(({ until }) => time < until).length
+    return registry.memo('jwks', `${state.parties.revision} ${overlapping}`, () => {
+      // A verifier that goes by this set alone cannot tell an old signature from a new one by a retired secret.
+      const isSound = ({ compromised_since, key_id, log_index }: IssuerKey): boolean =>
+        compromised_since === undefined && (key_id === undefined || time < secretEnd(state, log_index))
+      const held = state.parties.values.flatMap(({ keys }) => keys ?? [])
+      const sound = [...keyring.inForce(time).map(({ log }) => log), ...held.filter(isSound)]
       return { keys: sound.map(({ did, jwk }) => ({ ...jwk, kid: kidOf(did), use: 'sig' as const })) }
     })
   },
