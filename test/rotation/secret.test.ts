@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs'
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { compactVerify, createLocalJWKSet, decodeJwt, decodeProtectedHeader } from 'jose'
 import { expect, test } from 'vitest'
@@ -8,10 +8,13 @@ import { signJws } from '../../src/credentials/jws.ts'
 import { decodeList, statusOf } from '../../src/credentials/status-list.ts'
 import { exportLog } from '../../src/hosts/auditor/export.ts'
 import { restore } from '../../src/hosts/auditor/restore.ts'
+import { rotateSecret } from '../../src/hosts/node/rotate-secret.ts'
 import { openCheckpoint } from '../../src/log/checkpoint.ts'
 import { RECEIPT_TYPE } from '../../src/protocol/receipts.ts'
+import { FIXTURE, FIXTURE_SETTINGS } from '../audit/fixture.ts'
 import { auditFolder, quietly } from '../audit/support.ts'
-import { claim, scratchFolder, startRegistry } from '../support/registry.ts'
+import { rankings, releasedSqlite } from '../rule1/released.ts'
+import { claim, manualClock, scratchFolder, startRegistry } from '../support/registry.ts'
 import { deriveApiKey, HOUR, PLANNED, REFUSED, scene, secretOf, secretsIn, signIn } from './support.ts'
 
 const [OLD, NEW, THIRD] = ['0a', '0b', '0c'].map((byte) => byte.repeat(32))
@@ -235,4 +238,27 @@ test("another registry's keys folder is left alone, and a damaged one is named",
   await expect(s.rotate()).rejects.toThrow('must be 64 hex digits')
   writeFileSync(join(s.keys, 'secret'), `\ufeff${saved[0].toUpperCase()}\r\n\r\n`)
   await (await s.rotate()).admin.whoami()
+})
+
+test("the release's database and keys folder rotate, and its export goes on", async () => {
+  const [keys, dir] = [join(scratchFolder(), 'keys'), join(scratchFolder(), 'export')]
+  mkdirSync(keys)
+  writeFileSync(join(keys, 'secret'), `${FIXTURE_SETTINGS.secret}\n`)
+  cpSync(join(FIXTURE, 'export'), dir, { recursive: true })
+  const logKey = readFileSync(join(dir, 'key'), 'utf8')
+  const registry = await startRegistry({ data: releasedSqlite(), keys, clock: manualClock(rankings[0].as_of) })
+  const { admin_key } = await rotateSecret(registry.admin, { terms: PLANNED, keys })
+  await registry.admin.whoami()
+  expect((await auditFolder(await exportOf(registry.as(admin_key), dir), { logKey })).counts.succession).toBe(1)
+})
+
+test('an overlap that began under a clock that was ahead is corrected with it', async () => {
+  const s = await scene()
+  s.clock.advance(1000 * HOUR)
+  const { admin } = await s.rotate()
+  s.clock.advance(-1000 * HOUR)
+  await admin.correctClock({ now: s.clock.iso() })
+  await s.router.whoami()
+  s.clock.advance(HOUR + 1000)
+  await expectDead(s, secretsIn(s.keys)[1], admin)
 })
