@@ -1,10 +1,14 @@
 // A rotation on each host: PostgreSQL replicas that restart in turn, a copy from SQLite, and the Worker.
+
 import { join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
+import { createClient } from '../../src/client/index.ts'
 import { copyToPostgres } from '../../src/hosts/node/copy-to-postgres.ts'
 import { rotateSecret } from '../../src/hosts/node/rotate-secret.ts'
 import { auditFolder, exported, quietly } from '../audit/support.ts'
 import { PLANNED, populate, REFUSED, scene } from '../rotation/support.ts'
+import { commandLine } from '../support/cli.ts'
 import { claim, scratchFolder, users } from '../support/registry.ts'
 import { buildWorker, startWorker } from '../support/workerd.ts'
 import { adminKey, describePostgres, replica, SETTINGS, secret, UNAVAILABLE } from './support.ts'
@@ -74,4 +78,25 @@ test('the Worker recovers from a leak', async () => {
   await auditFolder(await exported({ admin }), { logKey: oldKey })
   await deploy(secret)
   await expect(admin.whoami()).rejects.toThrow('retired')
+})
+
+test('a server that is killed during rotations starts again with every key working', async () => {
+  const cli = commandLine()
+  let server = await cli.serve()
+  const { lab, oldKey } = await populate(server)
+  for (const delay of [0, 4, 8, 16, 32, 200]) {
+    const killing = server
+    const killSoon = (url, init) => {
+      if (init.method === 'POST') setTimeout(delay).then(() => killing.stop('SIGKILL'))
+      return fetch(url, init)
+    }
+    const client = createClient({ url: server.url, retries: 0, fetch: killSoon })
+    const answered = await rotateSecret(client, { terms: PLANNED, keys: join(cli.home, 'keys') }).catch(() => undefined)
+    await killing.stop('SIGKILL')
+    server = await cli.serve()
+    if (answered) expect((await server.admin.logKey()).trim()).toBe(answered.log_key)
+    const { jws } = await server.as(lab.apiKey).attest(claim('fixer', 0.5))
+    expect((await server.admin.verify({ jws })).valid).toBe(true)
+  }
+  await auditFolder(await exported(server), { logKey: oldKey })
 })

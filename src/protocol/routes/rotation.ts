@@ -29,7 +29,7 @@ export const rotationRoutes = {
   },
   rotateSecret: {
     method: 'POST',
-    path: '/v1/secret-rotations',
+    path: '/v1/secret/rotations',
     summary: 'Move to a new secret that the server holds. It takes proof of that secret instead of an API key',
     roles: 'public',
     input: RotationTerms.extend({ proof: z.string().max(64) }),
