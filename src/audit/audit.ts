@@ -2,6 +2,7 @@
 import { checkSignature, type SignatureCheck } from '../credentials/jws.ts'
 import type { Entry, EntryKind } from '../protocol/stored/entries.ts'
 import type { Ranker } from '../ranking/rule.ts'
+import { statementsOf } from '../state/secrets.ts'
 import type { State } from '../state/state.ts'
 import { type KnownCheckpoint, TreeCheck } from './checks/tree.ts'
 import { type AuditedClockCorrection, rereadLog } from './clock-correction.ts'
@@ -9,7 +10,6 @@ import { BadEntry, blame, inconsistent } from './fault.ts'
 import type { LogSource, Scratch } from './ports.ts'
 import { type Bundle, readBundles } from './reading/bundles.ts'
 import { followLog, latestCheckpoint, type SignedCheckpoint } from './reading/follow.ts'
-import { normalLogKey } from './reading/log-key.ts'
 import { leafText } from './reading/strict-entry.ts'
 import { Replay } from './replay.ts'
 
@@ -22,7 +22,7 @@ export interface Replayed {
 
 export interface AuditOptions {
   source: LogSource
-  /** The log's verifier key: the one thing that is trusted. */
+  /** A verifier key that the log has or had: the one thing that is trusted. */
   logKey: string
   scratch: Scratch
   /** Earlier checkpoints, which the log must extend. */
@@ -45,15 +45,14 @@ const CREDENTIALS_RUNNING = 512
 /** Resolves only if the whole log is sound. Where an entry is at fault, it throws a `BadEntry` for the first. */
 export async function auditLog(options: AuditOptions): Promise<Audited> {
   const { source, scratch, witnessed = [] } = options
-  const logKey = normalLogKey(options.logKey)
-  const replay = new Replay(logKey, scratch, options.checkSignature ?? checkSignature)
   const tree = new TreeCheck(source, witnessed)
-  let signed = await latestCheckpoint(source, logKey)
+  let signed = await latestCheckpoint(source, options.logKey)
+  const replay = new Replay(signed.keys.first, scratch, options.checkSignature ?? checkSignature)
   if (signed.checkpoint.size < 2) inconsistent('the log is empty: every registry begins with two entries')
   tree.requireNoRollback(signed.checkpoint)
 
   try {
-    signed = await followLog(source, logKey, signed, async ({ checkpoint }) => {
+    signed = await followLog(source, signed.keys.current, signed, async ({ checkpoint }) => {
       for await (const bundle of readBundles(source, tree.frontier.size, checkpoint.size, { withHashes: true })) {
         await replayBundle(options, replay, tree, bundle, checkpoint.size)
       }
@@ -66,6 +65,11 @@ export async function auditLog(options: AuditOptions): Promise<Audited> {
   const fault = await replay.firstBad(undefined, true)
   if (fault) throw fault
   const { state, ranker, counts, clockCorrections } = replay
+  if (statementsOf(state).at(-1) !== signed.keys.successions.at(-1)?.note) {
+    inconsistent(
+      `the log's entries make ${state.settings.log_key} its key, by other successions than those given for its checkpoint`,
+    )
+  }
   return { state, ranker, counts, clockCorrections, ...signed }
 }
 

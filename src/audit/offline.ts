@@ -3,7 +3,7 @@
 import { checkTimes, readCredential } from '../credentials/attestation.ts'
 import { checkSignature, type ParsedJws } from '../credentials/jws.ts'
 import { didKeyToJwk } from '../credentials/keys.ts'
-import { parseVerifierKey } from '../log/note.ts'
+import { type KeyHistory, keyHistory, keysSince } from '../log/succession.ts'
 import { parseProof, verifyProof } from '../log/tlog-proof.ts'
 import { fail } from '../protocol/errors.ts'
 import type { Verification } from '../protocol/routes/evidence.ts'
@@ -26,6 +26,8 @@ export interface OfflineOptions {
   /** A `.tlog-proof` whose `extra` line holds the entry, as the registry serves it. */
   proof: string
   logKey: string
+  /** From `/log/successions`, if the log has changed its key. The proof must then be under the current one. */
+  successions?: readonly string[]
   /** The time at which a credential must be valid, in milliseconds since 1970. */
   now: number
 }
@@ -38,7 +40,7 @@ const CHECKS = {
   receipt: ['format', 'proof', 'signature', 'logged'],
 }
 
-const SAME_LOG = 'whether the registry shows everyone this same log'
+const SAME_LOG = 'whether the registry shows everyone this same log, and has not retired this log key'
 const CANNOT_KNOW = {
   attestation: [
     'whether it has since been revoked or superseded',
@@ -79,25 +81,28 @@ async function checkAttestation(list: Checklist, jws: string, proven: ProvenEntr
   checkTimes(credential, now)
 }
 
-async function checkReceipt(list: Checklist, receipt: ParsedJws, proven: ProvenEntry, logKey: string): Promise<void> {
+async function checkReceipt(list: Checklist, receipt: ParsedJws, proven: ProvenEntry, keys: KeyHistory): Promise<void> {
   const { log_index: index, origin, entry } = proven
   list.begin('signature')
-  if (!(await isSignedByLog(receipt.jws, logKey))) failReceiptSignature("the log's key")
+  if (!(await isSignedByLog(receipt.jws, keysSince(keys, index)))) failReceiptSignature("the log's key")
   list.begin('logged')
   if (isReceiptFor(receipt.payload, { index, entry }, origin)) return
   fail('INVALID_PROOF', `the proof is of entry ${index}, which is not this receipt's decision`)
 }
 
 /** A bad credential, receipt or proof is a verdict, not an error. */
-export async function verifyOffline(jws: string, { proof, logKey, now }: OfflineOptions): Promise<OfflineVerdict> {
-  parseVerifierKey(logKey)
+export async function verifyOffline(
+  jws: string,
+  { proof, logKey, successions = [], now }: OfflineOptions,
+): Promise<OfflineVerdict> {
+  const keys = keyHistory(logKey, successions)
   const list = new Checklist()
   const findings: Omit<OfflineVerdict, 'valid' | 'checks'> = { cannot_know: [] }
   const verdict = await list.run(jws, CHECKS, async (kind, parsed) => {
     if (kind === 'attestation') readCredential(jws)
     list.begin('proof')
-    const proven = openProof(proof, logKey)
-    await (kind === 'receipt' ? checkReceipt(list, parsed, proven, logKey) : checkAttestation(list, jws, proven, now))
+    const proven = openProof(proof, keys.current)
+    await (kind === 'receipt' ? checkReceipt(list, parsed, proven, keys) : checkAttestation(list, jws, proven, now))
     const { log_index, log_size, entry } = proven
     const issuer = entry.kind === 'attestation' ? entry.issuer : undefined
     const payload = parsed.payload as { id: string }

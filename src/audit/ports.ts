@@ -9,6 +9,8 @@ import type { Contracts } from '../state/rows.ts'
 export interface LogSource {
   /** The latest signed checkpoint. */
   checkpoint(): Promise<string>
+  /** The notes that `/log/successions` serves. Without them, the log must have had only one key. */
+  successions?(): Promise<string[]>
   tile(address: TileAddress): Promise<Uint8Array>
   /** By log index, the annexes of the entries from `from` up to `to`, which lie in one bundle. */
   annexes(from: number, to: number): Promise<ReadonlyMap<number, string>>

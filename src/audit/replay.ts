@@ -1,13 +1,16 @@
 // Checks each entry against the state before it: by the registry's own rules, and then for what those rules assume.
 
+import { equalBytes } from '@noble/curves/utils.js'
 import type { SignatureCheck } from '../credentials/jws.ts'
 import type { Frontier } from '../log/frontier.ts'
 import { parseVerifierKey } from '../log/note.ts'
+import { openSuccession } from '../log/succession.ts'
 import type { Entry, EntryKind, EntryOf } from '../protocol/stored/entries.ts'
 import { type DecisionRequest, makeDecision } from '../ranking/decision.ts'
 import type { Ranker } from '../ranking/rule.ts'
 import { RuleInForce } from '../ranking/rule-in-force.ts'
 import { admit } from '../state/admit.ts'
+import { statementsOf } from '../state/secrets.ts'
 import { State } from '../state/state.ts'
 import { AnnexWatch, checkTaskResults } from './checks/annexes.ts'
 import { firstBadCorrection } from './checks/corrections.ts'
@@ -108,6 +111,9 @@ export class Replay {
     } else if (entry.kind === 'genesis') {
       const log_key = this.#logKey
       requireMembers(entry, { origin: parseVerifierKey(log_key).name, log_key }, 'the pinned log key gives')
+    } else if (entry.kind === 'succession') {
+      const { root } = openSuccession(entry.statement, statementsOf(state).at(-1))
+      if (!equalBytes(root, tree.root())) inconsistent('its statement is not of the entries before it')
     } else if ('signing_key' in entry && entry.signing_key) checkSigningKey(entry.signing_key)
   }
 

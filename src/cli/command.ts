@@ -40,6 +40,14 @@ export function asCount(text: string): number {
   throw new InvalidArgumentError('It must be a whole number, from 1.')
 }
 
+const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 }
+
+export function asSeconds(text: string): number {
+  const [, count, unit = 's'] = /^(0)$/.exec(text) ?? /^(\d{1,9})([smhd])$/.exec(text) ?? []
+  if (count) return Number(count) * (UNIT_SECONDS[unit] as number)
+  throw new InvalidArgumentError('It must be a whole number with a unit, such as 90s, 30m, 12h or 7d.')
+}
+
 /** Options as the fields of a request: `--min-trust` is `min_trust`. The registry checks their values. */
 export function fieldsOf<Input>({ json: _json, ...options }: JsonOption): Input {
   const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)

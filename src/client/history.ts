@@ -6,8 +6,9 @@ import { leafHash, verifyConsistency, verifyInclusion } from '../log/merkle.ts'
 import { readHash } from '../log/text.ts'
 import { viewEntry } from '../protocol/entry-view.ts'
 import { fail } from '../protocol/errors.ts'
-import { isSameJson } from '../protocol/parse.ts'
+import { isSameJson, parse } from '../protocol/parse.ts'
 import type { HistoryPage } from '../protocol/routes/log.ts'
+import { Successions } from '../protocol/routes/rotation.ts'
 import type { Client } from './client.ts'
 
 /**
@@ -33,6 +34,15 @@ export function verifyHistory(page: HistoryPage, logKey: string): Checkpoint {
     }
   }
   return checkpoint
+}
+
+/** The notes that lead from the log's first key to its current one. Release 0.1.0 has none, and no route for them. */
+export async function readSuccessions(client: Client): Promise<string[]> {
+  const reply = await client.successions().catch((error) => {
+    if (error.code !== 'NOT_FOUND') throw error
+    return { successions: [] }
+  })
+  return parse(Successions, reply, "the log's successions", 'INVALID_PROOF').successions
 }
 
 /** Whether the registry can prove that `next`, which is no shorter, begins with the entries of `old`. */

@@ -1,23 +1,32 @@
 // The console's cookie: a key's public id and an expiry, under a MAC that every replica can check.
+
 import { equalBytes } from '@noble/curves/utils.js'
 import type { Context } from 'hono'
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie'
-import { toBase64url, utf8 } from '#platform'
+import { sha256, toBase64url, utf8 } from '#platform'
 import { fail } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
+import { callerWith } from '../registry/access/api-keys.ts'
 import type { Registry } from '../registry/registry.ts'
 import type { Party } from '../state/rows.ts'
+import { apiKeyEnd, findApiKey, logKeyAt } from '../state/secrets.ts'
 
 const SESSION_SECONDS = 12 * 3600
 
-const seal = ({ keyring }: Registry, text: string): string => toBase64url(keyring.seal(text))
-
-/** A suspension changes what is sealed, so that reinstating the party brings back no session. */
-const macOf = (registry: Registry, party: Party | undefined, text: string): string =>
-  seal(registry, party?.stopped_index === undefined ? text : `${text}\n${party.stopped_index}`)
+/**
+ * It is made with the secret of the session's API key, and is undefined if that key has stopped. A suspension changes
+ * what is sealed, so that reinstating the party brings back no session.
+ */
+function macOf({ state, keyring, time }: Registry, party: Party, keyId: string, expiry: string): string | undefined {
+  const key = findApiKey(party, keyId)
+  keyring.requireCurrent()
+  const secret = key && time < apiKeyEnd(state, key) ? keyring.at(key.log_index) : undefined
+  const suspension = party.stopped_index === undefined ? '' : `\n${party.stopped_index}`
+  return secret && toBase64url(secret.seal(`${keyId}.${expiry}${suspension}`))
+}
 
 /** Browsers share cookies between the ports of a host, so each registry has a name of its own. */
-const cookieName = (registry: Registry): string => `vouchlog-${seal(registry, 'name').slice(0, 8)}`
+const cookieName = ({ state }: Registry): string => `vouchlog-${toBase64url(sha256(logKeyAt(state, 0))).slice(0, 8)}`
 
 /** Behind a proxy that ends TLS, only the browser's Origin or the proxy's header shows the scheme. */
 function isHttps({ req }: Context): boolean {
@@ -25,8 +34,8 @@ function isHttps({ req }: Context): boolean {
 }
 
 export function startSession(c: Context, registry: Registry, party: Party): void {
-  const text = `${party.key_ids.at(-1)}.${registry.ledger.now() + SESSION_SECONDS * 1000}`
-  setCookie(c, cookieName(registry), `${text}.${macOf(registry, party, text)}`, {
+  const [keyId, expiry] = [party.key_ids.at(-1) as string, String(registry.ledger.now() + SESSION_SECONDS * 1000)]
+  setCookie(c, cookieName(registry), `${keyId}.${expiry}.${macOf(registry, party, keyId, expiry)}`, {
     httpOnly: true,
     sameSite: 'Strict',
     secure: isHttps(c),
@@ -38,18 +47,18 @@ export function endSession(c: Context, registry: Registry): void {
   deleteCookie(c, cookieName(registry), { secure: isHttps(c) })
 }
 
-/** Who is signed in. A session ends when it expires, when its key is replaced, and when its party is suspended. */
+/** Who is signed in. A session ends when it expires, when its key stops, and when its party is suspended. */
 export function signedIn(c: Context, registry: Registry): Party | undefined {
   if (c.req.header('cookie') === undefined) return undefined
-  const [keyId = '', expiry, mac = ''] = getCookie(c, cookieName(registry))?.split('.') ?? []
+  const [keyId = '', expiry = '', mac = ''] = getCookie(c, cookieName(registry))?.split('.') ?? []
   const { state, ledger } = registry
   const party = state.parties.get(state.keyHolders.get(keyId) ?? '')
-  if (!equalBytes(utf8(mac), utf8(macOf(registry, party, `${keyId}.${expiry}`)))) return undefined
+  const expected = party && macOf(registry, party, keyId, expiry)
+  if (!expected || !equalBytes(utf8(mac), utf8(expected))) return undefined
   // A session that began under a clock that was ahead would otherwise last until that date.
   const left = Number(expiry) - ledger.now()
   const isCurrent = left > 0 && left <= SESSION_SECONDS * 1000 + LIMITS.clockSkewMs
-  const holds = isCurrent && party?.key_ids.at(-1) === keyId && party.status === 'active'
-  return holds ? party : undefined
+  return isCurrent && party.status === 'active' ? callerWith(party, keyId) : undefined
 }
 
 /** SameSite alone lets sibling subdomains and other ports through. Over plain HTTP browsers send only Origin. */

@@ -10,8 +10,8 @@ export interface Checkpoint {
   root: Uint8Array
 }
 
-export const signCheckpoint = ({ origin, size, root }: Checkpoint, signer: NoteSigner): string =>
-  signNote(`${origin}\n${size}\n${toBase64(root)}\n`, origin, signer)
+export const signCheckpoint = ({ origin, size, root }: Checkpoint, ...signers: NoteSigner[]): string =>
+  signNote(`${origin}\n${size}\n${toBase64(root)}\n`, origin, ...signers)
 
 export function openCheckpoint(note: string, vkey: string): Checkpoint {
   const key = parseVerifierKey(vkey)

@@ -51,8 +51,10 @@ export function parseVerifierKey(vkey: string): VerifierKey {
 }
 
 /** `text` ends with a newline. */
-export function signNote(text: string, name: string, signer: NoteSigner): string {
-  return `${text}\n— ${name} ${toBase64(concatBytes(keyIdOf(name, signer.publicKey), signer.sign(utf8(text))))}\n`
+export function signNote(text: string, name: string, ...signers: NoteSigner[]): string {
+  const line = (signer: NoteSigner): string =>
+    `— ${name} ${toBase64(concatBytes(keyIdOf(name, signer.publicKey), signer.sign(utf8(text))))}\n`
+  return `${text}\n${signers.map(line).join('')}`
 }
 
 // A page of proofs repeats one checkpoint, and checking its signature takes a millisecond.

@@ -2,7 +2,7 @@ import type { EntryView } from './routes/log.ts'
 import type { Entry } from './stored/entries.ts'
 import { toTime } from './values.ts'
 
-const INSTANTS = ['at', 'since', 'until', 'observed_at', 'valid_from', 'valid_until']
+const INSTANTS = ['at', 'since', 'until', 'observed_at', 'valid_from', 'valid_until', 'leaked_since']
 
 /** An entry for reading. A client makes the same view from `leaf`, and so knows that what it shows is what was proved. */
 export function viewEntry(index: number, entry: Entry, leaf: string): EntryView {

@@ -23,6 +23,9 @@ export const LIMITS = {
   /** Contracts under which a party has exposure reserved at one time. */
   reservationsPerParty: 2 ** 20,
   keysPerParty: 1000,
+  /** How long a replaced API key or secret may go on working. */
+  overlapSeconds: 90 * 86_400,
+  keyLifetimeSeconds: 3650 * 86_400,
   trustedPeers: 100,
   /** How long a delegate still answers to a domain that its card has dropped, and to how many such. */
   droppedPeerMs: 7 * 24 * 3_600_000,

@@ -1,6 +1,8 @@
 // Whether a registry can do its work: read its log, write to it, sign it, and tell the time.
+
 import { toBase64 } from '#platform'
 import { fail } from '../protocol/errors.ts'
+import type { Keyring } from './access/keyring.ts'
 import type { Checkpoints } from './ledger/checkpoints.ts'
 import { requireNotAhead } from './ledger/clock-skew.ts'
 import type { Ledger } from './ledger/ledger.ts'
@@ -30,6 +32,7 @@ export function readinessCheck(
   ledger: Ledger,
   checkpoints: Checkpoints,
   clock: Clock,
+  keyring: Keyring,
 ): () => Promise<void> {
   /** The ledger's count of failed commits when the last successful probe began. */
   let failuresCleared = 0
@@ -38,6 +41,7 @@ export function readinessCheck(
   return async () => {
     await ledger.readHead()
     requireNotAhead(ledger.state.at, clock())
+    keyring.requireCurrent()
     const { failedCommits } = ledger
     // A server that is not ready gets no traffic, so only a probe can show that writes work again.
     if (failuresCleared < failedCommits) {

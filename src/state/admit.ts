@@ -16,7 +16,8 @@ export function admit(state: State, entry: Entry): void {
     return
   }
   const author = requireParty(state, entry.by)
-  requireActive(author)
+  // A thief must not be able to prevent the recovery from a leak by suspending its author.
+  if (entry.kind !== 'succession' || entry.leaked_since === undefined) requireActive(author)
   const kind = kindOf(entry)
   if (author.role !== 'admin' && !kind.authors.includes(author.role)) {
     fail('FORBIDDEN', `${quote(author.id)}, whose role is ${author.role}, may not write an entry of kind ${entry.kind}`)

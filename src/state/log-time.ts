@@ -43,6 +43,8 @@ export function entryAsRead(corrections: ClockCorrections, entry: Entry, index: 
     case 'compromise':
       // `since` moves back too, or what it voided would count again. A voiding's period stays as it is: see `isVoid`.
       return { ...entry, at, since: Math.min(entry.since, at) }
+    case 'succession':
+      return { ...entry, at, leaked_since: entry.leaked_since && Math.min(entry.leaked_since, at) }
     default:
       return at === entry.at ? entry : { ...entry, at }
   }

@@ -34,6 +34,26 @@ export interface DroppedPeer {
   until: number
 }
 
+export interface ApiKey {
+  id: string
+  log_index: number
+  lifetime_ms?: number
+  expires_at?: number
+  /** When the overlap with its replacement ends. */
+  replaced_at?: number
+}
+
+/** A secret that the succession at `log_index` retired. */
+export interface RetiredSecret {
+  /** Its log key. */
+  previous: string
+  log_index: number
+  /** When its overlap ends. */
+  until: number
+  statement: string
+  leaked_since?: number
+}
+
 export interface Party {
   id: string
   role: Role
@@ -43,8 +63,10 @@ export interface Party {
   log_index: number
   /** The entry that last suspended or withdrew it. */
   stopped_index?: number
-  /** Every API key it has had. Only the last one works. */
+  /** Every API key it has had. */
   key_ids: readonly string[]
+  /** The newest, after any whose overlap had not ended when that was logged. */
+  api_keys?: readonly ApiKey[]
   /** Periods whose observations are void, each with the entry that said so. */
   voidings?: readonly { since: number; until: number; log_index: number; clock_corrections?: ClockCorrections }[]
   accreditation?: Accreditation

@@ -1,11 +1,14 @@
 import type { Entry } from '../protocol/stored/entries.ts'
 import type { LoggedPolicy } from '../protocol/stored/policy.ts'
-import type { Attestation, ClockCorrections, Contracts, Evidence, Party, Reservation } from './rows.ts'
+import type { Attestation, ClockCorrections, Contracts, Evidence, Party, Reservation, RetiredSecret } from './rows.ts'
 import { Table } from './table.ts'
 
 export interface Settings {
   origin: string
+  /** The current one. */
   log_key: string
+  /** Oldest first. Absent until there is one. */
+  successions?: readonly RetiredSecret[]
   policy: LoggedPolicy
   /** The entry that set the policy. */
   policy_index: number

@@ -6,7 +6,7 @@ import { BOTH_TIERS, startRegistry } from '../support/registry.ts'
 const ANYONE = ['no key', 'admin', 'issuer', 'router', 'delegate', 'auditor']
 const KEYED = ANYONE.slice(1)
 const ALLOWED = [
-  [ANYONE, 'health checkpoint logKey statusList jwks live openapi'],
+  [ANYONE, 'health checkpoint logKey successions rotateSecret statusList jwks live openapi'],
   [KEYED, 'whoami listPrincipals getPrincipal getCard listDelegates listSkills getAttestation listAttestations verify'],
   [KEYED, 'rank getPolicy delegateHistory principalHistory getEntry getProof consistency listTrustDomains'],
   [KEYED, 'getAgentCard leaderboard trustHistory composeContracts ldpIdentity ldpIdentities'],
@@ -23,7 +23,8 @@ const ALLOWED = [
   [['admin', 'router', 'delegate'], 'observe score'],
   [['admin', 'router', 'auditor'], 'getDecision explainDecision explainTask'],
   [['admin', 'issuer', 'router', 'auditor'], 'trackRecord'],
-  [['admin', 'issuer', 'router', 'delegate'], 'replaceApiKey setStatus'],
+  [['admin', 'issuer', 'router', 'delegate'], 'setStatus'],
+  [KEYED, 'replaceApiKey'],
 ]
 
 async function whoGetsIn(options) {

@@ -1,6 +1,8 @@
 // Random histories: the live ranking at each size, the later `as_of` answer and the offline replay are one.
+
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { rotateSecret } from '../../src/hosts/node/rotate-secret.ts'
 import { Placing } from '../../src/protocol/rankings.ts'
 import { ENTRY_KINDS } from '../../src/protocol/stored/entries.ts'
 import { outsideIssuer } from '../support/outside-issuer.ts'
@@ -157,8 +159,10 @@ test('live rankings, `as_of` and the offline replay agree over random histories 
       expect((await askers[id].rank({ skill, as_of })).delegates).toEqual(answer.delegates)
     }
 
+    const terms = history.length % 2 ? { overlap_seconds: 60 } : { leaked_since: world.clock.iso(-40 * HOUR) }
+    const { admin_key } = await rotateSecret(admin, { terms, keys: registry.settings.keys })
     const replayed = []
-    const { counts } = await auditFolder(await exported(registry), {
+    const { counts } = await auditFolder(await exported({ admin: registry.as(admin_key) }), {
       onEntry(_, { state, ranker }) {
         for (const { id, skill, as_of } of answers.filter(({ log_size }) => log_size === state.size)) {
           const context = { time: Date.parse(as_of), asker: state.parties.get(id), offset: 0, limit: 10 }

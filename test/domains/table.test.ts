@@ -147,9 +147,11 @@ const rowsOf = ({ registry, clock, did, attested, revoked, revocation, contract,
   listRelayJobs: [OVERSEERS, {}],
   leaseRelayJob: [ADMINS, { name: 'follow', holder: crypto.randomUUID(), lease_ms: 0 }],
   consistency: [KEYED, { old_size: 1, size: 2 }],
+  // No API key is enough: it takes proof of the new secret.
+  rotateSecret: [[], { overlap_seconds: 0, proof: 'a guess' }],
   statusList: [ANYONE, { list: 0 }],
   ...Object.fromEntries(
-    ['health', 'live', 'checkpoint', 'logKey', 'jwks', 'openapi'].map((name) => [name, [ANYONE, {}]]),
+    ['health', 'live', 'checkpoint', 'logKey', 'successions', 'jwks', 'openapi'].map((name) => [name, [ANYONE, {}]]),
   ),
 })
 

@@ -140,6 +140,7 @@ export async function useEveryOperation(as, clock) {
     'metrics',
     'checkpoint',
     'logKey',
+    'successions',
     'jwks',
     'openapi',
   ])

@@ -3,6 +3,7 @@ import { Ajv2020 } from 'ajv/dist/2020.js'
 import addFormats from 'ajv-formats'
 import { expect, it } from 'vitest'
 import { createClient } from '../../src/client/index.ts'
+import { rotateSecret } from '../../src/hosts/node/rotate-secret.ts'
 import { OPERATIONS } from '../../src/protocol/routes/index.ts'
 import { startRegistry } from '../support/registry.ts'
 import { useEveryOperation } from './every-operation.ts'
@@ -91,6 +92,8 @@ it('describes the real requests and replies of every operation', async () => {
     (apiKey = registry.admin.apiKey) => createClient({ url: registry.url(), apiKey, fetch: watch }),
     clock,
   )
+  const rotation = { terms: { overlap_seconds: 0 }, keys: registry.settings.keys }
+  await rotateSecret(createClient({ url: registry.url(), fetch: watch }), rotation)
   expect({ faults: [...faults], unused: [...unused] }).toEqual({ faults: [], unused: [] })
 })
 

@@ -219,6 +219,7 @@ test('a Durable Object moves too, and answers for its past as the release did', 
   onSqlite(join(folder, file), (database) => {
     database.prepare('attach ? as released').run(join(releasedSqlite(), 'vouchlog.db'))
     database.exec('alter table main.entries rename column entry to leaf')
+    database.exec('drop table main.relay_records')
     database.exec(`delete from main.__drizzle_migrations where rowid > ${RELEASED_MIGRATIONS}`)
     for (const table of ['entries', 'annexes', 'postings', 'recent_postings'])
       database.exec(`delete from main.${table}; insert into main.${table} select * from released.${table}`)

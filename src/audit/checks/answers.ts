@@ -1,4 +1,5 @@
 // What a live registry answers today must follow from its log: every ranking, and every status list.
+
 import { sha256, toBase64url } from '#platform'
 import { checkSignature, parseJws } from '../../credentials/jws.ts'
 import { didKeyToJwk } from '../../credentials/keys.ts'
@@ -11,6 +12,7 @@ import { toInstant } from '../../protocol/values.ts'
 import { isSkillListed } from '../../read-models/skills.ts'
 import { annulment, findAttestation, sealOf } from '../../state/attestations/attestations.ts'
 import { requireParty } from '../../state/parties/parties.ts'
+import { retirementAfter } from '../../state/secrets.ts'
 import type { State } from '../../state/state.ts'
 import type { Replayed } from '../audit.ts'
 import { inconsistent } from '../fault.ts'
@@ -40,6 +42,8 @@ export class AnswerCheck {
   readonly #answers = new Map<number, GivenRanking[]>()
   readonly #skills = new Set<string>()
   #unlisted: string[] = []
+  /** The hosted keys for which the log's key signed, each with such a list. */
+  readonly #signedByLog = new Map<string, number>()
   readonly #numbers = new Set<number>()
   /** The bits of each list, by its `listName`. */
   readonly #statusLists = new Map<string, Uint8Array>()
@@ -74,9 +78,11 @@ export class AnswerCheck {
     return toInstant(answer.as_of)
   }
 
-  /** `issuer` is the DID of the hosted key whose list it is. Without one, it is the log's. */
+  /** `issuer` is the DID of the hosted key whose list it is. The log's key signs one that has none, or whose secret is gone. */
   async addStatusList(jws: string, logKey: string, list: number, issuer?: string): Promise<void> {
-    if (!(await (issuer ? checkSignature(jws, didKeyToJwk(issuer)) : isSignedByLog(jws, logKey)))) {
+    const isOwn = issuer !== undefined && (await checkSignature(jws, didKeyToJwk(issuer)))
+    if (!isOwn && issuer) this.#signedByLog.set(issuer, list)
+    if (!isOwn && !(await isSignedByLog(jws, [logKey]))) {
       inconsistent(`status list ${listName(list, issuer)} is not signed with ${issuer ? 'that' : "the log's"} key`)
     }
     const { credentialSubject } = parseJws(jws).payload as { credentialSubject?: { encodedList?: unknown } }
@@ -89,6 +95,7 @@ export class AnswerCheck {
     const { state } = replayed
     if (state.size === this.#from) {
       this.#unlisted = state.skills.keys.filter((skill) => !this.#skills.has(skill))
+      this.#checkSigners(state)
       this.#compareStatuses(state, 'annulled')
     }
     // A skill may have left the list while the list was being read.
@@ -105,6 +112,14 @@ export class AnswerCheck {
     const [size] = this.#answers.keys()
     if (size !== undefined) inconsistent(`a ranking is of ${size} entries, but the log has ${state.size}`)
     this.#compareStatuses(state, 'sound')
+  }
+
+  #checkSigners(state: State): void {
+    for (const [did, list] of this.#signedByLog) {
+      const key = state.parties.get(state.keyHolders.get(did) ?? '')?.keys?.find((held) => held.did === did)
+      if (key && retirementAfter(state, key.log_index)) continue
+      inconsistent(`status list ${listName(list, did)} is not signed with that key`)
+    }
   }
 
   #compareRanking({ state, ranker }: Replayed, { skill, as_of, log_size, places }: GivenRanking): void {

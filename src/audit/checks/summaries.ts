@@ -3,6 +3,7 @@
 import { LdpError } from '../../protocol/errors.ts'
 import type { ObservationSummary } from '../../protocol/stored/claims.ts'
 import type { Entry, EntryOf } from '../../protocol/stored/entries.ts'
+import { FIRST_ADMIN } from '../../protocol/stored/entries.ts'
 import { optionalInstant } from '../../protocol/values.ts'
 import type { RuleInForce } from '../../ranking/rule-in-force.ts'
 import { ObservationSums, type SummaryScope } from '../../read-models/observation-sums.ts'
@@ -31,9 +32,19 @@ export class SummaryCheck {
   /** Called for every entry, with the state before it. */
   see(state: State, entry: Entry): void {
     const { kind } = entry
-    if (kind !== 'policy' && kind !== 'card' && kind !== 'amendment' && kind !== 'status' && kind !== 'voiding') return
+    if (
+      kind !== 'succession' &&
+      kind !== 'policy' &&
+      kind !== 'card' &&
+      kind !== 'amendment' &&
+      kind !== 'status' &&
+      kind !== 'voiding'
+    )
+      return
     const { settings, size: index } = state
-    const party = kind === 'policy' ? undefined : state.parties.get(kind === 'card' ? entry.delegate_id : entry.id)
+    // A succession may reinstate the first admin.
+    const id = kind === 'card' ? entry.delegate_id : 'id' in entry ? entry.id : FIRST_ADMIN
+    const party = kind === 'policy' ? undefined : state.parties.get(id)
     if (this.#changes.length === 2 * CHANGES_KEPT) this.#changes.splice(0, CHANGES_KEPT)
     this.#changes.push({
       index,

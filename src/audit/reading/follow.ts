@@ -1,5 +1,7 @@
 // Reading a log that is still growing.
+
 import { type Checkpoint, openCheckpoint } from '../../log/checkpoint.ts'
+import { type KeyHistory, keyHistory, statedSize } from '../../log/succession.ts'
 import type { BadEntry } from '../fault.ts'
 import type { LogSource } from '../ports.ts'
 
@@ -7,11 +9,16 @@ export interface SignedCheckpoint {
   checkpoint: Checkpoint
   /** The checkpoint as it was signed. */
   note: string
+  /** The log's keys, up to the one that signed it. */
+  keys: KeyHistory
 }
 
+/** `logKey` is any key that the log has had by then. */
 export async function latestCheckpoint(source: LogSource, logKey: string): Promise<SignedCheckpoint> {
   const note = await source.checkpoint()
-  return { note, checkpoint: openCheckpoint(note, logKey) }
+  // These are read second, so that a rotation in between only adds a succession that the size leaves out.
+  const keys = keyHistory(logKey, (await source.successions?.()) ?? [], statedSize(note))
+  return { note, checkpoint: openCheckpoint(note, keys.current), keys }
 }
 
 /**

@@ -1,4 +1,5 @@
 // An export as a source: the layout of its files, and reading them.
+
 import { readFileSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { z } from 'zod'
@@ -7,6 +8,7 @@ import { TILE_WIDTH, type TileAddress, tilePath } from '../../log/tiles.ts'
 import { fail } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { parse, parseJson } from '../../protocol/parse.ts'
+import { readSuccessionsFile } from './successions-file.ts'
 
 const Annexes = z.record(z.string().regex(/^(0|[1-9]\d*)$/), z.string())
 const MAX_FILE_BYTES = TILE_WIDTH * 3 * LIMITS.annexBytes
@@ -40,6 +42,10 @@ export class ExportFolder implements LogSource {
 
   async checkpoint(): Promise<string> {
     return this.#read('checkpoint').toString()
+  }
+
+  async successions(): Promise<string[]> {
+    return this.has('successions') ? readSuccessionsFile(this.#read('successions').toString(), 'successions') : []
   }
 
   async tile(address: TileAddress): Promise<Uint8Array> {

@@ -1,4 +1,5 @@
 // Writes an export's files. Until the checkpoint is replaced, nothing that the old one needs is changed or removed.
+
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { z } from 'zod'
@@ -9,6 +10,7 @@ import { parse, parseJson } from '../../protocol/parse.ts'
 import { Count, LogIndex } from '../../protocol/values.ts'
 import { readIfPresent, writePrivately } from '../node/files.ts'
 import { annexesPath, type ExportFolder } from './export-folder.ts'
+import { successionsFile } from './successions-file.ts'
 
 /** Annexes to remove once the checkpoint has `size` entries. A run that is cut short leaves this to the next. */
 const PENDING = 'erasures.json'
@@ -65,11 +67,15 @@ export class ExportWriter {
   }
 
   /** Returns how many annexes it removed. */
-  async commit({ note, checkpoint: { size } }: SignedCheckpoint): Promise<number> {
+  async commit({ note, checkpoint: { size }, keys }: SignedCheckpoint): Promise<number> {
     await this.#finishWrites()
     if (this.erased.size > 0)
       await writePrivately(this.#path(PENDING), JSON.stringify({ size, erased: [...this.erased] }))
+    // In this order, the key and the successions lead to the checkpoint's key wherever a run is cut short.
+    const isRotated = keys.successions.length > 0
+    if (isRotated) await writePrivately(this.#path('successions'), successionsFile(keys))
     if (size > this.#oldSize) await writePrivately(this.#path('checkpoint'), note)
+    if (isRotated) await writePrivately(this.#path('key'), `${keys.current}\n`)
     let removed = 0
     for (const first of new Set([...this.erased].map(bundleStart))) removed += await this.#erase(first)
     for (const path of [...this.#replaced, this.#path(PENDING)]) await rm(path, { recursive: true, force: true })

@@ -8,13 +8,13 @@ import { partialTiles } from '../../audit/checks/tree.ts'
 import { blame, inconsistent } from '../../audit/fault.ts'
 import { type Bundle, readBundles } from '../../audit/reading/bundles.ts'
 import { followLog, latestCheckpoint } from '../../audit/reading/follow.ts'
-import { normalLogKey } from '../../audit/reading/log-key.ts'
 import { leafText } from '../../audit/reading/strict-entry.ts'
 import type { Client } from '../../client/client.ts'
 import { isExtension } from '../../client/history.ts'
 import type { Checkpoint } from '../../log/checkpoint.ts'
 import { Frontier } from '../../log/frontier.ts'
 import { leafHash } from '../../log/merkle.ts'
+import { type KeyHistory, keysOf, normalLogKey } from '../../log/succession.ts'
 import { TILE_WIDTH, tileWidth } from '../../log/tiles.ts'
 import { fail } from '../../protocol/errors.ts'
 import { parseJson } from '../../protocol/parse.ts'
@@ -34,11 +34,11 @@ export interface Exported {
   annexes_erased: number
 }
 
-async function requireSameLog(folder: ExportFolder, logKey: string): Promise<void> {
+async function requireSameLog(folder: ExportFolder, keys: KeyHistory): Promise<void> {
   await mkdir(folder.path, { recursive: true, mode: 0o700 })
   if (folder.has('key')) {
     const held = normalLogKey(await folder.logKey())
-    if (held !== logKey)
+    if (!keysOf(keys).includes(held))
       fail('CONFLICT', `${folder.path} holds another log, whose key is ${held}: choose another folder`)
   } else if ((await readdir(folder.path)).some((name) => !/^(\.|key\..*\.tmp$|lost\+found$)/.test(name))) {
     fail('CONFLICT', `${folder.path} holds other files, and no export: choose an empty folder or a new one`)
@@ -106,14 +106,14 @@ export async function exportLog(
   pinned?: string,
 ): Promise<Exported> {
   await requireOverseer(client)
-  const logKey = normalLogKey(pinned ?? (await client.logKey()))
+  const { keys } = await latestCheckpoint(liveSource(client), pinned ?? (await client.logKey()))
   const folder = new ExportFolder(dir)
-  await requireSameLog(folder, logKey)
+  await requireSameLog(folder, keys)
   // Of two runs at once, the slower would write older annexes over the other's.
   const path = join(folder.path, '.lock')
   const lock = lockFile(path, 0, `another export is being written to ${folder.path}: wait for it to end`)
   try {
-    return await addToExport(client, folder, logKey, onProgress)
+    return await addToExport(client, folder, keys.current, onProgress)
   } finally {
     // Removed while it is held, so that no later run's lock is. Windows keeps an open file, which does no harm.
     await rm(path).catch(() => {})
@@ -129,7 +129,7 @@ async function addToExport(
 ): Promise<Exported> {
   const source = liveSource(client)
   const first = await latestCheckpoint(source, logKey)
-  const old = folder.has('checkpoint') ? (await latestCheckpoint(folder, logKey)).checkpoint : undefined
+  const old = folder.has('checkpoint') ? (await latestCheckpoint(folder, first.keys.first)).checkpoint : undefined
   if (old) await requireExtension(client, old, first.checkpoint, folder.path)
   const frontier = old ? await frontierOf(folder, old) : new Frontier()
   const oldSize = frontier.size
@@ -146,5 +146,11 @@ async function addToExport(
   })
   for (const tile of partialTiles(frontier)) await writer.addHashes(tile)
   const annexes_erased = await writer.commit(signed)
-  return { dir: folder.path, log_key: logKey, log_size: frontier.size, added: frontier.size - oldSize, annexes_erased }
+  return {
+    dir: folder.path,
+    log_key: signed.keys.current,
+    log_size: frontier.size,
+    added: frontier.size - oldSize,
+    annexes_erased,
+  }
 }

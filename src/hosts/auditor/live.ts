@@ -1,11 +1,13 @@
 import type { LogSource } from '../../audit/ports.ts'
 import type { Client } from '../../client/client.ts'
+import { readSuccessions } from '../../client/history.ts'
 import { tilePath } from '../../log/tiles.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 
 export function liveSource(client: Client): LogSource {
   return {
     checkpoint: () => client.checkpoint(),
+    successions: () => readSuccessions(client),
     tile: (address) => client.tile({ path: tilePath(address).slice('tile/'.length) }),
     async annexes(first, to) {
       const annexes = new Map<number, string>()

@@ -4,16 +4,14 @@ import type { KnownCheckpoint } from '../../audit/checks/tree.ts'
 import { inconsistent } from '../../audit/fault.ts'
 import { readBundles } from '../../audit/reading/bundles.ts'
 import { latestCheckpoint } from '../../audit/reading/follow.ts'
-import { normalLogKey } from '../../audit/reading/log-key.ts'
 import { leafText } from '../../audit/reading/strict-entry.ts'
-import { openCheckpoint } from '../../log/checkpoint.ts'
-import { parseVerifierKey } from '../../log/note.ts'
+import { openEarlierCheckpoint, statedSize } from '../../log/succession.ts'
 import { fail } from '../../protocol/errors.ts'
 import { Keyring } from '../../registry/access/keyring.ts'
 import { loadFrontier } from '../../registry/archive/tree.ts'
 import { type Run, refill } from '../../registry/ledger/refill.ts'
 import type { Store } from '../../registry/ports.ts'
-import { checkpointFile, loadSecret } from '../node/keys-folder.ts'
+import { checkpointFile, loadSecrets } from '../node/keys-folder.ts'
 import { openStore, type StoreLocation } from '../node/open-store.ts'
 import { ExportFolder } from './export-folder.ts'
 import { runAudit, type ShowProgress } from './resources.ts'
@@ -48,26 +46,30 @@ async function treeOf(store: Store): Promise<{ size: number; root: Uint8Array }>
 export async function restore(request: RestoreRequest): Promise<{ log_size: number; added: number }> {
   const { keys, onProgress } = request
   const source = new ExportFolder(request.dir)
-  const logKey = normalLogKey(await source.logKey())
-  const keyring = new Keyring(await loadSecret(keys, request.secret, true))
-  const { name: origin, publicKey } = parseVerifierKey(logKey)
-  if (!equalBytes(publicKey, keyring.log.publicKey)) {
-    fail('CONFLICT', `${source.path} holds another log: its key does not come from this registry's secret`)
+  const {
+    keys: history,
+    checkpoint: { origin, size },
+  } = await latestCheckpoint(source, await source.logKey())
+  const logKey = history.current
+  const keyring = new Keyring(await loadSecrets(keys, request.secret, true))
+  if (!keyring.find(logKey)) {
+    fail(
+      'CONFLICT',
+      `${source.path} holds another log, or one from the other side of a rotation: its key does not come from this registry's secrets`,
+    )
   }
   const record = checkpointFile(keys, keyring)
   const store = await openStore(request)
   try {
     const held = await treeOf(store)
     const released = await record.read()
-    const witnessed: KnownCheckpoint[] = [{ ...held, origin, name: 'the database' }]
-    if (released) witnessed.push({ ...openCheckpoint(released, logKey), name: 'the last checkpoint released' })
-    const { size } = (await latestCheckpoint(source, logKey)).checkpoint
-    const longer = witnessed.findLast((earlier) => earlier.size > size)
-    if (longer) {
-      inconsistent(
-        `the export is too short: it has ${size} entries, and ${longer.name} ${longer.size}. Use a later export`,
-      )
+    const sizes = { 'the last checkpoint released': released ? statedSize(released) : 0, 'the database': held.size }
+    for (const [name, longer] of Object.entries(sizes)) {
+      if (longer > size)
+        inconsistent(`the export is too short: it has ${size} entries, and ${name} ${longer}. Use a later export`)
     }
+    const witnessed: KnownCheckpoint[] = [{ ...held, origin, name: 'the database' }]
+    if (released) witnessed.push({ ...openEarlierCheckpoint(released, history), name: 'the last checkpoint released' })
     const { checkpoint, note } = await runAudit(onProgress, { source, logKey, witnessed })
 
     // Recording the export's checkpoint first keeps a server from starting on a restore that was cut short.

@@ -5,7 +5,7 @@ import type { Audited, AuditOptions } from '../../audit/audit.ts'
 import type { KnownCheckpoint } from '../../audit/checks/tree.ts'
 import { latestCheckpoint } from '../../audit/reading/follow.ts'
 import type { Client } from '../../client/client.ts'
-import { openCheckpoint } from '../../log/checkpoint.ts'
+import { type KeyHistory, openEarlierCheckpoint, type Succession } from '../../log/succession.ts'
 import { within } from '../../protocol/errors.ts'
 import { toTime } from '../../protocol/values.ts'
 import { gatherAnswers } from './answers.ts'
@@ -39,22 +39,26 @@ export interface AuditReport {
   notes: string[]
 }
 
-async function readCheckpoints(files: string[], logKey: string): Promise<KnownCheckpoint[]> {
+async function readCheckpoints(files: string[], keys: KeyHistory): Promise<KnownCheckpoint[]> {
   const read = async (file: string): Promise<KnownCheckpoint> => {
     const note = await readFile(file, 'utf8')
-    return { ...within(file, () => openCheckpoint(note, logKey)), name: `the checkpoint in ${file}` }
+    return { ...within(file, () => openEarlierCheckpoint(note, keys)), name: `the checkpoint in ${file}` }
   }
   return Promise.all(files.map(read))
 }
 
+const successionNote = ({ size, previous, next, leaked }: Succession): string =>
+  `Entry ${size} moved the log from the key ${previous} to ${next}${leaked ? ', after a leak' : ''}. ` +
+  'A thief of the old key could sign that too, so confirm the new key with the operator.'
+
 async function passed(source: string, pin: PinnedKey, audited: Audited, last?: KnownCheckpoint): Promise<AuditReport> {
-  await remember(source, pin.logKey, audited)
+  await remember(source, audited)
   const firstUse =
     'This log key is the first one seen, and is now pinned. Compare it with one that you got another way.'
   return {
     ok: true,
     source,
-    log_key: pin.logKey,
+    log_key: audited.keys.current,
     log_key_from: pin.from,
     log_size: audited.checkpoint.size,
     root: toBase64(audited.checkpoint.root),
@@ -65,18 +69,21 @@ async function passed(source: string, pin: PinnedKey, audited: Audited, last?: K
       at: toTime(one.at),
       dated_until: toTime(one.dated_until),
     })),
-    notes: pin.from === 'first_use' ? [firstUse] : [],
+    notes:
+      pin.from === 'first_use'
+        ? [firstUse]
+        : audited.keys.successions.filter(({ size }) => size >= (last?.size ?? 0)).map(successionNote),
   }
 }
 
 export async function auditExport(dir: string, request: AuditRequest): Promise<AuditReport> {
   const source = new ExportFolder(dir)
-  const pin = await pinLogKey(source.path, () => source.logKey(), request.logKey)
-  const { logKey } = pin
+  const pin = await pinLogKey(source.path, source, () => source.logKey(), request.logKey)
+  const logKey = pin.keys.current
   const { size } = (await latestCheckpoint(source, logKey)).checkpoint
-  const known = await lastAudited(logKey)
+  const known = await lastAudited(pin.keys)
   const last = known && request.older && known.size > size ? undefined : known
-  const witnessed = await readCheckpoints(request.checkpoints, logKey)
+  const witnessed = await readCheckpoints(request.checkpoints, pin.keys)
   if (last) witnessed.push(last.size > size ? { ...last, name: `${last.name}, which --older sets aside,` } : last)
   const audited = await runAudit(request.onProgress, { source, logKey, witnessed })
   const report = await passed(source.path, pin, audited, last)
@@ -87,10 +94,10 @@ export async function auditExport(dir: string, request: AuditRequest): Promise<A
 
 export async function auditRegistry(client: Client, request: AuditRequest): Promise<AuditReport> {
   const source = liveSource(client)
-  const pin = await pinLogKey(client.url, client.logKey, request.logKey)
-  const { logKey } = pin
-  const last = await lastAudited(logKey)
-  const witnessed = await readCheckpoints(request.checkpoints, logKey)
+  const pin = await pinLogKey(client.url, source, client.logKey, request.logKey)
+  const logKey = pin.keys.current
+  const last = await lastAudited(pin.keys)
+  const witnessed = await readCheckpoints(request.checkpoints, pin.keys)
   const { checkpoint: before } = await latestCheckpoint(source, logKey)
   witnessed.push(...(last ? [last] : []), { ...before, name: 'the checkpoint that it gave a moment ago' })
   const asker = await requireOverseer(client)

@@ -13,6 +13,7 @@ import { lineageRoutes } from './lineage.ts'
 import { logRoutes } from './log.ts'
 import { partyRoutes } from './parties.ts'
 import { relayRoutes } from './relay.ts'
+import { rotationRoutes } from './rotation.ts'
 import { routingRoutes } from './routing.ts'
 import { serviceRoutes } from './service.ts'
 
@@ -25,6 +26,7 @@ export const ROUTES = {
   ...routingRoutes,
   ...decisionBatchRoutes,
   ...logRoutes,
+  ...rotationRoutes,
   ...serviceRoutes,
   ...consoleRoutes,
   ...integrationRoutes,

@@ -1,9 +1,11 @@
 import { z } from 'zod'
 import { IdentityCard } from '../ldp/documents.ts'
+import { LIMITS } from '../limits.ts'
 import { TrackRecord } from '../rankings.ts'
 import { PublicJwk } from '../stored/claims.ts'
 import { Accreditation, PartyStatus, Skills } from '../stored/entries.ts'
 import { ATTESTED_CLAIM_TYPES, Count, Id, LogIndex, Role, Text, Time } from '../values.ts'
+import { OverlapSeconds } from './rotation.ts'
 import { ADMIN, EVERYONE, NoInput, nextCursor, paging, type Routes, WRITERS, Written } from './route.ts'
 
 export const Principal = z.object({
@@ -13,6 +15,7 @@ export const Principal = z.object({
   trust_domain: Id,
   status: PartyStatus,
   has_api_key: z.boolean(),
+  api_key_expires_at: Time.optional().describe('When its newest API key stops. In `/v1/me`, the key that asked'),
   log_index: LogIndex,
   did: Id.optional(),
   accreditation: Accreditation.optional(),
@@ -47,6 +50,8 @@ const AskedAccreditation = Accreditation.extend({
 })
 export type AskedAccreditation = z.infer<typeof AskedAccreditation>
 
+const KeyLifetime = z.int().min(1).max(LIMITS.keyLifetimeSeconds, 'must be at most ten years')
+
 const settings = {
   owner: Id.optional().describe('Who gains when it does well; by default itself'),
   trust_domain: Id.optional(),
@@ -65,8 +70,13 @@ export const partyRoutes = {
     path: '/v1/principals',
     summary: 'Enrol a party. Its API key is shown once',
     roles: ADMIN,
-    input: party.extend({ role: Role, ...settings, public_jwk: PastedJwk.optional() }),
-    reply: Written.extend({ id: Id, role: Role, api_key: z.string(), did: Id.optional() }),
+    input: party.extend({
+      role: Role,
+      ...settings,
+      public_jwk: PastedJwk.optional(),
+      expires_in_seconds: KeyLifetime.optional().describe("Its API key's lifetime"),
+    }),
+    reply: Written.extend({ id: Id, role: Role, api_key: z.string(), expires_at: Time.optional(), did: Id.optional() }),
     status: 201,
   },
   whoami: {
@@ -104,10 +114,16 @@ export const partyRoutes = {
   replaceApiKey: {
     method: 'POST',
     path: '/v1/principals/{id}/api-key',
-    summary: "Replace a party's API key. The old one stops at once",
-    roles: WRITERS,
-    input: party,
-    reply: Written.extend({ id: Id, api_key: z.string() }),
+    summary: "Replace a party's API key. The old one stops at once, or after an overlap",
+    roles: EVERYONE,
+    input: party.extend({
+      overlap_seconds: OverlapSeconds.optional().describe('How long the old key still works'),
+      expires_in_seconds: z
+        .union([KeyLifetime, z.literal('never')], 'must be from 1 second to ten years, or "never"')
+        .optional()
+        .describe("By default the old key's lifetime"),
+    }),
+    reply: Written.extend({ id: Id, api_key: z.string(), expires_at: Time.optional(), overlap_until: Time.optional() }),
     status: 201,
   },
   setStatus: {

@@ -129,6 +129,7 @@ export const Entry = z.discriminatedUnion('kind', [
     owner: Id,
     trust_domain: Id,
     key_id: Id.optional(),
+    lifetime_ms: Count.optional(),
     skills: Skills.optional(),
     accreditation: Accreditation.optional(),
     signing_key: SigningKey.optional(),
@@ -142,7 +143,16 @@ export const Entry = z.discriminatedUnion('kind', [
   }),
   /** The domains whose delegates this domain may use. Each delegate must also agree, on its card. */
   entry('peering', { trust_domain: Id, trusted_peers: Peers }),
-  entry('api_key', { id: Id, key_id: Id }),
+  /** Its periods are lengths, counted from `at`, so that a clock correction moves their ends too. */
+  entry('api_key', { id: Id, key_id: Id, lifetime_ms: Count.optional(), overlap_ms: Count.optional() }),
+  /** The keys that later entries name come from the secret of `log_key`. */
+  entry('succession', {
+    log_key: z.string(),
+    statement: z.string(),
+    overlap_ms: Count,
+    leaked_since: Instant.optional(),
+    spent_key_id: Id.optional(),
+  }),
   entry('status', { id: Id, status: PartyStatus }),
   entry('rotation', { id: Id, signing_key: SigningKey }),
   entry('compromise', { id: Id, did: Id, since: Instant }),

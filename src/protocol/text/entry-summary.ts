@@ -45,6 +45,9 @@ const SUMMARIES: { [K in EntryKind]: (entry: EntryOf<K>) => Summary } = {
   amendment: (entry) => line`${party(entry.id)}: ${settingsOf(entry) || 'back to its default owner or trust domain'}`,
   peering: (entry) => line`${entry.trust_domain} trusts ${entry.trusted_peers.join(', ') || 'no other domain'}`,
   api_key: ({ id }) => line`${party(id)} has a new API key`,
+  succession: ({ log_key, leaked_since: since }) => [
+    `the log's key is now ${log_key}${since === undefined ? '' : `, after a leak from ${time(since)}`}`,
+  ],
   status: ({ id, status }) => line`${party(id)} is ${status}`,
   rotation: ({ id, signing_key }) => line`${party(id)} signs as ${signing_key.did}`,
   compromise: ({ id, did, since }) => line`${party(id)}: ${did} is void from ${time(since)}`,

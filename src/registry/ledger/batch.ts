@@ -1,10 +1,12 @@
 // Turns waiting writes into one plan. Nothing here touches the committed state.
+
 import type { Frontier } from '../../log/frontier.ts'
 import { fail } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { Draft } from '../../state/draft.ts'
 import type { Logged } from '../../state/observations/logged.ts'
 import type { State } from '../../state/state.ts'
+import { requireWorkingKey } from '../access/api-keys.ts'
 import { readEntries } from '../archive/entries.ts'
 import type { KeptAnswer, Plan, Store } from '../ports.ts'
 import { readContracts } from '../search/contract-index.ts'
@@ -43,9 +45,7 @@ export async function planBatch(
   for (const write of writes) {
     const transaction = new Transaction(draft, write.by, at, reads)
     try {
-      if (write.keyId !== undefined && draft.parties.get(write.by)?.key_ids.at(-1) !== write.keyId) {
-        fail('UNAUTHENTICATED', 'this API key has been replaced')
-      }
+      if (write.keyId !== undefined) requireWorkingKey(draft, draft.parties.get(write.by), write.keyId, at)
       const earlier = write.idempotency && kept.get(write.idempotency.key)
       if (earlier) {
         batch.results.push({ value: answerAgain(earlier, write) })

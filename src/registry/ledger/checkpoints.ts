@@ -1,8 +1,9 @@
 import { equalBytes } from '@noble/curves/utils.js'
-import type { Signer } from '../../credentials/keys.ts'
-import { openCheckpoint, signCheckpoint } from '../../log/checkpoint.ts'
+import type { Checkpoint } from '../../log/checkpoint.ts'
 import type { Prover } from '../../log/proofs.ts'
+import { openEarlierCheckpoint, statedSize } from '../../log/succession.ts'
 import { fail, LdpError } from '../../protocol/errors.ts'
+import { keyHistoryOf } from '../../state/secrets.ts'
 import type { State } from '../../state/state.ts'
 import type { CheckpointRecord } from '../ports.ts'
 import type { Ledger } from './ledger.ts'
@@ -16,22 +17,21 @@ export interface Released {
 const ADVICE =
   'Serving it would fork the log. Fill the gap from an export with `vouchlog restore DIR`, or start a new registry with new data and keys folders'
 
-/** The size that one of our own checkpoints states, for a record that must never move backwards. */
-export const statedSize = (note: string): number => Number(note.split('\n')[1])
-
 /** Refuses a database that does not extend the last checkpoint released. */
 export async function checkAgainstRecord(note: string | undefined, state: State, prover: Prover): Promise<void> {
   if (note === undefined) return
   if (state.size === 0) {
     fail('LOG_INCONSISTENT', `the database is empty, but these keys have released a checkpoint. ${ADVICE}`)
   }
-  const { size, root } = openCheckpoint(note, state.settings.log_key)
+  // A later checkpoint may be signed with a key that this copy of the log has not heard of.
+  const size = statedSize(note)
   if (size > state.size) {
     fail(
       'LOG_INCONSISTENT',
       `the database has ${state.size} entries, but a checkpoint of ${size} was released: it is an older copy. ${ADVICE}`,
     )
   }
+  const { root } = openEarlierCheckpoint(note, keyHistoryOf(state))
   if (!equalBytes(await prover.root(size), root)) {
     fail(
       'LOG_INCONSISTENT',
@@ -45,16 +45,16 @@ export class Checkpoints {
   /** The last try at releasing one failed. */
   isFailing = false
   readonly #ledger: Ledger
-  readonly #signer: Signer
+  readonly #sign: (checkpoint: Checkpoint) => string
   readonly #record: CheckpointRecord
   /** Present only if other replicas append too, and so may share the record. */
   readonly #prover: Prover | undefined
   #released: Released | undefined
   #releasing: Promise<void> | undefined
 
-  constructor(ledger: Ledger, signer: Signer, record: CheckpointRecord, prover?: Prover) {
+  constructor(ledger: Ledger, sign: (checkpoint: Checkpoint) => string, record: CheckpointRecord, prover?: Prover) {
     this.#ledger = ledger
-    this.#signer = signer
+    this.#sign = sign
     this.#record = record
     this.#prover = prover
   }
@@ -93,7 +93,7 @@ export class Checkpoints {
     if (this.#prover) await this.#checkShared(this.#prover)
     const { state, frontier } = this.#ledger
     const { size } = frontier
-    const note = signCheckpoint({ origin: state.settings.origin, size, root: frontier.root() }, this.#signer)
+    const note = this.#sign({ origin: state.settings.origin, size, root: frontier.root() })
     await this.#record.write(note)
     this.#released = { size, note }
     this.isFailing = false

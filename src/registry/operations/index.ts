@@ -16,6 +16,7 @@ import { logHandlers } from './log/log.ts'
 import { observationHandlers } from './observations/observations.ts'
 import { scoreHandlers } from './observations/scores.ts'
 import { voidingHandlers } from './observations/voiding.ts'
+import { replaceApiKey } from './parties/api-keys.ts'
 import { cardHandlers } from './parties/cards.ts'
 import { directoryHandlers } from './parties/directory.ts'
 import { domainHandlers } from './parties/domains.ts'
@@ -30,6 +31,7 @@ import { rankingHandlers } from './routing/rankings.ts'
 import { trustHistory } from './routing/trust-history.ts'
 import { correctClock } from './service/clock.ts'
 import { healthHandlers } from './service/health.ts'
+import { rotationHandlers } from './service/rotation.ts'
 
 /** The handler behind each route. The metrics count requests, so the HTTP layer answers for those itself. */
 export const HANDLERS: Omit<Handlers, 'metrics'> = {
@@ -37,6 +39,8 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...directoryHandlers,
   ...domainHandlers,
   ...keyHandlers,
+  replaceApiKey,
+  ...rotationHandlers,
   ...cardHandlers,
   ...observationHandlers,
   ...scoreHandlers,

@@ -1,13 +1,15 @@
 // The kinds of entry that enrol a party or change its row.
+
 import { fail, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
-import type { EntryBody, EntryOf } from '../../protocol/stored/entries.ts'
-import { type Role, toTime } from '../../protocol/values.ts'
+import { type EntryBody, type EntryOf, FIRST_ADMIN } from '../../protocol/stored/entries.ts'
+import { ROLES, type Role, toTime } from '../../protocol/values.ts'
 import { openEvidence } from '../attestations/evidence.ts'
 import { droppedPeers } from '../parties/domains.ts'
 import { declareModel, UNSPECIFIED_MODEL } from '../parties/models.ts'
 import { requireDelegate, requireIssuer, requireParty } from '../parties/parties.ts'
-import type { Party } from '../rows.ts'
+import type { ApiKey, Party } from '../rows.ts'
+import { apiKeyEnd, retirementAfter } from '../secrets.ts'
 import type { State } from '../state.ts'
 import type { Kind, Reader } from './kind.ts'
 
@@ -49,7 +51,11 @@ export const enrolment: Kind<EntryOf<'enrolment'>> = {
     }
     for (const key of [entry.key_id, entry.signing_key?.did]) if (key !== undefined) requireUnusedKey(state, key)
   },
-  fold(state, { id, role, owner, trust_domain, key_id, accreditation, signing_key, skills = [], salt }, index) {
+  fold(
+    state,
+    { id, role, owner, trust_domain, key_id, accreditation, signing_key, skills = [], salt, lifetime_ms, at },
+    index,
+  ) {
     if (index === 1) state.settings = { ...state.settings, index_key: salt }
     const isDelegate = role === 'delegate'
     saveParty(state, {
@@ -60,6 +66,7 @@ export const enrolment: Kind<EntryOf<'enrolment'>> = {
       status: 'active',
       log_index: index,
       key_ids: key_id === undefined ? [] : [key_id],
+      api_keys: key_id === undefined ? undefined : [newApiKey(key_id, index, at, lifetime_ms)],
       accreditation,
       keys: signing_key && [{ ...signing_key, log_index: index }],
       assigned_skills: isDelegate ? skills : undefined,
@@ -86,16 +93,38 @@ export const amendment: Kind<EntryOf<'amendment'>> = {
   },
 }
 
+const WRITING_ROLES: readonly Role[] = ['admin', 'issuer', 'router', 'delegate']
+
+function newApiKey(id: string, log_index: number, at: number, lifetime_ms: number | undefined): ApiKey {
+  return lifetime_ms === undefined ? { id, log_index } : { id, log_index, lifetime_ms, expires_at: at + lifetime_ms }
+}
+
 export const api_key: Kind<EntryOf<'api_key'>> = {
   ...ABOUT_A_PARTY,
-  authors: ['issuer', 'router', 'delegate'],
-  admit(state, { id, key_id }) {
+  authors: ROLES,
+  admit(state, { id, key_id, lifetime_ms }, { role, api_keys }) {
     requireParty(state, id)
+    if (!WRITING_ROLES.includes(role) && !retirementAfter(state, api_keys?.at(-1)?.log_index ?? state.size)) {
+      fail(
+        'FORBIDDEN',
+        `the role ${role} may replace its own API key only after a rotation of the secret: ask an admin`,
+      )
+    }
+    if (id === FIRST_ADMIN && lifetime_ms !== undefined) {
+      fail('INVALID_REQUEST', "the first admin's API key cannot expire, or nobody might be left to replace it")
+    }
     requireUnusedKey(state, key_id)
   },
-  fold(state, { id, key_id }) {
+  fold(state, { id, key_id, lifetime_ms, overlap_ms = 0, at, by }, index) {
     const party = requireParty(state, id)
-    saveParty(state, { ...party, key_ids: [...party.key_ids, key_id] })
+    const key = newApiKey(key_id, index, at, lifetime_ms)
+    // Only an admin puts an expiry off.
+    const limit = requireParty(state, by).role === 'admin' ? undefined : party.api_keys?.at(-1)?.expires_at
+    if (limit !== undefined) key.expires_at = Math.min(key.expires_at ?? limit, limit)
+    const overlapping = (party.api_keys ?? [])
+      .map((old) => ({ ...old, replaced_at: Math.min(old.replaced_at ?? Infinity, at + overlap_ms) }))
+      .filter((old) => at < apiKeyEnd(state, old))
+    saveParty(state, { ...party, key_ids: [...party.key_ids, key_id], api_keys: [...overlapping, key] })
   },
 }
 

@@ -32,7 +32,8 @@ async function fromExport(dir: string, id: string, isTask: boolean, options: Exp
       import('../../../hosts/auditor/pinned-keys.ts'),
     ])
   const source = new ExportFolder(dir)
-  const { logKey, from } = await pinLogKey(source.path, () => source.logKey(), await readLogKey(options.logKey))
+  const { keys, from } = await pinLogKey(source.path, source, () => source.logKey(), await readLogKey(options.logKey))
+  const logKey = keys.current
   if (from === 'first_use') note(`This rests on the export's own log key, ${logKey}. Give --log-key to trust less.`)
   return withProgress('Entries', (update) =>
     withAuditResources<Explanation>(update, (resources) => {

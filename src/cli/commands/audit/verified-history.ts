@@ -1,7 +1,9 @@
 // Reads history a page at a time, and passes on no entry until its proof is checked.
+
 import { type Client, pages } from '../../../client/client.ts'
-import { isExtension, verifyHistory } from '../../../client/history.ts'
+import { isExtension, readSuccessions, verifyHistory } from '../../../client/history.ts'
 import type { Checkpoint } from '../../../log/checkpoint.ts'
+import { currentLogKey } from '../../../log/succession.ts'
 import { fail } from '../../../protocol/errors.ts'
 import { LIMITS } from '../../../protocol/limits.ts'
 import type { EntryView, HistoryPage, HistoryQuery } from '../../../protocol/routes/log.ts'
@@ -30,7 +32,8 @@ export async function readVerifiedHistory(
   pinnedKey: string | undefined,
   onPage: (entries: EntryView[]) => unknown,
 ): Promise<VerifiedHistory> {
-  const log_key = pinnedKey ?? (await client.logKey()).trim()
+  const log_key =
+    pinnedKey === undefined ? (await client.logKey()).trim() : currentLogKey(pinnedKey, await readSuccessions(client))
   // On a busy registry, the pages would otherwise never end.
   const { log_size: end } = await client.health()
   const list = (input: HistoryQuery): Promise<HistoryPage> =>

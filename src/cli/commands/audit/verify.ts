@@ -12,6 +12,7 @@ import { logKeyOption, readLogKey } from './log-key.ts'
 interface VerifyOptions extends JsonOption {
   proof?: string
   logKey?: string
+  successions?: string
   saveProof?: string
   asOf?: string
 }
@@ -40,7 +41,10 @@ async function offline(jws: string, options: VerifyOptions): Promise<OfflineVerd
     import('../../input.ts'),
   ])
   const now = options.asOf === undefined ? Date.now() : Date.parse(options.asOf)
-  return verifyOffline(jws, { proof: await readText(options.proof), logKey, now })
+  const { readSuccessionsFile } = await import('../../../hosts/auditor/successions-file.ts')
+  const file = options.successions
+  const successions = file === undefined ? [] : readSuccessionsFile(await readText(file), file)
+  return verifyOffline(jws, { proof: await readText(options.proof), logKey, successions, now })
 }
 
 async function online(jws: string, { asOf: as_of, saveProof }: VerifyOptions): Promise<Verification> {
@@ -85,7 +89,7 @@ function verdictLines(verdict: Partial<Verification & OfflineVerdict>): Lines {
 
 async function verify(file: string, options: VerifyOptions): Promise<void> {
   const jws = await readJws(file)
-  const isOffline = options.proof !== undefined || options.logKey !== undefined
+  const isOffline = (options.proof ?? options.logKey ?? options.successions) !== undefined
   const verdict = await (isOffline ? offline : online)(jws, { ...options, asOf: asOf(options.asOf, Date.now()) })
   show(options, verdict, () => verdictLines(verdict))
   if (!verdict.valid) process.exitCode = 1
@@ -105,5 +109,6 @@ export function addVerifyCommand(program: Command): void {
     .option('--save-proof <file>', 'also save the proof that it is in the log')
     .option('--proof <file>', 'verify offline, with this proof')
     .addOption(logKeyOption('with --proof'))
+    .option('--successions <file>', 'with --proof: a copy of /log/successions, if the log has changed its key')
     .action(verify)
 }

@@ -3,7 +3,7 @@ import type { Command } from 'commander'
 import { fail } from '../../../protocol/errors.ts'
 import type { PartyStatus } from '../../../protocol/stored/entries.ts'
 import type { AttestedClaimType, Role } from '../../../protocol/values.ts'
-import { addCommand, collect, type JsonOption } from '../../command.ts'
+import { addCommand, asSeconds, collect, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { details, indented, show } from '../../output.ts'
 
@@ -14,12 +14,13 @@ interface EnrolOptions extends JsonOption {
   skill?: string[]
   tier?: AttestedClaimType[]
   publicKey?: string
+  expiresIn?: number
 }
 
 export const SHOWN_ONCE = 'The API key is shown only now. Its holder sets VOUCHLOG_API_KEY to it.'
 
 async function enrol(id: string, options: EnrolOptions): Promise<void> {
-  const { role, owner, trustDomain, skill, tier, publicKey } = options
+  const { role, owner, trustDomain, skill, tier, publicKey, expiresIn: expires_in_seconds } = options
   const isIssuer = role === 'issuer'
   if (isIssuer && !skill)
     fail('INVALID_REQUEST', "say what this issuer may attest: --skill SKILL, or --skill '*' for any")
@@ -28,9 +29,18 @@ async function enrol(id: string, options: EnrolOptions): Promise<void> {
     publicKey === undefined ? undefined : await (await import('../../key-files.ts')).readPublicKey(publicKey)
   const claim_types = [...new Set(tier ?? (['issuer_attested'] as const))]
   const scope = isIssuer ? { accreditation: { claim_types, skills: accreditedSkills(skill ?? []) } } : { skills: skill }
-  const enrolled = await (await connect()).enrol({ id, role, owner, trust_domain: trustDomain, public_jwk, ...scope })
+  const enrolled = await (await connect()).enrol({
+    id,
+    role,
+    owner,
+    trust_domain: trustDomain,
+    public_jwk,
+    expires_in_seconds,
+    ...scope,
+  })
   const facts = details([
     ['API key', enrolled.api_key],
+    ['expires', enrolled.expires_at],
     ['signs as', enrolled.did && `${enrolled.did} (${public_jwk ? 'its own key' : 'a key that the registry hosts'})`],
     ['may attest', isIssuer ? `${claim_types.join(' and ')} claims on ${skill?.join(', ')}` : undefined],
   ])
@@ -69,6 +79,7 @@ export function addEnrolmentCommands(program: Command): void {
       collect,
     )
     .option('--public-key <key>', "an issuer's own public key: a JWK or PEM file, or its text (default: a hosted key)")
+    .option('--expires-in <duration>', "its API key's lifetime, such as 90d (default: it never expires)", asSeconds)
     .action(enrol)
 
   for (const [name, status, summary] of STATUS_COMMANDS) {

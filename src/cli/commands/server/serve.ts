@@ -24,7 +24,7 @@ interface ServeOptions extends JsonOption {
 const ENVIRONMENT = `
 Environment:
   VOUCHLOG_DATABASE_URL  a PostgreSQL database to use instead of --data
-  VOUCHLOG_SECRET        64 hex digits, instead of the secret in --keys
+  VOUCHLOG_SECRET        64 hex digits, instead of the secret in --keys; NEW,OLD for a rotation
   VOUCHLOG_ADMIN_KEY     the admin's API key; at least 24 characters, unless on loopback
   VOUCHLOG_PUBLIC_URL    the address written into credentials
   VOUCHLOG_LOG_LEVEL     off, error, warn, info (the default), or debug for every request`

@@ -22,11 +22,16 @@ function* annulledStatuses(state: State): Generator<number> {
   }
 }
 
-/** Credentials that 0.1.0 issued name a list with no issuer, which the log's key signs. */
+/**
+ * Credentials that 0.1.0 issued name a list with no issuer, which the log's key signs. It also signs for a hosted key
+ * whose secret is no longer held, so that revocations are still published.
+ */
 function signerOf({ state, keyring }: Registry, did: string | undefined): Signer {
   if (did === undefined) return keyring.log
-  const keyId = state.parties.get(state.keyHolders.get(did) ?? '')?.keys?.find((key) => key.did === did)?.key_id
-  return keyring.issuer(keyId ?? fail('NOT_FOUND', `issuer: ${quote(did)} is not the DID of a hosted key`))
+  const key = state.parties.get(state.keyHolders.get(did) ?? '')?.keys?.find((key) => key.did === did)
+  if (key?.key_id === undefined) fail('NOT_FOUND', `issuer: ${quote(did)} is not the DID of a hosted key`)
+  const { log } = keyring
+  return keyring.at(key.log_index)?.issuer(key.key_id) ?? log
 }
 
 export const statusListHandlers = {

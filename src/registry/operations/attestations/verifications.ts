@@ -1,7 +1,9 @@
 // Verifies a credential or a receipt against the log, now or as of an earlier time.
 
+import { isSignedByLog } from '../../../audit/reading/log-key.ts'
 import { readCredential } from '../../../credentials/attestation.ts'
 import type { ParsedJws } from '../../../credentials/jws.ts'
+import { keysSince } from '../../../log/succession.ts'
 import { fail } from '../../../protocol/errors.ts'
 import type { Verification } from '../../../protocol/routes/evidence.ts'
 import { decisionIndex } from '../../../protocol/stored/entries.ts'
@@ -9,6 +11,7 @@ import { toTime } from '../../../protocol/values.ts'
 import { Checklist, failReceiptSignature, isReceiptFor } from '../../../read-models/checklist.ts'
 import { candidateKeys, findSigning } from '../../../state/attestations/signers.ts'
 import { examine, STATUS_CHECKS } from '../../../state/attestations/verdict.ts'
+import { keyHistoryOf } from '../../../state/secrets.ts'
 import type { State } from '../../../state/state.ts'
 import { readEntry } from '../../archive/entries.ts'
 import type { Call, Handlers } from '../../call.ts'
@@ -44,13 +47,16 @@ async function checkReceipt(
   size: number,
   found: Findings,
 ): Promise<void> {
-  const { store, state, keyring, checkSignature } = call.registry
+  const { store, state, checkSignature } = call.registry
   list.begin('signature')
-  if (!(await checkSignature(receipt.jws, keyring.log.jwk))) failReceiptSignature("this registry's key")
+  const id = String((receipt.payload as Record<string, unknown>).id)
+  const index = decisionIndex(id) ?? size
+  // A retired key signs only for the decisions before its succession, and the log must still hold each of those.
+  const keys = keysSince(keyHistoryOf(state), index)
+  if (!(await isSignedByLog(receipt.jws, keys, checkSignature))) failReceiptSignature("this registry's key")
   list.begin('logged')
   found.payload = receipt.payload as Record<string, unknown>
-  found.id = String(found.payload.id)
-  const index = decisionIndex(found.id) ?? size
+  found.id = id
   if (index >= size || !isReceiptFor(found.payload, await readEntry(store, index), state.settings.origin)) {
     fail('NOT_FOUND', `the first ${size} entries of the log do not hold this decision`)
   }

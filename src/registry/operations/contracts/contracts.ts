@@ -20,11 +20,13 @@ import {
 } from '../../../state/contracts/contracts.ts'
 import { reservedUnder } from '../../../state/contracts/reservations.ts'
 import type { RegisteredContract } from '../../../state/rows.ts'
+import { retirementAfter } from '../../../state/secrets.ts'
 import type { State } from '../../../state/state.ts'
 import { oversees, reportableDelegate } from '../../access/access.ts'
-import type { Keyring } from '../../access/keyring.ts'
+import type { Secret } from '../../access/secret.ts'
 import { pageOfEntries } from '../../archive/paging.ts'
 import type { Call, Handlers } from '../../call.ts'
+import type { Registry } from '../../registry.ts'
 import { readContracts } from '../../search/contract-index.ts'
 import { currentIndexKeys, topicKey, WHOLE_LOG } from '../../search/index-keys.ts'
 import { reportOn } from './contract-report.ts'
@@ -33,8 +35,18 @@ import { reportOn } from './contract-report.ts'
 const reader = (): Promise<typeof import('../../../contracts/index.ts')> => import('../../../contracts/index.ts')
 
 /** The digest is keyed, so that an erased document cannot be confirmed by guessing it. */
-function digestOf(keyring: Keyring, contract: unknown): string {
-  return toBase64url(keyring.seal(toBase64url(sha256(canonicalJson(contract))), 'contract digest'))
+function digestOf(secret: Secret, contract: unknown): string {
+  return toBase64url(secret.seal(toBase64url(sha256(canonicalJson(contract))), 'contract digest'))
+}
+
+/** A digest cannot be made again without its secret, so after a rotation the logged document is compared instead. */
+async function wasLoggedAs(
+  { store, state }: Registry,
+  { log_index }: RegisteredContract,
+  contract: unknown,
+): Promise<boolean> {
+  const [found] = retirementAfter(state, log_index) ? await store.annexes(log_index, log_index + 1, 1) : []
+  return !!found && canonicalJson(JSON.parse(found[1]).contract) === canonicalJson(contract)
 }
 
 /** A contract keeps its own id where that is free. No party's choice of id can stand in another's way. */
@@ -77,19 +89,27 @@ async function readable({ registry: { store, state }, caller }: Call, id: string
 export const contractHandlers = {
   async registerContract(call, document) {
     const contract = (await reader()).readContract(document)
-    const digest = digestOf(call.registry.keyring, contract)
+    const { keyring } = call.registry
+    const digests = new Map(keyring.held.map((secret) => [secret, digestOf(secret, contract)]))
     const stated = idOf(contract)
     const terms = termsOf(contract)
-    const contracts = possibleIds(stated ?? digest, call.caller.id)
+    const contracts = [...digests.values()].flatMap((digest) => possibleIds(stated ?? digest, call.caller.id))
     return call.write(
-      (transaction) => {
+      async (transaction) => {
         const { state, by, at } = transaction
+        // A document that was registered under an earlier secret keeps its id, and so the exposure reserved under it.
+        const isKnown = (digest: string): boolean =>
+          state.contracts?.get(idFor(state, by, stated, digest))?.digest === digest
+        const digest =
+          [...digests.values()].find(isKnown) ??
+          digests.get(keyring.current) ??
+          fail('UNAVAILABLE', "the registry's secret has just changed: try again")
         const id = idFor(state, by, stated, digest)
         const known = state.contracts?.get(id)
         const delegator = state.parties.get(terms.delegator ?? by)
         if (delegator?.role === 'delegate') reportableDelegate(state, call.caller, delegator.id, at)
         const log_index =
-          known?.digest === digest
+          known && (known.digest === digest || (await wasLoggedAs(call.registry, known, contract)))
             ? known.log_index
             : transaction.append({ kind: 'contract', id, digest, terms }, { contract })
         const notes = []

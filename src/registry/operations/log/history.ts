@@ -41,7 +41,18 @@ function concernsSkill(entry: Entry, skill: string): boolean {
 }
 
 /** These members hold random text, in which any short search would find a match. */
-const OPAQUE = new Set(['salt', 'annex', 'jws', 'seed', 'jwk', 'key_id', 'digest', 'log_key'])
+const OPAQUE = new Set([
+  'salt',
+  'annex',
+  'jws',
+  'seed',
+  'jwk',
+  'key_id',
+  'digest',
+  'log_key',
+  'statement',
+  'spent_key_id',
+])
 
 function mentions(value: unknown, text: string): boolean {
   if (typeof value === 'string') return value.toLowerCase().includes(text)

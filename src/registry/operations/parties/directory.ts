@@ -8,16 +8,28 @@ import { currentModel } from '../../../state/parties/models.ts'
 import { hasSkill, isListed, keyStatus, requireParty, skillsOf } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
 import type { Delegate, Party } from '../../../state/rows.ts'
+import { findApiKey } from '../../../state/secrets.ts'
 import type { State } from '../../../state/state.ts'
 import { forbid, maySeeDelegate, maySeeParty, oversees, VISITOR, visibleDelegate } from '../../access/access.ts'
 import { disclosedEndpoint } from '../../access/disclosure.ts'
 import { pageOf } from '../../archive/paging.ts'
 import type { Call, Handlers } from '../../call.ts'
 import { inSlices } from '../../scheduling/slices.ts'
+import { endTime } from './api-keys.ts'
 
-function describeParty(party: Party): Principal {
+function describeParty(state: State, party: Party): Principal {
   const { id, role, owner, trust_domain, status, log_index, accreditation, keys } = party
-  const common = { id, role, owner, trust_domain, status, has_api_key: party.key_ids.length > 0, log_index }
+  const api_key_expires_at = endTime(state, findApiKey(party, party.key_ids.at(-1)))
+  const common = {
+    id,
+    role,
+    owner,
+    trust_domain,
+    status,
+    has_api_key: party.key_ids.length > 0,
+    api_key_expires_at,
+    log_index,
+  }
   if (role === 'delegate') {
     const delegate = party as Delegate
     return {
@@ -67,9 +79,9 @@ function countActive(state: State, caller: Party, skill: string): number {
 }
 
 export const directoryHandlers = {
-  whoami: ({ caller }) => describeParty(caller),
+  whoami: ({ registry, caller }) => describeParty(registry.state, caller),
 
-  getPrincipal: (call, { id }) => describeParty(visibleParty(call, id)),
+  getPrincipal: (call, { id }) => describeParty(call.registry.state, visibleParty(call, id)),
 
   async trackRecord(call, { id }) {
     const { state, live, ledger } = call.registry
@@ -82,7 +94,7 @@ export const directoryHandlers = {
     const keep = (party: Party): boolean =>
       (!query.role || party.role === query.role) && maySeeParty(registry.state, caller, party) && matches(party)
     const { page, next_cursor } = pageOf(registry.state.parties.values, keep, query)
-    return { principals: page.map(describeParty), next_cursor }
+    return { principals: page.map((party) => describeParty(registry.state, party)), next_cursor }
   },
 
   listDelegates({ registry: { state }, caller }, query) {
@@ -95,7 +107,7 @@ export const directoryHandlers = {
       matches(party) &&
       (!skill || hasSkill(party as Delegate, skill))
     const { page, next_cursor } = pageOf(state.parties.values, keep, query)
-    return { delegates: page.map((party) => disclosedEndpoint(caller, describeParty(party))), next_cursor }
+    return { delegates: page.map((party) => disclosedEndpoint(caller, describeParty(state, party))), next_cursor }
   },
 
   listSkills({ registry, caller }, query) {

@@ -6,9 +6,9 @@ import type { Accreditation } from '../../../protocol/stored/entries.ts'
 import { ATTESTED_CLAIM_TYPES, DEFAULT_TRUST_DOMAIN } from '../../../protocol/values.ts'
 import { isListed } from '../../../state/parties/parties.ts'
 import { newKeyId } from '../../access/keyring.ts'
-import { requireRoomForKey } from '../../access/quotas.ts'
 import type { Handlers } from '../../call.ts'
 import { annexOf } from '../../ledger/transaction.ts'
+import { endTime, inMs } from './api-keys.ts'
 import { enrolmentEntries } from './enrolment.ts'
 import { newSigningKey } from './keys.ts'
 
@@ -21,12 +21,15 @@ function granted(asked: AskedAccreditation | undefined): Accreditation | undefin
 }
 
 export const partyHandlers = {
-  async enrol(call, { id, role, public_jwk, ...settings }) {
+  async enrol(call, { id, role, public_jwk, expires_in_seconds, ...settings }) {
     const { keyring } = call.registry
     const accreditation = granted(settings.accreditation)
-    const signing_key = role === 'issuer' || public_jwk ? newSigningKey(keyring, public_jwk) : undefined
+    const lifetime_ms = inMs(expires_in_seconds)
     const { key_id, ...enrolled } = await call.write((transaction) => {
+      const signing_key = role === 'issuer' || public_jwk ? newSigningKey(keyring, public_jwk) : undefined
       const key_id = newKeyId()
+      const expiry = (): string | undefined =>
+        endTime(transaction.state, transaction.state.parties.get(id)?.api_keys?.at(-1))
       const known = transaction.state.parties.get(id)
       // A delegate that an admin registered by its card has no key yet.
       if (
@@ -40,16 +43,20 @@ export const partyHandlers = {
           const skills = settings.skills && [...new Set([...(known.assigned_skills ?? []), ...settings.skills])]
           transaction.append({ kind: 'amendment', id, ...settings, skills, accreditation })
         }
-        return { key_id, log_index: transaction.append({ kind: 'api_key', id, key_id }) }
+        return {
+          key_id,
+          log_index: transaction.append({ kind: 'api_key', id, key_id, lifetime_ms }),
+          expires_at: expiry(),
+        }
       }
       const { owner = id, trust_domain = DEFAULT_TRUST_DOMAIN, skills } = settings
-      const party = { id, role, owner, trust_domain, key_id, skills, accreditation, signing_key }
+      const party = { id, role, owner, trust_domain, key_id, lifetime_ms, skills, accreditation, signing_key }
       const log_index = transaction.state.size
       for (const entry of enrolmentEntries(transaction.state, { kind: 'enrolment', ...party }))
         transaction.append(entry)
-      return { key_id, did: signing_key?.did, log_index }
+      return { key_id, did: signing_key?.did, log_index, expires_at: expiry() }
     })
-    return { id, role, api_key: keyring.apiKey(key_id), ...enrolled }
+    return { id, role, api_key: keyring.apiKey(key_id, enrolled.log_index), ...enrolled }
   },
 
   amend(call, { id, ...settings }) {
@@ -61,15 +68,6 @@ export const partyHandlers = {
       id,
       log_index: transaction.append({ kind: 'amendment', id, ...settings, accreditation }),
     }))
-  },
-
-  async replaceApiKey(call, { id }) {
-    const { key_id, log_index } = await call.write((transaction) => {
-      requireRoomForKey(transaction.state, call.caller, 'key_ids')
-      const key_id = newKeyId()
-      return { key_id, log_index: transaction.append({ kind: 'api_key', id, key_id }) }
-    })
-    return { id, api_key: call.registry.keyring.apiKey(key_id), log_index }
   },
 
   setStatus(call, { id, status, reason }) {
