@@ -2,6 +2,7 @@
 export { type Checkpoint, openCheckpoint } from '../log/checkpoint.ts'
 export { verifyConsistency } from '../log/merkle.ts'
 export { checkQuorum, type LinkedCheckpoint, type Quorum } from '../log/quorum.ts'
+export { currentLogKey } from '../log/succession.ts'
 export { parseWitnessPolicy, policyOfWitnesses, type WitnessPolicy } from '../log/witness-policy.ts'
 export { LdpError } from '../protocol/errors.ts'
 export type { Entry } from '../protocol/stored/entries.ts'

@@ -77,8 +77,10 @@ export function parseKeyOfKind(vkey: string, kind: KeyKind): VerifierKey {
 export const parseVerifierKey = (vkey: string): VerifierKey => parseKeyOfKind(vkey, LOG_KEY)
 
 /** `text` ends with a newline. */
-export function signNote(text: string, name: string, signer: NoteSigner): string {
-  return `${text}\n— ${name} ${toBase64(concatBytes(keyIdOf(name, signer.publicKey), signer.sign(utf8(text))))}\n`
+export function signNote(text: string, name: string, ...signers: NoteSigner[]): string {
+  const line = (signer: NoteSigner): string =>
+    `— ${name} ${toBase64(concatBytes(keyIdOf(name, signer.publicKey), signer.sign(utf8(text))))}\n`
+  return `${text}\n${signers.map(line).join('')}`
 }
 
 // A page of proofs repeats one checkpoint, and checking its signature takes a millisecond.

@@ -187,9 +187,11 @@ const rowsOf = ({ followed, registry, clock, did, attested, revoked, revocation,
   consistency: [ANYONE, { old_size: 1, size: 2 }],
   cosignedCheckpoints: [ANYONE, {}],
   addCosignature: [ADMINS, async () => outsideWitness().cosigned(await registry.admin.checkpoint())],
+  // No API key is enough: it takes proof of the new secret.
+  rotateSecret: [[], { overlap_seconds: 0, proof: 'a guess' }],
   statusList: [ANYONE, { list: 0 }],
   ...Object.fromEntries(
-    ['health', 'live', 'checkpoint', 'logKey', 'jwks', 'openapi'].map((name) => [name, [ANYONE, {}]]),
+    ['health', 'live', 'checkpoint', 'logKey', 'successions', 'jwks', 'openapi'].map((name) => [name, [ANYONE, {}]]),
   ),
 })
 

@@ -159,6 +159,7 @@ export async function useEveryOperation(as, clock) {
     'metrics',
     'checkpoint',
     'logKey',
+    'successions',
     'jwks',
     'openapi',
   ])

@@ -17,6 +17,7 @@ import { partyRoutes } from './parties.ts'
 import { previewRoutes } from './previews.ts'
 import { rankingViewRoutes } from './ranking-views.ts'
 import { relayRoutes } from './relay.ts'
+import { rotationRoutes } from './rotation.ts'
 import { routingRoutes } from './routing.ts'
 import { serviceRoutes } from './service.ts'
 import { statusListRoutes } from './status-lists.ts'
@@ -32,6 +33,7 @@ export const ROUTES = {
   ...routingRoutes,
   ...decisionBatchRoutes,
   ...logRoutes,
+  ...rotationRoutes,
   ...serviceRoutes,
   ...consoleRoutes,
   ...rankingViewRoutes,

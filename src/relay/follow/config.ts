@@ -1,7 +1,7 @@
 // The `follow` section of the relay's file.
 import { z } from 'zod'
-import { normalLogKey } from '../../audit/reading/log-key.ts'
 import { type Environment, requireUrl, secretIn } from '../../config/file.ts'
+import { normalLogKey } from '../../log/succession.ts'
 import { fail, quote, within } from '../../protocol/errors.ts'
 import { FOLLOW_LIMITS, type FollowedSource } from '../../protocol/routes/following.ts'
 import { Id } from '../../protocol/values.ts'

@@ -19,6 +19,7 @@ import { witnessingRows } from './witnessing-rows.ts'
 interface VerifyOptions extends JsonOption, StatusOptions, QuorumOptions {
   proof?: string
   logKey?: string
+  successions?: string
   saveProof?: string
   asOf?: string
 }
@@ -42,11 +43,21 @@ async function offline(jws: string, options: VerifyOptions): Promise<OfflineVerd
     import('../../input.ts'),
   ])
   const now = options.asOf === undefined ? Date.now() : Date.parse(options.asOf)
+  const { readSuccessionsFile } = await import('../../../hosts/auditor/successions-file.ts')
+  const file = options.successions
+  const successions = file === undefined ? [] : readSuccessionsFile(await readText(file), file)
   const [proof, request] = [await readText(options.proof), await readQuorum(options)]
-  const verdict = await verifyOffline(jws, { proof, logKey, now })
+  const verdict = await verifyOffline(jws, { proof, logKey, successions, now })
   if (!request) return verdict
-  const { withQuorum } = await import('../../../audit/witnessed-verdict.ts')
-  return withQuorum(verdict, jws, { proof, logKey, quorum: { ...request, now: Date.now() } })
+  const [{ withQuorum }, { currentLogKey }] = await Promise.all([
+    import('../../../audit/witnessed-verdict.ts'),
+    import('../../../log/succession.ts'),
+  ])
+  return withQuorum(verdict, jws, {
+    proof,
+    logKey: currentLogKey(logKey, successions),
+    quorum: { ...request, now: Date.now() },
+  })
 }
 
 /** The registry's verdict with the witnesses' check added, and the proof that was checked. */
@@ -111,7 +122,7 @@ function verdictLines(verdict: Partial<Verification & OfflineVerdict & { witness
 
 async function verify(file: string, options: VerifyOptions): Promise<void> {
   const jws = await readJws(file)
-  const isOffline = options.proof !== undefined || options.logKey !== undefined
+  const isOffline = (options.proof ?? options.logKey ?? options.successions) !== undefined
   const asked = { ...options, asOf: asOf(options.asOf, Date.now()) }
   const verdict = await withOwnLists(await (isOffline ? offline : online)(jws, asked), asked)
   show(options, verdict, () => verdictLines(verdict))
@@ -132,5 +143,6 @@ export function addVerifyCommand(program: Command): void {
     .option('--save-proof <file>', 'also save the proof that it is in the log')
     .option('--proof <file>', 'verify offline, with this proof')
     .addOption(logKeyOption('with --proof'))
+    .option('--successions <file>', 'with --proof: a copy of /log/successions, if the log has changed its key')
   addQuorumOptions(addStatusOptions(command)).action(verify)
 }

@@ -1,9 +1,10 @@
 // Shows another registry's issuers, enrols the chosen ones, and writes them into the relay's file.
-import { normalLogKey } from '../../../audit/reading/log-key.ts'
+
 import type { Client } from '../../../client/client.ts'
 import { secretIn } from '../../../config/file.ts'
 import { didKeyToJwk } from '../../../credentials/keys.ts'
 import { parseVerifierKey } from '../../../log/note.ts'
+import { normalLogKey } from '../../../log/succession.ts'
 import { fail, quote } from '../../../protocol/errors.ts'
 import { LIMITS } from '../../../protocol/limits.ts'
 import { parse } from '../../../protocol/parse.ts'

@@ -3,7 +3,7 @@ import type { Command } from 'commander'
 import { fail } from '../../../protocol/errors.ts'
 import type { PartyStatus } from '../../../protocol/stored/entries.ts'
 import type { AttestedClaimType, Role } from '../../../protocol/values.ts'
-import { addCommand, collect, type WriteOptions } from '../../command.ts'
+import { addCommand, asSeconds, collect, type WriteOptions } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { dryRunOption, showPreview } from '../../dry-run.ts'
 import { details, indented, show } from '../../output.ts'
@@ -15,12 +15,13 @@ interface EnrolOptions extends WriteOptions {
   skill?: string[]
   tier?: AttestedClaimType[]
   publicKey?: string
+  expiresIn?: number
 }
 
 export const SHOWN_ONCE = 'The API key is shown only now. Its holder sets VOUCHLOG_API_KEY to it.'
 
 async function enrol(id: string, options: EnrolOptions): Promise<void> {
-  const { role, owner, trustDomain, skill, tier, publicKey } = options
+  const { role, owner, trustDomain, skill, tier, publicKey, expiresIn: expires_in_seconds } = options
   const isIssuer = role === 'issuer'
   if (isIssuer && !skill)
     fail('INVALID_REQUEST', "say what this issuer may attest: --skill SKILL, or --skill '*' for any")
@@ -29,11 +30,12 @@ async function enrol(id: string, options: EnrolOptions): Promise<void> {
     publicKey === undefined ? undefined : await (await import('../../key-files.ts')).readPublicKey(publicKey)
   const claim_types = [...new Set(tier ?? (['issuer_attested'] as const))]
   const scope = isIssuer ? { accreditation: { claim_types, skills: accreditedSkills(skill ?? []) } } : { skills: skill }
-  const input = { id, role, owner, trust_domain: trustDomain, public_jwk, ...scope }
+  const input = { id, role, owner, trust_domain: trustDomain, public_jwk, expires_in_seconds, ...scope }
   if (options.dryRun) return showPreview('enrol', input, options)
   const enrolled = await (await connect()).enrol(input)
   const facts = details([
     ['API key', enrolled.api_key],
+    ['expires', enrolled.expires_at],
     ['signs as', enrolled.did && `${enrolled.did} (${public_jwk ? 'its own key' : 'a key that the registry hosts'})`],
     ['may attest', isIssuer ? `${claim_types.join(' and ')} claims on ${skill?.join(', ')}` : undefined],
   ])
@@ -72,6 +74,7 @@ export function addEnrolmentCommands(program: Command): void {
       collect,
     )
     .option('--public-key <key>', "an issuer's own public key: a JWK or PEM file, or its text (default: a hosted key)")
+    .option('--expires-in <duration>', "its API key's lifetime, such as 90d (default: it never expires)", asSeconds)
     .addOption(dryRunOption())
     .action(enrol)
 

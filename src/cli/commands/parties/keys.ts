@@ -1,4 +1,4 @@
-// Issuers' signing keys, and everyone's API keys.
+// Issuers' signing keys.
 import type { Command } from 'commander'
 import { fail, quote } from '../../../protocol/errors.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
@@ -6,7 +6,7 @@ import { addBareCommand, addCommand, asTime, fieldsOf, type JsonOption, type Wri
 import { connect } from '../../connect.ts'
 import { dryRunOption, showPreview } from '../../dry-run.ts'
 import { note, plural, show, table } from '../../output.ts'
-import { SHOWN_ONCE } from './enrol.ts'
+import { addRotationCommands } from './rotation.ts'
 
 const keyFiles = (): Promise<typeof import('../../key-files.ts')> => import('../../key-files.ts')
 
@@ -69,22 +69,13 @@ async function compromise(id: string, { dryRun, ...options }: WriteOptions & { s
   ])
 }
 
-async function replaceApiKey(id: string, options: WriteOptions): Promise<void> {
-  if (options.dryRun) return showPreview('replaceApiKey', { id }, options)
-  const replaced = await (await connect()).replaceApiKey({ id })
-  show(options, replaced, () => [
-    `The old API key of ${id} has stopped (entry ${replaced.log_index}).`,
-    `  API key  ${replaced.api_key}`,
-    SHOWN_ONCE,
-  ])
-}
-
 export function addKeyCommands(program: Command): void {
-  const keys = addBareCommand(program, 'keys', "make, list, rotate and void issuers' keys; replace an API key", [
-    'vouchlog keys new lab.key > lab.pub.json',
-    'vouchlog keys rotate lab',
-    'vouchlog keys replace-api-key router-eu',
-  ])
+  const keys = addBareCommand(
+    program,
+    'keys',
+    "make, list, rotate and void issuers' keys; replace API keys and the secret",
+    ['vouchlog keys new lab.key > lab.pub.json', 'vouchlog keys rotate lab', 'vouchlog keys replace-api-key router-eu'],
+  )
   addCommand(keys, 'new <file>', "make an issuer's own Ed25519 key, and print its public half; needs no server", [
     'vouchlog keys new lab.key > lab.pub.json',
   ]).action(makeKey)
@@ -108,9 +99,5 @@ export function addKeyCommands(program: Command): void {
     .option('--reason <text>', 'what happened, for its history')
     .addOption(dryRunOption())
     .action(compromise)
-  addCommand(keys, 'replace-api-key <id>', "replace any party's API key; the old one stops at once", [
-    'vouchlog keys replace-api-key router-eu',
-  ])
-    .addOption(dryRunOption())
-    .action(replaceApiKey)
+  addRotationCommands(keys)
 }

@@ -1,6 +1,7 @@
 // The registries that are followed: what the relay says of them, and what admins and auditors are shown.
-import { normalLogKey } from '../../../audit/reading/log-key.ts'
+
 import { parseVerifierKey } from '../../../log/note.ts'
+import { normalLogKey } from '../../../log/succession.ts'
 import { fail, within } from '../../../protocol/errors.ts'
 import { isSameJson } from '../../../protocol/parse.ts'
 import {

@@ -8,7 +8,18 @@ import type { Handlers } from '../../call.ts'
 import { partitionOf, topicKey, WHOLE_LOG } from '../../search/index-keys.ts'
 
 /** These members hold random text, in which any short search would find a match. */
-const OPAQUE = new Set(['salt', 'annex', 'jws', 'seed', 'jwk', 'key_id', 'digest', 'log_key'])
+const OPAQUE = new Set([
+  'salt',
+  'annex',
+  'jws',
+  'seed',
+  'jwk',
+  'key_id',
+  'digest',
+  'log_key',
+  'statement',
+  'spent_key_id',
+])
 
 function mentions(value: unknown, matches: (text: string) => boolean): boolean {
   if (typeof value === 'string') return matches(value)
