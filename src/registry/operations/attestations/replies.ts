@@ -1,0 +1,33 @@
+// Filing replies to attestations, and reading them back.
+import { LIMITS } from '../../../protocol/limits.ts'
+import type { ReplyView } from '../../../protocol/routes/replies.ts'
+import { toTime, UNDISCLOSED } from '../../../protocol/values.ts'
+import { requireAttestation } from '../../../state/evidence-checks.ts'
+import { mayReadEntry, visibleDelegate } from '../../access/access.ts'
+import { readEntries } from '../../archive/entries.ts'
+import type { Call, Handlers } from '../../call.ts'
+
+/** By log index, for a caller that may read their attestations. */
+export async function readReplies({ registry, caller }: Call, indexes: number[]): Promise<Map<number, ReplyView>> {
+  const { store, state } = registry
+  if (indexes.length === 0) return new Map()
+  const [stored, annexes] = await Promise.all([readEntries(store, indexes), store.annexesAt(indexes)])
+  return new Map(
+    stored.map(({ index, entry }) => {
+      const annex = annexes.get(index)
+      const by = mayReadEntry(state, caller, entry) ? entry.by : UNDISCLOSED
+      return [index, { log_index: index, by, logged_at: toTime(entry.at), text: annex ? JSON.parse(annex).text : null }]
+    }),
+  )
+}
+
+export const replyHandlers = {
+  fileReply(call, { id, text }) {
+    return call.write((transaction) => {
+      const { issuer, delegate_id, skill, replies = [] } = requireAttestation(transaction.state, id)
+      visibleDelegate(transaction.state, call.caller, delegate_id)
+      const log_index = transaction.append({ kind: 'reply', attestation_id: id, issuer, delegate_id, skill }, { text })
+      return { id, issuer, log_index, remaining: LIMITS.repliesPerAttestation - replies.length - 1 }
+    })
+  },
+} satisfies Partial<Handlers>

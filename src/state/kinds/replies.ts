@@ -1,0 +1,39 @@
+// An owner's reply to an attestation. Its text is the entry's annex.
+import { fail, quote } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
+import type { EntryOf } from '../../protocol/stored/entries.ts'
+import { requireAttestation } from '../evidence-checks.ts'
+import { marksReports } from '../observations/results.ts'
+import { requireDelegate, sharesOwner } from '../parties/parties.ts'
+import type { Evidence } from '../rows.ts'
+import type { Kind } from './kind.ts'
+
+export const reply: Kind<EntryOf<'reply'>> = {
+  authors: ['delegate', 'router', 'issuer'],
+  actsFor: null,
+  admit(state, entry, author) {
+    if (!marksReports(state)) fail('INVALID_REQUEST', 'under rule 1, there are no replies')
+    const { issuer, delegate_id, skill, replies = [] } = requireAttestation(state, entry.attestation_id)
+    if (issuer !== entry.issuer || delegate_id !== entry.delegate_id || skill !== entry.skill)
+      fail('LOG_INCONSISTENT', 'it names another issuer, delegate or skill than the attestation that it answers')
+    if (author.role !== 'admin' && !sharesOwner(state, author, requireDelegate(state, delegate_id)))
+      fail('FORBIDDEN', `only ${quote(delegate_id)}, or a party with the same owner, may reply to this attestation`)
+    if (replies.length >= LIMITS.repliesPerAttestation)
+      fail('TOO_LARGE', `an attestation takes at most ${LIMITS.repliesPerAttestation} replies`)
+  },
+  fold(state, { attestation_id, delegate_id, skill }, index) {
+    const attestation = requireAttestation(state, attestation_id)
+    state.attestations(skill).set(attestation_id, { ...attestation, replies: [...(attestation.replies ?? []), index] })
+    // A new row tells caches to write this delegate's lineage again.
+    const evidence = state.evidence(skill)
+    evidence.set(delegate_id, { ...(evidence.get(delegate_id) as Evidence) })
+  },
+  parties: ['delegate_id', 'issuer'],
+  // The entry names its author, and a router's name stays in its trust domain.
+  isReadableBy: (reader, entry) =>
+    reader.id === entry.delegate_id ||
+    (reader.mayReadAttestation(entry) && (entry.by === entry.delegate_id || reader.mayKnowReporter(entry.by))),
+  hasPrivateAnnex: false,
+  partition: 'other',
+  addIndexKeys: null,
+}
