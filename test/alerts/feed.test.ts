@@ -26,14 +26,12 @@ test('a fall is announced though the router soon stops choosing the delegate', a
   await delegate('spare')
   await lab.attestBatch({ claims: [claim('fixer', 0.8), claim('spare', 0.7)] })
   await report(200, 0.8)
-  for (let task = 0; task < 400 && (await types()).length === 0; task++) {
+  for (let task = 0; task < 400 && (task % 20 > 0 || (await types()).length === 0); task++) {
     const { delegate_id } = await router.decide({ skill: 'code' })
     const score = Number(delegate_id === 'spare' && task % 10 < 7)
     await router.observe({ observations: [{ task_id: `t${task}`, delegate_id, skill: 'code', score }] })
     clock.advance(100)
-    globalThis.N = [task, (globalThis.N?.[1] ?? 0) + (delegate_id === 'fixer')]
   }
-  console.log('NNN', globalThis.N)
   expect(await types()).toEqual([FALL[0]])
 })
 

@@ -24,16 +24,14 @@ describeShared('twelve steady real agents over 500 tasks', () => {
     const { router, delegate, clock, events } = await world()
     await Promise.all(agents.map((agent) => delegate(agent)))
     for (let start = 0; start < tasks.length; start += 20) {
-      const observations = tasks
-        .slice(start, start + 20)
-        .flatMap((task_id) =>
-          agents.map((delegate_id) => ({
-            task_id,
-            delegate_id,
-            skill: 'code',
-            score: scores.get(`${delegate_id} ${task_id}`),
-          })),
-        )
+      const observations = tasks.slice(start, start + 20).flatMap((task_id) =>
+        agents.map((delegate_id) => ({
+          task_id,
+          delegate_id,
+          skill: 'code',
+          score: scores.get(`${delegate_id} ${task_id}`),
+        })),
+      )
       await router.observe({ observations })
       clock.advance(120_000)
       expect(await events()).toEqual([])

@@ -1,9 +1,10 @@
-// The feed of events on replicas and after an upgrade.
-import { expect, test } from 'vitest'
+// The feed of events on replicas, on the Worker and after an upgrade.
+import { expect, onTestFinished, test } from 'vitest'
 import { FIXTURE_SETTINGS } from '../audit/fixture.ts'
-import { claim, reports, startRegistry } from '../support/registry.ts'
 import { releasedSqlite } from '../rule1/released.ts'
-import { describePostgres, replica } from './support.ts'
+import { claim, reports, scratchFolder, startRegistry, users } from '../support/registry.ts'
+import { buildWorker, startWorker } from '../support/workerd.ts'
+import { adminKey, describePostgres, replica, secret } from './support.ts'
 
 describePostgres('on PostgreSQL', (postgres) => {
   test('replicas that are read at once serve one feed', async () => {
@@ -23,6 +24,22 @@ describePostgres('on PostgreSQL', (postgres) => {
     expect(second).toEqual(first)
     expect([first.length, new Set(first.map(({ id }) => id)).size]).toEqual([228, 228])
   })
+})
+
+test('the Worker keeps a feed too', async () => {
+  const secrets = { VOUCHLOG_SECRET: secret, VOUCHLOG_ADMIN_KEY: adminKey }
+  const build = await buildWorker()
+  onTestFinished(build.remove)
+  const worker = await startWorker(build, { data: scratchFolder(), secrets })
+  onTestFinished(worker.close)
+  const { admin, delegate } = users(() => worker.url, adminKey)
+  await delegate('fixer')
+  for (const rate of [0.9, 0, 0.9]) await admin.observe({ observations: reports('fixer', 100, rate) })
+  expect((await admin.listEvents({})).events.map(({ type }) => type)).toEqual([
+    'delegate.degraded',
+    'delegate.recovered',
+  ])
+  expect(await admin.metrics()).toContain('vouchlog_trust_score{skill="code",delegate="fixer"}')
 })
 
 test('a registry from 0.1.0 announces none of its history', async () => {

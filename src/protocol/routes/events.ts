@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { Count, Id, LogIndex, Score, Time } from '../values.ts'
 import { EVERYONE, paging, type Routes } from './route.ts'
 
-export const EVENT_TYPES = [
+const EVENT_TYPES = [
   'delegate.degraded',
   'delegate.unavailable',
   'delegate.recovered',

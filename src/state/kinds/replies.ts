@@ -1,11 +1,11 @@
 // An owner's reply to an attestation. Its text is the entry's annex.
-import { fail, quote } from '../../protocol/errors.ts'
+import { fail } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { requireAttestation } from '../evidence-checks.ts'
 import { marksReports } from '../observations/results.ts'
 import { requireDelegate, sharesOwner } from '../parties/parties.ts'
-import type { Evidence } from '../rows.ts'
+import type { Attestation, Evidence } from '../rows.ts'
 import type { Kind } from './kind.ts'
 
 export const reply: Kind<EntryOf<'reply'>> = {
@@ -17,12 +17,12 @@ export const reply: Kind<EntryOf<'reply'>> = {
     if (issuer !== entry.issuer || delegate_id !== entry.delegate_id || skill !== entry.skill)
       fail('LOG_INCONSISTENT', 'it names another issuer, delegate or skill than the attestation that it answers')
     if (author.role !== 'admin' && !sharesOwner(state, author, requireDelegate(state, delegate_id)))
-      fail('FORBIDDEN', `only ${quote(delegate_id)}, or a party with the same owner, may reply to this attestation`)
+      fail('FORBIDDEN', "only an attestation's delegate, or a party with the same owner, may reply to it")
     if (replies.length >= LIMITS.repliesPerAttestation)
       fail('TOO_LARGE', `an attestation takes at most ${LIMITS.repliesPerAttestation} replies`)
   },
   fold(state, { attestation_id, delegate_id, skill }, index) {
-    const attestation = requireAttestation(state, attestation_id)
+    const attestation = state.attestations(skill).get(attestation_id) as Attestation
     state.attestations(skill).set(attestation_id, { ...attestation, replies: [...(attestation.replies ?? []), index] })
     // A new row tells caches to write this delegate's lineage again.
     const evidence = state.evidence(skill)

@@ -3,7 +3,8 @@ import { LIMITS } from '../../../protocol/limits.ts'
 import type { ReplyView } from '../../../protocol/routes/replies.ts'
 import { toTime, UNDISCLOSED } from '../../../protocol/values.ts'
 import { requireAttestation } from '../../../state/evidence-checks.ts'
-import { mayReadEntry, visibleDelegate } from '../../access/access.ts'
+import { requireDelegate } from '../../../state/parties/parties.ts'
+import { forbid, mayReadEntry, maySeeDelegate } from '../../access/access.ts'
 import { readEntries } from '../../archive/entries.ts'
 import type { Call, Handlers } from '../../call.ts'
 
@@ -25,7 +26,9 @@ export const replyHandlers = {
   fileReply(call, { id, text }) {
     return call.write((transaction) => {
       const { issuer, delegate_id, skill, replies = [] } = requireAttestation(transaction.state, id)
-      visibleDelegate(transaction.state, call.caller, delegate_id)
+      // The refusal does not name the delegate, which the caller may not know of.
+      if (!maySeeDelegate(transaction.state, call.caller, requireDelegate(transaction.state, delegate_id)))
+        forbid(call.caller, 'reply to this attestation')
       const log_index = transaction.append({ kind: 'reply', attestation_id: id, issuer, delegate_id, skill }, { text })
       return { id, issuer, log_index, remaining: LIMITS.repliesPerAttestation - replies.length - 1 }
     })
