@@ -2,6 +2,7 @@
 import { availableParallelism, cpus } from 'node:os'
 import { type Baselines, measureBaselines } from './baselines.ts'
 import { cascades, reads, writes } from './core.ts'
+import { events } from './events.ts'
 import { hosts } from './hosts.ts'
 import { library } from './library.ts'
 import { proxy } from './proxy.ts'
@@ -13,6 +14,7 @@ const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
   writes,
   reads,
   cascades,
+  events,
   audit,
   tools,
   library,

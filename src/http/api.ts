@@ -1,4 +1,5 @@
 // Every route of the table is served by the steps of `answer`.
+
 import type { Context } from 'hono'
 import { LIMITS } from '../protocol/limits.ts'
 import { type Operation, ROUTES } from '../protocol/routes/index.ts'
@@ -13,6 +14,7 @@ import { CHUNK_BYTES, longReply } from './long-reply.ts'
 import { type Monitor, REQUEST_ID, type RequestRecord } from './monitor.ts'
 import { COMMON_HEADERS } from './problem.ts'
 import { declaredLength, idempotencyOf, inputReader, readBody } from './request.ts'
+import { renderTrust } from './trust-metrics.ts'
 
 /** Sends a reply that is whole in memory. It may change `headers`. */
 export type Send = (
@@ -38,7 +40,10 @@ const VISITOR_BODY = { bytes: LIMITS.visitorBodyBytes }
 export function routeHandler(api: Api, operation: Operation): (c: Context) => Promise<Response> {
   const { registry, isPublic, monitor, admission, send } = api
   const route: Route = ROUTES[operation]
-  const handler = operation === 'metrics' ? () => monitor.metrics.render(registry) : HANDLERS[operation]
+  const handler =
+    operation === 'metrics'
+      ? async () => monitor.metrics.render(registry) + (await renderTrust(registry))
+      : HANDLERS[operation]
   const run = handler as (call: Call, input: unknown) => unknown
   const readInput = inputReader(route)
   const status = route.status ?? 200

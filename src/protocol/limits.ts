@@ -22,6 +22,7 @@ export const LIMITS = {
   recordsPerPeer: 20_000,
   /** Contracts under which a party has exposure reserved at one time. */
   reservationsPerParty: 2 ** 20,
+  repliesPerAttestation: 5,
   keysPerParty: 1000,
   trustedPeers: 100,
   /** How long a delegate still answers to a domain that its card has dropped, and to how many such. */

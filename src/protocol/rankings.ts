@@ -73,6 +73,11 @@ const WeighedAttestation = z.object({
   ...weighing,
   log_index: LogIndex,
   runs: Runs.optional(),
+  replies: z
+    .array(LogIndex)
+    .readonly()
+    .optional()
+    .describe("The entries of its owner's replies. The attestation has their text"),
 })
 
 const WeighedReports = z.object({

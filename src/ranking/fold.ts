@@ -3,11 +3,13 @@ import type { Entry } from '../protocol/stored/entries.ts'
 import { applyEntry } from '../state/fold.ts'
 import { clockCorrections, entryAsRead } from '../state/log-time.ts'
 import type { State } from '../state/state.ts'
+import { trackHealth } from './alerts/health.ts'
 import { project } from './rule2/evidence/projection.ts'
 
 /** Applies the entry whose index is `state.size`. A clock correction also needs `adoptRereading`. */
 export function fold(state: State, logged: Entry): void {
   const entry = entryAsRead(clockCorrections(state), logged, state.size)
   project(state, entry)
+  trackHealth(state, entry)
   applyEntry(state, entry)
 }

@@ -3,8 +3,10 @@ import { z } from 'zod'
 import { type Environment, parseConfig } from '../config/file.ts'
 import { fail, quote } from '../protocol/errors.ts'
 import type { Job } from './job.ts'
+import { Webhooks, webhookJobs } from './webhooks/config.ts'
 
 const File = z.strictObject({
+  webhooks: Webhooks,
   lease_seconds: z.number().min(0.1).max(600).default(10),
 })
 
@@ -16,7 +18,7 @@ export interface RelayConfig {
 /** `text` is YAML or JSON. Secrets are read from `env`. */
 export function readRelayConfig(text: string, env: Environment): RelayConfig {
   const file = parseConfig(File, text)
-  const jobs: Job[] = []
+  const jobs: Job[] = [...webhookJobs(file.webhooks, env)]
   if (jobs.length === 0) fail('INVALID_FILE', 'the file gives the relay no work: add webhooks, follow or witnesses')
   const repeated = jobs.find(({ name }, place) => jobs.findIndex((other) => other.name === name) < place)
   if (repeated) fail('INVALID_FILE', `the file asks for the job ${quote(repeated.name)} twice`)

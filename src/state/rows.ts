@@ -72,6 +72,8 @@ export interface Attestation extends Omit<Claim, 'model_version' | 'weights_fing
   status_index?: number
   /** The log index of its revocation. */
   revoked?: number
+  /** The log indexes of its owner's replies. */
+  replies?: readonly number[]
   /** The place of the one before it in its series. */
   older?: number
 }

@@ -10,7 +10,7 @@ const ALLOWED = [
   [KEYED, 'whoami listPrincipals getPrincipal getCard listDelegates listSkills getAttestation listAttestations verify'],
   [KEYED, 'rank getPolicy delegateHistory principalHistory getEntry getProof consistency listTrustDomains'],
   [KEYED, 'getAgentCard leaderboard trustHistory composeContracts ldpIdentity ldpIdentities'],
-  [KEYED, 'compare getTaskResults plans'],
+  [KEYED, 'compare getTaskResults plans listEvents listAlerts'],
   [['admin'], 'enrol amend voidObservations setPolicy erase correctClock setTrustedPeers'],
   [['admin'], 'registerImport leaseRelayJob'],
   [['admin', 'issuer'], 'attestBatch undoImport'],
@@ -23,7 +23,7 @@ const ALLOWED = [
   [['admin', 'router', 'delegate'], 'observe score'],
   [['admin', 'router', 'auditor'], 'getDecision explainDecision explainTask'],
   [['admin', 'issuer', 'router', 'auditor'], 'trackRecord'],
-  [['admin', 'issuer', 'router', 'delegate'], 'replaceApiKey setStatus'],
+  [['admin', 'issuer', 'router', 'delegate'], 'replaceApiKey setStatus fileReply'],
 ]
 
 async function whoGetsIn(options) {

@@ -14,7 +14,7 @@ const EXPORT = join(FIXTURE, 'export')
 test('the committed log passes an audit, and replays to the rankings that it gave', async () => {
   const { counts, state, ranker } = await auditFolder(EXPORT)
   expect(Object.keys(counts).sort()).toEqual(
-    ENTRY_KINDS.filter((kind) => !['clock_correction', 'peering', 'score'].includes(kind)).sort(),
+    ENTRY_KINDS.filter((kind) => !['clock_correction', 'peering', 'reply', 'score'].includes(kind)).sort(),
   )
   expect(counts.decision).toBeGreaterThan(5)
   for (const { skill, as_of, delegates } of rankings) {

@@ -89,6 +89,7 @@ const ACTIONS = {
         }),
       ),
     ),
+  reply: ({ admin, attested }, pick) => admin.fileReply({ id: pick([...attested, { id: 'none' }]).id, text: 'unfair' }),
   revoke: ({ admin, attested }, pick) => admin.revoke({ id: pick([...attested, { id: 'none' }]).id, reason: 'wrong' }),
   rotate: ({ admin }) => admin.rotateKey({ id: 'lab' }),
   async compromise({ admin, clock }, pick) {

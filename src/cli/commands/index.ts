@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { addEventCommands } from './alerts/events.ts'
 import { addExplainCommand } from './audit/explain.ts'
 import { addHistoryCommand } from './audit/history.ts'
 import { addImpactCommand } from './audit/impact.ts'
@@ -12,6 +13,7 @@ import { addEraseCommand } from './evidence/erase.ts'
 import { addImportCommand } from './evidence/import.ts'
 import { addImportsCommands } from './evidence/imports.ts'
 import { addObserveCommands } from './evidence/observe.ts'
+import { addReplyCommand } from './evidence/replies.ts'
 import { addCardCommands } from './parties/cards.ts'
 import { addPartyCommands } from './parties/directory.ts'
 import { addEnrolmentCommands } from './parties/enrol.ts'
@@ -37,11 +39,13 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
     addImportsCommands,
     addAttestCommands,
     addAttestationCommands,
+    addReplyCommand,
     addCompareCommand,
     addObserveCommands,
     addEraseCommand,
   ],
   Routing: [addProxyCommand, addRankCommands, addPlanCommand, addPolicyCommands, addSimulateCommand, addMcpCommand],
+  Alerts: [addEventCommands],
   'Contracts and LDP': [addContractCommands],
   Auditing: [addHistoryCommand, addVerifyCommand, addExplainCommand, addImpactCommand, addReplayCommands],
 }

@@ -36,7 +36,7 @@ function header(headers: unknown, name: string): string | undefined {
 }
 
 /** Seconds or a date (RFC 9110, 10.2.3), or the milliseconds that OpenAI and Azure send. */
-function retryAfter(headers: unknown): number | undefined {
+export function retryAfter(headers: unknown): number | undefined {
   const text = header(headers, 'retry-after') ?? ''
   const stated = /^[\d.]+$/.test(text) ? 1000 * Number(text) : Date.parse(text) - Date.now()
   return [Number(header(headers, 'retry-after-ms')), stated].find((ms) => ms > 0)

@@ -7,6 +7,7 @@ import { Subject } from '../stored/claims.ts'
 import { Attempt, usage } from '../stored/entries.ts'
 import { Digest, TASK_RESULT_LIMITS, TaskResult } from '../stored/task-results.ts'
 import { Amount, AttestedClaimType, ClaimType, Count, Id, LogIndex, SampleSize, Score, Text, Time } from '../values.ts'
+import { ReplyView } from './replies.ts'
 import { EVERYONE, Notes, nextCursor, paging, type Routes, Written } from './route.ts'
 
 export const ErrorBody = z.object({
@@ -94,6 +95,7 @@ export const AttestationView = Subject.extend({
   logged_at: Time,
   log_index: LogIndex,
   revocation_index: LogIndex.optional(),
+  replies: z.array(ReplyView).optional().describe("From the delegate's owner, oldest first"),
   jws: z.string(),
 })
 export type AttestationView = z.infer<typeof AttestationView>

@@ -5,6 +5,7 @@ import { consoleRoutes } from './console.ts'
 import { contractRoutes } from './contracts.ts'
 import { decisionBatchRoutes } from './decision-batches.ts'
 import { domainRoutes } from './domains.ts'
+import { eventRoutes } from './events.ts'
 import { evidenceRoutes } from './evidence.ts'
 import { identityRoutes } from './identities.ts'
 import { importRoutes } from './imports.ts'
@@ -13,6 +14,7 @@ import { lineageRoutes } from './lineage.ts'
 import { logRoutes } from './log.ts'
 import { partyRoutes } from './parties.ts'
 import { relayRoutes } from './relay.ts'
+import { replyRoutes } from './replies.ts'
 import { routingRoutes } from './routing.ts'
 import { serviceRoutes } from './service.ts'
 
@@ -33,6 +35,8 @@ export const ROUTES = {
   ...identityRoutes,
   ...auditRoutes,
   ...relayRoutes,
+  ...eventRoutes,
+  ...replyRoutes,
 }
 
 export type Operation = keyof typeof ROUTES

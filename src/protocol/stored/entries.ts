@@ -193,6 +193,8 @@ export const Entry = z.discriminatedUnion('kind', [
     jws: z.string(),
   }),
   entry('revocation', { attestation_id: Id, issuer: Id, delegate_id: Id, skill: Id }),
+  /** From the delegate's owner. Its text is the annex. */
+  entry('reply', { attestation_id: Id, issuer: Id, delegate_id: Id, skill: Id }),
   /** Voids what `id` reported from `since` to `until`; `retraction` entries follow at once, and take each result back. */
   entry('voiding', { id: Id, since: Instant, until: Instant, count: Count }),
   entry('retraction', { ...target, id: Id, voiding: LogIndex, results: z.array(Retracted) }),

@@ -66,6 +66,7 @@ const SUMMARIES: { [K in EntryKind]: (entry: EntryOf<K>) => Summary } = {
     return line`${subject(entry)}: ${claim.quality_score.toFixed(3)} on ${tasks}, says ${{ to: 'issuer', text: issuer }} (${attestation(claim.id)})`
   },
   revocation: (entry) => line`${subject(entry)}: ${attestation(entry.attestation_id)}`,
+  reply: (entry) => line`${subject(entry)}: to ${attestation(entry.attestation_id)}`,
   voiding: ({ id, count, since, until }) =>
     line`${plural(count, 'observation')} by ${party(id)}, from ${time(since)} to ${time(until)}`,
   retraction: (entry) => line`${subject(entry)}: ${plural(entry.results.length, 'result')} by ${party(entry.id)}`,

@@ -43,8 +43,18 @@ export function lineageOf(
   const weighed = (source: Source): Weighed => explained.get(source) ?? unweighed(source, setting)
   const attestations = sources.flatMap((source) => {
     if (!source.attestation) return []
-    const { id, issuer, benchmark = null, quality_score, sample_size, log_index } = source.attestation
-    return { id, issuer, claim_type: source.tier, benchmark, quality_score, sample_size, ...weighed(source), log_index }
+    const { id, issuer, benchmark = null, quality_score, sample_size, log_index, replies } = source.attestation
+    return {
+      id,
+      issuer,
+      claim_type: source.tier,
+      benchmark,
+      quality_score,
+      sample_size,
+      ...weighed(source),
+      log_index,
+      ...(replies && { replies }),
+    }
   })
   // A model that has gone by several names has a record under each.
   const reporters = groupsOf(

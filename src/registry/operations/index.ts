@@ -1,6 +1,7 @@
 import type { Handlers } from '../call.ts'
 import { attestationHandlers } from './attestations/attestations.ts'
 import { issuingHandlers } from './attestations/issuing.ts'
+import { replyHandlers } from './attestations/replies.ts'
 import { statusListHandlers } from './attestations/status-lists.ts'
 import { verificationHandlers } from './attestations/verifications.ts'
 import { explanationHandlers } from './audit/explanations.ts'
@@ -8,6 +9,7 @@ import { impactHandlers } from './audit/impact.ts'
 import { lineage } from './audit/task-trace.ts'
 import { compare } from './comparisons/compare.ts'
 import { contractHandlers } from './contracts/contracts.ts'
+import { eventHandlers } from './events/events.ts'
 import { importHandlers } from './imports/imports.ts'
 import { identityHandlers } from './integrations/identities.ts'
 import { integrationHandlers } from './integrations/integrations.ts'
@@ -64,4 +66,6 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...explanationHandlers,
   ...impactHandlers,
   ...relayJobHandlers,
+  ...eventHandlers,
+  ...replyHandlers,
 }

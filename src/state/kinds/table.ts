@@ -4,9 +4,16 @@ import * as administration from './administration.ts'
 import * as evidence from './evidence.ts'
 import type { Kind } from './kind.ts'
 import * as parties from './parties.ts'
+import * as replies from './replies.ts'
 import * as routing from './routing.ts'
 
-export const KINDS: { [K in EntryKind]: Kind<EntryOf<K>> } = { ...administration, ...parties, ...evidence, ...routing }
+export const KINDS: { [K in EntryKind]: Kind<EntryOf<K>> } = {
+  ...administration,
+  ...parties,
+  ...evidence,
+  ...replies,
+  ...routing,
+}
 
 /** The compiler cannot tell that an entry and the row for its kind belong together, hence the cast. */
 export const kindOf = <E extends Entry>(entry: E): Kind<E> => KINDS[entry.kind] as unknown as Kind<E>

@@ -6,7 +6,7 @@ import { table } from '../../output.ts'
 
 function summaryOf(view: EntryView): string {
   const summary = summariseEntry(view).map((part) => (typeof part === 'string' ? part : part.text))
-  const said = view.annex?.reason ?? view.annex?.message
+  const said = view.annex?.reason ?? view.annex?.message ?? view.annex?.text
   return `${summary.join('')}${said ? `: "${said}"` : ''}${view.erased ? ' (annex erased)' : ''}`
 }
 

@@ -6,6 +6,7 @@ import type { Input } from '../../../protocol/routes/index.ts'
 import { addCommand, asCount, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
 import { asScore, type Cell, details, plural, show, table } from '../../output.ts'
+import { replyLines } from './replies.ts'
 
 const HEADER = ['ID', 'DELEGATE', 'SKILL', 'ISSUER', 'BENCHMARK', 'SCORE', 'TASKS', 'DATE', 'STATUS']
 
@@ -58,11 +59,11 @@ async function list(id: string | undefined, options: JsonOption & { results?: bo
   const client = await connect()
   if (id !== undefined) {
     const one = await client.getAttestation({ id })
-    return show(options, one, () => describe(one))
+    return show(options, one, () => [describe(one), replyLines(one)])
   }
   const query = fieldsOf<Input<'listAttestations'>>(options)
   const all = await listAll(client.listAttestations, query, (page) => page.attestations)
-  show(options, all, () => table(HEADER, all.map(rowOf), 'No attestation matches.'))
+  show(options, all, () => [table(HEADER, all.map(rowOf), 'No attestation matches.'), all.map(replyLines)])
 }
 
 async function revoke(id: string, options: JsonOption & { reason: string }): Promise<void> {

@@ -6,14 +6,16 @@ import { asOf } from '../../../protocol/text/dates.ts'
 import { expectedInWords, scaleInWords } from '../../../protocol/text/meanings.ts'
 import { addCommand, asCount, asDateOrTime, asNumber, collect, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
-import { details, indented, note, plural, show } from '../../output.ts'
+import { details, indented, type Lines, note, plural, show } from '../../output.ts'
+import { repliesBehind } from '../evidence/replies.ts'
 import { withFilters, withPlanOptions } from './query-options.ts'
 import { alarmLines, explainPlacing, rankingTable } from './ranking-table.ts'
 
 async function rank(skill: string, { why, ...options }: JsonOption & { why?: boolean; asOf?: string }): Promise<void> {
   const query = { ...fieldsOf<Input<'rank'>>(options), skill, as_of: asOf(options.asOf, Date.now()) }
   const answers: Ranking[] = []
-  const delegates = await listAll((await connect()).rank, query, (page) => {
+  const client = await connect()
+  const delegates = await listAll(client.rank, query, (page) => {
     answers.push(page)
     return page.delegates
   })
@@ -22,10 +24,12 @@ async function rank(skill: string, { why, ...options }: JsonOption & { why?: boo
   const ranking = { ...first, delegates, next_cursor: answers.length === 1 ? first.next_cursor : null }
   const { total, as_of, log_size, scale, notes } = ranking
   const shown = delegates.length < total ? `the first ${delegates.length} of ` : ''
+  const replies: Lines[] = []
+  if (why && !options.json) for (const delegate of delegates) replies.push(await repliesBehind(client, delegate))
   show(options, ranking, () => [
     `${skill}: ${shown}${plural(total, 'delegate')}, as of ${as_of} (log size ${log_size})`,
     delegates.length > 0 && [scale && scaleInWords(scale), '', rankingTable(delegates), alarmLines(delegates)],
-    why && delegates.map(explainPlacing),
+    why && delegates.map((delegate, place) => [explainPlacing(delegate), indented(replies[place])]),
     notes.length > 0 && ['', notes],
   ])
   if (!options.json && !why && delegates.length > 0 && process.stdout.isTTY) {

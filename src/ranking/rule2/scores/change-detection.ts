@@ -19,16 +19,16 @@ import { isIndependent, type Source } from '../evidence/sources.ts'
 /** The share of calls that a healthy delegate answers. */
 export const HEALTHY = 0.95
 /** A fall leaves at most this share of the odds. */
-const LEAST_FALL = 1 / 3
+export const LEAST_FALL = 1 / 3
 /** Evidence of a fall stops growing at this multiple of the alarm's odds, so that a few good results end an outage. */
 const HEADROOM = 100
 
 /** A result's value, from 0 to 1, if it bears on the question. */
 export type Aspect = (code: number) => number | undefined
 
-const GRADE: Aspect = (code) => (code <= FULL_MARKS ? code / FULL_MARKS : undefined)
+export const GRADE: Aspect = (code) => (code <= FULL_MARKS ? code / FULL_MARKS : undefined)
 export const QUALITY: Aspect = (code) => (code === FAILED ? 0 : GRADE(code))
-const COMPLETION: Aspect = (code) => (code > UNGRADED ? undefined : Number(code !== FAILED))
+export const COMPLETION: Aspect = (code) => (code > UNGRADED ? undefined : Number(code !== FAILED))
 export const AVAILABILITY: Aspect = (code) => Number(code !== UNAVAILABLE)
 
 /** The place of the first result of today or yesterday: older ones say nothing of availability. */

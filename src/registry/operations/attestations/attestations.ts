@@ -15,13 +15,15 @@ import { forbid, mayReadAttestation, mayReadTaskResults, requireHistory } from '
 import { pageOfEntries } from '../../archive/paging.ts'
 import { readTaskResults } from '../../archive/task-results.ts'
 import type { Call, Handlers } from '../../call.ts'
-import type { Registry } from '../../registry.ts'
 import { topicKey, WHOLE_LOG } from '../../search/index-keys.ts'
+import { readReplies } from './replies.ts'
 
-async function describeAttestations(
-  { state, ledger, credentials }: Registry,
-  ids: string[],
-): Promise<AttestationView[]> {
+async function describeAttestations(call: Call, ids: string[]): Promise<AttestationView[]> {
+  const { state, ledger, credentials } = call.registry
+  const replies = await readReplies(
+    call,
+    ids.flatMap((id) => requireAttestation(state, id).replies ?? []),
+  )
   const signed = await credentials.read(ids.map((id) => requireAttestation(state, id).log_index))
   const time = ledger.now()
   return ids.map((id) => {
@@ -37,6 +39,7 @@ async function describeAttestations(
       valid_until: optionalTime(stated.valid_until),
       logged_at: toTime(at),
       revocation_index: revoked,
+      replies: stated.replies?.flatMap((index) => replies.get(index) ?? []),
       jws: signed.get(stated.log_index) as string,
     }
   })
@@ -64,7 +67,7 @@ export const attestationHandlers = {
 
   async getAttestation(call, { id }) {
     readableAttestation(call, id)
-    return (await describeAttestations(call.registry, [id]))[0] as AttestationView
+    return (await describeAttestations(call, [id]))[0] as AttestationView
   },
 
   async getTaskResults(call, { id }) {
@@ -78,7 +81,8 @@ export const attestationHandlers = {
     return { id, task_results }
   },
 
-  async listAttestations({ registry, caller }, { status, limit, cursor, ...filters }) {
+  async listAttestations(call, { status, limit, cursor, ...filters }) {
+    const { registry, caller } = call
     const { state, store } = registry
     if (caller.role === 'delegate') filters.delegate_id ??= caller.id
     if (filters.delegate_id !== undefined) requireHistory(state, caller, requireDelegate(state, filters.delegate_id))
@@ -96,6 +100,6 @@ export const attestationHandlers = {
     const range = { from: 0, to: state.size }
     const { page, next_cursor } = await pageOfEntries(store, keys, range, { limit, cursor }, isListed)
     const ids = page.map(({ entry }) => (entry as EntryOf<'attestation'>).claim.id)
-    return { attestations: await describeAttestations(registry, ids), next_cursor }
+    return { attestations: await describeAttestations(call, ids), next_cursor }
   },
 } satisfies Partial<Handlers>
