@@ -22,6 +22,7 @@ export const LIMITS = {
   recordsPerPeer: 20_000,
   /** Contracts under which a party has exposure reserved at one time. */
   reservationsPerParty: 2 ** 20,
+  repliesPerAttestation: 5,
   keysPerParty: 1000,
   /** How long a replaced API key or secret may go on working. */
   overlapSeconds: 90 * 86_400,

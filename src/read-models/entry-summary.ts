@@ -97,6 +97,7 @@ const SUMMARIES: { [K in EntryKind]: (entry: EntryOf<K>) => Summary } = {
         : line`an attestation by ${{ to: 'issuer', text: entry.issuer }}`
     return line`${subject(entry)}: ${party(entry.by)} revoked ${whose} (${attestation(entry.attestation_id)})`
   },
+  reply: (entry) => line`${subject(entry)}: to ${attestation(entry.attestation_id)}`,
   voiding: ({ id, count, since, until }) =>
     line`${plural(count, 'observation')} by ${party(id)}, from ${time(since)} to ${time(until)}`,
   retraction: (entry) => line`${subject(entry)}: ${plural(entry.results.length, 'result')} by ${party(entry.id)}`,

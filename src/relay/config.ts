@@ -5,9 +5,11 @@ import { fail, quote } from '../protocol/errors.ts'
 import { FollowSection, followJobs } from './follow/config.ts'
 import type { Job } from './job.ts'
 import { StatusListsSection, statusListJobs } from './status-lists/jobs.ts'
+import { Webhooks, webhookJobs } from './webhooks/config.ts'
 import { WitnessesSection, witnessJobs } from './witnesses/config.ts'
 
 const File = z.strictObject({
+  webhooks: Webhooks,
   lease_seconds: z.number().min(0.1).max(600).default(10),
   follow: FollowSection,
   status_lists: StatusListsSection.optional(),
@@ -24,6 +26,7 @@ export function readRelayConfig(text: string, env: Environment): RelayConfig {
   const file = parseConfig(File, text)
   const followed = file.follow?.map(({ url }) => url) ?? []
   const jobs: Job[] = [
+    ...webhookJobs(file.webhooks, env),
     ...followJobs(file.follow, env),
     ...statusListJobs(file.status_lists, followed),
     ...witnessJobs(file.witnesses),

@@ -12,7 +12,7 @@ const ALLOWED = [
   [KEYED, 'whoami listPrincipals getPrincipal getCard listDelegates listSkills getAttestation listAttestations verify'],
   [KEYED, 'rank getPolicy delegateHistory principalHistory getEntry getProof listTrustDomains'],
   [KEYED, 'getAgentCard leaderboard trustHistory composeContracts ldpIdentity ldpIdentities'],
-  [KEYED, 'compare getTaskResults plans'],
+  [KEYED, 'compare getTaskResults plans listEvents listAlerts'],
   [KEYED, 'costs filterValues exclusions listVersions'],
   [['admin'], 'enrol amend voidObservations setPolicy erase correctClock setTrustedPeers'],
   [['admin'], 'registerImport leaseRelayJob'],
@@ -30,7 +30,7 @@ const ALLOWED = [
   [['admin', 'router', 'delegate'], 'observe score'],
   [['admin', 'router', 'auditor'], 'getDecision explainDecision explainTask'],
   [['admin', 'issuer', 'router', 'auditor'], 'trackRecord'],
-  [['admin', 'issuer', 'router', 'delegate'], 'setStatus preview'],
+  [['admin', 'issuer', 'router', 'delegate'], 'setStatus preview fileReply'],
   [KEYED, 'replaceApiKey'],
 ]
 

@@ -15,7 +15,7 @@ test('the committed log passes an audit, and replays to the rankings that it gav
   const { counts, state, ranker } = await auditFolder(EXPORT)
   expect(Object.keys(counts).sort()).toEqual(
     ENTRY_KINDS.filter(
-      (kind) => !['alias', 'earlier_key', 'clock_correction', 'peering', 'score', 'succession'].includes(kind),
+      (kind) => !['alias', 'earlier_key', 'clock_correction', 'peering', 'reply', 'score', 'succession'].includes(kind),
     ).sort(),
   )
   expect(counts.decision).toBeGreaterThan(5)

@@ -71,6 +71,9 @@ export async function useEveryOperation(as, clock) {
   const url = JSON.parse(Buffer.from(attested.jws.split('.')[1], 'base64url')).credentialStatus.statusListCredential
   await lab.holdStatusList({ issuer: 'lab', url, jws: await admin.statusList({ list: 0, issuer: lab.did }) })
   await admin.listOutsideStatusLists()
+  await admin.fileReply({ id: attested.id, text: 'it had no network' })
+  await admin.listEvents({})
+  await admin.listAlerts({})
   await admin.plans({ skill: 'code' })
   await admin.rank({ skill: 'code', log_size: decision.log_size, limit: 1 })
   await admin.leaderboard({ skill: 'code' })

@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { addEventCommands } from './alerts/events.ts'
 import { addExplainCommand } from './audit/explain.ts'
 import { addHistoryCommand } from './audit/history.ts'
 import { addImpactCommand } from './audit/impact.ts'
@@ -14,6 +15,7 @@ import { addFollowCommand } from './evidence/follow.ts'
 import { addImportCommand } from './evidence/import.ts'
 import { addImportsCommands } from './evidence/imports.ts'
 import { addObserveCommands } from './evidence/observe.ts'
+import { addReplyCommand } from './evidence/replies.ts'
 import { addCardCommands } from './parties/cards.ts'
 import { addPartyCommands } from './parties/directory.ts'
 import { addEnrolmentCommands } from './parties/enrol.ts'
@@ -40,11 +42,13 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
     addFollowCommand,
     addAttestCommands,
     addAttestationCommands,
+    addReplyCommand,
     addCompareCommand,
     addObserveCommands,
     addEraseCommand,
   ],
   Routing: [addProxyCommand, addRankCommands, addPlanCommand, addPolicyCommands, addSimulateCommand, addMcpCommand],
+  Alerts: [addEventCommands],
   'Contracts and LDP': [addContractCommands],
   Auditing: [
     addHistoryCommand,

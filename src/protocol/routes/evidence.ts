@@ -9,6 +9,7 @@ import { Subject } from '../stored/claims.ts'
 import { Attempt, usage } from '../stored/entries.ts'
 import { Digest, TASK_RESULT_LIMITS, TaskResult } from '../stored/task-results.ts'
 import { Amount, AttestedClaimType, ClaimType, Count, Id, LogIndex, SampleSize, Score, Text, Time } from '../values.ts'
+import { ReplyView } from './replies.ts'
 import { EVERYONE, Notes, nextCursor, paging, type Routes, Written } from './route.ts'
 
 export const ErrorBody = z.object({
@@ -99,6 +100,7 @@ export const AttestationView = Subject.extend({
   mirrored_from: MirrorView.optional(),
   runs: Runs,
   results_readable: z.boolean().describe('It was made with per-task results, which the caller may read'),
+  replies: z.array(ReplyView).optional().describe("From the delegate's owner, oldest first"),
   jws: z.string(),
 })
 export type AttestationView = z.infer<typeof AttestationView>

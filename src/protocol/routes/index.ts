@@ -5,6 +5,7 @@ import { consoleRoutes } from './console.ts'
 import { contractRoutes } from './contracts.ts'
 import { decisionBatchRoutes } from './decision-batches.ts'
 import { domainRoutes } from './domains.ts'
+import { eventRoutes } from './events.ts'
 import { evidenceRoutes } from './evidence.ts'
 import { followingRoutes } from './following.ts'
 import { identityRoutes } from './identities.ts'
@@ -17,6 +18,7 @@ import { partyRoutes } from './parties.ts'
 import { previewRoutes } from './previews.ts'
 import { rankingViewRoutes } from './ranking-views.ts'
 import { relayRoutes } from './relay.ts'
+import { replyRoutes } from './replies.ts'
 import { rotationRoutes } from './rotation.ts'
 import { routingRoutes } from './routing.ts'
 import { serviceRoutes } from './service.ts'
@@ -45,6 +47,8 @@ export const ROUTES = {
   ...relayRoutes,
   ...issuerFeedRoutes,
   ...followingRoutes,
+  ...eventRoutes,
+  ...replyRoutes,
 }
 
 export type Operation = keyof typeof ROUTES

@@ -2,6 +2,7 @@ import type { Handlers } from '../call.ts'
 import { attestationHandlers } from './attestations/attestations.ts'
 import { issuingHandlers } from './attestations/issuing.ts'
 import { outsideListHandlers } from './attestations/outside-lists.ts'
+import { replyHandlers } from './attestations/replies.ts'
 import { statusListHandlers } from './attestations/status-lists.ts'
 import { verificationHandlers } from './attestations/verifications.ts'
 import { explanationHandlers } from './audit/explanations.ts'
@@ -10,6 +11,7 @@ import { lineage } from './audit/task-trace.ts'
 import { compare } from './comparisons/compare.ts'
 import { listVersions } from './comparisons/list-versions.ts'
 import { contractHandlers } from './contracts/contracts.ts'
+import { eventHandlers } from './events/events.ts'
 import { issuerFeedHandlers } from './following/feed.ts'
 import { mirror } from './following/mirroring.ts'
 import { sourceHandlers } from './following/sources.ts'
@@ -96,4 +98,6 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
   ...issuerFeedHandlers,
   ...sourceHandlers,
   mirror,
+  ...eventHandlers,
+  ...replyHandlers,
 }

@@ -6,6 +6,7 @@ import * as evidence from './evidence.ts'
 import * as following from './following.ts'
 import type { Kind } from './kind.ts'
 import * as parties from './parties.ts'
+import * as replies from './replies.ts'
 import * as routing from './routing.ts'
 import { succession } from './succession.ts'
 
@@ -13,6 +14,7 @@ export const KINDS: { [K in EntryKind]: Kind<EntryOf<K>> } = {
   ...administration,
   ...parties,
   ...evidence,
+  ...replies,
   ...following,
   ...routing,
   succession,

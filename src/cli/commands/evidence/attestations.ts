@@ -8,6 +8,7 @@ import { addCommand, asCount, fieldsOf, type JsonOption, type WriteOptions } fro
 import { connect, listAll } from '../../connect.ts'
 import { dryRunOption, showPreview } from '../../dry-run.ts'
 import { asScore, type Cell, details, plural, show, table } from '../../output.ts'
+import { replyLines } from './replies.ts'
 
 const HEADER = ['ID', 'DELEGATE', 'SKILL', 'ISSUER', 'BENCHMARK', 'SCORE', 'TASKS', 'DATE', 'STATUS']
 
@@ -63,11 +64,11 @@ async function list(id: string | undefined, options: JsonOption & { results?: bo
   const client = await connect()
   if (id !== undefined) {
     const one = await client.getAttestation({ id })
-    return show(options, one, () => describe(one))
+    return show(options, one, () => [describe(one), replyLines(one)])
   }
   const query = fieldsOf<Input<'listAttestations'>>(options)
   const all = await listAll(client.listAttestations, query, (page) => page.attestations)
-  show(options, all, () => table(HEADER, all.map(rowOf), 'No attestation matches.'))
+  show(options, all, () => [table(HEADER, all.map(rowOf), 'No attestation matches.'), all.map(replyLines)])
 }
 
 async function revoke(id: string, options: WriteOptions & { reason: string }): Promise<void> {

@@ -24,9 +24,15 @@ import { pageOfEntries } from '../../archive/paging.ts'
 import { readTaskResults } from '../../archive/task-results.ts'
 import type { Call, Handlers } from '../../call.ts'
 import { topicKey, WHOLE_LOG } from '../../search/index-keys.ts'
+import { readReplies } from './replies.ts'
 
-async function describeAttestations({ registry, caller }: Call, ids: string[]): Promise<AttestationView[]> {
+async function describeAttestations(call: Call, ids: string[]): Promise<AttestationView[]> {
+  const { registry, caller } = call
   const { state, ledger, credentials } = registry
+  const replies = await readReplies(
+    call,
+    ids.flatMap((id) => requireAttestation(state, id).replies ?? []),
+  )
   const signed = await credentials.read(ids.map((id) => requireAttestation(state, id).log_index))
   const time = ledger.now()
   return ids.map((id) => {
@@ -45,6 +51,7 @@ async function describeAttestations({ registry, caller }: Call, ids: string[]): 
       revocation_index: revoked,
       runs: runsOf(state, attestation, modelOf(state, attestation)),
       results_readable: !!stated.results_digest && mayReadTaskResults(caller, attestation),
+      replies: stated.replies?.flatMap((index) => replies.get(index) ?? []),
       jws: signed.get(stated.log_index) as string,
     }
   })
