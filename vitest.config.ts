@@ -10,6 +10,10 @@ const SLOW = [
   'api/fuzz',
   'durability/crash',
   'a2a/calling',
+  'guides/*',
+  'integrations/register',
+  'audit/dishonest',
+  'audit/backup',
   'witness/split-view',
 ].map((name) => `test/${name}.test.ts`)
 

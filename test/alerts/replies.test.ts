@@ -23,7 +23,7 @@ test("only the delegate's owner may reply, and within limits", async () => {
   for (const other of [lab, router]) await expect(other.fileReply({ id, text: 'x' })).rejects.toThrow(/same owner/)
   const owner = await enrol('acme-ops', 'router', { owner: 'acme' })
   await expect(owner.fileReply({ id, text: ' \n' })).rejects.toThrow(/empty/)
-  await expect(owner.fileReply({ id, text: 'x'.repeat(4097) })).rejects.toThrow(/4096/)
+  await expect(owner.fileReply({ id, text: 'x'.repeat(4097) })).rejects.toThrow(/4,096/)
   for (const remaining of [4, 3, 2, 1, 0]) expect(await owner.fileReply({ id, text: 'x' })).toMatchObject({ remaining })
   await expect(owner.fileReply({ id, text: 'x' })).rejects.toThrow(/at most 5 replies/)
 })

@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
+import { deflateSync, inflateSync } from 'node:zlib'
 import Sqlite from 'better-sqlite3'
 import { decodeJwt } from 'jose'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -174,11 +175,9 @@ describe('bad credentials', () => {
     await Promise.all(Array.from({ length: 130 }, (_, n) => registry.delegate(`d${n}`, { skill: 'other' })))
     await registry.stop()
     const database = new Sqlite(join(registry.settings.data, 'vouchlog.db'))
-    database
-      .prepare(
-        `update entries set entry = replace(entry, '"quality_score":0.8', '"quality_score":1') where log_index = ?`,
-      )
-      .run(log_index)
+    const { last_index, data } = database.prepare('select * from bundles where last_index >= ?').get(log_index)
+    const raised = String(inflateSync(data)).replace('"quality_score":0.8', '"quality_score":1')
+    database.prepare('update bundles set data = ? where last_index = ?').run(deflateSync(raised), last_index)
     database.close()
     await registry.restart({ onError: () => {} })
     await expect(lab.rank({ skill: 'code' })).rejects.toThrow(`entry ${log_index} has been altered`)

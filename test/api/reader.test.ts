@@ -38,7 +38,7 @@ test('a reader sees results and their proofs, and no task, report, decision or u
   const pair = { ...code, old: 'a', new: 'b' }
   const asked = {
     ...Object.fromEntries(
-      'whoami listPrincipals listDelegates listSkills listTrustDomains listAttestations getPolicy listIssuers'
+      'whoami listPrincipals listDelegates listSkills listTrustDomains listAttestations getPolicy listIssuers listEvents listAlerts cosignedCheckpoints'
         .split(' ')
         .map((name) => [name, [{}]]),
     ),
@@ -50,6 +50,13 @@ test('a reader sees results and their proofs, and no task, report, decision or u
     rank: [code, { ...code, log_size: size - 1 }],
     leaderboard: [code],
     plans: [code],
+    costs: [code],
+    filterValues: [code],
+    exclusions: [{ ...code, id: 'a' }],
+    listVersions: [{ ...code, id: 'a' }],
+    consistency: [{ old_size: 1, size: 2 }],
+    tile: [{ path: 'entries/000.p/9' }],
+    replaceApiKey: [{ id: 'partner' }, { id: 'router' }],
     ldpIdentities: [code],
     trustHistory: [{ ...code, id: 'a' }],
     compare: [pair, { ...pair, reporter: 'router' }],
@@ -74,7 +81,8 @@ test('a reader sees results and their proofs, and no task, report, decision or u
       for (const { kind } of name === 'getEntry' ? [reply] : (reply.entries ?? [])) if (kind) kinds.add(kind)
     }
   }
-  expect([...unanswered]).toEqual(['getTaskResults'])
+  expect([...unanswered]).toEqual(expect.arrayContaining(['getTaskResults', 'replaceApiKey', 'tile']))
+  expect(unanswered.size).toBe(3)
   expect([...kinds].sort()).toEqual(['attestation', 'card', 'enrolment', 'genesis'])
   expect((await reader.rank(code)).delegates[0].lineage.attestations[0].jws).toBe(attested[0].jws)
   expect(await registry.size()).toBe(size)

@@ -32,7 +32,7 @@ export const reply: Kind<EntryOf<'reply'>> = {
   // The entry names its author, and a router's name stays in its trust domain.
   isReadableBy: (reader, entry) =>
     reader.id === entry.delegate_id ||
-    (reader.mayReadAttestation(entry) && (entry.by === entry.delegate_id || reader.mayKnowReporter(entry.by))),
+    (reader.mayReadAttestation(entry) && (entry.by === entry.delegate_id || reader.mayReadReportsBy(entry.by))),
   hasPrivateAnnex: false,
   partition: 'other',
   addIndexKeys: null,
