@@ -146,7 +146,7 @@ describe('what a report counts as', () => {
       registry,
       () => router.observe({ observations: reports('a', 1001, 0.5) }),
       'INVALID_REQUEST',
-      /1000/,
+      /1,000/,
     )
   })
 })

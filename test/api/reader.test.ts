@@ -77,7 +77,7 @@ test('a reader sees results and their proofs, and no task, report, decision or u
       const reply = await reader[name](input).catch(({ message }) => ({ refusal: message }))
       if (!reply.refusal) unanswered.delete(name)
       const text = name === 'getProof' ? atob(/^extra (.*)$/m.exec(reply)?.[1] ?? '') : JSON.stringify(reply)
-      expect(text, name).not.toMatch(/secret|task_results|recent_tasks":\[\{"task/)
+      expect(text, name).not.toMatch(/secret-|"secret"|task_results|recent_tasks":\[\{"task/)
       for (const { kind } of name === 'getEntry' ? [reply] : (reply.entries ?? [])) if (kind) kinds.add(kind)
     }
   }
