@@ -1,6 +1,7 @@
 // Which entries of a log a quorum of witnesses has cosigned, and how recently. Every verifier decides it here.
 import { equalBytes } from '@noble/curves/utils.js'
 import { fail, quote } from '../protocol/errors.ts'
+import { LIMITS } from '../protocol/limits.ts'
 import { toTime } from '../protocol/values.ts'
 import { describeWitness, describeWitnessing, type Witnessing, type WitnessReport } from '../protocol/witnessing.ts'
 import { type Checkpoint, openCheckpoint, readCheckpoint } from './checkpoint.ts'
@@ -9,9 +10,6 @@ import { verifyConsistency } from './merkle.ts'
 import { parseVerifierKey, readNote } from './note.ts'
 import { readProofLines, refuse } from './text.ts'
 import type { PolicyWitness, WitnessGroup, WitnessPolicy } from './witness-policy.ts'
-
-/** How far a witness's clock may be ahead. A cosignature dated later would pass for recent long after it was made. */
-const CLOCK_SKEW_MS = 300_000
 
 export interface Quorum {
   policy: WitnessPolicy
@@ -33,7 +31,8 @@ interface Statement extends Pick<WitnessReport, 'size' | 'status'> {
 }
 
 function statusAt(at: number, { now, maxAgeMs = Number.POSITIVE_INFINITY }: Quorum): Statement['status'] {
-  if (at > now + CLOCK_SKEW_MS) return 'in_the_future'
+  // A cosignature dated later would pass for recent long after it was made.
+  if (at > now + LIMITS.clockSkewMs) return 'in_the_future'
   return now - at > maxAgeMs ? 'too_old' : 'cosigned'
 }
 

@@ -3,10 +3,12 @@ import { equalBytes } from '@noble/curves/utils.js'
 import { Mutex } from 'async-mutex'
 import { openCheckpoint } from '../log/checkpoint.ts'
 import { type Cosignature, cosignatureBy, parseWitnessKey, witnessKey } from '../log/cosignature.ts'
-import { parseVerifierKey, readNote, signedOnlyBy } from '../log/note.ts'
+import { openNote, parseVerifierKey, readNote, signaturesBy, signedOnlyBy } from '../log/note.ts'
 import type { Prover } from '../log/proofs.ts'
+import { keysOf } from '../log/succession.ts'
 import { fail, quote } from '../protocol/errors.ts'
 import { MAX_WITNESSES } from '../protocol/routes/log.ts'
+import { keyHistoryOf } from '../state/secrets.ts'
 import type { Released } from './ledger/checkpoints.ts'
 import type { Ledger } from './ledger/ledger.ts'
 import type { Clock, Store } from './ports.ts'
@@ -82,7 +84,12 @@ export class CosignedCheckpoints {
     const cosignature =
       cosignatureBy(note, witness) ?? fail('INVALID_PROOF', `the checkpoint has no cosignature by ${quote(name)}`)
     const cosignatures = [{ ...cosignature, name, key: witnessKey(name, publicKey) }]
-    const added = { size, note: signedOnlyBy(note, [parseVerifierKey(logKey)]), logKey, cosignatures }
+    // During an overlap a retired key signs too, for verifiers that have only that one.
+    const signers = keysOf(keyHistoryOf(state))
+      .map(parseVerifierKey)
+      .filter((key) => signaturesBy(note, key).length > 0)
+    for (const key of signers) openNote(checkpoint, key, 'the checkpoint')
+    const added = { size, note: signedOnlyBy(note, signers), logKey, cosignatures }
     await this.#updates
       .runExclusive(() => this.#records.update(RECORD, (held = []) => merged(held, added)))
       .finally(() => {
@@ -105,7 +112,7 @@ export class CosignedCheckpoints {
   /** The same checkpoint, with any cosignatures that it has. */
   async attachTo(released: Released): Promise<Released> {
     const cosigned = (await this.list(CACHE_MS)).find(({ size }) => size === released.size)
-    return cosigned ? withCosignatures(cosigned) : released
+    return cosigned ? withCosignatures({ ...cosigned, ...released }) : released
   }
 
   /** Of those with at least `size` entries, the latest with the most cosignatures. */

@@ -31,7 +31,8 @@ export function readRelayConfig(text: string, env: Environment): RelayConfig {
     ...statusListJobs(file.status_lists, followed),
     ...witnessJobs(file.witnesses),
   ]
-  if (jobs.length === 0) fail('INVALID_FILE', 'the file gives the relay no work: add webhooks, follow or witnesses')
+  if (jobs.length === 0)
+    fail('INVALID_FILE', 'the file gives the relay no work: add follow, status_lists, witnesses or webhooks')
   const repeated = jobs.find(({ name }, place) => jobs.findIndex((other) => other.name === name) < place)
   if (repeated) fail('INVALID_FILE', `the file asks for the job ${quote(repeated.name)} twice`)
   return { jobs, leaseMs: Math.round(file.lease_seconds * 1000) }

@@ -51,6 +51,15 @@ test.each([
   expect(await statuses(home)).toEqual({ [id]: 'counts' })
 })
 
+test("a rollback that loses the reader's key is still seen", async () => {
+  const { source, round, env } = await twoRegistries()
+  const restore = await backUp(source)
+  env.LAB_KEY = (await source.enrol('later', 'reader')).apiKey
+  await round()
+  await restore()
+  await expect(round()).rejects.toThrow('rolled back')
+})
+
 /** Stands before the source, and lets `change` rewrite its answers. */
 async function proxyFor(source) {
   const proxy = { change: (_path, text) => text }

@@ -1,4 +1,5 @@
 // Two registries, and rounds of the relay that are run by hand so that no test waits.
+import { pages } from '../../src/client/index.ts'
 import { didKey } from '../../src/credentials/keys.ts'
 import { verifierKey } from '../../src/log/note.ts'
 import { readRelayConfig } from '../../src/relay/config.ts'
@@ -36,7 +37,8 @@ export async function twoRegistries({ clock, source: options, ...more } = {}) {
 }
 
 export async function statuses({ admin }) {
-  const { attestations } = await admin.listAttestations({ limit: 1000 })
+  const attestations = []
+  for await (const page of pages(admin.listAttestations, { limit: 1000 })) attestations.push(...page.attestations)
   return Object.fromEntries(attestations.map(({ id, status }) => [id, status]))
 }
 

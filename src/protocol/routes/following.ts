@@ -28,6 +28,9 @@ export const SourceCheckpoint = z.object({
   size: Count,
   root: z.string().max(44).describe('In base64'),
   note: z.string().max(65_536).describe('As it was signed'),
+  log_key: LogKey.optional().describe(
+    'The key that signed it. Successions move it on from the pinned one, and never back',
+  ),
 })
 export type SourceCheckpoint = z.infer<typeof SourceCheckpoint>
 

@@ -15,7 +15,7 @@ import { JOB_LIMITS } from '../../protocol/routes/relay.ts'
 import { describeConflict } from '../../protocol/text/conflict.ts'
 import type { Job } from '../job.ts'
 import type { OpenedPage } from './page.ts'
-import { type SignedPage, Source, sourceClient } from './source.ts'
+import { Source, type SourceHead, sourceClient } from './source.ts'
 
 const EVERY_MS = 5000
 
@@ -31,21 +31,18 @@ class FollowRound {
   readonly #source: Source
   readonly #logKey: string
   readonly #options: { signal: AbortSignal }
-  #held: SourceCheckpoint | null = null
+  #held: SourceCheckpoint | null
   #isStopped = false
 
-  constructor(registry: Client, source: Source, logKey: string, signal: AbortSignal) {
+  constructor(registry: Client, source: Source, logKey: string, held: SourceCheckpoint | null, signal: AbortSignal) {
+    this.#held = held
     this.#registry = registry
     this.#source = source
     this.#logKey = logKey
     this.#options = { signal }
   }
 
-  async run(followed: FollowedSource): Promise<void> {
-    const { checkpoint, conflict, feeds } = await this.#registry.followSource(followed, this.#options)
-    if (checkpoint && conflict)
-      fail('LOG_INCONSISTENT', describeConflict(conflict.kind, checkpoint, conflict.checkpoint))
-    this.#held = checkpoint
+  async run(feeds: Feed[]): Promise<void> {
     await this.#accept(await this.#source.checkpoint(this.#options.signal))
 
     const synced: string[] = []
@@ -85,8 +82,8 @@ class FollowRound {
   }
 
   /** A checkpoint is saved before anything under it is logged, so that a crash cannot hide a fork. */
-  async #accept({ checkpoint, note }: Pick<SignedPage, 'checkpoint' | 'note'>): Promise<void> {
-    const seen = { size: checkpoint.size, root: toBase64(checkpoint.root), note }
+  async #accept({ checkpoint, note, logKey }: SourceHead): Promise<void> {
+    const seen = { size: checkpoint.size, root: toBase64(checkpoint.root), note, log_key: logKey }
     const held = this.#held
     if (held?.root === seen.root && held.size === seen.size) return
     const earlier = held && { ...checkpoint, size: held.size, root: readHash(held.root, 'the saved root') }
@@ -103,25 +100,40 @@ class FollowRound {
   }
 }
 
-function warningsOf({ problems, omitted }: SourceStatus): string[] {
-  const warnings = problems.slice(0, JOB_LIMITS.warnings - 1).map(({ issuer, message, command }) => {
+function keyWarnings({ log_key, checkpoint }: SourceStatus, expiry: string | undefined): string[] {
+  const current = checkpoint?.log_key ?? log_key
+  const moved = `the source has moved its log key to ${current}, and the relay has followed. A thief of the old key could sign that too: confirm it with the source's operator, and make it log_key in the relay's file`
+  const expiring = `the source stops accepting the relay's API key at ${expiry}. Replace it there with \`vouchlog keys replace-api-key\`, and restart the relay with the new one`
+  return [current === log_key ? [] : moved, expiry === undefined ? [] : expiring].flat()
+}
+
+function warningsOf(source: SourceStatus, expiry: string | undefined): string[] {
+  const { problems, omitted } = source
+  const ofKeys = keyWarnings(source, expiry)
+  const warnings = problems.slice(0, JOB_LIMITS.warnings - 1 - ofKeys.length).map(({ issuer, message, command }) => {
     const whole = `${issuer}: ${message}${command ? `. To mend it: ${command}` : ''}`
     // A command that was cut short must not be pasted.
     return whole.length <= JOB_LIMITS.message ? whole : `${issuer}: ${message}. \`vouchlog follow\` shows the command`
   })
   const more = problems.length + omitted - warnings.length
-  return more > 0 ? [...warnings, `${more} more problems: see \`vouchlog follow\``] : warnings
+  return [ofKeys, warnings, more > 0 ? `${more} more problems: see \`vouchlog follow\`` : []].flat()
 }
 
 export function followJob(followed: FollowedSource, apiKey: string | undefined): Job {
   const { url, log_key } = followed
-  const source = new Source(sourceClient(url, apiKey), log_key)
+  const client = sourceClient(url, apiKey)
   return {
     name: followJobName(url),
     everyMs: EVERY_MS,
     async run({ registry, signal }) {
-      await new FollowRound(registry, source, log_key, signal).run(followed)
-      return (await registry.listSources({ log_key }, { signal })).sources.flatMap(warningsOf)
+      const { checkpoint, conflict, feeds } = await registry.followSource(followed, { signal })
+      if (checkpoint && conflict)
+        fail('LOG_INCONSISTENT', describeConflict(conflict.kind, checkpoint, conflict.checkpoint))
+      const source = new Source(client, checkpoint?.log_key ?? log_key)
+      await new FollowRound(registry, source, log_key, checkpoint, signal).run(feeds)
+      const expiry = apiKey === undefined ? undefined : await source.apiKeyExpiry(signal)
+      const { sources } = await registry.listSources({ log_key }, { signal })
+      return sources.flatMap((status) => warningsOf(status, expiry))
     },
   }
 }

@@ -1,18 +1,35 @@
 // A followed registry, read with no trust in anything but its pinned log key.
 import type { z } from 'zod'
 import { type Client, createClient } from '../../client/client.ts'
-import { isExtension } from '../../client/history.ts'
+import { isExtension, readSuccessions } from '../../client/history.ts'
 import { type Checkpoint, openCheckpoint } from '../../log/checkpoint.ts'
+import { parseVerifierKey, readNote, signaturesBy } from '../../log/note.ts'
+import { type KeyHistory, keyHistory, keysOf, statedSize } from '../../log/succession.ts'
 import { fail, LdpError, within } from '../../protocol/errors.ts'
 import { parse } from '../../protocol/parse.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import { FeedPage } from '../../protocol/routes/issuer-feeds.ts'
+import { DAY_MS } from '../../protocol/values.ts'
 import { limitedFetch } from '../outbound.ts'
 import { type OpenedPage, openPage } from './page.ts'
 
 /** Several times the largest page. */
 const ANSWER_BYTES = 32 * 1024 * 1024
 const TIMEOUT_MS = 20_000
+const EXPIRY_NOTICE_MS = 14 * DAY_MS
+
+const limited = limitedFetch(ANSWER_BYTES)
+
+/** The log's routes need no key, but refuse a bad one. A leak or a rollback ends the reader's, and must still be seen. */
+async function fetchFromSource(url: string, init: RequestInit): Promise<Response> {
+  const response = await limited(url, init)
+  const headers = new Headers(init.headers)
+  const isOpen = /\/log\/(checkpoint|successions|consistency)$/.test(new URL(url).pathname)
+  if (response.status !== 401 || !isOpen || !headers.has('authorization')) return response
+  await response.body?.cancel()
+  headers.delete('authorization')
+  return limited(url, { ...init, headers })
+}
 
 export function sourceClient(url: string, apiKey: string | undefined): Client {
   // The relay's back-off does the retrying.
@@ -21,7 +38,7 @@ export function sourceClient(url: string, apiKey: string | undefined): Client {
     apiKey,
     retries: 0,
     timeoutMs: TIMEOUT_MS,
-    fetch: limitedFetch(ANSWER_BYTES),
+    fetch: fetchFromSource,
   })
 }
 
@@ -44,33 +61,47 @@ export const readAnswer = <Schema extends z.ZodType>(
   answer: unknown,
 ): z.infer<Schema> => within(`the answer of ${url}`, () => parse(schema, answer, 'it', 'INVALID_JSON'))
 
-export interface SignedPage {
+export interface SourceHead {
   checkpoint: Checkpoint
   note: string
+  /** The key that it was opened with: the pinned one, or a successor. */
+  logKey: string
+}
+
+export interface SignedPage extends SourceHead {
   /** Checks the proofs. It is put off, so that a fork is found even if the page is otherwise bad. */
   open(): OpenedPage
 }
 
 export class Source {
   readonly #client: Client
-  readonly #pinnedKey: string
+  /** It only moves forward, so a key that has been retired signs nothing more here. */
+  #keys: KeyHistory
 
   constructor(client: Client, pinnedKey: string) {
     this.#client = client
-    this.#pinnedKey = pinnedKey
+    this.#keys = keyHistory(pinnedKey, [])
   }
 
   async page(asked: Input<'issuerFeed'>, signal?: AbortSignal): Promise<SignedPage> {
-    const answer = await fromSource(this.#client, this.#client.issuerFeed(asked, { signal }))
+    const answer = await fromSource(this.#client, this.#client.issuerFeed(asked, { signal })).catch((error) =>
+      this.#explain(error),
+    )
     const page = readAnswer(this.#client, FeedPage, answer)
-    const checkpoint = await this.#openCheckpoint(page.checkpoint)
-    return { checkpoint, note: page.checkpoint, open: () => openPage(page, checkpoint, asked) }
+    const head = await this.#openCheckpoint(page.checkpoint)
+    return { ...head, open: () => openPage(page, head.checkpoint, asked) }
   }
 
   /** This needs no key. A log that was rolled back may have lost the issuer or the reader, and so serve no feed. */
-  async checkpoint(signal?: AbortSignal): Promise<Pick<SignedPage, 'checkpoint' | 'note'>> {
-    const note = await fromSource(this.#client, this.#client.checkpoint({}, { signal }))
-    return { note, checkpoint: await this.#openCheckpoint(note) }
+  async checkpoint(signal?: AbortSignal): Promise<SourceHead> {
+    return this.#openCheckpoint(await fromSource(this.#client, this.#client.checkpoint({}, { signal })))
+  }
+
+  /** When the reader's key stops, if that is soon. A rotation of the source's secret gives it an end. */
+  async apiKeyExpiry(signal?: AbortSignal): Promise<string | undefined> {
+    const { api_key_expires_at } = await fromSource(this.#client, this.#client.whoami({}, { signal }))
+    const at = Date.parse(String(api_key_expires_at))
+    return at < Date.now() + EXPIRY_NOTICE_MS ? new Date(at).toISOString() : undefined
   }
 
   /** How `seen` contradicts `held`, if it does. */
@@ -88,8 +119,34 @@ export class Source {
     return fromSource(this.#client, isExtension(this.#client, old, next))
   }
 
-  /** The only use of the pinned key. */
-  async #openCheckpoint(note: string): Promise<Checkpoint> {
-    return openCheckpoint(note, this.#pinnedKey)
+  /** During an overlap the old key still signs, so it is the new key's signature that tells of a succession. */
+  async #openCheckpoint(note: string): Promise<SourceHead> {
+    const read = readNote(note, 'the checkpoint')
+    const known = keysOf(this.#keys).flatMap((key) => signaturesBy(read, parseVerifierKey(key)))
+    const origin = parseVerifierKey(this.#keys.current).name
+    const hasOtherKey = read.signatures.some((one) => one.name === origin && !known.includes(one))
+    const keys = hasOtherKey ? await this.#keyHistory(statedSize(note)) : this.#keys
+    const checkpoint = openCheckpoint(note, keys.current)
+    this.#keys = keys
+    return { checkpoint, note, logKey: keys.current }
+  }
+
+  async #keyHistory(size?: number): Promise<KeyHistory> {
+    const notes = await fromSource(this.#client, readSuccessions(this.#client))
+    const { current } = this.#keys
+    return within(`${this.#client.url} signs with a key that does not follow from the pinned one`, () =>
+      keyHistory(current, notes, size),
+    )
+  }
+
+  /** A leak stops the reader's key just when the feed has the most to tell. */
+  async #explain(error: unknown): Promise<never> {
+    if (!(error instanceof LdpError) || error.code !== 'UNAUTHENTICATED') throw error
+    const { successions } = await this.#keyHistory()
+    if (!successions.at(-1)?.leaked) throw error
+    return fail(
+      'UNAUTHENTICATED',
+      `${this.#client.url} refuses the relay's API key, and last rotated its secret after a leak. Ask its operator for a new reader's key. Until the relay has one, what the thief logged may still count here, so consider suspending its issuers`,
+    )
   }
 }

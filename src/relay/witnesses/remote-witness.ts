@@ -2,9 +2,9 @@
 import type { Client } from '../../client/client.ts'
 import { consistencyProof } from '../../client/history.ts'
 import { ADD_CHECKPOINT_PATH, formatAddCheckpoint, MAX_MESSAGE_BYTES } from '../../log/add-checkpoint.ts'
-import { readCheckpoint } from '../../log/checkpoint.ts'
 import { cosignatureBy } from '../../log/cosignature.ts'
 import { readNote, type VerifierKey } from '../../log/note.ts'
+import { statedSize } from '../../log/succession.ts'
 import { readDecimal, readProofLines } from '../../log/text.ts'
 import { fail, quote } from '../../protocol/errors.ts'
 import { type Answer, callOut } from '../outbound.ts'
@@ -14,11 +14,10 @@ const TRIES = 3
 
 const FORK = 'The log was forked or rolled back, or another registry has its origin'
 
-const sizeOf = (checkpoint: string): number => readCheckpoint(readNote(checkpoint).text).size
-
 function refusal({ status, text }: Answer): never {
   if (status === 422) fail('LOG_INCONSISTENT', `it has cosigned entries that this log does not begin with. ${FORK}`)
-  if (status === 403) fail('FORBIDDEN', "it does not trust this log's key: give its operator the key from /log/key")
+  if (status === 403)
+    fail('FORBIDDEN', "it does not trust this log's key: ask its operator to restart it with the key from /log/key")
   if (status === 404) {
     fail('NOT_FOUND', 'it does not know this log, or the url is wrong: give its operator the key from /log/key')
   }
@@ -38,9 +37,9 @@ export class RemoteWitness {
     this.#url.pathname = this.#url.pathname.replace(/(\/add-checkpoint)?\/*$/, ADD_CHECKPOINT_PATH)
   }
 
-  /** Returns the checkpoint with this witness's cosignature, verified. */
+  /** Returns the line with this witness's cosignature, verified. */
   async cosign(checkpoint: string, registry: Client, signal: AbortSignal): Promise<string> {
-    const size = sizeOf(checkpoint)
+    const size = statedSize(checkpoint)
     for (let tries = 0; tries < TRIES; tries++) {
       const oldSize = this.#size > size ? 0 : this.#size
       const proof = readProofLines(await consistencyProof(registry, oldSize, size))
@@ -61,12 +60,12 @@ export class RemoteWitness {
 
   #verified(checkpoint: string, lines: string): string {
     const cosignature = cosignatureBy(readNote(checkpoint + lines, 'its answer'), this.key)
-    if (cosignature) return checkpoint + cosignature.line
+    if (cosignature) return cosignature.line
     return fail('UNKNOWN_KEY', "its answer has no cosignature by the key in the relay's file: ask for its present key")
   }
 
   async #refuseAhead(registry: Client, signal: AbortSignal): Promise<never> {
-    const size = sizeOf(await registry.checkpoint({}, { signal }))
+    const size = statedSize(await registry.checkpoint({}, { signal }))
     if (size >= this.#size) fail('CONFLICT', 'it has already cosigned a later checkpoint')
     return fail('LOG_INCONSISTENT', `it has cosigned ${this.#size} entries, and this log has only ${size}. ${FORK}`)
   }

@@ -116,11 +116,11 @@ export async function setUp(given: string | undefined, options: SetUpOptions): P
   const client = sourceClient(url, secretIn(process.env, '--api-key-env', api_key_env))
   const pinned = (await readLogKey(options.logKey)) ?? file.followed?.log_key
   const log_key = normalLogKey(pinned ?? (await fromSource(client, client.logKey())))
-  const source = new Source(client, log_key)
-  const [listed] = await Promise.all([issuersOf(client), source.checkpoint()])
+  const [listed, head] = await Promise.all([issuersOf(client), new Source(client, log_key).checkpoint()])
   const heading = details([
     ['registry', url],
     ['log key', log_key],
+    ['succeeded by', head.logKey === log_key ? null : head.logKey],
   ])
   const caution =
     !pinned && "The log key is the registry's own word. Compare it with one from its operator, or give --log-key."
@@ -136,6 +136,9 @@ export async function setUp(given: string | undefined, options: SetUpOptions): P
   }
 
   const registry = await connect()
+  // The relay may have followed a succession since the file was written, and the retired key must not undo that.
+  const [known] = (await registry.listSources({ log_key })).sources
+  const source = new Source(client, known?.checkpoint?.log_key ?? log_key)
   const choices: Choice[] = []
   for (const text of new Set(options.issuer)) {
     const isName = !text.includes('=') || listed.some(({ id }) => id === text)

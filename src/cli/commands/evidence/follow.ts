@@ -14,13 +14,15 @@ function stateOf({ conflict, checkpoint, job }: SourceStatus): string {
 
 function describe(source: SourceStatus): Lines {
   const { url, log_key, checkpoint, issuers, aliases, problems, omitted } = source
+  const current = checkpoint?.log_key ?? log_key
   const rows = issuers.map(({ name, id, synced_at }) => [name, id, synced_at ?? 'never'])
   return [
     url,
     indented([
       details([
         ['state', stateOf(source)],
-        ['log key', log_key],
+        ['log key', current],
+        ['in the file', current === log_key ? null : `${log_key}, which is retired`],
         ['log size', checkpoint?.size],
         ['aliases', aliases.map(({ name, id }) => `${name} is ${id}`).join(', ')],
       ]),

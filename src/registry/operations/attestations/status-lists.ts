@@ -5,6 +5,7 @@ import type { Signer } from '../../../credentials/keys.ts'
 import { STATUS_LIST_SIZE, STATUS_LIST_TTL_MS, signStatusList } from '../../../credentials/status-list.ts'
 import { fail, quote } from '../../../protocol/errors.ts'
 import { annulment } from '../../../state/attestations/attestations.ts'
+import type { IssuerKey } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
 import type { Handlers } from '../../call.ts'
 import type { Registry } from '../../registry.ts'
@@ -23,15 +24,17 @@ function* annulledStatuses(state: State): Generator<number> {
 }
 
 /**
- * Credentials that 0.1.0 issued name a list with no issuer, which the log's key signs. It also signs for a hosted key
- * whose secret is no longer held, so that revocations are still published.
+ * Credentials that 0.1.0 issued name a list with no issuer, which the log's key signs. If a hosted key's secret is no
+ * longer held, the issuer's latest hosted key signs, since verifiers accept a later key. Failing that, the log's key does.
  */
 function signerOf({ state, keyring }: Registry, did: string | undefined): Signer {
   if (did === undefined) return keyring.log
-  const key = state.parties.get(state.keyHolders.get(did) ?? '')?.keys?.find((key) => key.did === did)
+  const keys = state.parties.get(state.keyHolders.get(did) ?? '')?.keys ?? []
+  const key = keys.find((key) => key.did === did)
   if (key?.key_id === undefined) fail('NOT_FOUND', `issuer: ${quote(did)} is not the DID of a hosted key`)
-  const { log } = keyring
-  return keyring.at(key.log_index)?.issuer(key.key_id) ?? log
+  const latest = keys.findLast(({ key_id }) => key_id !== undefined) ?? key
+  const held = ({ log_index, key_id }: IssuerKey): Signer | undefined => keyring.at(log_index)?.issuer(key_id as string)
+  return held(key) ?? held(latest) ?? keyring.log
 }
 
 export const statusListHandlers = {

@@ -10,6 +10,7 @@ import type { Verification } from '../../../protocol/routes/evidence.ts'
 import { decisionIndex } from '../../../protocol/stored/entries.ts'
 import { toTime } from '../../../protocol/values.ts'
 import { Checklist, failReceiptSignature, isReceiptFor } from '../../../read-models/checklist.ts'
+import { findAttestation } from '../../../state/attestations/attestations.ts'
 import { candidateKeys, findSigning } from '../../../state/attestations/signers.ts'
 import { examine, revocationOf, STATUS_CHECKS } from '../../../state/attestations/verdict.ts'
 import { clockCorrections, timeAsRead } from '../../../state/log-time.ts'
@@ -21,6 +22,7 @@ import type { Call, Handlers } from '../../call.ts'
 import { checkHeldLists } from '../../outside-lists/checks.ts'
 import { listSigners } from '../../outside-lists/held.ts'
 import { type AsOf, isPresent, resolveAsOf, withState } from '../../past/as-of.ts'
+import { unheardSince } from '../following/freshness.ts'
 import { viewEntries } from '../log/history.ts'
 
 const CHECKS = {
@@ -55,16 +57,21 @@ async function checkAttestation(
   list.begin('signature')
   const signing = await read((state) => findSigning(state, credential, call.registry.checkSignature))
   const own = await checkHeldLists(call, credential, signing, asOf.isPast ? asOf.time : undefined)
+  // With no list of its own, a mirrored credential's revocation arrives only through its source's feed.
+  const origin = own ? undefined : findAttestation(call.registry.state, credential.claim.id)?.mirrored?.origin
+  const unheard = origin && (await unheardSince(call.registry, origin, signing.issuer.id, asOf.time))
+  const doubt = own?.result === 'not_checked' ? uncheckedNote(own.reason) : unheard
   const revoked = await read((state) => {
     const { findings, checks } = examine(state, credential, signing, asOf.time)
     Object.assign(found, findings)
     for (const name of STATUS_CHECKS) {
       list.attempt(name, () => {
         checks[name]()
-        if (name !== 'revocation' || !own || own.result === 'passed') return
-        if (own.result === 'failed') throw own.error
+        if (name !== 'revocation') return
+        if (own?.result === 'failed') throw own.error
+        if (!doubt) return
         list.leaveUnchecked(name)
-        findings.notes.push(uncheckedNote(own.reason))
+        findings.notes.push(doubt)
       })
     }
     return revocationOf(state, credential, signing.issuer)

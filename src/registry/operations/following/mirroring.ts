@@ -12,6 +12,7 @@ import { requireIssuer } from '../../../state/parties/parties.ts'
 import type { State } from '../../../state/state.ts'
 import { Call, type Handler } from '../../call.ts'
 import type { Transaction } from '../../ledger/transaction.ts'
+import { checkHeldLists } from '../../outside-lists/checks.ts'
 import type { Registry } from '../../registry.ts'
 import { inSlices, yieldToEventLoop } from '../../scheduling/slices.ts'
 import { appendAttestation } from '../attestations/issuing.ts'
@@ -42,18 +43,24 @@ class PageMirror {
   }
 
   /** The credentials that are new here, can be placed, and were signed by the issuer. */
-  async verify({ state, checkSignature, time }: Registry, offered: Offered[]): Promise<Read[]> {
+  async verify(call: Call, offered: Offered[]): Promise<Read[]> {
+    const { state, checkSignature, time } = call.registry
     const { issuer } = this.#following
-    const { keys } = requireIssuer(state, issuer)
+    const party = requireIssuer(state, issuer)
     const verifyOne = async (item: Offered): Promise<Read[]> => {
-      const { claim, issuer: named } = readCredential(item.jws)
+      const credential = readCredential(item.jws)
+      const { claim, issuer: named } = credential
       const { jws, did } = item
       const read = { ...item, claim }
       if (!this.#isDue(state, read, time)) return []
-      const key = keys.find((held) => held.did === did)
+      const key = party.keys.find((held) => held.did === did)
       if (!key) fail('UNKNOWN_KEY', `its key, ${did}, is not a key of ${quote(issuer)} here`)
       if (!namesSigner({ issuer: named }, { issuer, did }, true) || !(await checkSignature(jws, key.jwk)))
         fail('BAD_SIGNATURE', `it was not signed by ${did}`)
+      // Its source may not have heard what its issuer's own list says.
+      const own = await checkHeldLists(call, credential, { issuer: party, key })
+      if (own?.result === 'failed' && own.error.code === 'CREDENTIAL_REVOKED')
+        read.revoked ??= { log_index: item.log_index, at: item.at }
       return [read]
     }
     const signed = await Promise.all(offered.map((item) => verifyOne(item).catch((error) => this.#refuse(item, error))))
@@ -164,7 +171,7 @@ export const mirror: Handler<'mirror'> = async ({ registry, caller }, page) => {
     })
     mirrored.outcome.hasNewKey = true
   }
-  const credentials = await mirrored.verify(registry, page.credentials)
+  const credentials = await mirrored.verify(writer, page.credentials)
   mirrored.revocations.push(...(await inSlices(identify(state, following, page, registry.time))))
   const weight = credentials.length + mirrored.revocations.length
   if (weight > 0) {

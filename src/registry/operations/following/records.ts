@@ -12,6 +12,8 @@ export interface SourceRecord extends FollowedSource, Pick<SourceStatus, 'checkp
   /** When a relay last worked on it, to the day. */
   seen_at: number
   synced: [issuer: string, at: number][]
+  /** The pin under which its feeds are kept, if the relay's file has since moved to a successor. */
+  first_key?: string
 }
 
 /** Credentials that need the same of this registry, between two indexes of the source's log. */
@@ -52,10 +54,10 @@ export const feedKey = ({ log_key, name, issuer }: Following): string => [log_ke
 
 export const failUnknownSource = (): never => fail('NOT_FOUND', 'log_key: no source with this key is followed')
 
-export function followingsOf({ url, log_key, issuers, aliases }: FollowedSource): Following[] {
+export function followingsOf({ url, log_key, first_key, issuers, aliases }: SourceRecord): Following[] {
   const common = {
     url,
-    log_key,
+    log_key: first_key ?? log_key,
     origin: parseVerifierKey(log_key).name,
     aliases: new Map(aliases.map(({ name, id }) => [name, id])),
   }

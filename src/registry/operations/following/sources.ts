@@ -78,6 +78,23 @@ function noted(source: SourceRecord, asked: Input<'noteSource'>, now: number): S
   return { ...source, checkpoint, synced: [...times] }
 }
 
+/**
+ * What a pin that is new in the relay's file takes over. If successions had already led to it, following goes on from
+ * where it was. Any other key is the admin's word that this is a new start.
+ */
+async function takeOver(
+  registry: Registry,
+  url: string,
+  log_key: string,
+): Promise<{ earlier?: SourceRecord; replaced: SourceRecord[] }> {
+  const recent = await recentSources(registry)
+  const earlier = recent.find(({ checkpoint }) => checkpoint?.log_key === log_key)
+  const replaced = recent.filter((one) => one === earlier || one.url === url)
+  if (recent.length - replaced.length >= FOLLOW_LIMITS.sources)
+    fail('TOO_LARGE', `a registry may follow ${FOLLOW_LIMITS.sources} others within 30 days`)
+  return { earlier, replaced }
+}
+
 export const sourceHandlers = {
   async listSources({ registry }, { log_key }) {
     const [recent, jobs] = await Promise.all([recentSources(registry), relayJobs(registry)])
@@ -93,20 +110,20 @@ export const sourceHandlers = {
     const log_key = within('log_key', () => normalLogKey(asked.log_key))
     if (log_key === state.settings.log_key) fail('INVALID_REQUEST', 'log_key: a registry cannot follow itself')
     const records = sourceRecords(registry)
-    if (!(await records.get(log_key)) && (await recentSources(registry)).length >= FOLLOW_LIMITS.sources)
-      fail('TOO_LARGE', `a registry may follow ${FOLLOW_LIMITS.sources} others within 30 days`)
+    const { earlier, replaced = [] } = (await records.get(log_key)) ? {} : await takeOver(registry, asked.url, log_key)
     const source = (await records.update(log_key, (known) => {
       const record = {
         checkpoint: null,
         conflict: null,
         synced: [],
-        ...known,
+        ...(known ?? (earlier && { ...earlier, first_key: earlier.first_key ?? earlier.log_key })),
         ...asked,
         log_key,
         seen_at: dayOf(time) * DAY_MS,
       }
       return isSameJson(record, known) ? undefined : record
     })) as SourceRecord
+    for (const old of replaced) await records.update(old.log_key, (known) => known && { ...known, seen_at: 0 })
 
     const feeds = []
     for (const following of followingsOf(source).filter((one) => !issuerObstacle(state, one))) {
