@@ -36,6 +36,7 @@ export async function copyToPostgres(data: string, databaseUrl: string, onProgre
       if (held === 0) await requireNotMoved(data, database)
       await markMoved(data, database)
       await copyAnswers(source, target)
+      await copyRelayRecords(source, target)
       await refill(target, runsOf(source, held, size, onProgress)).catch(failResumably)
       return { database, copied: size - held, log_size: size, root: await requireSameRoot(source, target, size) }
     } finally {
@@ -80,6 +81,14 @@ async function copyAnswers(source: SqliteStore, target: Store, after = ''): Prom
   if (!last) return
   await target.append(async ({ size }) => ({ ...emptyPlan(size), answers })).catch(failResumably)
   return copyAnswers(source, target, last.key)
+}
+
+/** Without them, webhooks would skip events and a follower would forget its pins. A first revision overwrites nothing. */
+async function copyRelayRecords(source: SqliteStore, target: Store): Promise<void> {
+  for (const { topic, key } of source.relayKeys()) {
+    for (const record of await source.relayRecords(topic, key))
+      await target.saveRelayRecord({ ...record, revision: 1 }).catch(failResumably)
+  }
 }
 
 async function* runsOf(source: Store, start: number, size: number, onProgress: OnProgress): AsyncGenerator<Run> {

@@ -147,6 +147,7 @@ export function prepareQueries(db: Database) {
       .onConflictDoNothing()
       .prepare(),
 
+    relayKeys: db.select({ topic: relayRecords.topic, key: relayRecords.key }).from(relayRecords).prepare(),
     relayTopic: db
       .select()
       .from(relayRecords)

@@ -127,6 +127,10 @@ export class SqliteStore implements Store {
     return key === undefined ? this.#queries.relayTopic.all({ topic }) : this.#queries.relayRecord.all({ topic, key })
   }
 
+  relayKeys(): Pick<RelayRecord, 'topic' | 'key'>[] {
+    return this.#queries.relayKeys.all()
+  }
+
   async saveRelayRecord(record: RelayRecord): Promise<void> {
     await this.#writer.commit([{ query: this.#queries.saveRelayRecord, rows: [{ ...record }] }], false)
   }
