@@ -9,6 +9,7 @@ const SLOW = [
   'simulation/simulation',
   'api/fuzz',
   'durability/crash',
+  'durability/relay-crash',
   'a2a/calling',
   'guides/*',
   'integrations/register',

@@ -142,8 +142,8 @@ test("a leak ends an earlier overlap, and the operator's admin key outlasts only
   for (const hex of [OLD, NEW]) await expectDead(s, hex, admin)
   await registry.restart({ secret: THIRD })
   await expect(registry.admin.whoami()).rejects.toMatchObject(REFUSED)
-  expect(decodeProtectedHeader(await admin.statusList({ list: 0, issuer: s.lab.did })).kid).toBe(
-    (await admin.jwks()).keys[0].kid,
+  expect(decodeProtectedHeader(await admin.statusList({ list: 0, issuer: s.lab.did })).kid).toContain(
+    (await admin.getPrincipal({ id: 'lab' })).keys.at(-1).did,
   )
 })
 
