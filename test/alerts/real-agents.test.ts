@@ -13,9 +13,30 @@ const shuffled = (items, seed) =>
     .sort(([a], [b]) => a - b)
     .map(([, item]) => item)
 
+const readRows = () => parse(readFileSync(sharedPath('real/matrix/swebench_bash_only.csv')), { columns: true })
+
 describeShared('twelve steady real agents over 500 tasks', () => {
+  test('raise no alert when they are reported one after another, though one ends on a bad run', async () => {
+    const rows = readRows()
+    const agents = [...new Set(rows.map(({ agent }) => agent))].slice(0, 12)
+    const { router, delegate, events } = await world()
+    for (const delegate_id of agents) {
+      await delegate(delegate_id)
+      const own = rows.filter(({ agent }) => agent === delegate_id)
+      await router.observe({
+        observations: own.map(({ task, score }) => ({
+          task_id: task,
+          delegate_id,
+          skill: 'code',
+          score: Number(score),
+        })),
+      })
+    }
+    expect(await events()).toEqual([])
+  })
+
   test.each(Array.from({ length: SEEDS }, (_, seed) => seed))('raise no event, with seed %i', async (seed) => {
-    const rows = parse(readFileSync(sharedPath('real/matrix/swebench_bash_only.csv')), { columns: true })
+    const rows = readRows()
     const scores = new Map(rows.map(({ agent, task, score }) => [`${agent} ${task}`, Number(score)]))
     const agents = shuffled([...new Set(rows.map(({ agent }) => agent))], seed).slice(0, 12)
     const inFile = [...new Set(rows.map(({ task }) => task))]

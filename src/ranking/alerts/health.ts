@@ -11,16 +11,11 @@ import type { Delegate, Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 import type { Table } from '../../state/table.ts'
 import { codeOf, UNAVAILABLE } from '../rule2/evidence/packed-results.ts'
-import { isOutside } from '../rule2/evidence/projection.ts'
-import { type Aspect, AVAILABILITY, COMPLETION, GRADE, HEALTHY } from '../rule2/scores/change-detection.ts'
-import { type Detector, FRESH, learn, test } from './detector.ts'
+import { isOutside, reportsBy } from '../rule2/evidence/projection.ts'
+import { FRESH } from './detector.ts'
+import { afterSighting, confirmationDue, newWatch, SEES, suspectsFall, type Watch, withFallConfirmed } from './watch.ts'
 
-/** An alert interrupts someone, so it needs this many times the odds of a flag. */
-const STRICTNESS = 100
 const CHANGES_KEPT = 200
-
-/** One router's results. `day` is that of its latest call. */
-type Watch = readonly [reporter: string, day: number, grades: Detector, completion: Detector, availability: Detector]
 
 export interface HealthChange {
   condition: Condition
@@ -43,10 +38,11 @@ export interface Health {
 
 const UNKNOWN: Health = { watches: [], outageDay: 0, open: [], changes: [] }
 
-const SEES: Record<Condition, (watch: Watch) => boolean> = {
-  degraded: ([, , grades, completion]) => grades[0] || completion[0],
-  unavailable: ([, , , , availability]) => availability[0],
-}
+/** A delegate that a router suspects, and the router's count of reports at which that becomes a fall. */
+type Suspect = readonly [delegateId: string, due: number]
+
+/** By router, soonest first. */
+const suspectsOf = (state: State, skill: string): Table<readonly Suspect[]> => state.skillTable('suspects', skill)
 
 /** By delegate id. */
 export const healthOf = (state: State, skill: string): Table<Health> => state.skillTable('health', skill)
@@ -65,57 +61,81 @@ export function trackHealth(state: State, entry: Entry): void {
     const known = table.get(entry.delegate_id)
     if (!known) return
     const health = aged(known, entry.at, state.size)
-    const watches = health.watches.filter(([reporter]) => reporter !== entry.id)
-    table.set(entry.delegate_id, judged(state, { ...health, watches }, entry, 'voided'))
+    const watches = health.watches.filter(({ reporter }) => reporter !== entry.id)
+    table.set(entry.delegate_id, judged(state, { ...health, watches }, entry.delegate_id, entry.at, 'voided'))
   }
 }
 
 function trackReport(state: State, entry: EntryOf<'observation'>): void {
   const { by, at, skill, delegate_id, replaces } = entry
-  const [delegate, reporter] = [state.parties.get(delegate_id) as Delegate, state.parties.get(by) as Party]
+  const reporter = state.parties.get(by) as Party
   if (reporter.role === 'delegate') return
   const table = healthOf(state, skill)
   const known = table.get(delegate_id)
+  const suspects = suspectsOf(state, skill)
+  const listed = suspects.get(by)
+  // What follows depends on the time, and whether a row exists must not.
+  if (!known) table.set(delegate_id, UNKNOWN)
+  if (!listed) suspects.set(by, [])
   const result = resultOf(entry, state.size)
-  if (result.excused || isOutside(state, skill, state.size) || !currentModel(delegate).keys.includes(modelKey(entry))) {
-    // `isOutside` depends on the time, and whether a row exists must not.
-    if (!known) table.set(delegate_id, UNKNOWN)
-    return
-  }
+  const { keys } = currentModel(state.parties.get(delegate_id) as Delegate)
+  if (result.excused || isOutside(state, skill, state.size) || !keys.includes(modelKey(entry))) return
   const health = aged(known ?? UNKNOWN, at, state.size)
   const code = codeOf(result)
-  // History, whether it is backfilled or from before an upgrade, only teaches what is usual.
-  const isNews = marksReports(state) && dayOf(result.at) >= dayOf(at) - 1
-  const odds = (state.settings.policy as Policy).alarm_odds * STRICTNESS
-  const step = (detector: Detector, aspect: Aspect, expected?: number): Detector => {
-    const value = aspect(code)
-    // A late score is a call's first grade. Any other correction would count the call twice.
-    if (value === undefined || (replaces && aspect(codeOf(replaces)) !== undefined)) return detector
-    return isNews ? test(detector, value, odds, expected) : learn(detector, value)
-  }
-  const place = health.watches.findIndex((watch) => watch[0] === by)
-  const [, day, grades, completion, availability] = health.watches[place] ?? [by, 0, FRESH, FRESH, FRESH]
-  const watch: Watch = [
-    reporter.id,
-    Math.max(day, dayOf(result.at)),
-    step(grades, GRADE),
-    step(completion, COMPLETION),
-    step(day < dayOf(at) - 1 ? FRESH : availability, AVAILABILITY, HEALTHY),
-  ]
+  const day = dayOf(result.at)
+  const today = dayOf(at)
+  const isNews = marksReports(state) && day >= today - 1
+  const odds = (state.settings.policy as Policy).alarm_odds
+  const reports = reportsBy(state, skill).get(by) as number
+  const place = placeOf(health, by)
+  const old = place < 0 ? newWatch(reporter.id, reports - 1) : (health.watches[place] as Watch)
+  const watch = afterSighting(old, { code, replaced: replaces && codeOf(replaces), day, today, reports, isNews, odds })
   const next: Health = {
     watches: place < 0 ? [...health.watches, watch] : health.watches.with(place, watch),
-    outageDay: code === UNAVAILABLE && isNews ? dayOf(at) : health.outageDay,
+    outageDay: code === UNAVAILABLE && isNews ? today : health.outageDay,
     open: health.open,
     changes: health.changes,
   }
   const mayChange = isNews && (next.open.length > 0 || SEES.degraded(watch) || SEES.unavailable(watch))
-  table.set(delegate_id, mayChange ? judged(state, next, entry, 'results') : next)
+  table.set(delegate_id, mayChange ? judged(state, next, delegate_id, at, 'results') : next)
+
+  const isSuspect = suspectsFall(watch, odds)
+  if (isSuspect !== suspectsFall(old, odds)) {
+    const others = (listed ?? []).filter(([id]) => id !== delegate_id)
+    if (isSuspect) others.push([delegate_id, confirmationDue(watch)])
+    suspects.set(
+      by,
+      others.sort((a, b) => a[1] - b[1]),
+    )
+  }
+  if (isNews && listed?.length) confirmSuspects(state, entry, reports, odds)
+}
+
+function placeOf({ watches }: Health, router: string): number {
+  let place = watches.length - 1
+  while (place >= 0 && watches[place]?.reporter !== router) place--
+  return place
+}
+
+function confirmSuspects(state: State, { by, at, skill }: EntryOf<'observation'>, reports: number, odds: number): void {
+  const [table, suspects] = [healthOf(state, skill), suspectsOf(state, skill)]
+  const listed = suspects.get(by) as readonly Suspect[]
+  const [first] = listed
+  if (!first || first[1] > reports) return
+  suspects.set(by, listed.slice(1))
+  const [id] = first
+  const health = aged(table.get(id) as Health, at, state.size)
+  const place = placeOf(health, by)
+  // Its reports may have been voided since.
+  if (place < 0) return
+  const watches = health.watches.with(place, withFallConfirmed(health.watches[place] as Watch, odds))
+  table.set(id, judged(state, { ...health, watches }, id, at, 'results'))
 }
 
 function aged(health: Health, at: number, log_index: number): Health {
   const end = health.open.length > 0 && ageingOut(health)
   if (!end || end.at > at) return health
-  const watches = health.watches.map(([by, day, grades, completion]): Watch => [by, day, grades, completion, FRESH])
+  const watches = health.watches.map((watch) => ({ ...watch, availability: FRESH }))
   return changed({ ...health, watches }, { ...end, log_index })
 }
 
@@ -126,15 +146,10 @@ function changed(health: Health, change: HealthChange): Health {
 }
 
 /** A condition begins when half of the owners that call the delegate see it, and ends when under a third do. */
-function judged(
-  state: State,
-  health: Health,
-  { at, delegate_id }: EntryOf<'observation' | 'retraction'>,
-  reason: RecoveryReason,
-): Health {
-  const delegate = state.parties.get(delegate_id) as Delegate
-  const routerOf = ([id]: Watch): Party => state.parties.get(id) as Party
-  const current = health.watches.filter((watch) => watch[1] >= dayOf(at) - 1 && routerOf(watch).status === 'active')
+function judged(state: State, health: Health, delegateId: string, at: number, reason: RecoveryReason): Health {
+  const delegate = state.parties.get(delegateId) as Delegate
+  const routerOf = ({ reporter }: Watch): Party => state.parties.get(reporter) as Party
+  const current = health.watches.filter((watch) => watch.day >= dayOf(at) - 1 && routerOf(watch).status === 'active')
   // A team that routes to its own delegates is alerted too, but it cannot outvote anyone else.
   const independent = current.filter((watch) => !sharesOwner(state, routerOf(watch), delegate))
   const voters = independent.length > 0 ? independent : current

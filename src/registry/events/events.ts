@@ -28,8 +28,10 @@ export function makeEvent(
 export function healthEvent(state: State, skill: string, delegate_id: string, change: HealthChange): RegistryEvent {
   const { condition, began, at, reason, log_index } = change
   const type = `delegate.${condition}` as const
-  if (!reason) return makeEvent(state, type, began, at, { delegate_id, skill, log_index })
-  const alert_id = idOf(state, type, began)
+  // One report can show that two delegates have fallen.
+  const onset = `${began}\n${delegate_id}`
+  if (!reason) return makeEvent(state, type, onset, at, { delegate_id, skill, log_index })
+  const alert_id = idOf(state, type, onset)
   const cause = reason === 'aged_out' ? {} : { log_index }
   return makeEvent(state, 'delegate.recovered', alert_id, at, {
     delegate_id,
