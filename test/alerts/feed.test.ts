@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { claim } from '../support/registry.ts'
+import { claim, reports } from '../support/registry.ts'
 import { DAY, OUTAGE, world } from './support.ts'
 
 const FALL = ['delegate.degraded', 'delegate.recovered']
@@ -21,18 +21,36 @@ test('one lasting fall is one alert and one recovery, though nobody was reading,
   expect(await admin.listAlerts({})).toEqual({ alerts: [], total: 0 })
 })
 
-test('a fall is announced though the router soon stops choosing the delegate', async () => {
-  const { lab, router, delegate, report, types, clock } = await world()
+test('a fall is announced though the router drops the delegate at its flag, but a run that ends is not', async () => {
+  const { router, delegate, report, types } = await world()
   await delegate('spare')
-  await lab.attestBatch({ claims: [claim('fixer', 0.8), claim('spare', 0.7)] })
-  await report(200, 0.8)
-  for (let task = 0; task < 400 && (task % 20 > 0 || (await types()).length === 0); task++) {
-    const { delegate_id } = await router.decide({ skill: 'code' })
-    const score = Number(delegate_id === 'spare' && task % 10 < 7)
-    await router.observe({ observations: [{ task_id: `t${task}`, delegate_id, skill: 'code', score }] })
-    clock.advance(100)
+  const elsewhere = () => router.observe({ observations: reports('spare', 40, 0.7) })
+  const failUntilFlagged = async () => {
+    const ranked = () => router.rank({ skill: 'code', delegates: ['fixer'] })
+    while (!(await ranked()).delegates[0].flags.includes('degrading')) await report(1, 0)
   }
+  await report(100, 0.9)
+  await failUntilFlagged()
+  await report(100, 0.95)
+  await elsewhere()
+  await report(200, 0.9)
+  await failUntilFlagged()
+  expect(await types()).toEqual([])
+  await elsewhere()
   expect(await types()).toEqual([FALL[0]])
+  await report(60, 0.9)
+  expect(await types()).toEqual(FALL)
+})
+
+test('an outage is announced with its flag', async () => {
+  const { router, report, types } = await world()
+  await report(100, 0.9)
+  for (let calls = 0; calls < 6; calls++) {
+    await report(1, 0, OUTAGE)
+    const { flags } = (await router.rank({ skill: 'code' })).delegates[0]
+    expect(await types()).toEqual(flags.includes('unavailable') ? ['delegate.unavailable'] : [])
+  }
+  expect(await types()).toHaveLength(1)
 })
 
 test('late scores raise an alert, and backfilled ones do not', async () => {
@@ -106,10 +124,10 @@ test("an import's rows are one change of leader, and a near equal is none", asyn
   const enter = async (id, score) => {
     await delegate(id)
     await lab.attest(claim(id, score))
-    return look(11)
+    return look(2)
   }
   await enter('a', 0.5)
-  await look(61)
+  await look(4)
   await enter('near', 0.51)
   expect(await look(61)).toEqual([])
   for (const [id, score] of [
@@ -118,7 +136,7 @@ test("an import's rows are one change of leader, and a near equal is none", asyn
     ['d', 0.8],
   ])
     expect(await enter(id, score)).toEqual([])
-  expect(await look(61)).toEqual(['a d'])
+  expect(await look(4)).toEqual(['a d'])
   await restart()
   await look(61)
   expect(await look(61)).toEqual(['a d'])
@@ -130,11 +148,16 @@ test('events stay in their trust domain, and can be filtered', async () => {
   await report(10, 0, OUTAGE)
   await fixer.fileReply({ id, text: 'no network' })
   await lab.revoke({ id, reason: 'agreed' })
-  await admin.declareCompromise({ id: 'lab', did: lab.did, since: clock.iso() })
+  await admin.declareCompromise({ id: 'lab', did: lab.did, since: clock.iso(), reason: 'a laptop' })
   const own = ['reply.filed', 'attestation.revoked', 'key.compromised']
   expect(await types({}, fixer)).toEqual(['delegate.unavailable', ...own])
   expect(await types({ issuer: 'lab' }, lab)).toEqual(own)
-  expect((await events({ issuer: 'lab' })).map(({ data }) => data.text)).toEqual(['no network', 'agreed', undefined])
+  expect((await events({ issuer: 'lab' })).map(({ data }) => data.text)).toEqual(['no network', 'agreed', 'a laptop'])
+  expect((await events({ issuer: 'lab' }, fixer)).map(({ data }) => data.text)).toEqual([
+    'no network',
+    'agreed',
+    undefined,
+  ])
   expect(await types({ skills: ['other'] })).toEqual(['key.compromised'])
   for (const outsider of [await enrol('far', 'router', { trust_domain: 'bank' }), await enrol('rival', 'delegate')]) {
     expect(await types({}, outsider)).toEqual(['key.compromised'])

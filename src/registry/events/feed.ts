@@ -11,7 +11,7 @@ import type { Registry } from '../registry.ts'
 import { RelayRecords } from '../relay-records.ts'
 import { topicKey, WHOLE_LOG } from '../search/index-keys.ts'
 import { entryEvent } from './events.ts'
-import { Leaders, type Succession } from './leaders.ts'
+import { type LeaderChange, Leaders } from './leaders.ts'
 import { type Mark, Watchlist } from './watchlist.ts'
 
 const PAGE_EVENTS = 100
@@ -22,7 +22,7 @@ interface Page {
   /** The size of the log that it was made from. */
   size: number
   events: RegistryEvent[]
-  successions: Succession[]
+  leaders: LeaderChange[]
   /** Absent if more pages were to follow. Whoever continues after a crash leaves out the events that are on this one. */
   mark?: Mark
 }
@@ -95,8 +95,8 @@ export class Feed {
     return { size, time: timeAsRead(clockCorrections(state), (await readEntry(store, size)).entry.at, size) }
   }
 
-  async #take({ events, successions, mark }: Page): Promise<void> {
-    for (const succession of successions) await this.#leaders.record(succession, this.#length)
+  async #take({ events, leaders, mark }: Page): Promise<void> {
+    for (const change of leaders) await this.#leaders.record(change, this.#length)
     this.#length++
     if (mark) this.#reach(mark)
     else for (const { id } of events) this.#unmarked.add(id)
@@ -128,8 +128,8 @@ export class Feed {
     }
     do {
       const taken = events.splice(0, PAGE_EVENTS)
-      const successions = changes.filter(({ event }) => taken.includes(event)).map(({ succession }) => succession)
-      const page: Page = { size: mark.size, events: taken, successions, mark: events.length === 0 ? mark : undefined }
+      const leaders = changes.filter(({ event }) => taken.includes(event)).map(({ leaderChange }) => leaderChange)
+      const page: Page = { size: mark.size, events: taken, leaders, mark: events.length === 0 ? mark : undefined }
       if ((await this.#pages.update(String(this.#length), (known) => (known ? undefined : page))) !== page) return false
       await this.#take(page)
     } while (events.length > 0)

@@ -1,14 +1,11 @@
 // The feed and the open alerts, kept to what the caller may see today.
 import type { EventFilters, FeedEvent, RegistryEvent } from '../../../protocol/routes/events.ts'
 import { requireAttestation } from '../../../state/evidence-checks.ts'
-import { requireDelegate, requireIssuer } from '../../../state/parties/parties.ts'
-import { mayReadAttestation, maySeeDelegate, oversees, visibleDelegate } from '../../access/access.ts'
+import { requireDelegate, requireIssuer, requireParty } from '../../../state/parties/parties.ts'
+import { mayReadAttestation, mayReadHistory, maySeeDelegate, oversees, visibleDelegate } from '../../access/access.ts'
 import { DEFAULT_PAGE } from '../../archive/paging.ts'
 import type { Call, Handlers } from '../../call.ts'
 import { feedOf } from '../../events/feed.ts'
-import type { Store } from '../../ports.ts'
-
-const WITH_TEXT = ['reply.filed', 'attestation.revoked', 'key.compromised']
 
 function maySee({ registry: { state }, caller }: Call, { data }: RegistryEvent): boolean {
   const { attestation_id, trust_domain = caller.trust_domain, delegate_id, previous_delegate_id } = data
@@ -37,12 +34,18 @@ function selector(call: Call, filters: EventFilters): (event: RegistryEvent) => 
   return (event) => matches(filters, event) && maySee(call, event)
 }
 
-async function withTexts(store: Store, events: FeedEvent[]): Promise<FeedEvent[]> {
-  const indexes = events.flatMap(({ type, data }) => (WITH_TEXT.includes(type) ? (data.log_index as number) : []))
+/** Everyone learns of a compromise, but its reason is part of the issuer's history. */
+function hasText({ registry: { state }, caller }: Call, { type, data }: RegistryEvent): boolean {
+  if (type === 'key.compromised') return mayReadHistory(state, caller, requireParty(state, data.issuer as string))
+  return type === 'reply.filed' || type === 'attestation.revoked'
+}
+
+async function withTexts(call: Call, events: FeedEvent[]): Promise<FeedEvent[]> {
+  const indexes = events.flatMap((event) => (hasText(call, event) ? (event.data.log_index as number) : []))
   if (indexes.length === 0) return events
-  const annexes = await store.annexesAt(indexes)
+  const annexes = await call.registry.store.annexesAt(indexes)
   return events.map((event) => {
-    const annex = WITH_TEXT.includes(event.type) && annexes.get(event.data.log_index as number)
+    const annex = hasText(call, event) && annexes.get(event.data.log_index as number)
     if (!annex) return event
     const { text, reason } = JSON.parse(annex)
     return { ...event, data: { ...event.data, text: text ?? reason } }
@@ -52,7 +55,7 @@ async function withTexts(store: Store, events: FeedEvent[]): Promise<FeedEvent[]
 export const eventHandlers = {
   async listEvents(call, { cursor, limit = DEFAULT_PAGE, ...filters }) {
     const page = await feedOf(call.registry).read(cursor, limit, selector(call, filters))
-    return { ...page, events: await withTexts(call.registry.store, page.events) }
+    return { ...page, events: await withTexts(call, page.events) }
   },
 
   listAlerts(call, { limit = DEFAULT_PAGE, ...filters }) {
