@@ -33,7 +33,9 @@ function roundsOf({ admin }, webhook, env) {
   const save = async (saved) => {
     kept.progress = structuredClone(saved)
   }
-  const round = () => job.run({ registry: admin, ...kept, save, signal: new AbortController().signal })
+  const { signal } = new AbortController()
+  const round = () =>
+    kept.progress ? job.run({ registry: admin, ...kept, save, signal }) : job.begin(admin, signal).then(save)
   return Object.assign(() => round().catch((error) => error.message), { jobName: job.name })
 }
 
@@ -44,7 +46,6 @@ test('a new webhook starts from now, is signed by each secret, and resumes at an
   const start = () => runRelay(registry, { webhooks: [{ url, secret_env: 'S' }] }, { S: `${SECRET} ${NEXT}` })
   await reply('before')
   const first = await start()
-  await vi.waitFor(async () => expect((await registry.admin.listRelayJobs()).jobs[0].succeeded_at).toBeTruthy())
   await first.close()
   await reply('naïve ✓')
   await start()

@@ -147,11 +147,10 @@ export function deliveryJob(name: string, receiver: Receiver): Job<Position> {
   return {
     name,
     everyMs: EVERY_MS,
-    async run(round) {
-      if (round.progress) return new Delivery(receiver, round, round.progress).run()
-      const { next_cursor } = await round.registry.listEvents({ cursor: 'now' }, { signal: round.signal })
-      await round.save({ cursor: next_cursor, refusals: 0, not_before: 0, set_aside: [] })
-      return []
+    async begin(registry, signal) {
+      const { next_cursor } = await registry.listEvents({ cursor: 'now' }, { signal })
+      return { cursor: next_cursor, refusals: 0, not_before: 0, set_aside: [] }
     },
+    run: (round) => new Delivery(receiver, round, round.progress as Position).run(),
   }
 }
