@@ -55,3 +55,13 @@ test('a key expires, and only an admin puts that off', async () => {
   await expect(admin.replaceApiKey({ id: 'admin', expires_in_seconds: 60 })).rejects.toThrow('cannot expire')
   await expect(admin.replaceApiKey({ id: 'ci', overlap_seconds: 1e9 })).rejects.toThrow('90 days')
 })
+
+test('a preview states the overlap and the expiry', async () => {
+  const { registry, clock } = await scene()
+  const summary = async (operation, input) => (await registry.admin.preview({ operation, input })).summary.join(' ')
+  const hour = (hours) => clock.iso(hours * HOUR).slice(0, 16)
+  expect(await summary('replaceApiKey', { id: 'router' })).toContain('stop at once')
+  const replaced = await summary('replaceApiKey', { id: 'router', overlap_seconds: 3600, expires_in_seconds: 7200 })
+  expect(replaced).toMatch(new RegExp(`work until ${hour(1)}.*expires at ${hour(2)}`))
+  expect(await summary('enrol', { id: 'new', role: 'router', expires_in_seconds: 3600 })).toContain(hour(1))
+})

@@ -37,6 +37,7 @@ function changeOf(known: Party | undefined, after: Party): PartyChange {
 const withoutNewKeys = (party: Party): object => ({
   ...party,
   key_ids: undefined,
+  api_keys: undefined,
   keys: party.keys?.flatMap(({ did, compromised_since }) => (compromised_since ? [did, compromised_since] : [])),
 })
 

@@ -59,7 +59,7 @@ async function describe({ caller }: Call, trial: Trial, limit: number): Promise<
   return {
     ...head,
     summary: [
-      ...parties.changed.flatMap((change) => partyInWords(change, caller)),
+      ...parties.changed.flatMap((change) => partyInWords(change, caller, trial)),
       ...ofEntries,
       ...(head.entries === 0 ? ['Nothing would be logged.'] : evidenceInWords(evidence, ranks)),
     ],

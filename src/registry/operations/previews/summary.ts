@@ -3,7 +3,9 @@ import type { Entry } from '../../../protocol/stored/entries.ts'
 import { plural } from '../../../protocol/text/words.ts'
 import { type Role, toTime } from '../../../protocol/values.ts'
 import type { Party } from '../../../state/rows.ts'
+import { apiKeyEnd, findApiKey } from '../../../state/secrets.ts'
 import type { Trial } from '../../ledger/trial.ts'
+import { endTime } from '../parties/api-keys.ts'
 import type { EvidenceChanges } from './evidence.ts'
 import type { PartyChange, SettingChange } from './parties.ts'
 import type { RankChanges } from './ranks.ts'
@@ -50,14 +52,20 @@ function settingsInWords({ before, after, settings }: PartyChange): string[] {
   )
 }
 
-function apiKeyInWords({ before, after: { id, role, key_ids } }: PartyChange, caller: Party): string[] {
+function apiKeyInWords({ before, after: party }: PartyChange, caller: Party, { after, at }: Trial): string[] {
+  const { id, role, key_ids } = party
   if (key_ids.at(-1) === before?.key_ids.at(-1)) return []
-  if (before?.key_ids.length) {
-    const own = id === caller.id ? ' That is the key that you are using.' : ''
-    return [`${id} gets a new API key, shown once. Its old key and its sessions stop at once.${own}`]
+  const expiry = endTime(after, findApiKey(party, key_ids.at(-1)))
+  const lifetime = expiry === undefined ? [] : [`The new key expires at ${expiry}.`]
+  if (!before?.key_ids.length) {
+    const known = before ? ' is already registered. It' : ''
+    return [`${id}${known} gets an API key, shown once, with which it may ${POWERS[role]}.`, ...lifetime]
   }
-  const known = before ? ' is already registered. It' : ''
-  return [`${id}${known} gets an API key, shown once, with which it may ${POWERS[role]}.`]
+  const old = findApiKey(party, before.key_ids.at(-1))
+  const end = old ? apiKeyEnd(after, old) : at
+  const fate = end > at ? `work until ${toTime(end)}` : 'stop at once'
+  const own = id === caller.id ? ' That is the key that you are using.' : ''
+  return [`${id} gets a new API key, shown once. Its old key and its sessions ${fate}.${own}`, ...lifetime]
 }
 
 function signingKeyInWords({ before, after }: PartyChange): string[] {
@@ -72,9 +80,9 @@ function signingKeyInWords({ before, after }: PartyChange): string[] {
   return isRetired ? [custody, 'The old key is retired, and what it put in the log stays valid.'] : [custody]
 }
 
-export const partyInWords = (change: PartyChange, caller: Party): string[] => [
+export const partyInWords = (change: PartyChange, caller: Party, trial: Trial): string[] => [
   ...settingsInWords(change),
-  ...apiKeyInWords(change, caller),
+  ...apiKeyInWords(change, caller, trial),
   ...signingKeyInWords(change),
 ]
 
