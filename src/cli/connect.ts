@@ -1,4 +1,4 @@
-import type { Client } from '../client/client.ts'
+import type { Client, ClientOptions } from '../client/client.ts'
 import { readIfPresent } from '../hosts/node/files.ts'
 import { adminKeyPath, findLocalServer } from '../hosts/node/home.ts'
 import { fail } from '../protocol/errors.ts'
@@ -19,12 +19,18 @@ export async function listAll<
   return items.slice(0, limit)
 }
 
-export async function clientFor(url: string, apiKey: string | undefined): Promise<Client> {
+type Fetch = NonNullable<ClientOptions['fetch']>
+
+export async function clientFor(
+  url: string,
+  apiKey: string | undefined,
+  wrap = (fetch: Fetch): Fetch => fetch,
+): Promise<Client> {
   const [{ createClient }, { httpFetchFor }] = await Promise.all([
     import('../client/client.ts'),
     import('./node/http-fetch.ts'),
   ])
-  return createClient({ url, apiKey, fetch: await httpFetchFor(url) })
+  return createClient({ url, apiKey, fetch: wrap((await httpFetchFor(url)) as Fetch) })
 }
 
 /**
@@ -43,7 +49,21 @@ export async function connect({ lendAdminKey = true } = {}): Promise<Client> {
       'no registry is running here: start one with `vouchlog serve`, or set VOUCHLOG_URL and VOUCHLOG_API_KEY',
     )
   }
-  if (apiKey) return clientFor(local.url, apiKey)
-  const adminKey = lendAdminKey ? await readIfPresent(adminKeyPath(local.keys)) : undefined
-  return clientFor(local.url, adminKey?.trim())
+  return apiKey || !lendAdminKey ? clientFor(local.url, apiKey) : localAdmin(local.url, adminKeyPath(local.keys))
+}
+
+/** A refused key is read again, so that a relay outlives a replacement of the admin's key or a rotation of the secret. */
+async function localAdmin(url: string, path: string): Promise<Client> {
+  const readKey = async (): Promise<string | undefined> => (await readIfPresent(path))?.trim()
+  let key = await readKey()
+  if (key === undefined) return clientFor(url, undefined)
+  return clientFor(url, key, (fetch) => async (target, init) => {
+    const send = (): Promise<Response> =>
+      fetch(target, { ...init, headers: { ...init.headers, authorization: `Bearer ${key}` } })
+    const sent = key
+    const response = await send()
+    if (response.status !== 401 || (await findLocalServer())?.url !== url) return response
+    key = (await readKey()) ?? key
+    return key === sent ? response : send()
+  })
 }

@@ -57,8 +57,11 @@ export class Keyring {
     return this.current.log
   }
 
+  /** A file that cannot be read adds no secret. Its error names a path, and a caller with no key can bring this about. */
   reread(): void {
-    this.#add(this.#options.reread?.() ?? [])
+    try {
+      this.#add(this.#options.reread?.() ?? [])
+    } catch {}
   }
 
   /** The secret behind a verifier key, if it is held. */
