@@ -1,5 +1,5 @@
 // What a running registry answers today, which an audit then holds to its log.
-import { AnswerCheck } from '../../audit/checks/answers.ts'
+import { AnswerCheck, hasIssuerLists } from '../../audit/checks/answers.ts'
 import { type Client, pages } from '../../client/client.ts'
 import { STATUS_LIST_SIZE } from '../../credentials/status-list.ts'
 import { LIMITS } from '../../protocol/limits.ts'
@@ -7,6 +7,18 @@ import { toTime } from '../../protocol/values.ts'
 
 const skewNote = (time: number): string =>
   `The registry says it is ${toTime(time)}; this machine's clock disagrees. Expiry was judged by the registry's.`
+
+async function hostedKeys(client: Client): Promise<string[]> {
+  const dids: string[] = []
+  // A removed issuer's credentials still point to its status lists.
+  for (const status of [undefined, 'removed'] as const) {
+    const query = { role: 'issuer', status, limit: LIMITS.pageItems } as const
+    for await (const { principals } of pages(client.listPrincipals, query)) {
+      for (const key of principals.flatMap(({ keys = [] }) => keys)) if (key.hosted) dids.push(key.did)
+    }
+  }
+  return dids
+}
 
 /** Every ranking and status list, as they are now. `size` is that of the log before anything was asked. */
 export async function gatherAnswers(
@@ -24,13 +36,7 @@ export async function gatherAnswers(
       if (Math.abs(time - Date.now()) > LIMITS.clockSkewMs) skewed = time
     }
   }
-  const hosted: string[] = []
-  // A removed issuer's credentials still point to its status lists.
-  for (const status of [undefined, 'removed'] as const) {
-    for await (const { principals } of pages(client.listPrincipals, { role: 'issuer', status, limit })) {
-      for (const key of principals.flatMap(({ keys = [] }) => keys)) if (key.hosted) hosted.push(key.did)
-    }
-  }
+  const hosted = hasIssuerLists((await client.getPolicy()).policy) ? await hostedKeys(client) : []
   for (let list = 0; list * STATUS_LIST_SIZE < size; list++) {
     const jws = await client.statusList({ list }).catch((error) => {
       if (error.code !== 'NOT_FOUND') throw error
