@@ -19,6 +19,8 @@ export interface Job<P extends Progress = Progress> {
   name: string
   /** The pause between rounds. */
   everyMs: number
+  /** The progress of a new job that starts from the present. It is saved before the relay says that it is running. */
+  begin?(registry: Client, signal: AbortSignal): Promise<P>
   /**
    * Does all the work that is due, and returns what it could not do. If it throws, it is run again after a back-off. A
    * crash can come at any point, so whatever follows the last `save` must be safe to do twice.

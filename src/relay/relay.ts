@@ -19,9 +19,9 @@ export async function startRelay({ jobs, leaseMs }: RelayConfig, registry: Clien
   if (party && party.role !== 'admin') fail('FORBIDDEN', "the relay needs an admin's key in VOUCHLOG_API_KEY")
   const stop = new AbortController()
   setMaxListeners(0, stop.signal)
-  const running = Promise.all(
-    jobs.map((job) => new JobRunner(job, { registry, logger, leaseMs }).runUntil(stop.signal)),
-  )
+  const runners = jobs.map((job) => new JobRunner(job, { registry, logger, leaseMs }))
+  if (party) await Promise.all(runners.map((runner) => runner.begin(stop.signal)))
+  const running = Promise.all(runners.map((runner) => runner.runUntil(stop.signal)))
   return {
     async close() {
       stop.abort()

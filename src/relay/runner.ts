@@ -38,13 +38,30 @@ export class JobRunner {
     this.#options = options
   }
 
+  /** Resolves once a job that starts from the present has its place, or has failed to get one for now. */
+  async begin(stopped: AbortSignal): Promise<void> {
+    if (this.#job.begin) await this.#take(stopped)
+  }
+
   async runUntil(stopped: AbortSignal): Promise<void> {
     while (!stopped.aborted) {
-      const isHeld = await this.#lease({}, stopped).catch((error) => this.#noteError(error, stopped))
+      const isHeld = await this.#take(stopped)
       if (isHeld) await this.#hold(stopped)
       else await sleep(this.#options.leaseMs / 4, stopped)
     }
     await this.#lease({ lease_ms: 0 }, AbortSignal.timeout(RELEASE_MS)).catch(() => {})
+  }
+
+  /** Whether this relay holds the job, ready for a round. */
+  async #take(signal: AbortSignal): Promise<boolean> {
+    try {
+      const isHeld = await this.#lease({}, signal)
+      if (!isHeld || this.#progress || !this.#job.begin) return isHeld
+      return await this.#lease({ progress: await this.#job.begin(this.#options.registry, signal) }, signal)
+    } catch (error) {
+      this.#noteError(error, signal)
+      return false
+    }
   }
 
   #lease(news: News, signal: AbortSignal): Promise<boolean> {

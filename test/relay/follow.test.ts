@@ -27,6 +27,9 @@ test('two relays mirror a credential once, under an alias, and then its revocati
 
   await lab.revoke({ id, reason: 'leaked' })
   await vi.waitFor(async () => expect(await statuses(home)).toEqual({ [id]: 'revoked' }), 10_000)
+  expect((await home.admin.listEvents({})).events).toMatchObject([
+    { type: 'attestation.revoked', data: { attestation_id: id, delegate_id: 'openai/gpt-5', issuer: 'their-lab' } },
+  ])
   expect(await audited(home)).toMatchObject({ attestation: 1, revocation: 1, alias: 2 })
   expect(await status()).toMatchObject({
     issuers: [{ name: 'lab', id: 'their-lab', synced_at: expect.any(String) }],

@@ -17,6 +17,6 @@ export function runRelay(registry, file, env = {}) {
   const { jobs } = readRelayConfig(JSON.stringify(file), env)
   return runJobs(
     registry,
-    jobs.map((job) => ({ name: job.name, everyMs: 20, run: (round) => job.run(round) })),
+    jobs.map((job) => ({ name: job.name, everyMs: 20, begin: job.begin, run: (round) => job.run(round) })),
   )
 }

@@ -31,6 +31,9 @@ test('a revocation in one registry reaches the rankings and agent cards of a sec
   await lab.rotateKey({ id: 'lab' })
   await lab.revoke({ id, reason: 'leak' })
   await soon(async () => expect(await shown()).toEqual([false, false]))
+  expect((await second.admin.listEvents({})).events).toMatchObject([
+    { type: 'attestation.revoked', data: { attestation_id: id, text: expect.stringContaining('status list') } },
+  ])
 })
 
 test('what was logged before a compromise is checked against the list of the next key', async () => {

@@ -30,6 +30,9 @@ interface GivenRanking extends Pick<Ranking, 'skill' | 'as_of' | 'log_size'> {
   places: RankedDigest[]
 }
 
+/** The credentials of a log that is still under rule 1 all name the list that the log's key signs. */
+export const hasIssuerLists = ({ rule }: { rule: number }): boolean => rule > 1
+
 const listName = (list: number, issuer?: string): string => (issuer ? `${list} of ${issuer}` : String(list))
 
 const digestOf = (placing: unknown): string =>
@@ -158,7 +161,7 @@ export class AnswerCheck {
         const { status_index: index, id } = attestation
         const isAnnulled = side === 'annulled'
         if (index === undefined || isAnnulled !== !!annulment(state, attestation)) continue
-        for (const issuer of [undefined, attestation.did]) {
+        for (const issuer of hasIssuerLists(state.settings.policy) ? [undefined, attestation.did] : [undefined]) {
           const list = listName(Math.floor(index / STATUS_LIST_SIZE), issuer)
           const bits = this.#statusLists.get(list)
           if (!bits && attestation.log_index < this.#from) inconsistent(`status list ${list} is not served`)

@@ -19,7 +19,7 @@ import { isIndependent, type Source } from '../evidence/sources.ts'
 /** The share of calls that a healthy delegate answers. */
 export const HEALTHY = 0.95
 /** A fall leaves at most this share of the odds. */
-export const LEAST_FALL = 1 / 3
+const LEAST_FALL = 1 / 3
 /** Evidence of a fall stops growing at this multiple of the alarm's odds, so that a few good results end an outage. */
 const HEADROOM = 100
 
@@ -37,6 +37,12 @@ export const lately = (results: string, time: number): number => firstOfDay(resu
 /** Whether it has seen an outage today or yesterday. */
 export const hadOutage = ({ stats }: Source, time: number): boolean => stats.outageDay >= dayOf(time) - 1
 
+/** The rate during a fall from `usual`, as a run of results suggests it. It has at most `oddsLeft` of the usual odds. */
+export function fallenRate(usual: number, runCount: number, runSum: number, oddsLeft = LEAST_FALL): number {
+  const highest = applyOddsRatio(usual, oddsLeft)
+  return Math.min(highest, (runSum + highest) / (runCount + 1))
+}
+
 /**
  * The alarm rises when a run is `odds` times likelier after a fall than at the `expected` rate, which by default is the
  * mean so far. It stays up until no evidence of the fall is left, and meanwhile the mean stands still: one that sank
@@ -48,9 +54,7 @@ function isAlarmed(results: string, from: number, aspect: Aspect, odds: number, 
     const value = aspect(codeAt(results, place))
     if (value === undefined) continue
     const rate = expected ?? sum / count
-    const highest = applyOddsRatio(rate, LEAST_FALL)
-    const fallen = Math.min(highest, (runSum + highest) / (runCount + 1))
-    ratio = Math.min(odds * HEADROOM, ratio * likelihoodRatio(value, fallen, rate))
+    ratio = Math.min(odds * HEADROOM, ratio * likelihoodRatio(value, fallenRate(rate, runCount, runSum), rate))
     if (!isUp) {
       count++
       sum += value
