@@ -3,6 +3,7 @@ import type { FunctionComponent, VNode } from 'preact'
 import { useErrorBoundary, useState } from 'preact/hooks'
 import { exec, useLocation } from 'preact-iso/router'
 import { AdminPage } from './pages/admin.tsx'
+import { AlertsPage } from './pages/alerts.tsx'
 import { AttestationPage } from './pages/attestation.tsx'
 import { DecisionPage } from './pages/decision.tsx'
 import { DecisionsPage } from './pages/decisions.tsx'
@@ -29,6 +30,7 @@ const PAGES: [pattern: string, page: FunctionComponent<{ id: string }>, access?:
   ['/console/verify', VerifyPage, 'public'],
   ['/console/delegates/:id', DelegatePage, 'public'],
   ['/console/attestations/:id', AttestationPage],
+  ['/console/alerts', AlertsPage],
   ['/console/decisions', DecisionsPage],
   ['/console/decisions/:id', DecisionPage],
   ['/console/tasks/:id', TaskPage],

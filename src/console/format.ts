@@ -10,10 +10,11 @@ const known =
 
 const dollars = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD' })
 const cents = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD', maximumSignificantDigits: 2 })
+const signedScores = new Intl.NumberFormat('en', { minimumFractionDigits: 3, signDisplay: 'exceptZero' })
 const dateTimes = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'short', timeZone: 'UTC' })
 
 export const score = known((value) => value.toFixed(3))
-export const signed = known((value) => (value >= 0 ? '+' : '−') + Math.abs(value).toFixed(3))
+export const signed = known((value) => signedScores.format(value).replace('-', '−'))
 export const share = known((value) => (value > 0 && value < 0.01 ? '<1%' : `${Math.round(value * 100)}%`))
 export const solved = known((value) => `${(value * 100).toFixed(1)}%`)
 export const count = known((value) => Math.round(value).toLocaleString('en'))

@@ -17,6 +17,7 @@ function Navigation(): VNode {
   const isOpen = !!(party ?? public_url)
   const sections: [name: string, href: string, isShown: boolean, covers?: RegExp][] = [
     ['Rankings', '/', isOpen, /^\/console(\/delegates|$)/],
+    ['Alerts', '/console/alerts', !!party],
     ['Decisions', '/console/decisions', may('getDecision'), /^\/console\/(decisions|tasks)/],
     ['Parties', '/console/parties', !!party, /^\/console\/parties/],
     ['Log', '/console/log', !!party, /^\/console\/log/],

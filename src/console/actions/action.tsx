@@ -5,6 +5,7 @@ import type { Reply } from '../../protocol/routes/index.ts'
 import type { Previewable } from '../../protocol/routes/previews.ts'
 import { announce } from '../api.ts'
 import { hasCode, isTransient } from '../errors.ts'
+import { dateTime } from '../format.ts'
 import { Code } from '../parts/code.tsx'
 import { Field, type FieldSpec, onSubmit } from '../parts/fields.tsx'
 import { SignInForm } from '../parts/sign-in-form.tsx'
@@ -16,7 +17,7 @@ import { usePreview, useWrite, type Values, type WriteSpec } from './write.ts'
 export interface Done {
   title: string
   /** A new API key, which is shown only once. */
-  apiKey?: string
+  apiKey?: { api_key: string; expires_at?: string }
   more?: ComponentChildren
 }
 
@@ -42,7 +43,8 @@ function Outcome({ of, log_index, close }: { of: Done; log_index: number; close:
         Logged as entry {log_index}.
       </ResultNotice>
       {of.apiKey && <p>Copy this API key now. It is not stored, and will not be shown again.</p>}
-      {of.apiKey && <Code name="the API key" text={of.apiKey} />}
+      {of.apiKey && <Code name="the API key" text={of.apiKey.api_key} />}
+      {of.apiKey?.expires_at && <p>It is valid until {dateTime(of.apiKey.expires_at)}.</p>}
       {of.more}
       <div class="actions">
         <button type="button" class="primary closes" onClick={({ detail }) => detail > 1 || close()}>

@@ -31,7 +31,7 @@ function ReplaceApiKey({ id }: { id: string }): VNode {
       subject={id}
       operation="replaceApiKey"
       input={() => ({ id })}
-      done={({ api_key }) => ({ title: `${id} has a new API key`, apiKey: api_key, more })}
+      done={(apiKey) => ({ title: `${id} has a new API key`, apiKey, more })}
     />
   )
 }
@@ -52,7 +52,7 @@ function RotateKey({ party: { id, keys } }: { party: Principal }): VNode {
 
 export function PartyActions({ party }: { party: Principal }): VNode | null {
   const viewer = useViewer()
-  if (!viewer.actsFor(party.id) || !viewer.may('replaceApiKey')) return null
+  if (!viewer.actsFor(party.id) || !viewer.may('preview')) return null
   return (
     <>
       {viewer.may('amend') && <Amend party={party} />}

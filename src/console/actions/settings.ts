@@ -1,9 +1,12 @@
 // The fields that describe a party, which enrolling, editing and rotating a key share.
 import { within } from '../../protocol/errors.ts'
+import { LIMITS } from '../../protocol/limits.ts'
 import type { PublicJwk } from '../../protocol/stored/claims.ts'
-import { ATTESTED_CLAIM_TYPES, type AttestedClaimType } from '../../protocol/values.ts'
+import { ATTESTED_CLAIM_TYPES, type AttestedClaimType, DAY_MS } from '../../protocol/values.ts'
 import { type FieldSpec, optionsOf } from '../parts/fields.tsx'
 import type { Values } from './write.ts'
+
+const DAY_SECONDS = DAY_MS / 1000
 
 export const PUBLIC_KEY: FieldSpec = {
   name: 'public_jwk',
@@ -18,6 +21,15 @@ export async function pastedKey({ public_jwk }: Values): Promise<PublicJwk | und
   const { pastedPublicKey } = await import('../../credentials/pasted-key.ts')
   return within('public_jwk', () => pastedPublicKey(public_jwk))
 }
+
+export const KEY_LIFETIME: FieldSpec = {
+  name: 'expires_in_seconds',
+  title: 'Days that its API key lasts',
+  input: { type: 'number', min: 1, max: LIMITS.keyLifetimeSeconds / DAY_SECONDS },
+}
+
+export const keyLifetimeIn = ({ expires_in_seconds: days }: Values): number | undefined =>
+  days === undefined ? undefined : Math.round(Number(days) * DAY_SECONDS)
 
 const OWNERSHIP: FieldSpec[] = [
   { name: 'owner', title: 'Owner', hint: 'Who gains when it does well', input: { placeholder: 'itself' } },

@@ -1,7 +1,8 @@
 import type { VNode } from 'preact'
 import type { AttestationView } from '../../protocol/routes/evidence.ts'
-import { runsInWords, standingOf } from '../../protocol/text/attestations.ts'
+import { mirrorInWords, runsInWords, standingOf } from '../../protocol/text/attestations.ts'
 import { Revoke } from '../actions/attest.tsx'
+import { FileReply } from '../actions/reply.tsx'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
 import { cost, count, dateTime, label, latency, score } from '../format.ts'
@@ -12,17 +13,24 @@ import { DelegateLink, EntryLink, PartyLink } from '../parts/links.tsx'
 import { AttestationStatus, Tier } from '../parts/pills.tsx'
 import { Loaded } from '../parts/states.tsx'
 import { Verdict } from '../parts/verdict.tsx'
+import { Replies } from '../sections/replies.tsx'
 import { TaskResults } from '../sections/task-results.tsx'
 
 function Revocation({ index }: { index: number }): VNode {
-  const { data: entry } = useReply('getEntry', { index })
+  const { data: entry, busy } = useReply('getEntry', { index })
+  const mirror = entry?.mirrored_from as { origin: string } | undefined
+  // The author of such an entry only copied the revocation.
+  const source = mirror?.origin ?? (entry?.annex?.status_list ? "Its issuer's status list" : undefined)
   const reason = entry?.annex?.reason
   return (
-    <>
-      {entry && [<PartyLink key="by" id={entry.by} />, `, ${dateTime(entry.at)}, in `]}
+    <span aria-busy={busy}>
+      {entry && [
+        source ? `${source}, copied here` : <PartyLink key="by" id={entry.by} />,
+        `, ${dateTime(entry.at)}, in `,
+      ]}
       <EntryLink index={index} />
       {typeof reason === 'string' && <q>{reason}</q>}
-    </>
+    </span>
   )
 }
 
@@ -51,6 +59,8 @@ function Claim({ of }: { of: AttestationView }): VNode {
           'Valid from': dateTime(of.valid_from),
           'Valid until': of.valid_until && dateTime(of.valid_until),
           'Logged as': <EntryLink index={of.log_index} />,
+          'Mirrored from': of.mirrored_from && mirrorInWords(of.mirrored_from),
+          'Signed about': of.mirrored_from?.signed_delegate_id,
           'Revoked by': of.revocation_index !== undefined && <Revocation index={of.revocation_index} />,
           'Superseded by': of.superseded_by && <a href={to.attestation(of.superseded_by)}>{of.superseded_by}</a>,
         }}
@@ -70,13 +80,23 @@ export function AttestationPage({ id }: { id: string }): VNode {
       kind="Attestation"
       title={found ? `${found.issuer} on ${found.delegate_id}` : id}
       about={found && id}
-      actions={found && <Revoke attestation={found} />}
+      actions={
+        found && (
+          <>
+            <FileReply attestation={found} />
+            <Revoke attestation={found} />
+          </>
+        )
+      }
     >
       <Loaded load={load}>
         {({ attestation, verdict }) => (
           <>
             <div class="columns">
-              <Claim of={attestation} />
+              <div class="stack">
+                <Claim of={attestation} />
+                <Replies to={attestation} />
+              </div>
               <Card title="Checks">
                 <Verdict of={verdict} />
               </Card>

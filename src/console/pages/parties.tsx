@@ -7,10 +7,9 @@ import { label } from '../format.ts'
 import { useReply } from '../load.ts'
 import { Filter, optionsOf, SearchFilter } from '../parts/fields.tsx'
 import { Page } from '../parts/layout.tsx'
-import { NamePill } from '../parts/pills.tsx'
 import { Empty } from '../parts/states.tsx'
 import { type Column, PagedTable } from '../parts/table.tsx'
-import { ownerOf } from '../sections/party-summary.tsx'
+import { ownerOf, PartyStatusPills } from '../sections/party-summary.tsx'
 
 const link = ({ id, role }: Principal): VNode => <a href={role === 'delegate' ? to.delegate(id) : to.party(id)}>{id}</a>
 
@@ -33,7 +32,7 @@ export function Directory({ more }: { more: Column<Principal> }): VNode {
         columns={[
           ['Party', link, 'lead'],
           ['Role', (party) => label(party.role), 'tight'],
-          ['Status', (party) => <NamePill of={party.status} />, 'tight'],
+          ['Status', (party) => <PartyStatusPills of={party} />, 'tight'],
           ['Owner', ownerOf, 'name muted'],
           more,
         ]}

@@ -1,7 +1,8 @@
-// An issuer, a router, an auditor or an admin.
+// An issuer, a router, an auditor, a reader or an admin.
 
 import type { VNode } from 'preact'
 import type { Accreditation } from '../../protocol/stored/entries.ts'
+import { POWERS } from '../../protocol/text/meanings.ts'
 import { Issue } from '../actions/attest.tsx'
 import { PartyActions } from '../actions/party.tsx'
 import { label } from '../format.ts'
@@ -39,7 +40,12 @@ export function PartyPage({ id }: { id: string }): VNode {
     </>
   )
   return (
-    <Page kind={label(party?.role ?? 'party')} title={id} actions={actions}>
+    <Page
+      kind={label(party?.role ?? 'party')}
+      title={id}
+      about={party && `Its role may ${POWERS[party.role]}.`}
+      actions={actions}
+    >
       <Loaded load={load}>
         {(found) => (
           <>

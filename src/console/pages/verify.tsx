@@ -2,6 +2,7 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { pastedJws } from '../../credentials/pasted-jws.ts'
 import type { Verification } from '../../protocol/routes/evidence.ts'
+import { mirrorInWords, standingOf } from '../../protocol/text/attestations.ts'
 import { to } from '../addresses.ts'
 import { api } from '../api.ts'
 import { label } from '../format.ts'
@@ -19,7 +20,7 @@ const JWS = { name: 'jws', title: 'Credential or receipt', rows: 6, input: { ...
 
 function Findings({ of }: { of: Verification }): VNode {
   const { may } = useViewer()
-  const { id, kind, issuer, claim_type, status, log_index, revocation, payload } = of
+  const { id, kind, issuer, claim_type, status, log_index, revocation, mirrored_from, payload } = of
   const isReceipt = kind === 'receipt'
   const isReadable = log_index !== undefined && may(isReceipt ? 'getDecision' : 'getAttestation')
   return (
@@ -36,7 +37,10 @@ function Findings({ of }: { of: Verification }): VNode {
               ),
               Issuer: issuer && <PartyLink id={issuer} isIssuer />,
               Tier: claim_type && <Tier of={claim_type} />,
-              Status: status && <AttestationStatus of={status} />,
+              Status: status && (
+                <AttestationStatus of={standingOf({ status, self_claimed: claim_type === 'self_claimed' })} />
+              ),
+              'Mirrored from': mirrored_from && mirrorInWords(mirrored_from),
               'Revoked in': revocation && <EntryLink index={revocation.log_index} may={!!revocation.by} />,
             }}
           />

@@ -29,7 +29,7 @@ function Link({ of, entry }: { of: Reference; entry: EntryView }): VNode {
 }
 
 export function EntrySummary({ of }: { of: EntryView }): VNode {
-  const reason = of.annex?.reason ?? (of.error as { code: string } | undefined)?.code
+  const reason = of.annex?.reason ?? of.annex?.text ?? (of.error as { code: string } | undefined)?.code
   return (
     <>
       {summariseEntry(of).map((part, at) => (typeof part === 'string' ? part : <Link key={at} of={part} entry={of} />))}

@@ -1,19 +1,21 @@
 import type { ComponentChildren, VNode } from 'preact'
+import type { MirrorView } from '../../protocol/mirror-view.ts'
 import type { Flag } from '../../protocol/rankings.ts'
+import { mirrorInWords } from '../../protocol/text/attestations.ts'
 import { EXCLUSION_REASONS, FLAGS } from '../../protocol/text/meanings.ts'
 import type { ClaimType } from '../../protocol/values.ts'
 import { label } from '../format.ts'
 import { TIERS } from '../glossary.ts'
 
-type Tone = 'good' | 'info' | 'warn' | 'bad'
+export type Tone = 'good' | 'info' | 'warn' | 'bad'
 
 /** The protocol's names that have a colour. The rest are plain. */
 const TONES: [Tone, names: string[]][] = [
   ['good', ['externally_benchmarked', 'human_verified', 'tool_verified']],
-  ['good', ['active', 'current', 'counts', 'attestation', 'picked']],
+  ['good', ['active', 'current', 'counts', 'attestation', 'picked', 'running', 'following']],
   ['info', ['issuer_attested', 'peer_verified', 'decision', 'fallback', 'ran']],
-  ['warn', ['overclaims', 'disputed', 'expired', 'withdrawn']],
-  ['bad', ['degrading', 'unavailable', 'suspended']],
+  ['warn', ['overclaims', 'disputed', 'expired', 'withdrawn', 'stopped']],
+  ['bad', ['degrading', 'unavailable', 'suspended', 'failing']],
   ['bad', ['revoked', 'revocation', 'compromise', 'compromised', 'key_compromised']],
 ]
 
@@ -35,6 +37,9 @@ export const Tier = ({ of }: { of: ClaimType }): VNode => (
     {TIERS[of][0]}
   </Pill>
 )
+
+export const Mirrored = ({ from }: { from?: MirrorView }): VNode | null =>
+  from ? <Pill title={`From ${mirrorInWords(from)}`}>Mirrored</Pill> : null
 
 export const flagPill = (flag: Flag): VNode => (
   <Pill key={flag} tone={toneOf(flag)} title={FLAGS[flag]}>

@@ -1,6 +1,6 @@
 // What an entry that withdrew evidence did to ranks and decisions.
 import type { VNode } from 'preact'
-import type { Impact as Report } from '../../protocol/routes/audit.ts'
+import { placeInWords } from '../../protocol/text/previews.ts'
 import { to, useQuery } from '../addresses.ts'
 import { dateTime, score } from '../format.ts'
 import { useReply } from '../load.ts'
@@ -9,9 +9,6 @@ import { delegateCell, EntryLink } from '../parts/links.tsx'
 import { LongTable } from '../parts/long-table.tsx'
 import { Loaded, Notes } from '../parts/states.tsx'
 import { CursorPager, Table } from '../parts/table.tsx'
-
-const position = (at: Report['ranks'][number]['before']): string =>
-  at ? `#${at.rank}, ${at.trust_score === null ? 'no evidence' : `trust ${score(at.trust_score)}`}` : 'Not ranked'
 
 export function Impact({ index }: { index: number }): VNode {
   const { cursor } = useQuery().query
@@ -48,8 +45,8 @@ export function Impact({ index }: { index: number }): VNode {
               columns={[
                 ['Delegate', delegateCell, 'lead'],
                 ['Skill', ({ skill }) => skill],
-                ['Before', ({ before }) => position(before), 'tight'],
-                ['After', ({ after }) => position(after), 'tight'],
+                ['Before', ({ before }) => placeInWords(before), 'tight'],
+                ['After', ({ after }) => placeInWords(after), 'tight'],
               ]}
             />
             {decisions.length > 0 && <h3>Decisions that relied on it</h3>}

@@ -8,10 +8,17 @@ import { useReply } from '../load.ts'
 import { Filter, optionsOf } from '../parts/fields.tsx'
 import { Card } from '../parts/layout.tsx'
 import { PartyLink } from '../parts/links.tsx'
-import { NamePill } from '../parts/pills.tsx'
+import { Mirrored, NamePill } from '../parts/pills.tsx'
 import { Empty } from '../parts/states.tsx'
 import { PagedTable } from '../parts/table.tsx'
 import { useViewer } from '../viewer.ts'
+import { ReplyCount } from './replies.tsx'
+
+const about = ({ id, delegate_id, mirrored_from, replies }: AttestationView): VNode => (
+  <>
+    <a href={to.attestation(id)}>{delegate_id}</a> <Mirrored from={mirrored_from} /> <ReplyCount of={replies} />
+  </>
+)
 
 const revoke = (attestation: AttestationView): VNode => (
   <div class="actions small">
@@ -40,7 +47,7 @@ export function Issued({ issuer }: { issuer?: string }): VNode {
         rowsOf={(page) => page.attestations}
         empty={<Empty title="No attestations" />}
         columns={[
-          ['About', (row) => <a href={to.attestation(row.id)}>{row.delegate_id}</a>, 'lead'],
+          ['About', about, 'lead'],
           ['Skill', ({ skill }) => skill],
           ['Benchmark', ({ benchmark }) => benchmark],
           issuer === undefined && ['Issuer', (row) => <PartyLink id={row.issuer} isIssuer />],

@@ -2,55 +2,81 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { toBase64 } from '#platform'
-import { verifyHistory } from '../../client/history.ts'
-import type { Checkpoint } from '../../log/checkpoint.ts'
-import { parseProof } from '../../log/tlog-proof.ts'
 import type { EntryView } from '../../protocol/routes/log.ts'
-import { api } from '../api.ts'
-import { hasCode } from '../errors.ts'
+import { plural } from '../../protocol/text/words.ts'
+import type { Proved, Trusted } from '../checks.ts'
 import { count } from '../format.ts'
 import { useAction } from '../load.ts'
-import { Code } from '../parts/code.tsx'
-import { Field, onSubmit } from '../parts/fields.tsx'
+import { Code, Disclosure } from '../parts/code.tsx'
+import { Field, type FieldSpec, onSubmit } from '../parts/fields.tsx'
 import { Card, Facts } from '../parts/layout.tsx'
 import { ErrorNotice } from '../parts/states.tsx'
 import { ResultNotice } from '../parts/verdict.tsx'
+import { quorumInWords, Witnesses } from '../parts/witnesses.tsx'
 
-type Finding = { fault: string } | (Checkpoint & { text: string; key: string; hashes: number })
+const FIELDS: Record<keyof Trusted, Omit<FieldSpec, 'name'>> = {
+  log_key: {
+    title: "The log's key",
+    hint: 'Paste one that you already trust, even an earlier one. Left blank, the registry is asked for it.',
+  },
+  witnesses: { title: "Witnesses' keys", hint: 'One on each line. Get each from the witness itself.', rows: 4 },
+  quorum: { title: 'How many are enough', input: { placeholder: 'all' } },
+}
 
-/** A fault is a proof that fails. Whatever keeps the check from being made is thrown, since it shows nothing of the log. */
-async function check(entry: EntryView, ownKey: string): Promise<Finding> {
-  const [text, key] = await Promise.all([api.getProof({ index: entry.log_index }), ownKey || api.logKey()])
-  try {
-    const { hashes, checkpoint } = parseProof(text)
-    const page = { entries: [{ ...entry, proof: hashes.map(toBase64) }], checkpoint, next_cursor: null }
-    return { ...verifyHistory(page, key.trim()), text, key, hashes: hashes.length }
-  } catch (error) {
-    if (ownKey && hasCode(error, 'INVALID_KEY')) throw error
-    return { fault: (error as Error).message }
-  }
+function Finding({ index, of }: { index: number; of: Proved }): VNode {
+  const { size, root, key, hashes, successions, witnessing, text } = of
+  const isWitnessed = !witnessing || index < witnessing.witnessed_size
+  return (
+    <>
+      <ResultNotice passed={isWitnessed} title={isWitnessed ? 'Proved in this browser' : 'Signed, but not witnessed'}>
+        This is entry {index} of a signed log of {count(size)} entries
+        {witnessing && `, and ${quorumInWords(witnessing)}`}.
+      </ResultNotice>
+      {successions.some(({ leaked }) => leaked) && (
+        <p class="notice warn">
+          The key that you pasted was retired after a leak, and its thief could sign a succession too. Get the current
+          key from the registry's operator.
+        </p>
+      )}
+      <Facts
+        of={{
+          'Hashes in the proof': hashes,
+          Root: <code>{toBase64(root)}</code>,
+          Key: <code>{key}</code>,
+          'From your key': successions.length > 0 && `Through ${plural(successions.length, 'signed succession')}`,
+          Witnesses: witnessing && <Witnesses of={witnessing} />,
+        }}
+      />
+      <Code summary="The proof, as a .tlog-proof file" name="the proof" text={text} />
+    </>
+  )
 }
 
 export function Proof({ entry }: { entry: EntryView }): VNode {
-  const [ownKey, setOwnKey] = useState('')
-  const { data, error, busy, start, clear } = useAction((given: string) => check(entry, given))
-  function changeKey(key: string): void {
-    setOwnKey(key)
-    clear()
+  const [trusted, setTrusted] = useState<Trusted>({ log_key: '', witnesses: '', quorum: '' })
+  const { data, error, busy, start, clear } = useAction(async (given: Trusted) =>
+    (await import('../checks.ts')).checkProof(entry, given),
+  )
+  function field(name: keyof Trusted): VNode {
+    function edit(value: string): void {
+      setTrusted((before) => ({ ...before, [name]: value }))
+      clear()
+    }
+    return <Field name={name} {...FIELDS[name]} value={trusted[name]} onInput={edit} />
   }
   return (
     <Card
       title="Proof"
       about="Your browser hashes this entry, follows its proof to the root, and checks the signature on that."
     >
-      <form class="stack" onSubmit={onSubmit(() => start(ownKey.trim()))}>
-        <Field
-          name="log_key"
-          title="The log's key"
-          hint="Paste a copy that you already trust. Left blank, the registry is asked for it."
-          value={ownKey}
-          onInput={changeKey}
-        />
+      <form class="stack" onSubmit={onSubmit(() => start(trusted))}>
+        {field('log_key')}
+        <Disclosure title="Require witnesses">
+          <div class="stack">
+            {field('witnesses')}
+            {field('quorum')}
+          </div>
+        </Disclosure>
         <div>
           <button type="submit" class="primary" aria-busy={busy}>
             Check the proof
@@ -58,26 +84,14 @@ export function Proof({ entry }: { entry: EntryView }): VNode {
         </div>
       </form>
       {error && <ErrorNotice error={error} />}
-      {data && 'fault' in data && (
-        <ResultNotice passed={false} title="Not proved">
-          {data.fault}
-        </ResultNotice>
-      )}
-      {data && 'root' in data && (
-        <>
-          <ResultNotice passed title="Proved in this browser">
-            This is entry {entry.log_index} of a signed log of {count(data.size)} entries.
+      {data &&
+        ('fault' in data ? (
+          <ResultNotice passed={false} title="Not proved">
+            {data.fault}
           </ResultNotice>
-          <Facts
-            of={{
-              'Hashes in the proof': data.hashes,
-              Root: <code>{toBase64(data.root)}</code>,
-              Key: <code>{data.key}</code>,
-            }}
-          />
-          <Code summary="The proof, as a .tlog-proof file" name="the proof" text={data.text} />
-        </>
-      )}
+        ) : (
+          <Finding index={entry.log_index} of={data} />
+        ))}
     </Card>
   )
 }

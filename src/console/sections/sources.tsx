@@ -11,10 +11,11 @@ import { to } from '../addresses.ts'
 import { count, dateTime, label, score, share } from '../format.ts'
 import { Card } from '../parts/layout.tsx'
 import { EntryLink, LinkIf, PartyLink } from '../parts/links.tsx'
-import { NamePill, Tier } from '../parts/pills.tsx'
+import { Mirrored, NamePill, Tier } from '../parts/pills.tsx'
 import { Empty, Notes } from '../parts/states.tsx'
 import { CursorPager, Table } from '../parts/table.tsx'
 import { useViewer } from '../viewer.ts'
+import { ReplyCount } from './replies.tsx'
 
 const Weight = ({ of }: { of: number }): VNode => (
   <span class="weight">
@@ -39,7 +40,8 @@ export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }
           <LinkIf may={may} href={to.attestation(attestation.id)} text={attestation.benchmark ?? 'Attestation'} />
         ) : (
           'Observations'
-        )}
+        )}{' '}
+        <Mirrored from={attestation?.mirrored_from} /> <ReplyCount of={attestation?.replies} />
       </div>
     </>
   )

@@ -4,7 +4,7 @@ import { LIMITS } from '../limits.ts'
 import { Filters, Scale } from '../rankings.ts'
 import { Count, Id, LogIndex, Score, Time } from '../values.ts'
 import { GoodEnough, LeaderboardRow } from './console.ts'
-import { EVERYONE, Notes, nextCursor, paging, type Routes } from './route.ts'
+import { EVERYONE, Notes, nextCursor, paging, type Routes, Search } from './route.ts'
 
 export const CostRow = LeaderboardRow.extend({
   beaten_by: Id.nullable().describe('One that is at least as trusted and as cheap, and better on one of the two'),
@@ -28,7 +28,7 @@ export const MeasuredVersion = z.object({
 })
 export type MeasuredVersion = z.infer<typeof MeasuredVersion>
 
-const search = z.string().trim().max(LIMITS.idLength).optional().describe('Part of the id, in any case')
+const search = Search.optional().describe('Part of the id, in any case')
 
 export const rankingViewRoutes = {
   costs: {

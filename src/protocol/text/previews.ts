@@ -1,5 +1,6 @@
 // A preview's lists as tables of text, for the command and the console.
-import type { Preview, Standing } from '../routes/previews.ts'
+import type { Preview } from '../routes/previews.ts'
+import { standingInWords } from './attestations.ts'
 
 export interface TextTable {
   title: string
@@ -7,16 +8,7 @@ export interface TextTable {
   rows: string[][]
 }
 
-const STANDINGS: Partial<Record<Standing, string>> = {
-  self_claimed: 'self-claimed',
-  delegate_unranked: 'delegate not ranked',
-  other_model: 'about another model',
-}
-
-const standingInWords = (standing: Standing | null): string =>
-  standing === null ? 'not issued' : (STANDINGS[standing] ?? standing.replaceAll('_', ' '))
-
-const placeInWords = (place: Preview['ranks'][number]['before']): string =>
+export const placeInWords = (place: Preview['ranks'][number]['before']): string =>
   place ? `#${place.rank}, trust ${place.trust_score?.toFixed(3) ?? 'unknown'}` : 'not ranked'
 
 const partOf = ({ length }: unknown[], all: number): string =>
