@@ -64,7 +64,7 @@ export const DELEGATES: DemoDelegate[] = [
     skills: { summarise: [0.92, 0.92] },
     costUsd: 0.012,
     latencyMs: 1800,
-    changes: { daysAgo: 2, by: -0.7 },
+    changes: { daysAgo: 5, by: -0.85 },
   },
   {
     id: 'digest',

@@ -127,6 +127,17 @@ class DemoHistory {
       ?.observe({ observations: [part('fresh-eyes', 'code-review'), late] })
   }
 
+  async reply(delegate_id: string, skill: string, text: string): Promise<void> {
+    const client = this.#clients.get(delegateOf(delegate_id)) as Client
+    const { attestations } = await client.listAttestations({
+      delegate_id,
+      skill,
+      issuer: 'bench-lab',
+      status: 'counts',
+    })
+    for (const { id } of attestations) await client.fileReply({ id, text })
+  }
+
   async reportOnItself(delegate_id: string, skill: string): Promise<void> {
     const observations = Array.from({ length: 200 }, (_, n) => ({
       task_id: `own-${n}`,
@@ -169,6 +180,12 @@ export async function populate(
       leaked = (await lab.attest({ ...rerun, claim_type: 'externally_benchmarked' })).id
     },
     6: () => lab.revoke({ id: leaked, reason: 'the test set had leaked' }),
+    7: () =>
+      history.reply(
+        'miracle-fix',
+        'code-repair',
+        'The harness stopped us after 60 seconds. We have asked for a rerun.',
+      ),
     4: () => history.benchmarkCandidates(lab),
     3: () =>
       guild.attest({
@@ -176,6 +193,7 @@ export async function populate(
         skill: 'code-review',
         claim_type: 'issuer_attested',
         from_observations: {},
+        valid_until: toTime(Date.now() + 5 * DAY_MS),
       }),
   }
   for (; history.daysAgo >= 0; history.daysAgo--) {
@@ -186,6 +204,8 @@ export async function populate(
       calendar.daysAgo -= 0.25
       await history.route(router)
     }
+    // Leaders are compared only while something reads the feed.
+    await demo.admin.listEvents({ cursor: 'now' })
     onDay(DAYS - history.daysAgo, DAYS)
   }
   calendar.daysAgo = 0
