@@ -1,4 +1,4 @@
-// One file, so that one browser runs at a time.
+// The console as a whole: its main path, its roles, hostile text, and its size.
 import { writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
@@ -93,7 +93,7 @@ describeInChromium('the console', (open) => {
     const tab = await open(scene.url(), PHONE)
     await tab.signIn(scene.admin.apiKey)
     for (const path of [...scene.pages, `/?search=${encodeURIComponent(markup)}`]) {
-      await tab.visit(path)
+      await tab.go(path)
       if (path.endsWith('/verify')) {
         await tab.fill({ 'Credential or receipt': scene.top.jws })
         await tab.press('Verify')
@@ -127,7 +127,7 @@ describeInChromium('the console', (open) => {
       [`decisions/${id}`, [outage, fall]],
       ['delegates/quiet', []],
     ]) {
-      await tab.visit(`/console/${path}`)
+      await tab.go(`/console/${path}`)
       expect(await tab.text(), path).toContain(scale)
       expect((await tab.texts('.notice p')).sort(), path).toEqual(alarms)
       await tab.expectSound()
@@ -230,10 +230,11 @@ describeInChromium('the console', (open) => {
     const auditor = await scene.enrol('auditor', 'auditor')
     const cases = [
       [undefined, 'Rankings Verify', [], false],
-      [scene.boaster, 'Rankings Parties Log Verify', [], false],
-      [scene.router, 'Rankings Decisions Parties Log Verify', [], true],
-      [auditor, 'Rankings Decisions Parties Log Verify', [], true],
-      [scene.lab, 'Rankings Parties Log Verify Admin', ['Issue attestation'], true],
+      [scene.boaster, 'Rankings Alerts Parties Log Verify', [], false],
+      [scene.router, 'Rankings Alerts Decisions Parties Log Verify', [], true],
+      [auditor, 'Rankings Alerts Decisions Parties Log Verify', [], true],
+      [await scene.enrol('partner', 'reader'), 'Rankings Alerts Parties Log Verify', [], true],
+      [scene.lab, 'Rankings Alerts Parties Log Verify Admin', ['Issue attestation'], true],
     ]
     for (const [party, sections, actions, seesHistory] of cases) {
       const tab = await open(scene.url())
@@ -248,7 +249,7 @@ describeInChromium('the console', (open) => {
       // One link of each kind that it is offered must lead to something that it may read.
       const links = await tab.page.locator('a[href^="/console/"]').evaluateAll((all) => all.map((a) => a.pathname))
       for (const path of new Map(links.map((link) => [dirname(link), link])).values()) {
-        await tab.visit(path)
+        await tab.go(path)
         expect(await tab.texts('[role=alert]'), `${party?.id} at ${path}`).toEqual([])
       }
       expect(tab.errors).toEqual([])

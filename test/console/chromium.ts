@@ -42,6 +42,17 @@ async function openTab(browser, url, options) {
       await page.goto(path)
       await ready()
     },
+    /** Quicker than `visit`, since the console is not loaded again. It goes by way of another page, to load this one afresh. */
+    async go(path) {
+      await page.evaluate(async (wanted) => {
+        for (const href of ['/console/nowhere', wanted]) {
+          history.pushState(null, '', href)
+          dispatchEvent(new PopStateEvent('popstate'))
+          await new Promise((rendered) => setTimeout(rendered))
+        }
+      }, path)
+      await ready()
+    },
     async follow(name, heading) {
       await page.getByRole('link', { name, exact: true }).first().click()
       await ready(heading)

@@ -62,7 +62,11 @@ describeInChromium('forms', (open) => {
     const registry = await world()
     const tab = await signedIn(registry, registry.admin, '/console/admin')
     await begin(tab, 'Enrol a party', { Role: 'delegate', Id: 'a', Owner: 'lab' })
-    await says(tab, 'dialog', /owner of a from a to lab.*already registered.*#3, trust unknown.*self-claimed/)
+    await says(
+      tab,
+      'dialog',
+      /owner of a from a to lab.*already registered.*#3, trust unknown.*counts only for its owner/,
+    )
   })
 
   test('foretells that an attestation will not count, and that the console will not be able to issue', async () => {

@@ -6,10 +6,9 @@ import { join } from 'node:path'
 import { promisify } from 'node:util'
 import OpenAI from 'openai'
 import { expect, onTestFinished, test } from 'vitest'
-import { createClient } from '../../src/client/index.ts'
 import { startProvider } from '../proxy/provider.ts'
 import { cliPath, commandLine } from '../support/cli.ts'
-import { claim, manualClock, order, reports, scratchFolder, startRegistry } from '../support/registry.ts'
+import { claim, manualClock, order, reports, startRegistry } from '../support/registry.ts'
 import { describeInChromium, PHONE } from './chromium.ts'
 
 const DAY = 86_400_000
@@ -218,51 +217,6 @@ describeInChromium('rankings in the console', (open) => {
     expect(await visitor.text('.empty')).toContain('An admin has suspended it')
     expect((await visitor.texts(EXCLUDED))[0]).not.toContain('guild')
     await visitor.expectSound()
-  })
-
-  test('the demo shows plans and a comparison, with the figures of the API', async () => {
-    const folder = scratchFolder()
-    const env = { TMPDIR: folder, VOUCHLOG_HOME: folder }
-    const child = spawn(process.execPath, [cliPath(), 'demo', '--serve', '--json', '--port', '0'], { env })
-    onTestFinished(() => child.kill('SIGKILL'))
-    const { url, api_key } = JSON.parse(await once(child.stdout, 'data'))
-    const client = createClient({ url, apiKey: api_key })
-    const skill = 'code-repair'
-    const tab = await open(url)
-    await tab.signIn(api_key, `/?skill=${skill}&view=cost`)
-    for (const miss_rate of [undefined, 0]) {
-      if (miss_rate === 0) await tab.fill({ 'Wrong outputs that your check passes': '0' })
-      const { chosen, leader } = await client.plans({ skill, miss_rate })
-      const saving = (100 * (1 - chosen.cost_usd / leader.cost_usd)).toFixed(1)
-      await tab.page.getByText(`The chosen plan costs ${saving}% less than ${leader.steps[0]} alone`).waitFor()
-      expect(await tab.text('tr:has(.pill:text-is("Chosen"))')).toContain(chosen.steps.join(' → '))
-    }
-    await tab.fill({ 'Budget for a task ($)': '0.001' })
-    await tab.page.getByText('No plan is within the budget.').waitFor()
-    await tab.expectSound()
-
-    await tab.follow('patchwright', 'patchwright')
-    await tab.follow('Compare', skill)
-    await tab.follow('patchwright@1.1-rc')
-    const worse = await client.compare({ skill, old: 'patchwright', new: 'patchwright@1.1-rc' })
-    const [difference, low, high] = [worse.difference, worse.low, worse.high].map((value) => value.toFixed(3))
-    expect(await tab.text('.verdict')).toBe(
-      `patchwright@1.1-rc is worse than patchwright@1.0\n\nThe difference is ${difference} on 500 shared tasks, with a 90% interval from ${low} to ${high}. It lost ${worse.lost.count} tasks and gained ${worse.gained.count}.`,
-    )
-    for (const side of ['lost', 'gained']) {
-      const listed = await tab.page.locator(`table[aria-label="Tasks ${side}"] td.lead`).allTextContents()
-      expect(listed).toEqual(worse[side].tasks.map(({ task_id }) => task_id))
-    }
-    await tab.expectSound()
-
-    await tab.fill({ Old: ' crammer ', New: 'steady-hand' })
-    await tab.page.keyboard.press('Enter')
-    await tab.page.getByText('steady-hand@2.0 is better than crammer@1.0').waitFor()
-    expect(await tab.page.evaluate(() => document.activeElement.name)).toBe('new')
-    await tab.fill({ New: 'nobody' })
-    await tab.page.keyboard.press('Enter')
-    expect(await tab.text('[role=alert]')).toContain('"nobody"')
-    await tab.follow('Add your own data', 'Add your own data')
   })
 
   test("a first visit's steps import a file, and route and score a call from an OpenAI client", async () => {

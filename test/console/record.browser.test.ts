@@ -23,7 +23,7 @@ describeInChromium("the console's record", (open) => {
     const env = { VOUCHLOG_URL: registry.url(), VOUCHLOG_API_KEY: registry.admin.apiKey }
     const run = async (...args) => (await command.run(args.map(String), { env, cwd: command.home })).stdout
     const shown = async (path) => {
-      await tab.visit(`/console/${path}`)
+      await tab.go(`/console/${path}`)
       return tab.text()
     }
     return { ...registry, lab, router, delegates, tab, run, shown, home: command.home }
@@ -44,7 +44,7 @@ describeInChromium("the console's record", (open) => {
     expect(await run('parties', 'track-record', 'flatterer')).toContain(finding)
     const figures = await tab.text('.figures')
     await tab.expectSound()
-    expect(await shown('parties/honest')).toMatch(/no clear gap.*Bias on the same work\s+\+0\.000/s)
+    expect(await shown('parties/honest')).toMatch(/no clear gap.*Bias on the same work\s+0\.000/s)
     await admin.setStatus({ id: 'flatterer', status: 'suspended' })
     expect(await shown('parties/flatterer')).toMatch(new RegExp(`${finding}.*none of this evidence counts now`, 's'))
     expect(await tab.text('.figures')).toBe(figures)
@@ -219,6 +219,10 @@ describeInChromium("the console's record", (open) => {
 
     const own = await (await issuer('vendor', { owner: 'a' })).attest(claim('a', 1))
     for (const path of [page(own), 'parties/vendor']) expect(await shown(path)).toContain('Counts only for its owner')
+    await shown('verify')
+    await tab.fill({ 'Credential or receipt': own.jws })
+    await tab.press('Verify')
+    expect(await tab.text('.facts')).toContain('Counts only for its owner')
 
     writeFileSync(join(home, 'results.csv'), 'agent,task,score\nnew,t1,1\nnew,t2,0\n')
     await run('import', 'results.csv', '--skill', 'prose', '--issuer', 'importer', '--register')

@@ -36,6 +36,7 @@ export async function startScene({ name = (id) => id, text = (words) => words, .
   const mistake = await attest(steady, 0.1, 0.1)
   clock.advance(DAY)
   const revocation = await lab.revoke({ id: mistake.id, reason: text('a bad run') })
+  await leader.fileReply({ id: top.id, text: text('The run was fair.') })
   await boaster.observe({ observations: reports(boaster.id, 20, 1, { skill }) })
 
   const task = name('task-1')
@@ -68,7 +69,9 @@ export async function startScene({ name = (id) => id, text = (words) => words, .
     at('parties', lab.id),
     at('parties', router.id),
     at('log', revocation.log_index),
-    ...['decisions', 'parties', 'log', 'verify', 'admin', 'admin?view=attestations'].map((page) => `/console/${page}`),
+    ...['alerts', 'decisions', 'parties', 'log', 'verify', 'admin', 'admin?view=attestations'].map(
+      (page) => `/console/${page}`,
+    ),
   ]
   return { ...registry, clock, skill, lab, router, leader, steady, boaster, top, mistake, decision, pages }
 }

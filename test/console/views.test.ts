@@ -44,7 +44,7 @@ test('the feed finds entries by part of an id, newest first, and not by their ra
   const kinds = async (query) => (await admin.searchLog(query)).entries.map(({ kind }) => kind)
   expect(await kinds({ search: 'TASK-1' })).toEqual(['observation', 'observation', 'decision'])
   expect(await kinds({ search: 'steady', kind: 'revocation' })).toEqual(['revocation'])
-  expect(await kinds({ search: top.id })).toEqual(['attestation'])
+  expect(await kinds({ search: top.id })).toEqual(['reply', 'attestation'])
   expect(await kinds({ search: top.jws.slice(0, 20) })).toEqual([])
   const { next_cursor } = await admin.searchLog({ search: 'task-1', limit: 2 })
   expect(await kinds({ search: 'task-1', cursor: next_cursor })).toEqual(['decision'])
