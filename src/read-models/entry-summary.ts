@@ -91,6 +91,9 @@ const SUMMARIES: { [K in EntryKind]: (entry: EntryOf<K>) => Summary } = {
     return line`${subject(entry)}: ${claim.quality_score.toFixed(3)} on ${tasks}, says ${{ to: 'issuer', text: issuer }} (${attestation(claim.id)})`
   },
   revocation: (entry) => {
+    // The author of a mirrored revocation is only the relay that copied it.
+    if (entry.mirrored_from)
+      return line`${subject(entry)}: an attestation by ${{ to: 'issuer', text: entry.issuer }} was revoked (${attestation(entry.attestation_id)})`
     const whose =
       entry.by === entry.issuer
         ? ['its own attestation']

@@ -99,12 +99,14 @@ export function impactInWords(entry: Invalidation, party: Pick<Party, 'role' | '
       : [changed, lost]
   }
   const idle = attestations.filter(({ counted }) => !counted).length
+  // A mirrored entry's author only copied it.
+  const who = 'mirrored_from' in entry && entry.mirrored_from ? `The registry ${entry.mirrored_from.origin}` : by
   if (entry.kind === 'revocation') {
-    const revoked = `${by} revoked ${by === id ? 'its own attestation' : `an attestation by ${id}`}.`
+    const revoked = `${who} revoked ${who === id ? 'its own attestation' : `an attestation by ${id}`}.`
     return idle > 0 ? [revoked, 'It was not counting at the time.'] : [revoked]
   }
   return [
-    `${by} declared a key of ${id} compromised, which voided ${attested}.`,
+    `${who} declared a key of ${id} compromised, which voided ${attested}.`,
     ...(idle > 0 ? [`${plural(idle, 'of those listed was', 'of those listed were')} not counting at the time.`] : []),
   ]
 }

@@ -49,6 +49,7 @@ test('each preview logs nothing, holds no secret, and foretells what its write t
   const start = clock.iso(-60_000)
   const writes = [
     ['revoke', { id: low.id, reason: 'a bad run' }],
+    ['fileReply', { id: low.id, text: 'The run had no network.' }],
     ['attest', claim('b', 0.99, { issuer: 'lab' })],
     ['submit', { jws: low.jws }],
     ['enrol', { id: 'b', role: 'delegate', owner: 'lab' }],
@@ -155,7 +156,7 @@ test("--dry-run prints the registry's preview, and logs nothing", async () => {
   const cases = [
     [`revoke ${low.id} --reason bad`, /lab on a: 0.950 +code +superseded +counts/],
     ['enrol b --role delegate --owner lab', /owner of b from b to lab/],
-    ['parties amend lab --owner c', /self-claimed/],
+    ['parties amend lab --owner c', /counts only for its owner/],
     ['suspend a', /a +prose +#1, trust 0.\d+ +not ranked/],
     ['keys rotate lab', /a new key, which the registry holds/],
     ['keys replace-api-key router', /router gets a new API key/],

@@ -62,9 +62,9 @@ export const eventRoutes = {
   listEvents: {
     method: 'GET',
     path: '/v1/events',
-    summary: 'The feed of events, oldest first. The cursor `now` skips to its end',
+    summary: 'The feed of events, by default oldest first. The cursor `now` skips to its end',
     roles: EVERYONE,
-    input: EventFilters.extend(paging),
+    input: EventFilters.extend({ order: z.enum(['oldest', 'newest']).optional(), ...paging }),
     reply: z.object({
       events: z.array(FeedEvent),
       next_cursor: z.string().describe('Never null, since the feed goes on'),

@@ -100,6 +100,7 @@ export const AttestationView = Subject.extend({
   mirrored_from: MirrorView.optional(),
   runs: Runs,
   results_readable: z.boolean().describe('It was made with per-task results, which the caller may read'),
+  may_reply: z.boolean().describe('The caller may reply to it, and it can take another reply'),
   replies: z.array(ReplyView).optional().describe("From the delegate's owner, oldest first"),
   jws: z.string(),
 })
@@ -135,7 +136,9 @@ export const Verification = z.object({
   revocation: z
     .object({ log_index: LogIndex, at: Time, by: Id.optional(), reason: Text.optional() })
     .optional()
-    .describe('`by` and `reason` are for callers that may read the entry'),
+    .describe(
+      "`by` and `reason` are for callers that may read the entry. If it was mirrored, `by` is the source's origin",
+    ),
   mirrored_from: MirrorView.optional(),
   payload: z.record(z.string(), z.unknown()).optional(),
   as_of: Time,

@@ -16,6 +16,7 @@ export const PREVIEWABLE = [
   'attest',
   'submit',
   'revoke',
+  'fileReply',
   'setPolicy',
 ] as const
 export type Previewable = (typeof PREVIEWABLE)[number]

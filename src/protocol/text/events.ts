@@ -1,6 +1,9 @@
 // What each event says, in one line of plain text.
 import type { EventType, RegistryEvent } from '../routes/events.ts'
 
+export const NO_ALERTS = 'Nothing needs attention.'
+export const NO_EVENTS = 'No event matches.'
+
 type Data = RegistryEvent['data']
 
 const attestation = ({ issuer, delegate_id, skill, benchmark }: Data): string =>

@@ -1,6 +1,17 @@
 // What a ranking's flags, discounts and statuses mean, in the words that the command and the console both show.
 import type { Alarm, Discount, Flag, Scale } from '../rankings.ts'
 import type { Expected } from '../stored/query.ts'
+import type { Role } from '../values.ts'
+
+/** What each role may do. */
+export const POWERS: Record<Role, string> = {
+  admin: 'do everything, including signing for hosted issuers',
+  issuer: 'sign and revoke attestations, within its accreditation',
+  router: 'report observations, ask for decisions and register contracts',
+  delegate: 'publish its own card, and report on itself and on delegates that it calls',
+  auditor: 'read everything, and change nothing',
+  reader: 'read rankings, attestations and their proofs, but no task, and change nothing',
+}
 
 export const FLAGS: Record<Flag, string> = {
   overclaims: 'Its card claims more than the evidence allows',

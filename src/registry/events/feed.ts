@@ -4,6 +4,7 @@ import { Mutex } from 'async-mutex'
 import { fail, quote } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { FeedEvent, RegistryEvent } from '../../protocol/routes/events.ts'
+import type { Reply } from '../../protocol/routes/index.ts'
 import { clockCorrections, timeAsRead } from '../../state/log-time.ts'
 import { readEntry, search } from '../archive/entries.ts'
 import { readCursor } from '../archive/paging.ts'
@@ -27,6 +28,8 @@ interface Page {
   mark?: Mark
 }
 
+type Keep = (event: RegistryEvent) => boolean
+
 export class Feed {
   readonly watchlist: Watchlist
   readonly #registry: Registry
@@ -45,17 +48,35 @@ export class Feed {
     this.watchlist = new Watchlist(registry.state)
   }
 
-  /** A cursor is a page's number and a place on it. */
-  async read(
-    cursor: string | undefined,
-    limit: number,
-    keep: (event: RegistryEvent) => boolean,
-  ): Promise<{ events: FeedEvent[]; next_cursor: string; has_more: boolean }> {
+  /** Brings the feed up to date. A cursor is a page's number and a place on it. */
+  async #seek(cursor: string | undefined): Promise<{ length: number; first: number; skipped: number }> {
     await this.#extending.runExclusive(() => this.#extend())
     const length = this.#length
     const [first = 0, skipped = 0] = cursor === 'now' ? [length] : cursor === undefined ? [] : readCursor(cursor, 2)
     if (first > length)
       fail('INVALID_REQUEST', `cursor: ${quote(cursor)} is past the end of this feed, so it is from another database`)
+    return { length, first, skipped }
+  }
+
+  /** The events before `cursor`, newest first. */
+  async readBack(cursor: string | undefined, limit: number, keep: Keep): Promise<Reply<'listEvents'>> {
+    const { length, first, skipped } = await this.#seek(cursor ?? 'now')
+    const end = Math.max(0, first - PAGES_SCANNED)
+    const events: FeedEvent[] = []
+    for (let number = Math.min(first, length - 1); number >= end; number--) {
+      const page = (await this.#page(number)) as Page
+      for (const [place, event] of [...page.events.entries()].reverse()) {
+        if ((number === first && place >= skipped) || !keep(event)) continue
+        const after = `${number}.${place + 1}`
+        if (events.length === limit) return { events, next_cursor: after, has_more: true }
+        events.push({ ...event, cursor: after })
+      }
+    }
+    return { events, next_cursor: `${end}.0`, has_more: end > 0 }
+  }
+
+  async read(cursor: string | undefined, limit: number, keep: Keep): Promise<Reply<'listEvents'>> {
+    const { length, first, skipped } = await this.#seek(cursor)
     const end = Math.min(length, first + PAGES_SCANNED)
     const events: FeedEvent[] = []
     for (let number = first; number < end; number++) {

@@ -66,6 +66,7 @@ export const HANDLERS: Omit<Handlers, 'metrics'> = {
     replaceApiKey,
     ...voidingHandlers,
     ...issuingHandlers,
+    ...replyHandlers,
     ...attestationHandlers,
     ...policyHandlers,
   }),

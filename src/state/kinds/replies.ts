@@ -5,18 +5,25 @@ import type { EntryOf } from '../../protocol/stored/entries.ts'
 import { requireAttestation } from '../evidence-checks.ts'
 import { marksReports } from '../observations/results.ts'
 import { requireDelegate, sharesOwner } from '../parties/parties.ts'
-import type { Attestation, Evidence } from '../rows.ts'
+import type { Attestation, Evidence, Party } from '../rows.ts'
+import type { State } from '../state.ts'
 import type { Kind } from './kind.ts'
 
+const AUTHORS = ['delegate', 'router', 'issuer'] as const
+
+export const speaksFor = (state: State, author: Party, delegate_id: string): boolean =>
+  author.role === 'admin' ||
+  (AUTHORS.some((role) => role === author.role) && sharesOwner(state, author, requireDelegate(state, delegate_id)))
+
 export const reply: Kind<EntryOf<'reply'>> = {
-  authors: ['delegate', 'router', 'issuer'],
+  authors: AUTHORS,
   actsFor: null,
   admit(state, entry, author) {
     if (!marksReports(state)) fail('INVALID_REQUEST', 'under rule 1, there are no replies')
     const { issuer, delegate_id, skill, replies = [] } = requireAttestation(state, entry.attestation_id)
     if (issuer !== entry.issuer || delegate_id !== entry.delegate_id || skill !== entry.skill)
       fail('LOG_INCONSISTENT', 'it names another issuer, delegate or skill than the attestation that it answers')
-    if (author.role !== 'admin' && !sharesOwner(state, author, requireDelegate(state, delegate_id)))
+    if (!speaksFor(state, author, delegate_id))
       fail('FORBIDDEN', "only an attestation's delegate, or a party with the same owner, may reply to it")
     if (replies.length >= LIMITS.repliesPerAttestation)
       fail('TOO_LARGE', `an attestation takes at most ${LIMITS.repliesPerAttestation} replies`)

@@ -2,7 +2,7 @@
 import type { Command } from 'commander'
 import type { Client } from '../../../client/client.ts'
 import type { EventFilters, FeedEvent, RegistryEvent } from '../../../protocol/routes/events.ts'
-import { eventInWords } from '../../../protocol/text/events.ts'
+import { eventInWords, NO_ALERTS, NO_EVENTS } from '../../../protocol/text/events.ts'
 import { addCommand, asCount, collect, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { untilStopped } from '../../node/stopping.ts'
@@ -74,7 +74,7 @@ async function listEvents(options: Options): Promise<void> {
     events.push(...page.events)
     ;[cursor, hasMore] = [page.next_cursor, page.has_more]
   }
-  show(options, events, () => table(HEADER, events.map(rowOf), 'No event matches.'))
+  show(options, events, () => table(HEADER, events.map(rowOf), NO_EVENTS))
 }
 
 async function listAlerts(options: Options): Promise<void> {
@@ -83,7 +83,7 @@ async function listAlerts(options: Options): Promise<void> {
   show(
     options,
     found,
-    () => table(HEADER, found.alerts.map(rowOf), 'Nothing needs attention.'),
+    () => table(HEADER, found.alerts.map(rowOf), NO_ALERTS),
     omitted > 0 && `There are ${omitted} more: add a filter, or raise --limit.`,
   )
 }

@@ -3,7 +3,7 @@ import type { Command } from 'commander'
 import { fail } from '../../../protocol/errors.ts'
 import type { AttestationView } from '../../../protocol/routes/evidence.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
-import { runsInWords, standingOf } from '../../../protocol/text/attestations.ts'
+import { mirrorInWords, runsInWords, standingOf } from '../../../protocol/text/attestations.ts'
 import { addCommand, asCount, fieldsOf, type JsonOption, type WriteOptions } from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
 import { dryRunOption, showPreview } from '../../dry-run.ts'
@@ -45,7 +45,7 @@ function describe(found: AttestationView): string[] {
     ['valid from', found.valid_from],
     ['valid until', found.valid_until],
     ['logged', `${found.logged_at}, in entry ${found.log_index}`],
-    ['mirrored from', found.mirrored_from && `${found.mirrored_from.origin}, entry ${found.mirrored_from.log_index}`],
+    ['mirrored from', found.mirrored_from && mirrorInWords(found.mirrored_from)],
     ['signed about', found.mirrored_from?.signed_delegate_id],
     ['revoked', found.revocation_index && `in entry ${found.revocation_index}`],
     ['credential', found.jws],

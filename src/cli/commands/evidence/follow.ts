@@ -1,28 +1,22 @@
 import type { Command } from 'commander'
 import type { SourceStatus } from '../../../protocol/routes/following.ts'
-import { describeConflict } from '../../../protocol/text/conflict.ts'
+import { aliasesInWords, NO_SOURCES, sourceState } from '../../../protocol/text/relay.ts'
 import { addCommand, collect, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { details, indented, type Lines, plural, show, table } from '../../output.ts'
 import { logKeyOption } from '../audit/log-key.ts'
 
-function stateOf({ conflict, checkpoint, job }: SourceStatus): string {
-  if (conflict && checkpoint) return `STOPPED: ${describeConflict(conflict.kind, checkpoint, conflict.checkpoint)}`
-  if (!job?.running) return 'no relay is running, so revocations do not arrive'
-  return job.error === null ? 'following' : `failing: ${job.error}`
-}
-
 function describe(source: SourceStatus): Lines {
-  const { url, log_key, checkpoint, issuers, aliases, problems, omitted } = source
+  const { url, log_key, checkpoint, issuers, problems, omitted } = source
   const rows = issuers.map(({ name, id, synced_at }) => [name, id, synced_at ?? 'never'])
   return [
     url,
     indented([
       details([
-        ['state', stateOf(source)],
+        ['state', sourceState(source)],
         ['log key', log_key],
         ['log size', checkpoint?.size],
-        ['aliases', aliases.map(({ name, id }) => `${name} is ${id}`).join(', ')],
+        ['aliases', aliasesInWords(source)],
       ]),
       table(['ISSUER', 'HERE', 'UP TO DATE AT'], rows),
       problems.map(({ issuer, message, command }) => [`${issuer}: ${message}`, indented(command)]),
@@ -33,9 +27,7 @@ function describe(source: SourceStatus): Lines {
 
 async function showSources(options: JsonOption): Promise<void> {
   const answer = await (await connect()).listSources()
-  const none =
-    "No registry is followed. `vouchlog follow URL` shows one's issuers, and the relay mirrors those you choose."
-  show(options, answer, () => (answer.sources.length === 0 ? none : answer.sources.map(describe)))
+  show(options, answer, () => (answer.sources.length === 0 ? NO_SOURCES : answer.sources.map(describe)))
 }
 
 export function addFollowCommand(program: Command): void {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
 import { within } from '../../../protocol/errors.ts'
+import { jobState, NO_JOBS, troublesOf } from '../../../protocol/text/relay.ts'
 import type { RelayConfig } from '../../../relay/config.ts'
 import { addCommand, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
@@ -33,18 +34,10 @@ async function runRelay(options: JsonOption, path: string): Promise<void> {
 async function showJobs(options: JsonOption): Promise<void> {
   const answer = await (await connect()).listRelayJobs()
   const { jobs } = answer
-  const rows = jobs.map(({ name, running, succeeded_at, error }) => [
-    name,
-    running ? (error === null ? 'running' : 'failing') : 'stopped',
-    succeeded_at,
-  ])
-  const troubles = jobs.flatMap(({ name, error, warnings }) =>
-    [error ?? [], warnings].flat().map((message) => `${name}: ${message}`),
-  )
+  const rows = jobs.map((job) => [job.name, jobState(job), job.succeeded_at])
+  const troubles = jobs.flatMap((job) => troublesOf(job).map((message) => `${job.name}: ${message}`))
   show(options, answer, () => [
-    jobs.length === 0
-      ? 'No relay has run here in the last 30 days. `vouchlog relay --config FILE` starts one.'
-      : table(['JOB', 'STATE', 'LAST SUCCESS'], rows),
+    jobs.length === 0 ? NO_JOBS : table(['JOB', 'STATE', 'LAST SUCCESS'], rows),
     troubles.length > 0 && ['', troubles],
   ])
 }

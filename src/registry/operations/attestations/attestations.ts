@@ -24,7 +24,7 @@ import { pageOfEntries } from '../../archive/paging.ts'
 import { readTaskResults } from '../../archive/task-results.ts'
 import type { Call, Handlers } from '../../call.ts'
 import { topicKey, WHOLE_LOG } from '../../search/index-keys.ts'
-import { readReplies } from './replies.ts'
+import { mayReply, readReplies } from './replies.ts'
 
 async function describeAttestations(call: Call, ids: string[]): Promise<AttestationView[]> {
   const { registry, caller } = call
@@ -51,6 +51,7 @@ async function describeAttestations(call: Call, ids: string[]): Promise<Attestat
       revocation_index: revoked,
       runs: runsOf(state, attestation, modelOf(state, attestation)),
       results_readable: !!stated.results_digest && mayReadTaskResults(caller, attestation),
+      may_reply: mayReply(call, attestation),
       replies: stated.replies?.flatMap((index) => replies.get(index) ?? []),
       jws: signed.get(stated.log_index) as string,
     }

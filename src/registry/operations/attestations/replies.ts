@@ -3,7 +3,9 @@ import { LIMITS } from '../../../protocol/limits.ts'
 import type { ReplyView } from '../../../protocol/routes/replies.ts'
 import { toTime, UNDISCLOSED } from '../../../protocol/values.ts'
 import { requireAttestation } from '../../../state/evidence-checks.ts'
+import { speaksFor } from '../../../state/kinds/replies.ts'
 import { requireDelegate } from '../../../state/parties/parties.ts'
+import type { Attestation } from '../../../state/rows.ts'
 import { forbid, mayReadEntry, maySeeDelegate } from '../../access/access.ts'
 import { readEntries } from '../../archive/entries.ts'
 import type { Call, Handlers } from '../../call.ts'
@@ -21,6 +23,9 @@ export async function readReplies({ registry, caller }: Call, indexes: number[])
     }),
   )
 }
+
+export const mayReply = ({ registry, caller }: Call, { delegate_id, replies = [] }: Attestation): boolean =>
+  replies.length < LIMITS.repliesPerAttestation && speaksFor(registry.state, caller, delegate_id)
 
 export const replyHandlers = {
   fileReply(call, { id, text }) {

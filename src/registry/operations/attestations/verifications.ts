@@ -37,7 +37,9 @@ async function describeRevocation(call: Call, log_index: number): Promise<NonNul
   const at = toTime(timeAsRead(clockCorrections(state), stored.entry.at, log_index))
   if (!mayReadEntry(state, call.caller, stored.entry)) return { log_index, at }
   const [view] = await viewEntries(call, [stored])
-  return { log_index, at, by: stored.entry.by, reason: view?.annex?.reason as string | undefined }
+  // A mirrored revocation was made at its source, and its entry's author only copied it.
+  const by = ('mirrored_from' in stored.entry && stored.entry.mirrored_from?.origin) || stored.entry.by
+  return { log_index, at, by, reason: view?.annex?.reason as string | undefined }
 }
 
 async function checkAttestation(

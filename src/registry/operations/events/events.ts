@@ -50,8 +50,12 @@ async function withTexts(store: Store, events: FeedEvent[]): Promise<FeedEvent[]
 }
 
 export const eventHandlers = {
-  async listEvents(call, { cursor, limit = DEFAULT_PAGE, ...filters }) {
-    const page = await feedOf(call.registry).read(cursor, limit, selector(call, filters))
+  async listEvents(call, { order, cursor, limit = DEFAULT_PAGE, ...filters }) {
+    const page = await feedOf(call.registry)[order === 'newest' ? 'readBack' : 'read'](
+      cursor,
+      limit,
+      selector(call, filters),
+    )
     return { ...page, events: await withTexts(call.registry.store, page.events) }
   },
 

@@ -1,5 +1,6 @@
 // A preview in plain words. Each sentence follows from what the tried write did, and none from what was asked for.
 import type { Entry } from '../../../protocol/stored/entries.ts'
+import { POWERS } from '../../../protocol/text/meanings.ts'
 import { plural } from '../../../protocol/text/words.ts'
 import { type Role, toTime } from '../../../protocol/values.ts'
 import type { Party } from '../../../state/rows.ts'
@@ -7,15 +8,6 @@ import type { Trial } from '../../ledger/trial.ts'
 import type { EvidenceChanges } from './evidence.ts'
 import type { PartyChange, SettingChange } from './parties.ts'
 import type { RankChanges } from './ranks.ts'
-
-const POWERS: Record<Role, string> = {
-  admin: 'do everything, including signing for hosted issuers',
-  issuer: 'sign and revoke attestations, within its accreditation',
-  router: 'report observations, ask for decisions and register contracts',
-  delegate: 'publish its own card, and report on itself and on delegates that it calls',
-  auditor: 'read everything, and change nothing',
-  reader: 'read rankings, attestations and their proofs, but no task, and change nothing',
-}
 
 const STOPPED: Partial<Record<Role, string>> = {
   delegate: ' It leaves every ranking.',
@@ -81,7 +73,13 @@ export const partyInWords = (change: PartyChange, caller: Party): string[] => [
 /** What a comparison of parties and attestations does not show. */
 function entryInWords({ before, after }: Trial, entry: Entry): string[] {
   const forGood = 'This cannot be undone.'
-  if (entry.kind === 'revocation') return [`The attestation will be revoked, and will no longer verify. ${forGood}`]
+  if (entry.kind === 'revocation') {
+    const origin = before.attestations(entry.skill).get(entry.attestation_id)?.mirrored?.origin
+    const revoked = `The attestation will be revoked, and will no longer verify. ${forGood}`
+    return origin ? [revoked, `That holds only here: ${origin}, from which it was mirrored, is not told.`] : [revoked]
+  }
+  if (entry.kind === 'reply')
+    return [`The reply will be shown beside the attestation, and in ${entry.issuer}'s events. It cannot be edited.`]
   if (entry.kind === 'voiding') return [`This voids ${plural(entry.count, 'observation')} by ${entry.id}. ${forGood}`]
   if (entry.kind === 'compromise') {
     const hasNoKey = after.parties.get(entry.id)?.keys?.at(-1)?.compromised_since !== undefined
