@@ -102,7 +102,7 @@ const WRITES: [name: string, target: number, load: (server: Target, keys: Keys, 
       make: () => httpRequest('POST', '/v1/attestations', keys.hosted, claimOn(pool, below(pool.size))),
     }),
   ],
-  ['Observations, batches of 100', 10, observationBatches],
+  ['Observations, batches of 100', 12, observationBatches],
   [
     'OTLP spans in Protobuf, exports of 100',
     5,
@@ -182,7 +182,7 @@ export function reads({ read }: Baselines): Promise<void> {
       25,
       full.generator,
     )
-    reportAmount('Its p99 at half the target load', (await varied(read.perSecond * 12.5)).p99, 'ms', 13)
+    reportAmount('Its p99 at half the target load', (await varied(read.perSecond * 12.5)).p99, 'ms', 10)
     reportAmount('Its p99 at half the measured load', (await varied(full.perSecond / 2)).p99, 'ms')
   })
 }

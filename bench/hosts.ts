@@ -7,16 +7,11 @@ import { trial } from './report.ts'
 import { ADMIN_KEY, newFolder, SECRET, startVouchlog, type Target, targetAt } from './stage.ts'
 import { enrolParties, populate } from './workload.ts'
 
-async function everydayWork(
-  host: string,
-  target: Target,
-  { write, read }: Omit<Baselines, 'verify'>,
-  goal?: number,
-): Promise<void> {
+async function everydayWork(host: string, target: Target, { write, read }: Omit<Baselines, 'verify'>): Promise<void> {
   const pool = { skill: 'code', size: 1000 }
   const keys = await enrolParties(target)
   await populate(target, keys, pool, 1)
-  await trial(`${host}: submit, one a request`, submissions(target, keys, pool), write, goal)
+  await trial(`${host}: submit, one a request`, submissions(target, keys, pool), write)
   await trial(`${host}: observations, batches of 100`, observationBatches(target, keys, pool), write)
   await trial(`${host}: top 10 of 1,000`, topTen(target, keys, pool), read)
 }
@@ -33,12 +28,7 @@ async function onPostgres({ read }: Baselines): Promise<void> {
     ] as const) {
       const env = { VOUCHLOG_DATABASE_URL: await postgres.createDatabase() }
       const replicas = await Promise.all(Array.from({ length: count }, () => startVouchlog(newFolder(), env)))
-      await everydayWork(
-        host,
-        targetAt(...replicas.map(({ url }) => url)),
-        { write, read },
-        count === 1 ? 2 : undefined,
-      )
+      await everydayWork(host, targetAt(...replicas.map(({ url }) => url)), { write, read })
       await Promise.all(replicas.map((replica) => replica.stop()))
     }
   } finally {

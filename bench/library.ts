@@ -101,6 +101,6 @@ export async function library(): Promise<void> {
       router.route({ skill: 'code', contract: TRUST_CONTRACT, damage: 100, input, call: () => ({ output }) }),
     )
     await router.close()
-    reportAmount("The routing loop's whole overhead for a task, under that contract", 1000 / routed, 'ms')
+    reportAmount("The routing loop's whole overhead for a task, under that contract", 1000 / routed, 'ms', 1.5)
   })
 }

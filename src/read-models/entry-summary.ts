@@ -1,8 +1,10 @@
 // What each kind of entry says, in one line. The command prints the line, and the console links its references.
+
 import { blameFor } from '../contracts/rules/blame.ts'
 import type { EntryView } from '../protocol/routes/log.ts'
 import type { Entry, EntryKind, EntryOf } from '../protocol/stored/entries.ts'
 import type { LoggedPolicy } from '../protocol/stored/policy.ts'
+import { copiedFrom } from '../protocol/text/copied.ts'
 import { lateScoresInWords } from '../protocol/text/reports.ts'
 import { plural } from '../protocol/text/words.ts'
 import { resultOf, violationCodes } from '../state/observations/results.ts'
@@ -91,8 +93,7 @@ const SUMMARIES: { [K in EntryKind]: (entry: EntryOf<K>) => Summary } = {
     return line`${subject(entry)}: ${claim.quality_score.toFixed(3)} on ${tasks}, says ${{ to: 'issuer', text: issuer }} (${attestation(claim.id)})`
   },
   revocation: (entry) => {
-    // The author of a mirrored revocation is only the relay that copied it.
-    if (entry.mirrored_from)
+    if (copiedFrom(entry))
       return line`${subject(entry)}: an attestation by ${{ to: 'issuer', text: entry.issuer }} was revoked (${attestation(entry.attestation_id)})`
     const whose =
       entry.by === entry.issuer

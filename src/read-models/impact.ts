@@ -3,6 +3,7 @@
 import type { Placing } from '../protocol/rankings.ts'
 import type { Impact } from '../protocol/routes/audit.ts'
 import type { EntryOf } from '../protocol/stored/entries.ts'
+import { copiedFrom } from '../protocol/text/copied.ts'
 import { plural } from '../protocol/text/words.ts'
 import { annulment, countingAttestations, walkSeries } from '../state/attestations/attestations.ts'
 import { currentModel } from '../state/parties/models.ts'
@@ -99,8 +100,7 @@ export function impactInWords(entry: Invalidation, party: Pick<Party, 'role' | '
       : [changed, lost]
   }
   const idle = attestations.filter(({ counted }) => !counted).length
-  // A mirrored entry's author only copied it.
-  const who = 'mirrored_from' in entry && entry.mirrored_from ? `The registry ${entry.mirrored_from.origin}` : by
+  const who = copiedFrom(entry)?.replace(/^t/, 'T') ?? by
   if (entry.kind === 'revocation') {
     const revoked = `${who} revoked ${who === id ? 'its own attestation' : `an attestation by ${id}`}.`
     return idle > 0 ? [revoked, 'It was not counting at the time.'] : [revoked]

@@ -1,7 +1,6 @@
 // Entries are kept compressed, in bundles, at a quarter of their size. Only the newest are rows of their own. A commit
 // that finds enough rows bundles them, oldest first, so a database from before bundles is converted as it is written to.
-import { promisify } from 'node:util'
-import { deflate, inflateSync } from 'node:zlib'
+import { deflateSync, inflateSync } from 'node:zlib'
 import { fail } from '../protocol/errors.ts'
 import type { Plan } from '../registry/ports.ts'
 
@@ -14,7 +13,6 @@ const MOST_ROWS = 2048
 /** JSON cannot hold this character raw, so entries are joined by it with no escaping. */
 export const SEPARATOR = '\x1e'
 
-const compress = promisify(deflate)
 const COMPRESSION = { level: 1, windowBits: 14, memLevel: 7 }
 
 /** A row or a bundle, under the index of its last entry. One statement reads both kinds, since a commit may move rows. */
@@ -79,16 +77,16 @@ export async function pack(
   // Bundling rows across a gap would give them the wrong indexes, and hide the gap from an audit.
   if (older.length !== to - firstRow) return { bundles: [], rows: entries }
   const loose = to === from ? older.concat(entries) : older
-  const bundles: Promise<Bundle>[] = []
+  const bundles: Bundle[] = []
   let [start, characters] = [0, 0]
   for (const [place, entry] of loose.entries()) {
     if (characters + entry.length > BUNDLE_CHARACTERS && place > start) {
       const text = loose.slice(start, place).join(SEPARATOR)
-      bundles.push(compress(text, COMPRESSION).then((data) => ({ last: firstRow + place - 1, data })))
+      bundles.push({ last: firstRow + place - 1, data: deflateSync(text, COMPRESSION) })
       start = place
       characters = 0
     }
     characters += entry.length + 1
   }
-  return { bundles: await Promise.all(bundles), rows: entries.slice(Math.max(0, firstRow + start - from)) }
+  return { bundles, rows: entries.slice(Math.max(0, firstRow + start - from)) }
 }

@@ -40,7 +40,7 @@ describeInChromium('following and keys in the console', (open) => {
     await lab.revoke({ id, reason: 'a bad run' })
     await mirror(id, 'revoked')
     await tab.go(page)
-    await tab.page.getByText(`${origin}, copied here`).waitFor()
+    await tab.page.getByText(`Copied from the registry ${origin}`).waitFor()
     const { revocation } = await ours.admin.verify({ jws })
     expect(await tab.text()).toContain(`It was revoked at ${revocation.at} by ${origin}.`)
     await tab.go(`/console/log/${revocation.log_index}`)

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact'
 import type { AttestationView } from '../../protocol/routes/evidence.ts'
 import { mirrorInWords, runsInWords, standingOf } from '../../protocol/text/attestations.ts'
+import { copiedFrom } from '../../protocol/text/copied.ts'
 import { Revoke } from '../actions/attest.tsx'
 import { FileReply } from '../actions/reply.tsx'
 import { to } from '../addresses.ts'
@@ -18,14 +19,12 @@ import { TaskResults } from '../sections/task-results.tsx'
 
 function Revocation({ index }: { index: number }): VNode {
   const { data: entry, busy } = useReply('getEntry', { index })
-  const mirror = entry?.mirrored_from as { origin: string } | undefined
-  // The author of such an entry only copied the revocation.
-  const source = mirror?.origin ?? (entry?.annex?.status_list ? "Its issuer's status list" : undefined)
+  const source = entry && copiedFrom(entry)
   const reason = entry?.annex?.reason
   return (
     <span aria-busy={busy}>
       {entry && [
-        source ? `${source}, copied here` : <PartyLink key="by" id={entry.by} />,
+        source ? `Copied from ${source}` : <PartyLink key="by" id={entry.by} />,
         `, ${dateTime(entry.at)}, in `,
       ]}
       <EntryLink index={index} />

@@ -38,7 +38,7 @@ function Source({ of }: { of: SourceStatus }): VNode {
       {!isWell && <p class="notice bad">{state.replace(/^./, (first) => first.toUpperCase())}.</p>}
       <Facts
         of={{
-          'Log key': <code>{of.log_key}</code>,
+          'Log key': <code>{of.checkpoint?.log_key ?? of.log_key}</code>,
           'Log size': count(of.checkpoint?.size),
           Aliases: aliasesInWords(of),
         }}

@@ -134,7 +134,7 @@ export const Verification = z.object({
     .optional()
     .describe('If it names a status list from elsewhere: the keys that may sign that'),
   revocation: z
-    .object({ log_index: LogIndex, at: Time, by: Id.optional(), reason: Text.optional() })
+    .object({ log_index: LogIndex, at: Time, by: z.string().optional(), reason: Text.optional() })
     .optional()
     .describe(
       "`by` and `reason` are for callers that may read the entry. If it was mirrored, `by` is the source's origin",

@@ -221,7 +221,14 @@ export const Entry = z.discriminatedUnion('kind', [
     /** It had been revoked when it was mirrored, and so never counts. */
     revoked: z.literal(true).optional(),
   }),
-  entry('revocation', { attestation_id: Id, issuer: Id, delegate_id: Id, skill: Id, ...mirrored }),
+  entry('revocation', {
+    attestation_id: Id,
+    issuer: Id,
+    delegate_id: Id,
+    skill: Id,
+    from_status_list: z.literal(true).optional(),
+    ...mirrored,
+  }),
   /** From the delegate's owner. Its text is the annex. */
   entry('reply', { attestation_id: Id, issuer: Id, delegate_id: Id, skill: Id }),
   /** Voids what `id` reported from `since` to `until`; `retraction` entries follow at once, and take each result back. */

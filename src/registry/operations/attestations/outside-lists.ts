@@ -52,7 +52,10 @@ async function logRevocations({ registry, caller }: Call, named: NamedList, list
   const revoke = (transaction: Transaction, attestation_id: string): boolean => {
     const { issuer, delegate_id, skill, revoked } = requireAttestation(transaction.state, attestation_id)
     if (revoked !== undefined) return false
-    transaction.append({ kind: 'revocation', attestation_id, issuer, delegate_id, skill }, annex)
+    transaction.append(
+      { kind: 'revocation', attestation_id, issuer, delegate_id, skill, from_status_list: true },
+      annex,
+    )
     return true
   }
   // One idempotency key cannot serve several writes, and these are safe to repeat.

@@ -8,6 +8,7 @@ import { keysSince } from '../../../log/succession.ts'
 import { fail } from '../../../protocol/errors.ts'
 import type { Verification } from '../../../protocol/routes/evidence.ts'
 import { decisionIndex } from '../../../protocol/stored/entries.ts'
+import { copiedFrom } from '../../../protocol/text/copied.ts'
 import { toTime } from '../../../protocol/values.ts'
 import { Checklist, failReceiptSignature, isReceiptFor } from '../../../read-models/checklist.ts'
 import { findAttestation } from '../../../state/attestations/attestations.ts'
@@ -39,8 +40,7 @@ async function describeRevocation(call: Call, log_index: number): Promise<NonNul
   const at = toTime(timeAsRead(clockCorrections(state), stored.entry.at, log_index))
   if (!mayReadEntry(state, call.caller, stored.entry)) return { log_index, at }
   const [view] = await viewEntries(call, [stored])
-  // A mirrored revocation was made at its source, and its entry's author only copied it.
-  const by = ('mirrored_from' in stored.entry && stored.entry.mirrored_from?.origin) || stored.entry.by
+  const by = copiedFrom(stored.entry) ?? stored.entry.by
   return { log_index, at, by, reason: view?.annex?.reason as string | undefined }
 }
 
