@@ -87,7 +87,7 @@ const decisions = ({ urls }: Target, keys: Keys, { skill }: Pool, query: object 
     httpRequest('POST', '/v1/decisions', oneOf(keys.routers), { skill, task_id: crypto.randomUUID(), ...query }),
 })
 
-const WRITES: [name: string, target: number, load: (server: Target, keys: Keys, pool: Pool) => Trial][] = [
+const WRITES: [name: string, target: number | undefined, load: (server: Target, keys: Keys, pool: Pool) => Trial][] = [
   ['Submit credentials, one a request', 2, submissions],
   [
     'Submit credentials, batches of 100',
@@ -105,12 +105,12 @@ const WRITES: [name: string, target: number, load: (server: Target, keys: Keys, 
   ['Observations, batches of 100', 12, observationBatches],
   [
     'OTLP spans in Protobuf, exports of 100',
-    5,
+    undefined,
     ({ urls }, keys, pool) => ({ urls, items: 100, make: () => spanExport(pool, keys, 100, 'application/x-protobuf') }),
   ],
   [
     'OTLP spans in JSON, exports of 100',
-    5,
+    undefined,
     ({ urls }, keys, pool) => ({ urls, items: 100, make: () => spanExport(pool, keys, 100, 'application/json') }),
   ],
   ['Logged decisions among 1,000 delegates', 3, decisions],

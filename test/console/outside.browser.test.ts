@@ -42,7 +42,7 @@ describeInChromium('following and keys in the console', (open) => {
     await tab.go(page)
     await tab.page.getByText(`Copied from the registry ${origin}`).waitFor()
     const { revocation } = await ours.admin.verify({ jws })
-    expect(await tab.text()).toContain(`It was revoked at ${revocation.at} by ${origin}.`)
+    expect(await tab.text()).toContain(`It was revoked at ${revocation.at} by the registry ${origin}.`)
     await tab.go(`/console/log/${revocation.log_index}`)
     expect(await tab.text('h1 + .about')).toContain('an attestation by lab was revoked')
     expect(await tab.text('.lede')).toBe(`The registry ${origin} revoked an attestation by lab.`)

@@ -33,10 +33,16 @@ export type Goal = Pick<Plan, 'success' | 'cost_usd'>
 /** It says whether longer plans that begin with `steps` are wanted. It must copy `steps` to keep them. */
 type Visit = (steps: Step[], success: number, cost_usd: number) => boolean
 
-function forEachPlan({ firstSteps, laterSteps, missRate, max_cost_usd, max_latency_ms }: Search, visit: Visit): void {
+/** `wanted` gives the least success that is still of interest. Last steps that cannot reach it are not visited. */
+function forEachPlan(search: Search, visit: Visit, wanted = (): number => 0): void {
+  const { firstSteps, laterSteps, missRate, max_cost_usd, max_latency_ms } = search
+  const bestChances = ALL_TASKS.map((_, level) =>
+    laterSteps.reduce((best, { later }) => Math.max(best, later[level] as number), 0),
+  )
   const steps: Step[] = []
   // The limits hold for a task that goes through every step, which `usd` and `ms` add up.
   const extend = (tasks: Curve, success: number, cost: number, usd: number, ms: number): void => {
+    if (steps.length === PLAN_STEPS - 1 && rounded(success + solvedOf(tasks, bestChances)) < wanted()) return
     const isFirst = steps.length === 0
     const reached = totalOf(tasks)
     for (const step of isFirst ? firstSteps : laterSteps) {
@@ -68,10 +74,11 @@ export function isBetter(success: number, cost_usd: number, other: Goal | undefi
 /** Undefined if none is within the goal's cost. */
 export function bestPlan(search: Search, goal: Goal): Plan | undefined {
   let best: Plan | undefined
-  forEachPlan(search, (steps, success, cost_usd) => {
+  const visit: Visit = (steps, success, cost_usd) => {
     if (isBetter(success, cost_usd, best, goal)) best = { steps: steps.slice(), success, cost_usd }
     return cost_usd <= (best && best.success >= goal.success ? best.cost_usd : goal.cost_usd)
-  })
+  }
+  forEachPlan(search, visit, () => Math.min(best?.success ?? 0, goal.success))
   return best
 }
 
