@@ -53,7 +53,7 @@ test('a reader sees results and their proofs, and no task, report, decision or u
     costs: [code],
     filterValues: [code],
     exclusions: [{ ...code, id: 'a' }],
-    listVersions: [{ ...code, id: 'a' }],
+    listVersions: [code],
     consistency: [{ old_size: 1, size: 2 }],
     tile: [{ path: 'entries/000.p/9' }],
     replaceApiKey: [{ id: 'partner' }, { id: 'router' }],
@@ -81,8 +81,7 @@ test('a reader sees results and their proofs, and no task, report, decision or u
       for (const { kind } of name === 'getEntry' ? [reply] : (reply.entries ?? [])) if (kind) kinds.add(kind)
     }
   }
-  expect([...unanswered]).toEqual(expect.arrayContaining(['getTaskResults', 'replaceApiKey', 'tile']))
-  expect(unanswered.size).toBe(3)
+  expect([...unanswered].sort()).toEqual(['getTaskResults', 'replaceApiKey', 'tile'])
   expect([...kinds].sort()).toEqual(['attestation', 'card', 'enrolment', 'genesis'])
   expect((await reader.rank(code)).delegates[0].lineage.attestations[0].jws).toBe(attested[0].jws)
   expect(await registry.size()).toBe(size)

@@ -33,6 +33,15 @@ interface GivenRanking extends Pick<Ranking, 'skill' | 'as_of' | 'log_size'> {
 /** The credentials of a log that is still under rule 1 all name the list that the log's key signs. */
 export const hasIssuerLists = ({ rule }: { rule: number }): boolean => rule > 1
 
+interface StatusListPayload {
+  issuer?: unknown
+  credentialSubject?: { encodedList?: unknown }
+}
+
+async function isSignedBy(jws: string, did: string): Promise<boolean> {
+  return did.startsWith('did:key:') && checkSignature(jws, didKeyToJwk(did))
+}
+
 const listName = (list: number, issuer?: string): string => (issuer ? `${list} of ${issuer}` : String(list))
 
 const digestOf = (placing: unknown): string =>
@@ -45,8 +54,8 @@ export class AnswerCheck {
   readonly #answers = new Map<number, GivenRanking[]>()
   readonly #skills = new Set<string>()
   #unlisted: string[] = []
-  /** The hosted keys for which the log's key signed, each with such a list. */
-  readonly #signedByLog = new Map<string, number>()
+  /** The lists of hosted keys that another key signed. With no `signer`, the log's key did. */
+  readonly #signedByOthers: { did: string; list: number; signer?: string }[] = []
   readonly #numbers = new Set<number>()
   /** The bits of each list, by its `listName`. */
   readonly #statusLists = new Map<string, Uint8Array>()
@@ -81,14 +90,17 @@ export class AnswerCheck {
     return toInstant(answer.as_of)
   }
 
-  /** `issuer` is the DID of the hosted key whose list it is. The log's key signs one that has none, or whose secret is gone. */
+  /**
+   * `issuer` is the DID of the hosted key whose list it is. The log's key signs a list that has none. Once a key's secret
+   * is gone, a later key of its issuer signs for it, or else the log's key does.
+   */
   async addStatusList(jws: string, logKey: string, list: number, issuer?: string): Promise<void> {
-    const isOwn = issuer !== undefined && (await checkSignature(jws, didKeyToJwk(issuer)))
-    if (!isOwn && issuer) this.#signedByLog.set(issuer, list)
-    if (!isOwn && !(await isSignedByLog(jws, [logKey]))) {
+    const { issuer: named, credentialSubject } = parseJws(jws).payload as StatusListPayload
+    const isByLog = await isSignedByLog(jws, [logKey])
+    const signer = isByLog ? undefined : String(named)
+    if (signer !== undefined && !(issuer && (await isSignedBy(jws, signer))))
       inconsistent(`status list ${listName(list, issuer)} is not signed with ${issuer ? 'that' : "the log's"} key`)
-    }
-    const { credentialSubject } = parseJws(jws).payload as { credentialSubject?: { encodedList?: unknown } }
+    if (issuer && signer !== issuer) this.#signedByOthers.push({ did: issuer, list, signer })
     this.#numbers.add(list)
     this.#statusLists.set(listName(list, issuer), decodeList(String(credentialSubject?.encodedList)))
   }
@@ -118,9 +130,11 @@ export class AnswerCheck {
   }
 
   #checkSigners(state: State): void {
-    for (const [did, list] of this.#signedByLog) {
-      const key = state.parties.get(state.keyHolders.get(did) ?? '')?.keys?.find((held) => held.did === did)
-      if (key && retirementAfter(state, key.log_index)) continue
+    for (const { did, list, signer } of this.#signedByOthers) {
+      const keys = state.parties.get(state.keyHolders.get(did) ?? '')?.keys ?? []
+      const [key, other] = [did, signer].map((wanted) => keys.find((held) => held.did === wanted))
+      const maySign = key && (signer === undefined || (other && other.log_index > key.log_index))
+      if (maySign && retirementAfter(state, key.log_index)) continue
       inconsistent(`status list ${listName(list, did)} is not signed with that key`)
     }
   }
