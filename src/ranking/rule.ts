@@ -73,7 +73,7 @@ export interface Ranker {
    * Does a slice of the work that would stall the asker's next answer, and returns the rest if there is more. Between
    * slices the state may change and anything may be asked.
    */
-  prepare(skill: string, time: number, asker: Party): Generator<void> | undefined
+  prepare(skill: string, time: number, asker: Party): Generator<void, unknown> | undefined
   rank(filters: Filters, context: RankContext): Ranking
   /** A page of those that `isFound` keeps, each with the rank that it has among all. */
   search(filters: Filters, context: RankContext, isFound?: (id: string) => boolean): Leaderboard

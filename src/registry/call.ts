@@ -25,7 +25,8 @@ export class Call {
   }
 
   protected submit<T>(write: Write<T>): Promise<T> {
-    return this.registry.ledger.write(write)
+    const { ledger } = this.registry
+    return write.prepare ? write.prepare().then(() => ledger.write(write)) : ledger.write(write)
   }
 }
 

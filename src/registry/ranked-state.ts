@@ -16,7 +16,7 @@ export class RankedState<R extends Ranker = Ranker> {
   readonly ranker: R
   /** Today's trust domains decide what a caller may see, even of a past state. */
   readonly #present: State
-  readonly #warming = new Map<string, Promise<void>>()
+  readonly #warming = new Map<string, Promise<unknown>>()
 
   constructor(state: State, ranker: R, present = state) {
     this.state = state
@@ -25,7 +25,7 @@ export class RankedState<R extends Ranker = Ranker> {
   }
 
   /** Does in slices the long work that a ranking would begin with. Returns undefined if there is none. */
-  warm(skill: string, time: number, asker: Party): Promise<void> | undefined {
+  warm(skill: string, time: number, asker: Party): Promise<unknown> | undefined {
     const party = this.#asItWas(asker)
     // Askers with one owner get the same ranking, so they can wait for the same work.
     const key = `${skill}\n${ownerOf(this.state, party)}`

@@ -14,6 +14,7 @@ import { CosignedCheckpoints } from './cosigned-checkpoints.ts'
 import { Checkpoints } from './ledger/checkpoints.ts'
 import type { Ledger } from './ledger/ledger.ts'
 import { Memos } from './memos.ts'
+import { nextDayPreparer } from './next-day.ts'
 import { Past } from './past/past.ts'
 import type { CheckpointRecord, Clock, Store } from './ports.ts'
 import { RankedState } from './ranked-state.ts'
@@ -58,6 +59,7 @@ export class Registry {
   readonly ledger: Ledger
   readonly state: State
   readonly live: RankedState<IncrementalRanker>
+  readonly prepareNextDay: (time: number) => void
   readonly prover: Prover
   readonly checkpoints: Checkpoints
   readonly past: Past
@@ -89,6 +91,7 @@ export class Registry {
     this.ledger = ledger
     this.state = state
     this.live = new RankedState(state, new IncrementalRanker(state))
+    this.prepareNextDay = nextDayPreparer(this.live.ranker, options.onError)
     this.prover = new Prover((level, index) => readTile(store, ledger.frontier, level, index), caches?.tiles)
     // During an overlap the old key signs too, for verifiers and witnesses that have only that one.
     const sign = (checkpoint: Checkpoint): string =>

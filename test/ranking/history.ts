@@ -201,6 +201,7 @@ export class History extends Bench {
       near_best: random.oneOf([0.1, 0.4]),
       scales: random.chance(0.6) ? [{ skill: SKILL, benchmark: random.oneOf(['hard', 'easy', 'rare']) }] : [],
     }
+    if (random.chance(0.5)) Array.from(this.ranker.prepareAhead(this.time, policy))
     this.append({ kind: 'policy', policy })
   }
 
@@ -213,7 +214,8 @@ export class History extends Bench {
   /** Begins a preparation, and takes one slice further each that was begun before. */
   prepares() {
     const begun = this.ranker.prepare(SKILL, this.time, this.state.parties.get(this.anyAsker()))
-    this.#preparations = this.#preparations.filter((slices) => !slices.next().done).concat(begun ?? [])
+    const ahead = this.random.chance(0.3) ? this.ranker.prepareAhead(this.time + DAY_MS - (this.time % DAY_MS)) : []
+    this.#preparations = this.#preparations.filter((slices) => !slices.next().done).concat(begun ?? [], ahead)
   }
 
   restores() {

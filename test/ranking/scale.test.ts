@@ -1,7 +1,7 @@
 // Large pools and long logs: slices of work, the index, the panel, the fit's steps, and memory.
 import { deepStrictEqual } from 'node:assert'
 import { expect, it } from 'vitest'
-import { DAY_MS } from '../../src/protocol/values.ts'
+import { DAY_MS, dayOf } from '../../src/protocol/values.ts'
 import { Random } from '../../src/simulation/random.ts'
 import * as reference from './reference.ts'
 import { Bench, idsOf, mixed, SKILL, times } from './support.ts'
@@ -93,6 +93,42 @@ it.each([
   change(bench)
   expect(slicesOf(bench)).toBeGreaterThan(1)
   expect(prepare(bench)).toBeUndefined()
+  expectExact(bench)
+})
+
+it('has nothing left to prepare on a day that was prepared ahead, on either side of its midnight', () => {
+  const { bench, ids } = attestedPool(800)
+  for (const id of ids) bench.report('r1', id, [1, 0])
+  expectExact(bench)
+  const midnight = (dayOf(bench.time) + 1) * DAY_MS
+  for (const _ of bench.ranker.prepareAhead(midnight)) {
+    bench.report('r1', 'd7', [0])
+    expect(prepare(bench)).toBeUndefined()
+  }
+  bench.score('d9', 0.99, { valid_until: midnight + 500 })
+  bench.advanceClock(midnight - bench.time)
+  for (const time of [midnight, midnight - 1, midnight])
+    for (const asker of ['admin', 'r1'])
+      expect(bench.ranker.prepare(SKILL, time, bench.context(asker).asker)).toBeUndefined()
+  expectExact(bench)
+  bench.advanceClock(1000)
+  expectExact(bench)
+})
+
+it.each([
+  ['is logged', true],
+  ['gives way to another', false],
+])('stays exact when a policy that was prepared ahead %s', (_name, isLogged) => {
+  const { bench } = attestedPool(800)
+  expectExact(bench)
+  const policy = { ...bench.state.settings.policy, benchmarked_cap: 40 }
+  Array.from(bench.ranker.prepareAhead(bench.time, policy))
+  expectExact(bench)
+  bench.score('d9', 0.99)
+  bench.append({ kind: 'policy', policy: isLogged ? policy : { ...policy, benchmarked_cap: 90 } })
+  expect(slicesOf(bench) > 0).toBe(!isLogged)
+  expectExact(bench)
+  bench.setPolicy({ benchmarked_cap: 400 })
   expectExact(bench)
 })
 

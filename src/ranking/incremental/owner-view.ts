@@ -69,6 +69,15 @@ export class OwnerView {
     return effort
   }
 
+  /** Sorts the index as the first decision would have to, in slices. */
+  *sortForDecisions(): Generator<void> {
+    const { index } = this
+    for (const column of ['optimistic', 'declared'] as const) {
+      yield
+      index.sortedBy(column)
+    }
+  }
+
   choose(query: PickQuery, context: ChoiceContext): Choice {
     const { candidates, decision } = this.#setOut(query, context)
     const { cascade } = context

@@ -93,13 +93,13 @@ export class Pool implements SkillContext, Scoring {
   #shared = new Set<string>()
   #notes: string[] | undefined
 
-  constructor(state: State, skill: string, time: number, insider?: string) {
+  constructor(state: State, skill: string, policy: Policy, time: number, insider?: string) {
     requireSkill(state, skill)
     this.state = state
     this.skill = skill
     this.time = time
     this.insider = insider
-    this.policy = state.settings.policy as Policy
+    this.policy = policy
     this.pinned = this.policy.scales.find((pinned) => pinned.skill === skill)?.benchmark
     this.owners = new Owners(state)
     this.labels = new Labels(state, this.profiles)
@@ -113,8 +113,7 @@ export class Pool implements SkillContext, Scoring {
 
   /** Queues what has changed, or returns false if that is so much that a new pool is needed. */
   notice(time: number): boolean {
-    if (this.state.settings.policy !== this.policy || dayOf(time) !== dayOf(this.time)) return false
-    if (this.state.peerings.revision !== this.#peerings) return false
+    if (dayOf(time) !== dayOf(this.time) || this.state.peerings.revision !== this.#peerings) return false
     this.time = time
     for (const id of this.expiries.passedAt(time)) this.#stale.add(id)
     if (this.#tables.every(({ revision }, place) => revision === this.#revisions[place])) return true

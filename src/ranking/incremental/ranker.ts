@@ -1,6 +1,7 @@
 // Rule 2 over a state that keeps changing. What it keeps between calls never changes an answer.
 import { LRUCache } from 'lru-cache'
 import type { Filters, Frontier, PickQuery, Placing, TrackRecord } from '../../protocol/rankings.ts'
+import type { Policy } from '../../protocol/stored/policy.ts'
 import { DAY_MS, dayOf } from '../../protocol/values.ts'
 import type { Party } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
@@ -14,34 +15,39 @@ import type { Candidate, Choice, ChoiceContext, Leaderboard, RankContext, Ranker
 import { evidenceOn, type Source } from '../rule2/evidence/sources.ts'
 import type { Assessment } from '../rule2/scores/assess.ts'
 import type { OwnerView } from './owner-view.ts'
+import { Periods } from './periods.ts'
 import { cites, type Pool, type Profile } from './pool.ts'
-import { Skills } from './skills.ts'
+import { SLICE } from './skills.ts'
 
-/** The delegates that one slice of `prepare` reads or assesses. */
-const SLICE = 256
 /** Bounded by size, since `max` would allocate all its room at once. */
 const ROWS_KEPT = { maxSize: 4096, sizeCalculation: () => 1 }
 
 export class IncrementalRanker implements Ranker {
   readonly #state: State
-  readonly #skills: Skills
+  readonly #periods: Periods
   /** While one is held, answers share its lineage. */
   readonly #placings = new LRUCache<Assessment, Placing>(ROWS_KEPT)
   readonly #listings = new LRUCache<Assessment, Listing>(ROWS_KEPT)
 
   constructor(state: State) {
     this.#state = state
-    this.#skills = new Skills(state)
+    this.#periods = new Periods(state)
   }
 
-  prepare(skill: string, time: number, asker: Party): Generator<void> | undefined {
-    if (!this.#state.skills.get(skill) || this.#work(skill, time, asker, SLICE)) return undefined
-    return this.#slices(skill, time, asker)
+  prepare(skill: string, time: number, asker: Party): Generator<void, unknown> | undefined {
+    if (!this.#state.skills.get(skill)) return undefined
+    const skills = this.#periods.at(time)
+    return skills.work(skill, time, asker, SLICE) ? undefined : skills.workInSlices(skill, time, asker)
+  }
+
+  /** Does the work that a new day or a new policy will need, while answers go on under the present one. */
+  prepareAhead(time: number, policy?: Policy): Generator<void> {
+    return this.#periods.prepare(time, policy)
   }
 
   /** One question for each view that is kept. */
   get asked(): { skill: string; asker: Party }[] {
-    return this.#skills.asked
+    return this.#periods.asked
   }
 
   rank(asked: Filters, { time, asker, offset, limit }: RankContext): Ranking {
@@ -107,37 +113,16 @@ export class IncrementalRanker implements Ranker {
 
   *#preparedPool(skill: string, time: number): Generator<void, Pool> {
     for (let effort = SLICE; ; effort *= 1.05) {
+      const skills = this.#periods.at(time)
       // Never earlier than the pool's own time, which would turn it back a day after midnight.
-      const { pool } = this.#skills.noticed(skill, Math.max(time, this.#skills.timeOf(skill) ?? time))
+      const { pool } = skills.noticed(skill, Math.max(time, skills.timeOf(skill) ?? time))
       if (pool.work(effort) > 0) return pool
       yield
     }
   }
 
-  /** No rate of writes can starve it: a slice also takes on what has come in since the last, and slices grow. */
-  *#slices(skill: string, time: number, asker: Party): Generator<void> {
-    for (let effort = SLICE, spent = 0, size = this.#state.size; ; spent += effort) {
-      if (spent > 4 * this.#state.evidence(skill).size) [effort, spent] = [2 * effort, 0]
-      const written = this.#state.size - size
-      size += written
-      // At the time last asked about, so that callers on either side of midnight do not undo each other's work.
-      if (this.#work(skill, this.#skills.timeOf(skill) ?? time, asker, effort + 2 * written)) return
-      yield
-    }
-  }
-
   #view(skill: string, time: number, asker: Party): OwnerView {
-    return this.#work(skill, time, asker, Number.POSITIVE_INFINITY) as OwnerView
-  }
-
-  /** The asker's view, if `effort` was enough to bring it up to date. */
-  #work(name: string, time: number, asker: Party, effort: number): OwnerView | undefined {
-    const skill = this.#skills.noticed(name, time)
-    let left = skill.pool.work(effort)
-    if (left <= 0) return undefined
-    const view = this.#skills.viewFor(skill, asker)
-    if (view.pool !== skill.pool) left = view.pool.work(left)
-    return left > 0 && view.work(left) > 0 ? view : undefined
+    return this.#periods.at(time).work(skill, time, asker, Number.POSITIVE_INFINITY) as OwnerView
   }
 }
 

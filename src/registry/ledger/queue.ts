@@ -19,6 +19,8 @@ export interface Write<T> {
   lookUp?: number[]
   /** The ids of the contracts that it may read from the state. */
   contracts?: string[]
+  /** Work to finish before it joins the queue. A preview skips it. */
+  prepare?(): Promise<void>
   /** Its result is kept as JSON for retries. */
   apply(transaction: Transaction): T | Promise<T>
 }

@@ -85,6 +85,7 @@ export async function withRankings<T>(
   const { live, ledger, past } = registry
   const asOf = isPresent(when) ? asOfNow(registry) : await resolveAsOf(registry, asker, when)
   const isLive = asOf.size === live.state.size && dayOf(asOf.time) === dayOf(ledger.now())
+  if (isLive) registry.prepareNextDay(asOf.time)
   const ranked = isLive ? live : await past.stateAt(asker.id, asOf.size, skill)
   for (;;) {
     const warming = ranked.warm(skill, asOf.time, asker)
@@ -97,6 +98,7 @@ export async function withRankings<T>(
 
 /** The live ranker, for a write that will rank when its batch is planned. */
 export async function warmRanker(registry: Registry, skill: string, asker: Party): Promise<Ranker> {
+  registry.prepareNextDay(registry.time)
   const warming = registry.live.warm(skill, registry.time, asker)
   if (warming) await warming
   return registry.live.ranker
