@@ -10,6 +10,6 @@ import { project } from './rule2/evidence/projection.ts'
 export function fold(state: State, logged: Entry): void {
   const entry = entryAsRead(clockCorrections(state), logged, state.size)
   project(state, entry)
-  trackHealth(state, entry)
+  if (state.keepsAlerts) trackHealth(state, entry)
   applyEntry(state, entry)
 }

@@ -69,6 +69,7 @@ export class Draft extends State {
     this.#base = base
     this.size = base.size
     this.at = base.at
+    this.keepsAlerts = base.keepsAlerts
     this.#kept = { size: this.size, at: this.at }
   }
 

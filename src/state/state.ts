@@ -32,6 +32,8 @@ export class State {
   readonly tables = new Map<string, Table<unknown>>()
   /** A replay has every contract. A server's state has none, and its draft has those that the batch's writes name. */
   contracts: Contracts | undefined = new Map()
+  /** Set on a server's own state. No score or decision reads alerts, so audits and `as_of` are spared their cost. */
+  keepsAlerts = false
   // Building a table's name for each read would take 0.1 µs, several times for each entry: about 4% of an audit.
   readonly #bySkill = new Map<string, Map<string, Table<never>>>()
 
@@ -114,9 +116,15 @@ export const skillTableName = (name: string, skill: string): string => `${name}\
 /** The shared tables that a replay of one skill keeps. Its `settings.status_indexes` may be stale, and nothing reads it. */
 const COMMON_TABLES = ['settings', 'parties', 'peerings', 'key-holders', 'skills']
 
+/** A skill's tables that are filled only where `keepsAlerts` is set. */
+export const ALERT_TABLES = { health: 'health', suspects: 'suspects' }
+
+const isForAlerts = (table: string): boolean =>
+  Object.values(ALERT_TABLES).some((name) => table.startsWith(skillTableName(name, '')))
+
 /** Whether a ranking or a verification for `skill` may read this table. */
 export const isReadForSkill = (table: string, skill: string): boolean =>
-  COMMON_TABLES.includes(table) || table.endsWith(`\n${skill}`)
+  COMMON_TABLES.includes(table) || (table.endsWith(`\n${skill}`) && !isForAlerts(table))
 
 /** Whether a replay for one `skill` must skip this entry, since it lacks the tables that the entry changes. */
 export function isAboutOtherSkill(entry: Entry, skill: string | undefined): boolean {

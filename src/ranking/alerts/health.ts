@@ -8,7 +8,7 @@ import { marksReports, resultOf } from '../../state/observations/results.ts'
 import { currentModel, modelKey } from '../../state/parties/models.ts'
 import { ownerOf, sharesOwner } from '../../state/parties/parties.ts'
 import type { Delegate, Party } from '../../state/rows.ts'
-import type { State } from '../../state/state.ts'
+import { ALERT_TABLES, type State } from '../../state/state.ts'
 import type { Table } from '../../state/table.ts'
 import { codeOf, UNAVAILABLE } from '../rule2/evidence/packed-results.ts'
 import { isOutside, reportsBy } from '../rule2/evidence/projection.ts'
@@ -42,10 +42,10 @@ const UNKNOWN: Health = { watches: [], outageDay: 0, open: [], changes: [] }
 type Suspect = readonly [delegateId: string, due: number]
 
 /** By router, soonest first. */
-const suspectsOf = (state: State, skill: string): Table<readonly Suspect[]> => state.skillTable('suspects', skill)
+const suspectsOf = (state: State, skill: string): Table<readonly Suspect[]> => state.skillTable(ALERT_TABLES.suspects, skill)
 
 /** By delegate id. */
-export const healthOf = (state: State, skill: string): Table<Health> => state.skillTable('health', skill)
+export const healthOf = (state: State, skill: string): Table<Health> => state.skillTable(ALERT_TABLES.health, skill)
 
 /** The change that ends an open outage unless another is reported first. Like the flag, it lasts through the next day. */
 export function ageingOut({ open, outageDay }: Health): HealthChange | undefined {

@@ -29,6 +29,7 @@ export async function reread(
   for (let over = correctionOver(corrections, state.size); over; over = correctionOver(corrections, state.size)) {
     state = await loadSnapshot(store, over.first_index, { later: before, isWanted })
   }
+  state.keepsAlerts = before.keepsAlerts
   for await (const leaves of leavesOf(store, state.size, before.size)) {
     for (const leaf of leaves) {
       const earlier = parseLeaf(leaf)

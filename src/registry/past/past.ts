@@ -33,6 +33,7 @@ export async function loadState(
   onError: (error: unknown) => void,
 ): Promise<State> {
   const state = await loadSnapshot(store, size)
+  state.keepsAlerts = true
   if (size === 0) return state
   const rule = await ruleFor(store, state)
   // The genesis says which rule is in force.
