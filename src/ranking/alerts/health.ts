@@ -42,7 +42,8 @@ const UNKNOWN: Health = { watches: [], outageDay: 0, open: [], changes: [] }
 type Suspect = readonly [delegateId: string, due: number]
 
 /** By router, soonest first. */
-const suspectsOf = (state: State, skill: string): Table<readonly Suspect[]> => state.skillTable(ALERT_TABLES.suspects, skill)
+const suspectsOf = (state: State, skill: string): Table<readonly Suspect[]> =>
+  state.skillTable(ALERT_TABLES.suspects, skill)
 
 /** By delegate id. */
 export const healthOf = (state: State, skill: string): Table<Health> => state.skillTable(ALERT_TABLES.health, skill)
