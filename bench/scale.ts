@@ -2,6 +2,7 @@
 import { readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { createClient } from '../src/client/client.ts'
 import type { Baselines } from './baselines.ts'
 import { histories, observationBatches, topTen, variedRankings, whileObserving } from './core.ts'
 import { httpRequest, runLoad } from './load.ts'
@@ -18,6 +19,8 @@ import {
   sendAll,
   variedQuery,
 } from './workload.ts'
+
+const NEAR_MIDNIGHT = new URL('./near-midnight.js', import.meta.url)
 
 async function filled(delegates: number, skills: number): Promise<{ server: Vouchlog; keys: Keys; pool: Pool }> {
   const server = await startVouchlog()
@@ -84,6 +87,7 @@ export async function scale({ write, read }: Baselines, skills: number): Promise
   const { log_size } = await full.server.admin.health()
 
   await besideRouting('No other work, as routing begins from cold', full, () => timed(() => sleep(10_000)))
+  await besideRouting('No other work', full, () => timed(() => sleep(10_000)))
   await besideRouting(
     'The slowest of 8 `as_of` rankings',
     full,
@@ -105,9 +109,15 @@ export async function scale({ write, read }: Baselines, skills: number): Promise
   const data = join(full.server.home, 'data')
   reportAmount('On disk', readdirSync(data).reduce((sum, name) => sum + statSync(join(data, name)).size, 0) / 1e9, 'GB')
   const restart = await timed(async () => {
-    full.server = await startVouchlog(full.server.home)
+    full.server = await startVouchlog(full.server.home, { NODE_OPTIONS: `--import ${NEAR_MIDNIGHT}` })
     await full.server.admin.rank({ skill: pool.skill })
   })
   reportAmount('From a restart to the first ranking', restart, 's', 5)
+
+  for (const apiKey of keys.routers) await createClient({ url: full.server.url, apiKey }).decide({ skill: pool.skill })
+  await besideRouting('A change of policy', full, () => timed(() => full.server.admin.setPolicy({ half_life_days: 60 })))
+  full.server.signal('SIGUSR2')
+  await besideRouting('The last minute of a day, and the first seconds of the next', full, () => timed(() => sleep(70_000)))
+  reportAmount('Most resident memory during these two', full.server.peakMemory(), 'MB')
   await full.server.stop()
 }

@@ -20,6 +20,7 @@ export const newFolder = (): string => mkdtempSync(join(scratch, 'run-'))
 
 export interface Process {
   url: string
+  signal(name: NodeJS.Signals): void
   /** The most memory that it has had resident, in MB. */
   peakMemory(): number
   /** The processor time that it has used, in seconds. */
@@ -44,6 +45,7 @@ export async function startProcess(args: string[], env: Record<string, string> =
   })
   return {
     url,
+    signal: (name) => child.kill(name),
     peakMemory: () => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))?.[1]) / 1024,
     cpuTime() {
       const [user, system] = readFileSync(`/proc/${child.pid}/stat`, 'utf8').split(' ').slice(13, 15)
