@@ -43,7 +43,11 @@ test('a candidate is paired with the live version, and changes neither its card 
     sources: [{ benchmark: 'bench', new: { source: 'lab', runs: { count: 2, low: 0.55, high: 0.75 } } }],
     notes: [],
   })
-  const totals = { lost: { count: 9, tasks: null }, gained: { count: 1, tasks: null } }
+  const totals = {
+    lost: { count: 9, tasks: null },
+    gained: { count: 1, tasks: null },
+    missing: { count: 0, tasks: null },
+  }
   expect(await router.compare(query)).toEqual({ ...comparison, ...totals })
   expect(await lab.compare({ ...code, old: 'a@v@2', new: 'a@v1' })).toMatchObject({
     verdict: 'better',
@@ -183,6 +187,50 @@ test('a partial run is paired with a run of the whole benchmark', async () => {
   await lab.attest(run('b', WORSE.slice(0, 20), { benchmark: 'bench (partial, 20 tasks)' }))
   for (const benchmark of [undefined, 'bench'])
     expect(await lab.compare({ ...AB, benchmark })).toMatchObject({ verdict: 'worse', paired: true, tasks: 20 })
+})
+
+test('a version that leaves out the tasks that it failed does not pass, unless they are too few to matter', async () => {
+  const { admin, router, write, run: command } = await scene(session)
+  const importRun = (version, from) => {
+    const rows = Array.from({ length: 400 }, (_, at) => `a,t${at},${Number(at < 300)}`).slice(from)
+    write('run.csv', ['agent,task,score', ...rows].join('\n'))
+    return command(`import run.csv --issuer lab --skill code --benchmark bench --model-version ${version}`)
+  }
+  await importRun('v1', 0)
+  await importRun('v2', 12)
+  await importRun('v3', 2)
+  const held = await command('compare a a@v2 --skill code')
+  expect(held.code).toBe(3)
+  expect(held.stdout).toMatch(/MISSING .*\nt0 +1.000 +-[\s\S]*lacks 12 tasks[\s\S]*--shared-only/)
+  expect((await command('compare a a@v2 --skill code --shared-only')).code).toBe(0)
+  expect((await command('compare a a@v3 --skill code')).code).toBe(0)
+  const query = { ...code, old: 'a', new: 'a@v2' }
+  const comparison = await admin.compare(query)
+  expect(comparison).toMatchObject({ verdict: 'cannot_tell', difference: 0, tasks: 388, more_tasks: 12 })
+  expect(await router.compare(query)).toMatchObject({ low: comparison.low, missing: { count: 12, tasks: null } })
+})
+
+test('missing tasks also hold up a comparison of means, of observations, or of several benchmarks', async () => {
+  const { lab, router, issuer } = await scene()
+  const verdicts = async (query) => {
+    const answers = [false, true].map((shared_only) => lab.compare({ ...AB, margin: 0.1, ...query, shared_only }))
+    return (await Promise.all(answers)).map(({ verdict, missing }) => `${verdict} ${missing.count}`)
+  }
+  const report = (delegate_id, scores) => router.observe({ observations: resultsOf(scores, { ...code, delegate_id }) })
+  await report('a', '1'.repeat(60))
+  await report('b', '1'.repeat(50))
+  expect(await verdicts({ reporter: 'router' })).toEqual(['cannot_tell 10', 'no_worse 10'])
+
+  await lab.attest(claim('a', 0.8, { benchmark: 'means' }))
+  await lab.attest(claim('b', 1, { benchmark: 'means', sample_size: 300 }))
+  expect(await verdicts({ benchmark: 'means' })).toEqual(['cannot_tell 200', 'better 200'])
+
+  for (const id of ['a', 'b']) await lab.attest(run(id, GOOD))
+  await (await issuer('rival')).attest(run('a', GOOD, { benchmark: 'theirs' }))
+  expect(await verdicts({})).toEqual(['no_worse 0', 'no_worse 0'])
+  await lab.attest(run('a', GOOD, { benchmark: 'hard' }))
+  expect(await verdicts({})).toEqual(['cannot_tell 40', 'no_worse 40'])
+  expect(await verdicts({ benchmark: 'bench' })).toEqual(['no_worse 0', 'no_worse 0'])
 })
 
 test('a long name in a note does not let the next one out of its code span', async () => {

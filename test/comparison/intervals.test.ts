@@ -61,7 +61,7 @@ test('equal means are called worse at most 5% of the time, whatever their sizes'
     for (const rate of [0.03, 0.2, 0.5, 0.9, 0.99]) {
       const isWorse = (old, made) => {
         const sides = { old: { score: old / olds, tasks: olds }, new: { score: made / news, tasks: news } }
-        return unpairedInterval([{ ...sides, weight: 1 }])(1).high < 0
+        return unpairedInterval([sides])(1).high < 0
       }
       const chances = binomial(news, rate)
       const worse = binomial(olds, rate).map((a, old) => a * sum(chances.filter((_, made) => isWorse(old, made))))

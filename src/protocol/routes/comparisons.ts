@@ -38,7 +38,7 @@ export const Comparison = z.object({
   skill: Id,
   verdict: Verdict,
   difference: Difference.describe('New minus old'),
-  low: Difference.describe("The low end of the difference's 90% interval"),
+  low: Difference.describe("The low end of the difference's 90% interval. It allows for 0 on each missing task"),
   high: Difference,
   margin: Score,
   tasks: Count.describe('The shared tasks or, without pairing, those of the side that has fewer'),
@@ -49,6 +49,15 @@ export const Comparison = z.object({
   new: Side,
   lost: Changes.nullable().describe('The tasks on which the new one scored lower. Null without pairing'),
   gained: Changes.nullable(),
+  missing: z.object({
+    count: Count.describe('How many tasks the old one has a result for, and the new one lacks'),
+    tasks: z
+      .array(z.object({ task_id: Id, benchmark: Id.optional(), old: Score }))
+      .nullable()
+      .describe(
+        'Those of the paired benchmarks, up to `limit`. Null without pairing, or if the caller may not read them',
+      ),
+  }),
   sources: z
     .array(z.object({ benchmark: Id.nullable(), tasks: Count, old: Origin, new: Origin }))
     .describe('What was compared: one item for each benchmark, or one for the reporter'),
@@ -76,12 +85,13 @@ export const comparisonRoutes = {
       benchmark: Id.optional().describe('Use only attestations on this benchmark'),
       issuer: Id.optional().describe("Use only this issuer's attestations"),
       reporter: Id.optional().describe("Use this reporter's observations"),
+      shared_only: z.boolean().optional().describe('Leave out the tasks that the new one lacks'),
       limit: z
         .int()
         .min(0)
         .max(TASK_RESULT_LIMITS.tasks)
         .optional()
-        .describe('How many lost tasks to list, and how many gained. 1,000 unless given'),
+        .describe('How many lost, gained and missing tasks to list, of each. 1,000 unless given'),
     }),
     reply: Comparison,
   },

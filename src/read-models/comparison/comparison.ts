@@ -5,37 +5,11 @@ import { plural } from '../../protocol/text/words.ts'
 import { compareText, sumOf } from '../../ranking/collections.ts'
 import { median } from '../median.ts'
 import { type IntervalAt, type Mean, pairedInterval, tasksToTell, unpairedInterval, verdictOf } from './intervals.ts'
+import { changeIn, isPaired, type Match, rounded, type Sides, tasksIn } from './matches.ts'
+import { countMissing, lowIfFailed } from './missing.ts'
 
-export type Sides<T> = { old: T; new: T }
 type Side = keyof Sides<unknown>
 type Usage = 'cost_usd' | 'latency_ms'
-
-/** One side's attestation, or its reports from one reporter. */
-export interface Run extends Mean, Pick<TaskResult, Usage> {
-  origin: Omit<Comparison['sources'][number]['old'], 'score'>
-}
-
-/** Both sides' runs on one benchmark, or for one reporter. */
-export interface Match extends Sides<Run> {
-  benchmark?: string
-  /** Their results on the tasks that they share. Empty if only their means compare. */
-  pairs: Sides<TaskResult>[]
-  /** The two did different work, whose difficulty is unknown, so that their means rule nothing out. */
-  isUnrelated?: boolean
-  /** Whether the reader may see those tasks. */
-  isListable: boolean
-  notes: string[]
-}
-
-export const isPaired = ({ pairs }: Match): boolean => pairs.length > 0
-
-export function pairUp(results: Sides<readonly TaskResult[]>): Sides<TaskResult>[] {
-  const byTask = new Map(results.old.map((result) => [result.task_id, result]))
-  return results.new.flatMap((result) => {
-    const old = byTask.get(result.task_id)
-    return old ? { old, new: result } : []
-  })
-}
 
 /** The mean of costs and the median of latencies, as an attestation states them. */
 export function usageOf(results: readonly TaskResult[], name: Usage): number | undefined {
@@ -43,12 +17,6 @@ export function usageOf(results: readonly TaskResult[], name: Usage): number | u
   if (name === 'latency_ms') return median(amounts)
   return amounts.length > 0 ? sumOf(amounts, (amount) => amount) / amounts.length : undefined
 }
-
-/** Averaging the same runs in another order can change a task's last bits, which is no change. */
-const rounded = (value: number): number => Math.round(value * 1e9) / 1e9 + 0
-const changeIn = (pair: Sides<{ score: number }>): number => rounded(pair.new.score - pair.old.score)
-
-const tasksIn = (match: Match): number => match.pairs.length || Math.min(match.old.tasks, match.new.tasks)
 
 const scoreIn = (match: Match, side: Side): number =>
   isPaired(match) ? sumOf(match.pairs, (pair) => pair[side].score) / match.pairs.length : match[side].score
@@ -79,35 +47,55 @@ function changesIn(matches: Match[], sign: 1 | -1, limit: number): NonNullable<C
   return { count: changes.length, tasks }
 }
 
-/** A version that crashed on its hardest tasks, and left no result for them, would otherwise pass unremarked. */
-function unsharedNote(matches: Match[]): string[] {
-  const only = (side: Side): number => sumOf(matches, (match) => Math.max(0, match[side].tasks - match.pairs.length))
-  const parts = (['old', 'new'] as const)
-    .filter((side) => only(side) > 0)
-    .map((side) => `${plural(only(side), 'task')} that only the ${side} one has`)
-  return parts.length > 0 ? [`The comparison leaves out ${parts.join(', and ')}.`] : []
+function missingTasks(matches: Match[], limit: number): Comparison['missing']['tasks'] {
+  if (!matches.every((match) => match.isListable && isPaired(match))) return null
+  return matches
+    .flatMap(({ benchmark, missing }) => missing.map(({ task_id, score }) => ({ task_id, benchmark, old: score })))
+    .sort((a, b) => b.old - a.old || compareText(a.task_id, b.task_id))
+    .slice(0, limit)
 }
 
-function intervalOf(matches: Match[], tasks: number): IntervalAt {
+function unsharedNotes(matches: Match[], missing: number, sharedOnly: boolean): string[] {
+  const added = sumOf(matches.filter(isPaired), (match) => match.new.tasks - match.pairs.length)
+  const treatment = sharedOnly ? 'leaves them out, as asked' : 'allows for a score of 0 on each'
+  return [
+    missing > 0 && `The new one lacks ${plural(missing, 'task')} that the old one has. The interval ${treatment}.`,
+    added > 0 && `The comparison leaves out ${plural(added, 'task')} that only the new one has.`,
+  ].filter((note) => note !== false)
+}
+
+function intervalOf(matches: Match[]): IntervalAt {
   if (matches.every(isPaired)) return pairedInterval(matches.flatMap(({ pairs }) => pairs.map(changeIn)))
-  const ofMeans = unpairedInterval(matches.map((match) => ({ ...match, weight: tasksIn(match) / tasks })))
+  const ofMeans = unpairedInterval(matches)
   return matches.some(({ isUnrelated }) => isUnrelated) ? () => ({ ...ofMeans(1), low: -1, high: 1 }) : ofMeans
 }
 
 type Names = Pick<Comparison['old'], 'delegate_id' | 'model_version'>
 
-/** The matches are all paired, or none is. */
+interface Settings {
+  margin: number
+  limit: number
+  sharedOnly: boolean
+}
+
+/** The matches are all paired, or none is. `skipped` is the old side's runs on benchmarks that the new did not take. */
 export function compareMatches(
   matches: Match[],
+  skipped: Mean[],
   names: Sides<Names>,
-  { margin, limit }: { margin: number; limit: number },
+  { margin, limit, sharedOnly }: Settings,
 ): Omit<Comparison, 'skill' | 'basis'> {
   const paired = matches.every(isPaired)
   const tasks = sumOf(matches, tasksIn)
-  const intervalAt = intervalOf(matches, tasks)
+  const missing = countMissing(matches, skipped)
+  const intervalAt = intervalOf(matches)
   const { difference, low, high } = intervalAt(1)
-  const interval = { difference: rounded(difference), low: rounded(low), high: rounded(high) }
+  const shared = { difference: rounded(difference), low: rounded(low), high: rounded(high) }
+  const lowest = missing > 0 && !sharedOnly ? Math.min(low, lowIfFailed(matches, skipped)) : low
+  const interval = { ...shared, low: rounded(lowest) }
   const verdict = verdictOf(interval, margin)
+  const moreTasks = (): number | null =>
+    verdictOf(shared, margin) === 'cannot_tell' ? tasksToTell(intervalAt, tasks, margin) : missing
   const describe = (side: Side): Comparison['old'] => ({
     ...names[side],
     score: rounded(sumOf(matches, (match) => tasksIn(match) * scoreIn(match, side)) / tasks),
@@ -121,17 +109,18 @@ export function compareMatches(
     margin,
     tasks,
     paired,
-    more_tasks: verdict === 'cannot_tell' ? tasksToTell(intervalAt, tasks, margin) : null,
+    more_tasks: verdict === 'cannot_tell' ? moreTasks() : null,
     old: describe('old'),
     new: describe('new'),
     lost: paired ? changesIn(matches, -1, limit) : null,
     gained: paired ? changesIn(matches, 1, limit) : null,
+    missing: { count: missing, tasks: missingTasks(matches, limit) },
     sources: matches.map((match) => ({
       benchmark: match.benchmark ?? null,
       tasks: tasksIn(match),
       old: { ...match.old.origin, score: rounded(scoreIn(match, 'old')) },
       new: { ...match.new.origin, score: rounded(scoreIn(match, 'new')) },
     })),
-    notes: [...new Set(matches.flatMap(({ notes }) => notes)), ...(paired ? unsharedNote(matches) : [])],
+    notes: [...new Set(matches.flatMap(({ notes }) => notes)), ...unsharedNotes(matches, missing, sharedOnly)],
   }
 }

@@ -16,7 +16,7 @@ export interface Interval {
 /** The interval if there were `times` as many tasks, with the same results. */
 export type IntervalAt = (times: number) => Interval
 
-type Tally = (readonly [value: number, count: number])[]
+export type Tally = (readonly [value: number, count: number])[]
 
 /**
  * The 5% quantile of the values' mean under Dirichlet weights, by Barndorff-Nielsen's saddlepoint approximation r*.
@@ -47,12 +47,16 @@ function tallyOf(values: readonly number[], largest: number): Tally {
 /**
  * Gaffke's bounds: each end is a quantile of the Bayesian bootstrap, with one more task that went badly for that end.
  * On passes and failures the interval leaves out 0 just when McNemar's exact test is significant.
+ * `counted` is further differences, each with the number of tasks that have it.
  */
-export function pairedInterval(differences: readonly number[]): IntervalAt {
-  const difference = sumOf(differences, (value) => value) / differences.length
-  const largest = differences.reduce((most, value) => Math.max(most, Math.abs(value)), 0)
-  const changed = sumOf(differences, (value) => Number(value !== 0))
-  const tally = tallyOf(differences, largest)
+export function pairedInterval(differences: readonly number[], counted: Tally = []): IntervalAt {
+  const more = counted.filter(([, count]) => count > 0)
+  const largest = differences
+    .concat(more.map(([value]) => value))
+    .reduce((most, value) => Math.max(most, Math.abs(value)), 0)
+  const tally = [...tallyOf(differences, largest), ...more]
+  const difference = sumOf(tally, ([value, count]) => value * count) / sumOf(tally, ([, count]) => count)
+  const changed = sumOf(differences, (value) => Number(value !== 0)) + sumOf(more, ([value, count]) => value && count)
   return (times) => {
     // The added task changes by as much as any did. A few small changes do not show that there are no large ones.
     const worst = -Math.max(largest, 1 / (times * changed + 1))
@@ -74,8 +78,11 @@ function reachBelow(score: number, tasks: number): number {
   return score - (tasks * rate + (Z * Z) / 2 - spread) / (tasks + Z * Z)
 }
 
-/** Newcombe's interval, for a weighted mean of differences between independent means. The weights add up to 1. */
-export function unpairedInterval(parts: readonly { old: Mean; new: Mean; weight: number }[]): IntervalAt {
+/** Newcombe's interval, for differences between independent means. Each weighs as much as its smaller side. */
+export function unpairedInterval(means: readonly { old: Mean; new: Mean }[]): IntervalAt {
+  const sizeOf = (part: (typeof means)[number]): number => Math.min(part.old.tasks, part.new.tasks)
+  const total = sumOf(means, sizeOf)
+  const parts = means.map((part) => ({ ...part, weight: sizeOf(part) / total }))
   const difference = sumOf(parts, (part) => part.weight * (part.new.score - part.old.score))
   return (times) => {
     const reach = (falling: 'old' | 'new', rising: 'old' | 'new'): number =>

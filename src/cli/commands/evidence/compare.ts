@@ -9,6 +9,7 @@ import { show } from '../../output.ts'
 interface Options extends JsonOption {
   format: 'text' | 'markdown'
   limit?: number
+  sharedOnly?: boolean
 }
 
 /** 1 is any other error, so a script can tell a worse version from a registry that is down. */
@@ -20,7 +21,7 @@ async function compare(old: string, candidate: string, { format, ...options }: O
   const query = { ...fieldsOf<Input<'compare'>>(options), old, new: candidate, limit }
   const comparison = await (await connect()).compare(query)
   const { MARKDOWN, reportOn, TEXT } = await import('./comparison-report.ts')
-  show(options, comparison, () => reportOn(comparison, format === 'markdown' ? MARKDOWN : TEXT))
+  show(options, comparison, () => reportOn(comparison, format === 'markdown' ? MARKDOWN : TEXT, options.sharedOnly))
   process.exitCode = EXIT_CODES[comparison.verdict]
 }
 
@@ -32,12 +33,13 @@ export function addCompareCommand(program: Command): void {
   ])
     .requiredOption('--skill <skill>', 'the skill to compare them in')
     .option('--margin <score>', 'the fall in score that still counts as no worse (default: 0.02)', asNumber)
+    .option('--shared-only', 'leave out the tasks that the new side lacks, which may otherwise keep it from passing')
     .option('--benchmark <name>', 'use only attestations on this benchmark')
     .option('--issuer <id>', "use only this issuer's attestations")
     .option('--reporter <id>', "use this reporter's observations")
     .option(
       '--limit <n>',
-      'how many lost and gained tasks to list; 0 for none (default: 20, or 1000 in JSON)',
+      'how many lost, gained and missing tasks to list; 0 for none (default: 20, or 1000 in JSON)',
       asNumber,
     )
     .addOption(

@@ -72,12 +72,17 @@ function sourceLines({ basis, sources }: Comparison, style: Style): Lines {
   return style.table(['Benchmark', 'Issuer', 'Tasks', 'Old', 'New', 'Old runs', 'New runs'], rows)
 }
 
-function changeLines(title: string, changes: Comparison['lost'], hasSeveralBenchmarks: boolean, style: Style): Lines {
+function taskLines(
+  title: string,
+  changes: Comparison['missing'] | Comparison['lost'],
+  hasSeveralBenchmarks: boolean,
+  style: Style,
+): Lines {
   if (!changes?.tasks?.length) return []
   const rows = changes.tasks.map((task) => [
     style.name(hasSeveralBenchmarks && task.benchmark ? `${task.benchmark}: ${task.task_id}` : task.task_id),
     asScore(task.old),
-    asScore(task.new),
+    'new' in task ? asScore(task.new) : undefined,
   ])
   const unlisted = changes.count - rows.length
   return [
@@ -87,12 +92,14 @@ function changeLines(title: string, changes: Comparison['lost'], hasSeveralBench
   ]
 }
 
-export function reportOn(comparison: Comparison, style: Style): Lines {
-  const { verdict, skill, lost, gained, sources } = comparison
+export function reportOn(comparison: Comparison, style: Style, sharedOnly = false): Lines {
+  const { verdict, skill, lost, gained, missing, sources } = comparison
   const [old, made] = [comparison.old, comparison.new].map((side) =>
     style.name(`${side.delegate_id}@${side.model_version}`),
   )
-  const notes = notesOn(comparison)
+  const mayBeHeldUp = verdict === 'cannot_tell' && missing.count > 0 && !sharedOnly
+  const advice = 'Run the missing tasks or, if they were left out on purpose, pass --shared-only.'
+  const notes = [...notesOn(comparison), ...(mayBeHeldUp ? [advice] : [])]
   return [
     style.heading(`${verdict}: ${made} ${RELATIONS[verdict]} ${old} in ${style.name(skill)}`),
     '',
@@ -102,8 +109,9 @@ export function reportOn(comparison: Comparison, style: Style): Lines {
     style.table(['', 'Old', 'New', 'Change'], figureRows(comparison)),
     '',
     sourceLines(comparison, style),
-    changeLines('Lost', lost, sources.length > 1, style),
-    changeLines('Gained', gained, sources.length > 1, style),
+    taskLines('Lost', lost, sources.length > 1, style),
+    taskLines('Gained', gained, sources.length > 1, style),
+    taskLines('Missing', missing, sources.length > 1, style),
     notes.length > 0 && ['', notes.map(style.note)],
   ]
 }

@@ -4,7 +4,14 @@ import { wholeOf } from '../../../protocol/partial-runs.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
 import type { TaskResult } from '../../../protocol/stored/task-results.ts'
 import { compareText, groupBy, remembered, sumOf } from '../../../ranking/collections.ts'
-import { type Match, pairUp, type Run, type Sides } from '../../../read-models/comparison/comparison.ts'
+import {
+  type Match,
+  type Pairing,
+  pairUp,
+  type Run,
+  type Sides,
+  UNPAIRED,
+} from '../../../read-models/comparison/matches.ts'
 import {
   compareAge,
   countingAttestations,
@@ -116,17 +123,30 @@ export function attestedAlone(
   return best && { run: runOf(call, best, version), benchmark: best.benchmark }
 }
 
+/** By benchmark, the old side's latest whole run where the issuers that measured the new side did not measure it. */
+export function skippedRuns(call: Call, old: Version, query: Query, matches: Match[]): Map<string, Run> {
+  const issuers = new Set(matches.map((match) => match.new.origin.source))
+  const taken = new Set(matches.map(({ benchmark }) => benchmark))
+  const skipped = new Map<string, Run>()
+  for (const attestation of attestationsOf(call, old, query)) {
+    const { benchmark, issuer } = attestation
+    if (benchmark === wholeOf(benchmark) && issuers.has(issuer) && !taken.has(benchmark))
+      remembered(skipped, benchmark, () => runOf(call, attestation, old))
+  }
+  return skipped
+}
+
 async function matchAmong(call: Call, candidates: Candidate[], versions: Sides<Version>): Promise<Match> {
   const { store } = call.registry
   const read = new Map<Attestation, Promise<TaskResult[] | undefined>>()
   const resultsOf = async (attestation: Attestation): Promise<TaskResult[]> =>
     (await remembered(read, attestation, () => readTaskResults(store, attestation))) ?? []
-  const pairsOf = async (candidate: Candidate): Promise<Match['pairs']> =>
+  const pairingOf = async (candidate: Candidate): Promise<Pairing> =>
     pairUp({ old: await resultsOf(candidate.old), new: await resultsOf(candidate.new) })
 
   const shared = new Map<Candidate, number>()
   for (const candidate of candidates.filter((one) => mayPair(call, one))) {
-    const { length } = await pairsOf(candidate)
+    const { length } = (await pairingOf(candidate)).pairs
     if (length > 0) shared.set(candidate, length)
     await yieldToEventLoop()
   }
@@ -136,19 +156,17 @@ async function matchAmong(call: Call, candidates: Candidate[], versions: Sides<V
       ? bestOf([...shared.keys()], (candidate) => shared.get(candidate) as number)
       : bestOf(onOneSet.length > 0 ? onOneSet : candidates, (one) => Math.min(one.old.sample_size, one.new.sample_size))
 
-  const pairs = shared.size > 0 ? await pairsOf(best) : []
+  const pairing = shared.size > 0 ? await pairingOf(best) : UNPAIRED
   const notes = [
-    pairs.length === 0 && `Only means are compared, because ${whyUnpaired(call, best)}.`,
-    pairs.length === 0 &&
-      setsDiffer(best) &&
-      'The means are on different sets of tasks, which may not be equally hard.',
+    shared.size === 0 && `Only means are compared, because ${whyUnpaired(call, best)}.`,
+    shared.size === 0 && setsDiffer(best) && 'The means are on different sets of tasks, which may not be equally hard.',
     !hasOneIssuer(best) && 'The two were measured by different issuers, whose methods may differ.',
   ].filter((note) => note !== false)
   return {
     benchmark: best.new.benchmark && wholeOf(best.new.benchmark),
     old: runOf(call, best.old, versions.old),
     new: runOf(call, best.new, versions.new),
-    pairs,
+    ...pairing,
     isListable: isListable(call, best),
     notes,
   }

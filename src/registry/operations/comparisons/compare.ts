@@ -2,19 +2,14 @@
 import { fail, quote } from '../../../protocol/errors.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
 import { plural } from '../../../protocol/text/words.ts'
-import {
-  compareMatches,
-  isPaired,
-  type Match,
-  type Run,
-  type Sides,
-} from '../../../read-models/comparison/comparison.ts'
+import { compareMatches } from '../../../read-models/comparison/comparison.ts'
+import { isPaired, type Match, type Run, type Sides, UNPAIRED } from '../../../read-models/comparison/matches.ts'
 import { namesOf } from '../../../state/parties/models.ts'
 import { requireIssuer } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
 import { requireHistory } from '../../access/access.ts'
 import type { Call, Handler } from '../../call.ts'
-import { attestedAlone, attestedMatches } from './attested.ts'
+import { attestedAlone, attestedMatches, skippedRuns } from './attested.ts'
 import { observedAlone, observedMatches } from './observed.ts'
 import { measuredModels, resolveVersion, type Version } from './versions.ts'
 
@@ -62,12 +57,19 @@ async function unrelatedMatch(call: Call, versions: Sides<Version>, query: Query
     `Only means are compared, because the two have no benchmark or reporter in common: the old is on ${old.work}, and the new on ${made.work}.`,
     'Either may be the harder work, so the means cannot tell. Run both on one benchmark, under one name.',
   ]
-  return { old: old.run, new: made.run, pairs: [], isUnrelated: true, isListable: false, notes }
+  return { old: old.run, new: made.run, ...UNPAIRED, isUnrelated: true, isListable: false, notes }
 }
 
 export const compare: Handler<'compare'> = async (call, query) => {
   const { state } = call.registry
-  const { skill, issuer, reporter, margin = DEFAULT_MARGIN, limit = DEFAULT_LIMIT } = query
+  const {
+    skill,
+    issuer,
+    reporter,
+    margin = DEFAULT_MARGIN,
+    limit = DEFAULT_LIMIT,
+    shared_only: sharedOnly = false,
+  } = query
   const onlyAttested = isOnlyAttested(query)
   if (onlyAttested && reporter !== undefined) fail('INVALID_REQUEST', 'give a reporter, or else a benchmark or issuer')
   requireSkill(state, skill)
@@ -84,11 +86,18 @@ export const compare: Handler<'compare'> = async (call, query) => {
   ) ?? [await unrelatedMatch(call, versions, query)]
 
   const names = ({ delegate, model_version }: Version) => ({ delegate_id: delegate.id, model_version })
-  const comparison = compareMatches(matches, { old: names(versions.old), new: names(versions.new) }, { margin, limit })
+  const basis = matches[0]?.new.origin.attestation_id ? 'attestations' : 'observations'
+  const skipped = skippedRuns(call, versions.old, query, basis === 'attestations' ? attested : [])
+  const sides = { old: names(versions.old), new: names(versions.new) }
+  const comparison = compareMatches(matches, [...skipped.values()], sides, { margin, limit, sharedOnly })
+  if (skipped.size > 0) {
+    const benchmarks = `${plural(skipped.size, 'benchmark')} (${listed([...skipped.keys()])})`
+    comparison.notes.push(`The missing tasks include the whole of ${benchmarks}.`)
+  }
   const leftOut = attested.filter((match) => !matches.includes(match)).map((match) => match.benchmark ?? '')
   if (leftOut.length > 0) {
     const benchmarks = `${plural(leftOut.length, 'benchmark')} on which only means compare (${listed(leftOut)})`
     comparison.notes.push(`The comparison leaves out ${benchmarks}. Name one to compare on it.`)
   }
-  return { skill, basis: matches[0]?.new.origin.attestation_id ? 'attestations' : 'observations', ...comparison }
+  return { skill, basis, ...comparison }
 }

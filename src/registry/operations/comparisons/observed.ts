@@ -3,7 +3,8 @@ import type { Input } from '../../../protocol/routes/index.ts'
 import { TASK_RESULT_LIMITS, type TaskResult } from '../../../protocol/stored/task-results.ts'
 import { compareText } from '../../../ranking/collections.ts'
 import { recordsOf } from '../../../ranking/rule2/evidence/projection.ts'
-import { type Match, pairUp, type Run, type Sides, usageOf } from '../../../read-models/comparison/comparison.ts'
+import { usageOf } from '../../../read-models/comparison/comparison.ts'
+import { type Match, pairUp, type Run, type Sides, UNPAIRED } from '../../../read-models/comparison/matches.ts'
 import { ObservationSums } from '../../../read-models/observation-sums.ts'
 import { clockCorrections } from '../../../state/log-time.ts'
 import { isReport } from '../../../state/observations/logged.ts'
@@ -94,12 +95,12 @@ export async function observedMatches(call: Call, versions: Sides<Version>, quer
   const old = reporter && (await reportedBy(call, reporter.id, query.skill, versions.old))
   const made = reporter && old && (await reportedBy(call, reporter.id, query.skill, versions.new))
   if (!old || !made) return []
-  const shared = pairUp({ old: old.results, new: made.results })
-  const isEnough = shared.length >= Math.min(ENOUGH_PAIRS, old.results.length / 2, made.results.length / 2)
+  const pairing = pairUp({ old: old.results, new: made.results })
+  const isEnough = pairing.pairs.length >= Math.min(ENOUGH_PAIRS, old.results.length / 2, made.results.length / 2)
   const notes = [
     !isEnough &&
       'Only means are compared, because the two were given different tasks, which may not have been equally hard.',
     (old.isCutShort || made.isCutShort) && `Only each delegate's latest ${MOST_REPORTS} reports were read.`,
   ].filter((note) => note !== false)
-  return [{ old: old.run, new: made.run, pairs: isEnough ? shared : [], isListable: true, notes }]
+  return [{ old: old.run, new: made.run, ...(isEnough ? pairing : UNPAIRED), isListable: true, notes }]
 }
