@@ -6,6 +6,7 @@ import { disk } from './disk.ts'
 import { events } from './events.ts'
 import { following } from './following.ts'
 import { hosts } from './hosts.ts'
+import { importing } from './importing.ts'
 import { library } from './library.ts'
 import { proxy } from './proxy.ts'
 import { heading } from './report.ts'
@@ -21,6 +22,7 @@ const PARTS: Record<string, (baselines: Baselines) => Promise<void>> = {
   events,
   audit,
   tools,
+  importing,
   library,
   proxy,
   following,
