@@ -1,34 +1,20 @@
 // Turns benchmark result files into claims: find and decode them (files/), read each format (formats/), and merge
 // the measurements (claims/). Every file is read whole before any claim is returned. publish/ sends the claims.
-import { basename } from 'node:path'
 import { LdpError } from '../protocol/errors.ts'
-import { groupBy } from '../ranking/collections.ts'
 import { type ImportedClaim, toClaims } from './claims/build.ts'
 import { reconcile } from './claims/reconcile.ts'
 import { isEmptyRefusal, printablePath, refuse } from './errors.ts'
-import { type FoundFile, findFiles } from './files/find.ts'
+import { findFiles } from './files/find.ts'
 import { openSource } from './files/source.ts'
 import { readSource } from './formats/detect.ts'
 import type { FileReport } from './formats/junit/report.ts'
-import { runTimestampOf } from './formats/lm-eval/run.ts'
+import { withSamples } from './formats/lm-eval/files.ts'
 import type { FileMeasurement } from './formats/reader.ts'
 import { Selection } from './options/selection.ts'
 import { type ImportOptions, settingsOf } from './options/settings.ts'
 
 export type { ImportedClaim } from './claims/build.ts'
 export type { ImportOptions } from './options/settings.ts'
-
-/** lm-evaluation-harness's results file gives a run's figures. Its samples files, which may be partial, go with it. */
-function withSamples(files: FoundFile[]): (FoundFile & { samples?: string[] })[] {
-  const stampOf = ({ path }: FoundFile): string | undefined => runTimestampOf(path)
-  const runs = new Set(files.filter(({ path }) => /\.json$/i.test(path)).map(stampOf))
-  const isSamples = (file: FoundFile): boolean =>
-    /^samples_.*\.jsonl$/i.test(basename(file.path)) && stampOf(file) !== undefined && runs.has(stampOf(file))
-  const samples = groupBy(files.filter(isSamples), stampOf)
-  return files
-    .filter((file) => !isSamples(file))
-    .map((file) => ({ ...file, samples: samples.get(stampOf(file))?.map(({ path }) => path) }))
-}
 
 /** Notes say what was left out, merged or chosen, and should be shown. Refusals are INVALID_FILE errors. */
 export async function readResults(

@@ -7,7 +7,6 @@ import { Subject } from '../../protocol/stored/claims.ts'
 import type { TaskResult } from '../../protocol/stored/task-results.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { toTime } from '../../protocol/values.ts'
-import { groupBy } from '../../ranking/collections.ts'
 import { listed, refuse } from '../errors.ts'
 import type { Measurement } from '../formats/reader.ts'
 import { IMPORT_LIMITS } from '../limits.ts'
@@ -109,10 +108,12 @@ function obstacleToPooling(pools: Pool[]): string | undefined {
 
 /** Whether pooling would leave out a task of which a delegate has only a partial run. */
 function lacksATask({ results, heldBack }: Reconciled, { delegateId }: Settings): boolean {
-  const tasks = groupBy(results, ({ model }) => model)
-  return heldBack.some(({ model, task }) =>
-    tasks.get(delegateId ?? model ?? '')?.every((result) => result.task !== task),
-  )
+  const models = new Set(results.map(({ model }) => model))
+  const taken = new Set(results.map(({ model, task }) => JSON.stringify([model, task])))
+  return heldBack.some(({ model: named, task }) => {
+    const model = delegateId ?? named ?? ''
+    return models.has(model) && !taken.has(JSON.stringify([model, task]))
+  })
 }
 
 /** Each claim's results, and the name of its benchmark. */

@@ -36,7 +36,7 @@ async function* walk(folder: string): AsyncIterable<string> {
     const path = join(folder, entry.name)
     // Links to files are followed (a Hugging Face cache is made of them); links to folders could loop.
     if (entry.isDirectory()) yield* walk(path)
-    else if (RESULT_FILE.test(entry.name) && (await stat(path)).isFile()) yield path
+    else if (RESULT_FILE.test(entry.name) && (entry.isFile() || (await stat(path)).isFile())) yield path
   }
 }
 

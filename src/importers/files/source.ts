@@ -1,6 +1,6 @@
 // A file's identity and its text.
 import { createHash } from 'node:crypto'
-import { createReadStream } from 'node:fs'
+import { createReadStream, readFileSync, statSync } from 'node:fs'
 import { basename } from 'node:path'
 import { pipeline } from 'node:stream'
 import iconv from 'iconv-lite'
@@ -31,7 +31,9 @@ async function scan(path: string): Promise<{ sha256: string; size: number; first
   let size = 0
   let first: Buffer | undefined
   let notUtf8: Buffer | undefined
-  for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
+  // A run may have thousands of small files, and opening a stream costs more than reading one.
+  const isSmall = statSync(path).size <= CHUNK_BYTES
+  for await (const chunk of isSmall ? [readFileSync(path)] : createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
     hash.update(chunk)
     size += chunk.length
     first ??= chunk
@@ -58,23 +60,18 @@ export async function openSource(
     refuse(`the encoding ${quote(encoding)} is unknown: give ${flag('encoding')} a name such as utf-8 or windows-1252`)
   }
 
+  const head = iconv.decode(first, encoding)
   async function* text(): AsyncIterable<string> {
+    if (first.length === size) {
+      yield head
+      return options.onProgress?.({ path, bytesRead: size, totalBytes: size })
+    }
     // A run may still be appending: read only the bytes that were hashed.
-    const file = createReadStream(path, { end: Math.max(size - 1, 0) })
+    const file = createReadStream(path, { end: size - 1 })
     for await (const chunk of pipeline(file, iconv.decodeStream(encoding), () => {})) {
       yield chunk as string
       options.onProgress?.({ path, bytesRead: file.bytesRead, totalBytes: size })
     }
   }
-  return {
-    path,
-    name: basename(path),
-    sha256,
-    size,
-    isZip,
-    isParquet,
-    encoding,
-    head: iconv.decode(first, encoding),
-    text,
-  }
+  return { path, name: basename(path), sha256, size, isZip, isParquet, encoding, head, text }
 }

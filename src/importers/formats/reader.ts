@@ -16,8 +16,8 @@ export interface ReadContext {
   note: (text: string) => void
   /** The file was given by name, and not found in a folder. */
   named?: boolean
-  /** The lm-evaluation-harness samples files that were given with this file's run. */
-  samples?: string[]
+  /** The lm-evaluation-harness samples files that were given with this file's run, by task. */
+  samples?: Map<string | undefined, string>
 }
 
 export type TableFormat = 'csv' | 'json' | 'jsonl' | 'xlsx' | 'parquet'

@@ -1,5 +1,6 @@
 // An lm-evaluation-harness results file: one measurement for each task.
 import { quote, within } from '../../../protocol/errors.ts'
+import { remembered } from '../../../ranking/collections.ts'
 import { listed, refuse, refuseAsEmpty } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
 import { isOftenPercent } from '../../values/metric-names.ts'
@@ -79,7 +80,7 @@ export async function readLmEvalResults(document: unknown, context: ReadContext)
   const unusable = new Map<string, string[]>()
   const leaveOut = (task: string, reason: string): void => {
     if (context.tasks.names(task)) refuse(`task ${quote(task)}: ${reason}`)
-    unusable.set(reason, [...(unusable.get(reason) ?? []), task])
+    remembered(unusable, reason, () => []).push(task)
   }
   const rows = selectRows(run, context).map((task) => {
     const leaves = membersOf(run, task).filter((name) => !isGroup(run, name))
@@ -101,7 +102,8 @@ export async function readLmEvalResults(document: unknown, context: ReadContext)
     }
     const members = leaves.length > 0 ? contributors(run, leaves, metric) : [task]
     const count = members.reduce((sum, name) => sum + (countOf(run, name) ?? Number.NaN), 0)
-    const lacking = leaves.filter((leaf) => !members.includes(leaf))
+    const counted = new Set(members)
+    const lacking = leaves.filter((leaf) => !counted.has(leaf))
     if (lacking.length > 0) note(`${quote(task)} does not count ${listed(lacking)}, which has no ${quote(metric.name)}`)
     choices.add(describeChoice(metric, metrics, settings) ?? '')
     measurements.push({

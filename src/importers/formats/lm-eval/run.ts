@@ -4,6 +4,7 @@ import { parse } from '../../../protocol/parse.ts'
 import type { Settings } from '../../options/settings.ts'
 import { runDate } from '../../values/dates.ts'
 import { isObject, type Measurement, Members, OptionalNumber } from '../reader.ts'
+import { runTimestampOf } from './files.ts'
 
 const byTask = <S extends z.ZodType>(schema: S): z.ZodDefault<z.ZodRecord<z.ZodString, S>> =>
   z.record(z.string(), schema).default({})
@@ -71,10 +72,6 @@ export function whyLimited(run: Run, task: string): string | undefined {
     return effective < original ? `it was run on ${effective} of ${original} documents` : undefined
   return limit ? `it was run with a limit of ${limit}` : undefined
 }
-
-/** The time in the names of one run's results file and samples files. */
-export const runTimestampOf = (name: string): string | undefined =>
-  /_(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?)\.jsonl?$/i.exec(name)?.[1]
 
 // An adapter or delta names the model that was measured; `pretrained` is then only its base.
 const MODEL_ARGUMENTS = ['peft', 'delta', 'lora_local_path', 'pretrained', 'model', 'model_name', 'path', 'engine']

@@ -13,7 +13,8 @@ import { chooseMetric, type Metric, scoredFigures } from '../../values/metrics.t
 import { TaskScores } from '../../values/task-scores.ts'
 import { type PerTask, poolTasks, shortfall } from '../../values/task-set.ts'
 import type { Measurement, ReadContext } from '../reader.ts'
-import { directionOf, identify, parseRun, type Run, runTimestampOf, whyLimited } from './run.ts'
+import { runTimestampOf, taskOf } from './files.ts'
+import { directionOf, identify, parseRun, type Run, whyLimited } from './run.ts'
 
 const Sample = z.looseObject({
   doc_id: z.union([z.number(), z.string()]),
@@ -41,8 +42,6 @@ async function runBeside({ path, name }: Source): Promise<Run | undefined> {
   if (!found) return undefined
   return parseRun(await readJson(await openSource(join(dirname(path), found), {})))
 }
-
-const taskOf = (fileName: string): string | undefined => /^samples_(.+)_\d{4}-\d\d-\d\dT/.exec(fileName)?.[1]
 
 /** `filters` is how many rows a document had, where they do not name their filters. */
 async function tallyRows(
@@ -89,11 +88,11 @@ export async function samplesOf(
   run: Run,
   tasks: string[],
   metric: string,
-  { samples = [], settings, note }: ReadContext,
+  { samples, settings, note }: ReadContext,
 ): Promise<PerTask | undefined> {
   const parts: [string, PerTask][] = []
   for (const task of tasks) {
-    const path = samples.find((other) => taskOf(basename(other)) === task)
+    const path = samples?.get(task)
     if (!path) return undefined
     try {
       const { tally } = await tallyRows(readJsonLines(await openSource(path, {})), run, task, { ...settings, metric })

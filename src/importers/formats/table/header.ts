@@ -21,10 +21,13 @@ export class Header {
   readonly names: string[]
   readonly #plain: string[]
   readonly #taken = new Set<number>()
+  readonly #repeated = new Set<string>()
 
   constructor(names: string[]) {
     this.names = names
     this.#plain = names.map(plain)
+    const seen = new Set<string>()
+    for (const name of names) (seen.has(name) ? this.#repeated : seen).add(name)
   }
 
   find(name: string): number | undefined {
@@ -80,8 +83,7 @@ export class Header {
   take(at: number | undefined): number | undefined {
     if (at === undefined) return undefined
     const name = this.names[at] as string
-    if (name && this.names.lastIndexOf(name) !== this.names.indexOf(name))
-      refuse(`two columns are named ${quote(name)}: rename one`)
+    if (name && this.#repeated.has(name)) refuse(`two columns are named ${quote(name)}: rename one`)
     this.#taken.add(at)
     return at
   }

@@ -58,7 +58,8 @@ export function asLongTable(table: Table, { settings, note }: Pick<ReadContext, 
   if (scores.length === 0) refuse(`${flag('wide')} was given, but none of ${header} holds scores`)
   for (const at of scores) header.take(at)
 
-  const unread = others.filter((at) => !scores.includes(at)).map(nameOf)
+  const read = new Set(scores)
+  const unread = others.filter((at) => !read.has(at)).map(nameOf)
   const rest = unread.length > 0 ? `, and did not read ${listed(unread)}` : ''
   note(`read the columns ${listed(scores.map(nameOf))} as ${wide}${rest}`)
   const agents = new Selection('agents', wide === 'agents' ? settings.agents : undefined)
