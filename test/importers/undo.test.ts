@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { createClient } from '../../src/client/index.ts'
-import { checkedClaims, publish } from '../../src/importers/publish/index.ts'
+import { checkedClaims } from '../../src/importers/publish/checks.ts'
+import { publish } from '../../src/importers/publish/index.ts'
 import { claim, manualClock, order, reports, startRegistry } from '../support/registry.ts'
 
 const evidence = [{ type: 'ResultsFile', sha256: 'ab', name: 'board.csv', format: 'csv', metric: 'score' }]

@@ -4,12 +4,12 @@ import { plural } from '../../protocol/text/words.ts'
 import { toTime } from '../../protocol/values.ts'
 import { listed, printablePath, refuse } from '../errors.ts'
 import { type FileMeasurement, unitOf } from '../formats/reader.ts'
+import { groupsBy } from '../groups.ts'
 import { flag } from '../options/flags.ts'
 import { Selection } from '../options/selection.ts'
 import type { Settings } from '../options/settings.ts'
 import { readDate } from '../values/dates.ts'
 import { shortfall } from '../values/task-set.ts'
-import { groupsBy } from './groups.ts'
 
 export type Result = FileMeasurement & { model: string; count: number }
 

@@ -1,4 +1,5 @@
 // A claim's per-task results, and the digest of its set of tasks.
+import { meanScore } from '../../credentials/task-results.ts'
 import type { Subject } from '../../protocol/stored/claims.ts'
 import { TASK_RESULT_LIMITS, type TaskResult, taskSetDigest } from '../../protocol/stored/task-results.ts'
 import { poolTasks } from '../values/task-set.ts'
@@ -19,8 +20,7 @@ export function taskMembers(
     leftOut(`the limit is ${TASK_RESULT_LIMITS.tasks} tasks`)
     return { task_set }
   }
-  const sum = results?.reduce((total, { score }) => total + score, 0) ?? Number.NaN
-  const addsUp = results?.length === sample_size && Math.abs(sum / sample_size - quality_score) < 1e-9
+  const addsUp = results?.length === sample_size && Math.abs(meanScore(results) - quality_score) < 1e-9
   const fit = addsUp && results.every(({ score }) => score >= 0 && score <= 1) ? results : undefined
   const lacksSome = (results?.length ?? 0) < sample_size
   if (!fit) leftOut(lacksSome ? 'the files lack some of them' : "the score is not the mean of the tasks' scores")

@@ -2,9 +2,9 @@
 
 import { refuseAsEmpty } from '../errors.ts'
 import { type Rows, readJson, readJsonLines, rowsOf } from '../files/json.ts'
-import { flag } from '../options/flags.ts'
 import type { Report } from './junit/cases.ts'
 import { isObject, type Measurement, type ReadContext } from './reader.ts'
+import { syntaxOf } from './syntax.ts'
 import { openTable } from './table/sources/open.ts'
 
 function refuseUnknown(): never {
@@ -54,9 +54,9 @@ async function readHarnessReport(
 ): Promise<Measurement[] | undefined> {
   if ('total_instances' in document && 'resolved_instances' in document)
     return (await import('./swebench.ts')).readSwebenchReport(document, context)
-  if ('n_total_trials' in document) return (await import('./harbor.ts')).readHarborJob(document, context)
+  if ('n_total_trials' in document) return (await import('./harbor/job.ts')).readHarborJob(document, context)
   if ('n_resolved' in document && Array.isArray(document.results))
-    return (await import('./harbor.ts')).readTerminalBenchRun(document, context)
+    return (await import('./harbor/terminal-bench.ts')).readTerminalBenchRun(document, context)
   if ('trial_name' in document) refuseAsEmpty("it is one trial: import the job's folder, or the result file in it")
   return undefined
 }
@@ -90,29 +90,6 @@ async function readDocument(document: unknown, context: ReadContext): Promise<Me
   // In a folder, any other object is more likely a configuration or a summary than the results.
   if (lists.length > 0 || !context.named) refuseUnknown()
   return readArray((await import('./table/sources/json.ts')).rowsOfObject(document, context.settings), context)
-}
-
-export function syntaxOf({
-  source,
-  settings,
-  note,
-}: Omit<ReadContext, 'tasks'>): 'binary' | 'csv' | 'xml' | 'json' | 'json-lines' {
-  if (source.isZip || source.isParquet) return 'binary'
-  const head = source.head.trimStart()
-  if (!head) refuseAsEmpty('it is empty')
-  if (head.startsWith('version https://git-lfs')) refuseAsEmpty('it is a Git LFS pointer: fetch it with `git lfs pull`')
-  if (/\.xls[xb]?$/i.test(source.name) && head.slice(0, 32).includes('\0'))
-    refuseAsEmpty('it is an old or encrypted workbook: save it as .xlsx, with no password')
-  if (head.slice(0, 32).includes('\0')) {
-    refuseAsEmpty(`it is not text. Unpack it if it is compressed, or pass ${flag('encoding')} utf-16le if it is that`)
-  }
-  if (!/^utf/i.test(source.encoding) && !settings.encoding) {
-    note(`it is not UTF-8, and was read as ${source.encoding}; if a name looks wrong, pass ${flag('encoding')}`)
-  }
-  if (/^<(?:[?!]|testsuite)/.test(head) || /\.xml$/i.test(source.name)) return 'xml'
-  if (!/^(?:\{|\[\s*[{\]])/.test(head) && !/\.(?:jsonl?|ndjson)$/i.test(source.name)) return 'csv'
-  const isLines = /^\{.*\}\s*\n\{/.test(head) || (/\.(?:jsonl|ndjson)$/i.test(source.name) && head.startsWith('{"'))
-  return isLines ? 'json-lines' : 'json'
 }
 
 /** JUnit reports are returned as they are, because one run may have written many. */

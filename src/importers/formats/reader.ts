@@ -62,6 +62,7 @@ export type FileMeasurement = Measurement & { file: Pick<Source, 'path' | 'name'
 
 /** For costs and latencies, which tools fill with NaN or text when they do not know them. */
 export const OptionalNumber = z.number().min(0).optional().catch(undefined)
+export const OptionalText = z.string().optional()
 export const Members = z.record(z.string(), z.unknown())
 
 export function describeErrors(count: number, what: string, { skipErrors }: Settings): string {

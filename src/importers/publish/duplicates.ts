@@ -30,10 +30,10 @@ function isFromSameFiles({ jws }: AttestationView, claim: VersionedClaim): boole
 
 function duplicateAmong(earlier: AttestationView[], claim: VersionedClaim): Duplicate | undefined {
   const sameRun = earlier.filter(
-    (made) =>
-      made.latency_p50_ms === claim.latency_p50_ms &&
-      made.cost_per_call_usd === claim.cost_per_call_usd &&
-      (!claim.valid_from || toInstant(made.valid_from) === toInstant(claim.valid_from)),
+    (logged) =>
+      logged.latency_p50_ms === claim.latency_p50_ms &&
+      logged.cost_per_call_usd === claim.cost_per_call_usd &&
+      (!claim.valid_from || toInstant(logged.valid_from) === toInstant(claim.valid_from)),
   )
   const standing = sameRun.find(({ status }) => ['counts', 'other_model', 'not_accredited'].includes(status))
   if (standing) {
@@ -44,7 +44,7 @@ function duplicateAmong(earlier: AttestationView[], claim: VersionedClaim): Dupl
   const revoked = earlier.find(({ status }) => status === 'revoked')
   if (revoked) return { outcome: 'revoked', id: revoked.id }
   // Without a date, the same score from a different file is taken to be a new run.
-  const repeated = sameRun.filter((made) => claim.valid_from || isFromSameFiles(made, claim))
+  const repeated = sameRun.filter((logged) => claim.valid_from || isFromSameFiles(logged, claim))
   const old = repeated.find(({ status }) => status === 'superseded')
   if (old) return { outcome: 'superseded', id: old.id }
   const expired = claim.valid_until ? undefined : repeated.find(({ status }) => status === 'expired')
@@ -73,13 +73,13 @@ export async function findDuplicates(
   await inParallel(known.length > MAX_SEPARATE_LISTS ? [undefined] : known, async (delegate_id) => {
     // The skill is not a filter here, since the registry refuses one that --register has yet to add.
     for await (const page of pages(client.listAttestations, { issuer, delegate_id, limit: LIMITS.pageItems })) {
-      for (const made of page.attestations) if (made.skill === skill) earlier.get(figuresOf(made))?.push(made)
+      for (const logged of page.attestations) if (logged.skill === skill) earlier.get(figuresOf(logged))?.push(logged)
     }
   })
 
   const hasRevoked = [...earlier.values()].some((same) => same.some(({ status }) => status === 'revoked'))
   const undone = hasRevoked ? await undoneAttestations(client, issuer) : undefined
-  const repeats = new Map<VersionedClaim, Duplicate>()
+  const duplicates = new Map<VersionedClaim, Duplicate>()
   for (const claim of claims) {
     // What was attested before a delegate named a version belongs to the first that it named.
     const isFirst = parties.get(claim.delegate_id)?.model_versions?.[0] === claim.model_version
@@ -88,9 +88,9 @@ export async function findDuplicates(
         !undone?.has(id) &&
         (model_version === claim.model_version || (isFirst && model_version === UNSPECIFIED_VERSION)),
     )
-    const same = await withSameResults(client, sameModel, claim, (made) => isFromSameFiles(made, claim), options)
-    const repeat = duplicateAmong(same, claim)
-    if (repeat) repeats.set(claim, repeat)
+    const same = await withSameResults(client, sameModel, claim, (logged) => isFromSameFiles(logged, claim), options)
+    const duplicate = duplicateAmong(same, claim)
+    if (duplicate) duplicates.set(claim, duplicate)
   }
-  return repeats
+  return duplicates
 }

@@ -1,15 +1,11 @@
 // Sends claims to a registry. Every check comes before the first write, and each step is safe to repeat.
 import { createHash } from 'node:crypto'
 import type { Client } from '../../client/client.ts'
-import { checkTimes } from '../../credentials/attestation.ts'
-import { fail, LdpError, quote, within } from '../../protocol/errors.ts'
-import { LIMITS } from '../../protocol/limits.ts'
+import { LdpError, quote } from '../../protocol/errors.ts'
 import type { Entered } from '../../protocol/routes/evidence.ts'
 import type { Input } from '../../protocol/routes/index.ts'
-import type { Claim } from '../../protocol/stored/claims.ts'
 import { supersededNote } from '../../protocol/text/notes.ts'
-import { optionalInstant, toInstant } from '../../protocol/values.ts'
-import type { ImportedClaim } from '../claims/build.ts'
+import { remembered } from '../../ranking/collections.ts'
 import { listed, reword } from '../errors.ts'
 import { batchesOf } from './batches.ts'
 import { type Duplicate, findDuplicates } from './duplicates.ts'
@@ -56,15 +52,6 @@ function importId(issuer: string, claims: DatedClaim[], { reissue, publishResult
     hash.update(JSON.stringify({ ...withoutResults(claim), evidence }))
   }
   return hash.digest('hex').slice(0, ID_LENGTH)
-}
-
-function checkClaim(claim: DatedClaim, now: number): void {
-  const [valid_from = now, valid_until] = [claim.valid_from, claim.valid_until].map(optionalInstant)
-  checkTimes({ claim: { valid_from, valid_until } as Claim }, now)
-  // Leaves room for base64 and the credential's other fields.
-  if (Buffer.byteLength(JSON.stringify(withoutResults(claim))) > LIMITS.credentialBytes * 0.7) {
-    fail('TOO_LARGE', 'its evidence would not fit in a credential: import fewer files at once')
-  }
 }
 
 async function register(
@@ -133,12 +120,12 @@ const NOT_REISSUED = {
 }
 
 /** Each remark once, with the delegates that it is about. */
-function notesOn(repeats: Map<VersionedClaim, Duplicate>, entered: Map<VersionedClaim, Kept>): string[] {
+function notesOn(duplicates: Map<VersionedClaim, Duplicate>, entered: Map<VersionedClaim, Kept>): string[] {
   const remarks = new Map<string, string[]>()
   const remark = (text: string, { delegate_id }: VersionedClaim): void => {
-    if (!remarks.get(text)?.push(delegate_id)) remarks.set(text, [delegate_id])
+    remembered(remarks, text, () => []).push(delegate_id)
   }
-  for (const [claim, { outcome }] of repeats) {
+  for (const [claim, { outcome }] of duplicates) {
     if (outcome !== 'unchanged') remark(`This claim ${NOT_REISSUED[outcome]}. To sign it again, pass --reissue.`, claim)
   }
   for (const [claim, { notes, superseded_by }] of entered) {
@@ -148,23 +135,12 @@ function notesOn(repeats: Map<VersionedClaim, Duplicate>, entered: Map<Versioned
   return [...remarks].map(([text, ids]) => `${listed(ids)}: ${text}`)
 }
 
-/** The claims with their expiry, checked as far as they can be without a registry. */
-export function checkedClaims(imported: ImportedClaim[], validUntil: string | undefined): DatedClaim[] {
-  const now = Date.now()
-  if (validUntil !== undefined && toInstant(validUntil) <= now) {
-    fail('INVALID_REQUEST', `--valid-until: ${validUntil} has passed, so the claims would never count`)
-  }
-  const claims = validUntil === undefined ? imported : imported.map((claim) => ({ ...claim, valid_until: validUntil }))
-  for (const claim of claims) within(quote(claim.delegate_id), () => checkClaim(claim, now))
-  return claims
-}
-
 export async function publish(client: Client, imported: DatedClaim[], options: PublishOptions): Promise<Publication> {
   const registration = await planRegistration(client, imported, options)
   const { issuer, claims, isNewIssuer, accreditation, newDelegates, assignments } = registration
   const found = await findDuplicates(client, registration, options)
-  const repeats = new Map([...found].filter(([, { outcome }]) => outcome === 'unchanged' || !options.reissue))
-  const fresh = claims.filter((claim) => !repeats.has(claim))
+  const duplicates = new Map([...found].filter(([, { outcome }]) => outcome === 'unchanged' || !options.reissue))
+  const fresh = claims.filter((claim) => !duplicates.has(claim))
 
   const packer = new ResultPacker(options)
   const import_id = importId(issuer, imported, options)
@@ -173,13 +149,13 @@ export async function publish(client: Client, imported: DatedClaim[], options: P
   const entered = await register(client, import_id, registration, options)
     .then(() => attest(client, { issuer, import_id }, fresh, options, packer))
     .catch((error) => reword(error, (cause) => `${cause}. ${advice}`))
-  const unchanged = [...repeats.values()].filter(({ outcome }) => outcome === 'unchanged').length
+  const unchanged = [...duplicates.values()].filter(({ outcome }) => outcome === 'unchanged').length
   return {
     ...((entered.size + assignments.size > 0 || accreditation) && { import_id, undo }),
     issuer,
     attested: entered.size,
     unchanged,
-    held_back: repeats.size - unchanged,
+    held_back: duplicates.size - unchanged,
     registered: {
       issuer: isNewIssuer,
       accreditation: accreditation !== undefined,
@@ -188,8 +164,8 @@ export async function publish(client: Client, imported: DatedClaim[], options: P
     },
     claims: claims.map((claim) => ({
       ...withoutResults(claim),
-      ...(repeats.get(claim) ?? { outcome: 'attested', id: (entered.get(claim) as Kept).id }),
+      ...(duplicates.get(claim) ?? { outcome: 'attested', id: (entered.get(claim) as Kept).id }),
     })),
-    notes: [...notesOn(repeats, entered), ...packer.notes],
+    notes: [...notesOn(duplicates, entered), ...packer.notes],
   }
 }

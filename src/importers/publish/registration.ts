@@ -8,8 +8,8 @@ import type { Accreditation } from '../../protocol/stored/entries.ts'
 import { UNSPECIFIED_VERSION } from '../../protocol/values.ts'
 import { widened } from '../../state/parties/accreditation.ts'
 import type { ImportedClaim } from '../claims/build.ts'
-import { groupsBy } from '../claims/groups.ts'
 import { listed } from '../errors.ts'
+import { groupsBy } from '../groups.ts'
 import { flag } from '../options/flags.ts'
 
 export type DatedClaim = ImportedClaim & { valid_until?: string }

@@ -83,15 +83,15 @@ export async function withSameResults(
   client: Client,
   earlier: AttestationView[],
   { task_set, task_results }: ImportedClaim,
-  isFromSameFiles: (made: AttestationView) => boolean,
+  isFromSameFiles: (logged: AttestationView) => boolean,
   { publishResults, reissue }: ResultOptions,
 ): Promise<AttestationView[]> {
-  const isRepeated = async (made: AttestationView): Promise<boolean> => {
-    if (made.task_set && task_set && made.task_set !== task_set) return false
+  const isRepeated = async (logged: AttestationView): Promise<boolean> => {
+    if (logged.task_set && task_set && logged.task_set !== task_set) return false
     if (!task_results) return true
-    const isLacking = publishResults ? !made.results_published : reissue && !made.results_digest
-    if (isLacking && made.status !== 'revoked') return false
-    return !made.results_digest || isFromSameFiles(made) || hasSameScores(client, made, task_results)
+    const isLacking = publishResults ? !logged.results_published : reissue && !logged.results_digest
+    if (isLacking && logged.status !== 'revoked') return false
+    return !logged.results_digest || isFromSameFiles(logged) || hasSameScores(client, logged, task_results)
   }
   const repeated = await Promise.all(earlier.map(isRepeated))
   return earlier.filter((_, place) => repeated[place])

@@ -38,7 +38,7 @@ export class Slots {
   }
 
   /** The key's slot, which is made if it is new. */
-  claim(key: number): number {
+  insert(key: number): number {
     if (this.size * this.#width > this.#cells.length * 0.75) this.#grow()
     const at = this.find(key)
     if (this.#cells[at] === 0) this.size++

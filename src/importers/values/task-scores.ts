@@ -38,22 +38,22 @@ export class TaskScores {
   add(task: string, score: number, latencyMs?: number, costUsd?: number): void {
     const key = this.set.add(task)
     const before = this.tasks
-    this.#scores.addToMean(this.#scores.claim(key), SCORE, score)
+    this.#scores.addToMean(this.#scores.insert(key), SCORE, score)
     if (this.tasks > before && this.set.hasIds) this.#taken.push(this.set.task(key))
     this.rows++
     this.peak = Math.max(this.peak, score)
     if (latencyMs !== undefined) {
       this.#latencies.push(latencyMs)
-      if (this.set.hasIds) this.#spent.addToMean(this.#spent.claim(key), LATENCY, latencyMs)
+      if (this.set.hasIds) this.#spent.addToMean(this.#spent.insert(key), LATENCY, latencyMs)
     }
     if (costUsd !== undefined) {
       this.#cost += costUsd
       this.#costed++
-      if (this.set.hasIds) this.#spent.addToMean(this.#spent.claim(key), COST, costUsd)
+      if (this.set.hasIds) this.#spent.addToMean(this.#spent.insert(key), COST, costUsd)
     }
   }
 
-  #resultOf({ key, id, plain }: Task, top: number): TaskResult {
+  #resultOf({ key, id, shared }: Task, top: number): TaskResult {
     const score = this.#scores.mean(this.#scores.find(key), SCORE) / top
     const spent = this.#spent.find(key)
     const [latency_ms, cost_usd] = [this.#spent.mean(spent, LATENCY), this.#spent.mean(spent, COST)]
@@ -61,8 +61,8 @@ export class TaskScores {
     if (cost_usd >= 0) return { task_id: id, score, cost_usd }
     if (latency_ms >= 0) return { task_id: id, score, latency_ms }
     if (score !== 0 && score !== 1) return { task_id: id, score }
-    plain[score] ??= { task_id: id, score }
-    return plain[score]
+    shared[score] ??= { task_id: id, score }
+    return shared[score]
   }
 
   /** In the order in which the file first names the tasks. */

@@ -19,7 +19,7 @@ export interface Task {
   id: string
   position: number
   /** The results 0 and 1, which agents share so that a large table needs no object for each row. */
-  plain: TaskResult[]
+  shared: TaskResult[]
 }
 
 export class TaskSet {
@@ -40,9 +40,9 @@ export class TaskSet {
   add(name: string): number {
     const key = fingerprint(name)
     const position = this.size
-    this.#keys.claim(key)
+    this.#keys.insert(key)
     if (this.size > TASK_RESULT_LIMITS.tasks) this.#tasks = undefined
-    if (this.size > position) this.#tasks?.set(key, { key, id: toTaskId(name), position, plain: [] })
+    if (this.size > position) this.#tasks?.set(key, { key, id: toTaskId(name), position, shared: [] })
     return key
   }
 

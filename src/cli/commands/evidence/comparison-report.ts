@@ -50,17 +50,17 @@ function usageRow(title: string, amounts: (number | null)[], shown: (amount: num
   return [[title, ...amounts.map((amount) => (amount === null ? undefined : shown(amount))), change]]
 }
 
-function figureRows({ old, new: made, difference }: Comparison): Cell[][] {
+function figureRows({ old, new: newer, difference }: Comparison): Cell[][] {
   return [
-    ['Score', asScore(old.score), asScore(made.score), signed(difference)],
-    ...usageRow('Mean cost', [old.cost_usd, made.cost_usd], asCost),
-    ...usageRow('Median latency (ms)', [old.latency_ms, made.latency_ms], (ms) => ms.toFixed(ms < 10 ? 1 : 0)),
+    ['Score', asScore(old.score), asScore(newer.score), signed(difference)],
+    ...usageRow('Mean cost', [old.cost_usd, newer.cost_usd], asCost),
+    ...usageRow('Median latency (ms)', [old.latency_ms, newer.latency_ms], (ms) => ms.toFixed(ms < 10 ? 1 : 0)),
   ]
 }
 
 function sourceLines({ basis, sources }: Comparison, style: Style): Lines {
-  const authors = ({ old, new: made }: Comparison['sources'][number]): string =>
-    [...new Set([old.source, made.source])].map(style.name).join(', ')
+  const authors = ({ old, new: newer }: Comparison['sources'][number]): string =>
+    [...new Set([old.source, newer.source])].map(style.name).join(', ')
   if (basis === 'observations') return sources.map((source) => `From the results of ${authors(source)}.`)
   const rows = sources.map((source) => [
     source.benchmark && style.name(source.benchmark),
@@ -94,14 +94,14 @@ function taskLines(
 
 export function reportOn(comparison: Comparison, style: Style, sharedOnly = false): Lines {
   const { verdict, skill, lost, gained, missing, sources } = comparison
-  const [old, made] = [comparison.old, comparison.new].map((side) =>
+  const [old, newer] = [comparison.old, comparison.new].map((side) =>
     style.name(`${side.delegate_id}@${side.model_version}`),
   )
   const mayBeHeldUp = verdict === 'cannot_tell' && missing.count > 0 && !sharedOnly
   const advice = 'Run the missing tasks or, if they were left out on purpose, pass --shared-only.'
   const notes = [...notesOn(comparison), ...(mayBeHeldUp ? [advice] : [])]
   return [
-    style.heading(`${verdict}: ${made} ${RELATIONS[verdict]} ${old} in ${style.name(skill)}`),
+    style.heading(`${verdict}: ${newer} ${RELATIONS[verdict]} ${old} in ${style.name(skill)}`),
     '',
     differenceInWords(comparison, '--margin'),
     changesInWords(comparison),

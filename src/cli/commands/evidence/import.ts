@@ -59,7 +59,7 @@ async function importResults(files: string[], options: Options): Promise<void> {
     readResults(files, { ...options, onProgress: ({ bytesRead, totalBytes }) => update(bytesRead, totalBytes) }),
   )
   note(notes)
-  const { checkedClaims, publish } = await import('../../../importers/publish/index.ts')
+  const { checkedClaims } = await import('../../../importers/publish/checks.ts')
   const claims = checkedClaims(read, options.validUntil)
   if (!client) {
     const until = options.validUntil ? `, valid until ${options.validUntil}` : ''
@@ -69,6 +69,7 @@ async function importResults(files: string[], options: Options): Promise<void> {
     return show(options, shown, () => [table(HEADER, claims.map(rowOf)), '', ending])
   }
 
+  const { publish } = await import('../../../importers/publish/index.ts')
   const steps = { Registering: progress('Registering'), Attesting: progress('Attesting') }
   const publication = await publish(client, claims, {
     ...options,

@@ -11,24 +11,25 @@ import { isKnownQuality, isSuspect } from '../../values/metric-names.ts'
 import { chooseMetric, describeChoice, type Metric, scoreOf } from '../../values/metrics.ts'
 import type { Figures } from '../../values/task-scores.ts'
 import { shortfall } from '../../values/task-set.ts'
-import { describeErrors, type Measurement, OptionalNumber, type ReadContext } from '../reader.ts'
+import { describeErrors, type Measurement, OptionalNumber, OptionalText, type ReadContext } from '../reader.ts'
 import { endedInError, Failure, Sample, tallySamples } from './samples.ts'
 
-const Text = z.string().optional()
 /** The arguments of `grouped()`, which reports each group of questions and then, under `all_label`, all of them. */
 const Grouping = z
   .object({ group_key: z.string(), all_label: z.string().default('all') })
   .optional()
   .catch(undefined)
 const Metrics = z
-  .record(z.string(), z.object({ name: Text, value: z.unknown().optional(), params: Grouping }))
+  .record(z.string(), z.object({ name: OptionalText, value: z.unknown().optional(), params: Grouping }))
   .default({})
-const Headline = z.object({ scorer: Text, score: Text, metric: Text, reducer: Text }).optional()
+const Headline = z
+  .object({ scorer: OptionalText, score: OptionalText, metric: OptionalText, reducer: OptionalText })
+  .optional()
 
 const Score = z.object({
   name: z.string(),
-  scorer: Text,
-  reducer: Text,
+  scorer: OptionalText,
+  reducer: OptionalText,
   scored_samples: OptionalNumber,
   unscored_samples: OptionalNumber,
   metrics: Metrics,
@@ -41,8 +42,8 @@ const Log = z.object({
   error: Failure,
   eval: z.object({
     task: z.string(),
-    model: Text,
-    created: Text,
+    model: OptionalText,
+    created: OptionalText,
     dataset: z.object({ samples: OptionalNumber }).optional(),
     config: z
       .object({ epochs: OptionalNumber, limit: z.unknown().optional(), sample_id: z.unknown().optional() })

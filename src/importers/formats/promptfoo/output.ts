@@ -10,17 +10,24 @@ import { runDate } from '../../values/dates.ts'
 import { chooseMetric, type Metric, scoredFigures } from '../../values/metrics.ts'
 import { TaskScores } from '../../values/task-scores.ts'
 import { shortHash } from '../../values/task-set.ts'
-import { describeErrors, isObject, type Measurement, Members, OptionalNumber, type ReadContext } from '../reader.ts'
+import {
+  describeErrors,
+  isObject,
+  type Measurement,
+  Members,
+  OptionalNumber,
+  OptionalText,
+  type ReadContext,
+} from '../reader.ts'
 import { Grading, graderFault, namedScoreTerms } from './grades.ts'
 
-const Text = z.string().optional()
 const Anything = z.unknown().optional()
 
 const Result = z.object({
   provider: z
-    .union([z.string().transform((id) => ({ id, label: '' })), z.object({ id: Text, label: Text })])
+    .union([z.string().transform((id) => ({ id, label: '' })), z.object({ id: OptionalText, label: OptionalText })])
     .optional(),
-  promptId: Text,
+  promptId: OptionalText,
   prompt: z.object({ label: Anything, display: Anything, raw: Anything }).optional(),
   vars: Members.optional(),
   testCase: z.object({ description: Anything, vars: Members.optional(), assert: Anything }).optional(),
@@ -36,10 +43,10 @@ const Result = z.object({
 })
 type Result = z.output<typeof Result>
 
-const Summary = z.object({ timestamp: Text, results: z.array(z.unknown()) })
+const Summary = z.object({ timestamp: OptionalText, results: z.array(z.unknown()) })
 const Output = z.object({
-  config: z.object({ description: Text }).optional(),
-  metadata: z.object({ evaluationCreatedAt: Text }).optional(),
+  config: z.object({ description: OptionalText }).optional(),
+  metadata: z.object({ evaluationCreatedAt: OptionalText }).optional(),
   createdAt: z.union([z.string(), z.number()]).optional(),
 })
 

@@ -1,14 +1,14 @@
 // What a leaderboard's rows show when they are compared with each other.
 import { quote } from '../../../protocol/errors.ts'
-import { groupsBy } from '../../claims/groups.ts'
 import { listed, refuse } from '../../errors.ts'
+import { groupsBy } from '../../groups.ts'
 import { flag } from '../../options/flags.ts'
 import { shortfall } from '../../values/task-set.ts'
 import type { Measurement } from '../reader.ts'
 import type { Columns } from './columns.ts'
 import { textAt } from './table.ts'
 
-export type BoardRow = Measurement & { cells: string[] }
+export type LeaderboardRow = Measurement & { cells: string[] }
 type Total = { count: number; score: number }
 
 function totalOf(rows: Pick<Measurement, 'count' | 'score'>[]): Total {
@@ -20,7 +20,7 @@ function totalOf(rows: Pick<Measurement, 'count' | 'score'>[]): Total {
 const agree = (a: number, b: number): boolean => Math.abs(a - b) <= 0.005
 
 /** One row is the total of the others, or a column sorts them into breakdowns that each add up to the same. */
-function overlap(rows: [BoardRow, ...BoardRow[]]): boolean {
+function overlap(rows: [LeaderboardRow, ...LeaderboardRow[]]): boolean {
   if (new Set(rows.map(({ task }) => task)).size < 3) return false
   const [largest, ...others] = rows.toSorted((a, b) => (b.count ?? 0) - (a.count ?? 0)) as typeof rows
   const [whole, rest] = [totalOf([largest]), totalOf(others)]
@@ -35,7 +35,7 @@ function overlap(rows: [BoardRow, ...BoardRow[]]): boolean {
   })
 }
 
-export function checkOverlap(rows: BoardRow[]): void {
+export function checkOverlap(rows: LeaderboardRow[]): void {
   const agents = groupsBy(rows, ({ model, version }) => [model, version]).filter(({ length }) => length > 2)
   if (!agents[0] || !agents.every(overlap)) return
   refuse(
@@ -45,7 +45,7 @@ export function checkOverlap(rows: BoardRow[]): void {
 }
 
 /** A later row replaces an earlier one only if no column such as "harness" or "split" tells them apart. */
-export function checkReruns(rows: BoardRow[], { names, qualifiers }: Columns): void {
+export function checkReruns(rows: LeaderboardRow[], { names, qualifiers }: Columns): void {
   for (const same of groupsBy(rows, ({ model, version, task }) => [model, version, task])) {
     const at = qualifiers.find((at) => same.some(({ cells }) => textAt(cells, at) !== textAt(same[0].cells, at)))
     if (at === undefined) continue
@@ -59,7 +59,7 @@ export function checkReruns(rows: BoardRow[], { names, qualifiers }: Columns): v
 }
 
 /** A benchmark's size is the count that most of its rows give, if there is one. */
-export function markPartialRows(rows: BoardRow[]): void {
+export function markPartialRows(rows: LeaderboardRow[]): void {
   for (const benchmark of groupsBy(rows, ({ task }) => task)) {
     const size = groupsBy(benchmark, ({ count }) => count).find(({ length }) => length * 2 > benchmark.length)?.[0]
       .count

@@ -11,15 +11,14 @@ import { shortHash, TaskSet } from '../../values/task-set.ts'
 import { describeErrors, type Measurement, type ReadContext, unitOf } from '../reader.ts'
 import { Cells } from './cells.ts'
 import type { Columns } from './columns.ts'
-import { type BoardRow, checkOverlap, checkReruns, markPartialRows } from './leaderboard.ts'
+import { checkOverlap, checkReruns, type LeaderboardRow, markPartialRows } from './leaderboard.ts'
 import { isBlank } from './numbers.ts'
 import { checkShape, endedInError, LeftOut, nonResultKind } from './rows.ts'
-import type { Table } from './table.ts'
-import { textAt } from './table.ts'
+import { type Table, textAt } from './table.ts'
 
 /** One agent's rows, or one row of a leaderboard. */
-interface Entry extends Pick<Measurement, 'line' | 'version' | 'task'> {
-  figures: TaskScores | Pick<BoardRow, 'score' | 'count' | 'latencyMs' | 'costUsd' | 'cells'>
+interface Group extends Pick<Measurement, 'line' | 'version' | 'task'> {
+  figures: TaskScores | Pick<LeaderboardRow, 'score' | 'count' | 'latencyMs' | 'costUsd' | 'cells'>
   /** The latest date under each possible order of day and month. */
   dates: DateCandidates
   /** How many rows spell the agent each way. */
@@ -33,7 +32,7 @@ export class Results {
   readonly #context: ReadContext
   readonly #columns: Columns
   readonly #cells: Cells
-  readonly #entries = new Map<string, Entry>()
+  readonly #groups = new Map<string, Group>()
   readonly #leftOut = new LeftOut()
   /** Each agent's model or version, to notice one name that covers two. */
   readonly #runsOn = new Map<string, string>()
@@ -49,7 +48,7 @@ export class Results {
 
   /** How many rows repeat a task that their agent has already taken. */
   get repeats(): number {
-    const tallies = [...this.#entries.values()].map(({ figures }) => figures)
+    const tallies = [...this.#groups.values()].map(({ figures }) => figures)
     return tallies.reduce((sum, tally) => sum + (tally instanceof TaskScores ? tally.rows - tally.tasks : 0), 0)
   }
 
@@ -66,7 +65,7 @@ export class Results {
     )
   }
 
-  #addTask(cells: string[], line: number, agent: string, task: string): Entry | undefined {
+  #addTask(cells: string[], line: number, agent: string, task: string): Group | undefined {
     this.#checkCount(cells)
     const id = this.#columns.taskIsInput && /\s/.test(task) ? shortHash(task) : task
     const failed = endedInError(this.#columns, cells)
@@ -76,13 +75,13 @@ export class Results {
       this.#set.add(id)
       return failed ? undefined : void this.#leftOut.add('with no score', line)
     }
-    const entry = this.#entryOf(cells, line, agent)
-    const tally = entry.figures as TaskScores
+    const group = this.#groupOf(cells, line, agent)
+    const tally = group.figures as TaskScores
     tally.add(id, score, this.#cells.latencyMs(cells), this.#cells.costUsd(cells))
-    return entry
+    return group
   }
 
-  #addBoardRow(cells: string[], line: number, agent: string, task: string): Entry | undefined {
+  #addLeaderboardRow(cells: string[], line: number, agent: string, task: string): Group | undefined {
     const isUnscored = textAt(cells, this.#columns.count) === '0' && !/[1-9]/.test(textAt(cells, this.#columns.score))
     if (isUnscored) return void this.#leftOut.add('with no tasks', line)
     const count = this.#cells.count(cells)
@@ -95,7 +94,7 @@ export class Results {
       costUsd: this.#cells.costUsd(cells),
       cells,
     }
-    return Object.assign(this.#entryOf(cells, line, agent), { task: isBlank(task) ? undefined : task, figures })
+    return Object.assign(this.#groupOf(cells, line, agent), { task: isBlank(task) ? undefined : task, figures })
   }
 
   /** In a long table, a column says which metric each row holds. */
@@ -127,13 +126,13 @@ export class Results {
     }
     checkShape(columns, cells, agent, task)
     if (!this.#hasMetric(cells) || !this.#context.tasks.has(task, ...parts)) return
-    const entry = columns.perTask
+    const group = columns.perTask
       ? this.#addTask(cells, line, agent, task)
-      : this.#addBoardRow(cells, line, agent, task)
-    if (!entry) return
+      : this.#addLeaderboardRow(cells, line, agent, task)
+    if (!group) return
     const dates = this.#cells.date(cells, line)
     for (const order in dates) {
-      entry.dates[order as DateOrder] = Math.max(entry.dates[order as DateOrder] ?? 0, dates[order as DateOrder] ?? 0)
+      group.dates[order as DateOrder] = Math.max(group.dates[order as DateOrder] ?? 0, dates[order as DateOrder] ?? 0)
     }
   }
 
@@ -160,26 +159,26 @@ export class Results {
     return folded
   }
 
-  #entryOf(cells: string[], line: number, agent: string): Entry {
+  #groupOf(cells: string[], line: number, agent: string): Group {
     const { perTask, version: versionAt } = this.#columns
     const version = textAt(cells, versionAt)
     const folded = this.#fold(agent)
     const who = version ? `${folded}\n${version}` : folded
     this.#checkModel(cells, who, agent)
-    const key = perTask ? who : String(this.#entries.size)
-    let entry = this.#entries.get(key)
-    if (!entry) {
-      if (this.#entries.size === IMPORT_LIMITS.scoresPerFile) {
+    const key = perTask ? who : String(this.#groups.size)
+    let group = this.#groups.get(key)
+    if (!group) {
+      if (this.#groups.size === IMPORT_LIMITS.scoresPerFile) {
         refuse(
           `the limit is ${IMPORT_LIMITS.scoresPerFile} scores in a file. If each row is a task, pass ${flag('taskColumn')}`,
         )
       }
       const figures = perTask ? new TaskScores(this.#set) : { score: 0, cells }
-      entry = { line, version: version || undefined, figures, dates: {}, spellings: new Map() }
-      this.#entries.set(key, entry)
+      group = { line, version: version || undefined, figures, dates: {}, spellings: new Map() }
+      this.#groups.set(key, group)
     }
-    entry.spellings.set(agent, (entry.spellings.get(agent) ?? 0) + 1)
-    return entry
+    group.spellings.set(agent, (group.spellings.get(agent) ?? 0) + 1)
+    return group
   }
 
   #checkQuality(metric: string): void {
@@ -202,17 +201,17 @@ export class Results {
     const metric =
       (this.#metrics.size > 0 && (settings.metric ?? [...this.#metrics][0])) || (names[score as number] as string)
     this.#checkQuality(metric)
-    if (this.#entries.size === 0 && !settings.tasks) {
+    if (this.#groups.size === 0 && !settings.tasks) {
       const offered = this.#metrics.size > 0 ? `; ${flag('metric')} chooses among ${listed(this.#metrics)}` : ''
       refuseAsEmpty(`no row has a score for ${quote(metric)}${offered}`)
     }
     this.#report()
-    const measurements = [...this.#entries.values()].map(({ figures, dates, spellings, ...entry }): Measurement => {
+    const measurements = [...this.#groups.values()].map(({ figures, dates, spellings, ...group }): Measurement => {
       const [model, ...others] = [...spellings].sort((a, b) => b[1] - a[1]).map(([name]) => name)
       if (others.length > 0) note(`read ${listed(others)} as ${quote(model)}`)
       return {
         format: this.#format,
-        ...entry,
+        ...group,
         model,
         metric,
         scaled,
@@ -221,9 +220,9 @@ export class Results {
       }
     })
     if (this.#columns.perTask) return measurements
-    checkReruns(measurements as BoardRow[], this.#columns)
-    checkOverlap(measurements as BoardRow[])
-    markPartialRows(measurements as BoardRow[])
+    checkReruns(measurements as LeaderboardRow[], this.#columns)
+    checkOverlap(measurements as LeaderboardRow[])
+    markPartialRows(measurements as LeaderboardRow[])
     return measurements
   }
 

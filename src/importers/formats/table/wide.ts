@@ -9,8 +9,7 @@ import { Header } from './header.ts'
 import { isMeasure } from './names.ts'
 import { isBlank, isFigure } from './numbers.ts'
 import { isTaskId } from './rows.ts'
-import type { Table } from './table.ts'
-import { textAt } from './table.ts'
+import { type Table, textAt } from './table.ts'
 
 const NAME_OF = { agents: 'delegate_id', tasks: 'task_id', benchmarks: 'benchmark' }
 /** These describe the whole row, so each score is given them. */

@@ -51,17 +51,17 @@ function attestationsOf({ registry, caller }: Call, version: Version, query: Que
 const [OWN, INDEPENDENT, SELF_CLAIMED] = [0, 1, 2]
 
 /** As in a ranking, an asker trusts its own owner first. Nobody else can then sway its gate by adding a benchmark. */
-function standingOf({ registry: { state }, caller }: Call, attestation: Attestation): number {
+function precedenceOf({ registry: { state }, caller }: Call, attestation: Attestation): number {
   if (sharesOwner(state, caller, requireParty(state, attestation.issuer))) return OWN
   return isSelfClaimed(state, attestation) ? SELF_CLAIMED : INDEPENDENT
 }
 
-/** By benchmark, the candidates of the best standing that gives any. */
-function candidatesIn(call: Call, attestations: Sides<Attestation[]>): { groups: Candidate[][]; standing: number } {
-  for (const standing of [OWN, INDEPENDENT, SELF_CLAIMED]) {
+/** By benchmark, the candidates of the best precedence that gives any. */
+function candidatesIn(call: Call, attestations: Sides<Attestation[]>): { groups: Candidate[][]; precedence: number } {
+  for (const precedence of [OWN, INDEPENDENT, SELF_CLAIMED]) {
     const byBenchmark = (side: Attestation[]): Map<string, Attestation[]> =>
       groupBy(
-        side.filter((attestation) => standingOf(call, attestation) <= standing),
+        side.filter((attestation) => precedenceOf(call, attestation) <= precedence),
         ({ benchmark }) => wholeOf(benchmark),
       )
     const olds = byBenchmark(attestations.old)
@@ -70,21 +70,21 @@ function candidatesIn(call: Call, attestations: Sides<Attestation[]>): { groups:
       .map(([benchmark, news]) =>
         news
           .slice(0, CONSIDERED)
-          .flatMap((made) => (olds.get(benchmark) ?? []).slice(0, CONSIDERED).map((old) => ({ old, new: made })))
+          .flatMap((newer) => (olds.get(benchmark) ?? []).slice(0, CONSIDERED).map((old) => ({ old, new: newer })))
           .filter((candidate) => candidate.old !== candidate.new),
       )
       .filter(({ length }) => length > 0)
-    if (groups.length > 0) return { groups, standing }
+    if (groups.length > 0) return { groups, precedence }
   }
-  return { groups: [], standing: SELF_CLAIMED }
+  return { groups: [], precedence: SELF_CLAIMED }
 }
 
 const hasOneIssuer = (candidate: Candidate): boolean => candidate.old.issuer === candidate.new.issuer
 const hasResults = (candidate: Candidate): boolean => !!candidate.old.results_digest && !!candidate.new.results_digest
 
-function setsDiffer({ old, new: made }: Candidate): boolean {
-  if (old.benchmark !== made.benchmark) return true
-  return old.task_set !== undefined && made.task_set !== undefined && old.task_set !== made.task_set
+function setsDiffer({ old, new: newer }: Candidate): boolean {
+  if (old.benchmark !== newer.benchmark) return true
+  return old.task_set !== undefined && newer.task_set !== undefined && old.task_set !== newer.task_set
 }
 
 const isListable = ({ caller }: Call, candidate: Candidate): boolean =>
@@ -113,13 +113,13 @@ function runOf({ registry: { state } }: Call, attestation: Attestation, version:
   return { origin, score: quality_score, tasks: sample_size, cost_usd: cost_per_call_usd, latency_ms: latency_p50_ms }
 }
 
-/** One side's latest attestation of the best standing, for when the other has nothing like it. */
+/** One side's latest attestation of the best precedence, for when the other has nothing like it. */
 export function attestedAlone(
   call: Call,
   version: Version,
   query: Query,
 ): { run: Run; benchmark?: string } | undefined {
-  const [best] = attestationsOf(call, version, query).sort((a, b) => standingOf(call, a) - standingOf(call, b))
+  const [best] = attestationsOf(call, version, query).sort((a, b) => precedenceOf(call, a) - precedenceOf(call, b))
   return best && { run: runOf(call, best, version), benchmark: best.benchmark }
 }
 
@@ -177,14 +177,14 @@ export async function attestedMatches(call: Call, versions: Sides<Version>, quer
     old: attestationsOf(call, versions.old, query),
     new: attestationsOf(call, versions.new, query),
   }
-  const { groups, standing } = candidatesIn(call, attestations)
+  const { groups, precedence } = candidatesIn(call, attestations)
   const toRead = groups.flat().flatMap((one) => (mayPair(call, one) ? [one.old, one.new] : []))
   if (sumOf([...new Set(toRead)], ({ sample_size }) => sample_size) > MOST_RESULTS) {
     fail('TOO_LARGE', `a comparison reads at most ${MOST_RESULTS} per-task results: name a benchmark or an issuer`)
   }
   const matches: Match[] = []
   for (const candidates of groups) matches.push(await matchAmong(call, candidates, versions))
-  if (standing === SELF_CLAIMED)
+  if (precedence === SELF_CLAIMED)
     matches[0]?.notes.push("These results are self_claimed: their issuer has a delegate's owner.")
   return matches
 }

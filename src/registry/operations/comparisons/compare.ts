@@ -52,12 +52,12 @@ async function unrelatedMatch(call: Call, versions: Sides<Version>, query: Query
     const both = `${nameOf(versions.old)} and ${nameOf(versions.new)}`
     fail('NOT_FOUND', `${quote(query.reporter)} has not scored first attempts by both ${both}`)
   }
-  const [old, made] = [await alone(call, versions.old, query), await alone(call, versions.new, query)]
+  const [old, newer] = [await alone(call, versions.old, query), await alone(call, versions.new, query)]
   const notes = [
-    `Only means are compared, because the two have no benchmark or reporter in common: the old is on ${old.work}, and the new on ${made.work}.`,
+    `Only means are compared, because the two have no benchmark or reporter in common: the old is on ${old.work}, and the new on ${newer.work}.`,
     'Either may be the harder work, so the means cannot tell. Run both on one benchmark, under one name.',
   ]
-  return { old: old.run, new: made.run, ...UNPAIRED, isUnrelated: true, isListable: false, notes }
+  return { old: old.run, new: newer.run, ...UNPAIRED, isUnrelated: true, isListable: false, notes }
 }
 
 export const compare: Handler<'compare'> = async (call, query) => {

@@ -93,14 +93,14 @@ export async function observedAlone(call: Call, version: Version, query: Query):
 export async function observedMatches(call: Call, versions: Sides<Version>, query: Query): Promise<Match[]> {
   const reporter = reporterOf(call, versions, query)
   const old = reporter && (await reportedBy(call, reporter.id, query.skill, versions.old))
-  const made = reporter && old && (await reportedBy(call, reporter.id, query.skill, versions.new))
-  if (!old || !made) return []
-  const pairing = pairUp({ old: old.results, new: made.results })
-  const isEnough = pairing.pairs.length >= Math.min(ENOUGH_PAIRS, old.results.length / 2, made.results.length / 2)
+  const newer = reporter && old && (await reportedBy(call, reporter.id, query.skill, versions.new))
+  if (!old || !newer) return []
+  const pairing = pairUp({ old: old.results, new: newer.results })
+  const isEnough = pairing.pairs.length >= Math.min(ENOUGH_PAIRS, old.results.length / 2, newer.results.length / 2)
   const notes = [
     !isEnough &&
       'Only means are compared, because the two were given different tasks, which may not have been equally hard.',
-    (old.isCutShort || made.isCutShort) && `Only each delegate's latest ${MOST_REPORTS} reports were read.`,
+    (old.isCutShort || newer.isCutShort) && `Only each delegate's latest ${MOST_REPORTS} reports were read.`,
   ].filter((note) => note !== false)
-  return [{ old: old.run, new: made.run, ...(isEnough ? pairing : UNPAIRED), isListable: true, notes }]
+  return [{ old: old.run, new: newer.run, ...(isEnough ? pairing : UNPAIRED), isListable: true, notes }]
 }

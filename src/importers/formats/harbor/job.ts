@@ -1,20 +1,18 @@
-// A Harbor job's result.json, and the results.json of the Terminal-Bench harness that came before it.
+// A Harbor job's result.json, with the trials' folders beside it.
 import { basename, dirname, join } from 'node:path'
 import pMap from 'p-map'
 import { z } from 'zod'
-import { quote, within } from '../../protocol/errors.ts'
-import { parse } from '../../protocol/parse.ts'
-import { plural } from '../../protocol/text/words.ts'
-import { groupsBy } from '../claims/groups.ts'
-import { listed, refuse, refuseAsEmpty } from '../errors.ts'
-import { readJsonIfPresent } from '../files/json.ts'
-import { flag } from '../options/flags.ts'
-import { runDate } from '../values/dates.ts'
-import { chooseMetric, scoredFigures } from '../values/metrics.ts'
-import { TaskScores } from '../values/task-scores.ts'
-import { describeErrors, type Measurement, OptionalNumber, onlyMetric, type ReadContext } from './reader.ts'
+import { quote, within } from '../../../protocol/errors.ts'
+import { parse } from '../../../protocol/parse.ts'
+import { listed, refuse, refuseAsEmpty } from '../../errors.ts'
+import { readJsonIfPresent } from '../../files/json.ts'
+import { groupsBy } from '../../groups.ts'
+import { flag } from '../../options/flags.ts'
+import { runDate } from '../../values/dates.ts'
+import { chooseMetric, scoredFigures } from '../../values/metrics.ts'
+import { type Measurement, OptionalNumber, OptionalText, type ReadContext } from '../reader.ts'
+import { elapsed, type Trial, tallyOf } from './trials.ts'
 
-const Text = z.string().optional()
 const TrialsBy = z.record(z.string(), z.array(z.string()))
 const Evaluation = z.object({
   reward_stats: z.record(z.string(), TrialsBy).default({}),
@@ -22,7 +20,7 @@ const Evaluation = z.object({
 })
 type Evaluation = z.output<typeof Evaluation>
 const Job = z.object({
-  started_at: Text,
+  started_at: OptionalText,
   n_total_trials: z.number(),
   stats: z.object({ evals: z.record(z.string(), Evaluation) }),
 })
@@ -33,24 +31,11 @@ const JobConfig = z.object({
 const TrialFile = z.object({
   task_name: z.string(),
   agent_result: z.object({ cost_usd: OptionalNumber }).optional(),
-  agent_execution: z.object({ started_at: Text, finished_at: Text }).optional(),
+  agent_execution: z.object({ started_at: OptionalText, finished_at: OptionalText }).optional(),
 })
-
-interface Trial {
-  task: string
-  /** Absent where the trial ended before it was verified. */
-  reward?: number
-  latencyMs?: number
-  costUsd?: number
-}
 
 /** A trial is named by this much of its task's name, two underscores and seven random characters. */
 const NAME_LENGTH = 32
-
-function elapsed(start = '', end = ''): number | undefined {
-  const ms = Date.parse(end) - Date.parse(start)
-  return ms >= 0 ? ms : undefined
-}
 
 /** The trial's own file, in a folder beside the job's, has the task's whole name, its cost and its time. */
 async function trialNamed(name: string, folder: string): Promise<Trial & { shortened: boolean }> {
@@ -59,19 +44,6 @@ async function trialNamed(name: string, folder: string): Promise<Trial & { short
   const task = file?.task_name.split('/').at(-1) ?? name.replace(/__[a-z\d]{7}$/i, '')
   const latencyMs = elapsed(file?.agent_execution?.started_at, file?.agent_execution?.finished_at)
   return { task, latencyMs, costUsd: file?.agent_result?.cost_usd, shortened: !file && task.length >= NAME_LENGTH - 1 }
-}
-
-function tallyOf(trials: Trial[], name: string, { settings, note }: ReadContext): TaskScores {
-  const tally = new TaskScores()
-  for (const { task, reward, latencyMs, costUsd } of trials.toSorted((a, b) => (a.task < b.task ? -1 : 1))) {
-    if (reward === undefined && settings.skipErrors) tally.set.add(task)
-    else tally.add(task, reward ?? 0, latencyMs, costUsd)
-  }
-  const errors = trials.filter(({ reward }) => reward === undefined).length
-  if (errors > 0) note(`${name}: ${describeErrors(errors, 'trial', settings)}`)
-  if (tally.rows > tally.tasks)
-    note(`${name}: ${tally.rows} trials repeat ${plural(tally.tasks, 'task')}, each counted once at its mean reward`)
-  return tally
 }
 
 function chooseReward({ reward_stats }: Evaluation, { settings }: ReadContext): string {
@@ -86,13 +58,18 @@ function chooseReward({ reward_stats }: Evaluation, { settings }: ReadContext): 
   return typeof chosen === 'string' ? refuse(chosen) : chosen.name
 }
 
+const namesIn = (trials: z.output<typeof TrialsBy>): string[] => Object.values(trials).flat()
+
+/** A cancelled trial never ran, and so is neither. */
+function endedTrials({ reward_stats, exception_stats }: Evaluation): { verified: string[]; failed: string[] } {
+  const { CancelledError: _notRun, ...exceptions } = exception_stats
+  return { verified: Object.values(reward_stats).flatMap(namesIn), failed: namesIn(exceptions) }
+}
+
 async function trialsOf(evaluation: Evaluation, metric: string, folder: string): Promise<Trial[]> {
-  const { CancelledError: _notRun, ...exceptions } = evaluation.exception_stats
-  const verified = Object.values(evaluation.reward_stats).flatMap((byValue) => Object.values(byValue).flat())
-  const failed = new Set(Object.values(exceptions).flat())
-  for (const name of verified) failed.delete(name)
+  const { verified, failed } = endedTrials(evaluation)
   // A trial that timed out is still verified, and then its reward stands.
-  const rewards = new Map<string, number | undefined>([...failed].map((name) => [name, undefined]))
+  const rewards = new Map<string, number | undefined>(failed.map((name) => [name, undefined]))
   for (const name of verified) rewards.set(name, 0)
   for (const [value, names] of Object.entries(evaluation.reward_stats[metric] ?? {}))
     for (const name of names) rewards.set(name, Number(value))
@@ -110,11 +87,8 @@ async function trialsOf(evaluation: Evaluation, metric: string, folder: string):
 }
 
 async function whyPartial(job: z.output<typeof Job>, folder: string): Promise<string | undefined> {
-  const ended = Object.values(job.stats.evals).flatMap(({ reward_stats, exception_stats }) => {
-    const { CancelledError: _notRun, ...exceptions } = exception_stats
-    return [...Object.values(reward_stats), exceptions].flatMap((trials) => Object.values(trials).flat())
-  })
-  const { size } = new Set(ended)
+  const ended = Object.values(job.stats.evals).map(endedTrials)
+  const { size } = new Set(ended.flatMap(({ verified, failed }) => [...verified, ...failed]))
   if (size < job.n_total_trials) return `only ${size} of the job's ${job.n_total_trials} trials ended`
   const config = JobConfig.safeParse(await readJsonIfPresent(join(folder, 'config.json'))).data
   const filtered = config?.datasets.some(
@@ -155,31 +129,4 @@ export async function readHarborJob(document: unknown, context: ReadContext): Pr
   if (measurements.length === 0 && !settings.tasks) refuseAsEmpty(unverified[0] ?? 'no trial has ended')
   unverified.forEach(note)
   return measurements
-}
-
-const TerminalBenchRun = z.object({
-  results: z.array(
-    z.object({
-      task_id: z.string(),
-      is_resolved: z.boolean().optional(),
-      trial_started_at: Text,
-      agent_started_at: Text,
-      agent_ended_at: Text,
-    }),
-  ),
-})
-
-export function readTerminalBenchRun(document: unknown, context: ReadContext): Measurement[] {
-  const { settings, tasks } = context
-  const { results } = parse(TerminalBenchRun, document, 'the results', 'INVALID_FILE')
-  if (!tasks.has(undefined)) return []
-  if (results.every(({ is_resolved }) => is_resolved === undefined)) refuseAsEmpty('no trial was verified')
-  const trials = results.map(({ task_id, is_resolved, agent_started_at, agent_ended_at }) => ({
-    task: task_id,
-    reward: is_resolved === undefined ? undefined : Number(is_resolved),
-    latencyMs: elapsed(agent_started_at, agent_ended_at),
-  }))
-  const date = runDate(results[0]?.trial_started_at, settings)
-  const metric = onlyMetric('accuracy', settings)
-  return [{ format: 'terminal-bench', metric, date, ...tallyOf(trials, 'the run', context).figures() }]
 }
