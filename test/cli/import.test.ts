@@ -96,6 +96,13 @@ it('does not let an old file displace a newer one', async () => {
   expect(await s.json(IMPORT)).toMatchObject({ attested: 0, held_back: 1 })
 })
 
+it('asks for --date when a local time, read as UTC, is in the future', async () => {
+  const local = new Date(Date.now() + 8 * 3_600_000).toISOString().slice(0, 19)
+  const s = await withBoard(`agent,score,n,date\nalpha,0.8,100,${local}\n`)
+  expect(await s.refusal(`${IMPORT} --register`)).toMatch(/no zone is read as UTC.*--date/)
+  expect((await s.json(`${IMPORT} --register --date ${local}+09:00`)).attested).toBe(1)
+})
+
 it('writes nothing when any delegate is unclear', async () => {
   const s = await withBoard()
   for (const model_version of ['v1', 'v2']) await s.delegate('beta', { model_version })

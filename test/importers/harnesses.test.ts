@@ -52,6 +52,15 @@ describe('Harbor', () => {
     expect(claims[0].task_results[0]).toEqual({ task_id: 'a', score: 0.5, cost_usd: 0.25, latency_ms: 2000 })
   })
 
+  it("dates a job by its first trial, since the job's own time is local", async () => {
+    const files = {
+      'result.json': finished,
+      'a__AAAAAAA/result.json': { task_name: 'a', started_at: '2026-01-05T02:30:00Z' },
+      'b__AAAAAAA/result.json': { task_name: 'b', started_at: '2026-01-05T02:00:01Z' },
+    }
+    expect((await read(folderOf(files))).claims[0].valid_from).toBe('2026-01-05T02:00:01.000Z')
+  })
+
   it('refuses a job that is unfinished, filtered or unclear', async () => {
     expect(await refusal(result(job(4, rewards, { CancelledError: ['b__BBBBBBB'] })))).toContain(
       "3 of the job's 4 trials",

@@ -1,16 +1,20 @@
 // What a registry would refuse in a claim, found before anything is sent.
-import { checkTimes } from '../../credentials/attestation.ts'
 import { fail, quote, within } from '../../protocol/errors.ts'
 import { LIMITS } from '../../protocol/limits.ts'
-import type { Claim } from '../../protocol/stored/claims.ts'
-import { optionalInstant, toInstant } from '../../protocol/values.ts'
+import { toInstant } from '../../protocol/values.ts'
 import type { ImportedClaim } from '../claims/build.ts'
+import { flag } from '../options/flags.ts'
 import type { DatedClaim } from './registration.ts'
 import { withoutResults } from './task-results.ts'
 
 function checkClaim(claim: DatedClaim, now: number): void {
-  const [valid_from = now, valid_until] = [claim.valid_from, claim.valid_until].map(optionalInstant)
-  checkTimes({ claim: { valid_from, valid_until } as Claim }, now)
+  if (claim.valid_from && toInstant(claim.valid_from) > now + LIMITS.clockSkewMs) {
+    fail(
+      'CREDENTIAL_NOT_YET_VALID',
+      `its date, ${claim.valid_from}, is in the future. A time with no zone is read as UTC: ` +
+        `pass the time of the run, with its zone, as ${flag('date')}`,
+    )
+  }
   // Leaves room for base64 and the credential's other fields.
   if (Buffer.byteLength(JSON.stringify(withoutResults(claim))) > LIMITS.credentialBytes * 0.7) {
     fail('TOO_LARGE', 'its evidence would not fit in a credential: import fewer files at once')

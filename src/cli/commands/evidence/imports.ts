@@ -1,5 +1,6 @@
 // Finding an earlier import, and taking it back.
 import type { Command } from 'commander'
+import { groupsBy } from '../../../importers/groups.ts'
 import type { Addition, ImportView } from '../../../protocol/routes/imports.ts'
 import type { Input, Reply } from '../../../protocol/routes/index.ts'
 import { addCommand, asCount, fieldsOf, type JsonOption } from '../../command.ts'
@@ -31,14 +32,11 @@ function inWords({ what, name }: Addition, ids: string[]): string {
 
 /** One line for all that are of a kind and share a reason. */
 function section(title: string, additions: (Addition & { reason?: string })[]): Lines {
-  const groups = new Map<string, [first: (typeof additions)[number], ids: string[]]>()
-  for (const addition of additions) {
-    const key = JSON.stringify([addition.what, addition.name, addition.reason])
-    if (!groups.get(key)?.[1].push(addition.id)) groups.set(key, [addition, [addition.id]])
-  }
-  const lines = [...groups.values()].map(
-    ([first, ids]) => inWords(first, ids) + (first.reason ? `: ${first.reason}` : ''),
-  )
+  const lines = groupsBy(additions, ({ what, name, reason }) => [what, name, reason]).map((same) => {
+    const [first] = same
+    const ids = same.map(({ id }) => id)
+    return inWords(first, ids) + (first.reason ? `: ${first.reason}` : '')
+  })
   return lines.length > 0 && [title, indented(lines)]
 }
 

@@ -30,6 +30,7 @@ const JobConfig = z.object({
 })
 const TrialFile = z.object({
   task_name: z.string(),
+  started_at: OptionalText,
   agent_result: z.object({ cost_usd: OptionalNumber }).optional(),
   agent_execution: z.object({ started_at: OptionalText, finished_at: OptionalText }).optional(),
 })
@@ -37,13 +38,16 @@ const TrialFile = z.object({
 /** A trial is named by this much of its task's name, two underscores and seven random characters. */
 const NAME_LENGTH = 32
 
+type JobTrial = Trial & { shortened: boolean; startedAt?: string }
+
 /** The trial's own file, in a folder beside the job's, has the task's whole name, its cost and its time. */
-async function trialNamed(name: string, folder: string): Promise<Trial & { shortened: boolean }> {
+async function trialNamed(name: string, folder: string): Promise<JobTrial> {
   const isFolderName = name === basename(name) && !name.startsWith('.')
   const file = TrialFile.safeParse(isFolderName && (await readJsonIfPresent(join(folder, name, 'result.json')))).data
   const task = file?.task_name.split('/').at(-1) ?? name.replace(/__[a-z\d]{7}$/i, '')
   const latencyMs = elapsed(file?.agent_execution?.started_at, file?.agent_execution?.finished_at)
-  return { task, latencyMs, costUsd: file?.agent_result?.cost_usd, shortened: !file && task.length >= NAME_LENGTH - 1 }
+  const shortened = !file && task.length >= NAME_LENGTH - 1
+  return { task, latencyMs, costUsd: file?.agent_result?.cost_usd, shortened, startedAt: file?.started_at }
 }
 
 function chooseReward({ reward_stats }: Evaluation, { settings }: ReadContext): string {
@@ -66,7 +70,7 @@ function endedTrials({ reward_stats, exception_stats }: Evaluation): { verified:
   return { verified: Object.values(reward_stats).flatMap(namesIn), failed: namesIn(exceptions) }
 }
 
-async function trialsOf(evaluation: Evaluation, metric: string, folder: string): Promise<Trial[]> {
+async function trialsOf(evaluation: Evaluation, metric: string, folder: string): Promise<JobTrial[]> {
   const { verified, failed } = endedTrials(evaluation)
   // A trial that timed out is still verified, and then its reward stands.
   const rewards = new Map<string, number | undefined>(failed.map((name) => [name, undefined]))
@@ -114,14 +118,17 @@ export async function readHarborJob(document: unknown, context: ReadContext): Pr
       continue
     }
     const metric = chooseReward(evaluation, context)
-    const tally = tallyOf(await trialsOf(evaluation, metric, folder), quote(key), context)
+    const trials = await trialsOf(evaluation, metric, folder)
+    // A trial's times are in UTC, but the job's are local and name no zone.
+    const [startedAt = job.started_at] = trials.flatMap((trial) => trial.startedAt ?? []).sort()
+    const tally = tallyOf(trials, quote(key), context)
     const figures = within(quote(key), () => scoredFigures(tally, metric, settings))
     measurements.push({
       format: 'harbor',
       model: parts.join('/'),
       task: dataset === 'adhoc' ? undefined : dataset,
       metric,
-      date: runDate(job.started_at, settings),
+      date: runDate(startedAt, settings),
       ...figures,
       partial: partial ?? figures.partial,
     })
