@@ -60,6 +60,38 @@ it('registers only when told to, signs in the hash of the file, and adds nothing
   expect(await s.size()).toBe(size)
 })
 
+const taskTable = (scores) => `agent,task,score\n${[...scores].map((score, n) => `alpha,t${n},${score}\n`).join('')}`
+
+it("warns when a file's hash would give its results away", async () => {
+  const t = terminal()
+  const warns = async (table, flags = '') => {
+    t.write('tasks.csv', table)
+    const { code, stderr } = await t.run(`import tasks.csv --skill code --dry-run ${flags}`)
+    expect(code, stderr).toBe(0)
+    return stderr.includes('--no-file-hash')
+  }
+  expect(await warns(taskTable('1010'))).toBe(true)
+  expect(await warns(taskTable(`0${'1'.repeat(499)}`))).toBe(true)
+  expect(await warns(taskTable('10'.repeat(100)))).toBe(false)
+  expect(await warns(BOARD)).toBe(false)
+  for (const flag of ['--no-file-hash', '--publish-results']) expect(await warns(taskTable('1010'), flag)).toBe(false)
+})
+
+it('with --no-file-hash, signs nothing that depends on which tasks passed, and still tells runs apart', async () => {
+  const s = await withBoard()
+  const load = (scores, flags = '--no-file-hash') => {
+    s.write('board.csv', taskTable(scores))
+    return s.json(`${IMPORT} --register ${flags}`)
+  }
+  expect((await load('1010')).attested).toBe(1)
+  for (const flags of ['--no-file-hash', '']) expect((await load('1010', flags)).unchanged).toBe(1)
+  expect((await load('0110')).attested).toBe(1)
+  expect((await load('1010')).claims[0].outcome).toBe('superseded')
+  const [first, second] = (await s.admin.listAttestations()).attestations.map(({ jws }) => decodeJwt(jws).evidence)
+  expect(first[0]).not.toHaveProperty('sha256')
+  expect(second).toEqual(first)
+})
+
 it('finishes a half-made import, without overwriting a card or narrowing anything', async () => {
   const s = await withBoard()
   await s.issuer('lab', { accreditation: { claim_types: ['issuer_attested'], skills: ['maths'] } })

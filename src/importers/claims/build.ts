@@ -18,7 +18,8 @@ import { taskMembers } from './task-results.ts'
 
 export type ResultsFile = {
   type: 'ResultsFile'
-  sha256: string
+  /** Absent with --no-file-hash. */
+  sha256?: string
   /** The base name: a path would say too much about the issuer's machine. */
   name: string
   format: Measurement['format']

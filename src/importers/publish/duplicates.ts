@@ -4,6 +4,7 @@ import { parseJws } from '../../credentials/jws.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import type { AttestationView } from '../../protocol/routes/evidence.ts'
 import { optionalInstant, toInstant, UNSPECIFIED_VERSION } from '../../protocol/values.ts'
+import type { ResultsFile } from '../claims/build.ts'
 import { inParallel } from '../parallel.ts'
 import type { Registration, VersionedClaim } from './registration.ts'
 import { type ResultOptions, withSameResults } from './task-results.ts'
@@ -20,11 +21,14 @@ const figuresOf = (claim: VersionedClaim | AttestationView): string =>
   [claim.delegate_id, claim.benchmark, claim.claim_type, claim.quality_score, claim.sample_size].join('\n')
 
 /** Two columns of one file may have the same mean, and yet be other results. */
-const readingOf = ({ sha256, metric }: { sha256?: string; metric?: string }): string => `${sha256}\n${metric}`
+const readingOf = ({ sha256, metric }: ResultsFile): string => `${sha256}\n${metric}`
 
-function isFromSameFiles({ jws }: AttestationView, claim: VersionedClaim): boolean {
-  const { evidence } = parseJws(jws).payload as { evidence?: object }
-  const readings = new Set([evidence ?? []].flat().map(readingOf))
+/** Undefined if either was imported without its files' hashes. */
+function isFromSameFiles({ jws }: AttestationView, claim: VersionedClaim): boolean | undefined {
+  const { evidence } = parseJws(jws).payload as { evidence?: ResultsFile | ResultsFile[] }
+  const files = [evidence ?? []].flat()
+  if ([...files, ...claim.evidence].some(({ type, sha256 }) => type === 'ResultsFile' && !sha256)) return undefined
+  const readings = new Set(files.map(readingOf))
   return claim.evidence.every((file) => readings.has(readingOf(file)))
 }
 
@@ -44,7 +48,7 @@ function duplicateAmong(earlier: AttestationView[], claim: VersionedClaim): Dupl
   const revoked = earlier.find(({ status }) => status === 'revoked')
   if (revoked) return { outcome: 'revoked', id: revoked.id }
   // Without a date, the same score from a different file is taken to be a new run.
-  const repeated = sameRun.filter((logged) => claim.valid_from || isFromSameFiles(logged, claim))
+  const repeated = sameRun.filter((logged) => claim.valid_from || isFromSameFiles(logged, claim) !== false)
   const old = repeated.find(({ status }) => status === 'superseded')
   if (old) return { outcome: 'superseded', id: old.id }
   const expired = claim.valid_until ? undefined : repeated.find(({ status }) => status === 'expired')

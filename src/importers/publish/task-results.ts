@@ -83,7 +83,7 @@ export async function withSameResults(
   client: Client,
   earlier: AttestationView[],
   { task_set, task_results }: ImportedClaim,
-  isFromSameFiles: (logged: AttestationView) => boolean,
+  isFromSameFiles: (logged: AttestationView) => boolean | undefined,
   { publishResults, reissue }: ResultOptions,
 ): Promise<AttestationView[]> {
   const isRepeated = async (logged: AttestationView): Promise<boolean> => {

@@ -12,6 +12,7 @@ interface Options extends JsonOption, ImportOptions {
   register?: boolean
   reissue?: boolean
   publishResults?: boolean
+  fileHash: boolean
   validUntil?: string
   dryRun?: boolean
   perTask?: boolean
@@ -60,7 +61,9 @@ async function importResults(files: string[], options: Options): Promise<void> {
   )
   note(notes)
   const { checkedClaims } = await import('../../../importers/publish/checks.ts')
-  const claims = checkedClaims(read, options.validUntil)
+  const { guessableNotes, withoutFileHashes } = await import('../../../importers/publish/file-hashes.ts')
+  const claims = checkedClaims(options.fileHash ? read : read.map(withoutFileHashes), options.validUntil)
+  if (!options.publishResults) note(guessableNotes(claims))
   if (!client) {
     const until = options.validUntil ? `, valid until ${options.validUntil}` : ''
     const ending = `${plural(claims.length, `${claims[0]?.claim_type} claim`)} on ${options.skill}${until}. Nothing was signed or sent.`
@@ -95,6 +98,7 @@ export function addImportCommand(program: Command): void {
     .option('--key <file>', "sign on this machine, with the issuer's own private key")
     .option('--register', 'as an admin, add the issuer, accreditation, delegates and skills that are missing')
     .option('--publish-results', 'let whoever may read an attestation read its result on each task')
+    .option('--no-file-hash', "keep the files' hashes out of the credentials, so that results cannot be guessed")
     .option('--valid-until <time>', 'when the claims expire (default: never; they fade with age)', asEndTime)
     .option('--reissue', 'sign claims again even though they were revoked or superseded, or have expired')
     .option('--dry-run', 'show the claims, and stop; needs no server or issuer')
