@@ -73,6 +73,8 @@ it("warns when a file's hash would give its results away", async () => {
   expect(await warns(taskTable('1010'))).toBe(true)
   expect(await warns(taskTable(`0${'1'.repeat(499)}`))).toBe(true)
   expect(await warns(taskTable('10'.repeat(100)))).toBe(false)
+  const timed = Array.from({ length: 20 }, (_, n) => `alpha,t${n},${n % 2},${1000 + 37 * n}\n`)
+  expect(await warns(`agent,task,score,latency_ms\n${timed.join('')}`)).toBe(false)
   expect(await warns(BOARD)).toBe(false)
   for (const flag of ['--no-file-hash', '--publish-results']) expect(await warns(taskTable('1010'), flag)).toBe(false)
 })

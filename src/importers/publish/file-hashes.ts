@@ -5,6 +5,8 @@ import { listed } from '../errors.ts'
 
 /** More than can be tried, with room for a guesser who knows which tasks are hard. */
 const ENOUGH_BITS = 128
+/** A measured cost or time has about three digits that cannot be foreseen. */
+const BITS_PER_AMOUNT = 10
 /** These tools write random ids, exact times or the model's answers. */
 const UNGUESSABLE = new Set<ResultsFile['format']>([
   'lm-eval',
@@ -15,10 +17,12 @@ const UNGUESSABLE = new Set<ResultsFile['format']>([
   'terminal-bench',
 ])
 
-/** The entropy of the results, for someone who knows the tasks and how often each result occurs. */
+/** The entropy of the results, for someone who knows the tasks and how often each score occurs. */
 function bitsOf({ task_results = [] }: ImportedClaim): number {
-  const alike = groupBy(task_results, ({ score, cost_usd, latency_ms }) => `${score} ${cost_usd} ${latency_ms}`)
-  return sumOf([...alike.values()], ({ length }) => length * Math.log2(task_results.length / length))
+  const byScore = [...groupBy(task_results, ({ score }) => score).values()]
+  const amounts = new Set(task_results.map(({ cost_usd, latency_ms }) => `${cost_usd} ${latency_ms}`))
+  const scoreBits = sumOf(byScore, ({ length }) => length * Math.log2(task_results.length / length))
+  return scoreBits + BITS_PER_AMOUNT * Math.max(0, amounts.size - 1)
 }
 
 /** A warning, if trying every possible file against its hash would find per-task results. */
