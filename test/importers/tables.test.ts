@@ -121,6 +121,12 @@ describe('a wide table', () => {
   })
 })
 
+it('gives the simulator one agent for the spellings that an import merges', async () => {
+  const rows = range(10).flatMap((task) => [`${task ? 'alder' : 'Alder.'},t${task},1`, `birch,t${task},0`])
+  const folder = folderOf({ 'a.csv': ['agent,task,score', ...rows].join('\n') })
+  expect((await readMatrix(join(folder, 'a.csv'), () => {})).scores).toEqual([Array(10).fill(1), Array(10).fill(0)])
+})
+
 describe('what a table does not say', () => {
   it.each([
     [

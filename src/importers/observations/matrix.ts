@@ -1,7 +1,9 @@
 // Per-task results as a matrix, for the simulator to replay.
 
 import { plural } from '../../protocol/text/words.ts'
+import { remembered } from '../../ranking/collections.ts'
 import { refuse } from '../errors.ts'
+import { agentKey } from '../formats/table/rows.ts'
 import { openObservations } from './read.ts'
 
 /** The simulator attests on a fifth of the tasks, which must be more than one. */
@@ -47,8 +49,7 @@ export async function readMatrix(
   const each = await openObservations(path, { skill: 'replay', sheet: filter.sheet }, note)
   await each(({ delegate_id, task_id, skill, score, success, cost_usd }) => {
     if (filter.without?.includes(delegate_id)) return
-    const results = agents.get(delegate_id) ?? new Map()
-    agents.set(delegate_id, results)
+    const results = remembered(agents, agentKey(delegate_id), () => new Map<string, Sums>())
     if (filter.skill !== undefined && skill !== filter.skill) return
     const sums: Sums = results.get(task_id) ?? { score: 0, runs: 0, usd: 0, priced: 0 }
     sums.score += score ?? Number(success ?? 0)

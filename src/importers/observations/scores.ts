@@ -11,13 +11,11 @@ import { isObject, unitOf } from '../formats/reader.ts'
 import { Cells } from '../formats/table/cells.ts'
 import { findColumns } from '../formats/table/columns.ts'
 import { Header } from '../formats/table/header.ts'
-import { checkShape, endedInError, LeftOut, nonResultKind } from '../formats/table/rows.ts'
-import type { Table } from '../formats/table/table.ts'
-import { textAt } from '../formats/table/table.ts'
+import { checkShape, endedInError, LeftOut, nonResultKind, taskIdOf } from '../formats/table/rows.ts'
+import { type Table, textAt } from '../formats/table/table.ts'
 import { flag } from '../options/flags.ts'
 import { composed, type EachRow, type OpenFile } from './file.ts'
 import { refuseBatch } from './send.ts'
-import { taskIdOf } from './table.ts'
 
 /** Reading pauses for a promise that `visit` returns. */
 export type EachScore = (visit: (score: LateScore, place: string) => unknown) => Promise<void>

@@ -5,16 +5,14 @@ import { toTime } from '../../protocol/values.ts'
 import { listed, refuse } from '../errors.ts'
 import { describeErrors, unitOf } from '../formats/reader.ts'
 import { Cells } from '../formats/table/cells.ts'
-import { type Columns, findColumns } from '../formats/table/columns.ts'
+import { findColumns } from '../formats/table/columns.ts'
 import { Header } from '../formats/table/header.ts'
 import { errorIn, isBlank, readNumber, verdictOf } from '../formats/table/numbers.ts'
-import { checkShape, endedInError, LeftOut, nonResultKind } from '../formats/table/rows.ts'
-import type { Table } from '../formats/table/table.ts'
-import { textAt } from '../formats/table/table.ts'
+import { checkShape, endedInError, LeftOut, nonResultKind, taskIdOf } from '../formats/table/rows.ts'
+import { type Table, textAt } from '../formats/table/table.ts'
 import { asLongTable } from '../formats/table/wide.ts'
 import { flag } from '../options/flags.ts'
 import type { DateOrder } from '../values/dates.ts'
-import { shortHash } from '../values/task-set.ts'
 import type { EachRow, OpenFile } from './file.ts'
 
 const OWN_COLUMNS = [
@@ -40,10 +38,6 @@ function readAttempt(text: string): number | undefined {
   const attempt = readNumber(text, 'small')
   return Number.isInteger(attempt) ? attempt : refuse(`${quote(text)} is not the number of an attempt, such as 2`)
 }
-
-/** A task's input must not reach the registry, so it is hashed as an import hashes it. */
-export const taskIdOf = ({ taskIsInput }: Columns, task: string): string =>
-  taskIsInput && /\s/.test(task) ? shortHash(task) : task
 
 export const UNGRADED_ADVICE = 'for calls that nothing has graded yet, pass --ungraded'
 

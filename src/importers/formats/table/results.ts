@@ -1,19 +1,20 @@
 // A table of results: one row for each agent and task, or a leaderboard with a score and a count.
 import { quote } from '../../../protocol/errors.ts'
 import { plural } from '../../../protocol/text/words.ts'
+import { remembered } from '../../../ranking/collections.ts'
 import { listed, refuse, refuseAsEmpty } from '../../errors.ts'
 import { IMPORT_LIMITS } from '../../limits.ts'
 import { flag } from '../../options/flags.ts'
 import type { DateCandidates, DateOrder } from '../../values/dates.ts'
 import { whyNotAQuality } from '../../values/metrics.ts'
 import { TaskScores } from '../../values/task-scores.ts'
-import { shortHash, TaskSet } from '../../values/task-set.ts'
+import { TaskSet } from '../../values/task-set.ts'
 import { describeErrors, type Measurement, type ReadContext, unitOf } from '../reader.ts'
 import { Cells } from './cells.ts'
 import type { Columns } from './columns.ts'
 import { checkOverlap, checkReruns, type LeaderboardRow, markPartialRows } from './leaderboard.ts'
 import { isBlank } from './numbers.ts'
-import { checkShape, endedInError, LeftOut, nonResultKind } from './rows.ts'
+import { agentKey, checkShape, endedInError, LeftOut, nonResultKind, taskIdOf } from './rows.ts'
 import { type Table, textAt } from './table.ts'
 
 /** One agent's rows, or one row of a leaderboard. */
@@ -67,7 +68,7 @@ export class Results {
 
   #addTask(cells: string[], line: number, agent: string, task: string): Group | undefined {
     this.#checkCount(cells)
-    const id = this.#columns.taskIsInput && /\s/.test(task) ? shortHash(task) : task
+    const id = taskIdOf(this.#columns, task)
     const failed = endedInError(this.#columns, cells)
     if (failed) this.#errors++
     const score = failed ? (this.#context.settings.skipErrors ? undefined : 0) : this.#cells.score(cells, undefined)
@@ -149,20 +150,10 @@ export class Results {
     )
   }
 
-  /** Typed by hand, one agent's rows may differ in case, width or a final full stop. */
-  #fold(agent: string): string {
-    let folded = this.#folded.get(agent)
-    if (folded === undefined) {
-      folded = agent.normalize('NFKC').toLowerCase().replace(/\.$/, '')
-      this.#folded.set(agent, folded)
-    }
-    return folded
-  }
-
   #groupOf(cells: string[], line: number, agent: string): Group {
     const { perTask, version: versionAt } = this.#columns
     const version = textAt(cells, versionAt)
-    const folded = this.#fold(agent)
+    const folded = remembered(this.#folded, agent, () => agentKey(agent))
     const who = version ? `${folded}\n${version}` : folded
     this.#checkModel(cells, who, agent)
     const key = perTask ? who : String(this.#groups.size)

@@ -3,6 +3,7 @@ import { quote } from '../../../protocol/errors.ts'
 import { plural } from '../../../protocol/text/words.ts'
 import { refuse } from '../../errors.ts'
 import { flag } from '../../options/flags.ts'
+import { shortHash } from '../../values/task-set.ts'
 import type { Columns } from './columns.ts'
 import { errorIn, isBlank, isError, isFigure, verdictOf } from './numbers.ts'
 import { textAt } from './table.ts'
@@ -52,6 +53,13 @@ export function nonResultKind(columns: Columns, cells: string[], agent: string, 
   if (filledCells(cells) > 1) return undefined
   return perTask && !unnamed && cells.length > (score ?? 0) && isTaskId(task) ? undefined : 'with no result'
 }
+
+/** A task's input must not reach the registry, so its hash stands for it. */
+export const taskIdOf = ({ taskIsInput }: Columns, task: string): string =>
+  taskIsInput && /\s/.test(task) ? shortHash(task) : task
+
+/** Spellings of an agent that differ only in letter case, character width or a final full stop have one key. */
+export const agentKey = (agent: string): string => agent.normalize('NFKC').toLowerCase().replace(/\.$/, '')
 
 export function checkShape(columns: Columns, cells: string[], agent: string, task: string): void {
   const { names, score, perTask, agent: agentAt } = columns
