@@ -16,8 +16,8 @@ export interface ReadContext {
   note: (text: string) => void
   /** The file was given by name, and not found in a folder. */
   named?: boolean
-  /** The lm-evaluation-harness samples files that were given with this file's run. */
-  samples?: string[]
+  /** The lm-evaluation-harness samples files that were given with this file's run, by task. */
+  samples?: Map<string | undefined, string>
 }
 
 export type TableFormat = 'csv' | 'json' | 'jsonl' | 'xlsx' | 'parquet'
@@ -62,6 +62,7 @@ export type FileMeasurement = Measurement & { file: Pick<Source, 'path' | 'name'
 
 /** For costs and latencies, which tools fill with NaN or text when they do not know them. */
 export const OptionalNumber = z.number().min(0).optional().catch(undefined)
+export const OptionalText = z.string().optional()
 export const Members = z.record(z.string(), z.unknown())
 
 export function describeErrors(count: number, what: string, { skipErrors }: Settings): string {
