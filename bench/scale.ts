@@ -115,9 +115,13 @@ export async function scale({ write, read }: Baselines, skills: number): Promise
   reportAmount('From a restart to the first ranking', restart, 's', 5)
 
   for (const apiKey of keys.routers) await createClient({ url: full.server.url, apiKey }).decide({ skill: pool.skill })
-  await besideRouting('A change of policy', full, () => timed(() => full.server.admin.setPolicy({ half_life_days: 60 })))
+  await besideRouting('A change of policy', full, () =>
+    timed(() => full.server.admin.setPolicy({ half_life_days: 60 })),
+  )
   full.server.signal('SIGUSR2')
-  await besideRouting('The last minute of a day, and the first seconds of the next', full, () => timed(() => sleep(70_000)))
+  await besideRouting('The last minute of a day, and the first seconds of the next', full, () =>
+    timed(() => sleep(70_000)),
+  )
   reportAmount('Most resident memory during these two', full.server.peakMemory(), 'MB')
   await full.server.stop()
 }

@@ -62,31 +62,34 @@ it('registers only when told to, signs in the hash of the file, and adds nothing
 
 const taskTable = (scores) => `agent,task,score\n${[...scores].map((score, n) => `alpha,t${n},${score}\n`).join('')}`
 
-it("warns when a file's hash would give its results away", async () => {
+it("leaves out a file's hash when it would give its results away", async () => {
   const t = terminal()
-  const warns = async (table, flags = '') => {
+  const hides = async (table, flags = '') => {
     t.write('tasks.csv', table)
-    const { code, stderr } = await t.run(`import tasks.csv --skill code --dry-run ${flags}`)
+    const { code, stdout, stderr } = await t.run(`import tasks.csv --skill code --dry-run --json ${flags}`)
     expect(code, stderr).toBe(0)
-    return stderr.includes('--no-file-hash')
+    const isHidden = !stdout.includes('sha256')
+    expect(stderr.includes('--file-hash')).toBe(isHidden && flags === '')
+    return isHidden
   }
-  expect(await warns(taskTable('1010'))).toBe(true)
-  expect(await warns(taskTable(`0${'1'.repeat(499)}`))).toBe(true)
-  expect(await warns(taskTable('10'.repeat(100)))).toBe(false)
+  expect(await hides(taskTable('1010'))).toBe(true)
+  expect(await hides(taskTable(`0${'1'.repeat(499)}`))).toBe(true)
+  expect(await hides(taskTable('10'.repeat(100)))).toBe(false)
   const timed = Array.from({ length: 20 }, (_, n) => `alpha,t${n},${n % 2},${1000 + 37 * n}\n`)
-  expect(await warns(`agent,task,score,latency_ms\n${timed.join('')}`)).toBe(false)
-  expect(await warns(BOARD)).toBe(false)
-  for (const flag of ['--no-file-hash', '--publish-results']) expect(await warns(taskTable('1010'), flag)).toBe(false)
+  expect(await hides(`agent,task,score,latency_ms\n${timed.join('')}`)).toBe(false)
+  expect(await hides(BOARD)).toBe(false)
+  expect(await hides(taskTable('10'.repeat(100)), '--no-file-hash')).toBe(true)
+  for (const flag of ['--file-hash', '--publish-results']) expect(await hides(taskTable('1010'), flag)).toBe(false)
 })
 
-it('with --no-file-hash, signs nothing that depends on which tasks passed, and still tells runs apart', async () => {
+it('without a hash, signs nothing that depends on which tasks passed, and still tells runs apart', async () => {
   const s = await withBoard()
-  const load = (scores, flags = '--no-file-hash') => {
+  const load = (scores, flags = '') => {
     s.write('board.csv', taskTable(scores))
     return s.json(`${IMPORT} --register ${flags}`)
   }
   expect((await load('1010')).attested).toBe(1)
-  for (const flags of ['--no-file-hash', '']) expect((await load('1010', flags)).unchanged).toBe(1)
+  for (const flags of ['--file-hash', '']) expect((await load('1010', flags)).unchanged).toBe(1)
   expect((await load('0110')).attested).toBe(1)
   expect((await load('1010')).claims[0].outcome).toBe('superseded')
   const [first, second] = (await s.admin.listAttestations()).attestations.map(({ jws }) => decodeJwt(jws).evidence)

@@ -18,7 +18,7 @@ import { taskMembers } from './task-results.ts'
 
 export type ResultsFile = {
   type: 'ResultsFile'
-  /** Absent with --no-file-hash. */
+  /** Absent where it could give away secret results. */
   sha256?: string
   /** The base name: a path would say too much about the issuer's machine. */
   name: string

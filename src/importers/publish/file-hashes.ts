@@ -25,24 +25,36 @@ function bitsOf({ task_results = [] }: ImportedClaim): number {
   return scoreBits + BITS_PER_AMOUNT * Math.max(0, amounts.size - 1)
 }
 
-/** A warning, if trying every possible file against its hash would find per-task results. */
-export function guessableNotes(claims: ImportedClaim[]): string[] {
+/** The files whose per-task results could be found by trying every possible file against the hash. */
+function guessableFiles(claims: ImportedClaim[]): ResultsFile[] {
   const readings = claims.flatMap((claim) =>
-    claim.evidence.filter(({ sha256, format }) => sha256 && !UNGUESSABLE.has(format)).map((file) => ({ file, claim })),
+    claim.evidence.filter(({ format }) => !UNGUESSABLE.has(format)).map((file) => ({ file, claim })),
   )
-  const names = [...groupBy(readings, ({ file }) => file.sha256).values()].flatMap((same) => {
+  return [...groupBy(readings, ({ file }) => file.sha256).values()].flatMap((same) => {
     let bits = 0
     for (const { claim } of same) if (bits < ENOUGH_BITS) bits += bitsOf(claim) / claim.evidence.length
-    return bits > 0 && bits < ENOUGH_BITS ? same.map(({ file }) => file.name) : []
+    return bits > 0 && bits < ENOUGH_BITS ? same.map(({ file }) => file) : []
   })
-  if (names.length === 0) return []
-  return [
-    `${listed(names)}: the per-task results are few enough to be guessed from the file's hash, which the credential ` +
-      'shows. If they are secret, pass --no-file-hash',
-  ]
 }
 
-export const withoutFileHashes = <C extends ImportedClaim>(claim: C): C => ({
-  ...claim,
-  evidence: claim.evidence.map(({ sha256: _, ...file }) => file),
-})
+export interface HashOptions {
+  /** By default a hash is kept unless it would give away results that are not published. */
+  fileHash?: boolean
+  publishResults?: boolean
+}
+
+export function withoutSecretHashes(
+  claims: ImportedClaim[],
+  { fileHash, publishResults }: HashOptions,
+): { claims: ImportedClaim[]; notes: string[] } {
+  const guessable = new Set(fileHash === undefined && !publishResults ? guessableFiles(claims) : [])
+  const shown = (file: ResultsFile): ResultsFile => {
+    const { sha256: _, ...rest } = file
+    return fileHash === false || guessable.has(file) ? rest : file
+  }
+  const note = `${listed([...guessable].map(({ name }) => name))}: the file's hash is left out of the credentials, because so few per-task results could be guessed from it. To keep it, pass --file-hash`
+  return {
+    claims: claims.map((claim) => ({ ...claim, evidence: claim.evidence.map(shown) })),
+    notes: guessable.size > 0 ? [note] : [],
+  }
+}

@@ -1,18 +1,17 @@
 import type { Command } from 'commander'
 import type { ImportedClaim, ImportOptions } from '../../../importers/index.ts'
 import { IMPORT_FLAGS } from '../../../importers/options/flags.ts'
+import type { HashOptions } from '../../../importers/publish/file-hashes.ts'
 import type { Publication } from '../../../importers/publish/index.ts'
 import { addCommand, asEndTime, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { asScore, type Cell, type Lines, note, plural, progress, show, table, withProgress } from '../../output.ts'
 
-interface Options extends JsonOption, ImportOptions {
+interface Options extends JsonOption, ImportOptions, HashOptions {
   issuer?: string
   key?: string
   register?: boolean
   reissue?: boolean
-  publishResults?: boolean
-  fileHash: boolean
   validUntil?: string
   dryRun?: boolean
   perTask?: boolean
@@ -61,9 +60,10 @@ async function importResults(files: string[], options: Options): Promise<void> {
   )
   note(notes)
   const { checkedClaims } = await import('../../../importers/publish/checks.ts')
-  const { guessableNotes, withoutFileHashes } = await import('../../../importers/publish/file-hashes.ts')
-  const claims = checkedClaims(options.fileHash ? read : read.map(withoutFileHashes), options.validUntil)
-  if (!options.publishResults) note(guessableNotes(claims))
+  const { withoutSecretHashes } = await import('../../../importers/publish/file-hashes.ts')
+  const safe = withoutSecretHashes(read, options)
+  note(safe.notes)
+  const claims = checkedClaims(safe.claims, options.validUntil)
   if (!client) {
     const until = options.validUntil ? `, valid until ${options.validUntil}` : ''
     const ending = `${plural(claims.length, `${claims[0]?.claim_type} claim`)} on ${options.skill}${until}. Nothing was signed or sent.`
@@ -98,7 +98,8 @@ export function addImportCommand(program: Command): void {
     .option('--key <file>', "sign on this machine, with the issuer's own private key")
     .option('--register', 'as an admin, add the issuer, accreditation, delegates and skills that are missing')
     .option('--publish-results', 'let whoever may read an attestation read its result on each task')
-    .option('--no-file-hash', "keep the files' hashes out of the credentials, so that results cannot be guessed")
+    .option('--file-hash', "put each file's hash in the credentials, even if its results could be guessed from it")
+    .option('--no-file-hash', "keep every file's hash out of the credentials")
     .option('--valid-until <time>', 'when the claims expire (default: never; they fade with age)', asEndTime)
     .option('--reissue', 'sign claims again even though they were revoked or superseded, or have expired')
     .option('--dry-run', 'show the claims, and stop; needs no server or issuer')
