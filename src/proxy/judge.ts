@@ -5,10 +5,11 @@ import { withTimeout } from '../client/waiting.ts'
 import { Score } from '../protocol/values.ts'
 import type { Caller } from './callers/callers.ts'
 import { type JudgeConfig, MEBIBYTE } from './config.ts'
+import { objectText } from './json-members.ts'
 import type { Monitor } from './monitor.ts'
 import type { Reading } from './protocols/protocol.ts'
 import type { ModelRequest } from './request.ts'
-import { readAnswer } from './upstream/provider.ts'
+import { readAnswer } from './upstream/limits.ts'
 
 const Verdict = z.object({ score: z.union([Score, z.boolean().transform(Number), z.null()]) })
 
@@ -19,7 +20,7 @@ export interface Case {
 }
 
 /** It does not say which delegate answered, so that a judge cannot favour one. */
-function bodyOf({ task_id, request: { skill, protocol, text }, reading }: Case): string {
+function bodyOf({ task_id, request: { skill, protocol, members }, reading }: Case): string {
   const facts = {
     task_id,
     skill,
@@ -27,7 +28,7 @@ function bodyOf({ task_id, request: { skill, protocol, text }, reading }: Case):
     output: reading.text,
     tool_calls: [...reading.toolCalls.values()],
   }
-  return `${JSON.stringify(facts).slice(0, -1)},"request":${text}}`
+  return `${JSON.stringify(facts).slice(0, -1)},"request":${objectText(members)}}`
 }
 
 export class Judges {

@@ -7,6 +7,7 @@ import { fail, quote } from '../protocol/errors.ts'
 import type { Affinity, Thread } from './affinity.ts'
 import { type Caller, type Callers, isKeyRefused } from './callers/callers.ts'
 import { type Config, type SkillConfig, skillConfig } from './config.ts'
+import { objectText } from './json-members.ts'
 import type { Case, Judges } from './judge.ts'
 import type { Monitor } from './monitor.ts'
 import { newReading, type Reading } from './protocols/protocol.ts'
@@ -14,7 +15,8 @@ import { asHeaderValue, drained, refuse, STREAM_HEADERS, send } from './replies.
 import type { ModelRequest } from './request.ts'
 import { type Forward, readStream, readWhole } from './upstream/answer.ts'
 import { providerErrorOf } from './upstream/failures.ts'
-import { ANSWER_BYTES, type Provider, tooLong } from './upstream/provider.ts'
+import { ANSWER_BYTES, tooLong } from './upstream/limits.ts'
+import type { Provider } from './upstream/provider.ts'
 
 /** What all calls share. */
 export interface Services {
@@ -99,7 +101,7 @@ export class ModelCall {
       delegates: this.#candidates(thread.delegate),
       skill,
       task_id: this.#taskId,
-      input: (contract ?? query.contract_id) ? JSON.parse(this.#request.text) : undefined,
+      input: (contract ?? query.contract_id) ? JSON.parse(objectText(this.#request.members)) : undefined,
       contract,
       accept,
       signal,
@@ -169,7 +171,7 @@ export class ModelCall {
       signal.throwIfAborted()
       if (!response.headersSent) {
         commit()
-        if (!this.#isJudgedLater) request.text = ''
+        if (!this.#isJudgedLater) request.members = []
         this.#name(delegate_id, decision_id).writeHead(200, headers)
       }
       if (response.write(text)) return undefined

@@ -3,12 +3,13 @@ import type { IncomingHttpHeaders } from 'node:http'
 import { fail } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { Id } from '../protocol/values.ts'
-import type { Continuation, Json, Protocol } from './protocols/protocol.ts'
+import { type Member, membersOf } from './json-members.ts'
+import { type Continuation, isObject, type Json, type Protocol } from './protocols/protocol.ts'
 
 export interface ModelRequest {
   protocol: Protocol
   /** The body as it was sent. A long stream empties it, once no fallback or judge can need it. */
-  text: string
+  members: Member[]
   streamOptions: Json
   headers: IncomingHttpHeaders
   skill: string
@@ -38,26 +39,32 @@ export function taskIdOf(headers: IncomingHttpHeaders): string {
   return fail('INVALID_REQUEST', `x-vouchlog-task: must be 1 to ${LIMITS.idLength} printable ASCII characters`)
 }
 
+function parseBody(text: string): { members: Member[]; json: Json } {
+  try {
+    return { members: membersOf(text), json: JSON.parse(text) }
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error
+    return fail('INVALID_JSON', `the body is not JSON: ${error.message}`)
+  }
+}
+
 export function readRequest(
   protocol: Protocol,
   headers: IncomingHttpHeaders,
   query: string,
   body: Buffer,
 ): ModelRequest {
-  const text = textIn(body)
-  let json: Json
-  try {
-    json = JSON.parse(text)
-  } catch (error) {
-    fail('INVALID_JSON', `the body is not JSON: ${(error as Error).message}`)
-  }
+  const { members, json } = parseBody(textIn(body))
   const skill = Id.safeParse(json?.model).data
   if (skill === undefined) fail('INVALID_REQUEST', 'model: must name a skill, and GET /v1/models lists them')
-  if (protocol.name === 'responses' && json.background === true)
+  // Some providers take "true" for true, and an answer that the proxy did not expect would count against the delegate.
+  if (typeof (json.stream ?? false) !== 'boolean') fail('INVALID_REQUEST', 'stream: must be true or false')
+  if (!isObject(json.stream_options ?? {})) fail('INVALID_REQUEST', 'stream_options: must be an object')
+  if (protocol.name === 'responses' && json.background)
     fail('INVALID_REQUEST', 'background: the proxy must see an answer to report on it, so ask for a stream instead')
   return {
     protocol,
-    text,
+    members,
     streamOptions: json.stream_options,
     headers,
     skill,

@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { describe, expect, test, vi } from 'vitest'
-import { withMembers } from '../../src/proxy/json-members.ts'
+import { membersOf, objectText } from '../../src/proxy/json-members.ts'
 import { reply, SSE, sse } from './provider.ts'
 import { COST, failing, PATHS, scene, USER } from './support.ts'
 
@@ -47,7 +47,7 @@ test('editing an object as text agrees with editing it as a value', () => {
   const objects = fc.dictionary(fc.oneof(fc.constantFrom('model', 'usage', '\\', '"'), fc.string()), fc.jsonValue())
   const property = fc.property(objects, fc.nat(2), (object, indent) => {
     const changes = { model: 'm', usage: undefined }
-    const edited = withMembers(JSON.stringify(object, null, indent), changes)
+    const edited = objectText(membersOf(JSON.stringify(object, null, indent)), changes)
     expect(JSON.parse(edited)).toEqual(JSON.parse(JSON.stringify({ ...object, ...changes })))
   })
   fc.assert(property, { seed: 1, numRuns: 300 })

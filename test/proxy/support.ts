@@ -42,7 +42,7 @@ export async function scene({ skill = {}, delegate = {}, limits = {}, skills = {
     const send = (path, body?, headers = {}, signal?) =>
       fetch(proxy.url + path, {
         method: body === undefined ? 'GET' : 'POST',
-        body: typeof body === 'object' ? JSON.stringify(body) : body,
+        body: body?.constructor === Object ? JSON.stringify(body) : body,
         headers: { authorization: `Bearer ${router.apiKey}`, ...headers },
         signal,
       })

@@ -22,12 +22,21 @@ const ERROR_TYPES: Record<number, string> = {
   529: 'overloaded_error',
 }
 
+/** The members of `usage` that `tokensOf` reads. */
+const COUNTS = [
+  'input_tokens',
+  'cache_read_input_tokens',
+  'cache_creation_input_tokens',
+  'cache_creation',
+  'output_tokens',
+]
+
 function errorBody({ status, code, message }: ErrorDetails): object {
   const type = ERROR_TYPES[status] ?? (status >= 500 ? 'api_error' : 'invalid_request_error')
   return { type: 'error', error: { type, message, code } }
 }
 
-function readBlock(block: Json, place: unknown, input: string, reading: Reading): void {
+function readBlock(block: Json, place: Json, input: string, reading: Reading): void {
   if (block?.type === 'tool_use') addToolCall(reading, place, block.id, block.name, input)
   if (block?.type === 'text' && reading.keepsText) reading.text += textOf(block.text)
 }
@@ -59,7 +68,7 @@ export const messages: Protocol = {
       if (reading.toolCalls.has(index)) addToolCall(reading, index, '', '', delta?.partial_json)
     } else if (type === 'message_delta' && usage) {
       // Its counts are totals so far, and null where they have not changed.
-      reading.usage = { ...reading.usage, ...Object.fromEntries(Object.entries(usage).filter(([, n]) => n !== null)) }
+      reading.usage = Object.fromEntries(COUNTS.map((name) => [name, usage[name] ?? reading.usage?.[name]]))
     }
     return type === 'message_stop'
   },

@@ -29,7 +29,9 @@ export interface Reading {
   readonly keepsText: boolean
   id?: string
   text: string
-  toolCalls: Map<unknown, ToolCall>
+  toolCalls: Map<number | string, ToolCall>
+  /** About how much memory they take. */
+  toolCallBytes: number
   /** Ids under which the provider has stored the answer or its parts, the answer's own first. */
   storedIds: string[]
   /** As the provider gave it. */
@@ -76,11 +78,13 @@ export const newReading = (keepsText: boolean): Reading => ({
   id: undefined,
   text: '',
   toolCalls: new Map(),
+  toolCallBytes: 0,
   storedIds: [],
   usage: undefined,
   isComplete: false,
 })
 
+export const isObject = (value: Json): boolean => typeof value === 'object' && value !== null && !Array.isArray(value)
 export const listOf = (value: Json): Json[] => (Array.isArray(value) ? value : [])
 export const textOf = (value: Json): string => (typeof value === 'string' ? value : '')
 export const countOf = (value: Json): number => (Number.isSafeInteger(value) && value > 0 ? value : 0)
@@ -88,17 +92,20 @@ export const idsOf = (values: Json[]): string[] => values.map(textOf).filter(Boo
 
 export const lastAnswerIn = (messages: Json): Json => listOf(messages).findLast((one) => one?.role === 'assistant')
 
-/** Adds to the tool call at `place`. Streams bring its arguments in pieces. */
-export function addToolCall(
-  { toolCalls, keepsText }: Reading,
-  place: unknown,
-  id: Json,
-  name: Json,
-  piece: Json,
-): void {
-  const call = toolCalls.get(place) ?? { id: '', name: '', arguments: '' }
+/** Even an empty tool call takes memory. */
+const TOOL_CALL_BYTES = 1024
+
+const bytesOf = (call: ToolCall): number => call.id.length + call.name.length + call.arguments.length
+
+/** Adds to the tool call with this index or id. Streams bring its arguments in pieces. */
+export function addToolCall(reading: Reading, place: Json, id: Json, name: Json, piece: Json): void {
+  const key = typeof place === 'number' ? place : textOf(place)
+  const known = reading.toolCalls.get(key)
+  const call = known ?? { id: '', name: '', arguments: '' }
+  reading.toolCallBytes += known ? -bytesOf(known) : TOOL_CALL_BYTES + String(key).length
   call.id ||= textOf(id)
   call.name ||= textOf(name)
-  if (keepsText) call.arguments += textOf(piece)
-  toolCalls.set(place, call)
+  if (reading.keepsText) call.arguments += textOf(piece)
+  reading.toolCallBytes += bytesOf(call)
+  reading.toolCalls.set(key, call)
 }

@@ -2,10 +2,11 @@
 import { StringDecoder } from 'node:string_decoder'
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
 import { LdpError } from '../../protocol/errors.ts'
-import { withMembers } from '../json-members.ts'
-import { type Json, listOf, type Protocol, type Reading } from '../protocols/protocol.ts'
+import { membersOf, objectText } from '../json-members.ts'
+import { isObject, type Json, listOf, type Protocol, type Reading } from '../protocols/protocol.ts'
 import { cutShort, errorInAnswer, invalidReply } from './failures.ts'
-import { ANSWER_BYTES, type ProviderReply, readAnswer, tooLong } from './provider.ts'
+import { ANSWER_BYTES, readAnswer, tooLong } from './limits.ts'
+import type { ProviderReply } from './provider.ts'
 
 /** Takes a stream's text as it comes. It returns a promise if the stream must pause. */
 export type Forward = (text: string) => Promise<void> | undefined
@@ -13,7 +14,7 @@ export type Forward = (text: string) => Promise<void> | undefined
 function objectIn(text: string): Json {
   try {
     const value = JSON.parse(text)
-    return typeof value === 'object' && !Array.isArray(value) ? value : undefined
+    return isObject(value) ? value : undefined
   } catch {
     return undefined
   }
@@ -23,13 +24,24 @@ function asFailure(error: unknown): never {
   throw error instanceof LdpError ? error : cutShort()
 }
 
+/** Runs `read`. JSON can parse, and still be nested too deep to be written again. */
+function readable<T>(read: () => T): T {
+  try {
+    return read()
+  } catch (error) {
+    const isOverLimit = error instanceof RangeError || error instanceof LdpError
+    throw isOverLimit ? invalidReply('is nested too deep, or has too many values') : error
+  }
+}
+
 /** Returns the provider's own bytes. */
 export async function readWhole({ body }: ProviderReply, protocol: Protocol, reading: Reading): Promise<Buffer> {
   const bytes = await readAnswer(body).catch(asFailure)
   const json = objectIn(bytes.toString())
   const error = json && protocol.errorIn(json)
-  if (error) throw errorInAnswer(error)
-  if (!json || !protocol.readAnswer(json, reading)) throw invalidReply("is not in the caller's protocol")
+  if (error) throw readable(() => errorInAnswer(error))
+  if (!json || !readable(() => protocol.readAnswer(json, reading)))
+    throw invalidReply("is not in the caller's protocol")
   return bytes
 }
 
@@ -70,14 +82,14 @@ export function readStream(
     } else if (!json && body.readableEnded) return
     else if (!json || !hidesUsage || json.usage === undefined) pending += eventText(message, data)
     else if (listOf(json.choices).length > 0 || !json.usage)
-      pending += eventText(message, withMembers(data, { usage: undefined }))
+      pending += eventText(message, objectText(membersOf(data), { usage: undefined }))
     hasBegun ||= !error
-    if (reading.text.length > ANSWER_BYTES) failure = tooLong()
+    if (reading.text.length + reading.toolCallBytes > ANSWER_BYTES) failure = tooLong()
   }
 
   const parser = createParser({
     maxBufferSize: ANSWER_BYTES,
-    onEvent,
+    onEvent: (message) => readable(() => onEvent(message)),
     onComment(comment) {
       if (hasBegun) pending += `: ${comment}\n\n`
     },
@@ -115,7 +127,11 @@ export function readStream(
     body.on('end', () => {
       if (failure || last !== undefined) return
       // Some servers leave out the blank line after their last event, or chat's `[DONE]`. Half an event is dropped.
-      parser.feed('\n\n')
+      try {
+        parser.feed('\n\n')
+      } catch (error) {
+        return reject(error)
+      }
       if (last !== undefined || (reading.isComplete && !failure)) resolve(pending + (last ?? ''))
       else reject(failure ?? cutShort())
     })

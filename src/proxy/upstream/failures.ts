@@ -36,7 +36,7 @@ const CALLERS_FAULT = /^(invalid_request_error|invalid_prompt|context_length_exc
 
 /** An error that came with status 200, as the status that it stands for. */
 export function errorInAnswer(error: Json): LdpError {
-  const codes = idsOf([error.type, String(error.code)])
+  const codes = idsOf([error.type, typeof error.code === 'number' ? String(error.code) : error.code])
   const message = 'the delegate answered with an error'
   const status = codes.some((code) => CALLERS_FAULT.test(code))
     ? 400

@@ -6,12 +6,12 @@ import type { Dispatcher } from 'undici'
 import { HttpError } from '../../client/routing/call-errors.ts'
 import type { Work } from '../../client/routing/task.ts'
 import type { LdpError } from '../../protocol/errors.ts'
-import { readAll } from '../bodies.ts'
 import { type DelegateConfig, MEBIBYTE } from '../config.ts'
-import { withMembers } from '../json-members.ts'
+import { objectText } from '../json-members.ts'
 import type { Protocol, ProtocolName, Tokens } from '../protocols/protocol.ts'
 import type { ModelRequest } from '../request.ts'
-import { invalidReply, passingOn, unreachable } from './failures.ts'
+import { passingOn, unreachable } from './failures.ts'
+import { readAnswer } from './limits.ts'
 
 /** Everything else that a caller sends, its key and cookies above all, stops at the proxy. */
 const TO_PROVIDER = ['anthropic-version', 'anthropic-beta', 'openai-beta', 'user-agent', 'traceparent', 'tracestate']
@@ -95,7 +95,7 @@ export class Provider {
         method: 'POST',
         headers: this.#headersOf(request),
         // Given text, undici would keep both the text and its bytes.
-        body: Buffer.from(withMembers(request.text, changes)),
+        body: Buffer.from(objectText(request.members, changes)),
         signal,
         headersTimeout: 0,
         bodyTimeout: idleMs,
@@ -168,17 +168,4 @@ export class Provider {
     const isShown = status >= 400 && error.code !== 'UNAUTHENTICATED' && holdsError(body)
     return isShown ? passingOn(error, { status, body, headers }) : error
   }
-}
-
-/** The most that is kept of one answer, or of one event of a stream. */
-export const ANSWER_BYTES = 64 * MEBIBYTE
-
-export const tooLong = (limit = ANSWER_BYTES): LdpError => invalidReply(`is over the limit of ${limit} bytes`)
-
-export function readAnswer(body: Readable, limit = ANSWER_BYTES): Promise<Buffer> {
-  return readAll(body, (length) => {
-    if (length <= limit) return
-    body.destroy()
-    throw tooLong(limit)
-  })
 }
