@@ -1,9 +1,9 @@
 // OTLP in JSON. Only the members that are read are checked, since a receiver must pass over those it does not know.
 
 import { fail } from '../../protocol/errors.ts'
+import { causeAtStart } from '../../registry/operations/telemetry/span-errors.ts'
 import {
   type Attributes,
-  causeAtStart,
   type Event,
   keptName,
   type Span,

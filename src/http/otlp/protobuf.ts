@@ -4,9 +4,9 @@
 import { Buffer } from 'node:buffer'
 import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire'
 import { fail, LdpError } from '../../protocol/errors.ts'
+import { causeAtStart } from '../../registry/operations/telemetry/span-errors.ts'
 import {
   type Attributes,
-  causeAtStart,
   type Event,
   keptName,
   type Span,

@@ -12,6 +12,23 @@ const UNDELIVERED =
 /** Some instrumentation puts an error's message in place of its type, and that may quote the task. */
 const TYPE = /^(?:[45]\d\d|(?:\w+\.)*\w*(?:Error|Exception|Timeout)|[A-Z]+(?:_[A-Z]+)+)$/
 
+/** The AI SDK gives no status. Its message is its own, the provider's, or else the status's reason phrase. */
+const OPENINGS: [RegExp, cause: string][] = [
+  [/^Request was aborted/, 'AbortError'],
+  [/^Cannot connect to API/, 'ConnectionError'],
+  [/^(?:Too Many Requests|Rate limit (?:reached|exceeded))/i, '429'],
+  [/^(?:Internal Server Error|The server had an error)/i, '500'],
+  [/^Bad Gateway/i, '502'],
+  [/^(?:Service Unavailable|Overloaded)/i, '503'],
+  [/^Gateway Time-?out/i, '504'],
+]
+
+/** The cause with which an SDK begins an error's message. The rest may quote the task. */
+export function causeAtStart(message: string): string | undefined {
+  const text = message.slice(0, 200).replace(/^\w{1,64}: /, '')
+  return /^(?:Error code: )?([45]\d\d) /.exec(text)?.[1] ?? OPENINGS.find(([opening]) => opening.test(text))?.[1]
+}
+
 /** Best first. Many instrumentations set no `error.type`, and only record the exception. */
 function causesOf({ attributes, statusCause, events }: Span): string[] {
   const status = textOf(attributes, 'http.response.status_code')
@@ -26,7 +43,7 @@ function causesOf({ attributes, statusCause, events }: Span): string[] {
 
 const lastName = (type: string): string => type.slice(type.lastIndexOf('.') + 1).slice(0, 64)
 
-/** The error to report, `undefined` if the call answered, or `null` if the caller brought the error about. */
+/** The error to report, `undefined` if the call answered, or `null` if the error may be the caller's. */
 export function errorOf(span: Span, isModel: boolean): ErrorReport | undefined | null {
   if (!span.isError && textOf(span.attributes, 'error.type') === undefined) return undefined
   const causes = causesOf(span)
@@ -36,6 +53,6 @@ export function errorOf(span: Span, isModel: boolean): ErrorReport | undefined |
     if (CALLERS_FAULT.test(bare)) return null
     if (UNDELIVERED.test(bare)) return { code, category: 'transport' }
   }
-  // A model's API that raises an error gave no answer to judge. An agent that raises one failed its task.
-  return { code, category: isModel ? 'transport' : 'runtime' }
+  // An agent that raises an error failed its task. A model's SDK may raise the same one for a bad request as for an outage.
+  return isModel ? null : { code, category: 'runtime' }
 }

@@ -58,13 +58,6 @@ export function keptName(key: string): AttributeName | undefined {
   return name.startsWith('vouchlog.') ? (name as AttributeName) : undefined
 }
 
-/** The cause with which an OpenAI or Anthropic SDK begins an error's message. The rest may quote the task. */
-export function causeAtStart(message: string): string | undefined {
-  const [, status, aborted] =
-    /^(?:\w{1,64}: )?(?:(?:Error code: )?([45]\d\d) |(Request was aborted))/.exec(message) ?? []
-  return status ?? (aborted && 'AbortError')
-}
-
 /** Ids are in lower-case hex, and empty where there is none. */
 interface Signal {
   resource: Attributes
