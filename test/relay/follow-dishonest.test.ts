@@ -1,16 +1,14 @@
 // Sources that fork, go back or change their answers, and logs that misuse an alias.
-import { once } from 'node:events'
 import { cpSync, rmSync } from 'node:fs'
-import { createServer } from 'node:http'
 import { join } from 'node:path'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { checkSignature } from '../../src/credentials/jws.ts'
 import { openCheckpoint } from '../../src/log/checkpoint.ts'
 import { readRelayConfig } from '../../src/relay/config.ts'
 import { admit } from '../../src/state/admit.ts'
 import { checkAttestationEntry } from '../../src/state/attestations/signers.ts'
 import { claim, scratchFolder } from '../support/registry.ts'
-import { statuses, twoRegistries } from './following.ts'
+import { proxyFor, statuses, twoRegistries } from './following.ts'
 
 /** Returns a function that puts the registry back as it is now, with the keys folder that would have noticed. */
 async function backUp(registry) {
@@ -59,22 +57,6 @@ test("a rollback that loses the reader's key is still seen", async () => {
   await restore()
   await expect(round()).rejects.toThrow('rolled back')
 })
-
-/** Stands before the source, and lets `change` rewrite its answers. */
-async function proxyFor(source) {
-  const proxy = { change: (_path, text) => text }
-  const server = createServer(async ({ url, headers: { authorization } }, response) => {
-    const answer = await fetch(source.url() + url, { headers: authorization ? { authorization } : {} })
-    const text = proxy.change(url, await answer.text(), response)
-    response.writeHead(response.hasHeader('location') ? 302 : answer.status, {
-      'content-type': answer.headers.get('content-type'),
-    })
-    response.end(text)
-  }).listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  onTestFinished(() => server.close().closeAllConnections())
-  return Object.assign(proxy, { url: `http://127.0.0.1:${server.address().port}` })
-}
 
 test('a changed answer is refused whole, and an old checkpoint from a cache is no rollback', async () => {
   const { source, home, lab, reader, round, item } = await twoRegistries()

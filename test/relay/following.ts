@@ -1,4 +1,7 @@
 // Two registries, and rounds of the relay that are run by hand so that no test waits.
+import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { onTestFinished, vi } from 'vitest'
 import { pages } from '../../src/client/index.ts'
 import { didKey } from '../../src/credentials/keys.ts'
 import { verifierKey } from '../../src/log/note.ts'
@@ -56,4 +59,29 @@ export async function followedIssuer(admin) {
     note: { log_key, checkpoint: { size: 4, root: '', note: '' }, compared_with: 0 },
     page: { log_key, issuer: 'lab', status: 'active', asked: position, next: position, keys, ...nothing },
   }
+}
+
+/** Stands before the source, and lets `change` rewrite its answers. */
+export async function proxyFor(source) {
+  const proxy = { change: (_path, text) => text }
+  const server = createServer(async ({ url, headers: { authorization } }, response) => {
+    const answer = await fetch(source.url() + url, { headers: authorization ? { authorization } : {} })
+    const text = proxy.change(url, await answer.text(), response)
+    response.writeHead(response.hasHeader('location') ? 302 : answer.status, {
+      'content-type': answer.headers.get('content-type'),
+    })
+    response.end(text)
+  }).listen(0, '127.0.0.1')
+  await once(server, 'listening')
+  onTestFinished(() => server.close().closeAllConnections())
+  return Object.assign(proxy, { url: `http://127.0.0.1:${server.address().port}` })
+}
+
+/** Makes a wait for cosignatures end at its first look. */
+export function skipWaits() {
+  let now = performance.now()
+  vi.spyOn(performance, 'now').mockImplementation(() => {
+    now += 30_000
+    return now
+  })
 }

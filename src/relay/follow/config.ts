@@ -2,6 +2,7 @@
 import { z } from 'zod'
 import { type Environment, requireUrl, secretIn } from '../../config/file.ts'
 import { normalLogKey } from '../../log/succession.ts'
+import { policyOfWitnesses } from '../../log/witness-policy.ts'
 import { fail, quote, within } from '../../protocol/errors.ts'
 import { FOLLOW_LIMITS, type FollowedSource } from '../../protocol/routes/following.ts'
 import { Id } from '../../protocol/values.ts'
@@ -17,6 +18,8 @@ const Followed = z.strictObject({
   api_key_env: z.string().optional(),
   issuers: Names(FOLLOW_LIMITS.issuers),
   aliases: Names(FOLLOW_LIMITS.aliases).nullish(),
+  witnesses: z.array(z.string()).optional(),
+  quorum: z.union([z.number(), z.string()]).optional(),
 })
 export type Followed = z.infer<typeof Followed>
 
@@ -50,6 +53,12 @@ export function followedSources(section: z.infer<typeof FollowSection>): Followe
 }
 
 export const followJobs = (section: z.infer<typeof FollowSection>, env: Environment): Job[] =>
-  followedSources(section).map((source, position) =>
-    followJob(source, secretIn(env, `follow[${position}].api_key_env`, section?.[position]?.api_key_env)),
-  )
+  followedSources(section).map((source, position) => {
+    const place = `follow[${position}]`
+    const { api_key_env, witnesses, quorum } = (section as Followed[])[position] as Followed
+    const isWitnessed = (witnesses ?? quorum) !== undefined
+    const policy = isWitnessed
+      ? within(`${place}.witnesses`, () => policyOfWitnesses(witnesses ?? [], quorum))
+      : undefined
+    return followJob(source, secretIn(env, `${place}.api_key_env`, api_key_env), policy)
+  })

@@ -2,6 +2,7 @@
 import { toBase64 } from '#platform'
 import type { Client } from '../../client/client.ts'
 import { readHash } from '../../log/text.ts'
+import type { WitnessPolicy } from '../../log/witness-policy.ts'
 import { fail } from '../../protocol/errors.ts'
 import { isSameJson } from '../../protocol/parse.ts'
 import {
@@ -26,19 +27,35 @@ interface Feed {
   page?: OpenedPage
 }
 
+/** What the relay's file pins of a source. */
+interface Trusted {
+  log_key: string
+  witnesses?: WitnessPolicy
+}
+
 class FollowRound {
   readonly #registry: Client
   readonly #source: Source
   readonly #logKey: string
   readonly #options: { signal: AbortSignal }
+  readonly #witnesses: WitnessPolicy | undefined
   #held: SourceCheckpoint | null
+  /** The root that was last found witnessed. Each round looks again, since cosignatures grow old. */
+  #witnessed: string | undefined
   #isStopped = false
 
-  constructor(registry: Client, source: Source, logKey: string, held: SourceCheckpoint | null, signal: AbortSignal) {
+  constructor(
+    registry: Client,
+    source: Source,
+    { log_key, witnesses }: Trusted,
+    held: SourceCheckpoint | null,
+    signal: AbortSignal,
+  ) {
     this.#held = held
     this.#registry = registry
     this.#source = source
-    this.#logKey = logKey
+    this.#logKey = log_key
+    this.#witnesses = witnesses
     this.#options = { signal }
   }
 
@@ -82,13 +99,19 @@ class FollowRound {
   }
 
   /** A checkpoint is saved before anything under it is logged, so that a crash cannot hide a fork. */
-  async #accept({ checkpoint, note, logKey }: SourceHead): Promise<void> {
+  async #accept(head: SourceHead): Promise<void> {
+    const { checkpoint, note, logKey } = head
     const seen = { size: checkpoint.size, root: toBase64(checkpoint.root), note, log_key: logKey }
     const held = this.#held
-    if (held?.root === seen.root && held.size === seen.size) return
-    const earlier = held && { ...checkpoint, size: held.size, root: readHash(held.root, 'the saved root') }
+    const isNew = held?.root !== seen.root || held.size !== seen.size
+    const earlier = isNew && held && { ...checkpoint, size: held.size, root: readHash(held.root, 'the saved root') }
     const conflict = earlier ? await this.#source.conflictBetween(earlier, checkpoint) : undefined
     this.#isStopped = !!conflict
+    if (!conflict && this.#witnesses && this.#witnessed !== seen.root) {
+      await this.#source.requireWitnessed(head, this.#witnesses, this.#options.signal)
+      this.#witnessed = seen.root
+    }
+    if (!isNew) return
     await this.#note(seen, { conflict })
     if (held && conflict) fail('LOG_INCONSISTENT', describeConflict(conflict, held, seen))
     this.#held = seen
@@ -119,7 +142,7 @@ function warningsOf(source: SourceStatus, expiry: string | undefined): string[] 
   return [ofKeys, warnings, more > 0 ? `${more} more problems: see \`vouchlog follow\`` : []].flat()
 }
 
-export function followJob(followed: FollowedSource, apiKey: string | undefined): Job {
+export function followJob(followed: FollowedSource, apiKey: string | undefined, witnesses?: WitnessPolicy): Job {
   const { url, log_key } = followed
   const client = sourceClient(url, apiKey)
   return {
@@ -130,7 +153,7 @@ export function followJob(followed: FollowedSource, apiKey: string | undefined):
       if (checkpoint && conflict)
         fail('LOG_INCONSISTENT', describeConflict(conflict.kind, checkpoint, conflict.checkpoint))
       const source = new Source(client, checkpoint?.log_key ?? log_key)
-      await new FollowRound(registry, source, log_key, checkpoint, signal).run(feeds)
+      await new FollowRound(registry, source, { log_key, witnesses }, checkpoint, signal).run(feeds)
       const expiry = apiKey === undefined ? undefined : await source.apiKeyExpiry(signal)
       const { sources } = await registry.listSources({ log_key }, { signal })
       return sources.flatMap((status) => warningsOf(status, expiry))

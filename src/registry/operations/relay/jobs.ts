@@ -2,7 +2,7 @@
 import { fail } from '../../../protocol/errors.ts'
 import type { Input } from '../../../protocol/routes/index.ts'
 import { JOB_LIMITS, type RelayJob } from '../../../protocol/routes/relay.ts'
-import { toTime } from '../../../protocol/values.ts'
+import { DAY_MS, toTime } from '../../../protocol/values.ts'
 import type { Handlers } from '../../call.ts'
 import type { Registry } from '../../registry.ts'
 import { RelayRecords } from '../../relay-records.ts'
@@ -15,7 +15,7 @@ interface JobRecord extends Pick<RelayJob, 'name' | 'error' | 'warnings'> {
   progress?: Record<string, unknown>
 }
 
-const LISTED_MS = 30 * 86_400_000
+const LISTED_MS = 30 * DAY_MS
 
 const recordsOf = ({ store }: Registry): RelayRecords<JobRecord> => new RelayRecords(store, 'jobs')
 
