@@ -1,28 +1,17 @@
 // Every route of the OpenAPI description, with each field in turn given a value that it was not made for.
+import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { createClient } from '../../src/client/index.ts'
+import { ROUTES } from '../../src/protocol/routes/index.ts'
 import { expectAuditToPass } from '../durability/checks.ts'
+import { useEveryOperation } from '../integrations/every-operation.ts'
 import { commandLine } from '../support/cli.ts'
-import { claim, reports } from '../support/registry.ts'
-
-const nested = (depth, open, close) => `${open.repeat(depth)}1${close.repeat(depth)}`
-
-/** As JSON text, so that they can hold what JSON.stringify would not write. */
-const HOSTILE = [
-  ...[null, true, 0, -1, 0.5, 1e308, 2 ** 53, '', ' ', [], {}, [null], [[]], [{}]],
-  ...['a\u0000b', '\ud800', '\u202e\u0301😀', '__proto__', 'constructor', '..', '%', "'; drop table entries; --"],
-  ...[
-    '0000-01-01T00:00:00+23:59',
-    '9999-12-31T23:59:59-23:59',
-    '1.1.999999999999999',
-    'x'.repeat(300),
-    'x'.repeat(70_000),
-  ],
-  Array(2000).fill('a'),
-]
-  .map((value) => JSON.stringify(value))
-  .concat('1e999', '-0', '{"__proto__":{"x":1},"toString":1}', nested(50, '[', ']'), nested(5000, '{"a":', '}'))
+import { edits, forAll, HOSTILE } from '../support/mutations.ts'
+import { claim, reports, startRegistry } from '../support/registry.ts'
 
 const HOLE = '\u0001'
+
+const asText = (json) => (json.startsWith('"') ? JSON.parse(json) : json).slice(0, 3000).toWellFormed()
 
 function describer(document) {
   const resolve = (schema) => {
@@ -65,8 +54,6 @@ function describer(document) {
 
 function* requestsOf(document, known) {
   const { resolve, sample, holes } = describer(document)
-  const asText = (json) =>
-    encodeURIComponent((json.startsWith('"') ? JSON.parse(json) : json).slice(0, 3000).toWellFormed())
   for (const [path, methods] of Object.entries(document.paths)) {
     for (const [method, operation] of Object.entries(methods)) {
       const values = { ...known, id: known.ids[path.split('/')[2]] ?? 'a' }
@@ -79,11 +66,14 @@ function* requestsOf(document, known) {
         const filled = path.replace(/\{(\w+)\}/g, (_, name) => written(parameters.find((each) => each.name === name)))
         return `${filled}?${query.map((each) => `${each.name}=${written(each)}`).join('&')}`
       }
+      const route = `${method} ${path}`
+      const body = schema && JSON.stringify(sample(schema, '', values))
+      yield { route, method, path: target(), body }
       for (const json of HOSTILE) {
-        const body = schema && JSON.stringify(sample(schema, '', values))
-        for (const { name } of parameters) yield { method, path: target(name, asText(json)), body }
+        for (const { name } of parameters)
+          yield { route, method, path: target(name, encodeURIComponent(asText(json))), body }
         for (const holed of schema ? holes(schema, values) : []) {
-          yield { method, path: target(), body: JSON.stringify(holed).replace('"\\u0001"', () => json) }
+          yield { route, method, path: target(), body: JSON.stringify(holed).replace('"\\u0001"', () => json) }
         }
       }
     }
@@ -106,6 +96,8 @@ test('no 500, no hang and no entry from a refused request, in a heap of 200 MB',
 
   const requests = [...requestsOf(await server.admin.openapi(), known)]
   expect(requests.length).toBeGreaterThan(5000)
+  const routes = Object.values(ROUTES).map(({ method, path }) => `${method.toLowerCase()} ${path}`)
+  expect(new Set(requests.map(({ route }) => route))).toEqual(new Set(routes))
   const faults = []
   let size = await server.size()
   for (const { method, path, body } of requests) {
@@ -126,4 +118,34 @@ test('no 500, no hang and no entry from a refused request, in a heap of 200 MB',
   expect(faults, server.output().slice(-2000)).toEqual([])
   // What was accepted must also replay.
   await expectAuditToPass(server.url, server.admin.apiKey)
+})
+
+// A sample made from a schema stops at the first check that needs a real key, signature or id. These requests get further.
+test('no 500 from a request that once succeeded, and is then damaged', { timeout: 240_000 }, async () => {
+  const clock = { lead: 0 }
+  const registry = await startRegistry({ clock: () => Date.now() + clock.lead })
+  const sent = new Map()
+  async function record(target, init) {
+    const url = new URL(target)
+    if (init.body || url.search) sent.set(`${init.method} ${url.pathname}`, { url, ...init })
+    return fetch(target, init)
+  }
+  await useEveryOperation(
+    (apiKey = registry.admin.apiKey) => createClient({ url: registry.url(), apiKey, fetch: record }),
+    clock,
+  )
+
+  const faults = []
+  for (const { url, method, body } of sent.values()) {
+    await forAll(40, edits, fc.nat(), fc.constantFrom(...HOSTILE), async (edit, place, json) => {
+      const query = new URLSearchParams(url.search)
+      if (!body) query.set([...query.keys()][place % query.size], asText(json))
+      const damaged = body && edit(JSON.parse(body))
+      const { status } = await registry.raw(method, `${url.pathname}?${query}`, damaged)
+      if (status >= 500) faults.push(`${status} ${method} ${url.pathname} ${String(damaged ?? query).slice(0, 400)}`)
+    })
+  }
+  expect(sent.size).toBeGreaterThan(40)
+  expect(faults).toEqual([])
+  await expectAuditToPass(registry.url(), registry.admin.apiKey)
 })
