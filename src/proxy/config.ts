@@ -7,10 +7,14 @@ import { DecisionQuery } from '../protocol/rankings.ts'
 import { Amount, Id, Score } from '../protocol/values.ts'
 import { PROTOCOL_NAMES } from './protocols/protocol.ts'
 
+/** With one of these no call could be sent, and each would be reported as the delegate's outage. */
+const FRAMING = ['content-length', 'transfer-encoding', 'keep-alive', 'upgrade', 'expect']
+
 const HeaderName = z
   .string()
   .toLowerCase()
   .regex(/^[\w-]+$/, 'must be the name of an HTTP header')
+  .refine((name) => !FRAMING.includes(name), 'is set by the proxy itself')
 const Seconds = z.number().positive().max(86_400)
 const Mebibytes = z.number().positive()
 

@@ -10,7 +10,7 @@ import { type Config, type SkillConfig, skillConfig } from './config.ts'
 import { objectText } from './json-members.ts'
 import type { Case, Judges } from './judge.ts'
 import type { Monitor } from './monitor.ts'
-import { newReading, type Reading } from './protocols/protocol.ts'
+import { needsStored, newReading, type Reading } from './protocols/protocol.ts'
 import { asHeaderValue, drained, refuse, STREAM_HEADERS, send } from './replies.ts'
 import type { ModelRequest } from './request.ts'
 import { type Forward, readStream, readWhole } from './upstream/answer.ts'
@@ -108,7 +108,7 @@ export class ModelCall {
       timeoutMs,
       prefer: thread.delegate,
       // A second try is worth its wait only where moving would lose something, such as a cached prompt.
-      retry: thread.delegate !== undefined && !this.#isBound,
+      retry: thread.delegate !== undefined && !needsStored(this.#request.continuation),
       standby: caller.directory.skills.get(skill),
       requireReceipt: !callers.isFresh(caller),
       call: (assignment) => this.#call(assignment, thread),
@@ -119,12 +119,6 @@ export class ModelCall {
       // V8 builds an object several times faster when no member follows a spread.
       ...query,
     })
-  }
-
-  /** Whether the request names something that only one provider holds. */
-  get #isBound(): boolean {
-    const { storedId, conversation } = this.#request.continuation
-    return (storedId ?? conversation) !== undefined
   }
 
   #candidates(earlier: string | undefined): string[] {
@@ -139,7 +133,7 @@ export class ModelCall {
         'INVALID_REQUEST',
         `no delegate for ${quote(skill)} speaks /v1${protocol.path}, and the proxy translates nothing`,
       )
-    if (earlier !== undefined && this.#isBound) {
+    if (earlier !== undefined && needsStored(this.#request.continuation)) {
       if (speakers.includes(earlier)) return [earlier]
       fail('INVALID_REQUEST', `the earlier answer is stored at ${quote(earlier)}, which does not serve ${quote(skill)}`)
     }

@@ -3,6 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { unescape as unescapePath } from 'node:querystring'
 import { isRegistryDown } from '../client/client.ts'
 import { withTimeout } from '../client/waiting.ts'
+import { requireFewValues } from '../http/json-values.ts'
 import { fail, quote } from '../protocol/errors.ts'
 import { parse, parseJson } from '../protocol/parse.ts'
 import { LateScore } from '../protocol/routes/evidence.ts'
@@ -78,7 +79,9 @@ const SCORE_MS = 5000
 
 async function score({ callers }: Services, { request, response, readBody }: Exchange): Promise<void> {
   const caller = await callers.find(keyOf(request))
-  const input = parse(ROUTES.score.input, parseJson(textIn(await readBody()), 'the body'), 'the request')
+  const text = textIn(await readBody())
+  requireFewValues(text)
+  const input = parse(ROUTES.score.input, parseJson(text, 'the body'), 'the request', 'INVALID_REQUEST', true)
   const idempotencyKey = request.headers['idempotency-key'] as string | undefined
   async function forward(signal: AbortSignal): Promise<object> {
     // The call's report, and any earlier score of the same name, must be logged first.

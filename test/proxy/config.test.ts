@@ -17,6 +17,7 @@ test.each([
   [file('api_key: sk-secret'), /no field "api_key"/],
   [file().replace('a.example', 'me:sk-secret@a.example'), /base_url: .*no user name or password$/],
   [file().replace('/v1', '/v1/chat/completions'), /must end before the route/],
+  [file('headers: { Content-Length: "5" }'), /headers\.Content-Length/],
   [file('usd_per_million: { input: 1 }'), /usd_per_million\.output is required/],
   [skill('delegates: [b]'), /"b" is not among/],
   [skill('strategy: cascade'), /needs a check/],

@@ -66,6 +66,7 @@ test('a damaged score is taken or refused', async () => {
     const response = await s.send('/v1/scores', new Blob([edit({ scores: [{ task_id: task, name: 'n', score: 1 }] })]))
     expect(response.status, await response.text()).toBeLessThan(500)
   })
+  expect((await s.send('/v1/scores', `{"scores":[${'{},'.repeat(5e6)}{}]}`)).status).toBe(413)
 })
 
 const EXPECTED = /^(INVALID_REPLY|ANSWER_CUT|PROVIDER_ERROR|RATE_LIMITED|UNAVAILABLE|INVALID_REQUEST|HTTP_ERROR)$/

@@ -90,6 +90,19 @@ export const textOf = (value: Json): string => (typeof value === 'string' ? valu
 export const countOf = (value: Json): number => (Number.isSafeInteger(value) && value > 0 ? value : 0)
 export const idsOf = (values: Json[]): string[] => values.map(textOf).filter(Boolean)
 
+export function objectIn(text: string): Json {
+  try {
+    const value = JSON.parse(text)
+    return isObject(value) ? value : undefined
+  } catch {
+    return undefined
+  }
+}
+
+/** Whether the request names something that only one provider holds. */
+export const needsStored = ({ storedId, conversation }: Continuation): boolean =>
+  (storedId ?? conversation) !== undefined
+
 export const lastAnswerIn = (messages: Json): Json => listOf(messages).findLast((one) => one?.role === 'assistant')
 
 /** Even an empty tool call takes memory. */

@@ -3,22 +3,13 @@ import { StringDecoder } from 'node:string_decoder'
 import { createParser, type EventSourceMessage } from 'eventsource-parser'
 import { LdpError } from '../../protocol/errors.ts'
 import { membersOf, objectText } from '../json-members.ts'
-import { isObject, type Json, listOf, type Protocol, type Reading } from '../protocols/protocol.ts'
+import { listOf, objectIn, type Protocol, type Reading } from '../protocols/protocol.ts'
 import { cutShort, errorInAnswer, invalidReply } from './failures.ts'
 import { ANSWER_BYTES, readAnswer, tooLong } from './limits.ts'
 import type { ProviderReply } from './provider.ts'
 
 /** Takes a stream's text as it comes. It returns a promise if the stream must pause. */
 export type Forward = (text: string) => Promise<void> | undefined
-
-function objectIn(text: string): Json {
-  try {
-    const value = JSON.parse(text)
-    return isObject(value) ? value : undefined
-  } catch {
-    return undefined
-  }
-}
 
 function asFailure(error: unknown): never {
   throw error instanceof LdpError ? error : cutShort()

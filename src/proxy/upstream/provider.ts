@@ -8,7 +8,7 @@ import type { Work } from '../../client/routing/task.ts'
 import type { LdpError } from '../../protocol/errors.ts'
 import { type DelegateConfig, MEBIBYTE } from '../config.ts'
 import { objectText } from '../json-members.ts'
-import type { Protocol, ProtocolName, Tokens } from '../protocols/protocol.ts'
+import { needsStored, objectIn, type Protocol, type ProtocolName, type Tokens } from '../protocols/protocol.ts'
 import type { ModelRequest } from '../request.ts'
 import { passingOn, unreachable } from './failures.ts'
 import { readAnswer } from './limits.ts'
@@ -48,14 +48,6 @@ function pick(headers: IncomingHttpHeaders, names: string[], picked: Record<stri
 function decompressed({ headers, body }: Dispatcher.ResponseData): Readable {
   const decompressor = DECOMPRESSORS.get(headers['content-encoding'])
   return decompressor ? pipeline(body, decompressor(), () => {}) : body
-}
-
-function holdsError(text: string): boolean {
-  try {
-    return !!JSON.parse(text).error
-  } catch {
-    return false
-  }
 }
 
 export class Provider {
@@ -160,12 +152,12 @@ export class Provider {
     const status = reply.statusCode
     const body = String(await readAnswer(decompressed(reply), MEBIBYTE).catch(() => ''))
     // A stored answer that is not found is the caller's mistake, and says nothing of the delegate.
-    const isLost = status === 404 && (continuation.storedId ?? continuation.conversation) !== undefined
+    const isLost = status === 404 && needsStored(continuation)
     const isUnproven = !this.#protocols && this.#leftOutUntil.get(protocol.name) !== 0
     if ((status === 404 || status === 405) && !isLost && isUnproven)
       this.#leftOutUntil.set(protocol.name, Date.now() + NO_ROUTE_MS)
     const error = new HttpError(isLost ? 400 : status, `the delegate answered with status ${status}`, headers)
-    const isShown = status >= 400 && error.code !== 'UNAUTHENTICATED' && holdsError(body)
+    const isShown = status >= 400 && error.code !== 'UNAUTHENTICATED' && objectIn(body)?.error
     return isShown ? passingOn(error, { status, body, headers }) : error
   }
 }

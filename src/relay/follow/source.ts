@@ -49,7 +49,7 @@ async function fetchFromSource(url: string, init: RequestInit): Promise<Response
 }
 
 /** The JSON routes that a source is asked. A client otherwise takes its registry's word for the shape of a reply. */
-const CHECKED = ['issuerFeed', 'consistency', 'cosignedCheckpoints', 'whoami'] as const
+const CHECKED = ['issuerFeed', 'consistency', 'successions', 'cosignedCheckpoints', 'whoami'] as const
 
 export function sourceClient(url: string, apiKey: string | undefined): Client {
   // The relay's back-off does the retrying.

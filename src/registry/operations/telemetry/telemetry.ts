@@ -102,7 +102,7 @@ export function responseIdOf(attributes: Attributes): string | undefined {
 /** A number may come as text, as all do from OTEL_RESOURCE_ATTRIBUTES. */
 export function numberOf(attributes: Attributes, name: AttributeName): number | undefined {
   const value = attributes.get(name)
-  if (value === undefined || typeof value !== 'string' || isDecimal(value))
-    return value === undefined ? value : Number(value)
+  if (value === undefined) return undefined
+  if (typeof value !== 'string' || isDecimal(value)) return Number(value)
   return fail('INVALID_REQUEST', `${name} is ${quote(value)}, which is not a number`)
 }
