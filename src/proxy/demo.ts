@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { json } from 'node:stream/consumers'
-import { type Json, listOf, textOf } from './protocols/protocol.ts'
+import { type Json, listOf, textOf } from './protocols/json.ts'
 import { STREAM_HEADERS, send } from './replies.ts'
 
 const MODELS = {

@@ -37,9 +37,8 @@ export async function findGaps(client: Client, config: Config): Promise<Gap[]> {
       .map(([skill]) => skill)
     if (lacking.length === 0) continue
     const skills = [...(delegate?.assigned_skills ?? []), ...lacking]
-    add(`${quote(id)} lacks the skills ${quote(lacking)}`, `Gave ${id} ${lacking.join(', ')}.`, () =>
-      client.amend({ id, skills }),
-    )
+    const done = `Added ${lacking.join(', ')} to the skills of ${id}.`
+    add(`${quote(id)} lacks the skills ${quote(lacking)}`, done, () => client.amend({ id, skills }))
   }
   return gaps
 }

@@ -2,7 +2,8 @@
 import type { ServerResponse } from 'node:http'
 import { TaskFailed } from '../client/routing/task.ts'
 import type { LdpError } from '../protocol/errors.ts'
-import { type ErrorDetails, type Protocol, textOf } from './protocols/protocol.ts'
+import { textOf } from './protocols/json.ts'
+import type { ErrorDetails, Protocol } from './protocols/protocol.ts'
 import type { ProviderError } from './upstream/failures.ts'
 
 export const STREAM_HEADERS = {

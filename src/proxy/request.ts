@@ -4,7 +4,8 @@ import { fail } from '../protocol/errors.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { Id } from '../protocol/values.ts'
 import { type Member, membersOf } from './json-members.ts'
-import { type Continuation, isObject, type Json, type Protocol } from './protocols/protocol.ts'
+import { isObject, type Json } from './protocols/json.ts'
+import type { Continuation, Protocol } from './protocols/protocol.ts'
 
 export interface ModelRequest {
   protocol: Protocol

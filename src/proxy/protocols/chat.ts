@@ -1,6 +1,8 @@
 // OpenAI's chat completions.
+
+import { idsOf, type Json, listOf, textOf } from './json.ts'
 import { openAiError, openAiTokens } from './openai.ts'
-import { addToolCall, idsOf, type Json, lastAnswerIn, listOf, type Protocol, type Reading, textOf } from './protocol.ts'
+import { addToolCall, lastAnswerIn, type Protocol, type Reading } from './protocol.ts'
 
 /** Reads a completion or a chunk of one. Of several choices, only the first is read. */
 function read(body: Json, reading: Reading): void {

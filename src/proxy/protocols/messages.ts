@@ -1,16 +1,6 @@
 // Anthropic's Messages API.
-import {
-  addToolCall,
-  countOf,
-  type ErrorDetails,
-  idsOf,
-  type Json,
-  lastAnswerIn,
-  listOf,
-  type Protocol,
-  type Reading,
-  textOf,
-} from './protocol.ts'
+import { countOf, idsOf, type Json, listOf, textOf } from './json.ts'
+import { addToolCall, type ErrorDetails, lastAnswerIn, type Protocol, type Reading } from './protocol.ts'
 
 const ERROR_TYPES: Record<number, string> = {
   401: 'authentication_error',

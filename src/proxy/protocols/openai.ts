@@ -1,5 +1,6 @@
 // What OpenAI's two protocols share.
-import { countOf, type ErrorDetails, type Json, type Tokens } from './protocol.ts'
+import { countOf, type Json } from './json.ts'
+import type { ErrorDetails, Tokens } from './protocol.ts'
 
 /** Cached tokens are part of the input. Some providers count reasoning in the total only, and still charge for it. */
 export function openAiTokens(input: Json, details: Json, output: Json, total: Json): Tokens {

@@ -1,11 +1,8 @@
 // What the proxy must know of a provider's protocol. It reads requests and answers, and never translates them.
+import { type Json, listOf, textOf } from './json.ts'
 
 export const PROTOCOL_NAMES = ['chat', 'responses', 'messages'] as const
 export type ProtocolName = (typeof PROTOCOL_NAMES)[number]
-
-/** Outside JSON, of which only a few members are read. */
-// biome-ignore lint/suspicious/noExplicitAny: a schema would have to list every provider's variations
-export type Json = any
 
 /** Counts that do not overlap, under the names of their prices. `output` includes reasoning. */
 export interface Tokens {
@@ -83,21 +80,6 @@ export const newReading = (keepsText: boolean): Reading => ({
   usage: undefined,
   isComplete: false,
 })
-
-export const isObject = (value: Json): boolean => typeof value === 'object' && value !== null && !Array.isArray(value)
-export const listOf = (value: Json): Json[] => (Array.isArray(value) ? value : [])
-export const textOf = (value: Json): string => (typeof value === 'string' ? value : '')
-export const countOf = (value: Json): number => (Number.isSafeInteger(value) && value > 0 ? value : 0)
-export const idsOf = (values: Json[]): string[] => values.map(textOf).filter(Boolean)
-
-export function objectIn(text: string): Json {
-  try {
-    const value = JSON.parse(text)
-    return isObject(value) ? value : undefined
-  } catch {
-    return undefined
-  }
-}
 
 /** Whether the request names something that only one provider holds. */
 export const needsStored = ({ storedId, conversation }: Continuation): boolean =>

@@ -1,6 +1,8 @@
 // OpenAI's Responses API.
+
+import { idsOf, type Json, listOf, textOf } from './json.ts'
 import { openAiError, openAiTokens } from './openai.ts'
-import { addToolCall, idsOf, type Json, listOf, type Protocol, type Reading, textOf } from './protocol.ts'
+import { addToolCall, type Protocol, type Reading } from './protocol.ts'
 
 const isResult = (item: Json): boolean => textOf(item?.type).endsWith('_output')
 const isFromModel = (item: Json): boolean => item?.role === 'assistant' || (!item?.role && !isResult(item))

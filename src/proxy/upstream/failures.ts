@@ -2,7 +2,7 @@
 import { HttpError } from '../../client/routing/call-errors.ts'
 import { LdpError } from '../../protocol/errors.ts'
 import { isOverload } from '../../protocol/stored/outages.ts'
-import { idsOf, type Json } from '../protocols/protocol.ts'
+import { idsOf, type Json } from '../protocols/json.ts'
 
 /** A provider's own error, with what the caller is to see of it if no other delegate serves the call. */
 export interface ProviderError {
