@@ -59,6 +59,26 @@ describe('staying with a delegate', () => {
     expect(await other.ask({ previous_response_id: id }, {}, PATHS[1])).toMatchObject({ status: 503, by: 'b' })
     expect(await other.ask({ messages: [...USER, message, result] })).toMatchObject({ status: 200, by: 'a' })
   })
+
+  test("a retry's tool call is continued at its own proxy, and at another by its session", async () => {
+    const w = await scene()
+    const other = await w.start()
+    const continuing = ({ json }) => {
+      const { message } = json.choices[0]
+      const result = { role: 'tool', tool_call_id: message.tool_calls[0].id, content: 'rain' }
+      return { tools: [{}], messages: [...USER, message, result] }
+    }
+    w.a.instead = failing(503)
+    const first = await w.ask({ tools: [{}] }, session)
+    w.a.instead = undefined
+    w.b.instead = (response) => {
+      w.b.instead = undefined
+      failing(503)(response)
+    }
+    const next = continuing(await w.ask(continuing(first), session))
+    expect(w.b.calls).toHaveLength(3)
+    expect([(await w.ask(next)).by, (await other.ask(next, session)).by]).toEqual(['b', 'b'])
+  })
 })
 
 describe('checks', () => {

@@ -32,7 +32,7 @@ function written(value, edits, counter) {
 }
 
 /** Functions that write a value as JSON, with one or two of its parts replaced or removed. */
-export const jsonEdits = fc
+const jsonEdits = fc
   .array(fc.tuple(fc.noBias(fc.nat(100_000)), fc.noBias(fc.constantFrom('', '', nested(20_000), ...HOSTILE))), {
     minLength: 1,
     maxLength: 2,
