@@ -2,7 +2,7 @@
 import { HttpError } from '../../client/routing/call-errors.ts'
 import { LdpError } from '../../protocol/errors.ts'
 import { isOverload } from '../../protocol/stored/outages.ts'
-import { idsOf, type Json } from '../protocols/protocol.ts'
+import { idsOf, type Json } from '../protocols/json.ts'
 
 /** A provider's own error, with what the caller is to see of it if no other delegate serves the call. */
 export interface ProviderError {
@@ -36,7 +36,7 @@ const CALLERS_FAULT = /^(invalid_request_error|invalid_prompt|context_length_exc
 
 /** An error that came with status 200, as the status that it stands for. */
 export function errorInAnswer(error: Json): LdpError {
-  const codes = idsOf([error.type, String(error.code)])
+  const codes = idsOf([error.type, typeof error.code === 'number' ? String(error.code) : error.code])
   const message = 'the delegate answered with an error'
   const status = codes.some((code) => CALLERS_FAULT.test(code))
     ? 400

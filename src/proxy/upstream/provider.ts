@@ -6,12 +6,13 @@ import type { Dispatcher } from 'undici'
 import { HttpError } from '../../client/routing/call-errors.ts'
 import type { Work } from '../../client/routing/task.ts'
 import type { LdpError } from '../../protocol/errors.ts'
-import { readAll } from '../bodies.ts'
 import { type DelegateConfig, MEBIBYTE } from '../config.ts'
-import { withMembers } from '../json-members.ts'
-import type { Protocol, ProtocolName, Tokens } from '../protocols/protocol.ts'
+import { objectText } from '../json-members.ts'
+import { objectIn } from '../protocols/json.ts'
+import { needsStored, type Protocol, type ProtocolName, type Tokens } from '../protocols/protocol.ts'
 import type { ModelRequest } from '../request.ts'
-import { invalidReply, passingOn, unreachable } from './failures.ts'
+import { passingOn, unreachable } from './failures.ts'
+import { readAnswer } from './limits.ts'
 
 /** Everything else that a caller sends, its key and cookies above all, stops at the proxy. */
 const TO_PROVIDER = ['anthropic-version', 'anthropic-beta', 'openai-beta', 'user-agent', 'traceparent', 'tracestate']
@@ -48,14 +49,6 @@ function pick(headers: IncomingHttpHeaders, names: string[], picked: Record<stri
 function decompressed({ headers, body }: Dispatcher.ResponseData): Readable {
   const decompressor = DECOMPRESSORS.get(headers['content-encoding'])
   return decompressor ? pipeline(body, decompressor(), () => {}) : body
-}
-
-function holdsError(text: string): boolean {
-  try {
-    return !!JSON.parse(text).error
-  } catch {
-    return false
-  }
 }
 
 export class Provider {
@@ -95,7 +88,7 @@ export class Provider {
         method: 'POST',
         headers: this.#headersOf(request),
         // Given text, undici would keep both the text and its bytes.
-        body: Buffer.from(withMembers(request.text, changes)),
+        body: Buffer.from(objectText(request.members, changes)),
         signal,
         headersTimeout: 0,
         bodyTimeout: idleMs,
@@ -160,25 +153,12 @@ export class Provider {
     const status = reply.statusCode
     const body = String(await readAnswer(decompressed(reply), MEBIBYTE).catch(() => ''))
     // A stored answer that is not found is the caller's mistake, and says nothing of the delegate.
-    const isLost = status === 404 && (continuation.storedId ?? continuation.conversation) !== undefined
+    const isLost = status === 404 && needsStored(continuation)
     const isUnproven = !this.#protocols && this.#leftOutUntil.get(protocol.name) !== 0
     if ((status === 404 || status === 405) && !isLost && isUnproven)
       this.#leftOutUntil.set(protocol.name, Date.now() + NO_ROUTE_MS)
     const error = new HttpError(isLost ? 400 : status, `the delegate answered with status ${status}`, headers)
-    const isShown = status >= 400 && error.code !== 'UNAUTHENTICATED' && holdsError(body)
+    const isShown = status >= 400 && error.code !== 'UNAUTHENTICATED' && objectIn(body)?.error
     return isShown ? passingOn(error, { status, body, headers }) : error
   }
-}
-
-/** The most that is kept of one answer, or of one event of a stream. */
-export const ANSWER_BYTES = 64 * MEBIBYTE
-
-export const tooLong = (limit = ANSWER_BYTES): LdpError => invalidReply(`is over the limit of ${limit} bytes`)
-
-export function readAnswer(body: Readable, limit = ANSWER_BYTES): Promise<Buffer> {
-  return readAll(body, (length) => {
-    if (length <= limit) return
-    body.destroy()
-    throw tooLong(limit)
-  })
 }

@@ -58,13 +58,6 @@ export function keptName(key: string): AttributeName | undefined {
   return name.startsWith('vouchlog.') ? (name as AttributeName) : undefined
 }
 
-/** The cause with which an OpenAI or Anthropic SDK begins an error's message. The rest may quote the task. */
-export function causeAtStart(message: string): string | undefined {
-  const [, status, aborted] =
-    /^(?:\w{1,64}: )?(?:(?:Error code: )?([45]\d\d) |(Request was aborted))/.exec(message) ?? []
-  return status ?? (aborted && 'AbortError')
-}
-
 /** Ids are in lower-case hex, and empty where there is none. */
 interface Signal {
   resource: Attributes
@@ -109,7 +102,7 @@ export function responseIdOf(attributes: Attributes): string | undefined {
 /** A number may come as text, as all do from OTEL_RESOURCE_ATTRIBUTES. */
 export function numberOf(attributes: Attributes, name: AttributeName): number | undefined {
   const value = attributes.get(name)
-  if (value === undefined || typeof value !== 'string' || isDecimal(value))
-    return value === undefined ? value : Number(value)
+  if (value === undefined) return undefined
+  if (typeof value !== 'string' || isDecimal(value)) return Number(value)
   return fail('INVALID_REQUEST', `${name} is ${quote(value)}, which is not a number`)
 }
