@@ -1,10 +1,12 @@
 // Compact JWS (RFC 7515): signing, strict parsing, and checking a signature against a key that the caller chose.
+
 import { JOSEError } from 'jose/errors'
 import { compactVerify } from 'jose/jws/compact/verify'
 import { importJWK } from 'jose/key/import'
 import { LRUCache } from 'lru-cache'
 import { fromBase64url, toBase64url, utf8 } from '#platform'
 import { fail, LdpError, quote } from '../protocol/errors.ts'
+import { isObject } from '../protocol/is-object.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { parseJson } from '../protocol/parse.ts'
 import type { PublicJwk } from '../protocol/stored/claims.ts'
@@ -76,8 +78,8 @@ function decode(part: string, what: string, keepNulls: boolean): unknown {
 const headers = new LRUCache<string, JwsHeader>({ max: 256, memoMethod: readHeader })
 
 function readHeader(part: string): JwsHeader {
-  const members = decode(part, 'the JWS header', true) as Record<string, unknown> | null
-  if (typeof members !== 'object' || members === null || Array.isArray(members)) {
+  const members = decode(part, 'the JWS header', true)
+  if (!isObject(members)) {
     fail('INVALID_CREDENTIAL', 'the JWS header must be a JSON object')
   }
   const { alg } = members

@@ -1,4 +1,5 @@
 // Public keys, their names (did:key), and signers.
+
 import { p256 } from '@noble/curves/nist.js'
 import { concatBytes } from '@noble/hashes/utils.js'
 import { base58 } from '@scure/base'
@@ -6,6 +7,7 @@ import { LRUCache } from 'lru-cache'
 import { fromBase64url, ed25519Signer as platformSigner, toBase64url } from '#platform'
 import { getPublicKey, Point } from '../platform/ed25519.ts'
 import { fail, quote } from '../protocol/errors.ts'
+import { isObject } from '../protocol/is-object.ts'
 import type { PublicJwk } from '../protocol/stored/claims.ts'
 import { isBase64url } from './base64url.ts'
 
@@ -31,7 +33,7 @@ export function signerFromSeed(seed: Uint8Array, ed25519Signer: typeof platformS
 
 /** Checks a pasted public JWK. No message repeats what was pasted, which may be a secret. */
 export function pinKey(pasted: unknown): { did: string; jwk: PublicJwk } {
-  if (typeof pasted !== 'object' || pasted === null || Array.isArray(pasted)) {
+  if (!isObject(pasted)) {
     fail('INVALID_KEY', 'the key must be a public JWK: a JSON object with kty, crv and x')
   }
   const members = pasted as Record<string, unknown>

@@ -4,6 +4,7 @@ import type { Context } from 'hono'
 import { z } from 'zod'
 import { sha256, toBase64url } from '#platform'
 import { fail, LdpError, quote } from '../protocol/errors.ts'
+import { isObject } from '../protocol/is-object.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { parse, parseJson } from '../protocol/parse.ts'
 import { pathParameters, type Route } from '../protocol/routes/route.ts'
@@ -86,7 +87,7 @@ export function inputReader(route: Route): (c: Context, body?: string) => Input 
     if (takesJws && /^application\/(vc\+)?jwt\b/i.test(c.req.header('content-type') ?? '')) return { jws: body }
     requireFewValues(body)
     const value = body === '' ? {} : parseJson(body, 'the body')
-    if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value as Input
+    if (isObject(value)) return value as Input
     return fail('INVALID_REQUEST', 'the body must be a JSON object')
   }
 

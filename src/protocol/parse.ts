@@ -1,6 +1,8 @@
 // The one place where outside JSON becomes typed values, and where a refusal is put into words.
+
 import { z } from 'zod'
 import { type ErrorCode, fail, quote } from './errors.ts'
+import { isObject } from './is-object.ts'
 import { LIMITS } from './limits.ts'
 import { plural } from './text/words.ts'
 
@@ -105,7 +107,7 @@ function inPlainWords(issue: z.core.$ZodIssue): string {
 export const canonicalJson = (value: unknown): string => JSON.stringify(value, withSortedMembers)
 
 function withSortedMembers(_name: string, value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value
+  if (!isObject(value)) return value
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
 }
 

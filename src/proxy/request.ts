@@ -1,10 +1,12 @@
 // A caller's request for a model's answer.
+
 import type { IncomingHttpHeaders } from 'node:http'
 import { fail } from '../protocol/errors.ts'
+import { isObject } from '../protocol/is-object.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { Id } from '../protocol/values.ts'
 import { type Member, membersOf } from './json-members.ts'
-import { isObject, type Json } from './protocols/json.ts'
+import type { Json } from './protocols/json.ts'
 import type { Continuation, Protocol } from './protocols/protocol.ts'
 
 export interface ModelRequest {

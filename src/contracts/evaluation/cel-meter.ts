@@ -1,7 +1,9 @@
 // Bounds the work of a CEL expression. The library limits only its size, so it runs a copy in which every node is
 // wrapped in a macro that charges the meter: `a + b` becomes `step(step(a, 1) + step(b, 2), 0)`.
+
 import { type ASTNode, Environment } from '@marcbachmann/cel-js'
 import { LdpError, quote } from '../../protocol/errors.ts'
+import { isObject } from '../../protocol/is-object.ts'
 import type { Pattern } from './pattern.ts'
 import { spend, textSteps } from './work-meter.ts'
 
@@ -27,7 +29,7 @@ export const isLoop = (node: ASTNode): boolean => node.op === 'rcall' && LOOPS.h
 
 function chargeShallow(value: unknown): void {
   if (typeof value === 'string' || value instanceof Uint8Array) spend(textSteps(value.length))
-  else if (typeof value === 'object' && value !== null && !Array.isArray(value)) spend(Object.keys(value).length)
+  else if (isObject(value)) spend(Object.keys(value).length)
 }
 
 function chargeDeep(value: unknown): void {

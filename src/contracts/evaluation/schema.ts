@@ -1,8 +1,10 @@
 // JSON Schema validation with a limit on work. The library has no such limit, runs patterns on an engine that
 // backtracks, and compares every pair for `uniqueItems`. So it is given only the assertions of one subschema at a
 // time, and schema-visit.ts takes the value from one subschema to the next.
+
 import { type OutputUnit, type Schema, type SchemaDraft, validate } from '@cfworker/json-schema'
 import { quote, within } from '../../protocol/errors.ts'
+import { isObject } from '../../protocol/is-object.ts'
 import type { JsonSchema } from '../document/model.ts'
 import { compilePattern, type Pattern } from './pattern.ts'
 import { indexSchema, type Lookup, type Subschema } from './schema-shape.ts'
@@ -59,7 +61,7 @@ function rulesIn(node: Schema, draft: SchemaDraft | undefined): Rules {
     assert(value: unknown): OutputUnit[] {
       spend(weight + (readsText && typeof value === 'string' ? textSteps(value.length) : 0))
       // The library lists an object's keys, and goes deeper only to compare it.
-      if (!compares && typeof value === 'object' && value !== null && !Array.isArray(value)) listKeys(value)
+      if (!compares && isObject(value)) listKeys(value)
       return validate(compares ? meterReads(value) : value, assertions, draft, NO_REFERENCES).errors
     },
   }

@@ -1,6 +1,7 @@
 // OTLP in JSON. Only the members that are read are checked, since a receiver must pass over those it does not know.
 
 import { fail } from '../../protocol/errors.ts'
+import { isObject } from '../../protocol/is-object.ts'
 import { causeAtStart } from '../../registry/operations/telemetry/span-errors.ts'
 import {
   type Attributes,
@@ -19,17 +20,14 @@ const decoder = new TextDecoder('utf-8', { fatal: true })
 const failShape = (name: string, shape: string): never =>
   fail('INVALID_REQUEST', `the body is not an OTLP export in JSON: ${name} must be ${shape}`)
 
-const isMessage = (value: unknown): value is Message =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)
-
 function messageAt(parent: Message, name: string): Message {
   const value = parent[name] ?? {}
-  return isMessage(value) ? value : failShape(name, 'an object')
+  return isObject(value) ? value : failShape(name, 'an object')
 }
 
 function listAt(parent: Message, name: string): Message[] {
   const value = parent[name] ?? []
-  return Array.isArray(value) && value.every(isMessage) ? value : failShape(name, 'a list of objects')
+  return Array.isArray(value) && value.every(isObject) ? value : failShape(name, 'a list of objects')
 }
 
 function textAt(parent: Message, name: string): string {
@@ -85,7 +83,7 @@ function parseBody(body: Uint8Array): Message {
     // The parser's own message would quote the body, and exporters write the answer to their logs.
     fail('INVALID_JSON', 'the body is not JSON in UTF-8')
   }
-  return isMessage(value) ? value : failShape('it', 'an object')
+  return isObject(value) ? value : failShape('it', 'an object')
 }
 
 function itemsOf<T>(

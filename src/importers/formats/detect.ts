@@ -1,9 +1,10 @@
 // Tells a file's format from its content, and loads only that format's reader. A new format is added here.
 
+import { isObject } from '../../protocol/is-object.ts'
 import { refuseAsEmpty } from '../errors.ts'
 import { type Rows, readJson, readJsonLines, rowsOf } from '../files/json.ts'
 import type { Report } from './junit/cases.ts'
-import { isObject, type Measurement, type ReadContext } from './reader.ts'
+import type { Measurement, ReadContext } from './reader.ts'
 import { syntaxOf } from './syntax.ts'
 import { openTable } from './table/sources/open.ts'
 

@@ -74,6 +74,3 @@ export function describeErrors(count: number, what: string, { skipErrors }: Sett
 export function onlyMetric(name: string, { metric = name }: Settings): string {
   return metric === name ? name : refuse(`there is no metric ${quote(metric)}: the only one is ${quote(name)}`)
 }
-
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value)

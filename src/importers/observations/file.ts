@@ -1,7 +1,8 @@
 // Opens a file of observations or scores: as a table, or as JSON whose rows have the API's own fields.
+import { isObject } from '../../protocol/is-object.ts'
 import { type Row, type Rows, readJson, readJsonLines, rowsOf } from '../files/json.ts'
 import { openSource } from '../files/source.ts'
-import { isObject, type ReadContext } from '../formats/reader.ts'
+import type { ReadContext } from '../formats/reader.ts'
 import { syntaxOf } from '../formats/syntax.ts'
 import { Header } from '../formats/table/header.ts'
 import { jsonTable } from '../formats/table/sources/json.ts'

@@ -1,10 +1,12 @@
 // Observations from a file, which is read twice: once to check, and once to send.
+
 import { fail, within } from '../../protocol/errors.ts'
+import { isObject } from '../../protocol/is-object.ts'
 import { parse } from '../../protocol/parse.ts'
 import { Observation } from '../../protocol/routes/evidence.ts'
 import { Time, toTime } from '../../protocol/values.ts'
 import { refuse } from '../errors.ts'
-import { describeErrors, isObject } from '../formats/reader.ts'
+import { describeErrors } from '../formats/reader.ts'
 import { flag } from '../options/flags.ts'
 import type { Settings } from '../options/settings.ts'
 import { readDate } from '../values/dates.ts'

@@ -1,13 +1,15 @@
 // Late scores from a file. Its rows name a task, and neither a delegate nor a skill.
+
 import type { Client } from '../../client/client.ts'
 import { within } from '../../protocol/errors.ts'
+import { isObject } from '../../protocol/is-object.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { parse } from '../../protocol/parse.ts'
 import { LateScore } from '../../protocol/routes/evidence.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
 import { waitingNotes } from '../../protocol/text/notes.ts'
 import { listed, refuse } from '../errors.ts'
-import { isObject, unitOf } from '../formats/reader.ts'
+import { unitOf } from '../formats/reader.ts'
 import { Cells } from '../formats/table/cells.ts'
 import { findColumns } from '../formats/table/columns.ts'
 import { Header } from '../formats/table/header.ts'

@@ -16,7 +16,8 @@ import { JOB_LIMITS } from '../../protocol/routes/relay.ts'
 import { describeConflict } from '../../protocol/text/conflict.ts'
 import type { Job } from '../job.ts'
 import type { OpenedPage } from './page.ts'
-import { Source, type SourceHead, sourceClient } from './source.ts'
+import { Source, type SourceHead } from './source.ts'
+import { sourceClient } from './source-client.ts'
 
 const EVERY_MS = 5000
 

@@ -1,25 +1,19 @@
 // A followed registry, read with no trust in anything but its pinned log key.
-import type { z } from 'zod'
-import { type Client, createClient } from '../../client/client.ts'
+import type { Client } from '../../client/client.ts'
 import { isExtension, readSuccessions } from '../../client/history.ts'
 import { awaitQuorum, cosignedNotes, linkTo, quorumNow } from '../../client/witnessing.ts'
-import { requireFewValues } from '../../http/json-values.ts'
 import { type Checkpoint, openCheckpoint } from '../../log/checkpoint.ts'
 import { parseVerifierKey, readNote, signaturesBy } from '../../log/note.ts'
 import { checkQuorum, requireQuorum } from '../../log/quorum.ts'
 import { type KeyHistory, keyHistory, keysOf, statedSize } from '../../log/succession.ts'
 import type { WitnessPolicy } from '../../log/witness-policy.ts'
 import { fail, LdpError, within } from '../../protocol/errors.ts'
-import { parse } from '../../protocol/parse.ts'
-import { type Input, ROUTES } from '../../protocol/routes/index.ts'
+import type { Input } from '../../protocol/routes/index.ts'
 import { DAY_MS } from '../../protocol/values.ts'
 import type { Witnessing } from '../../protocol/witnessing.ts'
-import { limitedFetch } from '../outbound.ts'
 import { type OpenedPage, openPage } from './page.ts'
+import { fromSource } from './source-client.ts'
 
-/** Several times the largest page. */
-const ANSWER_BYTES = 32 * 1024 * 1024
-const TIMEOUT_MS = 20_000
 const EXPIRY_NOTICE_MS = 14 * DAY_MS
 /** Without a limit, a source could show a witnessed past for ever, and so hide its revocations. */
 const COSIGNED_WITHIN_MS = 3_600_000
@@ -27,59 +21,6 @@ const COSIGNED_WITHIN_MS = 3_600_000
 const COSIGNED_READ = 32
 /** A source's witnesses cosign within seconds, but one that hangs holds up a round of the others. */
 const WITNESSES_MS = 20_000
-
-const fetchBytes = limitedFetch(ANSWER_BYTES)
-
-async function limited(url: string, init: RequestInit): Promise<Response> {
-  const response = await fetchBytes(url, init)
-  if (!response.body) return response
-  const text = await response.text()
-  requireFewValues(text)
-  return new Response(text, response)
-}
-
-/** The log's routes need no key, but refuse a bad one. A leak or a rollback ends the reader's, and must still be seen. */
-async function fetchFromSource(url: string, init: RequestInit): Promise<Response> {
-  const response = await limited(url, init)
-  const headers = new Headers(init.headers)
-  const isOpen = /\/log\/(checkpoint|successions|consistency)$/.test(new URL(url).pathname)
-  if (response.status !== 401 || !isOpen || !headers.has('authorization')) return response
-  headers.delete('authorization')
-  return limited(url, { ...init, headers })
-}
-
-/** The JSON routes that a source is asked. A client otherwise takes its registry's word for the shape of a reply. */
-const CHECKED = ['issuerFeed', 'consistency', 'successions', 'cosignedCheckpoints', 'whoami'] as const
-
-export function sourceClient(url: string, apiKey: string | undefined): Client {
-  // The relay's back-off does the retrying.
-  const client = createClient({ url, apiKey, retries: 0, timeoutMs: TIMEOUT_MS, fetch: fetchFromSource })
-  const checked = CHECKED.map((name) => {
-    const ask = client[name] as (...given: unknown[]) => Promise<unknown>
-    const read = (answer: unknown): unknown => readAnswer(client, ROUTES[name].reply, answer)
-    return [name, (...given: unknown[]) => ask(...given).then(read)]
-  })
-  return { ...client, ...Object.fromEntries(checked) }
-}
-
-/** Tells a source's refusal from one by the relay's own registry, which would read the same. */
-export function fromSource<T>({ url }: Client, asking: Promise<T>): Promise<T> {
-  return asking.catch((error) => {
-    if (!(error instanceof LdpError) || error.code === 'UNREACHABLE' || error.code === 'INVALID_JSON') throw error
-    const advice =
-      error.code === 'UNAUTHENTICATED' ? ". Unless it is public, it takes a reader's key, named by api_key_env" : ''
-    throw new LdpError(
-      { ...error.toJSON(), message: `${url} answered: ${error.message}${advice}` },
-      { status: error.status },
-    )
-  })
-}
-
-export const readAnswer = <Schema extends z.ZodType>(
-  { url }: Client,
-  schema: Schema,
-  answer: unknown,
-): z.infer<Schema> => within(`the answer of ${url}`, () => parse(schema, answer, 'it', 'INVALID_JSON', true))
 
 export interface SourceHead {
   checkpoint: Checkpoint

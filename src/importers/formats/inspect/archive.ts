@@ -1,8 +1,8 @@
 // An Inspect .eval file is a zip. Only its header and its sample summaries are inflated.
+import { isObject } from '../../../protocol/is-object.ts'
 import { parsePythonJson } from '../../files/json.ts'
 import { withArchive } from '../../files/zip.ts'
 import { IMPORT_LIMITS } from '../../limits.ts'
-import { isObject } from '../reader.ts'
 
 const MEMBERS = /^(?:header|_journal\/start|summaries)\.json$/
 

@@ -1,7 +1,9 @@
 // The samples of an Inspect log, as the result of each question.
+
 import { z } from 'zod'
+import { isObject } from '../../../protocol/is-object.ts'
 import { TaskScores } from '../../values/task-scores.ts'
-import { isObject, Members, OptionalNumber } from '../reader.ts'
+import { Members, OptionalNumber } from '../reader.ts'
 
 export const Failure = z
   .union([z.string(), z.object({ message: z.string() }).transform(({ message }) => message)])

@@ -1,9 +1,11 @@
 // What an lm-evaluation-harness results file says about its run.
+
 import { z } from 'zod'
+import { isObject } from '../../../protocol/is-object.ts'
 import { parse } from '../../../protocol/parse.ts'
 import type { Settings } from '../../options/settings.ts'
 import { runDate } from '../../values/dates.ts'
-import { isObject, type Measurement, Members, OptionalNumber } from '../reader.ts'
+import { type Measurement, Members, OptionalNumber } from '../reader.ts'
 import { runTimestampOf } from './files.ts'
 
 const byTask = <S extends z.ZodType>(schema: S): z.ZodDefault<z.ZodRecord<z.ZodString, S>> =>

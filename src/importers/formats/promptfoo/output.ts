@@ -1,6 +1,8 @@
 // promptfoo output: one row for each provider, prompt, test and repeat.
+
 import { z } from 'zod'
 import { quote, within } from '../../../protocol/errors.ts'
+import { isObject } from '../../../protocol/is-object.ts'
 import { parse } from '../../../protocol/parse.ts'
 import { plural } from '../../../protocol/text/words.ts'
 import { refuseAsEmpty } from '../../errors.ts'
@@ -10,15 +12,7 @@ import { runDate } from '../../values/dates.ts'
 import { chooseMetric, type Metric, scoredFigures } from '../../values/metrics.ts'
 import { TaskScores } from '../../values/task-scores.ts'
 import { shortHash } from '../../values/task-set.ts'
-import {
-  describeErrors,
-  isObject,
-  type Measurement,
-  Members,
-  OptionalNumber,
-  OptionalText,
-  type ReadContext,
-} from '../reader.ts'
+import { describeErrors, type Measurement, Members, OptionalNumber, OptionalText, type ReadContext } from '../reader.ts'
 import { Grading, graderFault, namedScoreTerms } from './grades.ts'
 
 const Anything = z.unknown().optional()

@@ -1,8 +1,8 @@
 // A table as JSON Lines or a JSON array, with an object for each row.
+import { isObject } from '../../../../protocol/is-object.ts'
 import { refuse } from '../../../errors.ts'
 import type { Row, Rows } from '../../../files/json.ts'
 import type { Settings } from '../../../options/settings.ts'
-import { isObject } from '../../reader.ts'
 import { headerLikeness } from '../header.ts'
 import { cellText, checkSize, PREVIEW_ROWS, type Table } from '../table.ts'
 
