@@ -3,6 +3,9 @@ import { useLocation } from 'preact-iso/router'
 
 export type Query = Record<string, string | undefined>
 
+/** The changes to a query that return every list to its first page. */
+export const FIRST_PAGE: Query = { cursor: undefined, issued: undefined, excluded: undefined, page: undefined }
+
 export function withQuery(path: string, query: Query = {}): string {
   const given = Object.entries(query).filter((pair): pair is [string, string] => !!pair[1])
   return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path

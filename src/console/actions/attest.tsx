@@ -1,13 +1,11 @@
-// Issuing and revoking attestations.
 import type { VNode } from 'preact'
-import type { AttestationView } from '../../protocol/routes/evidence.ts'
 import type { Input, Reply } from '../../protocol/routes/index.ts'
 import { endOfDay } from '../../protocol/text/dates.ts'
 import { to } from '../addresses.ts'
 import { type FieldSpec, REQUIRED, SCORE } from '../parts/fields.tsx'
 import { Notes } from '../parts/states.tsx'
 import { useViewer } from '../viewer.ts'
-import { Action, type Done, REASON } from './action.tsx'
+import { Action, type Done } from './action.tsx'
 import type { Values } from './write.ts'
 
 const FIELDS: FieldSpec[] = [
@@ -63,25 +61,6 @@ export function Issue({ initial }: { initial?: Values }): VNode | null {
       operation="attest"
       input={claimOf}
       done={issued}
-    />
-  )
-}
-
-export function Revoke({ attestation }: { attestation: AttestationView }): VNode | null {
-  const { id, issuer, delegate_id, status } = attestation
-  if (!useViewer().actsFor(issuer) || status === 'revoked') return null
-  return (
-    <Action
-      name="Revoke"
-      subject={`${issuer} on ${delegate_id}`}
-      tone="danger"
-      fields={() => [{ ...REASON, input: REQUIRED }]}
-      operation="revoke"
-      input={({ reason = '' }) => ({ id, reason })}
-      done={({ now_counts }) => ({
-        title: 'The attestation is revoked',
-        more: now_counts && <a href={to.attestation(now_counts)}>Open the attestation that counts in its place</a>,
-      })}
     />
   )
 }

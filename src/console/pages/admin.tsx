@@ -6,9 +6,9 @@ import { PartyActions } from '../actions/party.tsx'
 import { useQuery } from '../addresses.ts'
 import { Nav, type NavLink, Page } from '../parts/layout.tsx'
 import { Empty } from '../parts/states.tsx'
+import { Directory } from '../sections/directory.tsx'
 import { Issued } from '../sections/issued.tsx'
 import { useViewer } from '../viewer.ts'
-import { Directory } from './parties.tsx'
 
 const changes = (party: Principal): VNode => (
   <div class="actions small">

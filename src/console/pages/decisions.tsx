@@ -1,12 +1,12 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import { useLocation } from 'preact-iso/router'
-import { LdpError } from '../../protocol/errors.ts'
 import type { EntryView } from '../../protocol/routes/log.ts'
 import { decisionId, type EntryOf } from '../../protocol/stored/entries.ts'
 import { indexNamed } from '../../protocol/text/numbered.ts'
 import { to, useQuery } from '../addresses.ts'
 import { api } from '../api.ts'
+import { hasCode } from '../errors.ts'
 import { dateTime } from '../format.ts'
 import { useAction, useReply } from '../load.ts'
 import { LATEST } from '../parts/feed.tsx'
@@ -26,7 +26,7 @@ async function addressOf(text: string): Promise<string> {
   try {
     return to.decision((await api.getDecision({ id })).id)
   } catch (error) {
-    if (error instanceof LdpError && ['NOT_FOUND', 'FORBIDDEN'].includes(error.code)) return to.task(text)
+    if (hasCode(error, 'NOT_FOUND') || hasCode(error, 'FORBIDDEN')) return to.task(text)
     throw error
   }
 }

@@ -12,8 +12,9 @@ import { Card, Facts, Page } from '../parts/layout.tsx'
 import { Tier } from '../parts/pills.tsx'
 import { Loaded } from '../parts/states.tsx'
 import { Issued } from '../sections/issued.tsx'
-import { Keys, TrackRecord } from '../sections/issuer.tsx'
 import { PartySummary } from '../sections/party-summary.tsx'
+import { SigningKeys } from '../sections/signing-keys.tsx'
+import { TrackRecord } from '../sections/track-record.tsx'
 import { useViewer } from '../viewer.ts'
 import { DelegatePage } from './delegate.tsx'
 
@@ -52,7 +53,7 @@ export function PartyPage({ id }: { id: string }): VNode {
             <PartySummary of={found} />
             {found.accreditation && <Accredited of={found.accreditation} />}
             {['issuer', 'router'].includes(found.role) && may('trackRecord') && <TrackRecord id={id} />}
-            {found.keys && <Keys of={found.keys} />}
+            {found.keys && <SigningKeys of={found.keys} />}
             {found.role === 'issuer' && readsHistoryOf(id) && <Issued issuer={id} />}
             {readsHistoryOf(id) && <History id={id} />}
           </>

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
 import { useAction } from '../load.ts'
+import { Disclosure } from './layout.tsx'
 
 /** With a `summary`, the text is folded away beneath it. */
 type CodeProps = { name: string; summary?: string }
@@ -22,11 +23,4 @@ export function Code({ text, name, summary }: CodeProps & { text: string }): VNo
 
 export const Json = ({ value, ...props }: CodeProps & { value: unknown }): VNode => (
   <Code {...props} text={JSON.stringify(value, null, 2)} />
-)
-
-export const Disclosure = ({ title, children }: { title: string; children: VNode }): VNode => (
-  <details>
-    <summary>{title}</summary>
-    {children}
-  </details>
 )

@@ -1,6 +1,5 @@
 import type { InputHTMLAttributes, VNode } from 'preact'
-import { useEffect, useId, useRef, useState } from 'preact/hooks'
-import { type Query, useQuery } from '../addresses.ts'
+import { useId } from 'preact/hooks'
 import { label } from '../format.ts'
 
 export type Option = [value: string, text: string]
@@ -63,34 +62,7 @@ export function Field(props: FieldSpec & { value: string; onInput: (value: strin
   )
 }
 
-/** The changes to a query that return every list to its first page. */
-export const FIRST_PAGE: Query = { cursor: undefined, issued: undefined, excluded: undefined, page: undefined }
-
 export const TYPING_PAUSE_MS = 250
-
-/** A field whose value lives in the address. Changing it returns to the first page. */
-export function Filter({ preset = '', ...spec }: FieldSpec & { preset?: string }): VNode {
-  const address = useQuery()
-  const latest = useRef(address)
-  latest.current = address
-  const [typed, setTyped] = useState<string>()
-  useEffect(() => {
-    if (typed === undefined) return
-    const timer = setTimeout(
-      () => {
-        latest.current.change({ [spec.name]: typed, ...FIRST_PAGE })
-        setTyped(undefined)
-      },
-      spec.options ? 0 : TYPING_PAUSE_MS,
-    )
-    return () => clearTimeout(timer)
-  }, [typed])
-  return <Field {...spec} value={typed ?? address.query[spec.name] ?? preset} onInput={setTyped} />
-}
-
-export const SearchFilter = ({ placeholder }: { placeholder: string }): VNode => (
-  <Filter name="search" title="Search" input={{ type: 'search', placeholder }} />
-)
 
 export function onSubmit(work: () => unknown): (event: Event) => void {
   return (event) => {

@@ -45,6 +45,13 @@ export function Card({ title, about, actions, children }: Titled): VNode {
   )
 }
 
+export const Disclosure = ({ title, children }: { title: string; children: VNode }): VNode => (
+  <details>
+    <summary>{title}</summary>
+    {children}
+  </details>
+)
+
 const ABSENT: unknown[] = [undefined, null, false, '', UNKNOWN]
 
 /** Named values, without those that are absent. `figures` are set large, in a row. */

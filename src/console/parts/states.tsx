@@ -1,11 +1,11 @@
-// Loading, empty and failed.
+// Loading, empty, failed and done.
 import type { ComponentChildren, VNode } from 'preact'
 import { LdpError } from '../../protocol/errors.ts'
-import { useQuery } from '../addresses.ts'
+import { FIRST_PAGE, useQuery } from '../addresses.ts'
 import { announce } from '../api.ts'
 import { errorInWords, isAboutPaging } from '../errors.ts'
 import type { Load } from '../load.ts'
-import { FIRST_PAGE } from './fields.tsx'
+import { Icon } from './icon.tsx'
 
 type Titled = { title: string; children?: ComponentChildren }
 
@@ -15,6 +15,15 @@ export const Message = ({ title, children, kind }: Titled & { kind?: string }): 
     {children && <p>{children}</p>}
   </div>
 )
+
+export function ResultNotice(props: { passed: boolean; title: string; children?: ComponentChildren }): VNode {
+  return (
+    <div class={`notice outcome ${props.passed ? 'good' : 'bad'}`} role="status">
+      <Icon name={props.passed ? 'passed' : 'failed'} />
+      <Message title={props.title}>{props.children}</Message>
+    </div>
+  )
+}
 
 function FirstPage(): VNode {
   return <a href={useQuery().changed(FIRST_PAGE)}>First page</a>

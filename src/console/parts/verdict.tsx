@@ -1,19 +1,10 @@
 // The registry's verdict on a credential or a receipt.
-import type { ComponentChildren, VNode } from 'preact'
+import type { VNode } from 'preact'
 import type { Verification } from '../../protocol/routes/evidence.ts'
 import { label } from '../format.ts'
 import { CHECKS } from '../glossary.ts'
 import { Icon } from './icon.tsx'
-import { Message, Notes } from './states.tsx'
-
-export function ResultNotice(props: { passed: boolean; title: string; children?: ComponentChildren }): VNode {
-  return (
-    <div class={`notice outcome ${props.passed ? 'good' : 'bad'}`} role="status">
-      <Icon name={props.passed ? 'passed' : 'failed'} />
-      <Message title={props.title}>{props.children}</Message>
-    </div>
-  )
-}
+import { Notes, ResultNotice } from './states.tsx'
 
 export function Verdict({ of: { valid, error, checks, notes } }: { of: Verification }): VNode {
   const isWhole = checks.every(({ result }) => result === 'passed')

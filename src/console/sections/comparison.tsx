@@ -4,7 +4,7 @@ import type { Comparison as Answer, Verdict } from '../../protocol/routes/compar
 import { changesInWords, differenceInWords, notesOn, RELATIONS, signed } from '../../protocol/text/comparisons.ts'
 import { to } from '../addresses.ts'
 import { cost, count, latency, score } from '../format.ts'
-import { Disclosure } from '../parts/code.tsx'
+import { Disclosure } from '../parts/layout.tsx'
 import { Legend } from '../parts/legend.tsx'
 import { DelegateLink } from '../parts/links.tsx'
 import { Message, Notes } from '../parts/states.tsx'

@@ -3,6 +3,7 @@ import type { ComponentChildren, VNode } from 'preact'
 import type { Hop, TaskLineage } from '../../protocol/routes/lineage.ts'
 import { taskBehind } from '../../protocol/stored/retries.ts'
 import { lateScoresInWords, NOT_COUNTED, resultInBrief } from '../../protocol/text/reports.ts'
+import { ACCEPT } from '../../ranking/rule2/constants.ts'
 import { to } from '../addresses.ts'
 import { label, score } from '../format.ts'
 import { Facts } from '../parts/layout.tsx'
@@ -16,12 +17,9 @@ const SOURCES: Record<Hop['source'], string> = {
   provenance: ", in a result's provenance",
 }
 
-/** As in a cascade's plan, a score below this is a failure. */
-const PASS = 0.5
-
 function toneOf({ violations, outcome, score, source, void: isVoid }: Hop, hasProblem: boolean): string {
   if (isVoid) return 'plain'
-  if (violations.length > 0 || (score !== null && score < PASS)) return 'bad'
+  if (violations.length > 0 || (score !== null && score < ACCEPT)) return 'bad'
   if (hasProblem || outcome === 'unavailable') return 'warn'
   return score !== null && source === 'report' ? 'good' : 'plain'
 }

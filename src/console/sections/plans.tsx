@@ -1,17 +1,17 @@
 // Cascades: what trying cheaper delegates first would solve and cost.
 import { Fragment, type VNode } from 'preact'
-import { LdpError } from '../../protocol/errors.ts'
 import { DEFAULT_MISS_RATE, type PlanFigures } from '../../protocol/rankings.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import type { Plans as Answer } from '../../protocol/routes/routing.ts'
 import { isSamePlan, notablePlans, savingInWords } from '../../protocol/text/plans.ts'
 import { useQuery } from '../addresses.ts'
+import { hasCode } from '../errors.ts'
 import { cost, solved } from '../format.ts'
 import { useReply } from '../load.ts'
 import { Chart } from '../parts/chart.tsx'
-import { Disclosure } from '../parts/code.tsx'
-import { AMOUNT, Filter, SCORE } from '../parts/fields.tsx'
-import { Card } from '../parts/layout.tsx'
+import { AMOUNT, SCORE } from '../parts/fields.tsx'
+import { Filter } from '../parts/filter.tsx'
+import { Card, Disclosure } from '../parts/layout.tsx'
 import { Legend } from '../parts/legend.tsx'
 import { DelegateLink } from '../parts/links.tsx'
 import { Pill } from '../parts/pills.tsx'
@@ -73,8 +73,7 @@ function Planned({ filters }: { filters: Omit<Input<'plans'>, 'miss_rate' | 'bud
   const { miss_rate, budget_usd } = useQuery().query
   const load = useReply('plans', { ...filters, miss_rate, budget_usd } as Input<'plans'>)
   useRefresh(load.reload)
-  if (load.error instanceof LdpError && load.error.code === 'EMPTY_POOL')
-    return <p>No delegate matches, so there is no plan.</p>
+  if (hasCode(load.error, 'EMPTY_POOL')) return <p>No delegate matches, so there is no plan.</p>
   return (
     <>
       <div class="fields">

@@ -8,7 +8,8 @@ import { type Query, to, useQuery } from '../addresses.ts'
 import { count } from '../format.ts'
 import { TIERS } from '../glossary.ts'
 import { useReply } from '../load.ts'
-import { AMOUNT, type FieldSpec, Filter, type Option, SCORE, SearchFilter } from '../parts/fields.tsx'
+import { AMOUNT, type FieldSpec, type Option, SCORE } from '../parts/fields.tsx'
+import { Filter, SearchFilter } from '../parts/filter.tsx'
 
 const ORDERS: Option[] = [
   ['', 'Most trusted'],

@@ -1,19 +1,16 @@
-// Why a delegate has its score: what each source weighs, and what does not count.
-
+// Why a delegate has its score: what each source weighs.
 import type { VNode } from 'preact'
 import type { Discount, RankedDelegate } from '../../protocol/rankings.ts'
-import type { Reply } from '../../protocol/routes/index.ts'
-import type { Exclusion } from '../../protocol/routes/ranking-views.ts'
-import { DISCOUNTS, EXCLUSION_REASONS } from '../../protocol/text/meanings.ts'
+import { DISCOUNTS } from '../../protocol/text/meanings.ts'
 import { type Source, sourcesOf } from '../../protocol/text/sources.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { to } from '../addresses.ts'
-import { count, dateTime, label, score, share } from '../format.ts'
+import { count, score, share } from '../format.ts'
 import { Card } from '../parts/layout.tsx'
-import { EntryLink, LinkIf, PartyLink } from '../parts/links.tsx'
-import { Mirrored, NamePill, Tier } from '../parts/pills.tsx'
+import { LinkIf, PartyLink } from '../parts/links.tsx'
+import { Mirrored, Tier } from '../parts/pills.tsx'
 import { Empty, Notes } from '../parts/states.tsx'
-import { CursorPager, Table } from '../parts/table.tsx'
+import { Table } from '../parts/table.tsx'
 import { useViewer } from '../viewer.ts'
 import { ReplyCount } from './replies.tsx'
 
@@ -62,46 +59,6 @@ export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }
         ]}
       />
       {omitted > 0 && <Notes notes={[`Not listed: ${plural(omitted, 'lighter source')}. The history has them.`]} />}
-    </Card>
-  )
-}
-
-function origin({ details }: Exclusion): VNode | null {
-  if (!details) return null
-  const { source, attestation_id, benchmark } = details
-  return (
-    <>
-      <PartyLink id={source} isIssuer={!!attestation_id} />
-      <div class="muted">
-        {attestation_id ? (
-          <a href={to.attestation(attestation_id)}>{benchmark ?? 'Attestation'}</a>
-        ) : (
-          'Observations, up to this one'
-        )}
-      </div>
-    </>
-  )
-}
-
-export function Excluded({ of: { excluded, total, next_cursor } }: { of: Reply<'exclusions'> }): VNode | null {
-  if (total === 0) return null
-  const hasDetails = excluded.some(({ details }) => details)
-  const about = excluded.length < total && `${excluded.length} of ${count(total)}, latest first.`
-  return (
-    <Card title="Evidence that does not count" about={about}>
-      <Table
-        name="Evidence that does not count"
-        rows={excluded}
-        columns={[
-          ['Entry', ({ log_index, details }) => <EntryLink index={log_index} may={!!details} />, 'tight'],
-          hasDetails && ['Source', origin],
-          hasDetails && ['Says', ({ details }) => score(details?.score), 'number'],
-          ['Status', ({ reason }) => <NamePill of={reason} />, 'tight'],
-          ['Why', ({ reason }) => EXCLUSION_REASONS[reason] ?? label(reason), 'lead'],
-          hasDetails && ['Logged', ({ details }) => details && dateTime(details.at), 'tight muted'],
-        ]}
-      />
-      <CursorPager next={next_cursor} param="excluded" />
     </Card>
   )
 }

@@ -1,35 +1,12 @@
-// What is known of a source of evidence.
+// How an issuer's or a router's scores compare with other owners'.
 import type { VNode } from 'preact'
-import type { Principal } from '../../protocol/routes/parties.ts'
-import { dateTime, score, share, signed } from '../format.ts'
+import { score, share, signed } from '../format.ts'
 import { useReply } from '../load.ts'
 import { Card, Facts } from '../parts/layout.tsx'
 import { delegateCell } from '../parts/links.tsx'
-import { NamePill, Pill } from '../parts/pills.tsx'
+import { Pill } from '../parts/pills.tsx'
 import { Loaded } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
-
-type Key = NonNullable<Principal['keys']>[number]
-
-function endOf({ compromised_since, retired_at }: Key): string {
-  if (compromised_since) return `Void from ${dateTime(compromised_since)}`
-  return retired_at ? dateTime(retired_at) : ''
-}
-
-export const Keys = ({ of }: { of: Key[] }): VNode => (
-  <Card title="Signing keys">
-    <Table
-      name="Signing keys"
-      rows={of.toReversed()}
-      columns={[
-        ['Key', ({ did }) => <code>{did}</code>, 'lead'],
-        ['Status', ({ status }) => <NamePill of={status} />, 'tight'],
-        ['Held by', ({ hosted }) => (hosted ? 'The registry' : 'The issuer'), 'tight'],
-        ['Retired', endOf, 'tight muted'],
-      ]}
-    />
-  </Card>
-)
 
 export function TrackRecord({ id }: { id: string }): VNode {
   const load = useReply('trackRecord', { id })
