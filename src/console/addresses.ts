@@ -33,8 +33,8 @@ export function useQuery(): { query: Query; changed: (changes: Query) => string;
   return { query, changed, change: (changes) => route(changed(changes), true) }
 }
 
-/** A delegate's page, for the same date as the page that links to it. */
-export function useDelegateAddress(skill: string): (id: string) => string {
+/** A delegate's page, as of the time `at`, or else for the same date as the page that links to it. */
+export function useDelegateAddress(skill: string, at?: string): (id: string) => string {
   const { as_of } = useLocation().query
-  return (id) => to.delegate(id, { skill, as_of })
+  return (id) => to.delegate(id, { skill, as_of: at ?? as_of })
 }

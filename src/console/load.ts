@@ -1,7 +1,8 @@
 import { useEffect, useState } from 'preact/hooks'
+import { isRegistryDown } from '../client/client.ts'
 import type { Input, Operation, Reply } from '../protocol/routes/index.ts'
 import { api, events } from './api.ts'
-import { hasCode, isTransient } from './errors.ts'
+import { hasCode } from './errors.ts'
 
 export interface Load<T> {
   /** The last answer stays while the next one loads, so that a page does not flicker. It outlasts an outage too. */
@@ -12,7 +13,7 @@ export interface Load<T> {
 }
 
 /** When a session ends, `useSession` replaces the page, and waits for any open form first. */
-const keepsAnswer = (error: unknown): boolean => isTransient(error) || hasCode(error, 'UNAUTHENTICATED')
+const keepsAnswer = (error: unknown): boolean => isRegistryDown(error) || hasCode(error, 'UNAUTHENTICATED')
 
 /** Calls `fetcher` whenever `inputs` differ, and after every write from this page. */
 export function useLoad<T>(fetcher: () => Promise<T>, inputs: unknown[]): Load<T> {

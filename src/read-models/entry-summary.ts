@@ -2,11 +2,12 @@
 
 import { blameFor } from '../contracts/rules/blame.ts'
 import type { EntryView } from '../protocol/routes/log.ts'
-import type { Entry, EntryKind, EntryOf } from '../protocol/stored/entries.ts'
+import type { Accreditation, Entry, EntryKind, EntryOf } from '../protocol/stored/entries.ts'
 import type { LoggedPolicy } from '../protocol/stored/policy.ts'
 import { copiedFrom } from '../protocol/text/copied.ts'
 import { lateScoresInWords } from '../protocol/text/reports.ts'
 import { plural } from '../protocol/text/words.ts'
+import { DEFAULT_TRUST_DOMAIN } from '../protocol/values.ts'
 import { resultOf, violationCodes } from '../state/observations/results.ts'
 
 /** Words that stand for something with a page of its own. */
@@ -30,13 +31,22 @@ const subject = ({ delegate_id, skill }: { delegate_id: string; skill: string })
 const time = (instant: number): string => new Date(instant).toISOString()
 const clauses = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('; ')
 
-const settingsOf = ({ owner, trust_domain, skills, accreditation, id }: EntryOf<'amendment' | 'enrolment'>): string =>
-  clauses(
-    owner && owner !== id && `owner ${owner}`,
-    trust_domain && trust_domain !== 'default' && `trust domain ${trust_domain}`,
+const accreditationInWords = ({ claim_types, skills }: Accreditation): string =>
+  claim_types.length > 0
+    ? `${claim_types.join(' and ')} on ${[skills].flat().join(', ') || 'no skill'}`
+    : 'may sign nothing'
+
+/** An enrolment's defaults go without saying, but an amendment that returns to one is a change. */
+function settingsOf(entry: EntryOf<'amendment' | 'enrolment'>): string {
+  const { kind, id, owner, trust_domain, skills, accreditation } = entry
+  const isChange = kind === 'amendment'
+  return clauses(
+    owner && (isChange || owner !== id) && `owner ${owner}`,
+    trust_domain && (isChange || trust_domain !== DEFAULT_TRUST_DOMAIN) && `trust domain ${trust_domain}`,
     skills && `skills ${skills.join(', ') || 'none'}`,
-    accreditation && `${accreditation.claim_types.join(' and ')} on ${[accreditation.skills].flat().join(', ')}`,
+    accreditation && accreditationInWords(accreditation),
   )
+}
 
 function policyInWords(policy: LoggedPolicy): string {
   const { scales, ...parameters } = { scales: [], ...policy }
@@ -69,7 +79,7 @@ function reportInWords(entry: EntryOf<'observation'>): Summary {
 const SUMMARIES: { [K in EntryKind]: (entry: EntryOf<K>) => Summary } = {
   genesis: ({ origin }) => line`the log ${origin} begins`,
   enrolment: (entry) => line`${party(entry.id)} as ${clauses(entry.role, settingsOf(entry))}`,
-  amendment: (entry) => line`${party(entry.id)}: ${settingsOf(entry) || 'back to its default owner or trust domain'}`,
+  amendment: (entry) => line`${party(entry.id)}: ${settingsOf(entry) || 'no change'}`,
   peering: (entry) => line`${entry.trust_domain} trusts ${entry.trusted_peers.join(', ') || 'no other domain'}`,
   api_key: ({ id }) => line`${party(id)} has a new API key`,
   succession: ({ log_key, leaked_since: since }) => [
@@ -81,7 +91,9 @@ const SUMMARIES: { [K in EntryKind]: (entry: EntryOf<K>) => Summary } = {
   earlier_key: ({ id, signing_key }) => line`${party(id)} once signed as ${signing_key.did}`,
   alias: ({ origin, name, id }) => line`${name} at ${origin} is ${party(id)}`,
   card: ({ delegate_id, card: { model_version, capabilities } }) => {
-    const claims = capabilities.map(({ name, quality_score: score }) => (score ? `${name} (claims ${score})` : name))
+    const claims = capabilities.map(({ name, quality_score: score }) =>
+      score === undefined ? name : `${name} (claims ${score})`,
+    )
     return line`${delegate(delegate_id)}, model ${clauses(model_version, ...claims)}`
   },
   observation: reportInWords,

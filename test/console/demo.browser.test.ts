@@ -32,6 +32,10 @@ describeInChromium('the demo', (open) => {
       expect(await tab.texts('.who .pill')).toHaveLength(delegates.flatMap(({ flags }) => flags).length)
     }
 
+    const [, latest] = /and entry (\S+)\./.exec(await tab.text('.pager'))
+    await tab.go(`/console/log?search=${latest}`)
+    expect((await tab.texts('tbody td:first-child'))[0]).toBe(`#${latest}`)
+
     const placing = (await client.rank({ skill })).delegates.at(-1)
     await tab.go(`/console/delegates/${placing.delegate_id}?skill=${skill}`)
     expect([await fact(tab, 'Trust'), await fact(tab, 'Quality'), await fact(tab, 'Rank')]).toEqual([

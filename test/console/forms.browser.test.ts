@@ -85,6 +85,19 @@ describeInChromium('forms', (open) => {
     await says(tab, 'dialog', 'the console, will no longer be able to issue')
   })
 
+  test("promises that a reinstated party's API key works only if it has not expired", async () => {
+    const registry = await world()
+    await registry.admin.enrol({ id: 'brief', role: 'router', expires_in_seconds: 60 })
+    for (const id of ['brief', 'lab']) await registry.admin.setStatus({ id, status: 'suspended' })
+    registry.clock.advance(61_000)
+    const tab = await signedIn(registry, registry.admin, '/console/parties/brief')
+    await begin(tab, 'Reinstate')
+    await says(tab, 'dialog', 'brief becomes active again, but its API key has expired.')
+    await tab.visit('/console/parties/lab')
+    await begin(tab, 'Reinstate')
+    await says(tab, 'dialog', 'lab becomes active again, and its API key works.')
+  })
+
   test('clears a proof when the key changes, and does not call an outage a forgery', async () => {
     const registry = await world()
     const tab = await signedIn(registry, registry.admin, '/console/log/3')
@@ -174,12 +187,15 @@ describeInChromium('forms', (open) => {
     expect(await registry.size()).toBe(size + 1)
   })
 
-  test('keeps the page through a refresh that fails', async () => {
+  test.each([
+    ['the network', (route) => route.abort()],
+    ['a proxy', (route) => route.fulfill({ status: 403, contentType: 'text/html', body: '<h1>Blocked</h1>' })],
+  ])('keeps the page through a refresh that %s fails', async (_, answer) => {
     const registry = await world()
     const tab = await open(registry.url())
     await tab.page.clock.install()
     await tab.signIn(registry.admin.apiKey, '/')
-    await tab.page.route('**/v1/**', (route) => route.abort())
+    await tab.page.route('**/v1/**', answer)
     await tab.page.clock.fastForward(15_000)
     await says(tab, '.notice', /out of date.*did not answer/)
     expect(await tab.texts('.ranking .who a')).toEqual(['a', 'b', 'c'])
@@ -246,6 +262,9 @@ describeInChromium('forms', (open) => {
     await begin(tab, 'Edit', { Skills: 'prose, maths' })
     await finish(tab)
     expect(await party('a')).toMatchObject({ owner: 'acme', assigned_skills: ['prose', 'maths'] })
+    await begin(tab, 'Edit', { Owner: '', Skills: 'prose' })
+    await finish(tab)
+    await says(tab, 'td.lead', /^a: owner a; skills prose$/)
 
     await tab.visit('/console/parties/lab')
     await begin(tab, 'Edit')
@@ -254,6 +273,10 @@ describeInChromium('forms', (open) => {
     await tab.expectSound()
     await finish(tab)
     expect((await party('lab')).accreditation).toEqual({ claim_types: ['issuer_attested'], skills: '*' })
+    await begin(tab, 'Edit')
+    await field(tab, 'May sign').selectOption('nothing')
+    await finish(tab)
+    await says(tab, 'td.lead', /^lab: may sign nothing$/)
   })
 
   test('verifies JSON and quoted text, and says why, when and where something was revoked', async () => {
@@ -270,6 +293,13 @@ describeInChromium('forms', (open) => {
     }
     for (const text of [JSON.stringify(decision, null, 2), `"${decision.receipt}"`, `'${decision.receipt}'`])
       expect(await verify(text)).toBe('Valid')
+    await verify(jws)
+    await tab.page.route('**/v1/verif*', (route) => route.abort())
+    await tab.press('Verify')
+    await says(tab, '[role=alert]', 'The registry did not answer')
+    await tab.page.unrouteAll()
+    await tab.fill({ 'Credential or receipt': 'another' })
+    expect(await tab.texts('[role=alert], .outcome')).toEqual([])
     await verify(jws)
     await says(tab, 'main', /revoked at 2027-03-01.* by admin.*the test set leaked/)
     await tab.follow(`#${log_index}`, `Entry ${log_index}`)

@@ -59,7 +59,7 @@ async function startDecline() {
   await admin.voidObservations({ id: 'router', since: clock.iso(-40 * DAY), reason: 'a broken grader' })
   clock.advance(60 * DAY)
 
-  return registry
+  return { ...registry, clock }
 }
 
 const boxesOf = (tab, selector) =>
@@ -206,6 +206,38 @@ describeInChromium('rankings in the console', (open) => {
     expect(await tab.text('.notice')).toContain('These figures are as of 5 Mar 2026')
     expect(await tab.text()).toContain('10 of 13')
     expect(await tab.text()).not.toContain('Revoked, voided or expired')
+  })
+
+  test("a decision's candidate opens the figures of that time", async () => {
+    const { admin, clock, issuer, url } = await startDecline()
+    const { id } = await admin.decide({ skill: 'code' })
+    clock.advance(DAY)
+    await (await issuer('later')).attest(claim('a', 0.1))
+    const tab = await open(url())
+    await tab.signIn(admin.apiKey, `/console/decisions/${id}`)
+    const then = await tab.text('td.trust')
+    await tab.follow('a', 'a')
+    expect(await tab.text('.figures div:first-child dd')).toBe(then)
+    expect(await tab.text('.notice')).toContain('These figures are as of 30 May 2026')
+  })
+
+  test('says why a list is empty, and does not round an outage away', async () => {
+    const { admin, delegate, enrol, issuer, url } = await startRegistry()
+    const [lab, router] = [await issuer('lab'), await enrol('router', 'router')]
+    for (const id of ['revoked', 'busy']) await delegate(id)
+    await lab.revoke({ id: (await lab.attest(claim('revoked', 0.9))).id, reason: 'a bad run' })
+    const error = { code: 'TIMEOUT', category: 'transport', message: 'no answer' }
+    const outage = { task_id: 'slow', delegate_id: 'busy', skill: 'code', error }
+    await router.observe({ observations: [...reports('busy', 400, 1), outage] })
+    const tab = await open(url())
+    await tab.signIn(admin.apiKey, '/?skill=code&page=3')
+    expect(await tab.text('.empty')).toMatch(/^No such page\s+First page$/)
+    await tab.go('/console/delegates/revoked')
+    expect(await tab.text('.card:has(h2:text-is("Sources")) .empty')).toBe('No evidence counts for this model')
+    await tab.go('/console/alerts?type=attestation.revoked')
+    expect(await tab.texts('.empty')).toEqual(['No open alert is of this type.'])
+    await tab.go('/console/delegates/busy')
+    expect(await tab.text('dt:text-is("Availability") + dd')).toBe('>99%')
   })
 
   test('a delegate that is not ranked is told why in plain words', async () => {

@@ -54,6 +54,7 @@ describeInChromium("the console's record", (open) => {
     expect(await shown(`log/${log_index}`)).toContain(aside.replace('\n', ' '))
     expect(await tab.texts(`${rows('Attestations undone')} .lead`)).toEqual(ids)
     expect(await run('impact', log_index)).toContain(aside)
+    expect(await tab.text()).toContain('No decision was found that relied on it.')
     await tab.expectSound()
 
     const sent = reports('a', 40, 0.5)
@@ -96,6 +97,12 @@ describeInChromium("the console's record", (open) => {
     await shown('tasks/again')
     expect(await tab.texts('.hop:not(.origin) strong')).toEqual(['a', 'a', 'b'])
     expect((await tab.texts('.hop')).at(-1)).toMatch(/Score\s+0\.750\s+Late scores\s+review 0\.750/)
+
+    const late = report('piece', 'b', { score: 1, parent_task_id: 'whole', violations: ['deadline_exceeded'] })
+    await router.observe({ observations: [report('whole', 'a', { score: 1 })] })
+    await delegates.a.observe({ observations: [late] })
+    await shown('tasks/whole')
+    expect(await tab.text(rows('Contract violations'))).toMatch(/deadline_exceeded\s+b\s+piece/)
 
     const counts = async (task) => {
       await shown(`tasks/${task}`)
@@ -179,6 +186,12 @@ describeInChromium("the console's record", (open) => {
     expect(await shown('parties?search=%20agent-10%20')).toContain('agent-10')
     await tab.visit('/?search=agent-10%20')
     expect(await tab.texts('.ranking .who a')).toEqual(['agent-10'])
+    await tab.visit('/?trust_domain=default%20')
+    expect(await tab.texts('.ranking .who a')).toEqual(['agent-10', 'agent-1'])
+    await shown('admin?view=attestations&delegate_id=%20agent-1%20')
+    expect(await tab.texts(`${rows('Attestations')} .lead a`)).toEqual(['agent-1'])
+    await shown('delegates/agent-1?kind=decision')
+    expect(await tab.text('.card:last-child .empty')).toBe('No entries match')
 
     await router.observe({ observations: [report('1', 'agent-1', { score: 1 })] })
     for (const [typed, heading] of [
@@ -230,6 +243,10 @@ describeInChromium("the console's record", (open) => {
     await admin.undoImport({ id })
     expect(await shown('parties/importer')).toContain('The import that registered it was undone')
     expect(await tab.texts('main > .heading button')).not.toContain('Issue attestation')
+    await tab.press('Edit')
+    await tab.fill({ Owner: 'acme' }, 'dialog')
+    await tab.page.getByText('This changes the owner of importer from importer to acme.').waitFor()
+    await tab.press('Cancel')
     const [removal] = (await admin.principalHistory({ id: 'new', kind: 'status' })).entries
     expect(await shown(`log/${removal.log_index}`)).toContain('admin removed new. It left every ranking.')
   })

@@ -1,10 +1,11 @@
 // A change to the registry: a button, a dialog in which the registry says what will change, and then what did.
 import type { ComponentChildren, VNode } from 'preact'
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { isRegistryDown } from '../../client/client.ts'
 import type { Reply } from '../../protocol/routes/index.ts'
 import type { Previewable } from '../../protocol/routes/previews.ts'
 import { announce } from '../api.ts'
-import { hasCode, isTransient } from '../errors.ts'
+import { hasCode } from '../errors.ts'
 import { dateTime } from '../format.ts'
 import { Code } from '../parts/code.tsx'
 import { Field, type FieldSpec, onSubmit } from '../parts/fields.tsx'
@@ -121,7 +122,7 @@ function Dialog<O extends Previewable>({ onClose, ...action }: ActionProps<O> & 
           <WhatWillChange load={preview} isGrave={tone === 'danger'} />
           <div class="stack foot">
             {error && <ErrorNotice error={error} retry={write.error ? undefined : preview.reload} />}
-            {isTransient(write.error) && <p>It may have been logged. Confirm again: it will not be logged twice.</p>}
+            {isRegistryDown(write.error) && <p>It may have been logged. Confirm again: it will not be logged twice.</p>}
             {hasCode(error, 'UNAUTHENTICATED') && <SignInForm onSignedIn={signedIn} />}
             <div class="actions">
               <small role="status">{isHeldOpen && wouldLose && 'Cancel discards what you typed.'}</small>

@@ -73,7 +73,7 @@ export function AlertsPage(): VNode {
                 name="Open alerts"
                 rows={alerts}
                 columns={columns('Since')}
-                empty={<Empty title={type ? NO_EVENTS : NO_ALERTS} />}
+                empty={<Empty title={type ? 'No open alert is of this type.' : NO_ALERTS} />}
               />
               {total > alerts.length && (
                 <p class="muted">

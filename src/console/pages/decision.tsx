@@ -112,7 +112,7 @@ function Explanation({ of }: { of: DecisionExplanation }): VNode {
         about={`${count(candidates.length)} of ${count(total)} that passed its filters, as the router saw them then. ${scale ? scaleInWords(scale) : ''}`}
         actions={<IntervalLegend />}
       >
-        <RankingTable skill={skill} rows={candidates} remark={partOf} />
+        <RankingTable skill={skill} at={decision.at} rows={candidates} remark={partOf} />
         <Alarms of={candidates} />
       </Card>
       <Sequel of={of} />

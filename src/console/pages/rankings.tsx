@@ -4,11 +4,11 @@ import type { Input, Reply } from '../../protocol/routes/index.ts'
 import { scaleInWords } from '../../protocol/text/meanings.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { to, useQuery } from '../addresses.ts'
-import { count, dateTime, score } from '../format.ts'
+import { count, moment, score } from '../format.ts'
 import { useReply } from '../load.ts'
 import { IntervalLegend } from '../parts/interval.tsx'
 import { Nav, type NavLink, Page } from '../parts/layout.tsx'
-import { Empty, Loaded, Notes } from '../parts/states.tsx'
+import { Empty, FirstPage, Loaded, Notes } from '../parts/states.tsx'
 import { PageLink } from '../parts/table.tsx'
 import { useRefresh } from '../refresh.ts'
 import { Compare } from '../sections/compare.tsx'
@@ -35,18 +35,19 @@ function Leaderboard({ filters }: { filters: Input<'leaderboard'> }): VNode {
           {(filters.strategy ?? 'quality') !== 'quality' && good_enough !== null && (
             <p>Good enough is a trust of {score(good_enough)} or more. Those that fall short come last, by trust.</p>
           )}
-          {delegates.length > 0 ? (
-            <RankingTable skill={filters.skill} rows={delegates} />
-          ) : (
-            <Empty title="No delegate matches">Try fewer filters, or another search.</Empty>
+          <RankingTable skill={filters.skill} rows={delegates} />
+          {matches === 0 && <Empty title="No delegate matches">Try fewer filters, or another search.</Empty>}
+          {matches > 0 && delegates.length === 0 && (
+            <Empty title="No such page">
+              <FirstPage />
+            </Empty>
           )}
           <div class="pager">
             <p class="about">
               {matches > PAGE &&
                 delegates.length > 0 &&
                 `${count(offset + 1)} to ${count(offset + delegates.length)} of `}
-              {plural(matches, 'delegate')}, as of {dateTime(as_of)} and entry {count(log_size - 1)}.{' '}
-              {scale && scaleInWords(scale)}
+              {plural(matches, 'delegate')}, as of {moment({ as_of, log_size })}. {scale && scaleInWords(scale)}
             </p>
             {page > 1 && turn(-1, 'Previous')}
             {offset + PAGE < matches && turn(1, 'Next')}

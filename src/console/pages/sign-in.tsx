@@ -11,8 +11,8 @@ export function SignInPage(): VNode {
       <Page title="Sign in" about="You will see and do what your API key may.">
         <SignInForm onSignedIn={() => path === '/console/sign-in' && route('/', true)} />
         <p class="about">
-          The first admin's key is in <code>admin.key</code>, in the server's keys folder. An admin gives everyone else
-          theirs.
+          The first admin's key is the server's <code>VOUCHLOG_ADMIN_KEY</code>, or else is in <code>admin.key</code> in
+          its keys folder. An admin gives everyone else theirs.
         </p>
       </Page>
     </div>

@@ -53,14 +53,17 @@ function Findings({ of }: { of: Verification }): VNode {
 
 export function VerifyPage(): VNode {
   const [text, setText] = useState('')
-  const { data, error, busy, start } = useAction(async (pasted: string) => ({
-    pasted,
-    verdict: await api.verify({ jws: pastedJws(pasted, 'what you pasted') }),
-  }))
+  const { data, error, busy, start, clear } = useAction((pasted: string) =>
+    api.verify({ jws: pastedJws(pasted, 'what you pasted') }),
+  )
+  function edit(value: string): void {
+    setText(value)
+    clear()
+  }
   return (
     <Page title="Verify" about="Check any credential or routing receipt against this registry's log.">
       <form class="card" onSubmit={onSubmit(() => start(text))}>
-        <Field {...JWS} value={text} onInput={setText} />
+        <Field {...JWS} value={text} onInput={edit} />
         <div>
           <button type="submit" class="primary" aria-busy={busy}>
             Verify
@@ -68,7 +71,7 @@ export function VerifyPage(): VNode {
         </div>
       </form>
       {error && <ErrorNotice error={error} />}
-      {data?.pasted === text && <Findings of={data.verdict} />}
+      {data && <Findings of={data} />}
     </Page>
   )
 }

@@ -9,7 +9,7 @@ const percent = (value: number): string => `${value * 100}%`
 export function Interval({ quality, claimed = null }: { quality: Quality | null; claimed?: number | null }): VNode {
   const measured = quality
     ? `Quality ${score(quality.estimate)}, between ${score(quality.low)} and ${score(quality.high)}`
-    : 'No independent evidence'
+    : 'No trust score'
   const text = claimed === null ? measured : `${measured}; it claims ${score(claimed)}`
   const excess = quality && claimed !== null ? claimed - quality.high : 0
   return (

@@ -1,5 +1,6 @@
 // Loading, empty, failed and done.
 import type { ComponentChildren, VNode } from 'preact'
+import { isRegistryDown } from '../../client/client.ts'
 import { LdpError } from '../../protocol/errors.ts'
 import { FIRST_PAGE, useQuery } from '../addresses.ts'
 import { announce } from '../api.ts'
@@ -25,7 +26,7 @@ export function ResultNotice(props: { passed: boolean; title: string; children?:
   )
 }
 
-function FirstPage(): VNode {
+export function FirstPage(): VNode {
   return <a href={useQuery().changed(FIRST_PAGE)}>First page</a>
 }
 
@@ -35,7 +36,7 @@ export function ErrorNotice({ error, retry }: { error: Error; retry?: () => void
     <div class="notice bad" role="alert">
       <Message title={title}>{text}</Message>
       {isAboutPaging(error) && <FirstPage />}
-      {retry && (!(error instanceof LdpError) || error.retryable) && (
+      {retry && (!(error instanceof LdpError) || isRegistryDown(error)) && (
         <button type="button" onClick={retry}>
           Try again
         </button>

@@ -5,7 +5,7 @@ import type { CostRow } from '../../protocol/routes/ranking-views.ts'
 import { scaleInWords } from '../../protocol/text/meanings.ts'
 import { plural } from '../../protocol/text/words.ts'
 import { useDelegateAddress } from '../addresses.ts'
-import { cost, count, dateTime, score } from '../format.ts'
+import { cost, count, moment, score } from '../format.ts'
 import { Chart } from '../parts/chart.tsx'
 import { Legend } from '../parts/legend.tsx'
 import { Pill } from '../parts/pills.tsx'
@@ -81,15 +81,15 @@ function Nothing({ costs: { total, priced } }: Props): VNode {
 }
 
 export function CostPlot(props: Props): VNode {
-  const { delegates, total, priced, matches, scale, notes, as_of, log_size } = props.costs
+  const { delegates, total, priced, matches, scale, notes } = props.costs
   return (
     <>
       <Notes notes={notes} />
       {priced > 0 && <Pick {...props} />}
       {matches > 0 ? <Plotted {...props} /> : <Nothing {...props} />}
       <p class="about">
-        Trust and cost are known for {count(priced)} of {plural(total, 'delegate')}, as of {dateTime(as_of)} and entry{' '}
-        {count(log_size - 1)}. {delegates.length < matches && `The chart shows ${delegates.length} of them. `}
+        Trust and cost are known for {count(priced)} of {plural(total, 'delegate')}, as of {moment(props.costs)}.{' '}
+        {delegates.length < matches && `The chart shows ${delegates.length} of them. `}
         {scale && scaleInWords(scale)}
       </p>
     </>

@@ -53,6 +53,7 @@ export function Impact({ index }: { index: number }): VNode {
             <Table
               name="Decisions that relied on it"
               rows={decisions}
+              empty={cursor || next_cursor ? undefined : <p class="about">No decision was found that relied on it.</p>}
               columns={[
                 ['Decision', ({ id }) => <a href={to.decision(id)}>{id}</a>, 'lead'],
                 ['Chose', delegateCell],

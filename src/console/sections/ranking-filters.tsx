@@ -34,7 +34,8 @@ const MORE: FieldSpec[] = [
 /** Values go as they stand in the address, and the registry names any that is wrong. */
 export function filtersOf(skill: string, query: Query): Input<'leaderboard'> {
   const given = [...MORE.map(({ name }) => name), 'search'].map((name) => [name, query[name] || undefined])
-  return { ...Object.fromEntries(given), skill, as_of: asOf(query.as_of, Date.now()) }
+  const trust_domain = query.trust_domain?.trim() || undefined
+  return { ...Object.fromEntries(given), skill, trust_domain, as_of: asOf(query.as_of, Date.now()) }
 }
 
 type Props = { skill: string; skills: { skill: string; delegates: number }[] }

@@ -7,10 +7,10 @@ import { flagPill, Tier } from '../parts/pills.tsx'
 import { Table } from '../parts/table.tsx'
 
 type Row = Omit<LeaderboardRow, 'rank'> & { rank: number | null }
-type Props<R> = { skill: string; rows: R[]; remark?: (row: R) => ComponentChildren }
+type Props<R> = { skill: string; at?: string; rows: R[]; remark?: (row: R) => ComponentChildren }
 
-export function RankingTable<R extends Row>({ skill, rows, remark }: Props<R>): VNode {
-  const addressOf = useDelegateAddress(skill)
+export function RankingTable<R extends Row>({ skill, at, rows, remark }: Props<R>): VNode {
+  const addressOf = useDelegateAddress(skill, at)
   const who = (row: R): VNode => (
     <>
       <a href={addressOf(row.delegate_id)}>{row.delegate_id}</a>

@@ -45,7 +45,7 @@ export function Sources({ of: { delegate_id, lineage } }: { of: RankedDelegate }
   return (
     <Card title="Sources" about="What each one weighs in the score, and why it is not taken at face value.">
       <Table
-        empty={<Empty title="Nobody has measured this model yet" />}
+        empty={<Empty title="No evidence counts for this model" />}
         name="Sources"
         rows={sourcesOf(lineage)}
         columns={[

@@ -22,7 +22,7 @@ export function TrustOverTime(subject: Input<'trustHistory'>): VNode {
       <Loaded load={load}>
         {(history) => {
           const { points, events } = history
-          if (points.every(({ quality }) => !quality)) return <Empty title="No independent evidence so far" />
+          if (points.every(({ quality }) => !quality)) return <Empty title="No trust score at any of these moments" />
           const marks = events.map(({ kind }) => EVENT_TONES[kind]).map(([name, tone]) => [name, `event ${tone}`])
           const happened = (point: TrustPoint): VNode[] =>
             eventsAt(point, events).map(({ log_index, is_readable, summary }) => (

@@ -26,7 +26,8 @@ const SETTINGS: Record<SettingChange['setting'], (party: Party) => string | read
 }
 
 function changeOf(known: Party | undefined, after: Party): PartyChange {
-  const before = known && isListed(known) ? known : undefined
+  // Enrolling a removed party's id makes it active again. Any other write changes it as it is.
+  const before = known && !isListed(known) && after.status === 'active' ? undefined : known
   const settings = Object.entries(SETTINGS)
     .map(([setting, read]) => ({ id: after.id, setting, before: before ? read(before) : null, after: read(after) }))
     .filter((one) => one.after !== undefined && !isSameJson(one.before, one.after))

@@ -24,14 +24,19 @@ function nameOf({ setting }: SettingChange, { role }: Party): string {
   return setting === 'claim_types' ? 'accredited tiers' : setting.replace('_', ' ')
 }
 
-function statusInWords({ id, role, status, key_ids }: Party): string {
-  const hasKey = key_ids.length > 0
-  if (status === 'active') return `${id} becomes active again${hasKey ? ', and its API key works' : ''}.`
-  const access = hasKey ? ' Its API key and sessions stop at once.' : ''
+function statusInWords(party: Party, { after, at }: Trial): string {
+  const { id, role, status, key_ids } = party
+  const key = findApiKey(party, key_ids.at(-1))
+  const works = key && apiKeyEnd(after, key) > at
+  if (status === 'active') {
+    const access = works ? ', and its API key works' : ', but its API key has expired'
+    return `${id} becomes active again${key ? access : ''}.`
+  }
+  const access = works ? ' Its API key and sessions stop at once.' : ''
   return `${id} will be ${status}.${access}${STOPPED[role] ?? ''} Its history stays, and an admin can reinstate it.`
 }
 
-function settingsInWords({ before, after, settings }: PartyChange): string[] {
+function settingsInWords({ before, after, settings }: PartyChange, trial: Trial): string[] {
   const { id, role } = after
   if (!before) {
     const given = settings.slice(1).map((one) => `${nameOf(one, after)}: ${valueInWords(one.after)}`)
@@ -39,7 +44,7 @@ function settingsInWords({ before, after, settings }: PartyChange): string[] {
   }
   return settings.map((one) =>
     one.setting === 'status'
-      ? statusInWords(after)
+      ? statusInWords(after, trial)
       : `This changes the ${nameOf(one, after)} of ${id} from ${valueInWords(one.before ?? [])} to ${valueInWords(one.after)}.`,
   )
 }
@@ -73,7 +78,7 @@ function signingKeyInWords({ before, after }: PartyChange): string[] {
 }
 
 export const partyInWords = (change: PartyChange, caller: Party, trial: Trial): string[] => [
-  ...settingsInWords(change),
+  ...settingsInWords(change, trial),
   ...apiKeyInWords(change, caller, trial),
   ...signingKeyInWords(change),
 ]
