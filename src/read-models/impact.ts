@@ -10,6 +10,7 @@ import { currentModel } from '../state/parties/models.ts'
 import { ownerOf, requireDelegate, requireParty, sharesOwner } from '../state/parties/parties.ts'
 import type { Attestation, Issuer, Party } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
+import { type Move, movesIn } from './rank-moves.ts'
 
 export type Invalidation = EntryOf<Impact['kind']>
 
@@ -63,23 +64,17 @@ export function reliedOn(state: State, { log_size, at, by }: EntryOf<'decision'>
   return from < log_size && log_size <= to && at < until
 }
 
-/** Delegates whose place changed, and those of `touched` whose score did. */
+/** Delegates whose place changed, and those of `touched` whose score did, in their earlier order. */
 export function ranksMoved(
   skill: string,
   rankings: { before: Placing[]; after: Placing[] },
   touched: (delegateId: string) => boolean,
 ): Impact['ranks'] {
-  const moves = new Map<string, Impact['ranks'][number]>()
-  for (const side of ['before', 'after'] as const) {
-    for (const { delegate_id, rank, trust_score } of rankings[side]) {
-      const move = moves.get(delegate_id) ?? { skill, delegate_id, before: null, after: null }
-      moves.set(delegate_id, { ...move, [side]: { rank, trust_score } })
-    }
-  }
-  return [...moves.values()].filter(
-    ({ delegate_id, before, after }) =>
-      before?.rank !== after?.rank || (touched(delegate_id) && before?.trust_score !== after?.trust_score),
-  )
+  const earlierRank = ({ before }: Move): number => before?.rank ?? Number.MAX_SAFE_INTEGER
+  return [...movesIn(skill, rankings.before, rankings.after)]
+    .filter((move) => move !== undefined)
+    .filter(({ delegate_id, before, after }) => before?.rank !== after?.rank || touched(delegate_id))
+    .sort((a, b) => earlierRank(a) - earlierRank(b))
 }
 
 /** `party` is the entry's subject as it was just before. */

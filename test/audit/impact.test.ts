@@ -68,6 +68,26 @@ test("an issuer's suspension is traced over many delegates, and self-claimed evi
   expect([impact.attestations_voided, impact.decisions.map(({ id }) => id)]).toEqual([25, [other, own]])
 })
 
+test.each([
+  ['suspension', (admin) => admin.setStatus({ id: 'watcher', status: 'suspended' })],
+  ['voiding', (admin) => admin.voidObservations({ id: 'watcher', since: '2020-01-01T00:00:00Z' })],
+])("a router's %s lists the decisions whose ranking had its reports, through changes of model", async (_, undo) => {
+  const { admin, enrol, delegate } = await startRegistry()
+  const [watcher, router] = [await enrol('watcher', 'router'), await enrol('router', 'router')]
+  const declare = (model_version) => () => delegate('a', { model_version })
+  const observe = () => watcher.observe({ observations: reports('a', 5, 1) })
+  await enrol('a', 'delegate', { skills: ['code'] })
+  const relied = []
+  for (const step of [observe, ...['v1', 'v2', 'v1', 'v3'].map(declare), observe, declare('v2')]) {
+    await step()
+    const { id } = await router.decide({ skill: 'code' })
+    const [{ lineage }] = (await router.rank({ skill: 'code' })).delegates
+    if (lineage.observations.length > 0) relied.unshift(id)
+  }
+  const { decisions } = await admin.impact({ index: (await undo(admin)).log_index })
+  expect([relied.length, decisions.map(({ id }) => id)]).toEqual([4, relied])
+})
+
 test('a suspension counts the reports that stood then, and a lineage says which have left the record', async () => {
   const clock = manualClock()
   const registry = await startRegistry({ clock })

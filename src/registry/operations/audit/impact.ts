@@ -7,7 +7,7 @@ import { decisionId, type EntryOf, type PartyStatus } from '../../../protocol/st
 import { toTime } from '../../../protocol/values.ts'
 import { remembered } from '../../../ranking/collections.ts'
 import { reportersOf } from '../../../ranking/reporters.ts'
-import { CountedSpans } from '../../../read-models/counted-spans.ts'
+import { CountedSpans, type Reports } from '../../../read-models/counted-spans.ts'
 import {
   attestationsDoubted,
   type CountedSpan,
@@ -21,6 +21,7 @@ import {
 import { Draft } from '../../../state/draft.ts'
 import { countingTest } from '../../../state/observations/corrections.ts'
 import { firstIndexOf, isReport, type Logged } from '../../../state/observations/logged.ts'
+import { modelKey } from '../../../state/parties/models.ts'
 import { partyAt, requireParty } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
 import type { Attestation, Party } from '../../../state/rows.ts'
@@ -55,6 +56,8 @@ interface Analysis {
   spans: Spans
   /** The attestations that decisions may have relied on. */
   doubted: Attestation[]
+  /** The same for reports, by delegate, skill and model. */
+  reports: Map<string, Reports>
   /** The party's status when the log had this size. */
   statusAt(size: number): PartyStatus
   /** The size of the log once the entry has had its whole effect. */
@@ -69,18 +72,21 @@ function spansOf(spans: Spans, skill: string, delegateId: string): CountedSpan[]
   )
 }
 
-/** Reports go on counting, so a delegate needs only one span, from the earliest. */
 function addReports(
-  { registry, impact, spans, skill: only }: Analysis,
-  { skill, delegate_id, from }: CountedSpan,
+  { impact, spans, reports, skill: only }: Analysis,
+  entry: EntryOf<'observation' | 'retraction'>,
+  from: number,
   count: number,
 ): void {
+  const { skill, delegate_id } = entry
   if (only !== undefined && skill !== only) return
   impact.observations_voided += count
-  const known = spansOf(spans, skill, delegate_id)
+  // This marks the skill and the delegate as touched, even if the reports never counted.
+  spansOf(spans, skill, delegate_id)
   if (delegate_id === impact.party) return
-  known[0] ??= { skill, delegate_id, from, owner: insiderOf(registry.state, impact.party, delegate_id) }
-  known[0].from = Math.min(known[0].from, from)
+  const model = modelKey(entry)
+  const known = remembered(reports, `${delegate_id}\n${skill}\n${model}`, () => ({ skill, delegate_id, model, from }))
+  known.from = Math.min(known.from, from)
 }
 
 function requireUndoing({ index, entry }: Logged): Invalidation {
@@ -107,9 +113,8 @@ async function followRetractions(analysis: Analysis): Promise<void> {
   for await (const found of search(registry.store, undefined, { from: analysis.end, to: registry.state.size }, 16)) {
     for (const { entry } of found) {
       if (entry.kind !== 'retraction') return
-      const { skill, delegate_id, results } = entry
-      const from = Math.min(...results.map(({ log_index }) => log_index))
-      addReports(analysis, { skill, delegate_id, from }, results.length)
+      const from = Math.min(...entry.results.map(({ log_index }) => log_index))
+      addReports(analysis, entry, from, entry.results.length)
       analysis.end++
     }
   }
@@ -126,9 +131,9 @@ async function followReports(analysis: Analysis): Promise<void> {
   const range = { from: 0, to: log_index, newestFirst: true }
   for await (const found of search(registry.store, [topicKey('observation', party)], range)) {
     for (const report of found.filter(isReport)) {
-      const { by, skill, delegate_id } = report.entry
+      const { by, delegate_id } = report.entry
       if (by !== party || delegate_id === party || !stands(report.index, report.entry)) continue
-      addReports(analysis, { skill, delegate_id, from: firstIndexOf(report) }, 1)
+      addReports(analysis, report.entry, firstIndexOf(report), 1)
     }
     searched += found.length
     if (searched < ENTRIES_SEARCHED) continue
@@ -137,8 +142,8 @@ async function followReports(analysis: Analysis): Promise<void> {
   }
 }
 
-async function followAttestations({ registry: { store, state }, impact, spans, doubted }: Analysis): Promise<void> {
-  const counted = new CountedSpans(impact.party, doubted)
+async function addSpans({ registry: { store, state }, impact, spans, doubted, reports }: Analysis): Promise<void> {
+  const counted = new CountedSpans(impact.party, doubted, reports.values())
   const { delegates } = counted
   const terms =
     delegates.length > DELEGATES_LOOKED_UP
@@ -154,7 +159,7 @@ async function followAttestations({ registry: { store, state }, impact, spans, d
     if (searched < ENTRIES_SEARCHED) continue
     const last = (found.at(-1) as Logged).index
     for (const span of counted.spans) span.to ??= last + 1
-    impact.notes.push(`Decisions that relied on attestations are traced only as far as entry ${last}.`)
+    impact.notes.push(`Decisions that relied on it are traced only as far as entry ${last}.`)
     break
   }
   for (const span of counted.spans) {
@@ -274,6 +279,7 @@ export const impactHandlers = {
       impact,
       spans: new Map(),
       doubted: [],
+      reports: new Map(),
       end: index + 1,
     }
     const { role } = requireParty(registry.state, impact.party)
@@ -291,7 +297,7 @@ export const impactHandlers = {
     if (impact.attestations_voided > ATTESTATIONS_LISTED) {
       impact.notes.push(`The first ${ATTESTATIONS_LISTED} attestations are listed.`)
     }
-    if (analysis.doubted.length > 0) await followAttestations(analysis)
+    if (analysis.doubted.length + analysis.reports.size > 0) await addSpans(analysis)
     await addDecisions(analysis, skills, paging)
     return { ...impact, summary: impactInWords(entry, { role, status }, impact) }
   },

@@ -1,8 +1,7 @@
 // Rankings before and after a tried write, as its caller sees them.
 
-import type { Placing } from '../../../protocol/rankings.ts'
-import type { Preview } from '../../../protocol/routes/previews.ts'
 import { IncrementalRanker } from '../../../ranking/incremental/ranker.ts'
+import { type Move, movesIn, type Position } from '../../../read-models/rank-moves.ts'
 import { requireParty } from '../../../state/parties/parties.ts'
 import type { Party } from '../../../state/rows.ts'
 import type { State } from '../../../state/state.ts'
@@ -10,14 +9,10 @@ import { scopeOf } from '../../access/access.ts'
 import type { Trial } from '../../ledger/trial.ts'
 import { inSlices, yieldToEventLoop } from '../../scheduling/slices.ts'
 
-type Position = Pick<Placing, 'delegate_id' | 'rank' | 'trust_score'>
-
 /** The ranker holds all the compared skills at once. The first is compared however large it is. */
 const SKILLS_COMPARED = 100
 const DELEGATES_COMPARED = 100_000
 const SLICE = 4096
-
-type Move = Preview['ranks'][number]
 
 export interface RankChanges {
   changed: number
@@ -41,22 +36,6 @@ const sizeOf = ({ before, after }: Move): number =>
 
 /** The sort is stable, so equal moves stay in order of rank. */
 const largest = (moves: Move[], limit: number): Move[] => moves.sort((a, b) => sizeOf(b) - sizeOf(a)).slice(0, limit)
-
-/** One item for each delegate, or more: its move, if it has one. */
-function* movesIn(skill: string, was: Position[], now: Position[]): Generator<Move | undefined> {
-  const earlier = new Map<string, Move['before']>()
-  for (const { delegate_id, rank, trust_score } of was) {
-    earlier.set(delegate_id, { rank, trust_score })
-    yield
-  }
-  for (const { delegate_id, rank, trust_score } of now) {
-    const before = earlier.get(delegate_id) ?? null
-    earlier.delete(delegate_id)
-    const isSame = before?.rank === rank && before.trust_score === trust_score
-    yield isSame ? undefined : { skill, delegate_id, before, after: { rank, trust_score } }
-  }
-  for (const [delegate_id, before] of earlier) yield { skill, delegate_id, before, after: null }
-}
 
 function* record(changes: RankChanges, moves: Iterable<Move | undefined>, limit: number): Generator<void> {
   let read = 0
