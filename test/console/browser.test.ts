@@ -341,6 +341,12 @@ describeInChromium('the console', (open) => {
       expect(await tab.page.locator('*').count(), path).toBeLessThan(2000)
       expect(await kilobytes(), path).toBeLessThan(250)
     }
+
+    const statuses = Array.from({ length: 8 }, (_, n) => (n % 2 ? 'active' : 'suspended'))
+    for (const status of statuses) await registry.admin.setStatus({ id: 'agent-7', status })
+    const { events, points } = await registry.admin.trustHistory({ id: 'agent-7', skill: 'code' })
+    const hasScore = events.map((event) => points.find(({ log_size }) => log_size === event.log_size).quality !== null)
+    expect(hasScore).toEqual(statuses.map((status) => status === 'active'))
     expect(tab.errors).toEqual([])
   })
 })

@@ -189,6 +189,25 @@ describeInChromium('rankings in the console', (open) => {
     expect(new Set(fading).size).toBeGreaterThan(5)
   })
 
+  test('trust over time lists every event, and draws no score where it has no sample', async () => {
+    const clock = manualClock()
+    const { admin, delegate, issuer, url } = await startRegistry({ clock })
+    const lab = await issuer('lab')
+    await delegate('a')
+    for (let run = 0; run < 40; run++) {
+      await lab.attest(claim('a', run % 2 ? 0.9 : 0.2))
+      clock.advance(DAY)
+    }
+    const tab = await open(url())
+    await tab.signIn(admin.apiKey, '/console/delegates/a')
+    await tab.page.getByText('Show as a table').click()
+    const rows = await tab.texts('table[aria-label="Trust over time"] tbody tr:has-text("lab attested it")')
+    expect([rows.length, rows.filter((row) => row.includes('Not sampled')).length]).toEqual([40, 8])
+    expect(await tab.text()).toContain('The score was not sampled at 8 events')
+    const line = await tab.page.locator('.chart g[stroke-width="2.5"] path').getAttribute('d')
+    expect(line.match(/M/g).length).toBeGreaterThan(1)
+  })
+
   test('all the evidence that does not count is listed, with its source, score and date', async () => {
     const { tab } = await signedIn(startDecline, '/console/delegates/a')
     expect(await tab.text()).toContain('10 of 15, latest first')
@@ -221,14 +240,13 @@ describeInChromium('rankings in the console', (open) => {
     expect(await tab.text('.notice')).toContain('These figures are as of 30 May 2026')
   })
 
-  test('says why a list is empty, and does not round an outage away', async () => {
+  test('says why a list is empty, and rounds no share to all or nothing', async () => {
     const { admin, delegate, enrol, issuer, url } = await startRegistry()
     const [lab, router] = [await issuer('lab'), await enrol('router', 'router')]
     for (const id of ['revoked', 'busy']) await delegate(id)
     await lab.revoke({ id: (await lab.attest(claim('revoked', 0.9))).id, reason: 'a bad run' })
-    const error = { code: 'TIMEOUT', category: 'transport', message: 'no answer' }
-    const outage = { task_id: 'slow', delegate_id: 'busy', skill: 'code', error }
-    await router.observe({ observations: [...reports('busy', 400, 1), outage] })
+    await lab.attest(claim('busy', 0.9))
+    await router.observe({ observations: reports('busy', 1, 1) })
     const tab = await open(url())
     await tab.signIn(admin.apiKey, '/?skill=code&page=3')
     expect(await tab.text('.empty')).toMatch(/^No such page\s+First page$/)
@@ -237,7 +255,7 @@ describeInChromium('rankings in the console', (open) => {
     await tab.go('/console/alerts?type=attestation.revoked')
     expect(await tab.texts('.empty')).toEqual(['No open alert is of this type.'])
     await tab.go('/console/delegates/busy')
-    expect(await tab.text('dt:text-is("Availability") + dd')).toBe('>99%')
+    expect(await tab.texts('.weight')).toEqual(['>99%', '<1%'])
   })
 
   test('a delegate that is not ranked is told why in plain words', async () => {

@@ -1,5 +1,5 @@
 // The events on a chart of trust. The page needs these before the plotting library has loaded.
-import type { TrustEvent, TrustPoint } from '../../protocol/routes/console.ts'
+import type { TrustEvent } from '../../protocol/routes/console.ts'
 
 const TAKEN_BACK = ['Revoked, voided or expired', 'bad'] as const
 const CHANGED = ['Change of status or policy', 'warn'] as const
@@ -15,6 +15,3 @@ export const EVENT_TONES: Record<TrustEvent['kind'], readonly [name: string, ton
   source: CHANGED,
   policy: CHANGED,
 }
-
-export const eventsAt = (point: TrustPoint, events: TrustEvent[]): TrustEvent[] =>
-  events.filter(({ at, log_size }) => at === point.at && log_size === point.log_size)

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact'
-import type { TrustPoint } from '../../protocol/routes/console.ts'
 import type { Input } from '../../protocol/routes/index.ts'
 import { plural } from '../../protocol/text/words.ts'
-import { EVENT_TONES, eventsAt } from '../charts/events.ts'
+import { type TimelineRow, timelineOf } from '../../read-models/trust-timeline.ts'
+import { EVENT_TONES } from '../charts/events.ts'
 import { dateTime, score } from '../format.ts'
 import { useReply } from '../load.ts'
 import { Chart } from '../parts/chart.tsx'
@@ -11,6 +11,13 @@ import { Legend } from '../parts/legend.tsx'
 import { EntryLink } from '../parts/links.tsx'
 import { Empty, Loaded } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
+
+const happened = ({ events }: TimelineRow): VNode[] =>
+  events.map(({ log_index, is_readable, summary }) => (
+    <div key={log_index}>
+      {summary} (<EntryLink index={log_index} may={is_readable} />)
+    </div>
+  ))
 
 export function TrustOverTime(subject: Input<'trustHistory'>): VNode {
   const load = useReply('trustHistory', subject)
@@ -24,12 +31,8 @@ export function TrustOverTime(subject: Input<'trustHistory'>): VNode {
           const { points, events } = history
           if (points.every(({ quality }) => !quality)) return <Empty title="No trust score at any of these moments" />
           const marks = events.map(({ kind }) => EVENT_TONES[kind]).map(([name, tone]) => [name, `event ${tone}`])
-          const happened = (point: TrustPoint): VNode[] =>
-            eventsAt(point, events).map(({ log_index, is_readable, summary }) => (
-              <div key={log_index}>
-                {summary} (<EntryLink index={log_index} may={is_readable} />)
-              </div>
-            ))
+          const rows = timelineOf(history)
+          const unsampled = rows.flatMap((row) => (row.isSampled ? [] : row.events)).length
           return (
             <>
               <Chart
@@ -38,14 +41,20 @@ export function TrustOverTime(subject: Input<'trustHistory'>): VNode {
                 draw={({ trustChart }, width) => trustChart(history, width)}
               />
               <Legend of={{ Trust: 'line', '90% interval': 'band', ...Object.fromEntries(marks) }} />
+              {unsampled > 0 && (
+                <p class="about">
+                  The score was not sampled at {plural(unsampled, 'event')}, so the line breaks from there to the next
+                  sample. To see the score on any day, choose that date above.
+                </p>
+              )}
               <Disclosure title="Show as a table">
                 <Table
                   name="Trust over time"
-                  rows={points}
+                  rows={rows}
                   columns={[
                     ['When', ({ at }) => dateTime(at), 'lead'],
                     ['Event', happened],
-                    ['Trust', ({ quality }) => score(quality?.low), 'number'],
+                    ['Trust', ({ quality, isSampled }) => (isSampled ? score(quality?.low) : 'Not sampled'), 'number'],
                     ['Quality', ({ quality }) => score(quality?.estimate), 'number'],
                   ]}
                 />

@@ -3,6 +3,7 @@ import type { TrustEvent } from '../../../protocol/routes/console.ts'
 import type { Entry } from '../../../protocol/stored/entries.ts'
 import { toTime, UNDISCLOSED } from '../../../protocol/values.ts'
 import { evidenceOn } from '../../../ranking/rule2/evidence/sources.ts'
+import { inLogOrder } from '../../../read-models/trust-timeline.ts'
 import { annulment, walkSeries } from '../../../state/attestations/attestations.ts'
 import { clockCorrections, timeAsRead } from '../../../state/log-time.ts'
 import { requireParty } from '../../../state/parties/parties.ts'
@@ -142,9 +143,6 @@ async function expiries({ registry, caller }: Call, { expired }: Subject, size: 
   }
   return events
 }
-
-export const inLogOrder = (a: Pick<TrustEvent, 'at' | 'log_size'>, b: Pick<TrustEvent, 'at' | 'log_size'>): number =>
-  a.log_size - b.log_size || Date.parse(a.at) - Date.parse(b.at)
 
 /** The latest, oldest first. */
 export async function trustEvents(call: Call, subject: Subject, { size }: AsOf): Promise<TrustEvent[]> {

@@ -1,6 +1,7 @@
 // Trust over time: the ranking rule, run at a bounded sample of past moments.
 import type { TrustEvent, TrustPoint } from '../../../protocol/routes/console.ts'
 import { DAY_MS, toInstant, toTime } from '../../../protocol/values.ts'
+import { inLogOrder, type Moment } from '../../../read-models/trust-timeline.ts'
 import { clockCorrections, correctionOver, timeAsRead } from '../../../state/log-time.ts'
 import { requireDelegate } from '../../../state/parties/parties.ts'
 import { requireSkill } from '../../../state/parties/skills.ts'
@@ -11,15 +12,15 @@ import { type AsOf, replayRankings, withRankings } from '../../past/as-of.ts'
 import type { RankedState } from '../../ranked-state.ts'
 import type { Registry } from '../../registry.ts'
 import { topicKey } from '../../search/index-keys.ts'
-import { inLogOrder, subjectIn, trustEvents } from './trust-events.ts'
-
-type Moment = Pick<TrustPoint, 'at' | 'log_size'>
+import { subjectIn, trustEvents } from './trust-events.ts'
 
 const MAX_POINTS = 48
 const MIN_POINTS = 6
 /** Each point may assess every delegate of the skill, so a larger skill gets fewer points. */
 const ASSESSMENTS = 60_000
 const EVENTS_SHARE = 2 / 3
+/** However large the skill, this many events that are not further attestations get a point each. */
+const MAJOR_EVENTS = 12
 
 /** Evenly over the part of the log that observes the delegate. */
 async function whileObserved({ store, state }: Registry, id: string, count: number, size: number): Promise<Moment[]> {
@@ -56,7 +57,9 @@ async function sample(
 ): Promise<Moment[]> {
   const first = events.find(({ kind }) => kind === 'attestation')
   const isMinor = (event: TrustEvent): number => Number(event.kind === 'attestation' && event !== first)
-  const atEvents = events.toSorted((a, b) => isMinor(b) - isMinor(a)).slice(-Math.floor(count * EVENTS_SHARE))
+  const major = Math.min(MAJOR_EVENTS, events.filter((event) => !isMinor(event)).length)
+  const room = Math.max(major, Math.floor(count * EVENTS_SHARE))
+  const atEvents = events.toSorted((a, b) => isMinor(b) - isMinor(a)).slice(-room)
   const observed = await whileObserved(registry, id, Math.max(2, Math.ceil((count - atEvents.length) / 2)), end.size)
   const chosen: Moment[] = [...atEvents, ...observed]
   const since = Math.min(end.time, ...chosen.map(({ at }) => toInstant(at)))
