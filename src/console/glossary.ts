@@ -4,7 +4,7 @@ import type { ClaimType } from '../protocol/values.ts'
 export const TIERS: Record<ClaimType, [name: string, meaning: string]> = {
   externally_benchmarked: ['Benchmarked', 'An accredited issuer ran a named benchmark'],
   issuer_attested: ['Attested', 'An accredited issuer signed a score'],
-  runtime_observed: ['Observed', 'Parties with another owner reported how its tasks went'],
+  runtime_observed: ['Observed', 'Routers or other delegates reported how its tasks went'],
   self_claimed: ['Self-claimed', 'Only the word of the delegate or its owner, which weighs nothing for others'],
 }
 

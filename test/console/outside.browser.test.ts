@@ -64,7 +64,11 @@ describeInChromium('following and keys in the console', (open) => {
     await tab.page.getByText('it may read rankings, attestations and their proofs').waitFor()
     await tab.press('Confirm')
     await tab.page.getByText('It is valid until 3 Mar 2026, 10:00 UTC.').waitFor()
+    await tab.page.clock.setFixedTime(clock())
+    await tab.visit('/console/parties')
+    expect(await tab.text('tr:has-text("partner")')).not.toContain('expired')
     clock.advance(3 * 86_400_000)
+    await tab.page.clock.setFixedTime(clock())
     await tab.signIn(registry.admin.apiKey, '/console/parties')
     expect(await tab.text('tr:has-text("partner")')).toMatch(/Reader\s+Active\s*API key expired/)
 

@@ -217,6 +217,8 @@ describeInChromium("the console's record", (open) => {
     const poor = await lab.attest(claim('a', 0.2))
     const { log_index } = await admin.revoke({ id: poor.id, reason: 'a broken harness' })
     expect(await shown(`log/${log_index}`)).toContain('admin revoked an attestation by lab')
+    await shown('log?kind=revocation')
+    expect(await tab.text('td.lead')).toContain('admin revoked an attestation by lab')
     expect(await shown(page(poor))).toMatch(/Revoked by\s+admin, .*a broken harness/s)
 
     const task_results = Array.from({ length: 25 }, (_, n) => ({ task_id: `bug-${n}`, score: n === 24 ? 0 : 1 }))

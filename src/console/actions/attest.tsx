@@ -17,7 +17,7 @@ const FIELDS: FieldSpec[] = [
   {
     name: 'valid_until',
     title: 'Last valid day (UTC)',
-    hint: 'Without one, it fades with age',
+    hint: 'Left blank, it does not expire',
     input: { type: 'date' },
   },
 ]

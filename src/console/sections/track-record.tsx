@@ -32,11 +32,12 @@ export function TrackRecord({ id }: { id: string }): VNode {
                 'Mean difference, allowing for difficulty': score(record.mean_absolute_error),
               }}
             />
+            {record.disagreements.length > 0 && <h3>Widest disagreements</h3>}
             <Table
               name="Widest disagreements"
               rows={record.disagreements}
               columns={[
-                ['Widest disagreements', delegateCell, 'lead'],
+                ['Delegate', delegateCell, 'lead'],
                 ['Skill', ({ skill }) => skill],
                 ['It says', (row) => score(row.score), 'number'],
                 ['Others say', ({ others }) => score(others), 'number'],

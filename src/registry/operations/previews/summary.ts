@@ -13,8 +13,8 @@ import type { RankChanges } from './ranks.ts'
 
 const STOPPED: Partial<Record<Role, string>> = {
   delegate: ' It leaves every ranking.',
-  issuer: ' None of its attestations counts or verifies.',
-  router: ' None of its observations counts.',
+  issuer: ' None of its attestations will count or verify.',
+  router: ' None of its observations will count.',
 }
 
 const valueInWords = (value: SettingChange['after']): string => [value].flat().join(', ') || 'none'
