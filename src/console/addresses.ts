@@ -3,6 +3,9 @@ import { useLocation } from 'preact-iso/router'
 
 export type Query = Record<string, string | undefined>
 
+/** The changes to a query that return every list to its first page. */
+export const FIRST_PAGE: Query = { cursor: undefined, issued: undefined, excluded: undefined, page: undefined }
+
 export function withQuery(path: string, query: Query = {}): string {
   const given = Object.entries(query).filter((pair): pair is [string, string] => !!pair[1])
   return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path
@@ -30,8 +33,8 @@ export function useQuery(): { query: Query; changed: (changes: Query) => string;
   return { query, changed, change: (changes) => route(changed(changes), true) }
 }
 
-/** A delegate's page, for the same date as the page that links to it. */
-export function useDelegateAddress(skill: string): (id: string) => string {
+/** A delegate's page, as of the time `at`, or else for the same date as the page that links to it. */
+export function useDelegateAddress(skill: string, at?: string): (id: string) => string {
   const { as_of } = useLocation().query
-  return (id) => to.delegate(id, { skill, as_of })
+  return (id) => to.delegate(id, { skill, as_of: at ?? as_of })
 }

@@ -5,7 +5,8 @@ import { to, useQuery } from '../addresses.ts'
 import { count, dateTime, label } from '../format.ts'
 import { useReply } from '../load.ts'
 import { LATEST } from '../parts/feed.tsx'
-import { Filter, type Option } from '../parts/fields.tsx'
+import type { Option } from '../parts/fields.tsx'
+import { Filter } from '../parts/filter.tsx'
 import { Card, Page } from '../parts/layout.tsx'
 import { Pill, type Tone } from '../parts/pills.tsx'
 import { Empty, Loaded } from '../parts/states.tsx'
@@ -72,7 +73,7 @@ export function AlertsPage(): VNode {
                 name="Open alerts"
                 rows={alerts}
                 columns={columns('Since')}
-                empty={<Empty title={type ? NO_EVENTS : NO_ALERTS} />}
+                empty={<Empty title={type ? 'No open alert is of this type.' : NO_ALERTS} />}
               />
               {total > alerts.length && (
                 <p class="muted">

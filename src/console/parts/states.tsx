@@ -1,11 +1,12 @@
-// Loading, empty and failed.
+// Loading, empty, failed and done.
 import type { ComponentChildren, VNode } from 'preact'
+import { isRegistryDown } from '../../client/client.ts'
 import { LdpError } from '../../protocol/errors.ts'
-import { useQuery } from '../addresses.ts'
+import { FIRST_PAGE, useQuery } from '../addresses.ts'
 import { announce } from '../api.ts'
 import { errorInWords, isAboutPaging } from '../errors.ts'
 import type { Load } from '../load.ts'
-import { FIRST_PAGE } from './fields.tsx'
+import { Icon } from './icon.tsx'
 
 type Titled = { title: string; children?: ComponentChildren }
 
@@ -16,7 +17,16 @@ export const Message = ({ title, children, kind }: Titled & { kind?: string }): 
   </div>
 )
 
-function FirstPage(): VNode {
+export function ResultNotice(props: { passed: boolean; title: string; children?: ComponentChildren }): VNode {
+  return (
+    <div class={`notice outcome ${props.passed ? 'good' : 'bad'}`} role="status">
+      <Icon name={props.passed ? 'passed' : 'failed'} />
+      <Message title={props.title}>{props.children}</Message>
+    </div>
+  )
+}
+
+export function FirstPage(): VNode {
   return <a href={useQuery().changed(FIRST_PAGE)}>First page</a>
 }
 
@@ -26,7 +36,7 @@ export function ErrorNotice({ error, retry }: { error: Error; retry?: () => void
     <div class="notice bad" role="alert">
       <Message title={title}>{text}</Message>
       {isAboutPaging(error) && <FirstPage />}
-      {retry && (!(error instanceof LdpError) || error.retryable) && (
+      {retry && (!(error instanceof LdpError) || isRegistryDown(error)) && (
         <button type="button" onClick={retry}>
           Try again
         </button>

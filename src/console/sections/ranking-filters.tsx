@@ -8,7 +8,8 @@ import { type Query, to, useQuery } from '../addresses.ts'
 import { count } from '../format.ts'
 import { TIERS } from '../glossary.ts'
 import { useReply } from '../load.ts'
-import { AMOUNT, type FieldSpec, Filter, type Option, SCORE, SearchFilter } from '../parts/fields.tsx'
+import { AMOUNT, type FieldSpec, type Option, SCORE } from '../parts/fields.tsx'
+import { Filter, SearchFilter } from '../parts/filter.tsx'
 
 const ORDERS: Option[] = [
   ['', 'Most trusted'],
@@ -33,7 +34,8 @@ const MORE: FieldSpec[] = [
 /** Values go as they stand in the address, and the registry names any that is wrong. */
 export function filtersOf(skill: string, query: Query): Input<'leaderboard'> {
   const given = [...MORE.map(({ name }) => name), 'search'].map((name) => [name, query[name] || undefined])
-  return { ...Object.fromEntries(given), skill, as_of: asOf(query.as_of, Date.now()) }
+  const trust_domain = query.trust_domain?.trim() || undefined
+  return { ...Object.fromEntries(given), skill, trust_domain, as_of: asOf(query.as_of, Date.now()) }
 }
 
 type Props = { skill: string; skills: { skill: string; delegates: number }[] }
