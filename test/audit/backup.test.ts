@@ -1,6 +1,7 @@
-import { readFileSync, rmSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
+import { restore as restoreInProcess } from '../../src/hosts/auditor/restore.ts'
 import { describePostgres } from '../hosts/support.ts'
 import { commandLine } from '../support/cli.ts'
 import { reports, scratchFolder, startRegistry } from '../support/registry.ts'
@@ -68,6 +69,35 @@ test('the keys and an export rebuild a lost database', async () => {
   expect(await restore(dir, fresh)).toMatchObject({ code: 0 })
   await registry.restart({ data: fresh })
   expect(await router.getDecision({ id: first.id })).toEqual(first)
+})
+
+test('a restore that was cut short is not served with a fresh keys folder, nor finished by a shorter export', async () => {
+  const { registry, router, cli } = await livedRegistry()
+  for (let batch = 0; batch < 9; batch++) await router.observe({ observations: reports('a', 1000, 1) })
+  const shorter = await exported(registry)
+  await router.observe({ observations: reports('a', 2, 1) })
+  const [dir, ranking] = [await exported(registry), await router.rank({ skill: 'code' })]
+  await registry.stop()
+  const [data, keys] = [scratchFolder(), scratchFolder()]
+  const secret = readFileSync(join(registry.settings.keys, 'secret'), 'utf8')
+  // The checkpoint is recorded after the audit, so the next progress is that of the first commit.
+  const onProgress = () => {
+    if (readdirSync(keys).length > 0) throw new Error('cut short')
+  }
+  await expect(restoreInProcess({ dir, data, keys, secret, onProgress })).rejects.toThrow('cut short')
+
+  const unfinished = `\`vouchlog restore\` did not finish filling this database, which holds 8192 of ${ranking.log_size}`
+  const serve = () => registry.restart({ data, keys: scratchFolder(), secret })
+  const restore = (from) =>
+    cli.run(['restore', from, '--data', data, '--keys', scratchFolder()], { env: { VOUCHLOG_SECRET: secret } })
+  await expect(serve()).rejects.toThrow(unfinished)
+  expect((await restore(shorter)).stderr).toContain(unfinished)
+  // The source is refused before the target is opened, so no server is needed.
+  const env = { VOUCHLOG_DATABASE_URL: `postgres:///unused?host=${scratchFolder()}` }
+  expect((await cli.run(['copy', '--data', data], { env })).stderr).toContain(unfinished)
+  expect(await restore(dir)).toMatchObject({ code: 0 })
+  await serve()
+  expect(await router.rank({ skill: 'code' })).toEqual(ranking)
 })
 
 test('another log, a fork, a short export and a dishonest one are refused, and add nothing', async () => {

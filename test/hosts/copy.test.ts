@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs'
+import { readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { expectAuditToPass } from '../durability/checks.ts'
@@ -33,7 +33,15 @@ describePostgres('vouchlog copy', (postgres) => {
     const link = await faultyLink(databaseUrl)
     link.fault = firstTime('"kind":"erasure"', 'drop')
     expect(await copy(settings.data, link.url)).toMatchObject(refusal(/run the command again/))
-    await expect(registry.restart({ databaseUrl })).rejects.toThrow(/older copy/)
+    const unfinished = `\`vouchlog copy\` did not finish filling this database, which holds 2500 of ${log_size} entries`
+    const elsewhere = {
+      databaseUrl,
+      keys: scratchFolder(),
+      secret: readFileSync(join(settings.keys, 'secret'), 'utf8'),
+    }
+    await expect(registry.restart({ databaseUrl })).rejects.toThrow(unfinished)
+    await expect(registry.restart(elsewhere)).rejects.toThrow(unfinished)
+    await expect(registry.restart({ ...elsewhere, readOnly: true })).rejects.toThrow(unfinished)
     await expect(registry.restart()).rejects.toThrow(/has moved to postgres:.*fork/)
     expect(await copy(settings.data, await postgres.createDatabase())).toMatchObject(refusal(/has moved to/))
 

@@ -13,6 +13,7 @@ import { type Run, refill } from '../../registry/ledger/refill.ts'
 import type { Store } from '../../registry/ports.ts'
 import { checkpointFile, loadSecrets } from '../node/keys-folder.ts'
 import { openStore, type StoreLocation } from '../node/open-store.ts'
+import { markFinished, markUnfinished } from '../node/unfinished.ts'
 import { ExportFolder } from './export-folder.ts'
 import { runAudit, type ShowProgress } from './resources.ts'
 
@@ -72,12 +73,14 @@ export async function restore(request: RestoreRequest): Promise<{ log_size: numb
     if (released) witnessed.push({ ...openEarlierCheckpoint(released, history), name: 'the last checkpoint released' })
     const { checkpoint, note } = await runAudit(onProgress, { source, logKey, witnessed })
 
-    // Recording the export's checkpoint first keeps a server from starting on a restore that was cut short.
+    await markUnfinished(store, { command: 'restore', size: checkpoint.size })
+    // From here on, a server with these keys also refuses any other database that is shorter than the export.
     await record.write(note)
     if (checkpoint.size > held.size) await refill(store, runsOf(source, held.size, checkpoint.size, onProgress))
     if (!equalBytes((await treeOf(store)).root, checkpoint.root)) {
       inconsistent('the export changed while it was being read: start again from the backup')
     }
+    await markFinished(store)
     return { log_size: checkpoint.size, added: checkpoint.size - held.size }
   } finally {
     await store.close()

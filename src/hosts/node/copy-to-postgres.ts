@@ -11,6 +11,7 @@ import { describeDatabase, openPostgresStore } from '../../store/postgres/open.t
 import { databasePath, openSqliteStore } from '../../store/sqlite/file.ts'
 import type { SqliteStore } from '../../store/sqlite/store.ts'
 import { markMoved, requireNotMoved } from './moved.ts'
+import { markFinished, markUnfinished, requireFinished } from './unfinished.ts'
 
 export interface Copied {
   database: string
@@ -28,17 +29,21 @@ export async function copyToPostgres(data: string, databaseUrl: string, onProgre
   if (!existsSync(databasePath(data))) fail('NOT_FOUND', `there is no registry in ${data}: name its folder with --data`)
   const source = openSource(data)
   try {
+    await requireFinished(source)
     const target = await openPostgresStore(databaseUrl)
     try {
       const { size } = await source.head()
       const held = await sizeHeld(source, target, size)
       // A copy that has begun may be resumed by another address.
       if (held === 0) await requireNotMoved(data, database)
+      await markUnfinished(target, { command: 'copy', size }).catch(failResumably)
       await markMoved(data, database)
       await copyAnswers(source, target)
       await copyRelayRecords(source, target)
       await refill(target, runsOf(source, held, size, onProgress)).catch(failResumably)
-      return { database, copied: size - held, log_size: size, root: await requireSameRoot(source, target, size) }
+      const root = await requireSameRoot(source, target, size)
+      await markFinished(target).catch(failResumably)
+      return { database, copied: size - held, log_size: size, root }
     } finally {
       await target.close()
     }
@@ -104,10 +109,7 @@ async function* runsOf(source: Store, start: number, size: number, onProgress: O
 async function requireSameRoot(source: Store, target: Store, size: number): Promise<string> {
   const root = await rootAt(target, size)
   if (root === (await rootAt(source, size))) return root
-  fail(
-    'LOG_INCONSISTENT',
-    'the SQLite entries do not match their own tree: do not serve the copy, and restore a backup',
-  )
+  fail('LOG_INCONSISTENT', 'the SQLite entries do not match their own tree: drop the copy, and restore a backup')
 }
 
 const rootAt = async (store: Store, size: number): Promise<string> => toBase64((await loadFrontier(store, size)).root())

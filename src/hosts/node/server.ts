@@ -20,6 +20,7 @@ import { type KeysLock, keysLock } from './keys-lock.ts'
 import { type Fetch, requestListener, sendDirectly } from './listener.ts'
 import { drainerOf, listen } from './listening.ts'
 import { describeStore, openStore, type StoreLocation } from './open-store.ts'
+import { requireFinished } from './unfinished.ts'
 
 export interface ServerOptions extends StoreLocation, AppOptions {
   host: string
@@ -71,6 +72,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   try {
     const adminKey = readAdminKey(options.adminKey, { exposed, publicUrl })
     store = await openStore(options)
+    await requireFinished(store)
     store = options.wrapStore?.(store) ?? store
     const reread = options.secret === undefined ? () => rereadSecrets(options.keys) : undefined
     const keyring = new Keyring(await secretsFor(store, options), { ed25519: sodiumSigner, reread })
