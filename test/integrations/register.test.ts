@@ -202,6 +202,22 @@ describe('register', () => {
     await refused([`${url}/away`], /redirects to another site/)
     expect(other.requests).toEqual([])
   })
+
+  it('does not call a malformed address or answer unreachable, since a retry cannot help', async () => {
+    const { cli, options } = await setUp()
+    const { url } = await site((path, response) => {
+      if (path === '/astray.json') response.writeHead(302, { location: 'http://[' }).end()
+      else response.end(Buffer.from(JSON.stringify(agent()), 'latin1'))
+    })
+    for (const [address, code, cause] of [
+      ['http://[', 'INVALID_REQUEST', 'it is not a valid URL'],
+      [`${url}/astray.json`, 'INVALID_FILE', 'which is not a valid URL'],
+      [`${url}/latin.json`, 'INVALID_FILE', 'not UTF-8'],
+    ]) {
+      const { error } = JSON.parse((await cli.run(['register', address, '--json'], options())).stdout)
+      expect(error).toMatchObject({ code, retryable: false, message: expect.stringContaining(cause) })
+    }
+  })
 })
 
 describe('a signed card', () => {

@@ -1,4 +1,5 @@
 // The text of a card, from a file or from an address. No key is ever sent to that address.
+import { isUtf8 } from 'node:buffer'
 import { stat } from 'node:fs/promises'
 import { text as wholeText } from 'node:stream/consumers'
 import { parseCard } from '../../../a2a/registration.ts'
@@ -31,6 +32,8 @@ export async function readCardFile(given: string): Promise<string> {
 }
 
 function redirectTarget(location: string, from: URL): URL {
+  if (!URL.canParse(location, from.href))
+    fail('INVALID_FILE', `it redirects to ${quote(location)}, which is not a valid URL`)
   // Whoever serves a card must not steer this machine to other services that it can reach.
   const next = new URL(location, from)
   if (next.origin === from.origin || next.origin === `https://${from.host}`) return next
@@ -48,7 +51,8 @@ function probe(url: URL, timeout: AbortSignal, redirects = 0): Promise<{ text?: 
   return boundedFetch(url, { headers, timeout, unreachable }, async (response) => {
     if (response.ok && !response.headers.get('content-type')?.startsWith('text/html')) {
       const bytes = await limitBody(response, MAX_BYTES, tooLarge).arrayBuffer()
-      return { text: new TextDecoder('utf-8', { fatal: true }).decode(bytes), answer: 'with something else' }
+      if (!isUtf8(bytes)) fail('INVALID_FILE', 'what it serves is not UTF-8 text')
+      return { text: new TextDecoder().decode(bytes), answer: 'with something else' }
     }
     await response.body?.cancel()
     if (response.ok) return { answer: 'with a web page' }
@@ -79,7 +83,7 @@ function isCard(text: string): boolean {
 }
 
 export async function fetchCard(address: string): Promise<string> {
-  const url = URL.canParse(address) ? new URL(address) : fail('UNREACHABLE', 'it could not be fetched: Invalid URL')
+  const url = URL.canParse(address) ? new URL(address) : fail('INVALID_REQUEST', 'it is not a valid URL')
   if (url.username || url.password) fail('INVALID_REQUEST', 'it holds a login: download the card, and give the file')
   const timeout = AbortSignal.timeout(TIMEOUT_MS)
   const candidates = candidatesFor(url)
