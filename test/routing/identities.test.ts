@@ -1,7 +1,10 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { createServer } from 'node:http'
+import { json } from 'node:stream/consumers'
 import { expect, onTestFinished, test } from 'vitest'
 import { startDelegate } from '../../examples/ldp-delegate.ts'
+import { startGateway } from '../../src/cli/commands/contracts/gateway-server.ts'
 import { LdpCaller, pages } from '../../src/client/index.ts'
 import { cliPath } from '../support/cli.ts'
 import { describeShared, sharedJson } from '../support/shared.ts'
@@ -83,4 +86,25 @@ test('a router that takes the highest quality_score picks well through the gatew
   const [best] = found.sort((one, other) => other.score - one.score)
   expect((await new LdpCaller().submit(best.url, { skill: 'code', input: {} })).output).toBe('a')
   expect((await fetch(`${best.url}/ldp/identity`, { headers: { origin: 'https://page.example' } })).status).toBe(403)
+})
+
+test('the gateway passes on a reply of up to 8 MiB, and gives an error for a larger one', async () => {
+  const { registry, router } = await scene()
+  // It answers with as many bytes as the message asks for.
+  const delegate = createServer(async (request, response) => response.end(Buffer.alloc(await json(request), ' ')))
+  await once(delegate.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => delegate.close().closeAllConnections())
+  await registry.delegate('wordy', { endpoint: `http://127.0.0.1:${delegate.address().port}` })
+  const gateway = await startGateway(router, 0)
+  onTestFinished(gateway.close)
+  const ask = (bytes) => fetch(`${gateway.addressOf('wordy')}/ldp/messages`, { method: 'POST', body: String(bytes) })
+
+  const limit = 8 * 1024 * 1024
+  expect((await (await ask(limit)).arrayBuffer()).byteLength).toBe(limit)
+  const refused = await ask(limit + 1)
+  expect(refused.status).toBe(500)
+  expect(await refused.json()).toMatchObject({
+    code: 'INVALID_REPLY',
+    message: expect.stringContaining(`${limit} bytes`),
+  })
 })

@@ -8,8 +8,9 @@ import { serve } from '@hono/node-server'
 import { Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
 import { LRUCache } from 'lru-cache'
-import { boundedFetch } from '../../../client/bounded-fetch.ts'
+import { boundedFetch, limitBody } from '../../../client/bounded-fetch.ts'
 import type { Client } from '../../../client/client.ts'
+import { replyLimit } from '../../../client/delegate-http.ts'
 import { messagesUrl } from '../../../client/ldp/transport.ts'
 import { fail, LdpError, ldpError } from '../../../protocol/errors.ts'
 import { LIMITS } from '../../../protocol/limits.ts'
@@ -54,7 +55,11 @@ export async function startGateway(client: Client, port: number): Promise<Gatewa
       const body = await c.req.arrayBuffer()
       const unreachable = (): string => `${target.host} could not be reached`
       const request = { method: 'POST', headers, body, signal, redirect: 'error', unreachable } as const
-      return boundedFetch(target, request, (answer) => new Response(answer.body, { status: answer.status, headers }))
+      return boundedFetch(target, request, async (answer) => {
+        // A reply is read whole, so that one that is too large or cut short becomes an error, and not half a message.
+        const reply = answer.body && (await limitBody(answer, ...replyLimit({})).arrayBuffer())
+        return new Response(reply, { status: answer.status, headers })
+      })
     })
     .onError((thrown) => {
       const error = thrown instanceof LdpError ? thrown : ldpError('INTERNAL', thrown.message)
