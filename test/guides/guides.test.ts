@@ -1,10 +1,23 @@
 import { once } from 'node:events'
 import { createServer, request } from 'node:http'
 import { expect, it, onTestFinished } from 'vitest'
-import { order } from '../support/registry.ts'
-import { follow } from './follow.ts'
+import { order, scratchFolder } from '../support/registry.ts'
+import { blocksOf, follow, guideNamed, readersFolder } from './follow.ts'
 
 const observations = async (admin) => (await admin.history({ kind: 'observation' })).entries
+
+it('the set-up gives an empty registry each time, whatever an earlier guide left in the shell', async () => {
+  const [start, , stop] = blocksOf(guideNamed('setup')).map(({ code }) => code)
+  const round = `${start}
+    vouchlog import examples/results.csv --issuer lab --skill code-repair --benchmark bugs-20 --register
+    vouchlog audit
+    ${stop}
+    cd "$clone"
+  `
+  const script = `trap 'kill $(jobs -p) 2> /dev/null || true' EXIT; ${round} ${round} wait`
+  const { stdout } = await readersFolder().run(script, { TMPDIR: scratchFolder() })
+  expect(stdout.match(/3 claims attested by lab|The audit passed: 9 entries/g)).toHaveLength(4)
+})
 
 it('a benchmark operator publishes from CI, with its own key, and its gate fails a worse version', async () => {
   const { admin, stdout, read } = await follow('publish-from-ci')

@@ -13,5 +13,7 @@ it('a registry follows a lab through a revocation, a rotation and a reply', { ti
   expect(stdout).toContain('no delegate here has the id "quickfix"')
   expect(stdout).toContain('NOT valid (CREDENTIAL_REVOKED)')
   expect(stdout).toMatch(/has moved its log key to .*stops accepting the relay's API key/s)
-  expect((await admin.listSources()).sources).toMatchObject([{ log_key: read('lab.key').trim(), job: { error: null } }])
+  expect((await admin.listSources()).sources).toMatchObject([
+    { log_key: read('lab-log.key').trim(), job: { error: null } },
+  ])
 })
