@@ -44,6 +44,11 @@ export function asCount(text: string): number {
   throw new InvalidArgumentError('It must be a whole number, from 1.')
 }
 
+export function asPort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text)
+  throw new InvalidArgumentError('It must be a whole number from 0 to 65535.')
+}
+
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 }
 
 export function asSeconds(text: string): number {

@@ -4,6 +4,7 @@ import { stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { pipeline } from 'node:stream/promises'
+import { reword } from '../importers/errors.ts'
 import { openSource } from '../importers/files/source.ts'
 import { IMPORT_LIMITS, mebibytes } from '../importers/limits.ts'
 import { fail } from '../protocol/errors.ts'
@@ -23,10 +24,17 @@ export async function rereadable(path: string): Promise<string> {
   return copy
 }
 
-export async function readText(path: string): Promise<string> {
+/** For YAML, where the first line's indentation counts. */
+export async function readUntrimmed(path: string): Promise<string> {
   const source = await openSource(await rereadable(path), {})
   if (source.size > IMPORT_LIMITS.jsonBytes) {
     fail('TOO_LARGE', `${nameOf(path)} is over the limit of ${mebibytes(IMPORT_LIMITS.jsonBytes)}: split it`)
   }
-  return (await text(source.text())).trim()
+  return text(source.text())
 }
+
+export const readText = async (path: string): Promise<string> => (await readUntrimmed(path)).trim()
+
+/** Starts any error's message with `place`, as `within` does for synchronous work. */
+export const naming = <T>(place: string, work: Promise<T>): Promise<T> =>
+  work.catch((error) => reword(error, (cause) => `${place}: ${cause}`))

@@ -81,6 +81,13 @@ export const asScore = (score: number | null | undefined): string | undefined =>
 export const asCost = (usd: number | null): string | null =>
   usd === null ? null : `$${usd.toFixed(usd < 0.001 ? 6 : 4)}`
 
+/** `value` as a multiple of `base`, if both are known. */
+export const asRatio = (value: number | null, base: number | null | undefined): string | null =>
+  value !== null && base ? `${(value / base).toFixed(2)}x` : null
+
+/** An RFC 3339 time in UTC, to the second. */
+export const asUtc = (time: string): string => time.slice(0, 19).replace('T', ' ')
+
 export interface Progress {
   update(done: number, total?: number): void
   done(): void

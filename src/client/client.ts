@@ -36,8 +36,12 @@ export const isRegistryDown = (error: unknown): boolean =>
 
 export function createClient(options: ClientOptions): Client {
   const url = options.url.replace(/\/+$/, '')
-  if (!/^https?:\/\//i.test(url) || !URL.canParse(url) || new URL(url).username !== '') {
-    fail('INVALID_REQUEST', "the registry's address must be a URL with no user name, such as http://127.0.0.1:8787")
+  const parsed = /^https?:\/\//i.test(url) && URL.canParse(url) ? new URL(url) : undefined
+  if (!parsed || parsed.username || parsed.password) {
+    fail(
+      'INVALID_REQUEST',
+      "the registry's address must be a URL with no user name or password, such as http://127.0.0.1:8787",
+    )
   }
   if (options.apiKey !== undefined && !/^[!-~]+$/.test(options.apiKey)) {
     fail('UNAUTHENTICATED', 'the API key is empty, or holds spaces or other characters that no key has')

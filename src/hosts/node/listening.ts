@@ -6,6 +6,11 @@ import { fail } from '../../protocol/errors.ts'
 
 const DRAIN_MS = 10_000
 
+const PORT_ADVICE: Record<string, string> = {
+  EADDRINUSE: 'stop what is using it, or choose another --port',
+  EACCES: 'this user may not open that port, so choose another --port',
+}
+
 const isLoopback = (address: string): boolean => /^(::ffff:)?127\.|^::1$/.test(address)
 
 export async function listen(
@@ -15,10 +20,9 @@ export async function listen(
   try {
     await once(server.listen(port, host), 'listening')
   } catch (error) {
-    fail(
-      'UNAVAILABLE',
-      `cannot listen on ${host} port ${port} (${(error as NodeJS.ErrnoException).code}): stop what is using it, or choose another --port`,
-    )
+    const { code = '' } = error as NodeJS.ErrnoException
+    const advice = PORT_ADVICE[code] ?? "give one of this machine's addresses as --host"
+    fail('UNAVAILABLE', `cannot listen on ${host} port ${port} (${code}): ${advice}`)
   }
   const { address, port: bound } = server.address() as AddressInfo
   const reachable = address === '0.0.0.0' || address === '::' ? '127.0.0.1' : address

@@ -1,12 +1,13 @@
 // The feed of events, and what needs attention now.
 import type { Command } from 'commander'
 import type { Client } from '../../../client/client.ts'
+import { LIMITS } from '../../../protocol/limits.ts'
 import type { EventFilters, FeedEvent, RegistryEvent } from '../../../protocol/routes/events.ts'
 import { eventInWords, NO_ALERTS, NO_EVENTS } from '../../../protocol/text/events.ts'
 import { addCommand, asCount, collect, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { untilStopped } from '../../node/stopping.ts'
-import { note, print, show, table } from '../../output.ts'
+import { asUtc, note, print, show, table } from '../../output.ts'
 
 interface Options extends JsonOption {
   type?: EventFilters['events']
@@ -20,7 +21,6 @@ interface Options extends JsonOption {
 
 const HEADER = ['TIME (UTC)', 'EVENT', 'WHAT']
 const POLL_MS = 1000
-const PAGE = 1000
 
 const filtersOf = ({ type, skill, delegate, issuer }: Options): EventFilters => ({
   events: type,
@@ -29,11 +29,7 @@ const filtersOf = ({ type, skill, delegate, issuer }: Options): EventFilters => 
   issuer,
 })
 
-const rowOf = (event: RegistryEvent): string[] => [
-  event.timestamp.slice(0, 19).replace('T', ' '),
-  event.type,
-  eventInWords(event),
-]
+const rowOf = (event: RegistryEvent): string[] => [asUtc(event.timestamp), event.type, eventInWords(event)]
 
 async function follow(client: Client, options: Options): Promise<void> {
   const [{ sleep }, { isRegistryDown }] = await Promise.all([
@@ -47,7 +43,7 @@ async function follow(client: Client, options: Options): Promise<void> {
     let cursor = options.cursor ?? 'now', left = options.limit ?? Number.POSITIVE_INFINITY;
     left > 0 && !signal.aborted;
   ) {
-    const asked = { ...filtersOf(options), cursor, limit: Math.min(PAGE, left) }
+    const asked = { ...filtersOf(options), cursor, limit: Math.min(LIMITS.pageItems, left) }
     const page = await client.listEvents(asked, { signal }).catch((error): undefined => {
       if (signal.aborted) return
       if (cursor === 'now' || !isRegistryDown(error)) throw error
@@ -69,7 +65,7 @@ async function listEvents(options: Options): Promise<void> {
     const page = await client.listEvents({
       ...filtersOf(options),
       cursor,
-      limit: Math.min(PAGE, limit - events.length),
+      limit: Math.min(LIMITS.pageItems, limit - events.length),
     })
     events.push(...page.events)
     ;[cursor, hasMore] = [page.next_cursor, page.has_more]

@@ -2,7 +2,7 @@
 
 import type { EntryView } from '../../../protocol/routes/log.ts'
 import { summariseEntry } from '../../../read-models/entry-summary.ts'
-import { table } from '../../output.ts'
+import { asUtc, table } from '../../output.ts'
 
 function summaryOf(view: EntryView): string {
   const summary = summariseEntry(view).map((part) => (typeof part === 'string' ? part : part.text))
@@ -20,7 +20,7 @@ function withoutSubject(summary: string, id: string | undefined): string {
 export function entryTable(entries: EntryView[], subject: string | undefined): string[] {
   const rows = entries.map((view) => {
     const { log_index, at, kind, by } = view
-    return [log_index, at.slice(0, 19).replace('T', ' '), kind, by, withoutSubject(summaryOf(view), subject)]
+    return [log_index, asUtc(at), kind, by, withoutSubject(summaryOf(view), subject)]
   })
   return table(['ENTRY', 'TIME (UTC)', 'KIND', 'BY', 'WHAT'], rows)
 }

@@ -1,9 +1,9 @@
 // The options with which `audit`, `export` and `verify` require witnesses.
-import { type Command, InvalidArgumentError } from 'commander'
+import type { Command } from 'commander'
 import type { QuorumRequest } from '../../../client/witnessing.ts'
 import type { WitnessPolicy } from '../../../log/witness-policy.ts'
 import { fail, within } from '../../../protocol/errors.ts'
-import { collect } from '../../command.ts'
+import { asSeconds, collect } from '../../command.ts'
 import { note } from '../../output.ts'
 import { readKeys } from './log-key.ts'
 
@@ -17,18 +17,16 @@ export interface QuorumOptions {
 
 const WAIT_SECONDS = 30
 
-function asSeconds(text: string): number {
-  if (/^\d{1,10}$/.test(text)) return Number(text)
-  throw new InvalidArgumentError('It must be a whole number of seconds, such as 60.')
-}
+/** The unit is optional here, since these options are named in seconds. */
+const asPlainSeconds = (text: string): number => (/^\d{1,10}$/.test(text) ? Number(text) : asSeconds(text))
 
 export const addQuorumOptions = (command: Command): Command =>
   command
     .option('--witness <key>', "require this witness's cosignature: its key, or a file of keys (repeatable)", collect)
     .option('--quorum <count>', 'how many of those witnesses are enough (default: all)')
     .option('--witness-policy <file>', 'require the witnesses of a C2SP tlog-policy file instead')
-    .option('--witness-max-age <seconds>', 'count no older cosignature (default: 3600 in a live audit)', asSeconds)
-    .option('--witness-wait <seconds>', `how long to wait for cosignatures (default: ${WAIT_SECONDS})`, asSeconds)
+    .option('--witness-max-age <seconds>', 'count no older cosignature (default: 3600 in a live audit)', asPlainSeconds)
+    .option('--witness-wait <seconds>', `how long to wait for cosignatures (default: ${WAIT_SECONDS})`, asPlainSeconds)
 
 async function readPolicy({ witness = [], quorum, witnessPolicy: path }: QuorumOptions): Promise<WitnessPolicy> {
   const { parseWitnessPolicy, policyOfWitnesses } = await import('../../../log/witness-policy.ts')

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { addCommand, asNumber, collect, type JsonOption } from '../../command.ts'
+import { addCommand, asPort, collect, type JsonOption } from '../../command.ts'
 import { untilStopped } from '../../node/stopping.ts'
 import { details, indented, plural, show } from '../../output.ts'
 import { readKeys } from './log-key.ts'
@@ -53,6 +53,6 @@ export function addWitnessCommand(program: Command): void {
     .option('--name <name>', 'its name, such as your domain; set at the first start')
     .option('--data <dir>', 'the folder for its key and what it has cosigned (default: ~/.vouchlog/witness)')
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
-    .option('--port <number>', 'the port; 0 takes a free one', asNumber, 8790)
+    .option('--port <number>', 'the port; 0 takes a free one', asPort, 8790)
     .action(runWitness)
 }

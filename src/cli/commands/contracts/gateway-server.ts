@@ -1,10 +1,7 @@
 // LDP's SDKs read a card, with no key, from the address that they then send tasks to. This is such an address for each
 // delegate: the card comes from the registry, and messages go on to the delegate, so the registry never sees a task.
 
-import { once } from 'node:events'
-import type { Server } from 'node:http'
-import type { AddressInfo } from 'node:net'
-import { serve } from '@hono/node-server'
+import { createServer } from 'node:http'
 import { Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
 import { LRUCache } from 'lru-cache'
@@ -12,6 +9,8 @@ import { boundedFetch, limitBody } from '../../../client/bounded-fetch.ts'
 import type { Client } from '../../../client/client.ts'
 import { replyLimit } from '../../../client/delegate-http.ts'
 import { messagesUrl } from '../../../client/ldp/transport.ts'
+import { requestListener } from '../../../hosts/node/listener.ts'
+import { listen } from '../../../hosts/node/listening.ts'
 import { fail, LdpError, ldpError } from '../../../protocol/errors.ts'
 import { LIMITS } from '../../../protocol/limits.ts'
 
@@ -66,9 +65,8 @@ export async function startGateway(client: Client, port: number): Promise<Gatewa
       return Response.json(error, { status: error.status })
     })
 
-  const server = serve({ fetch: app.fetch, hostname: '127.0.0.1', port, overrideGlobalObjects: false }) as Server
-  await once(server, 'listening')
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  const server = createServer(requestListener(app.fetch))
+  const { url } = await listen(server, { host: '127.0.0.1', port })
   const addressOf = (id: string): string => `${url}/${encodeURIComponent(id)}`
   return { url, addressOf, close: () => server.close().closeAllConnections() }
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { addCommand, asNumber, type JsonOption } from '../../command.ts'
+import { addCommand, asPort, type JsonOption } from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
 import { untilStopped } from '../../node/stopping.ts'
 import { show } from '../../output.ts'
@@ -21,6 +21,6 @@ export function addGatewayCommand(program: Command): void {
   addCommand(program, 'gateway <skill>', 'serve attested identity cards on loopback, for a router that speaks LDP', [
     'vouchlog gateway summarize',
   ])
-    .option('--port <port>', 'the port; 0 takes any that is free', asNumber, 8788)
+    .option('--port <port>', 'the port; 0 takes any that is free', asPort, 8788)
     .action(gateway)
 }

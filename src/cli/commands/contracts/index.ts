@@ -3,7 +3,7 @@ import { addBareCommand } from '../../command.ts'
 import { addDesignCommands } from './design.ts'
 import { addGatewayCommand } from './gateway.ts'
 import { addLineageCommand } from './lineage.ts'
-import { addMarketCommands } from './negotiation.ts'
+import { addNegotiationCommands } from './negotiation.ts'
 import { addRegisteredCommands } from './registered.ts'
 
 export function addContractCommands(program: Command): void {
@@ -13,7 +13,7 @@ export function addContractCommands(program: Command): void {
     'vouchlog contract report ID',
   ])
   addDesignCommands(group)
-  addMarketCommands(group)
+  addNegotiationCommands(group)
   addRegisteredCommands(group)
   addLineageCommand(program)
   addGatewayCommand(program)

@@ -6,7 +6,7 @@ import { asScore, indented, jsonLines, table } from '../../output.ts'
 import { readBudget, readContracts, readOneContract } from './files.ts'
 import { showRegistered } from './registered.ts'
 
-interface MarketOptions extends JsonOption {
+interface NegotiationOptions extends JsonOption {
   budget?: string
   dryRun?: boolean
 }
@@ -17,7 +17,7 @@ const OUTCOMES = {
   decline: 'Decline.',
 }
 
-async function negotiateOffer(path: string, options: MarketOptions & { budget: string }): Promise<void> {
+async function negotiateOffer(path: string, options: NegotiationOptions & { budget: string }): Promise<void> {
   const { negotiate } = await import('../../../contracts/index.ts')
   const result = negotiate(await readOneContract(path), await readBudget(options.budget), Date.now())
   // A counter-offer is not agreed until the other side accepts it.
@@ -33,7 +33,7 @@ async function negotiateOffer(path: string, options: MarketOptions & { budget: s
 
 async function auctionBids(
   paths: string[],
-  options: MarketOptions & { skill: string; minQuality: number },
+  options: NegotiationOptions & { skill: string; minQuality: number },
 ): Promise<void> {
   const { holdAuction } = await import('../../../client/contracts.ts')
   const { skill, minQuality: min_quality, dryRun } = options
@@ -56,7 +56,7 @@ async function auctionBids(
   if (result.ranked.length === 0) process.exitCode = 1
 }
 
-export function addMarketCommands(group: Command): void {
+export function addNegotiationCommands(group: Command): void {
   addCommand(group, 'negotiate <offer>', 'accept, counter or decline an offer; one that is accepted is logged', [
     'vouchlog contract negotiate offer.json --budget budget.json',
     'vouchlog contract negotiate offer.json --budget budget.json --json | jq .contract > counter.json',

@@ -2,7 +2,6 @@
 import { addsNothing, parseCard, planRegistration, type Registration } from '../../../a2a/registration.ts'
 import type { Client } from '../../../client/client.ts'
 import { DID_KEY_PREFIX, didKey, didKeyToJwk } from '../../../credentials/keys.ts'
-import { reword } from '../../../importers/errors.ts'
 import { fail, LdpError, quote } from '../../../protocol/errors.ts'
 import type { IdentityCard } from '../../../protocol/ldp/documents.ts'
 import { parse } from '../../../protocol/parse.ts'
@@ -12,6 +11,7 @@ import type { PublicJwk } from '../../../protocol/stored/claims.ts'
 import { Id } from '../../../protocol/values.ts'
 import type { JsonOption } from '../../command.ts'
 import { connect, listAll } from '../../connect.ts'
+import { naming } from '../../input.ts'
 import { readPublicKey } from '../../key-files.ts'
 import { note, show, table } from '../../output.ts'
 import { fetchCard, isUrl, readCardFile } from './card-source.ts'
@@ -33,10 +33,6 @@ interface Plan extends Registration {
   existing?: IdentityCard
   party?: Principal
 }
-
-/** Starts any error's message with `place`, as `within` does for synchronous work. */
-const naming = <T>(place: string, work: Promise<T>): Promise<T> =>
-  work.catch((error) => reword(error, (cause) => `${place}: ${cause}`))
 
 async function readKey(key: string): Promise<string> {
   return didKey(key.startsWith(DID_KEY_PREFIX) ? didKeyToJwk(key) : ((await readPublicKey(key)) as PublicJwk))

@@ -37,8 +37,8 @@ async function listExpiring(options: JsonOption): Promise<void> {
     .sort((a, b) => Date.parse(a.expires_at) - Date.parse(b.expires_at))
   show(options, expiring, () =>
     expiring.length === 0
-      ? "No party's API key has an end."
-      : table(['PARTY', 'ROLE', 'STATUS', 'API KEY ENDS'], expiring.map(Object.values)),
+      ? "No party's API key will expire."
+      : table(['PARTY', 'ROLE', 'STATUS', 'API KEY EXPIRES'], expiring.map(Object.values)),
   )
 }
 
@@ -87,7 +87,7 @@ export function addRotationCommands(keys: Command): void {
     )
     .addOption(dryRunOption())
     .action(replaceApiKey)
-  addCommand(keys, 'expiring', 'list the parties whose API key has an end, soonest first', [
+  addCommand(keys, 'expiring', 'list the parties whose API key will expire, soonest first', [
     'vouchlog keys expiring',
   ]).action(listExpiring)
   addCommand(keys, 'rotate-secret', "move the log's key, hosted keys and API keys to a new secret", [

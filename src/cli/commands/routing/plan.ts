@@ -6,7 +6,7 @@ import type { Plans } from '../../../protocol/routes/routing.ts'
 import { isSamePlan, notablePlans, savingInWords } from '../../../protocol/text/plans.ts'
 import { addCommand, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { asCost, asScore, type Cell, show, table } from '../../output.ts'
+import { asCost, asRatio, asScore, type Cell, show, table } from '../../output.ts'
 import { withFilters, withPlanOptions } from './query-options.ts'
 
 export function plansTable(answer: Plans): string[] {
@@ -14,7 +14,7 @@ export function plansTable(answer: Plans): string[] {
   const rowOf = (plan: PlanFigures): Cell[] => [
     asScore(plan.success),
     asCost(plan.cost_usd),
-    plan.cost_usd !== null && leader?.cost_usd ? `${(plan.cost_usd / leader.cost_usd).toFixed(2)}x` : null,
+    asRatio(plan.cost_usd, leader?.cost_usd),
     plan.steps.join(' > '),
     [isSamePlan(plan, chosen) && 'chosen', isSamePlan(plan, leader) && 'the leader alone'].filter(Boolean).join(', '),
   ]

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { addCommand, asNumber } from '../../command.ts'
+import { addCommand, asPort } from '../../command.ts'
 
 export function addProxyCommand(program: Command): void {
   addCommand(program, 'proxy', "route calls in OpenAI's and Anthropic's APIs, with a skill as the model", [
@@ -9,7 +9,7 @@ export function addProxyCommand(program: Command): void {
   ])
     .option('--config <file>', 'the delegates and skills, in YAML or JSON')
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
-    .option('--port <number>', 'the port; 0 takes a free one', asNumber, 8789)
+    .option('--port <number>', 'the port; 0 takes a free one', asPort, 8789)
     .option('--register', "add the file's delegates and skills that the registry lacks; needs an admin's key")
     .option('--demo', "serve two stand-in models instead of a file, and write a router's key to demo-router.key")
     .action(async (options) => (await import('./run-proxy.ts')).runProxy(options))

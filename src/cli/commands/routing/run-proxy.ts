@@ -1,8 +1,6 @@
 import { writeFile } from 'node:fs/promises'
-import { text } from 'node:stream/consumers'
 import { type Client, createClient, isRegistryDown } from '../../../client/client.ts'
 import { stderrLogger } from '../../../hosts/node/stderr-logger.ts'
-import { openSource } from '../../../importers/files/source.ts'
 import { fail, LdpError } from '../../../protocol/errors.ts'
 import { type Config, readConfig } from '../../../proxy/config.ts'
 import { startDemoModels } from '../../../proxy/demo.ts'
@@ -10,7 +8,7 @@ import { findGaps } from '../../../proxy/register.ts'
 import { startProxy } from '../../../proxy/server.ts'
 import type { JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
-import { nameOf, rereadable } from '../../input.ts'
+import { nameOf, naming, readUntrimmed } from '../../input.ts'
 import { httpFetchFor } from '../../node/http-fetch.ts'
 import { untilStopped } from '../../node/stopping.ts'
 import { details, indented, note, plural, show } from '../../output.ts'
@@ -30,13 +28,7 @@ async function loadConfig({ config: path, demo }: ProxyCommandOptions): Promise<
   if (!demo === (path === undefined))
     fail('INVALID_REQUEST', 'give --config FILE, or else --demo to try it without one')
   if (path === undefined) return readConfig(await startDemoModels(), {})
-  // Unlike readText, this keeps the first line's indentation, which YAML needs.
-  const source = await openSource(await rereadable(path), {})
-  return readConfig(await text(source.text()), process.env).catch((error) => {
-    throw error instanceof LdpError
-      ? new LdpError({ ...error.toJSON(), message: `${nameOf(path)}: ${error.message}` })
-      : error
-  })
+  return naming(nameOf(path), readConfig(await readUntrimmed(path), process.env))
 }
 
 async function register(admin: Client, config: Config): Promise<void> {

@@ -27,14 +27,15 @@ function named(all: readonly Scenario[], wanted: string): Scenario[] {
 }
 
 async function resultsIn(file: string, sheet?: string): Promise<ResultsMatrix & { name: string }> {
-  const [{ readMatrix }, { reword }, { nameOf, rereadable }] = await Promise.all([
+  const [{ readMatrix }, { nameOf, naming, rereadable }] = await Promise.all([
     import('../../../importers/observations/matrix.ts'),
-    import('../../../importers/errors.ts'),
     import('../../input.ts'),
   ])
   const about = (text: string): string => `${nameOf(file)}: ${text}`
-  const matrix = await readMatrix(await rereadable(file), (text) => note(about(text)), { sheet }).catch((error) =>
-    reword(error, about),
+  const path = await rereadable(file)
+  const matrix = await naming(
+    nameOf(file),
+    readMatrix(path, (text) => note(about(text)), { sheet }),
   )
   if (!matrix.costs) note(about('cascades are not replayed, since that needs a cost_usd for each agent'))
   return { ...matrix, name: basename(nameOf(file)) }

@@ -8,11 +8,11 @@ import { untilStopped } from '../../node/stopping.ts'
 import { indented, show, table } from '../../output.ts'
 
 export async function loadRelayConfig(path: string): Promise<RelayConfig> {
-  const [{ readRelayConfig }, { nameOf, readText }] = await Promise.all([
+  const [{ readRelayConfig }, { nameOf, readUntrimmed }] = await Promise.all([
     import('../../../relay/config.ts'),
     import('../../input.ts'),
   ])
-  const text = await readText(path)
+  const text = await readUntrimmed(path)
   return within(nameOf(path), () => readRelayConfig(text, process.env))
 }
 

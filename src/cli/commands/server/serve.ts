@@ -5,7 +5,7 @@ import { fail } from '../../../protocol/errors.ts'
 import type { Registry } from '../../../registry/registry.ts'
 import type { RelayConfig } from '../../../relay/config.ts'
 import type { Relay } from '../../../relay/relay.ts'
-import { addCommand, asNumber, type JsonOption } from '../../command.ts'
+import { addCommand, asPort, type JsonOption } from '../../command.ts'
 import { untilStopped } from '../../node/stopping.ts'
 import { plural, show } from '../../output.ts'
 import { loadRelayConfig } from './relay.ts'
@@ -109,7 +109,7 @@ export function addServeCommand(program: Command): void {
     'vouchlog serve --read-only --data /backups/2027-01-02 --port 8788',
   ])
     .option('--host <address>', 'the address to listen on', '127.0.0.1')
-    .option('--port <number>', 'the port; 0 takes a free one', asNumber, 8787)
+    .option('--port <number>', 'the port; 0 takes a free one', asPort, 8787)
     .option('--data <dir>', 'the folder of the database (default: $VOUCHLOG_HOME/data)')
     .option('--keys <dir>', 'the folder of the secret (default: $VOUCHLOG_HOME/keys)')
     .option('--public', 'let anyone read rankings and cards, and verify credentials, without a key')
