@@ -13,7 +13,7 @@ it('tells its story with real figures, and leaves nothing behind', async () => {
   const text = await t.text('demo')
   expect(text).toMatch(/1 +miracle-fix +0\.990 +\| +crammer/)
   expect(text).toMatch(/1 +patchwright .* up 1[\s\S]*crammer .* down 2[\s\S]*Verified: all 5 entries/)
-  expect(text).toMatch(/0\.\d\dx +steady-hand > .*patchwright +chosen/)
+  expect(text).toMatch(/0\.\d\dx +chosen +steady-hand > .*patchwright/)
   expect([TMPDIR, t.home, t.cwd].flatMap((folder) => readdirSync(folder))).toEqual([])
 })
 

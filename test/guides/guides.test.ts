@@ -80,7 +80,7 @@ it('a router in TypeScript falls back, and reports every call', async () => {
 
 it('a cascade goes on to its second step', async () => {
   const { stdout, guide } = await follow('cascade')
-  expect(stdout).toContain(/^SOLVES.*?alone$/ms.exec(guide)[0])
+  expect(stdout).toContain(/^SOLVES.*?leader +patchwright$/ms.exec(guide)[0])
   expect(stdout).toContain('bugsweeper answered at step 2; accepted: true')
   expect(stdout).toContain('Step 2 of the plan, "bugsweeper", ran.')
 })

@@ -151,7 +151,7 @@ it('prints the frontier beside the leader', async () => {
   const { run } = commandsFor(registry)
   const { stdout } = await run(['plan', 'code', '--miss-rate', '0'])
   expect(stdout).toMatch(
-    /0\.\d+ +\$0\.0100 +0\.02x +b\n 0\.\d+ +\$0\.2\d+ +0\.4\dx +b > a +chosen\n.*1\.00x +a +the leader alone/,
+    /0\.\d+ +\$0\.0100 +0\.02x +b\n 0\.\d+ +\$0\.2\d+ +0\.4\dx +chosen +b > a\n.*1\.00x +leader +a\n/,
   )
   expect((await run(['plan', 'code', '--budget-usd', '0.001'])).stdout).toMatch(/0\.02x +b\n.*No plan is within/s)
 })

@@ -15,10 +15,11 @@ export function plansTable(answer: Plans): string[] {
     asScore(plan.success),
     asCost(plan.cost_usd),
     asRatio(plan.cost_usd, leader?.cost_usd),
+    [isSamePlan(plan, chosen) && 'chosen', isSamePlan(plan, leader) && 'leader'].filter(Boolean).join(', '),
+    // Last, since three models' names can be wider than a terminal.
     plan.steps.join(' > '),
-    [isSamePlan(plan, chosen) && 'chosen', isSamePlan(plan, leader) && 'the leader alone'].filter(Boolean).join(', '),
   ]
-  return table(['SOLVES', 'COST', "OF LEADER'S", 'STEPS', ''], notablePlans(answer).map(rowOf))
+  return table(['SOLVES', 'COST', "OF LEADER'S", '', 'STEPS'], notablePlans(answer).map(rowOf))
 }
 
 async function plan(skill: string, options: JsonOption): Promise<void> {
