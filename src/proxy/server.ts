@@ -1,10 +1,9 @@
 // The proxy's HTTP server: its limits, its errors and its shutdown.
 import { hash } from 'node:crypto'
-import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import { Agent } from 'undici'
 import type { Client } from '../client/client.ts'
+import { listen } from '../http/listening.ts'
 import type { Logger } from '../http/logger.ts'
 import { inPasses } from '../http/passes.ts'
 import { problem } from '../http/problem.ts'
@@ -161,8 +160,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   // Requests that arrive together are handled together, so that their decisions share a request to the registry.
   const listener = inPasses((request, response) => exchanges.handle(request, response))
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, listener)
-  await once(server.listen({ host, port, backlog: 4096 }), 'listening')
-  const address = server.address() as AddressInfo
+  const { url } = await listen(server, { host, port })
   const disconnect = (): void => server.closeAllConnections()
 
   async function close(): Promise<{ lost: number }> {
@@ -175,8 +173,5 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     clearTimeout(timer)
     return { lost: monitor.lostReports }
   }
-  return {
-    url: `http://${address.family === 'IPv6' ? `[${address.address}]` : address.address}:${address.port}`,
-    close,
-  }
+  return { url, close }
 }

@@ -13,7 +13,7 @@ it.each(['serve', 'demo', 'proxy --demo', 'gateway code', 'witness --log-key non
 it('says what to do when a port is taken', async () => {
   const { url, refusal, delegate } = await session()
   await delegate('d')
-  for (const command of ['serve', 'gateway code'])
+  for (const command of ['serve', 'gateway code', 'proxy --demo'])
     expect(await refusal(`${command} --port ${new URL(url()).port}`)).toMatch(/EADDRINUSE.*choose another --port/)
 })
 

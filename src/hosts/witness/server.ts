@@ -1,5 +1,6 @@
 // `vouchlog witness`: C2SP tlog-witness over HTTP. It makes no request, and sees only sizes and hashes.
 import { createServer, type IncomingMessage } from 'node:http'
+import { drainerOf, listen } from '../../http/listening.ts'
 import { describeError, type Logger } from '../../http/logger.ts'
 import { gather } from '../../http/request.ts'
 import { ADD_CHECKPOINT_PATH, MAX_MESSAGE_BYTES, monitoringPath, parseAddCheckpoint } from '../../log/add-checkpoint.ts'
@@ -9,7 +10,6 @@ import { parseVerifierKey, readNote } from '../../log/note.ts'
 import { fail, LdpError, quote } from '../../protocol/errors.ts'
 import { TEXT } from '../../protocol/routes/route.ts'
 import type { Clock } from '../../registry/ports.ts'
-import { drainerOf, listen } from '../node/listening.ts'
 import { WitnessFolder } from './folder.ts'
 import { type Reply, refusal, WitnessedLog } from './witnessed-log.ts'
 

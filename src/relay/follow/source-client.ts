@@ -50,7 +50,9 @@ export function fromSource<T>({ url }: Client, asking: Promise<T>): Promise<T> {
   return asking.catch((error) => {
     if (!(error instanceof LdpError) || error.code === 'UNREACHABLE' || error.code === 'INVALID_JSON') throw error
     const advice =
-      error.code === 'UNAUTHENTICATED' ? ". Unless it is public, it takes a reader's key, named by api_key_env" : ''
+      error.code === 'UNAUTHENTICATED'
+        ? ". Unless it is public, it takes a valid reader's key, in the variable that api_key_env names"
+        : ''
     throw new LdpError(
       { ...error.toJSON(), message: `${url} answered: ${error.message}${advice}` },
       { status: error.status },

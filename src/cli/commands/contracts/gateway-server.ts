@@ -10,7 +10,7 @@ import type { Client } from '../../../client/client.ts'
 import { replyLimit } from '../../../client/delegate-http.ts'
 import { messagesUrl } from '../../../client/ldp/transport.ts'
 import { requestListener } from '../../../hosts/node/listener.ts'
-import { listen } from '../../../hosts/node/listening.ts'
+import { listen } from '../../../http/listening.ts'
 import { fail, LdpError, ldpError } from '../../../protocol/errors.ts'
 import { LIMITS } from '../../../protocol/limits.ts'
 

@@ -2,9 +2,11 @@
 import { once } from 'node:events'
 import type { Server } from 'node:http'
 import type { AddressInfo, Socket } from 'node:net'
-import { fail } from '../../protocol/errors.ts'
+import { fail } from '../protocol/errors.ts'
 
 const DRAIN_MS = 10_000
+/** Node's default of 511 drops connections when thousands of streams open at once. */
+const BACKLOG = 4096
 
 const PORT_ADVICE: Record<string, string> = {
   EADDRINUSE: 'stop what is using it, or choose another --port',
@@ -18,7 +20,7 @@ export async function listen(
   { host, port }: { host: string; port: number },
 ): Promise<{ url: string; exposed: boolean }> {
   try {
-    await once(server.listen(port, host), 'listening')
+    await once(server.listen({ host, port, backlog: BACKLOG }), 'listening')
   } catch (error) {
     const { code = '' } = error as NodeJS.ErrnoException
     const advice = PORT_ADVICE[code] ?? "give one of this machine's addresses as --host"
