@@ -4,7 +4,6 @@ import type { EntryView, HistoryQuery } from '../../../protocol/routes/log.ts'
 import { addCommand, asCount, asEndTime, asTime, fieldsOf, type JsonOption } from '../../command.ts'
 import { connect } from '../../connect.ts'
 import { note, plural, print, printable, progress } from '../../output.ts'
-import { ENTRY_COLUMNS, entryCells, entryTable } from './entry-table.ts'
 import { logKeyOption, readLogKey } from './log-key.ts'
 import type { VerifiedHistory } from './verified-history.ts'
 
@@ -22,8 +21,14 @@ interface Writer {
   end(proved: VerifiedHistory, verdict: string[]): void
 }
 
+async function tableWriter(id?: string): Promise<Writer> {
+  const { entryTable } = await import('./entry-table.ts')
+  return { page: (entries) => print(entryTable(entries, id), ''), end: (_, verdict) => print(verdict) }
+}
+
 async function csvWriter(): Promise<Writer> {
   const { stringify } = await import('csv-stringify/sync')
+  const { ENTRY_COLUMNS, entryCells } = await import('./entry-table.ts')
   // The byte-order mark is how Excel knows UTF-8.
   const write = (entries: EntryView[], isFirst: boolean): void => {
     const rows = entries.map((entry) =>
@@ -42,10 +47,7 @@ async function csvWriter(): Promise<Writer> {
 }
 
 const WRITERS: Record<Options['format'], (id?: string) => Writer | Promise<Writer>> = {
-  table: (id) => ({
-    page: (entries) => print(entryTable(entries, id), ''),
-    end: (_, verdict) => print(verdict),
-  }),
+  table: tableWriter,
   json: () => ({
     page: (entries, isFirst) =>
       print(
