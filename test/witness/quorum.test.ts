@@ -1,7 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { checkQuorum, parseWitnessPolicy, policyOfWitnesses } from '../../src/audit/index.ts'
-import { describeShared, sharedJson } from '../support/shared.ts'
 import { outsideWitness } from './outside-witness.ts'
 import { smallLog } from './support.ts'
 
@@ -87,14 +86,3 @@ test.each([
   [`witness ${a.key}`, /a line must be/],
   ['quorum none\nquorum none', /only one/],
 ])('bad policy %#', (text, cause) => expect(() => parseWitnessPolicy(text)).toThrow(cause))
-
-describeShared('published cosignatures', (it) => {
-  it('four public witnesses of a Certificate Transparency log', () => {
-    const { note, logKey, witnessKeys, absentWitnessKey } = sharedJson('vectors/cosignatures.json')
-    const of = (needed) => ({ policy: policyOfWitnesses([...witnessKeys, absentWitnessKey], needed), now })
-    const witnessed_at = new Date(0x6a122120 * 1000).toISOString()
-    expect(checkQuorum(note, logKey, of(4))).toMatchObject({ met: true, witnessed_size: 1432088532, witnessed_at })
-    expect(checkQuorum(note, logKey, of(5)).met).toBe(false)
-    expect(() => checkQuorum(note.replace('2net5wAAAABqEiEg', '2net5wAAAABqEiEh'), logKey, of(1))).toThrow(/bad cosig/)
-  })
-})

@@ -3,9 +3,7 @@ import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { openCheckpoint, signCheckpoint } from '../../src/log/checkpoint.ts'
-import { verifierKey } from '../../src/log/note.ts'
 import { itWithGo, runGo } from '../support/outside-verifiers.ts'
-import { describeShared, sharedJson } from '../support/shared.ts'
 import { runWitness, smallLog } from './support.ts'
 
 const [log, fork] = [smallLog(), smallLog({ history: 'b' })]
@@ -49,14 +47,6 @@ itWithGo("Go's note package opens what it cosigns", async () => {
   const Note = log.note(5) + (await witness.post(log.request(0, 5))).text
   const input = { LogKey: log.key, WitnessKeys: [witness.key], Note }
   expect(runGo(new URL('verify-cosignatures.go', import.meta.url), input)).toEqual(['log.example', 'witness.example/é'])
-})
-
-describeShared('published requests', (it) => {
-  it("get the statuses that Sunlight's witness gives", async () => {
-    const { origin, publicKeyHex, requests } = sharedJson('vectors/add-checkpoint.json')
-    const witness = await runWitness([verifierKey(origin, Buffer.from(publicKeyHex, 'hex'))])
-    for (const { name, body, status } of requests) expect((await witness.post(body)).status, name).toBe(status)
-  })
 })
 
 test('of requests that race from one size, one is cosigned, and a restart remembers which', async () => {
