@@ -49,11 +49,11 @@ use() {
   server=
 }
 
-# Where better-sqlite3 has to be compiled, once is enough: its installer takes a ready build from this folder.
+# Where better-sqlite3 has to be compiled, once is enough: its installer takes this checkout's build from a folder.
 keep_addon() {
   local name
   name=$(node -p "'better-sqlite3-v' + require('better-sqlite3/package.json').version + '-node-v' + process.versions.modules + '-' + process.platform + '-' + process.arch")
-  tar -czf "$work/$name.tar.gz" -C node_modules/better-sqlite3 build/Release/better_sqlite3.node
+  tar -czf "$work/$name.tar.gz" -C "$root/node_modules/better-sqlite3" build/Release/better_sqlite3.node
   export npm_config_better_sqlite3_local_prebuilds="$work"
 }
 
@@ -63,9 +63,9 @@ ln -s "$root/node_modules" "$work/clone/node_modules"
 cd "$work/clone"
 quietly npm pack --pack-destination "$work"
 
+keep_addon
 install_in tarball "$work"/vouchlog-*.tgz
 use
-keep_addon
 install_in git "git+file://$work/clone"
 use
 step "both installs work"
