@@ -55,7 +55,7 @@ test('a public registry is followed with no key, and shows only what its ranking
 
 test('a closed registry with no key says what it takes', async () => {
   const { round } = await twoRegistries()
-  await expect(round({ api_key_env: undefined })).rejects.toThrow("it takes a reader's key")
+  await expect(round({ api_key_env: undefined })).rejects.toThrow("it takes a valid reader's key")
 })
 
 test('what is already revoked or void never counts, at any size of the log', async () => {
