@@ -36,6 +36,8 @@ export default defineConfig({
       fileURLToPath(new URL('test/support/load-source.js', import.meta.url)),
     ],
     server: { deps: { external: [/\/src\/.*\.ts$/] } },
+    // Tests reach only loopback, and Node takes 60 ms to load extra authorities in each command that they run.
+    env: { NODE_EXTRA_CA_CERTS: '' },
     restoreMocks: true,
     unstubEnvs: true,
     maxWorkers: Math.max(2, availableParallelism() - 1),

@@ -39,7 +39,7 @@ async function onPostgres({ read }: Baselines): Promise<void> {
 export async function hosts(baselines: Baselines): Promise<void> {
   if (postgresFolder) await onPostgres(baselines)
   else console.log('| PostgreSQL is not installed | | | | |')
-  const build = await buildWorker()
+  const build = await buildWorker(newFolder())
   const worker = await startWorker(build, {
     data: newFolder(),
     secrets: { VOUCHLOG_SECRET: SECRET, VOUCHLOG_ADMIN_KEY: ADMIN_KEY },
@@ -48,6 +48,5 @@ export async function hosts(baselines: Baselines): Promise<void> {
     await everydayWork('workerd', targetAt(worker.url), baselines)
   } finally {
     await worker.close()
-    build.remove()
   }
 }

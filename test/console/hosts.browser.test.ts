@@ -3,8 +3,9 @@ import { once } from 'node:events'
 import { createServer, request } from 'node:http'
 import { expect, onTestFinished, test } from 'vitest'
 import { adminKey, describePostgres, replica, secret } from '../hosts/support.ts'
+import { builtWorker } from '../support/built-worker.ts'
 import { claim, scratchFolder, users } from '../support/registry.ts'
-import { buildWorker, startWorker } from '../support/workerd.ts'
+import { startWorker } from '../support/workerd.ts'
 import { describeInChromium } from './chromium.ts'
 
 /** Hands each request to the next of `ports`. */
@@ -63,8 +64,7 @@ describeInChromium('the console on other hosts', (open) => {
   })
 
   test('signs in, revokes and proves it on workerd', async () => {
-    const [build, balancer] = [await buildWorker(), await startBalancer()]
-    onTestFinished(build.remove)
+    const [build, balancer] = [await builtWorker(), await startBalancer()]
     const secrets = { VOUCHLOG_SECRET: secret, VOUCHLOG_ADMIN_KEY: adminKey, VOUCHLOG_PUBLIC_URL: balancer.url }
     const worker = await startWorker(build, { data: scratchFolder(), secrets })
     onTestFinished(worker.close)

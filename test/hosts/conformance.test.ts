@@ -1,19 +1,19 @@
 import { cpSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { openStore } from '../../src/hosts/node/open-store.ts'
 import { refill } from '../../src/registry/ledger/refill.ts'
 import { wholeLog } from '../durability/checks.ts'
+import { builtWorker } from '../support/built-worker.ts'
 import { order, scratchFolder, users } from '../support/registry.ts'
-import { buildWorker, startWorker } from '../support/workerd.ts'
+import { startWorker } from '../support/workerd.ts'
 import { conformance, playHistory } from './conformance.ts'
 import { adminKey, describePostgres, outcome, replica, SETTINGS, secret } from './support.ts'
 
-let build: Awaited<ReturnType<typeof buildWorker>>
+let build: Awaited<ReturnType<typeof builtWorker>>
 beforeAll(async () => {
-  build = await buildWorker()
+  build = await builtWorker()
 })
-afterAll(() => build?.remove())
 
 async function onWorkerd(secrets = SETTINGS) {
   const data = scratchFolder()

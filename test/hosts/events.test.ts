@@ -2,8 +2,9 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { FIXTURE_SETTINGS } from '../audit/fixture.ts'
 import { releasedSqlite } from '../rule1/released.ts'
+import { builtWorker } from '../support/built-worker.ts'
 import { claim, reports, scratchFolder, startRegistry, users } from '../support/registry.ts'
-import { buildWorker, startWorker } from '../support/workerd.ts'
+import { startWorker } from '../support/workerd.ts'
 import { adminKey, describePostgres, replica, secret } from './support.ts'
 
 describePostgres('on PostgreSQL', (postgres) => {
@@ -28,8 +29,7 @@ describePostgres('on PostgreSQL', (postgres) => {
 
 test('the Worker keeps a feed too', async () => {
   const secrets = { VOUCHLOG_SECRET: secret, VOUCHLOG_ADMIN_KEY: adminKey }
-  const build = await buildWorker()
-  onTestFinished(build.remove)
+  const build = await builtWorker()
   const worker = await startWorker(build, { data: scratchFolder(), secrets })
   onTestFinished(worker.close)
   const { admin, delegate } = users(() => worker.url, adminKey)

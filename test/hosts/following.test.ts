@@ -1,8 +1,9 @@
 // Following, on the hosts that test/relay leaves out.
 import { expect, onTestFinished, test } from 'vitest'
 import { follower, keyOf, statuses } from '../relay/following.ts'
+import { builtWorker } from '../support/built-worker.ts'
 import { claim, scratchFolder, startRegistry, users } from '../support/registry.ts'
-import { buildWorker, startWorker } from '../support/workerd.ts'
+import { startWorker } from '../support/workerd.ts'
 import { adminKey, describePostgres, replica, SETTINGS } from './support.ts'
 
 /** `homes` are replicas of one registry, and each has a relay. */
@@ -32,8 +33,7 @@ describePostgres('following', (postgres) => {
 })
 
 test('the Worker follows, and is followed', async () => {
-  const build = await buildWorker()
-  onTestFinished(build.remove)
+  const build = await builtWorker()
   const start = async () => {
     const worker = await startWorker(build, { data: scratchFolder(), secrets: SETTINGS })
     onTestFinished(worker.close)

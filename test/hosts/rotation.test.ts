@@ -8,9 +8,10 @@ import { copyToPostgres } from '../../src/hosts/node/copy-to-postgres.ts'
 import { rotateSecret } from '../../src/hosts/node/rotate-secret.ts'
 import { auditFolder, exported, quietly } from '../audit/support.ts'
 import { PLANNED, populate, REFUSED, scene } from '../rotation/support.ts'
+import { builtWorker } from '../support/built-worker.ts'
 import { commandLine } from '../support/cli.ts'
 import { claim, scratchFolder, users } from '../support/registry.ts'
-import { buildWorker, startWorker } from '../support/workerd.ts'
+import { startWorker } from '../support/workerd.ts'
 import { adminKey, describePostgres, replica, SETTINGS, secret, UNAVAILABLE } from './support.ts'
 
 const NEW = '6f'.repeat(32)
@@ -60,9 +61,9 @@ describePostgres('on PostgreSQL', (postgres) => {
 })
 
 test('the Worker recovers from a leak', async () => {
-  const [build, data] = [await buildWorker(), scratchFolder()]
+  const [build, data] = [await builtWorker(), scratchFolder()]
   let worker = await startWorker(build, { data, secrets: SETTINGS })
-  onTestFinished(() => worker.close().finally(build.remove))
+  onTestFinished(() => worker.close())
   async function deploy(VOUCHLOG_SECRET) {
     await worker.close()
     worker = await startWorker(build, { data, secrets: { ...SETTINGS, VOUCHLOG_SECRET } })

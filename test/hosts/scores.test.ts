@@ -3,8 +3,9 @@ import { gzipSync } from 'node:zlib'
 import { expect, onTestFinished, test } from 'vitest'
 import { chat, result, telemetry } from '../scores/exporters.ts'
 import { withRouter } from '../scores/support.ts'
+import { builtWorker } from '../support/built-worker.ts'
 import { scratchFolder, users } from '../support/registry.ts'
-import { buildWorker, startWorker } from '../support/workerd.ts'
+import { startWorker } from '../support/workerd.ts'
 import { adminKey, describePostgres, replica, SETTINGS } from './support.ts'
 
 describePostgres('late scores', (postgres) => {
@@ -23,8 +24,7 @@ describePostgres('late scores', (postgres) => {
 })
 
 test('the Worker takes scores, and OTLP in both encodings, zipped or not', async () => {
-  const build = await buildWorker()
-  onTestFinished(build.remove)
+  const build = await builtWorker()
   const worker = await startWorker(build, { data: scratchFolder(), secrets: SETTINGS })
   onTestFinished(worker.close)
   const s = await withRouter(users(() => worker.url, adminKey))

@@ -1,9 +1,10 @@
 // Outside status lists on the hosts that test/status-lists leaves out.
 import { expect, onTestFinished, test } from 'vitest'
 import { entry, listServer, resultOf, unsignedList } from '../status-lists/support.ts'
+import { builtWorker } from '../support/built-worker.ts'
 import { outsideIssuer } from '../support/outside-issuer.ts'
 import { scratchFolder, users } from '../support/registry.ts'
-import { buildWorker, startWorker } from '../support/workerd.ts'
+import { startWorker } from '../support/workerd.ts'
 import { adminKey, describePostgres, replica, SETTINGS } from './support.ts'
 
 async function expectShared(here, there) {
@@ -31,8 +32,7 @@ describePostgres('outside status lists', (postgres) => {
 })
 
 test('the Worker holds lists and logs their revocations', async () => {
-  const build = await buildWorker()
-  onTestFinished(build.remove)
+  const build = await builtWorker()
   const worker = await startWorker(build, { data: scratchFolder(), secrets: SETTINGS })
   onTestFinished(worker.close)
   const registry = users(() => worker.url, adminKey)

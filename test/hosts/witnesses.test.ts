@@ -1,8 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { checkQuorum, policyOfWitnesses } from '../../src/audit/index.ts'
 import { parseProof } from '../../src/log/tlog-proof.ts'
+import { builtWorker } from '../support/built-worker.ts'
 import { scratchFolder, users } from '../support/registry.ts'
-import { buildWorker, startWorker } from '../support/workerd.ts'
+import { startWorker } from '../support/workerd.ts'
 import { outsideWitness } from '../witness/outside-witness.ts'
 import { adminKey, describePostgres, replica, SETTINGS } from './support.ts'
 
@@ -29,8 +30,7 @@ describePostgres('PostgreSQL', (postgres) => {
 })
 
 test('the Worker serves cosignatures', async () => {
-  const build = await buildWorker()
-  onTestFinished(() => build.remove())
+  const build = await builtWorker()
   const worker = await startWorker(build, { data: scratchFolder(), secrets: SETTINGS })
   onTestFinished(() => worker.close())
   const registry = users(() => worker.url, adminKey)

@@ -3,21 +3,20 @@ import { once } from 'node:events'
 import { request } from 'node:http'
 import { json } from 'node:stream/consumers'
 import { decodeJwt } from 'jose'
-import { afterAll, beforeAll, expect, test } from 'vitest'
+import { beforeAll, expect, test } from 'vitest'
 import { MAX_VALUES } from '../../src/http/json-values.ts'
+import { builtWorker } from '../support/built-worker.ts'
 import { startCappedWorker } from '../support/capped-workerd.ts'
 import { claim, reports, scratchFolder, users } from '../support/registry.ts'
-import { buildWorker } from '../support/workerd.ts'
 import { adminKey, SETTINGS } from './support.ts'
 
 /** Of an object's 128 MB, the rest is for buffers and for the state of a real pool. */
 const HEAP_MEGABYTES = 80
 
-let build: Awaited<ReturnType<typeof buildWorker>>
+let build: Awaited<ReturnType<typeof builtWorker>>
 beforeAll(async () => {
-  build = await buildWorker()
+  build = await builtWorker()
 })
-afterAll(() => build?.remove())
 
 async function start(secrets = SETTINGS) {
   const options = { data: scratchFolder(), secrets, heapMegabytes: HEAP_MEGABYTES }

@@ -11,10 +11,11 @@ import { readManifest } from '../../src/registry/snapshots/format.ts'
 import { FIXTURE, FIXTURE_SETTINGS } from '../audit/fixture.ts'
 import { auditFolder, entriesOf, exported, forge } from '../audit/support.ts'
 import { adminKey, describePostgres, SETTINGS } from '../hosts/support.ts'
+import { builtWorker } from '../support/built-worker.ts'
 import { commandLine } from '../support/cli.ts'
 import { query } from '../support/postgres.ts'
 import { manualClock, scratchFolder, startRegistry, users } from '../support/registry.ts'
-import { buildWorker, startWorker } from '../support/workerd.ts'
+import { startWorker } from '../support/workerd.ts'
 import { inBrief, readGolden } from './golden.ts'
 import { onSqlite, RELEASED_MIGRATIONS, rankings, releasedPostgres, releasedSqlite } from './released.ts'
 
@@ -207,8 +208,7 @@ describePostgres('on PostgreSQL', (postgres) => {
 })
 
 test('a Durable Object moves too, and answers for its past as the release did', async () => {
-  const [build, data] = [await buildWorker(), scratchFolder()]
-  onTestFinished(build.remove)
+  const [build, data] = [await builtWorker(), scratchFolder()]
   const secrets = { ...SETTINGS, VOUCHLOG_SECRET: FIXTURE_SETTINGS.secret }
   const first = await startWorker(build, { data, secrets })
   await fetch(`${first.url}/healthz`).finally(first.close)

@@ -1,7 +1,5 @@
 // The Worker as wrangler would deploy it, on a real workerd. Nothing here needs vitest or the network.
 import { execFile } from 'node:child_process'
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
@@ -15,15 +13,14 @@ const OFFLINE = {
   CLOUDFLARE_CF_FETCH_ENABLED: 'false',
 }
 
-/** Bundles through wrangler.toml into a new temporary folder, which `remove` deletes. */
-export async function buildWorker() {
-  const folder = mkdtempSync(join(tmpdir(), 'vouchlog-worker-'))
+/** Bundles through wrangler.toml into `folder`. */
+export async function buildWorker(folder) {
   const wrangler = join(root, 'node_modules/wrangler/bin/wrangler.js')
   await promisify(execFile)(process.execPath, [wrangler, 'deploy', '--dry-run', '--outdir', folder], {
     cwd: root,
     env: { ...process.env, ...OFFLINE, WRANGLER_LOG_PATH: join(folder, 'logs') },
   })
-  return { folder, remove: () => rmSync(folder, { recursive: true, force: true }) }
+  return { folder }
 }
 
 export async function wranglerOptions() {
