@@ -7,6 +7,7 @@ const SLOW = [
   'hosts/*',
   'console/*browser',
   'simulation/simulation',
+  'simulation/over-http',
   'api/fuzz',
   'proxy/fuzz',
   'relay/fuzz',
@@ -18,6 +19,11 @@ const SLOW = [
   'integrations/register',
   'audit/dishonest',
   'audit/backup',
+  'audit/guide',
+  'audit/live',
+  'audit/replay',
+  'relay/follow',
+  'routing/marks',
   'witness/split-view',
 ].map((name) => `test/${name}.test.ts`)
 
