@@ -42,13 +42,13 @@ async function startRelayBeside(config: RelayConfig, url: string, registry: Regi
 }
 
 async function serve(options: ServeOptions): Promise<void> {
-  const [{ startServer }, { stderrLogger }, { describeStore }, { limitHeapGrowth }] = await Promise.all([
+  const [{ startServer }, { stderrLogger }, { describeStore }, { tuneLargeHeap }] = await Promise.all([
     import('../../../hosts/node/server.ts'),
     import('../../../hosts/node/stderr-logger.ts'),
     import('../../../hosts/node/open-store.ts'),
     import('../../../hosts/node/heap.ts'),
   ])
-  limitHeapGrowth()
+  tuneLargeHeap()
   const { env } = process
   const data = dataFolder(options.data)
   const keys = keysFolder(options.keys)
