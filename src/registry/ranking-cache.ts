@@ -1,5 +1,6 @@
 // Rankings as JSON, cached at two levels: whole answers, and the fragment that each delegate adds to an answer.
 // For ten delegates, a cached answer cuts a request from about 65 to 30 µs, and cached fragments save about 230 µs.
+import { LRUCache } from 'lru-cache'
 import { utf8 } from '#platform'
 import { LIMITS } from '../protocol/limits.ts'
 import type { Placing, RankedDelegate } from '../protocol/rankings.ts'
@@ -12,7 +13,7 @@ import type { Party } from '../state/rows.ts'
 import type { State } from '../state/state.ts'
 import { isOutsider, mayKnowReporter, mayKnowSources, oversees, seesTasks, VISITOR } from './access/access.ts'
 import { disclosedLineage } from './access/disclosure.ts'
-import { readEntries } from './archive/entries.ts'
+import { readThrough, type Stored } from './archive/entries.ts'
 import type { StoredCredentials } from './archive/stored-credentials.ts'
 import type { Store } from './ports.ts'
 
@@ -40,6 +41,16 @@ interface Fragment {
   revision: number
 }
 
+type ReportedTask = Pick<EntryOf<'observation'>, 'by' | 'task_id' | 'verification_status'>
+
+/** What keeping a task costs besides its id, in bytes. */
+const TASK_OVERHEAD = 200
+
+function taskOf({ entry }: Stored): ReportedTask {
+  const { by, task_id, verification_status } = entry as EntryOf<'observation'>
+  return { by, task_id, verification_status }
+}
+
 /** Callers in one audience are shown the same fragments. */
 function audienceOf(caller: Party): string {
   if (caller === VISITOR || oversees(caller)) return caller === VISITOR ? 'visitors' : 'overseers'
@@ -57,12 +68,15 @@ export class RankingCache {
   /** The length of the fragments made since the audiences were last emptied. */
   #fragmentsLength = 0
   readonly #maxLength: number
+  /** By log index. A new report replaces one of a fragment's five tasks, and reading each would decompress a bundle. */
+  readonly #tasks: LRUCache<number, ReportedTask>
 
   constructor(store: Store, state: State, credentials: StoredCredentials, maxLength = CACHE_LENGTH) {
     this.#maxLength = maxLength
     this.#state = state
     this.#store = store
     this.#credentials = credentials
+    this.#tasks = new LRUCache({ maxSize: maxLength, sizeCalculation: ({ task_id }) => TASK_OVERHEAD + task_id.length })
   }
 
   /** The answer to the same request, while the log has not grown and nothing in it has expired. */
@@ -113,11 +127,10 @@ export class RankingCache {
     const withTasks = seesTasks(caller)
     const indexesOf = (part: 'attestations' | 'recent_tasks'): number[] =>
       placings.flatMap(({ lineage }) => lineage[part].map(({ log_index }) => log_index))
-    const [credentials, reports] = await Promise.all([
+    const [credentials, tasks] = await Promise.all([
       this.#credentials.read(indexesOf('attestations')),
-      readEntries(this.#store, withTasks ? indexesOf('recent_tasks') : []),
+      readThrough(this.#store, this.#tasks, withTasks ? indexesOf('recent_tasks') : [], taskOf),
     ])
-    const tasks = new Map(reports.map(({ index, entry }) => [index, entry as EntryOf<'observation'>]))
     for (const placing of placings) {
       const { attestations, observations, alarms = [], recent_tasks } = placing.lineage
       const named = [...observations, ...alarms].map(({ source }) => source)
@@ -136,7 +149,7 @@ export class RankingCache {
         }),
         recent_tasks: withTasks
           ? recent_tasks.flatMap(({ log_index }) => {
-              const { by, task_id, verification_status = 'unverified' } = tasks.get(log_index) as EntryOf<'observation'>
+              const { by, task_id, verification_status = 'unverified' } = tasks.get(log_index) as ReportedTask
               named.push(by)
               return mayKnowReporter(caller, requireParty(state, by)) ? { task_id, log_index, verification_status } : []
             })

@@ -1,5 +1,6 @@
 // Reading entries back from the store.
 
+import type { LRUCache } from 'lru-cache'
 import { fail } from '../../protocol/errors.ts'
 import type { Entry } from '../../protocol/stored/entries.ts'
 import { requireKnownEntry } from '../../protocol/stored/versions.ts'
@@ -43,6 +44,29 @@ export async function readEntries(store: Store, indexes: number[]): Promise<Stor
 
 export async function readEntry(store: Store, index: number): Promise<Stored> {
   return (await readEntries(store, [index]))[0] as Stored
+}
+
+/** What `extract` makes of the entry at each index. Entries never change, so only those that `cache` lacks are read. */
+export async function readThrough<T extends object | string>(
+  store: Store,
+  cache: LRUCache<number, T>,
+  indexes: number[],
+  extract: (stored: Stored) => T | Promise<T>,
+): Promise<Map<number, T>> {
+  const found = new Map<number, T>()
+  const missing: number[] = []
+  for (const index of indexes) {
+    const value = cache.get(index)
+    if (value) found.set(index, value)
+    else missing.push(index)
+  }
+  const add = async (stored: Stored): Promise<void> => {
+    const value = await extract(stored)
+    cache.set(stored.index, value)
+    found.set(stored.index, value)
+  }
+  if (missing.length > 0) await Promise.all((await readEntries(store, missing)).map(add))
+  return found
 }
 
 export async function readLeaves(store: Store, from: number, to: number): Promise<string[]> {

@@ -7,7 +7,7 @@ import { checkAttestationEntry } from '../../state/attestations/signers.ts'
 import type { Attestation } from '../../state/rows.ts'
 import type { State } from '../../state/state.ts'
 import type { Store } from '../ports.ts'
-import { readEntries, type Stored } from './entries.ts'
+import { readThrough, type Stored } from './entries.ts'
 
 /** Credentials read back for answers. Each is verified again when it is first read, and then cached. */
 export class StoredCredentials {
@@ -24,17 +24,8 @@ export class StoredCredentials {
   }
 
   /** The JWS of the attestation at each of these log indexes. */
-  async read(indexes: number[]): Promise<Map<number, string>> {
-    const found = new Map<number, string>()
-    const missing: number[] = []
-    for (const index of indexes) {
-      const jws = this.#checked.get(index)
-      if (jws) found.set(index, jws)
-      else missing.push(index)
-    }
-    const stored = await readEntries(this.#store, missing)
-    await Promise.all(stored.map(async (item) => found.set(item.index, await this.#recheck(item))))
-    return found
+  read(indexes: number[]): Promise<Map<number, string>> {
+    return readThrough(this.#store, this.#checked, indexes, (stored) => this.#recheck(stored))
   }
 
   async #recheck({ index, entry }: Stored): Promise<string> {
@@ -49,7 +40,6 @@ export class StoredCredentials {
       ) {
         fail('INVALID_CREDENTIAL', 'the figures being ranked are not those of its credential')
       }
-      this.#checked.set(index, entry.jws)
       return entry.jws
     } catch (error) {
       if (!(error instanceof LdpError)) throw error
