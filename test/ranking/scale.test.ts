@@ -1,7 +1,8 @@
 // Large pools and long logs: slices of work, the index, the panel, the fit's steps, and memory.
 import { deepStrictEqual } from 'node:assert'
-import { expect, it } from 'vitest'
+import { expect, it, vi } from 'vitest'
 import { DAY_MS, dayOf } from '../../src/protocol/values.ts'
+import { Mask } from '../../src/ranking/index/columns.ts'
 import { Random } from '../../src/simulation/random.ts'
 import * as reference from './reference.ts'
 import { Bench, idsOf, mixed, SKILL, times } from './support.ts'
@@ -113,6 +114,24 @@ it('has nothing left to prepare on a day that was prepared ahead, on either side
   expectExact(bench)
   bench.advanceClock(1000)
   expectExact(bench)
+})
+
+it('prepares ahead the filters that are in use, and keeps them exact', () => {
+  const { bench } = attestedPool(800)
+  const query = { skill: SKILL, issuer: 'i2', min_trust: 0.3 }
+  for (const id of ['d1', 'd2']) bench.score(id, 0.8, { issuer: 'i2' })
+  bench.ranker.rank(query, bench.context())
+  const midnight = (dayOf(bench.time) + 1) * DAY_MS
+  Array.from(bench.ranker.prepareAhead(midnight))
+  bench.score('d3', 0.8, { issuer: 'i2' })
+  bench.advanceClock(midnight - bench.time)
+
+  const fill = vi.spyOn(Mask.prototype, 'fill')
+  const ranking = bench.ranker.rank(query, bench.context())
+  expect(fill).not.toHaveBeenCalled()
+  expect(ranking.total).toBe(3)
+  const view = reference.viewOf(bench.state, SKILL, bench.time, bench.context().asker)
+  deepStrictEqual(ranking, reference.rank(view, query, bench.context()))
 })
 
 it.each([

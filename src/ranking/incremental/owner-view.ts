@@ -69,13 +69,11 @@ export class OwnerView {
     return effort
   }
 
-  /** Sorts the index as the first decision would have to, in slices. */
-  *sortForDecisions(): Generator<void> {
-    const { index } = this
-    for (const column of ['optimistic', 'declared'] as const) {
-      yield
-      index.sortedBy(column)
-    }
+  /** Does in slices what the first queries would have to, going by those that `other` has answered. */
+  *prepareLike(other: OwnerView): Generator<void> {
+    yield
+    yield* this.index.prepareLike(other.#index)
+    yield* this.pool.labels.prepareLike(other.pool.labels)
   }
 
   choose(query: PickQuery, context: ChoiceContext): Choice {

@@ -40,9 +40,9 @@ export class Periods {
     if (!this.#present || this.#present.isFor(time, policy)) return
     const next = this.#other?.isFor(time, policy) ? this.#other : new Skills(this.#state, time, policy)
     this.#other = next
-    for (const { skill, asker } of this.asked.filter(({ skill }) => next.isLarge(skill))) {
-      const view = yield* next.workInSlices(skill, time, asker)
-      yield* view.sortForDecisions()
+    for (const { skill, asker, view } of this.asked.filter(({ skill }) => next.isLarge(skill))) {
+      const nextView = yield* next.workInSlices(skill, time, asker)
+      yield* nextView.prepareLike(view)
       if (this.#other !== next) return
     }
   }

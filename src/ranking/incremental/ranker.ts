@@ -19,6 +19,8 @@ import { Periods } from './periods.ts'
 import { cites, type Pool, type Profile } from './pool.ts'
 import { SLICE } from './skills.ts'
 
+/** Up to this much work is done within the request that needs it. */
+const AT_ONCE = 4 * SLICE
 /** Bounded by size, since `max` would allocate all its room at once. */
 const ROWS_KEPT = { maxSize: 4096, sizeCalculation: () => 1 }
 
@@ -37,7 +39,7 @@ export class IncrementalRanker implements Ranker {
   prepare(skill: string, time: number, asker: Party): Generator<void, unknown> | undefined {
     if (!this.#state.skills.get(skill)) return undefined
     const skills = this.#periods.at(time)
-    return skills.work(skill, time, asker, SLICE) ? undefined : skills.workInSlices(skill, time, asker)
+    return skills.work(skill, time, asker, AT_ONCE) ? undefined : skills.workInSlices(skill, time, asker)
   }
 
   /** Does the work that a new day or a new policy will need, while answers go on under the present one. */

@@ -7,8 +7,8 @@ import type { State } from '../../state/state.ts'
 import { BELIEFS_KEPT, OwnerView } from './owner-view.ts'
 import { Pool } from './pool.ts'
 
-/** The delegates that one slice of work reads or assesses. */
-export const SLICE = 256
+/** The delegates that one slice of work reads or assesses. A decision waits for a slice at each of its steps. */
+export const SLICE = 64
 /** A skill with more delegates is always kept: it is slow to build again, and costs memory in proportion to the state's. */
 const LARGE = 256
 /** Even an empty pool takes about 20 kB, and anyone with a card can name skills. */
@@ -71,9 +71,10 @@ export class Skills {
   }
 
   /** The longest idle come first, so that preparing them all keeps the order of eviction. */
-  get asked(): { skill: string; asker: Party }[] {
-    return [...this.#large.values(), ...[...this.#small.values()].reverse()].flatMap(({ pool, askers }) =>
-      [...askers.values()].map((asker) => ({ skill: pool.skill, asker })),
+  get asked(): { skill: string; asker: Party; view: OwnerView }[] {
+    return [...this.#large.values(), ...[...this.#small.values()].reverse()].flatMap(
+      ({ pool, common, views, askers }) =>
+        [...askers].map(([owner, asker]) => ({ skill: pool.skill, asker, view: views.get(owner) ?? common })),
     )
   }
 

@@ -50,4 +50,13 @@ export class Labels {
     }
     return mask.catchUp(this.#rows)
   }
+
+  /** Makes in slices the masks that `other` has needed, so that no query has to. */
+  *prepareLike(other: Labels): Generator<void> {
+    for (const key of [...other.#masks.rkeys()]) {
+      yield
+      const [label, value] = key.split('\n') as [Label, string]
+      this.mask(label, value)
+    }
+  }
 }

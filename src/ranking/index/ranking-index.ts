@@ -90,12 +90,28 @@ export class RankingIndex<R extends Row = Row> extends Columns<R> {
 
   /** Takes out of `bits` the slots whose value in a column is past `bound`. */
   narrow(bits: Bits, name: Bounded, bound: number): void {
+    this.#rangeOf(name).narrow(bits, bound)
+  }
+
+  /** Makes in slices the orders and ranges that `other` has needed, so that no query has to. */
+  *prepareLike(other: RankingIndex<R>): Generator<void> {
+    for (const name of [...other.#sortedSlots.keys()]) {
+      yield
+      this.sortedBy(name)
+    }
+    for (const name of [...other.#ranges.keys()]) {
+      yield
+      this.#rangeOf(name)
+    }
+  }
+
+  #rangeOf(name: Bounded): RangeIndex {
     let range = this.#ranges.get(name)
     if (!range || range.writes > this.capacity) {
       range = new RangeIndex(this[name], this.#rows.length, BOUNDED[name])
       this.#ranges.set(name, range)
     }
-    range.narrow(bits, bound)
+    return range
   }
 
   protected fill(rows: readonly (R | undefined)[]): void {
