@@ -1,6 +1,7 @@
 // A method for each route of the API, for any runtime that has `fetch`.
 
 import { ERROR_CATEGORIES, fail, LdpError } from '../protocol/errors.ts'
+import { extended } from '../protocol/extended.ts'
 import { type Input, OPERATIONS, type Operation, type Reply, ROUTES } from '../protocol/routes/index.ts'
 import { pathParameters, type Route } from '../protocol/routes/route.ts'
 import { boundedFetch, type FetchError } from './bounded-fetch.ts'
@@ -115,7 +116,7 @@ function send(
     `no answer from a registry at ${url} (${cause?.code ?? message})`
   return boundedFetch(
     url + target,
-    { ...init, fetch, timeout: AbortSignal.timeout(timeoutMs), unreachable },
+    extended(init, { fetch, timeout: AbortSignal.timeout(timeoutMs), unreachable }),
     async (response) => {
       if (!response.ok) throw await refusal(url, response)
       if (route.media === 'application/octet-stream') return new Uint8Array(await response.arrayBuffer())

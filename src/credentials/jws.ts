@@ -34,8 +34,13 @@ export type SignatureCheck = (jws: string, key: PublicJwk) => Promise<boolean>
 
 const encode = (value: object): string => toBase64url(utf8(JSON.stringify(value)))
 
+let last = { did: '', typ: '', header: '' }
+
 export function signJws(signer: Signer, typ: string, payload: object): string {
-  const input = `${encode({ alg: 'EdDSA', typ, kid: kidOf(signer.did) })}.${encode(payload)}`
+  const { did } = signer
+  // Receipts and credentials come in runs with the same header.
+  if (did !== last.did || typ !== last.typ) last = { did, typ, header: encode({ alg: 'EdDSA', typ, kid: kidOf(did) }) }
+  const input = `${last.header}.${encode(payload)}`
   const jws = `${input}.${toBase64url(signer.sign(utf8(input)))}`
   checkSize(jws)
   return jws

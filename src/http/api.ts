@@ -1,6 +1,7 @@
 // Every route of the table is served by the steps of `answer`.
 
 import type { Context } from 'hono'
+import { extended } from '../protocol/extended.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import { type Operation, ROUTES } from '../protocol/routes/index.ts'
 import type { Route } from '../protocol/routes/route.ts'
@@ -91,7 +92,7 @@ export function routeHandler(api: Api, operation: Operation): (c: Context) => Pr
   function respond(c: Context, { id, party }: RequestRecord, reply: unknown): Response {
     const encoded = reply instanceof Serialised ? reply.json : route.media ? reply : JSON.stringify(reply)
     const content = encoded as string | Uint8Array
-    const headers = { ...routeHeaders, [REQUEST_ID]: id }
+    const headers = extended(routeHeaders, { [REQUEST_ID]: id })
     if (c.req.method === 'HEAD') return new Response(null, { status, headers })
     if (mayBeLong && content.length > CHUNK_BYTES)
       return longReply(admission, needsTicket ? (party as string) : `\n${operation}`, content, { status, headers })

@@ -72,7 +72,14 @@ export const DAY_MS = 86_400_000
 
 export const dayOf = (instant: number): number => Math.floor(instant / DAY_MS)
 export const toInstant = (time: string): number => Date.parse(time)
-export const toTime = (instant: number): string => new Date(instant).toISOString()
+let lastTime = { instant: Number.NaN, text: '' }
+
+/** The entries of a batch share one time, and writing it out takes half a microsecond. */
+export function toTime(instant: number): string {
+  if (instant !== lastTime.instant) lastTime = { instant, text: new Date(instant).toISOString() }
+  return lastTime.text
+}
+
 export const optionalInstant = (time?: string): number | undefined => (time === undefined ? undefined : toInstant(time))
 export const optionalTime = (instant?: number): string | undefined =>
   instant === undefined ? undefined : toTime(instant)

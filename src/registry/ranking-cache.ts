@@ -1,7 +1,9 @@
 // Rankings as JSON, cached at two levels: whole answers, and the fragment that each delegate adds to an answer.
 // For ten delegates, a cached answer cuts a request from about 65 to 30 µs, and cached fragments save about 230 µs.
+
 import { LRUCache } from 'lru-cache'
 import { utf8 } from '#platform'
+import { extended } from '../protocol/extended.ts'
 import { LIMITS } from '../protocol/limits.ts'
 import type { Placing, RankedDelegate } from '../protocol/rankings.ts'
 import type { Ranking } from '../protocol/routes/routing.ts'
@@ -141,11 +143,8 @@ export class RankingCache {
           const { observed } = attestation
           for (const { source } of observed?.sources ?? []) named.push(source)
           const isShown = mayKnowSources(state, caller, observed)
-          return {
-            ...item,
-            jws: isShown ? (credentials.get(item.log_index) as string) : '',
-            mirrored_from: mirrorViewOf(attestation),
-          }
+          const jws = isShown ? (credentials.get(item.log_index) as string) : ''
+          return extended(item, { jws, mirrored_from: mirrorViewOf(attestation) })
         }),
         recent_tasks: withTasks
           ? recent_tasks.flatMap(({ log_index }) => {

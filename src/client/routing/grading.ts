@@ -4,6 +4,7 @@ import { enforce, type Report } from '../../contracts/checks/findings.ts'
 import type { Contract } from '../../contracts/document/model.ts'
 import type { Usage } from '../../contracts/rules/usage.ts'
 import { LdpError } from '../../protocol/errors.ts'
+import { extended } from '../../protocol/extended.ts'
 import { parse } from '../../protocol/parse.ts'
 import { Score, VerificationStatus } from '../../protocol/values.ts'
 import { loadContracts } from '../contracts.ts'
@@ -61,7 +62,7 @@ export async function gradeOutput(
   if (!score) return
   await awaitCaller(task, 'score', async (signal) => {
     try {
-      const grade = await score(output, { ...assignment, signal })
+      const grade = await score(output, extended(assignment, { signal }))
       if (!signal.aborted) takeGrade(attempt, grade)
     } catch (cause) {
       const message = `the output could not be graded: ${messageOf(cause)}`

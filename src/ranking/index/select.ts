@@ -1,6 +1,7 @@
 // Which delegates pass a query's filters.
 
 import { quote } from '../../protocol/errors.ts'
+import { extended } from '../../protocol/extended.ts'
 import type { Filters } from '../../protocol/rankings.ts'
 import type { Party } from '../../state/rows.ts'
 import type { Scope } from '../rule.ts'
@@ -87,7 +88,7 @@ export class Selection<R extends Row> {
 /** Routers and delegates work in their own trust domain. The registry refuses them any other. */
 export function withDomain<F extends Filters>(filters: F, asker: Party): F {
   const works = asker.role === 'router' || asker.role === 'delegate'
-  return works && filters.trust_domain === undefined ? { ...filters, trust_domain: asker.trust_domain } : filters
+  return works && filters.trust_domain === undefined ? extended(filters, { trust_domain: asker.trust_domain }) : filters
 }
 
 /** The slots in `readmitted` are excused from `min_trust`. */

@@ -2,6 +2,7 @@
 // write and read each kind of entry in `state/kinds/`, and which domains deal with each other in `state/parties/`.
 
 import { fail, quote } from '../../protocol/errors.ts'
+import { extended } from '../../protocol/extended.ts'
 import type { Filters } from '../../protocol/rankings.ts'
 import type { Route } from '../../protocol/routes/route.ts'
 import type { ObservationSummary } from '../../protocol/stored/claims.ts'
@@ -83,9 +84,9 @@ export function requireOwnDomain(caller: Party, domain: string | undefined): voi
 /** A ranking's filters, kept to what the caller may see. Every rule keeps routers and delegates to their domain itself. */
 export function scopeOf(caller: Party, filters: Filters): Scope {
   requireOwnDomain(caller, filters.trust_domain)
-  if (caller === VISITOR) return { ...filters, member_of: DEFAULT_TRUST_DOMAIN }
+  if (caller === VISITOR) return extended(filters, { member_of: DEFAULT_TRUST_DOMAIN })
   return caller.role === 'issuer' || caller.role === 'reader'
-    ? { ...filters, trust_domain: caller.trust_domain }
+    ? extended(filters, { trust_domain: caller.trust_domain })
     : filters
 }
 

@@ -2,6 +2,7 @@
 
 import type { Frontier } from '../../log/frontier.ts'
 import { fail } from '../../protocol/errors.ts'
+import { extended } from '../../protocol/extended.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { Draft } from '../../state/draft.ts'
 import type { Logged } from '../../state/observations/logged.ts'
@@ -54,7 +55,7 @@ export async function planBatch(
       const pending = write.apply(transaction)
       const value = pending instanceof Promise ? await pending : pending
       if (write.idempotency) {
-        const answer = { ...write.idempotency, at, answer: JSON.stringify(value) }
+        const answer = extended(write.idempotency, { at, answer: JSON.stringify(value) })
         kept.set(answer.key, answer)
         plan.answers.push(answer)
       }

@@ -1,5 +1,6 @@
 import { sha256, toBase64url, utf8 } from '#platform'
 import { fail } from '../../protocol/errors.ts'
+import { extended } from '../../protocol/extended.ts'
 import { LIMITS } from '../../protocol/limits.ts'
 import { parse } from '../../protocol/parse.ts'
 import { ENTRY_VERSION, Entry, type EntryBody } from '../../protocol/stored/entries.ts'
@@ -106,7 +107,7 @@ export class Transaction {
     admit(this.state, entry)
 
     // The annex has a salt of its own, erased with it, so that its hash cannot be tested against guesses.
-    const annex = freeText && JSON.stringify({ ...freeText, salt: salt() })
+    const annex = freeText && JSON.stringify(extended(freeText, { salt: salt() }))
     if (annex) {
       requireWithin(annex, LIMITS.annexBytes, `the free text of this ${entry.kind}`)
       entry.annex = toBase64url(sha256(annex))

@@ -1,5 +1,5 @@
 // Prepared statements. Lists go in as one JSON parameter: a Durable Object allows only 100 parameters.
-import { and, desc, eq, gt, gte, lt, lte, max, type Placeholder, type SQL, sql } from 'drizzle-orm'
+import { and, desc, eq, gt, gte, lt, lte, type Placeholder, type SQL, sql } from 'drizzle-orm'
 import type {
   BaseSQLiteDatabase,
   PreparedQueryConfig,
@@ -42,10 +42,12 @@ export function prepareQueries(db: Database) {
       )
       .prepare()
   return {
-    head: db.select().from(entries).orderBy(desc(entries.index)).limit(1).prepare(),
-    lastBundled: db
-      .select({ last: max(bundles.last) })
-      .from(bundles)
+    // One statement, since starting a read costs more than either half.
+    head: db
+      .select({ index: entries.index, leaf: entries.leaf, bundled: sql`(select max(${bundles.last}) from ${bundles})` })
+      .from(entries)
+      .orderBy(desc(entries.index))
+      .limit(1)
       .prepare(),
     entries: stored(
       inRange(entries.index),

@@ -34,16 +34,21 @@ export class SqliteStore implements Store {
   }
 
   async head(): Promise<Head> {
-    const row = this.#queries.head.get()
-    return row ? { size: row.index + 1, last: row.leaf } : { size: 0 }
+    return this.#end().head
+  }
+
+  /** `firstRow` is the index after the last bundle. */
+  #end(): { head: Head; firstRow: number } {
+    const [row] = this.#queries.head.values() as [index: number, leaf: string, bundled: number | null][]
+    return { head: row ? { size: row[0] + 1, last: row[1] } : { size: 0 }, firstRow: (row?.[2] ?? -1) + 1 }
   }
 
   async append(makePlan: (head: Head) => Promise<Plan | undefined>): Promise<void> {
-    const plan = await makePlan(await this.head())
+    const { head, firstRow } = this.#end()
+    const plan = await makePlan(head)
     if (!plan) return
     const { from, entries, erased, answers } = plan
     const queries = this.#queries
-    const firstRow = (queries.lastBundled.get()?.last ?? -1) + 1
     const { bundles, rows } = await pack(plan, firstRow, (from, to) => this.entries(from, to))
     const rowsFrom = from + entries.length - rows.length
     const steps: Step[] = [

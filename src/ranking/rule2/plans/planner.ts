@@ -1,4 +1,5 @@
 // Sets out a cascade's choices: the steps that it may use, the leader that it must match, and the plan that does so.
+import { extended } from '../../../protocol/extended.ts'
 import { DEFAULT_MISS_RATE } from '../../../protocol/rankings.ts'
 import { currentModel } from '../../../state/parties/models.ts'
 import { sortBy } from '../../../state/sort.ts'
@@ -35,7 +36,7 @@ export function planContextOf(
     stepHistoryOf(state, skill, decision.askerId),
     reportsBy(state, skill).get(decision.askerId),
   ]
-  return { ...decision, limits, history, clock: clock ?? 0, evidenceOf }
+  return extended(decision, { limits, history, clock: clock ?? 0, evidenceOf })
 }
 
 /** A candidate, and what is believed of it on the asker's work. */
@@ -72,7 +73,7 @@ function optionsAmong(rows: Assessment[], candidates: Candidates, context: PlanC
   const used = history.records.flatMap((record) => {
     const found = candidates.find(record.delegate_id)
     const isCurrent = found && currentModel(found.row.subject.delegate).keys.includes(record.model)
-    return isCurrent ? { ...found, record: fadedTo(record, clock) } : []
+    return isCurrent ? extended(found, { record: fadedTo(record, clock) }) : []
   })
   const all = [...used, ...rows.map((row) => ({ row, isCandidate: true, record: undefined }))].filter(
     ({ row }, place, listed) => listed.findIndex((other) => other.row === row) === place,
