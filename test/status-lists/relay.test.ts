@@ -8,11 +8,14 @@ import { entry, listServer, publisher, resultOf, twoRegistries } from './support
 
 const soon = (check) => vi.waitFor(check, { timeout: 10_000, interval: 20 })
 
-/** One round of each job, and its warnings. */
+const run = (job, registry) => job.run({ registry: registry.admin, signal: new AbortController().signal })
+
+/** One round of each job, and its warnings. The coverage report has seen the lists before. */
 async function round(registry, ...origins) {
+  const jobs = statusListJobs(undefined, origins)
+  await run(jobs.at(-1), registry)
   const warnings = []
-  for (const job of statusListJobs(undefined, origins))
-    warnings.push(...(await job.run({ registry: registry.admin, signal: new AbortController().signal })))
+  for (const job of jobs) warnings.push(...(await run(job, registry)))
   return warnings
 }
 
@@ -70,6 +73,17 @@ test('it calls only the origins that it is given, and reports what it cannot cov
   expect(other.requests).toEqual([])
   site.pages['/list'] = await list([], { validFrom: '2026-01-01T00:00:00Z' })
   expect(await round(registry, site.origin)).toContainEqual(expect.stringMatching(/serves an older list/))
+})
+
+test('a new list is no gap until it has had a round in which to be fetched', async () => {
+  const { registry, site, lab, list, signed } = await publisher()
+  const [refresh, coverage] = statusListJobs(undefined, [site.origin])
+  await lab.submit({ jws: await signed(1) })
+  expect(await run(coverage, registry)).toEqual([])
+  expect(await run(coverage, registry)).toEqual([expect.stringContaining('holds no copy')])
+  site.pages['/list'] = await list([])
+  await run(refresh, registry)
+  expect(await run(coverage, registry)).toEqual([])
 })
 
 test("an origin that is down fails its own job, and 0.1.0's lists are fetched from the issuer's key", async () => {

@@ -59,13 +59,15 @@ async function refreshOrigin(round: Round, origin: string): Promise<string[]> {
   return warnings
 }
 
+const isCalled = ({ url }: OutsideList, origins: string[]): boolean =>
+  url === null || origins.includes(new URL(url).origin)
+
 function gapsIn(list: OutsideList, origins: string[]): { count: number; warning: string }[] {
   const { issuer, url, not_checked, suspended, reason, examples } = list
-  const origin = url === null ? undefined : new URL(url).origin
-  const isCalled = origin === undefined || origins.includes(origin)
   // A copy that someone else handed over covers its credentials only for minutes.
-  const uncovered = isCalled ? not_checked : list.credentials
-  const why = isCalled ? [reason, url ?? []].flat().join(', at ') : `add ${origin} to status_lists.origins`
+  const [uncovered, why] = isCalled(list, origins)
+    ? [not_checked, [reason, url ?? []].flat().join(', at ')]
+    : [list.credentials, `add ${new URL(url as string).origin} to status_lists.origins`]
   const example = examples[0] === undefined ? '' : `, such as ${quote(examples[0])}`
   const gaps = [
     { count: uncovered, what: 'The relay cannot check', why },
@@ -79,8 +81,22 @@ function gapsIn(list: OutsideList, origins: string[]): { count: number; warning:
     }))
 }
 
-async function reportGaps(round: Round, origins: string[]): Promise<string[]> {
-  const gaps = (await listsNamed(round)).flatMap((list) => gapsIn(list, origins)).sort((a, b) => b.count - a.count)
+/** The jobs run side by side, so a list that is yet to be fetched is a gap only from the second round that finds it. */
+function coverageRound(origins: string[]): Job['run'] {
+  const keyOf = ({ issuer, url }: OutsideList): string => `${issuer}\n${url}`
+  let seen = new Set<string>()
+  const awaitsFetch = (list: OutsideList): boolean =>
+    list.url !== null && list.fresh_until === null && isCalled(list, origins) && !seen.has(keyOf(list))
+  return async (round) => {
+    const lists = await listsNamed(round)
+    const due = lists.filter((list) => !awaitsFetch(list))
+    seen = new Set(lists.map(keyOf))
+    return warningsAbout(due, origins)
+  }
+}
+
+function warningsAbout(lists: OutsideList[], origins: string[]): string[] {
+  const gaps = lists.flatMap((list) => gapsIn(list, origins)).sort((a, b) => b.count - a.count)
   const rest = gaps.splice(JOB_LIMITS.warnings - 1).reduce((sum, { count }) => sum + count, 0)
   const warnings = gaps.map(({ warning }) => warning)
   return rest === 0
@@ -105,6 +121,6 @@ export function statusListJobs(section: z.infer<typeof StatusListsSection> | und
     ...origins.map(
       (origin): Job => ({ name: `status-lists ${origin}`, everyMs, run: (round) => refreshOrigin(round, origin) }),
     ),
-    { name: 'status-lists coverage', everyMs, run: (round) => reportGaps(round, origins) },
+    { name: 'status-lists coverage', everyMs, run: coverageRound(origins) },
   ]
 }
