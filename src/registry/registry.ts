@@ -21,9 +21,9 @@ import { RankedState } from './ranked-state.ts'
 import { RankingCache } from './ranking-cache.ts'
 import { readinessCheck } from './readiness.ts'
 import { FairQueue } from './scheduling/fair-queue.ts'
-import { yieldToEventLoop } from './scheduling/slices.ts'
 import { Snapshotter } from './snapshots/snapshotter.ts'
 import type { Upgrade } from './upgrade.ts'
+import { Warmer } from './warming.ts'
 
 export interface RegistryOptions {
   store: Store
@@ -50,8 +50,6 @@ export interface RegistryOptions {
 }
 
 const MAINTENANCE_DELAY_MS = 500
-/** More entries than this within that delay are a bulk load, during which warming rankings would be wasted work. */
-const BULK_ENTRIES = 2000
 
 export class Registry {
   readonly store: Store
@@ -76,8 +74,7 @@ export class Registry {
   readonly #options: RegistryOptions
   readonly #snapshotter: Snapshotter
   readonly #memos = new Memos()
-  #isClosed = false
-  #maintainedSize = 0
+  readonly #warmer: Warmer
   #maintenanceTimer: ReturnType<typeof setTimeout> | undefined
 
   constructor(options: RegistryOptions, ledger: Ledger, snapshotEvery: number) {
@@ -91,6 +88,7 @@ export class Registry {
     this.ledger = ledger
     this.state = state
     this.live = new RankedState(state, new IncrementalRanker(state))
+    this.#warmer = new Warmer(state, this.live.ranker, () => this.time)
     this.prepareNextDay = nextDayPreparer(this.live.ranker, options.onError)
     this.prover = new Prover((level, index) => readTile(store, ledger.frontier, level, index), caches?.tiles)
     // During an overlap the old key signs too, for verifiers and witnesses that have only that one.
@@ -144,7 +142,7 @@ export class Registry {
 
   /** Finishes accepted writes, signs a last checkpoint and closes the store. */
   async close(): Promise<void> {
-    this.#isClosed = true
+    this.#warmer.stop()
     await this.ledger.close()
     this.ledger.onGrowth = () => {}
     clearTimeout(this.#maintenanceTimer)
@@ -157,17 +155,8 @@ export class Registry {
   #scheduleMaintenance(): void {
     this.#maintenanceTimer ??= setTimeout(() => {
       this.#maintenanceTimer = undefined
-      const isBulk = this.state.size - this.#maintainedSize > BULK_ENTRIES
-      this.#maintainedSize = this.state.size
       this.checkpoints.covering().catch(this.#options.onError)
-      if (isBulk) this.#scheduleMaintenance()
-      else this.#warmRankings().catch(this.#options.onError)
+      this.#warmer.warm().then((isDone) => isDone || this.#scheduleMaintenance(), this.#options.onError)
     }, MAINTENANCE_DELAY_MS)
-  }
-
-  /** Does the work that writes have left, so that the next router to ask does not wait for it. */
-  async #warmRankings(): Promise<void> {
-    for (const { skill, asker } of this.live.ranker.asked)
-      if (!this.#isClosed) await (this.live.warm(skill, this.time, asker) ?? yieldToEventLoop())
   }
 }
