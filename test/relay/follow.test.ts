@@ -39,6 +39,23 @@ test('two relays mirror a credential once, under an alias, and then its revocati
   })
 })
 
+test('a source stays listed when two relays record it at the same moment', async () => {
+  const { home, round, status } = await twoRegistries()
+  await round()
+  const { url, log_key, issuers, aliases } = await status()
+  // The second relay looked just before the first had saved.
+  const { store } = home.server().registry
+  const read = store.relayRecords.bind(store)
+  let isFirstLook = true
+  vi.spyOn(store, 'relayRecords').mockImplementation(async (topic, key) => {
+    if (topic !== 'sources' || !isFirstLook) return read(topic, key)
+    isFirstLook = false
+    return []
+  })
+  await home.admin.followSource({ url, log_key, issuers: issuers.map(({ name, id }) => ({ name, id })), aliases })
+  expect(await status()).toMatchObject({ url, log_key })
+})
+
 test('a public registry is followed with no key, and shows only what its rankings rest on', async () => {
   const { source, home, lab, round } = await twoRegistries({ source: { public: true } })
   await source.delegate('vault', { trust_domain: { name: 'bank' } })

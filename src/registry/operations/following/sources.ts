@@ -87,7 +87,8 @@ async function takeOver(
   url: string,
   log_key: string,
 ): Promise<{ earlier?: SourceRecord; replaced: SourceRecord[] }> {
-  const recent = await recentSources(registry)
+  // Another relay may have recorded this very pin meanwhile, and it must not replace itself.
+  const recent = (await recentSources(registry)).filter((one) => one.log_key !== log_key)
   const earlier = recent.find(({ checkpoint }) => checkpoint?.log_key === log_key)
   const replaced = recent.filter((one) => one === earlier || one.url === url)
   if (recent.length - replaced.length >= FOLLOW_LIMITS.sources)
