@@ -25,6 +25,8 @@ const SLOW = [
   'relay/follow',
   'routing/marks',
   'witness/split-view',
+  'rule1/upgrade',
+  'cli/import',
 ].map((name) => `test/${name}.test.ts`)
 
 export default defineConfig({

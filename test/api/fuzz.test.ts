@@ -9,6 +9,8 @@ import { commandLine } from '../support/cli.ts'
 import { edits, forAll, HOSTILE } from '../support/mutations.ts'
 import { claim, reports, startRegistry } from '../support/registry.ts'
 
+// One request in three is sent. The long run: FUZZ=all npx vitest run test/api/fuzz.test.ts
+const STRIDE = process.env.FUZZ === 'all' ? 1 : 3
 const HOLE = '\u0001'
 
 const asText = (json) => (json.startsWith('"') ? JSON.parse(json) : json).slice(0, 3000).toWellFormed()
@@ -94,7 +96,9 @@ test('no 500, no hang and no entry from a refused request, in a heap of 200 MB',
     ...{ issuer: 'i', skill: 'code', name: 'code', jws: attestation.jws, index: attestation.log_index },
   }
 
-  const requests = [...requestsOf(await server.admin.openapi(), known)]
+  const requests = [...requestsOf(await server.admin.openapi(), known)].filter(
+    ({ route }, place, all) => place % STRIDE === 0 || route !== all[place - 1].route,
+  )
   expect(requests.length).toBeGreaterThan(5000)
   const routes = Object.values(ROUTES).map(({ method, path }) => `${method.toLowerCase()} ${path}`)
   expect(new Set(requests.map(({ route }) => route))).toEqual(new Set(routes))

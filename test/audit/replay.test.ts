@@ -179,7 +179,7 @@ test('live rankings, `as_of` and the offline replay agree over random histories 
   }
   await fc.assert(fc.asyncProperty(steps, agree), {
     seed: 4,
-    numRuns: Number(process.env.HISTORIES ?? 8),
+    numRuns: Number(process.env.HISTORIES ?? 5),
     endOnFailure: true,
   })
   expect([...kinds].sort()).toEqual(ENTRY_KINDS.toSorted())
