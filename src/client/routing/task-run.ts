@@ -3,6 +3,7 @@
 import { ContractViolation, type Report, reportOf } from '../../contracts/checks/findings.ts'
 import { notify, type Recovery, recover } from '../../contracts/checks/recovery.ts'
 import { LdpError, ldpError, quote } from '../../protocol/errors.ts'
+import { extended } from '../../protocol/extended.ts'
 import type { DecisionQuery } from '../../protocol/rankings.ts'
 import type { Observation } from '../../protocol/routes/evidence.ts'
 import { isOutage } from '../../protocol/stored/outages.ts'
@@ -288,7 +289,7 @@ export class TaskRun {
     const { task_id, contract_id } = this.#query
     const { delegate_id, report: after } = attempt
     const report = after && (await reportOf([...(this.#task.before as Report).checks, ...after.checks]))
-    return Object.assign({}, work as Work, {
+    return extended(work as Work, {
       task_id,
       delegate_id,
       contract_id,

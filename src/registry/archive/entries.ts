@@ -65,7 +65,7 @@ export async function readThrough<T extends object | string>(
     cache.set(stored.index, value)
     found.set(stored.index, value)
   }
-  if (missing.length > 0) await Promise.all((await readEntries(store, missing)).map(add))
+  await Promise.all((await readEntries(store, missing)).map(add))
   return found
 }
 
