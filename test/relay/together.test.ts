@@ -26,9 +26,12 @@ const attest = ({ admin }, score, benchmark) => admin.attest(claim('a', score, {
 
 /** One round of the source's status lists, and then of the coverage report. Returns their warnings. */
 async function listsRound({ home, file, env }) {
+  const jobs = readRelayConfig(JSON.stringify(file()), env).jobs.slice(1)
+  const run = (job) => job.run({ registry: home.admin, signal: new AbortController().signal })
+  // The report passes over an unfetched list the first time that it finds it.
+  await run(jobs.at(-1))
   const warnings = []
-  for (const job of readRelayConfig(JSON.stringify(file()), env).jobs.slice(1))
-    warnings.push(...(await job.run({ registry: home.admin, signal: new AbortController().signal })))
+  for (const job of jobs) warnings.push(...(await run(job)))
   return warnings
 }
 
